@@ -9,18 +9,10 @@ import pytest
 from compounded.store import layout
 from support import sample
 from support.machine import ROOT
+from support.matching import holds
 
 KEPT = ROOT / "tests/data/stores"
 FORMATS = [f"format-{number}" for number in range(1, layout.FORMAT + 1)]
-
-
-def holds(found, expected):
-    """Later releases may add keys."""
-    if isinstance(expected, dict):
-        return all(key in found and holds(found[key], value) for key, value in expected.items())
-    if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(holds, found, expected))
-    return found == expected
 
 
 def unpack(me, name):
