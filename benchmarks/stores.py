@@ -5,13 +5,15 @@ import random
 import subprocess
 from pathlib import Path
 
-from compounded.store import access, clock, jobs
-from compounded.store.git import transaction
-from compounded.store.git.commits import Note
-from compounded.store.git.trees import Blob
-from compounded.store.home import Store
-from compounded.store.project import kinds, records
-from compounded.store.recall import index
+from compounded.store.base import clock
+from compounded.store.index import database
+from compounded.store.memory import records
+from compounded.store.model import kinds
+from compounded.store.repo import transaction
+from compounded.store.repo.commits import Note
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Blob
+from compounded.store.service import access, jobs
 from compounded.store.skills.ledger import Draft
 
 _DOMAIN = [
@@ -78,7 +80,7 @@ def build(project: Path, size: int) -> None:
         tx.commit_all(steps)
     subprocess.run(["git", "-C", store.root, "repack", "-adfq"], check=True)
     jobs.repack(store)
-    index.open_current(store, vectors=True).close()
+    database.open_current(store, vectors=True).close()
 
 
 def size_of_objects(home: Path) -> float:

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import click
 
 from compounded.cli import terminal
-from compounded.store import config, text
-from compounded.store.errors import NeedsConsent
-from compounded.store.home import Store
+from compounded.store.base import text
+from compounded.store.base.errors import NeedsConsent
+from compounded.store.repo import config
+from compounded.store.repo.home import Store
 
 Result = TypeVar("Result")
 
@@ -33,7 +34,7 @@ class App:
                 json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None).translate(_ESCAPES)
             )
         elif self.output == "yaml":
-            from compounded.store.exchange.cmem_export import to_yaml
+            from compounded.store.interop.cmem_export import to_yaml
 
             terminal.write(to_yaml(data).removesuffix("\n"))
         else:

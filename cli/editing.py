@@ -10,12 +10,14 @@ from collections.abc import Callable
 import click
 
 from compounded.cli import terminal
-from compounded.store import access, config, files, hand_edits, layout, secrets, text, tombstones, validation
-from compounded.store.errors import Refusal
-from compounded.store.exchange import text_merge
-from compounded.store.git.commits import Note
-from compounded.store.git.trees import Blob
-from compounded.store.home import Store
+from compounded.store.base import files, secrets, text
+from compounded.store.base.errors import Refusal
+from compounded.store.model import layout, text_merge, validation
+from compounded.store.repo import config, tombstones
+from compounded.store.repo.commits import Note
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Blob
+from compounded.store.service import access, hand_edits
 
 Save = Callable[[str], str]  # Saves a text and returns what is now stored, or raises Refusal.
 

@@ -11,8 +11,9 @@ from typing import Any
 import click
 
 from compounded.cli.app import App
-from compounded.store import VERSION, files, limits, text
-from compounded.store.errors import Refusal
+from compounded.store import VERSION
+from compounded.store.base import files, limits, text
+from compounded.store.base.errors import Refusal
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 _TEXT_MARK = "\0"  # No real argument can hold it.
@@ -96,7 +97,7 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         assert self.callback
         if ctx.obj.store.config_file:
-            from compounded.store import config
+            from compounded.store.repo import config
 
             name = ctx.obj.store.config_file
             config.validate(
@@ -145,11 +146,11 @@ def completing(kind: str) -> Completer:
     """Completes the names of skills or topics, or the ids of a kind of record."""
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-        from compounded.store.project import place, queries
-        from compounded.store.recall import index
+        from compounded.store.checkout import state
+        from compounded.store.index import database, queries
 
-        with suppress(Refusal), index.reading(store := App().store) as db:
-            query = f"SELECT id FROM docs WHERE kind = ? AND {queries.scope(place.find(store))} ORDER BY id"
+        with suppress(Refusal), database.reading(store := App().store) as db:
+            query = f"SELECT id FROM docs WHERE kind = ? AND {queries.scope(state.find(store))} ORDER BY id"
             return [name for (name,) in db.execute(query, (kind,)) if name.startswith(typed) and name.isprintable()]
         return []
 

@@ -12,8 +12,8 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store import system
-from compounded.store.errors import Refusal
+from compounded.store.base import system
+from compounded.store.base.errors import Refusal
 
 # For each job, its commands and the module that holds each.
 JOBS = {
@@ -85,9 +85,9 @@ def _invoke(app: App, arguments: list[str]) -> int:
     except sqlite3.DatabaseError:
         if app.store.subjects:
             raise
-        from compounded.store.recall import index
+        from compounded.store.index import database
 
-        index.discard(app.store)  # Only a cache is damaged, so the command deserves another try.
+        database.discard(app.store)  # Only a cache is damaged, so the command deserves another try.
         return root.main(kit.as_typed(arguments), "compounded", obj=app, standalone_mode=False) or 0
     finally:
         if app.store.skills_changed:

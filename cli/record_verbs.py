@@ -7,14 +7,16 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.files import Json
-from compounded.store.project import kinds, queries, viewing
-from compounded.store.project.kinds import KINDS, Kind
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.index import queries
+from compounded.store.model import kinds
+from compounded.store.model.kinds import KINDS, Kind
 from compounded.store.recall import seen
+from compounded.store.service import viewing
 
 if TYPE_CHECKING:
-    from compounded.store.project.records import Desk
+    from compounded.store.memory.records import Desk
 
 _PRIORITY = click.Choice(kinds.PRIORITIES, False)
 priority_option = click.option("--priority", type=_PRIORITY)
@@ -25,7 +27,7 @@ _HEADINGS = {"dueDate": "DUE", "startTime": "STARTED", "timestamp": "SAVED", "fr
 
 
 def write(app: App, work: Callable[["Desk"], Json | list[Json]], path: str = "") -> None:
-    from compounded.store.project import records
+    from compounded.store.memory import records
 
     with records.desk(app.store, path) as desk:
         result = work(desk)
@@ -36,7 +38,7 @@ def write(app: App, work: Callable[["Desk"], Json | list[Json]], path: str = "")
 def add(
     app: App, kind: str, fields: Json, scope: str | None = None, cited: tuple[str, ...] = (), path: str = ""
 ) -> None:
-    from compounded.store.project import records
+    from compounded.store.memory import records
 
     write(app, lambda desk: records.add(desk, KINDS[kind], fields, scope or "", cited), path)
 
@@ -44,7 +46,7 @@ def add(
 def update(
     app: App, kind: str, key: str, verb: str, fields: Json, scope: str | None = None, cited: tuple[str, ...] = ()
 ) -> None:
-    from compounded.store.project import records
+    from compounded.store.memory import records
 
     given = {field: value for field, value in fields.items() if value is not None}
     write(app, lambda desk: records.update(desk, KINDS[kind], key, given, verb, scope or "", cited))
@@ -137,7 +139,7 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
     @identifier(name)
     @click.argument("category", required=False, metavar="[CATEGORY]" * (name == "knowledge"))
     def delete(app: App, key: str, category: str | None) -> None:
-        from compounded.store.project import records
+        from compounded.store.memory import records
 
         if category and name != "knowledge":
             raise click.UsageError("Give one id.")

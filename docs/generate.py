@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from compounded.cli import kit, main
-from compounded.store import config
+from compounded.store.repo import config
 
 DOCS = Path(__file__).parent
 NOTE = "<!-- Written by `make docs`. Change the code, not this page. -->"

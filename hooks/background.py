@@ -4,14 +4,15 @@ from contextlib import suppress
 
 from compounded.hooks import headless, transcript, uses, verifier, view
 from compounded.hooks.event import Event
-from compounded.store import files, jobs, system, text
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.home import Store
-from compounded.store.project import place as places
-from compounded.store.project import queries
-from compounded.store.recall import index, search
-from compounded.store.recall.framing import block
+from compounded.store.base import files, system, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.checkout import state as places
+from compounded.store.index import database, queries
+from compounded.store.model.framing import block
+from compounded.store.recall import search
+from compounded.store.repo.home import Store
+from compounded.store.service import jobs
 
 _JUDGE = """A coding agent has just done some work by following a skill. You are shown what the person said next.
 corrected: the person says or implies that this work was wrong, unwanted or incomplete, however politely.
@@ -53,7 +54,7 @@ def judge(store: Store, job: Json) -> None:
 def select(store: Store, job: Json) -> None:
     """What the model picks goes out with the session's next prompt. A newer prompt cancels the query."""
     place = places.find(store, job["folder"])
-    with index.reading(store) as db:
+    with database.reading(store) as db:
         near = [
             (hit.id, hit.path, hit.title) for hit in search.recall(db, place, job["prompt"], None, gate=False, limit=30)
         ]

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 
-from compounded.store.layout import RECORD_KINDS
+from compounded.store.model.layout import RECORD_KINDS
 
 _PROGRAMS = ("compounded", "cmem")
 # These run without a permission prompt.

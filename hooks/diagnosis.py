@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from compounded.hooks import installer, plugin, view
 from compounded.hooks.event import plugin_root
-from compounded.store import files, system
-from compounded.store.health import Check, Problem
-from compounded.store.home import Store
+from compounded.store.base import files, system
+from compounded.store.repo.home import Store
+from compounded.store.service.health import Check, Problem
 
 
 def _client(_: Store) -> Iterator[Problem]:

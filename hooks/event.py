@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from compounded.store import files, system
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.home import Store, claude_dir
+from compounded.store.base import files, system
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.repo.home import Store, claude_dir
 
 OUTPUT_LIMIT = 9900  # The host replaces output past 10,000 characters with a preview.
 BACKGROUND = "compounded.hooks.background"

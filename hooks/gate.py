@@ -4,10 +4,12 @@ import os
 
 from compounded.hooks import transcript, uses, view
 from compounded.hooks.event import Event, Reply, decide
-from compounded.store import files, scan, spool, system
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.git.gateway import read_ref
+from compounded.store.base import files, system
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.repo import scan
+from compounded.store.repo.gateway import read_ref
+from compounded.store.service import spool
 
 PREFIX = "learned:"
 
@@ -30,17 +32,17 @@ def ours(event: Event, called: str) -> str:
 
 
 def _live(event: Event, name: str) -> Json:
-    from compounded.store.recall import index
+    from compounded.store.index import database
 
     store = event.store
     if not (store.exists and system.which("git") and read_ref(store.git_dir)):
         raise Refusal("its store cannot be read. Run `compounded doctor`.")
     if not scan.nothing_waits_for(store, name):
-        from compounded.store import access
+        from compounded.store.service import access
 
         access.refresh(store)
         view.follow(store)
-    for skill in index.skills(store, name):
+    for skill in database.skills(store, name):
         if skill["tier"] in ("proposed", "rejected"):
             raise Refusal(f"it is {skill['tier']} now.")
         return skill

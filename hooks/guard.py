@@ -3,7 +3,7 @@
 import os
 
 from compounded.hooks.event import Event, Reply, decide, plugin_root
-from compounded.store import files
+from compounded.store.base import files
 
 _PROTECTED = "compounded's store and plugin are changed through its commands, not by editing their files. "
 
@@ -14,16 +14,17 @@ def _read(event: Event, path: str) -> Reply:
         # SKILL.md itself loads through the Skill tool, where the tier is enforced.
         return Reply() if os.path.basename(path) == "SKILL.md" else decide("allow", "A file of a learned skill.")
     if files.is_inside(path, store.root) and not event.text("agent_id"):
-        from compounded.store.recall import index, seen
+        from compounded.store.index import database
+        from compounded.store.recall import seen
 
-        with index.reading(store) as db:
+        with database.reading(store) as db:
             seen.add(store, seen.keys_of(db, [os.path.relpath(os.path.realpath(path), os.path.realpath(store.root))]))
     return Reply()
 
 
 def _bash(event: Event) -> Reply:
     from compounded.hooks import command_rules
-    from compounded.store import config
+    from compounded.store.repo import config
 
     protected = [event.store.root, plugin_root()]
     verdict = command_rules.judge(event.argument("command"), protected, config.load(event.store)["memory.auto"])

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from compounded import schemas
-from compounded.store import clock, config, files, secrets, system, text
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.home import Store
+from compounded.store.base import clock, files, secrets, system, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.repo import config
+from compounded.store.repo.home import Store
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 _PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION")

@@ -9,10 +9,11 @@ from contextlib import suppress
 
 from compounded.hooks import plugin, view
 from compounded.hooks.event import plugin_root
-from compounded.store import documents, files, system, text
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.home import Store, claude_dir
+from compounded.store.base import files, system, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import documents
+from compounded.store.repo.home import Store, claude_dir
 
 IDS = [f"{name}@{plugin.MARKETPLACE}" for name in plugin.PLUGINS]
 

@@ -4,8 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
-from compounded.store import files, limits, text
-from compounded.store.home import claude_dir
+from compounded.store.base import files, limits, text
+from compounded.store.repo.home import claude_dir
 
 _NATIVE = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 

@@ -3,11 +3,15 @@
 from typing import NamedTuple
 
 from compounded.hooks import instructions
-from compounded.store import config, text, user
-from compounded.store.home import Store
-from compounded.store.project import brief, checkout
-from compounded.store.project.place import Place
-from compounded.store.recall import framing, index, seen
+from compounded.store.base import text
+from compounded.store.checkout import locating
+from compounded.store.checkout.state import Place
+from compounded.store.index import database
+from compounded.store.memory import user
+from compounded.store.model import framing
+from compounded.store.recall import brief, seen
+from compounded.store.repo import config
+from compounded.store.repo.home import Store
 
 BUDGET = 8600
 _BRIEF = 3200
@@ -28,7 +32,7 @@ def preferences(store: Store) -> Layer:
 
 def project_brief(store: Store, place: Place, room: int) -> Layer:
     short = config.load(store)["tokenOptimization"]
-    with index.reading(store) as db:
+    with database.reading(store) as db:
         made = brief.build(
             db, place, max(min(room, _BRIEF if short else 2 * _BRIEF), _SMALLEST_BRIEF), short, store.session
         )
@@ -38,7 +42,7 @@ def project_brief(store: Store, place: Place, room: int) -> Layer:
 
 def instruction_files(folder: str, room: int) -> list[Layer]:
     wanted = [
-        one for one in instructions.find(checkout.find(folder).top, folder) if one.text and not one.loaded_by_host
+        one for one in instructions.find(locating.find(folder).top, folder) if one.text and not one.loaded_by_host
     ]
     layers = []
     for place, one in enumerate(sorted(wanted, key=lambda one: len(one.text))):

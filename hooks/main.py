@@ -5,7 +5,7 @@ import os
 import sys
 
 from compounded.hooks.event import OUTPUT_LIMIT, Event, Reply
-from compounded.store.errors import Busy, Refusal
+from compounded.store.base.errors import Busy, Refusal
 
 _HANDLERS = {
     "SessionStart": ("start", "session_start"),
@@ -28,7 +28,7 @@ def render(event: Event, reply: Reply) -> str:
     if event.name == "SessionEnd":  # The host shows nothing now.
         event.store.post_notices()
     elif event.store.notices:
-        from compounded.store import text
+        from compounded.store.base import text
 
         lines = [f"compounded: {text.one_line(notice, 300)}" for notice in event.store.notices]
         output["systemMessage"] = "\n".join(lines[:4] + [f"compounded: and {len(lines) - 4} more"] * (len(lines) > 4))

@@ -3,9 +3,9 @@
 import os
 import re
 
-from compounded.store import files
-from compounded.store.home import claude_dir
-from compounded.store.project import checkout
+from compounded.store.base import files
+from compounded.store.checkout import locating
+from compounded.store.repo.home import claude_dir
 
 # The skills that the client itself lists, as of 2.1.358.
 _BUNDLED = {
@@ -32,7 +32,7 @@ def has_skill(name: str, folder: str) -> bool:
 
 
 def auto_memory(folder: str) -> str:
-    slug = re.sub(r"[^A-Za-z0-9]", "-", checkout.find(folder).home)
+    slug = re.sub(r"[^A-Za-z0-9]", "-", locating.find(folder).home)
     if len(slug) > 200:  # The host cuts it and adds a hash.
         slug = next((name for name in files.names(f"{claude_dir()}/projects") if name.startswith(slug[:200])), slug)
     return os.path.join(claude_dir(), "projects", slug, "memory")

@@ -3,8 +3,8 @@
 import time
 
 from compounded.hooks.transcript import Turn
-from compounded.store import files
-from compounded.store.home import Store
+from compounded.store.base import files
+from compounded.store.repo.home import Store
 
 TEXT = (
     "The previous turn was substantial and went well. If it followed a procedure that will come up again, propose it "

@@ -4,9 +4,10 @@ import os
 import sys
 
 from compounded.hooks.event import plugin_root
-from compounded.store import VERSION, files, system
-from compounded.store.files import Json
-from compounded.store.home import Store, usual_root
+from compounded.store import VERSION
+from compounded.store.base import files, system
+from compounded.store.base.files import Json
+from compounded.store.repo.home import Store, usual_root
 
 MARKETPLACE = "compounded-local"
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
@@ -60,7 +61,7 @@ def contents(store: Store) -> dict[str, bytes]:
     import shlex
 
     from compounded.hooks import slash
-    from compounded.store import documents
+    from compounded.store.model import documents
 
     owner = {"name": "compounded"}
     listing = [{"name": name, "source": f"./{name}", "description": about} for name, about in PLUGINS.items()]

@@ -4,11 +4,12 @@ import os
 
 from compounded.hooks import layers, plugin, prompt
 from compounded.hooks.layers import Layer
-from compounded.store import access, config, documents
-from compounded.store.files import Json
-from compounded.store.home import Store
-from compounded.store.project import viewing
-from compounded.store.recall import index
+from compounded.store.base.files import Json
+from compounded.store.index import database
+from compounded.store.model import documents
+from compounded.store.repo import config
+from compounded.store.repo.home import Store
+from compounded.store.service import access, viewing
 
 
 def _listed_skills(store: Store, learned: list[Json]) -> Layer:
@@ -34,4 +35,4 @@ def everything_given(store: Store, typed: str) -> list[Layer]:
             known = {key for layer in found for key in layer.seen}
             context, _ = prompt.recalled(store, db, place.top, typed, settings, known)
             found.append(Layer("Recalled for the prompt", context))
-        return [*found, _listed_skills(store, index.skills_in(db))]
+        return [*found, _listed_skills(store, database.skills_in(db))]

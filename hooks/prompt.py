@@ -5,11 +5,14 @@ import time
 
 from compounded.hooks import nudge, transcript, turn, uses
 from compounded.hooks.event import BACKGROUND, Event, Reply
-from compounded.store import clock, config, files
-from compounded.store.files import Json
-from compounded.store.home import Store
-from compounded.store.project import place as places
-from compounded.store.recall import framing, index, notes, prompts, search, seen, vectors
+from compounded.store.base import clock, files
+from compounded.store.base.files import Json
+from compounded.store.checkout import state as places
+from compounded.store.index import database, vectors
+from compounded.store.model import framing
+from compounded.store.recall import notes, prompts, search, seen
+from compounded.store.repo import config
+from compounded.store.repo.home import Store
 
 BUDGET = 7000
 _MACHINE_TAGS = ("<task-notification", "<scheduled", "<system-reminder", "<teammate-message", "<local-command")
@@ -34,7 +37,7 @@ def _is_our_command(prompt: str) -> bool:
 def _matching_proposals(db: sqlite3.Connection, prompt: str, session: str, turn_began: str) -> dict[str, str]:
     """The proposals whose hint describes this task, with the version that is waiting. None is this turn's own."""
     found = {}
-    for skill in index.skills_in(db, "key = 'pending'"):
+    for skill in database.skills_in(db, "key = 'pending'"):
         if skill["pending"]["origin"] == session and skill["pending"]["since"] >= turn_began:
             continue
         hint = prompts.specific_terms(skill["pending"]["hint"])
@@ -117,7 +120,7 @@ def submitted(event: Event) -> Reply:
     parts = [_nudge(store, prompt) if worth_learning else ""]
     with event.optional():
         uses.flush(store)
-    with event.optional(), index.reading(store) as db:
+    with event.optional(), database.reading(store) as db:
         if settings["skills.verifier"] and (proposals := _matching_proposals(db, prompt, store.session, turn_began)):
             with event.state() as state:
                 state["verify"] = proposals

@@ -3,7 +3,7 @@
 import os
 
 from compounded.hooks.event import Event, Reply
-from compounded.store import files, system
+from compounded.store.base import files, system
 
 # Description and argument hint of each. The model can invoke none of them.
 COMMANDS = {
@@ -54,7 +54,7 @@ def _run(event: Event, arguments: list[str]) -> str:
 def _correct(event: Event, words: list[str]) -> str:
     """The first word is a skill's name, unless it begins a remark of several words about the last skill loaded."""
     from compounded.hooks import uses
-    from compounded.store import text
+    from compounded.store.base import text
 
     store, skills = event.store, files.names(event.store.path("events"))
     first = words[0].removeprefix("/").removeprefix("learned:") if words else ""

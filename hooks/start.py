@@ -4,17 +4,20 @@ import os
 
 from compounded.hooks import layers, plugin, view
 from compounded.hooks.event import Event, Reply, plugin_root
-from compounded.store import access, clock, config, files, upkeep, user
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.home import Store
-from compounded.store.project import place as places
-from compounded.store.recall import index, seen, vectors
-from compounded.store.skills import expiry
+from compounded.store.base import clock, files
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.checkout import state as places
+from compounded.store.index import database, vectors
+from compounded.store.memory import user
+from compounded.store.recall import seen
+from compounded.store.repo import config, upkeep
+from compounded.store.repo.home import Store
+from compounded.store.service import access, expiry
 
 
 def _load_skills(event: Event) -> None:
-    skills = index.skills(event.store)
+    skills = database.skills(event.store)
     versions = {name: entry["version"] for name, entry in view.refresh(event.store, skills).items()}
     with event.state() as state:
         state.update(loaded=versions, loaded_at=clock.now())
@@ -39,9 +42,9 @@ def _start_background_work(store: Store, settings: Json) -> None:
     if len(files.names(store.local("sessions"))) > 100:
         upkeep.at_most_every(store, "tidy", clock.DAY)
     if settings["recall.semantic"] and vectors.package_folder():
-        with index.reading(store) as db:
+        with database.reading(store) as db:
             if db.execute("SELECT docs AND NOT vectors FROM state").fetchone()[0]:
-                index.build_later(store)
+                database.build_later(store)
 
 
 def _put_command_on_path() -> None:

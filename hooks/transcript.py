@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from compounded.store.files import Json
+from compounded.store.base.files import Json
 
 _WINDOW = 2 * 1024 * 1024
 _MOST_ROWS = 300

@@ -4,8 +4,8 @@ import zlib
 
 from compounded.hooks import nudge, transcript, uses
 from compounded.hooks.event import BACKGROUND, Event, Reply
-from compounded.store import files
-from compounded.store.files import Json
+from compounded.store.base import files
+from compounded.store.base.files import Json
 
 _LEFT_ON_PURPOSE = ("clear", "prompt_input_exit", "logout")
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
@@ -46,7 +46,9 @@ def stopped(event: Event) -> Reply:
 
 def session_end(event: Event) -> Reply:
     """The host allows about 1.5 s here. Everything is spooled first, so being cut short loses nothing."""
-    from compounded.store import clock, config, spool, upkeep
+    from compounded.store.base import clock
+    from compounded.store.repo import config, upkeep
+    from compounded.store.service import spool
 
     store = event.store
     with event.state() as state:

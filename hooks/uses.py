@@ -6,9 +6,9 @@ Open uses are kept in the session's state, oldest first. One is `running` until 
 
 from compounded.hooks import transcript
 from compounded.hooks.event import BACKGROUND, Event
-from compounded.store import files, system
-from compounded.store.files import Json
-from compounded.store.home import Store
+from compounded.store.base import files, system
+from compounded.store.base.files import Json
+from compounded.store.repo.home import Store
 
 _MESSAGE = 3000
 
@@ -22,7 +22,7 @@ def opened(event: Event, state: Json, name: str, version: str) -> None:
 
 def record(store: Store, uses: list[Json], outcome: str, evidence: str) -> None:
     """Spool the uses that an outcome settles. The last skill loaded takes the blame, and the others get nothing."""
-    from compounded.store import spool
+    from compounded.store.service import spool
 
     settled = {"corrected": uses[-1:], "clean": [use for use in uses if use["phase"] == "finished"]}
     for use in settled.get(outcome, []):
@@ -33,7 +33,7 @@ def flush(store: Store) -> None:
     """Commit what was spooled. If the lock is held, the next writer will."""
     if files.names(store.local("spool")):
         from compounded.hooks import view
-        from compounded.store import access
+        from compounded.store.service import access
 
         with access.writing(store):
             pass
@@ -64,7 +64,7 @@ def turn_stopped(event: Event, state: Json, phase: str = "finished") -> None:
     blamed = [(use, turn) for use, turn in zip(running, turns, strict=True) if turn.feedback][-1:]
     for use, turn in blamed:
         from compounded.hooks import outcome
-        from compounded.store import config
+        from compounded.store.repo import config
 
         source, said = "the feedback at a rejected tool call", "\n".join(turn.feedback)
         if any(outcome.judge(words) == "corrected" for words in turn.feedback):

@@ -1,13 +1,15 @@
 """Asking a model whether following a proposed skill would have done a task acceptably."""
 
 from compounded.hooks import headless
-from compounded.store import access, text, user
-from compounded.store.errors import Refusal
-from compounded.store.git.transaction import snapshot
-from compounded.store.home import Store
-from compounded.store.recall.framing import block
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.memory import user
+from compounded.store.model.framing import block
+from compounded.store.model.ladder import Skill
+from compounded.store.repo.home import Store
+from compounded.store.repo.transaction import snapshot
+from compounded.store.service import access
 from compounded.store.skills import folders, ledger, moves
-from compounded.store.skills.ladder import Skill
 
 _INSTRUCTIONS = """You verify a proposed skill: a written procedure that a coding agent may be allowed to follow.
 Decide whether an agent that followed it step by step would have done the task acceptably. If no task is shown, judge

@@ -4,9 +4,9 @@ import os
 import zlib
 
 from compounded.hooks.event import plugin_root
-from compounded.store import clock, files, system
-from compounded.store.files import Json
-from compounded.store.home import Store
+from compounded.store.base import clock, files, system
+from compounded.store.base.files import Json
+from compounded.store.repo.home import Store
 
 _ACTIVE = ("verified", "trusted", "autonomous")
 
@@ -75,17 +75,17 @@ def refresh(store: Store, skills: list[Json], check_files: bool = True) -> dict[
 
 def repair(store: Store) -> None:
     """Refresh from the store, and replace any copy that was altered."""
-    from compounded.store.recall import index
+    from compounded.store.index import database
 
-    refresh(store, index.skills(store))
+    refresh(store, database.skills(store))
 
 
 def follow(store: Store) -> None:
     """Refresh after a write, if the write concerned skills and the plugin was installed for this store."""
     if store.skills_changed and files.load(os.path.join(plugin_root(), "installed.json")).get("store") == store.root:
-        from compounded.store.recall import index
+        from compounded.store.index import database
 
-        refresh(store, index.skills(store), check_files=False)  # The gate checks a copy when it is loaded.
+        refresh(store, database.skills(store), check_files=False)  # The gate checks a copy when it is loaded.
         store.skills_changed = False
 
 

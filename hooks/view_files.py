@@ -5,14 +5,15 @@ import re
 import shutil
 from collections.abc import Iterator
 
-from compounded.store import documents, files, text
-from compounded.store.documents import Document
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.git.transaction import snapshot
-from compounded.store.git.trees import PROGRAM
-from compounded.store.home import Store
-from compounded.store.project.kinds import as_text
+from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import documents
+from compounded.store.model.documents import Document
+from compounded.store.model.kinds import as_text
+from compounded.store.repo.home import Store
+from compounded.store.repo.transaction import snapshot
+from compounded.store.repo.trees import PROGRAM
 from compounded.store.skills import folders, ledger
 
 _TEXT_KEYS = {"description": 1024, "license": 500, "compatibility": 500}  # With the longest that each may be.

@@ -5,14 +5,18 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from compounded.store import access, config, text, user
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.git.trees import Blob
-from compounded.store.home import Store
-from compounded.store.project import kinds, queries, records, viewing
-from compounded.store.project.place import Place
-from compounded.store.recall import notes, search, topics, vectors
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.checkout.state import Place
+from compounded.store.index import queries, vectors
+from compounded.store.memory import records, topics, user
+from compounded.store.model import kinds
+from compounded.store.recall import notes, search
+from compounded.store.repo import config
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Blob
+from compounded.store.service import access, viewing
 from compounded.store.skills import catalog, folders, proposals
 
 __all__ = ["Memory", "Refusal", "with_context"]

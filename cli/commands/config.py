@@ -4,7 +4,8 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store import access, config
+from compounded.store.repo import config
+from compounded.store.service import access
 
 settings_group = kit.Group("config", default="get", help="Read and change settings.")
 
@@ -37,7 +38,7 @@ def get(app: App, key: str | None) -> None:
 @click.argument("value")
 def set_value(app: App, key: str, value: str) -> None:
     """Change a setting."""
-    from compounded.store import settings
+    from compounded.store.repo import settings
 
     config.convert(key, value)
     with access.writing(app.store) as tx:

@@ -5,8 +5,8 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import diagnosis
-from compounded.store import health
-from compounded.store.errors import Refusal
+from compounded.store.base.errors import Refusal
+from compounded.store.service import health
 
 
 @kit.command("doctor")

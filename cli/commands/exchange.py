@@ -7,22 +7,13 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store import access, clock, files, limits, text
-from compounded.store.exchange import (
-    arrivals,
-    backups,
-    bundles,
-    cmem_export,
-    conflicts,
-    importing,
-    sharing,
-    sources,
-    sync,
-)
-from compounded.store.files import Json
-from compounded.store.git.transaction import snapshot
+from compounded.store.base import clock, files, limits, text
+from compounded.store.base.files import Json
+from compounded.store.exchange import arrivals, backups, bundles, conflicts, importing, sharing, sync
 from compounded.store.history import log, undo
-from compounded.store.project import viewing
+from compounded.store.interop import cmem_export, sources
+from compounded.store.repo.transaction import snapshot
+from compounded.store.service import access, viewing
 from compounded.store.skills import ledger
 
 _types = click.option("--types", default="", help="Kinds of record, separated by commas.")

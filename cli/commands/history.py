@@ -4,10 +4,12 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store import access, clock, config, limits, text
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.files import Json
+from compounded.store.base import clock, limits, text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
 from compounded.store.history import log, targets
+from compounded.store.repo import config
+from compounded.store.service import access
 
 
 def _details(entry: Json) -> terminal.Lines:
@@ -59,9 +61,10 @@ def diff(app: App, revision: str, newer: str) -> None:
 
 
 def _memory_at(app: App, when: str, target: str | None) -> None:
-    from compounded.store.git.transaction import snapshot
+    from compounded.store.checkout import state
     from compounded.store.history import provenance
-    from compounded.store.project import kinds, place
+    from compounded.store.model import kinds
+    from compounded.store.repo.transaction import snapshot
 
     commit = log.at(app.store, when)
     if target:
@@ -72,7 +75,7 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
             raise NotFound(f"{target} did not exist then.", f"see `compounded log {target}`.")
         app.show({"commit": commit, "files": contents}, lambda: [content.rstrip() for content in contents.values()])
         return
-    data = provenance.memory_at(app.store, commit, place.find(app.store).projects or None)
+    data = provenance.memory_at(app.store, commit, state.find(app.store).projects or None)
     rows = [("skill", row["name"], row["tier"], row["description"]) for row in data["skills"]]
     rows += [("topic", row["name"], row["description"], row["body"]) for row in data["topics"]]
     for row in data["records"]:
@@ -141,8 +144,7 @@ def undo_commit(app: App, revision: str, session: str | None) -> None:
 def purge_history(app: App, target: str | None, secret: str | None, push: bool) -> None:
     """Remove a text, a record, a topic or a skill from all history, for good."""
     from compounded.hooks import installer
-    from compounded.store.exchange import sync
-    from compounded.store.history import markers, purge
+    from compounded.store.exchange import markers, purge, sync
 
     if [bool(target), bool(secret), push].count(True) != 1:
         raise click.UsageError("Give one of a target, --text and --push.")

@@ -9,11 +9,14 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.commands import search
-from compounded.store import access, clock, config, layout, limits, text, user
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.project import records, viewing
-from compounded.store.recall import citations, seen, topic_format, topics
+from compounded.store.base import clock, limits, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.memory import citations, records, topics, user
+from compounded.store.model import layout, topic_format
+from compounded.store.recall import seen
+from compounded.store.repo import config
+from compounded.store.service import access, viewing
 
 user_group = kit.Group("user", default="show", help="Read and change USER.md, which every session gets.")
 memory = kit.Group("memory", default="screen", help="Open the memory screen, or work with topic files.")

@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
-from compounded.cli import kit, overview, terminal
+from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.cli.pages import overview
 from compounded.hooks import command_rules, preview
-from compounded.store import clock, files, text
+from compounded.store.base import clock, files, text
 
-_TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templates")
+_TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "pages", "templates")
 _MARK = 'name="generator" content="compounded"'
 
 

@@ -6,9 +6,10 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store import access
-from compounded.store.exchange import cmem_import
-from compounded.store.project import identity, projects, records, render, survey, viewing
+from compounded.store.checkout import identity, survey
+from compounded.store.interop import cmem_import, render
+from compounded.store.memory import projects, records
+from compounded.store.service import access, viewing
 
 project = kit.Group("project", help="List projects, and mend which folder is which.")
 branch = kit.Group("branch", help="Show and override where branch memory stands.")

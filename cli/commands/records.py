@@ -9,13 +9,15 @@ import click
 from compounded.cli import kit
 from compounded.cli import record_verbs as verbs
 from compounded.cli.app import App
-from compounded.store import clock, documents, files, limits, text
-from compounded.store.files import Json
-from compounded.store.project import kinds, queries, viewing
-from compounded.store.project.kinds import KINDS
+from compounded.store.base import clock, files, limits, text
+from compounded.store.base.files import Json
+from compounded.store.index import queries
+from compounded.store.model import documents, kinds
+from compounded.store.model.kinds import KINDS
+from compounded.store.service import viewing
 
 if TYPE_CHECKING:
-    from compounded.store.project.records import Desk
+    from compounded.store.memory.records import Desk
 
 
 decision = verbs.group_for(
@@ -111,7 +113,8 @@ def add_task(app: App, due: str | None, scope: str | None, cited: tuple[str, ...
 @verbs.scope_option
 def add_bulk(app: App, file: str, scope: str | None) -> None:
     """Add the tasks of a JSON file, in one commit."""
-    from compounded.store.project import bulk, records
+    from compounded.store.interop import bulk
+    from compounded.store.memory import records
 
     data = (
         kit.read_stdin("The task list", limits.YAML_IMPORT)
@@ -153,7 +156,7 @@ def reopen_task(app: App, key: str) -> None:
 @kit.all_branches
 def export_tasks(app: App, form: str, status: str | None, all_branches: bool) -> None:
     """Print tasks as JSON, or as the text of GitHub issues."""
-    from compounded.store.project import reports
+    from compounded.store.interop import reports
 
     with viewing.opened(app.store) as (db, place):
         rows = queries.listing(db, place, KINDS["task"], closed_too=True, all_branches=all_branches)
@@ -189,7 +192,7 @@ def get_knowledge(app: App, key: str, category: str | None, flagged: str | None)
 @click.argument("context", default="{}", metavar="[JSON]")
 def start_session(app: App, name: str, context: str) -> None:
     """Start a session, ending the one before."""
-    from compounded.store.project import sessions
+    from compounded.store.memory import sessions
 
     parsed = documents.parse_object(text.encode(context), "The session's context")
     verbs.write(app, lambda desk: sessions.start(desk, name, parsed))
@@ -200,7 +203,7 @@ def start_session(app: App, name: str, context: str) -> None:
 @click.option("--outcome")
 def end_session(app: App, words: tuple[str, ...], outcome: str | None) -> None:
     """End the current session, or the one named."""
-    from compounded.store.project import sessions
+    from compounded.store.memory import sessions
 
     def work(desk: "Desk") -> Json:
         first = words[0] if words else ""
@@ -217,7 +220,7 @@ def end_session(app: App, words: tuple[str, ...], outcome: str | None) -> None:
 @session.command("cleanup")
 def clean_sessions(app: App) -> None:
     """End every session that was left active."""
-    from compounded.store.project import sessions
+    from compounded.store.memory import sessions
 
     verbs.write(app, sessions.cleanup)
 
@@ -232,7 +235,8 @@ def generate(
     app: App, title: str, content: str | None, session_id: str | None, label: str | None, scope: str | None
 ) -> None:
     """Save a summary."""
-    from compounded.store.project import records, reports
+    from compounded.store.interop import reports
+    from compounded.store.memory import records
 
     def work(desk: "Desk") -> Json:
         owner = queries.one(desk.db, desk.place, KINDS["session"], session_id).record["id"] if session_id else None

@@ -7,9 +7,12 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store import clock
-from compounded.store.files import Json
-from compounded.store.project import kinds, queries, reports, viewing
+from compounded.store.base import clock
+from compounded.store.base.files import Json
+from compounded.store.index import queries
+from compounded.store.interop import reports
+from compounded.store.model import kinds
+from compounded.store.service import viewing
 
 _format = click.option("--format", "form", type=click.Choice(["markdown", "json"], False), default="markdown")
 _MARK = "Written by compounded"

@@ -8,11 +8,14 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store import config, documents, text
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.project import kinds, viewing
-from compounded.store.recall import search, vectors
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.index import vectors
+from compounded.store.model import documents, kinds
+from compounded.store.recall import search
+from compounded.store.repo import config
+from compounded.store.service import viewing
 
 _TYPES = {name: kind.name for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
 _TYPES |= {name: name.removesuffix("s") for name in ("topic", "topics", "skill", "skills")}

@@ -4,7 +4,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import installer
 from compounded.hooks.event import plugin_root
-from compounded.store import access
+from compounded.store.service import access
 
 _PRIVACY = """Two background calls use your own Claude login:
   The verifier sends a proposed skill, USER.md and a digest of the turn that matched its hint.

@@ -9,13 +9,15 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import native, verifier, view_files
 from compounded.hooks.event import BACKGROUND
-from compounded.store import access, layout, limits, text
-from compounded.store.files import Json
-from compounded.store.git.transaction import Transaction, snapshot
-from compounded.store.git.trees import Blob
-from compounded.store.recall import index
-from compounded.store.skills import catalog, expiry, folders, ledger, moves, proposals
-from compounded.store.skills.ladder import Skill
+from compounded.store.base import limits, text
+from compounded.store.base.files import Json
+from compounded.store.index import database
+from compounded.store.model import layout
+from compounded.store.model.ladder import Skill
+from compounded.store.repo.transaction import Transaction, snapshot
+from compounded.store.repo.trees import Blob
+from compounded.store.service import access, expiry
+from compounded.store.skills import catalog, folders, ledger, moves, proposals
 
 _NONE_YET = "No skills yet. Claude proposes them as it works, or try `compounded skill propose FOLDER --hint TEXT`."
 _candidate = click.option("--candidate", is_flag=True, help="Act on the candidate, not on the live version.")
@@ -33,8 +35,8 @@ def _change(app: App, work: Callable[[Transaction], Skill]) -> None:
 
 def _rows(app: App) -> list[Json]:
     access.refresh(app.store)
-    expiry.reject_stale(app.store, index.skills(app.store))
-    rows = index.skills(app.store)
+    expiry.reject_stale(app.store, database.skills(app.store))
+    rows = database.skills(app.store)
     return [
         {**row, "problem": row["pending"] and verifier.problem(app.store, row["pending"]["version"])} for row in rows
     ]

@@ -7,14 +7,18 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import headless, installer, instructions, native, plugin, verifier
 from compounded.hooks.event import plugin_root
-from compounded.store import VERSION, access, config, files, layout, spool, text, user
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
+from compounded.store import VERSION
+from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
 from compounded.store.history import log
-from compounded.store.home import Store, claude_dir
-from compounded.store.project import reports, viewing
-from compounded.store.recall import index, topics, vectors
-from compounded.store.skills import expiry
+from compounded.store.index import database, vectors
+from compounded.store.interop import reports
+from compounded.store.memory import topics, user
+from compounded.store.model import layout
+from compounded.store.repo import config
+from compounded.store.repo.home import Store, claude_dir
+from compounded.store.service import access, expiry, spool, viewing
 
 _MOVES = ("promote", "demote", "verify", "reject", "expire", "restore", "rollback")
 
@@ -40,9 +44,9 @@ def _diagnostics(store: Store) -> Json:
 def gather(store: Store) -> Json:
     access.refresh(store)
     plugin.refresh(store)
-    expiry.reject_stale(store, index.skills(store))
+    expiry.reject_stale(store, database.skills(store))
     with viewing.opened(store) as (db, place):
-        project, skills, topic_count = reports.stats(db, place), index.skills_in(db), len(topics.listing(db, place))
+        project, skills, topic_count = reports.stats(db, place), database.skills_in(db), len(topics.listing(db, place))
     preferences, auto_memory = user.read(store), native.auto_memory(place.top)
     recent = log.entries(store, log.Filter(("skills",)), 30) if store.exists else []
     waiting = {

@@ -8,13 +8,17 @@ from typing import NamedTuple
 
 from compounded.cli import editing, terminal
 from compounded.hooks import instructions, view
-from compounded.store import access, config, layout, settings, system, text, user
-from compounded.store.files import Json
-from compounded.store.git.transaction import Transaction, snapshot
+from compounded.store.base import system, text
+from compounded.store.base.files import Json
 from compounded.store.history import log, undo
-from compounded.store.home import Store
-from compounded.store.project import queries, viewing
-from compounded.store.recall import index, search, topics
+from compounded.store.index import database, queries
+from compounded.store.memory import topics, user
+from compounded.store.model import layout
+from compounded.store.recall import search
+from compounded.store.repo import config, settings
+from compounded.store.repo.home import Store
+from compounded.store.repo.transaction import Transaction, snapshot
+from compounded.store.service import access, viewing
 from compounded.store.skills import catalog, ledger, moves
 
 _MOST = 300
@@ -118,7 +122,7 @@ def _skill_actions(store: Store, row: Json) -> dict[str, Action]:
 
 def skills(store: Store, _: str) -> list[Item]:
     access.refresh(store)
-    rows = sorted(index.skills(store), key=lambda row: (not row["pending"], layout.TIERS.index(row["tier"])))
+    rows = sorted(database.skills(store), key=lambda row: (not row["pending"], layout.TIERS.index(row["tier"])))
     return [
         Item(
             f"{row['tier']:12}{row['name']}"

@@ -21,9 +21,9 @@ from prompt_toolkit.layout import (
 from prompt_toolkit.widgets import HorizontalLine, TextArea
 
 from compounded.cli.screen import tabs, vi
-from compounded.store import text
-from compounded.store.errors import Refusal
-from compounded.store.home import Store
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.repo.home import Store
 
 _PATCH_STYLES = {"+": "ansigreen", "-": "ansired", "@": "ansicyan"}
 _PAGE = 8

@@ -1,1 +1,1 @@
-"""Moving memory: bundles, merging, sync, backups and migration."""
+"""Moving history between stores: bundles, merging, sync, backups, and the purges that travel with them."""

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from compounded.store import layout, text
-from compounded.store.files import Json
-from compounded.store.git.trees import Changes
+from compounded.store.base import text
+from compounded.store.base.files import Json
+from compounded.store.model import layout
+from compounded.store.repo.trees import Changes
 
 
 def summary(

@@ -4,13 +4,13 @@ import os
 import re
 import time
 
-from compounded.store import clock, config, files
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.exchange import bundles, quarantine
-from compounded.store.files import Json
-from compounded.store.git.gateway import Git, read_ref
-from compounded.store.history import markers
-from compounded.store.home import Store
+from compounded.store.base import clock, files
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.exchange import bundles, markers, quarantine
+from compounded.store.repo import config
+from compounded.store.repo.gateway import Git, read_ref
+from compounded.store.repo.home import Store
 
 _RECENT_AUTOMATIC = 10  # Beyond these, one automatic backup a day is enough.
 

@@ -5,13 +5,14 @@ import os
 import tarfile
 from collections.abc import Callable
 
-from compounded.store import access, files
-from compounded.store.errors import Refusal
+from compounded.store.base import files
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
 from compounded.store.exchange import imports_log, quarantine, sharing
-from compounded.store.files import Json
-from compounded.store.git.gateway import MAIN, read_ref
-from compounded.store.git.trees import Objects
-from compounded.store.home import Store
+from compounded.store.repo.gateway import MAIN, read_ref
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Objects
+from compounded.store.service import access
 
 MEMBER = "compounded.bundle"
 

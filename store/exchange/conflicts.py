@@ -2,16 +2,16 @@
 
 import json
 
-from compounded.store import config, documents, layout, text, tombstones
-from compounded.store.documents import Document
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.exchange.file_merge import LINE
-from compounded.store.files import Json
-from compounded.store.git.commits import Note
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree
-from compounded.store.project import kinds
-from compounded.store.recall import topic_format
+from compounded.store.base import text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import documents, kinds, layout, topic_format
+from compounded.store.model.documents import Document
+from compounded.store.model.file_merge import LINE
+from compounded.store.repo import config, tombstones
+from compounded.store.repo.commits import Note
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Blob, Changes, Tree
 
 
 def _title(tree: Tree, path: str) -> str:

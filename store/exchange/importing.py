@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from compounded.store import access, creation, text
-from compounded.store.errors import NeedsConsent
-from compounded.store.exchange import arrivals, imports_log, merge, quarantine, sharing
-from compounded.store.files import Json
-from compounded.store.git.commits import Note
-from compounded.store.git.gateway import read_ref
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Objects, Tree
-from compounded.store.history import markers, purge
-from compounded.store.home import Store
+from compounded.store.base import text
+from compounded.store.base.errors import NeedsConsent
+from compounded.store.base.files import Json
+from compounded.store.exchange import arrivals, imports_log, markers, merge, purge, quarantine, sharing
+from compounded.store.repo.commits import Note
+from compounded.store.repo.gateway import read_ref
+from compounded.store.repo.home import Store
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Blob, Objects, Tree
+from compounded.store.service import access, creation
 from compounded.store.skills import catalog, checks, folders, ledger
 from compounded.store.skills.ledger import Draft
 

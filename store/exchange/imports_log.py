@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from compounded.store import files
-from compounded.store.files import Json
-from compounded.store.git.transaction import Transaction
-from compounded.store.home import Store
+from compounded.store.base import files
+from compounded.store.base.files import Json
+from compounded.store.repo.home import Store
+from compounded.store.repo.transaction import Transaction
 
 _FILE = "imports.json"
 

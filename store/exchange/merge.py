@@ -2,9 +2,9 @@
 
 import json
 
-from compounded.store import files, layout, text
-from compounded.store.exchange import file_merge
-from compounded.store.git.trees import Blob, Changes, Objects, Tree, same
+from compounded.store.base import files, text
+from compounded.store.model import file_merge, layout
+from compounded.store.repo.trees import Blob, Changes, Objects, Tree, same
 from compounded.store.skills import ledger
 
 # Never taken away by a merge, not even after the person's own `git revert` on one machine.

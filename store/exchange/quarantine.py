@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 
-from compounded.store import creation, files, layout, limits, secrets, text, validation
-from compounded.store.errors import GitFailed, Refusal, SecretFound
-from compounded.store.git import rewrite
-from compounded.store.git.gateway import MAIN, Git
-from compounded.store.git.trees import FILE, PROGRAM, Objects, Tree
-from compounded.store.home import Store
+from compounded.store.base import files, limits, secrets, text
+from compounded.store.base.errors import GitFailed, Refusal, SecretFound
+from compounded.store.model import layout, validation
+from compounded.store.repo import rewrite
+from compounded.store.repo.gateway import MAIN, Git
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import FILE, PROGRAM, Objects, Tree
+from compounded.store.service import creation
 from compounded.store.skills import folders, ledger
 
 SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")

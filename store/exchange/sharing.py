@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from compounded.store import files, layout
-from compounded.store.errors import NotFound
-from compounded.store.git import rewrite
-from compounded.store.git.trees import Blob, Objects
-from compounded.store.history import markers
+from compounded.store.base import files
+from compounded.store.base.errors import NotFound
+from compounded.store.exchange import markers
+from compounded.store.model import layout
+from compounded.store.repo import rewrite
+from compounded.store.repo.trees import Blob, Objects
 
 
 def projects(ids: list[str]) -> Callable[[str], bool]:

@@ -4,13 +4,15 @@ import os
 import random
 import time
 
-from compounded.store import access, config, files, secrets
-from compounded.store.errors import GitFailed, Refusal
+from compounded.store.base import files, secrets
+from compounded.store.base.errors import GitFailed, Refusal
+from compounded.store.base.files import Json
 from compounded.store.exchange import importing, imports_log, quarantine
-from compounded.store.files import Json
-from compounded.store.git.gateway import MAIN, Git, read_ref
-from compounded.store.git.trees import Objects
-from compounded.store.home import Store
+from compounded.store.repo import config
+from compounded.store.repo.gateway import MAIN, Git, read_ref
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Objects
+from compounded.store.service import access
 
 _ATTEMPTS = 8
 _TIMEOUT = 600

@@ -1,1 +1,1 @@
-"""Reading, undoing and purging history."""
+"""Reading history, and taking changes back."""

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compounded.store import clock, text
-from compounded.store.errors import NotFound
-from compounded.store.files import Json
-from compounded.store.git.gateway import MAIN, Git
-from compounded.store.home import Store
+from compounded.store.base import clock, text
+from compounded.store.base.errors import NotFound
+from compounded.store.base.files import Json
+from compounded.store.repo.gateway import MAIN, Git
+from compounded.store.repo.home import Store
 
 _TRAILERS = ("Action", "Actor", "Session", "Target", "Branch")
 _PAGE = 200

@@ -3,16 +3,15 @@
 import os
 from typing import Any
 
-from compounded.store import layout, text
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.files import Json
-from compounded.store.git import gateway
-from compounded.store.git.transaction import snapshot
-from compounded.store.git.trees import Tree
+from compounded.store.base import text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
 from compounded.store.history import log, targets
-from compounded.store.home import Store
-from compounded.store.project import kinds
-from compounded.store.recall import topic_format
+from compounded.store.model import kinds, layout, topic_format
+from compounded.store.repo import gateway
+from compounded.store.repo.home import Store
+from compounded.store.repo.transaction import snapshot
+from compounded.store.repo.trees import Tree
 from compounded.store.skills import catalog, ledger
 
 

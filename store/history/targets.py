@@ -3,10 +3,12 @@
 import os
 from typing import NamedTuple
 
-from compounded.store import config, layout, text
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.git.gateway import Git
-from compounded.store.home import Store
+from compounded.store.base import text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.model import layout
+from compounded.store.repo import config
+from compounded.store.repo.gateway import Git
+from compounded.store.repo.home import Store
 
 _FILES = {"user": layout.USER, "user.md": layout.USER, "config": config.PATH, "config.json": config.PATH}
 
@@ -49,9 +51,9 @@ def resolve(store: Store, typed: str) -> Target:
 
 
 def _docs(store: Store, name: str, kind: str) -> list[str]:
-    from compounded.store.recall import index
+    from compounded.store.index import database
 
-    with index.reading(store) as db:
+    with database.reading(store) as db:
         query = "SELECT path, id, kind FROM docs WHERE id BETWEEN ? AND ? AND kind != 'skill'"
         rows = [row for row in db.execute(query, (name, name + "\U0010ffff")) if kind in ("", row[2])]
         query = "SELECT path, kind FROM docs WHERE kind IN ('knowledge', 'pattern') AND title = ?"

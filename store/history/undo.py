@@ -1,14 +1,16 @@
 """Taking commits back with a new commit. Later work stays."""
 
-from compounded.store import files, layout, text, tombstones
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.exchange import imports_log, line_merge, merge
-from compounded.store.files import Json
-from compounded.store.git.commits import Note
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree
+from compounded.store.base import files, text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.exchange import imports_log, merge
 from compounded.store.history import log, undo_import
-from compounded.store.skills import ladder, ledger
+from compounded.store.model import ladder, layout, line_merge
+from compounded.store.repo import tombstones
+from compounded.store.repo.commits import Note
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Blob, Changes, Tree
+from compounded.store.skills import ledger
 from compounded.store.skills.ledger import Draft
 
 # A bare `undo` passes over what the store did for its own bookkeeping.

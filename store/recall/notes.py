@@ -2,10 +2,12 @@
 
 import re
 
-from compounded.store import clock, text
-from compounded.store.project.place import Place
-from compounded.store.recall import citations, prompts, terms
-from compounded.store.recall.framing import FRAME, block
+from compounded.store.base import clock, text
+from compounded.store.checkout.state import Place
+from compounded.store.index import terms
+from compounded.store.memory import citations
+from compounded.store.model.framing import FRAME, block
+from compounded.store.recall import prompts
 from compounded.store.recall.search import Hit
 
 _PASSAGE = 1500

@@ -3,8 +3,9 @@
 import sqlite3
 from functools import cache, lru_cache
 
-from compounded.store import text
-from compounded.store.recall import ranking, terms
+from compounded.store.base import text
+from compounded.store.index import terms
+from compounded.store.recall import ranking
 from compounded.store.recall.ranking import Query
 
 MOST_TERMS = 24

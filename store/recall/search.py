@@ -4,10 +4,11 @@ import json
 import sqlite3
 from typing import NamedTuple
 
-from compounded.store.files import Json
-from compounded.store.project import kinds, queries
-from compounded.store.project.place import Place
-from compounded.store.recall import prompts, ranking, terms, vectors
+from compounded.store.base.files import Json
+from compounded.store.checkout.state import Place
+from compounded.store.index import queries, terms, vectors
+from compounded.store.model import kinds
+from compounded.store.recall import prompts, ranking
 from compounded.store.recall.ranking import Evidence, Query
 
 EVERY_KIND = [*kinds.KINDS, "topic", "skill"]

@@ -4,8 +4,8 @@ import os
 import sqlite3
 from contextlib import suppress
 
-from compounded.store import files
-from compounded.store.home import Store
+from compounded.store.base import files
+from compounded.store.repo.home import Store
 
 
 def _path(store: Store) -> str:

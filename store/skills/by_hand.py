@@ -1,12 +1,12 @@
 """Turning what the person did to a skill's folders into events."""
 
-from compounded.store import layout
-from compounded.store.errors import Refusal
-from compounded.store.git import worktree
-from compounded.store.git.commits import NO_SESSION, Note
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Changes
-from compounded.store.skills import folders, ladder, ledger, moves
+from compounded.store.base.errors import Refusal
+from compounded.store.model import ladder, layout
+from compounded.store.repo import worktree
+from compounded.store.repo.commits import NO_SESSION, Note
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Changes
+from compounded.store.skills import folders, ledger, moves
 from compounded.store.skills.folders import Folder
 from compounded.store.skills.ledger import Draft
 

@@ -1,11 +1,12 @@
 """Skills as readers see them: one plain row a name."""
 
-from compounded.store import text
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.git.trees import Tree
-from compounded.store.skills import folders, ladder, ledger
-from compounded.store.skills.ladder import Skill
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import ladder
+from compounded.store.model.ladder import Skill
+from compounded.store.repo.trees import Tree
+from compounded.store.skills import folders, ledger
 
 
 def next_move(skill: Skill) -> str:

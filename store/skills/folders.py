@@ -4,11 +4,12 @@ import os
 import re
 import unicodedata
 
-from compounded.store import documents, files, layout, limits, text
-from compounded.store.documents import Document
-from compounded.store.errors import Refusal
-from compounded.store.git import worktree
-from compounded.store.git.trees import Blob
+from compounded.store.base import files, limits, text
+from compounded.store.base.errors import Refusal
+from compounded.store.model import documents, layout
+from compounded.store.model.documents import Document
+from compounded.store.repo import worktree
+from compounded.store.repo.trees import Blob
 
 MAIN_FILE = "SKILL.md"
 REASON_FILE = ".rejection_reason"

@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from compounded.store import clock, files, layout, text
-from compounded.store.errors import NotFound, Refusal
-from compounded.store.files import Json
-from compounded.store.git.trees import Blob, Changes, Tree, same
-from compounded.store.home import Store
-from compounded.store.skills import folders, ladder
+from compounded.store.base import clock, files, text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import ladder, layout
+from compounded.store.model.ladder import Skill
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Blob, Changes, Tree, same
+from compounded.store.skills import folders
 from compounded.store.skills.folders import Folder
-from compounded.store.skills.ladder import Skill
 
 _SEGMENT = 100  # Ticks of the logical clock in one file, which keeps each commit's new blob small.
 

@@ -1,14 +1,15 @@
 """Everything that happens to a skill after its proposal. Each function makes at most one commit."""
 
-from compounded.store import layout, text
-from compounded.store.errors import Refusal
-from compounded.store.files import Json
-from compounded.store.git import worktree
-from compounded.store.git.commits import NO_SESSION, Note
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Changes, same
-from compounded.store.skills import ladder, ledger
-from compounded.store.skills.ladder import Skill
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import ladder, layout
+from compounded.store.model.ladder import Skill
+from compounded.store.repo import worktree
+from compounded.store.repo.commits import NO_SESSION, Note
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Changes, same
+from compounded.store.skills import ledger
 from compounded.store.skills.ledger import Draft
 
 _HEIGHT = ("removed", "rejected", *ladder.RUNGS)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from compounded.store import secrets, text
-from compounded.store.errors import GitFailed, Refusal
-from compounded.store.git.commits import Note
-from compounded.store.git.transaction import Transaction
-from compounded.store.skills import checks, folders, ladder, ledger, moves
+from compounded.store.base import secrets, text
+from compounded.store.base.errors import GitFailed, Refusal
+from compounded.store.model import ladder
+from compounded.store.model.ladder import Skill
+from compounded.store.repo.commits import Note
+from compounded.store.repo.transaction import Transaction
+from compounded.store.skills import checks, folders, ledger, moves
 from compounded.store.skills.folders import Folder
-from compounded.store.skills.ladder import Skill
 from compounded.store.skills.ledger import Draft
 
 

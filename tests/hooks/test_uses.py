@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from compounded.hooks import headless, outcome
-from compounded.store import clock
+from compounded.store.base import clock
 from support.machine import ROOT, skill_text, write
 
 

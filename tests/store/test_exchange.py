@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compounded.store.exchange import text_merge
-from compounded.store.exchange.line_merge import has_words
+from compounded.store.model import text_merge
+from compounded.store.model.line_merge import has_words
 from support import histories
 from support.machine import TOKEN, write
 

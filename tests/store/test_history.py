@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from compounded.store import secrets
+from compounded.store.base import secrets
 from support.machine import TOKEN, write
 
 SECRET = "correct horse battery staple"

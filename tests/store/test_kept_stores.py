@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from compounded.store import layout
+from compounded.store.model import layout
 from support import sample
 from support.machine import ROOT
 from support.matching import holds

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compounded.store import clock
-from compounded.store.skills import ladder
+from compounded.store.base import clock
+from compounded.store.model import ladder
 
 CLEAN, CORRECTED = {"type": "used", "outcome": "clean"}, {"type": "used", "outcome": "corrected"}
 START = [{"type": "proposed"}, {"type": "verified", "base": "a"}]

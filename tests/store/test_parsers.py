@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from compounded import schemas
 from compounded.hooks import command_rules, headless, outcome, transcript
-from compounded.store import documents, loose_yaml, secrets, text
-from compounded.store.errors import Refusal
-from compounded.store.exchange import cmem_import, upstream_formats
-from compounded.store.project import bulk, kinds
-from compounded.store.recall import terms, topic_format
+from compounded.store.base import secrets, text
+from compounded.store.base.errors import Refusal
+from compounded.store.index import terms
+from compounded.store.interop import bulk, cmem_import, upstream_formats
+from compounded.store.model import documents, kinds, loose_yaml, topic_format
 from support.strategies import WORDS, values
 
 YAML = st.lists(

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from compounded.store import validation
+from compounded.store.model import validation
 from support.machine import ROOT, write
 
 PEER = ROOT / "tests/data/peers/claude-memory"

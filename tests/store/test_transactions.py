@@ -9,12 +9,12 @@ from unittest import mock
 
 import pytest
 
-from compounded.store import access
-from compounded.store.errors import GitFailed, SecretFound
-from compounded.store.git import worktree
-from compounded.store.git.commits import Note
-from compounded.store.git.trees import Blob
-from compounded.store.home import Store
+from compounded.store.base.errors import GitFailed, SecretFound
+from compounded.store.repo import worktree
+from compounded.store.repo.commits import Note
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Blob
+from compounded.store.service import access
 from support import faults
 from support.machine import ROOT, TOKEN, write
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from compounded.store import jobs
-from compounded.store.home import Store
+from compounded.store.repo.home import Store
+from compounded.store.service import jobs
 from support.machine import write
 
 

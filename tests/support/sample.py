@@ -10,8 +10,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from compounded.store import layout, spool
-from compounded.store.home import Store
+from compounded.store.model import layout
+from compounded.store.repo.home import Store
+from compounded.store.service import spool
 from support.machine import ROOT, Machine, write
 
 REMOTE = "https://example.com/team/bookings.git"

@@ -1,0 +1,137 @@
+"""Small file helpers. Paths are strings because importing pathlib costs a hook half an interpreter start."""
+
+import json
+import os
+import stat
+from typing import Any
+
+from compounded.store.base import limits
+from compounded.store.base.errors import Refusal
+
+Json = dict[str, Any]
+TEMPORARY = ".compounded-tmp"
+
+
+def read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def read_input(path: str, limit: int) -> bytes:
+    """Read a file that a person named, refusing anything that is not a plain file within the limit."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}.", "check the path.") from error
+    if not stat.S_ISREG(status.st_mode):
+        raise Refusal(f"{path} is not a regular file.", "check the path.")
+    limits.check_size(path, status.st_size, limit)
+    return read(path) or b""
+
+
+def write(path: str, data: bytes, mode: int = 0o644, durable: bool = False) -> None:
+    """Replace a file atomically."""
+    folder = os.path.dirname(path) or "."
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{random_id()}{TEMPORARY}")
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except OSError:
+        remove(temporary)
+        raise
+    if durable:
+        sync(folder)
+
+
+def rewrite(path: str, data: bytes) -> None:
+    """Replace one of the person's own files, keeping its mode and any link that leads to it."""
+    real = os.path.realpath(path)
+    write(real, data, stat.S_IMODE(os.stat(real).st_mode) if os.path.exists(real) else 0o644, durable=True)
+
+
+def sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def remove(path: str) -> None:
+    if os.path.lexists(path):
+        try:
+            os.unlink(path)
+        except FileNotFoundError:
+            return
+
+
+def names(folder: str) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.endswith(TEMPORARY))
+    except OSError:
+        return []
+
+
+def load(path: str) -> Json:
+    """Read one of our own state files. A missing or damaged one reads as empty."""
+    try:
+        value = json.loads(read(path) or b"{}")
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def save(path: str, value: Json, durable: bool = False) -> None:
+    write(path, json.dumps(value).encode(), 0o600, durable)
+
+
+def pretty(value: Any) -> bytes:
+    """JSON as it is committed: the same value always gives the same bytes."""
+    return (json.dumps(value, ensure_ascii=False, indent=2, sort_keys=True) + "\n").encode("utf-8", "backslashreplace")
+
+
+def random_id(size: int = 6) -> str:
+    return os.urandom(size).hex()
+
+
+def stamp(path: str) -> str:
+    """A string that changes whenever the file does."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return "-"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def stamps(folder: str) -> list[str]:
+    """The path and stamp of every file below a folder."""
+    found: list[str] = []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    found += stamps(entry.path)
+                else:
+                    found.append(f"{entry.path}:{stamp(entry.path)}")
+    except OSError:
+        pass
+    return found
+
+
+def is_inside(path: str, folder: str) -> bool:
+    real, parent = os.path.realpath(path), os.path.realpath(folder)
+    return real == parent or real.startswith(parent.rstrip("/") + "/")
+
+
+def ancestors(folder: str) -> list[str]:
+    """The folder itself, then each parent."""
+    parent = os.path.dirname(folder)
+    return [folder] if parent == folder else [folder, *ancestors(parent)]

@@ -1,0 +1,31 @@
+"""Every size, count and nesting limit. docs/privacy.md lists them."""
+
+from compounded.store.base.errors import Refusal
+
+KB = 1024
+MB = 1024 * KB
+
+RECORD_TEXT = 64 * KB
+DOCUMENT = 1 * MB
+FRONT_MATTER_NODES = 10_000
+NESTING = 32
+SKILL_FILE = 256 * KB
+SKILL_FOLDER = 20 * MB
+SKILL_FILES = 500
+BULK_TASKS = 10_000
+IMPORT_FILE = 200 * MB
+YAML_IMPORT = 20 * MB
+BUNDLE = 1024 * MB
+BUNDLE_BLOB = SKILL_FOLDER
+BUNDLE_INFLATED = 2048 * MB
+BUNDLE_OBJECTS = 5_000_000
+BUNDLE_FILES = 1_000_000
+
+
+def in_words(size: int) -> str:
+    return f"{size // MB} MB" if size >= MB else f"{size // KB} KB"
+
+
+def check_size(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise Refusal(f"{what} is larger than the limit of {in_words(limit)}.", "shorten it or split it up.")

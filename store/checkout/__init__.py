@@ -1,0 +1,1 @@
+"""Which project and branch a folder is in."""

@@ -1,0 +1,79 @@
+"""The person's code repository, read from its files where that spares starting git. Nothing here writes to it."""
+
+import os
+import zlib
+from typing import NamedTuple
+
+from compounded.store.base import files
+from compounded.store.repo.gateway import Git
+
+
+class Move(NamedTuple):
+    """A line of a reflog."""
+
+    old: str
+    new: str
+    time: int
+    message: str
+
+
+class Checkout(NamedTuple):
+    top: str
+    git_dir: str = ""  # Empty for a plain folder.
+    common_dir: str = ""  # What its worktrees share.
+
+    @property
+    def git(self) -> Git:
+        return Git(self.top, personal=True)
+
+    @property
+    def home(self) -> str:
+        """The folder that names the project, the same from every worktree."""
+        return self.common_dir.removesuffix("/.git") or self.top
+
+    def fingerprint(self) -> str:
+        """Changes whenever HEAD, a branch or a remote does."""
+        if not self.git_dir:
+            return str(os.stat(self.top).st_ino)
+        found = [files.stamp(f"{self.common_dir}/{name}") for name in ("config", "packed-refs", "shallow")]
+        found += [files.stamp(f"{self.git_dir}/{name}") for name in ("HEAD", "reftable/tables.list")]
+        for folder in ("refs/heads", "refs/remotes/origin", "reftable"):
+            found += files.stamps(f"{self.common_dir}/{folder}")
+        return str(zlib.crc32(os.fsencode("\n".join(sorted(found)))))
+
+    def branch_log(self, name: str) -> list[Move]:
+        return _reflog(f"{self.common_dir}/logs/refs/heads/{name}")
+
+    def head_logs(self) -> list[list[Move]]:
+        worktrees = [f"worktrees/{name}/" for name in files.names(f"{self.common_dir}/worktrees")]
+        return [_reflog(f"{self.common_dir}/{folder}logs/HEAD") for folder in ("", *worktrees)]
+
+    def rebasing(self) -> str:
+        names = (_line(f"{self.git_dir}/{folder}/head-name") for folder in ("rebase-merge", "rebase-apply"))
+        return next((name for name in names if name.startswith("refs/heads/")), "")
+
+
+def _line(path: str) -> str:
+    return os.fsdecode(files.read(path) or b"").strip()
+
+
+def _reflog(path: str) -> list[Move]:
+    moves = []
+    for line in (files.read(path) or b"").decode(errors="replace").split("\n")[-5000:]:
+        head, _, message = line.partition("\t")
+        words = head.split()
+        if len(words) > 3 and words[-2].isdecimal():
+            moves.append(Move(words[0], words[1], int(words[-2]), message))
+    return moves
+
+
+def find(folder: str) -> Checkout:
+    real = os.path.realpath(folder)
+    for top in files.ancestors(real):
+        git_dir = os.path.join(top, ".git")
+        if os.path.isfile(git_dir):
+            git_dir = os.path.realpath(os.path.join(top, _line(git_dir).removeprefix("gitdir: ")))
+        # A dotfiles repository in the home folder does not make one project of everything below it.
+        if os.path.isfile(f"{git_dir}/HEAD") and (top == real or top != os.path.realpath(os.path.expanduser("~"))):
+            return Checkout(top, git_dir, os.path.realpath(os.path.join(git_dir, _line(f"{git_dir}/commondir"))))
+    return Checkout(real)

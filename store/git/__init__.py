@@ -1,1 +1,0 @@
-"""The git gateway, tree reading and the transaction protocol."""

@@ -1,0 +1,183 @@
+"""Bringing the index from the commit that it shows to the newest one."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from compounded.store.base import clock, text
+from compounded.store.base.errors import GitFailed, Refusal
+from compounded.store.base.files import Json
+from compounded.store.index import database, terms, vectors
+from compounded.store.model import kinds, layout, topic_format
+from compounded.store.repo.gateway import read_ref
+from compounded.store.repo.home import Store
+from compounded.store.repo.transaction import snapshot
+from compounded.store.repo.trees import Changes, Tree
+
+_HOOK_FILES = 600  # The most that a hook indexes itself.
+
+
+class Doc(NamedTuple):
+    path: str
+    kind: str
+    project: str
+    id: str
+    title: str
+    time: str
+    stamp: str  # Changes when the content does.
+    data: Json
+    heading: str  # Searched with more weight than the body.
+    body: str
+    closed: bool = False
+    key: str = ""
+
+
+def _record(path: str, data: bytes, stamp: str) -> Doc:
+    kind, record = kinds.of_path(path), kinds.parse(path, data)
+    title = kinds.as_text(record[kind.title])
+    time = kinds.as_text(record.get(kind.time))
+    body, closed, key = kinds.prose(kind, record), kinds.is_closed(kind, record), kinds.identity(kind, record)
+    return Doc(
+        path, kind.name, path.split("/")[1], str(record["id"]), title, time, stamp, record, title, body, closed, key
+    )
+
+
+def _topic(store: Store, path: str, data: bytes, stamp: str) -> Doc:
+    fields, body = topic_format.parse(path, data)
+    project = path.split("/")[1] if path.startswith("projects/") else ""
+    name, description = fields["name"], fields["description"]
+    time = fields.get("updatedAt") or clock.modified(store.path(path))
+    content = "\n".join([*fields.get("examples", []), body])
+    return Doc(
+        path,
+        "topic",
+        project,
+        name,
+        description,
+        str(time),
+        stamp,
+        {**fields, "body": body},
+        f"{name} {description}",
+        content,
+    )
+
+
+def _skill(db: sqlite3.Connection, tree: Tree, name: str) -> Doc | None:
+    from compounded.store.skills import catalog, ledger
+
+    skill, path = ledger.load(tree, name), f"skills/{name}"
+    if not skill.live:
+        return None
+    known = db.execute("SELECT data FROM docs WHERE path = ?", (path,)).fetchone()
+    row = catalog.row(tree, skill, known and json.loads(known[0]))
+    heading, key = f"{name} {row['description']}", "pending" if skill.pending else ""
+    return Doc(
+        path,
+        "skill",
+        "",
+        name,
+        row["description"],
+        row["since"],
+        skill.live,
+        row,
+        heading,
+        row["hint"],
+        not skill.active,
+        key,
+    )
+
+
+def _docs(store: Store, db: sqlite3.Connection, tree: Tree, changes: Changes) -> Iterator[tuple[str, Doc | None]]:
+    areas = {
+        path: layout.area(path)
+        for path in changes
+        if path.endswith(".md") and path.startswith(("projects/", "topics/"))
+    }
+    wanted = {path: changes[path] for path, area in areas.items() if area in ("record", "topic")}
+    yield from ((path, None) for path, blob in wanted.items() if blob is None)
+    blobs = {path: blob for path, blob in wanted.items() if blob}
+    for path, data in tree.objects.contents(blobs):
+        try:
+            stamp = blobs[path].oid[:12]
+            yield path, _record(path, data, stamp) if areas[path] == "record" else _topic(store, path, data, stamp)
+        except (Refusal, KeyError):  # Only the person's own `git commit` can have put it there.
+            store.tell(f"{path} cannot be read and is left out. `compounded doctor` says why.")
+            yield path, None
+    for name in sorted({path.split("/")[1] for path in changes if path.startswith("events/") and path.count("/") == 2}):
+        try:
+            yield f"skills/{name}", _skill(db, tree, name)
+        except GitFailed:
+            raise
+        except (Refusal, KeyError, TypeError):
+            store.tell(f"The events of {name} cannot be read, so it is left out. Run `compounded doctor`.")
+            yield f"skills/{name}", None
+
+
+def _remove(db: sqlite3.Connection, path: str) -> None:
+    for doc, project, size in db.execute("SELECT doc, project, size FROM docs WHERE path = ?", (path,)).fetchall():
+        db.execute("DELETE FROM terms WHERE rowid = ?", (doc,))
+        db.execute("DELETE FROM vectors WHERE doc = ?", (doc,))
+        db.execute("DELETE FROM signatures WHERE project = ? AND bulk IN (0, 1) AND doc = ?", (project, doc))
+        db.execute("DELETE FROM docs WHERE doc = ?", (doc,))
+        db.execute("UPDATE state SET docs = docs - 1, terms = terms - ?", (size,))
+
+
+def _insert(db: sqlite3.Connection, doc: Doc, embedder: vectors.Embedder | None) -> None:
+    heading, body = ([word for word in terms.words(part) if word not in terms.STOP] for part in (doc.heading, doc.body))
+    own = doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier")}
+    tags = [kinds.as_text(own.get(field)) for field in ("branchId", "sessionId", "supersedes", "status")]
+    labels = [text.encode(label).decode() for label in (*tags, doc.id, clock.in_utc(doc.time), doc.title[:2000])]
+    size = len(heading) + len(body)
+    number = db.execute(
+        "INSERT INTO docs (branch, session, supersedes, status, id, time, title, path, kind, project, key, closed,"
+        " rank, stamp, size, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*labels, *doc[:3], doc.key, doc.closed, kinds.rank(own), doc.stamp, size, json.dumps(doc.data)),
+    ).lastrowid
+    stems = (" ".join(terms.stems(part)) for part in (heading, body))
+    db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (number, *stems))
+    db.execute("UPDATE state SET docs = docs + 1, terms = terms + ?", (size,))
+    if embedder and not doc.closed and doc.kind != "session" and (vector := embedder.embed(heading + body)):
+        db.execute("INSERT INTO vectors VALUES (?, ?)", (number, vector))
+        bulk = doc.kind in kinds.KINDS
+        db.execute("INSERT INTO signatures VALUES (?, ?, ?, ?)", (doc.project, bulk, number, vectors.signature(vector)))
+
+
+def _changes(store: Store, db: sqlite3.Connection, tree: Tree, head: str) -> Changes:
+    if head:
+        try:
+            return tree.changes_from(Tree(tree.objects, head))
+        except GitFailed:
+            pass  # That commit is gone, as after a purge.
+    if store.impatient and store.is_large:
+        database.build_later(store)
+        raise database.NotReady
+    for table in ("docs", "terms", "vectors", "signatures"):
+        db.execute(f"DELETE FROM {table}")
+    db.execute("UPDATE state SET docs = 0, terms = 0")
+    return {path: blob for folder in ("projects", "topics", "events") for path, blob in tree.files(folder).items()}
+
+
+def update(store: Store, db: sqlite3.Connection, at_hand: Tree | None, add_vectors: bool) -> None:
+    if add_vectors:
+        vectors.build(store)
+    with ExitStack() as stack:
+        objects = (at_hand or stack.enter_context(snapshot(store))).objects
+        db.execute("BEGIN IMMEDIATE")
+        stack.callback(db.rollback)
+        head, has_vectors = db.execute("SELECT head, vectors FROM state").fetchone()
+        tree = Tree(objects, read_ref(store.git_dir))
+        changes = _changes(store, db, tree, "" if add_vectors and not has_vectors else head)
+        if store.impatient and head and len(changes) > _HOOK_FILES:
+            database.build_later(store)
+            raise database.NotReady
+        embedder = stack.enter_context(vectors.opened(store, add_vectors or has_vectors))
+        for path, doc in _docs(store, db, tree, changes):
+            _remove(db, path)
+            if doc:
+                _insert(db, doc, embedder)
+        if len(changes) > _HOOK_FILES:
+            db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
+        db.execute("UPDATE state SET head = ?, vectors = ?", (tree.commit, embedder is not None))
+        db.commit()

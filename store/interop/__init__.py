@@ -1,0 +1,1 @@
+"""Other tools' formats: importers, exports, reports and rendered files."""

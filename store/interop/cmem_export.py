@@ -1,0 +1,133 @@
+"""A project's records in cmem's export formats."""
+
+import csv
+import io
+import json
+import math
+import sqlite3
+
+from compounded.store import VERSION
+from compounded.store.base import clock, secrets, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.checkout.state import Place
+from compounded.store.index import queries
+from compounded.store.model import kinds
+from compounded.store.model.kinds import KINDS, Kind
+
+EXTENSIONS = {
+    ".json": "json",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".markdown": "markdown",
+}
+_PRIVATE = ("context", "actions", "source", "files")
+
+
+def choose_kinds(names: str) -> list[Kind]:
+    by_name = {name: kind for kind in KINDS.values() for name in (kind.name, kind.plural)}
+    wanted = [name for name in names.lower().replace(",", " ").split() if name != "actions"]
+    if unknown := [name for name in wanted if name not in by_name]:
+        raise Refusal(
+            f"There is no kind of record called {unknown[0]!r}.", f"use {', '.join(k.plural for k in KINDS.values())}."
+        )
+    return list({by_name[name].name: by_name[name] for name in wanted}.values()) if names else list(KINDS.values())
+
+
+def _sanitized(kind: Kind, record: Json) -> Json:
+    clean = {field: value for field, value in record.items() if field not in _PRIVATE}
+    if clean.get("assignee"):
+        clean["assignee"] = "REDACTED"
+    if kind.name == "knowledge":
+        clean["value"] = "REDACTED"
+    if len(clean.get("reasoning", "")) > 100:
+        clean["reasoning"] = clean["reasoning"][:100] + "..."
+    redacted: Json = json.loads(secrets.redact(json.dumps(clean)))
+    return redacted
+
+
+def collect(
+    db: sqlite3.Connection,
+    place: Place,
+    wanted: list[Kind],
+    period: tuple[float, float] = (0, math.inf),
+    sanitized: bool = False,
+    all_branches: bool = False,
+) -> dict[str, list[Json]]:
+    found = {}
+    for kind in wanted:
+        records = [one.record for one in queries.select(db, place, kind, closed_too=True, all_branches=all_branches)]
+        records = [record for record in records if period[0] <= clock.seconds(record.get(kind.time)) <= period[1]]
+        found[kind.name] = [_sanitized(kind, record) if sanitized else record for record in records]
+    return found
+
+
+def tree(place: Place, found: dict[str, list[Json]], metadata: bool = True) -> Json:
+    data: Json = {KINDS[name].plural: records for name, records in found.items()}
+    if "knowledge" in found:
+        data["knowledge"] = {}
+        for record in found["knowledge"]:
+            entry = {field: value for field, value in record.items() if field not in ("category", "key")}
+            data["knowledge"].setdefault(record["category"], {})[record["key"]] = entry
+    about = {"metadata": {"projectName": place.name, "version": VERSION}} if metadata else {}
+    return {**data, **about, "exportedAt": clock.now()}
+
+
+def _cell(value: object) -> str:
+    content = kinds.as_text(value)
+    return (
+        f"'{content}" if content.lstrip().startswith(("=", "+", "-", "@")) or content[:1] in ("\t", "\r") else content
+    )
+
+
+def _csv(found: dict[str, list[Json]]) -> str:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
+    for name, records in found.items():
+        columns = ["id", *(field for field in kinds.rules(KINDS[name]) if field not in ("id", "files", "branchId"))]
+        writer.writerows([[_cell(f"=== {KINDS[name].plural.upper()} ===")], columns])
+        writer.writerows([*([_cell(record.get(column)) for column in columns] for record in records), []])
+    return buffer.getvalue()
+
+
+def markdown_list(kind: Kind, records: list[Json]) -> list[str]:
+    """One bullet a record, with no times, so that the same memory always reads the same."""
+    lines = []
+    for record in records:
+        tags = ", ".join(str(record[field]) for field in ("priority", "status") if field in record)
+        lines.append(f"- **{text.one_line(record[kind.title])}**{f' ({tags})' if tags else ''}")
+        lines += [f"  {line}".rstrip() for line in text.printable(kinds.prose(kind, record)).splitlines()]
+    return lines
+
+
+def markdown(title: str, found: dict[str, list[Json]]) -> str:
+    lines = [f"# {text.one_line(title)}"]
+    for name, records in found.items():
+        lines += ["", f"## {KINDS[name].plural.title()}", "", *(markdown_list(KINDS[name], records) or ["None."])]
+    return "\n".join(lines) + "\n"
+
+
+def to_yaml(value: object) -> str:
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        """Double quotes wherever another style would not give the text back exactly."""
+
+    def quoted(dumper: yaml.SafeDumper, content: str) -> yaml.Node:
+        return dumper.represent_scalar(
+            "tag:yaml.org,2002:str", content, None if content.isprintable() and not content[:1].isdigit() else '"'
+        )
+
+    Dumper.add_representer(str, quoted)
+    return yaml.dump(json.loads(json.dumps(value)), Dumper=Dumper, allow_unicode=True, sort_keys=False)
+
+
+def render(place: Place, found: dict[str, list[Json]], form: str, metadata: bool = True) -> str:
+    if form == "csv":
+        return _csv(found)
+    if form == "markdown":
+        return markdown(f"Memory of {place.name}", found)
+    data = tree(place, found, metadata)
+    return to_yaml(data) if form == "yaml" else json.dumps(data, indent=2, ensure_ascii=False) + "\n"

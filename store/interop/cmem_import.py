@@ -1,0 +1,232 @@
+"""Reading cmem's data in each shape that its versions and importers have produced."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from compounded import schemas
+from compounded.store.base import clock, files, limits, secrets, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.exchange import arrivals
+from compounded.store.index import queries
+from compounded.store.memory.records import Desk
+from compounded.store.model import documents, kinds
+from compounded.store.model.kinds import KINDS, Kind
+from compounded.store.repo import config, tombstones
+from compounded.store.repo.trees import Blob
+
+COLLECTIONS = [kind.plural for kind in KINDS.values()]
+# Our field, then the other names that it has gone by.
+_ALIASES: dict[str, dict[str, tuple[str, ...]]] = {
+    "decision": {"alternatives": ("alternativesConsidered",), "timestamp": ("createdAt",)},
+    "pattern": {"pattern": ("name",), "firstSeen": ("createdAt", "timestamp"), "lastSeen": ("timestamp", "createdAt")},
+    "task": {"createdAt": ("timestamp",), "description": ("title",)},
+    "knowledge": {"lastUpdated": ("timestamp", "updatedAt")},
+    "session": {"name": ("id",)},
+}
+_DERIVED = ("kind", "scope", "retired", "supersededBy")  # What our own lists add to a record.
+_MANUAL = re.compile(r"(?s)<!-- BEGIN MANUAL SECTION: ([^>]+?) -->(.*?)<!-- END MANUAL SECTION: \1 -->")
+
+
+def is_export(data: Any) -> bool:
+    return isinstance(data, dict) and any(name in data for name in (*COLLECTIONS, "actions"))
+
+
+def folder_of(path: str) -> str:
+    """The .claude folder of a cmem project, given it or the project."""
+    marks = ("memory.json", "summaries", "backups")
+    return next(
+        (place for place in (f"{path}/.claude", path) if any(os.path.exists(f"{place}/{mark}") for mark in marks)), ""
+    )
+
+
+def _summary(name: str, content: str) -> Json:
+    def line(label: str) -> str:
+        return next(iter(re.findall(rf"(?m)^{label}(.*)$", content)), "").strip()
+
+    day = clock.day(line(r"\*\*Date\*\*:")) or clock.day(name[:10])
+    record = {
+        "id": text.digest("summary", name),
+        "title": line("# ") or name,
+        "type": line(r"\*\*Type\*\*:") or "manual",
+    }
+    session = re.search(r"\(([^()]+)\)$", line(r"\*\*Session\*\*:"))
+    return {
+        **record,
+        "content": content,
+        "timestamp": day and clock.iso(clock.seconds(day)),
+        "file": name,
+        "sessionId": session and session[1],
+    }
+
+
+def read_folder(folder: str) -> Json:
+    """memory.json with the summaries, manual sections and config beside it."""
+    data: Json = {}
+    if os.path.exists(source := f"{folder}/memory.json"):
+        data = documents.parse_object(files.read_input(source, limits.IMPORT_FILE), source)
+    else:
+        backups = (f"{folder}/backups/{name}/memory.json" for name in reversed(files.names(f"{folder}/backups")))
+        if newest := next((path for path in backups if any(files.load(path).get(name) for name in COLLECTIONS)), None):
+            raise Refusal(f"{folder} has no memory.json, but it has a backup.", f"run `compounded import {newest}`.")
+    names = [name for name in files.names(f"{folder}/summaries") if name.endswith(".md") and not name.startswith(".")]
+    contents = {name: text.decode(files.read_input(f"{folder}/summaries/{name}", limits.DOCUMENT)) for name in names}
+    data["summaries"] = [_summary(name, content) for name, content in contents.items()]
+    manual = text.decode(files.read(os.path.join(os.path.dirname(os.path.abspath(folder)), "CLAUDE.md")) or b"")
+    data["manualSections"] = {
+        name: body.strip() for name, body in _MANUAL.findall(manual[: limits.DOCUMENT]) if body.strip()
+    }
+    data["config"] = config.parse(files.read(f"{folder}/config.json"), f"{folder}/config.json")
+    return data
+
+
+def _is_one_entry(value: Any) -> bool:
+    """Whether what stands in a category's place is an entry that has no category."""
+    if not isinstance(value, dict):
+        return True
+    return "value" in value and not isinstance(value["value"], dict) and "lastUpdated" in value
+
+
+def _knowledge(data: Any) -> Iterator[Any]:
+    if not isinstance(data, dict):
+        yield from data
+        return
+    for category, entries in data.items():
+        flat = _is_one_entry(entries)
+        keyed: Json = {category: entries} if flat else entries
+        for key, entry in keyed.items():
+            fields = entry if isinstance(entry, dict) and "value" in entry else {"value": entry}
+            yield {**fields, "category": "general" if flat else category, "key": key}
+
+
+def entries(data: Json, kind: Kind) -> list[Json]:
+    found = data.get(kind.plural) or []
+    listed = list(_knowledge(found)) if kind.name == "knowledge" and isinstance(found, dict | list) else found
+    if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
+        raise Refusal(f"{kind.plural} must be a list of objects.", "nothing was imported.")
+    if kind.name == "knowledge":
+        listed += [
+            {"category": "manual sections", "key": name, "value": body}
+            for name, body in data.get("manualSections", {}).items()
+        ]
+    return listed
+
+
+def convert(kind: Kind, entry: Json) -> Json:
+    """A record that fits our schema. A value that does not is kept, as it was, under `source`."""
+    fields = {key: value for key, value in entry.items() if key not in _DERIVED}
+    if fields.get("branchId"):  # An export does not carry branches, so what it holds arrives project-wide.
+        fields["branchId"] = None
+    for field, others in _ALIASES.get(kind.name, {}).items():
+        if not fields.get(field) and (value := next((fields[other] for other in others if fields.get(other)), None)):
+            fields[field] = value
+    record = kinds.normalise(kind, fields)
+    source = {} if entry.get("kind") == kind.name else {key: entry[key] for key in _DERIVED if key in entry}
+    for field in [field for field in record if field in kinds.rules(kind)]:
+        if field in ("status", "priority") and fields.get(field) not in (None, record[field]):
+            source[field] = fields[field]
+        if schemas.field_problem(kind.name, field, record[field]):
+            source[field] = fields.get(field)
+            del record[field]
+    record = kinds.normalise(kind, record)
+    record.setdefault(kind.title, kinds.as_text(source.get(kind.title)) or "(untitled)")
+    key = (
+        kinds.identity(kind, record)
+        if kind.name == "knowledge"
+        else text.digest(kind.name, record[kind.title], str(record.get(kind.time)))
+    )
+    record.setdefault("id", text.digest(key, ""))
+    earlier = record["source"] if isinstance(record.get("source"), dict) else {}
+    return {**record, "source": {**source, **earlier}} if source else record
+
+
+def _converted(kind: Kind, listed: list[Json]) -> Iterator[Json]:
+    """Where an id repeats, the later records get a suffix so that each can be named. Sessions keep theirs."""
+    seen: Counter[str] = Counter()
+    for record in (convert(kind, entry) for entry in listed):
+        key = record["id"]
+        seen[key] += 1
+        if seen[key] > 1 and kind.name != "session":
+            record |= {"id": f"{key}-{seen[key]}", "source": {**record.get("source", {}), "id": key}}
+        yield record
+
+
+def _path(desk: Desk, kind: Kind, record: Json, taken: set[str]) -> str:
+    """The file that this record has, or should get. cmem's session ids repeat, so those go by start time too."""
+    same_id = queries.with_column(desk.db, desk.place, kind, "id", record["id"])
+    if kind.name == "knowledge":
+        same_id = same_id or queries.with_column(desk.db, desk.place, kind, "key", kinds.identity(kind, record))
+    for found in same_id:
+        if found.path not in taken and (
+            kind.name != "session" or found.record.get("startTime") == record.get("startTime")
+        ):
+            return found.path
+    key = record["id"] + (f" {record.get('startTime')}" if kind.name == "session" else "")
+    while (path := kinds.path_for(desk.open_project(), kind, key)) in taken:
+        key += "+"
+    return path
+
+
+def _settings(desk: Desk, theirs: Json) -> None:
+    """cmem's settings are taken where this store has not chosen its own."""
+    ours = config.parse(desk.tx.tree.read(config.PATH))
+    merged = dict(ours)
+    for key in theirs.keys() & config.keys().keys() - ours.keys():
+        try:
+            if (
+                "." not in key
+                and key != "editor"
+                and (value := config.convert(key, theirs[key])) != config.keys()[key]["default"]
+            ):
+                merged[key] = value
+                desk.tx.store.tell(f"cmem's setting {key} = {value} now holds for the whole store.")
+        except Refusal as refusal:
+            desk.tx.store.tell(f"A setting of cmem's was left out: {refusal.cause}")
+    if merged != ours:
+        desk.changes[config.PATH] = Blob.of(config.render(merged))
+
+
+def bring(desk: Desk, data: Json, wanted: list[Kind], replace: bool = False) -> Json:
+    """One commit. Merging adds what is missing; it neither overwrites a record nor revives a deleted one."""
+    metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else data
+    name = metadata.get("projectName")
+    desk.open_project(
+        text.one_line(name, 80) if isinstance(name, str) and name != "My Project" and not desk.place.projects else ""
+    )
+    tree, changed = desk.tx.tree, 0
+    for kind in (kind for kind in wanted if kind.plural in data):
+        taken: set[str] = set()
+        for record in _converted(kind, entries(data, kind)):
+            path = _path(desk, kind, record, taken)
+            taken.add(path)
+            content = kinds.render(kind, record)
+            limits.check_size(f"The {kind.name} {record['id']}", len(content), limits.DOCUMENT)
+            old = tree.read(path)
+            newer = (
+                old
+                and kind.name == "knowledge"
+                and str(record.get(kind.time) or "") > str(kinds.parse(path, old).get(kind.time) or "")
+            )
+            if (old != content and (replace or newer)) or not (old or tree.get(tombstones.path_for(path))):
+                if not desk.tx.store.allow_secret:
+                    secrets.check(f"The {kind.name} {text.one_line(record['id'], 60)}", content, old or b"")
+                desk.changes[path] = Blob.of(content)
+                if record.get("source"):
+                    desk.tx.store.tell(f"Some {kind.plural} had values that do not fit. They are kept under `source`.")
+                changed += 1
+        if replace and (kind.name != "summary" or taken):
+            gone = [
+                found.path
+                for found in queries.select(desk.db, desk.place, kind, closed_too=True)
+                if found.path not in taken
+            ]
+            desk.changes |= dict.fromkeys(gone)
+            changed += len(gone)
+    _settings(desk, data["config"] if isinstance(data.get("config"), dict) else {})
+    made = bool(changed or config.PATH in desk.changes)
+    if made:
+        desk.commit("migrate", f"import({desk.place.name}): {text.count(changed, 'record')} in cmem's format")
+    return arrivals.summary(made, records=changed)

@@ -1,0 +1,93 @@
+"""Writing project-wide memory into the project's own files, for those who ask for it."""
+
+import os
+import re
+import sqlite3
+
+from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
+from compounded.store.checkout.state import Place
+from compounded.store.index import queries
+from compounded.store.interop import cmem_export
+from compounded.store.model import kinds
+from compounded.store.repo.home import Store
+
+BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
+_KINDS = [kinds.KINDS[name] for name in ("knowledge", "pattern", "decision", "task")]
+_MARK = "<!-- Written by `compounded render`. Edits are overwritten. -->"
+_IN_BLOCK = 15
+_OPTED_IN = "render.json"
+
+
+def with_block(data: bytes, block: str, name: str) -> bytes:
+    """The file with our block put in or replaced. Every other byte stays, whatever the encoding and line ends."""
+    encoding = text.encoding_of(data)
+    if encoding == "utf-16":
+        encoding = "utf-16-le" if data.startswith(b"\xff") else "utf-16-be"
+    encoding = encoding.removesuffix("-sig")
+    begin, end, crlf = (part.encode(encoding) for part in (BEGIN, END, "\r\n"))
+    newline = "\r\n" if crlf in data else "\n"
+    inert = re.sub(r"(?<!\S)@(?=[\w~./])", r"\\@", block.replace("<!--", "&lt;!--"))  # An @path would import a file.
+    new = f"{BEGIN}\n{inert}\n{END}".replace("\n", newline).encode(encoding, "xmlcharrefreplace")
+    counts = data.count(begin), data.count(end), len(re.findall(r"<!-*\s*(?:BEGIN|END) COMPOUNDED", text.decode(data)))
+    if counts == (0, 0, 0):
+        gap = newline * (0 if not data else 1 if data.endswith("\n".encode(encoding)) else 2)
+        return data + gap.encode(encoding) + new + newline.encode(encoding)
+    if counts != (1, 1, 2) or data.index(end) < data.index(begin):
+        raise Refusal(f"The markers in {name} are damaged.", f"leave one {BEGIN} followed by one {END}, or neither.")
+    return data[: data.index(begin)] + new + data[data.index(end) + len(end) :]
+
+
+def _keep_if_foreign(store: Store, path: str) -> None:
+    if (data := files.read(path)) and _MARK not in text.decode(data):
+        copy = store.local(f"set-aside/{files.random_id()}/{os.path.basename(path)}")
+        files.write(copy, data, durable=True)
+        store.tell(f"{path} was not written by compounded. A copy of it is kept as {copy}.")
+
+
+def run(store: Store, db: sqlite3.Connection, place: Place, name: str = "") -> list[str]:
+    """Returns the files that changed."""
+    opted = files.load(store.local(_OPTED_IN))
+    only_agents = os.path.exists(f"{place.top}/AGENTS.md") and not os.path.exists(f"{place.top}/CLAUDE.md")
+    name = name or opted.get(place.top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
+    unmerged = [key for key, state in place.states.items() if state != "merged"]
+    wide = place._replace(states=dict.fromkeys(unmerged, "open"))
+    wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
+    for kind in _KINDS:
+        records = [found.record for found in queries.select(db, wide, kind)]
+        records.sort(key=lambda record: (kinds.rank(record), kinds.as_text(record[kind.title]), record["id"]))
+        path = f".claude/context/{kind.plural}.md"
+        wanted[path] = text.encode(
+            "\n".join([_MARK, f"# {kind.plural.title()}", "", *cmem_export.markdown_list(kind, records), ""])
+        )
+        if records:
+            bullets = [
+                text.one_line(" ".join(cmem_export.markdown_list(kind, [record])), 240)
+                for record in records[:_IN_BLOCK]
+            ]
+            lines += ["", f"### {kind.plural.title()}", *bullets, f"All {len(records)}: `{path}`"]
+    wanted[name] = with_block(files.read(os.path.join(place.top, name)) or b"", "\n".join(lines), name)
+    changed = [path for path, data in wanted.items() if files.read(os.path.join(place.top, path)) != data]
+    if not store.dry_run:
+        for path in changed:
+            if path != name:
+                _keep_if_foreign(store, os.path.join(place.top, path))
+            files.rewrite(os.path.join(place.top, path), wanted[path])
+        if opted.get(place.top) != name:
+            store.remember(store.local(_OPTED_IN), {**opted, place.top: name})
+    return changed
+
+
+def stop(store: Store, place: Place) -> None:
+    opted = files.load(store.local(_OPTED_IN))
+    store.remember(store.local(_OPTED_IN), {top: name for top, name in opted.items() if top != place.top})
+
+
+def keep_current(store: Store, db: sqlite3.Connection, place: Place) -> None:
+    """After a write, in a checkout whose owner ran `render` and still has the block."""
+    name = files.load(store.local(_OPTED_IN)).get(place.top)
+    if name and "COMPOUNDED" in text.decode(files.read(os.path.join(place.top, name)) or b""):
+        try:
+            run(store, db, place)
+        except Refusal as refusal:
+            store.tell(refusal.cause)

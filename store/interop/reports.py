@@ -1,0 +1,103 @@
+"""cmem's views of a project: stats, context, the handoff and the six reports."""
+
+import math
+import sqlite3
+import time
+from collections import Counter
+
+from compounded.store.base import clock, text
+from compounded.store.base.files import Json
+from compounded.store.checkout.state import Place
+from compounded.store.index import queries
+from compounded.store.interop import cmem_export
+from compounded.store.model import kinds
+from compounded.store.model.kinds import KINDS
+
+REPORTS = {
+    "summary": ("task", "pattern", "decision", "knowledge", "session"),
+    "tasks": ("task",),
+    "patterns": ("pattern",),
+    "decisions": ("decision",),
+    "progress": ("task", "decision", "session"),
+    "sprint": ("task", "decision", "pattern"),
+}
+_SPRINT_DAYS = 14
+
+
+def stats(db: sqlite3.Connection, place: Place, all_branches: bool = False) -> Json:
+    totals = {kind.plural: queries.count(db, place, kind, True, all_branches) for kind in KINDS.values()}
+    still_open = {
+        f"open{KINDS[name].plural.title()}": queries.count(db, place, KINDS[name], False, all_branches)
+        for name in ("task", "pattern")
+    }
+    return {"project": place.name, "branch": place.branch or None, **totals, **still_open}
+
+
+def report(
+    db: sqlite3.Connection,
+    place: Place,
+    name: str,
+    since: float = 0,
+    until: float = math.inf,
+    all_branches: bool = False,
+) -> Json:
+    """Records count for a period if anything happened to them in it."""
+    if name == "sprint" and not since:
+        since = min(until, time.time()) - _SPRINT_DAYS * clock.DAY
+    data: Json = {"type": name, "project": place.name, "generatedAt": clock.now(), "counts": {}}
+    for kind in (KINDS[one] for one in REPORTS[name]):
+        rows = queries.listing(db, place, kind, closed_too=True, all_branches=all_branches)
+        rows = [
+            row
+            for row in rows
+            if any(
+                since <= one <= until
+                for one in [clock.seconds(row[field]) for field in kinds.TIMES if row.get(field)] or [0]
+            )
+        ]
+        data["counts"][kind.plural] = {"total": len(rows), **Counter(row["status"] for row in rows if "status" in row)}
+        data[kind.plural] = rows[:10] if name == "summary" else rows
+    return data
+
+
+def handoff(db: sqlite3.Connection, place: Place, include: str = "all") -> Json:
+    data: Json = {"type": "handoff", "project": place.name, "branch": place.branch or None, "generatedAt": clock.now()}
+    most = {"session": 3, "task": -1, "decision": 15, "pattern": 15, "knowledge": 50}
+    wanted = [KINDS[name] for name in most if include in ("all", KINDS[name].plural)]
+    return data | {kind.plural: queries.listing(db, place, kind, limit=most[kind.name]) for kind in wanted}
+
+
+def markdown(data: Json) -> str:
+    found = {kind.name: data[kind.plural] for kind in KINDS.values() if kind.plural in data}
+    title, _, body = cmem_export.markdown(f"{data['project']}: {data['type']}", found).partition("\n")
+    counts = [
+        f"- {plural.title()}: " + ", ".join(f"{number} {status}" for status, number in numbers.items())
+        for plural, numbers in data.get("counts", {}).items()
+    ]
+    return "\n".join([title, *[""] * bool(counts), *counts, body])
+
+
+def summary_template(db: sqlite3.Connection, place: Place) -> str:
+    lines = ["## Summary", "", "## Context"]
+    for name, heading in (("task", "Active Tasks"), ("decision", "Recent Decisions"), ("pattern", "Key Patterns")):
+        titles = [
+            f"- {text.one_line(row[KINDS[name].title], 200)}"
+            for row in queries.listing(db, place, KINDS[name], limit=10)
+        ]
+        lines += ["", f"### {heading}", *titles] if titles else []
+    return "\n".join(lines)
+
+
+def github_issues(tasks: list[Json]) -> str:
+    issues = []
+    for task in tasks:
+        facts = {
+            "Priority": "priority",
+            "Status": "status",
+            "Assignee": "assignee",
+            "Due": "dueDate",
+            "Outcome": "outcome",
+        }
+        lines = [f"- **{label}:** {text.one_line(task[field])}" for label, field in facts.items() if task.get(field)]
+        issues.append("\n".join([f"## {text.one_line(task['description'], 200)}", "", task["description"], "", *lines]))
+    return "\n\n---\n\n".join(issues)

@@ -1,0 +1,1 @@
+"""Writing preferences, records, topics, sessions and projects."""

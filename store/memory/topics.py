@@ -1,0 +1,75 @@
+"""Topic files: notes for one project or for all, which reach the model only when recalled."""
+
+import json
+import sqlite3
+
+from compounded.store.base import clock, limits, text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.checkout.state import Place
+from compounded.store.index import queries
+from compounded.store.memory import citations
+from compounded.store.memory.records import Desk
+from compounded.store.model import documents, topic_format
+from compounded.store.model.documents import Document
+from compounded.store.repo import tombstones
+from compounded.store.repo.commits import Note
+from compounded.store.repo.trees import Blob
+
+
+def _row(path: str, topic: Json) -> Json:
+    scope = "global" if path.startswith("topics/") else "project"
+    return {**topic, "id": topic["name"], "kind": "topic", "scope": scope, "path": path}
+
+
+def listing(db: sqlite3.Connection, place: Place) -> list[Json]:
+    query = f"SELECT path, data FROM docs WHERE kind = 'topic' AND {queries.scope(place)} ORDER BY id, project DESC"
+    return [_row(path, json.loads(data)) for path, data in db.execute(query)]
+
+
+def find(db: sqlite3.Connection, place: Place, name: str, scope: str = "") -> Json:
+    """The project's own topic hides one for all projects that has the same name."""
+    rows = [row for row in listing(db, place) if scope in ("", row["scope"])]
+    file = topic_format.file_name(name)
+    for row in rows:
+        if row["name"] == name or row["path"].rpartition("/")[2].lower() == file:
+            return row
+    close = text.nearest(name, [row["name"] for row in rows])
+    raise NotFound(
+        f"There is no topic {name!r}.", f"did you mean {close}?" if close else "see `compounded memory list`."
+    )
+
+
+def write(desk: Desk, name: str, body: str, given: Json, everywhere: bool = False, cited: tuple[str, ...] = ()) -> Json:
+    """Create a topic, or replace its body. Fields that are not given keep their values."""
+    file = topic_format.file_name(name)
+    limits.check_size("The topic", len(text.encode(body)), limits.DOCUMENT - 16 * limits.KB)
+    if not body.strip() or "\0" in body:
+        raise Refusal("A topic needs some text as its body.", "pipe it to standard input, or pass --text.")
+    try:
+        path = find(desk.db, desk.place, name, "global" if everywhere else "project")["path"]
+    except NotFound:
+        path = f"topics/{file}" if everywhere else f"projects/{desk.open_project()}/topics/{file}"
+    old = desk.tx.tree.read(path)
+    before = topic_format.parse(path, old) if old else Document({"name": name.strip().removesuffix(".md")}, "")
+    fields = {**before.fields, **{key: value for key, value in given.items() if value}}
+    fields["type"] = fields.get("type", "user" if everywhere else "project").lower()
+    if not fields.get("description", "").strip():
+        raise Refusal("A new topic needs a description.", "pass --description with one line on when it helps.")
+    if fields["type"] not in topic_format.TYPES:
+        raise Refusal(f"A topic's type cannot be {fields['type']!r}.", f"use one of {', '.join(topic_format.TYPES)}.")
+    limits.check_size("The topic's front matter", len(documents.render(Document(fields, ""))), 12 * limits.KB)
+    cites = citations.collect(desk.place.top, "" if everywhere else body, cited, fields.pop("files", {}))
+    topic = Document({**fields, "files": cites} if cites else fields, body.replace("\r\n", "\n").rstrip("\n") + "\n")
+    if topic != before:
+        topic.fields["updatedAt"] = clock.now()
+        desk.changes[path] = Blob.of(documents.render(topic))
+        desk.commit("topic-write", f"topic({name}): {text.one_line(fields['description'], 60)}", name)
+    return _row(path, {**topic.fields, "body": topic.body})
+
+
+def delete(desk: Desk, name: str, scope: str = "") -> Json:
+    topic = find(desk.db, desk.place, name, scope)
+    note = Note("topic-delete", f"topic({topic['name']}): delete", target=topic["name"])
+    desk.tx.commit(note, tombstones.added_to(desk.tx.tree, {topic["path"]: None}))
+    return topic

@@ -1,0 +1,1 @@
+"""The formats and rules of the store, as types and pure functions."""

@@ -1,0 +1,107 @@
+"""YAML as people write it, read within limits."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+
+from compounded.store.base import limits
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+
+_FIELD = re.compile(r"([\w-]+)[ \t]*:(?:[ \t\xa0]+|$|(?!//))(.*)", re.DOTALL)
+_PROSE = {
+    *("description", "title", "name", "decision", "reasoning", "pattern", "solution", "outcome", "impact"),
+    *("key", "category", "assignee", "when_to_use"),
+}
+_SCALARS = (
+    ("null", r"~|null|Null|NULL|"),
+    ("bool", r"true|True|TRUE|false|False|FALSE"),
+    ("int", r"0|-?[1-9]\d{0,17}"),
+    ("float", r"-?(?:0|[1-9]\d{0,17})\.(?:0|\d*[1-9])"),
+    ("merge", r"<<"),
+)
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves `no`, `007`, `1.10`, `1:30` and dates as the text that was typed."""
+
+    yaml_implicit_resolvers = {None: [(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{p})\Z")) for tag, p in _SCALARS]}
+
+
+def _check_expansion(source: str, name: str, most: int) -> None:
+    """Count nodes with aliases expanded, from the parser's events, before anything is built."""
+    sizes: dict[str, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(source, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        if isinstance(event, yaml.AliasEvent):
+            recursive = any(anchor == event.anchor for anchor, _ in opened)
+            total += most + 1 if recursive else sizes.get(event.anchor or "", 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor or ""] = 1 + len(event.value) // 200
+            total += sizes[event.anchor or ""]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor or ""] = total - start
+        if len(opened) > limits.NESTING:
+            raise Refusal(f"{name} is nested deeper than the limit of {limits.NESTING} levels.", "flatten it.")
+        if total > most:
+            raise Refusal(f"{name} expands to more than the limit of {most:,} YAML values.", "remove its aliases.")
+
+
+def _load(source: str, name: str, most: int) -> Any:
+    try:
+        _check_expansion(source, name, most)
+        return json.loads(json.dumps(YAMLHandler().load(source, Loader=_Loader), default=str))
+    except (ValueError, TypeError, AttributeError, KeyError, IndexError) as error:  # From explicit tags like !!int.
+        raise yaml.YAMLError("a value does not fit its tag") from error
+
+
+def _unreadable(name: str, error: yaml.YAMLError, first_line: int) -> Refusal:
+    mark = getattr(error, "problem_mark", None)
+    place = f" at line {mark.line + first_line}" if mark else ""
+    return Refusal(f"{name} is not valid YAML{place}.", "put quotes around values that hold punctuation.")
+
+
+def load(source: str, name: str) -> Any:
+    try:
+        return _load(source, name, limits.FRONT_MATTER_NODES + len(source))
+    except yaml.YAMLError as error:
+        raise _unreadable(name, error, 1) from error
+
+
+def _quoted(block: str, name: str) -> str:
+    """One top-level field, with its value quoted where YAML would refuse it or drop the part after a #."""
+    match = _FIELD.fullmatch(block)
+    if not match:
+        return block
+    key, value = match[1], match[2].strip()
+    as_text = f"{key}: {json.dumps(' '.join(part.strip() for part in value.splitlines()), ensure_ascii=False)}"
+    nested = not match[2].split("\n")[0].strip()
+    if key.lower() in _PROSE and not nested and value[0] not in "\"'|>&*":
+        return block if value in ("null", "~") else as_text
+    spaced = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), f"{key}: {match[2]}")
+    try:
+        _check_expansion(spaced, name, limits.FRONT_MATTER_NODES)
+    except yaml.YAMLError:
+        return spaced if (nested and key.lower() not in _PROSE) or value[:1] in ("[", "{") else as_text
+    return spaced
+
+
+def front_matter(source: str, name: str) -> Json:
+    blocks = re.split(r"\n(?=[^\s-])", source.strip("\n"))
+    if len(blocks) > limits.FRONT_MATTER_NODES:
+        raise Refusal(f"{name} has more than {limits.FRONT_MATTER_NODES:,} front-matter fields.", "remove some.")
+    try:
+        fields = _load("\n".join(_quoted(block, name) for block in blocks) + "\n", name, limits.FRONT_MATTER_NODES)
+    except yaml.YAMLError as error:
+        raise _unreadable(f"The front matter of {name}", error, 2) from error
+    if not isinstance(fields, dict | None):
+        raise Refusal(f"The front matter of {name} is not a list of fields.", "write each as `key: value`.")
+    return fields or {}

@@ -1,1 +1,0 @@
-"""Project memory: identity, branches, sessions and records."""

@@ -1,0 +1,1 @@
+"""The git repository, its settings, and this machine's own state."""

@@ -1,0 +1,61 @@
+"""Commit messages, and the stream that `git fast-import` turns into commits."""
+
+import time
+from typing import NamedTuple
+
+from compounded.store.base import text
+from compounded.store.repo.trees import Changes
+
+NO_SESSION = "-"  # For a change that a session only happened to notice.
+
+
+class Note(NamedTuple):
+    """What a commit says about itself."""
+
+    action: str
+    subject: str
+    reason: str = ""
+    target: str = ""
+    branch: str = ""
+    session: str = ""
+    time: float = 0
+    actor: str = ""
+
+
+def header(note: Note) -> bytes:
+    """Author, committer and message. Users' text is flattened to one line, so it cannot pose as a trailer."""
+    trailers = {
+        "Action": note.action,
+        "Actor": note.actor,
+        "Session": "" if note.session == NO_SESSION else note.session,
+        "Target": note.target,
+        "Branch": note.branch,
+    }
+    reason = text.one_line(note.reason, 2000)
+    if reason.partition(":")[0].title() in trailers:
+        reason = f"> {reason}"
+    ending = "".join(f"{key}: {text.one_line(value, 200)}\n" for key, value in trailers.items() if value)
+    message = "\n\n".join(filter(None, [text.one_line(note.subject, 120), reason, ending])).encode()
+    now = time.time()
+    return b"author compounded <compounded@localhost> %d +0000\n" % (note.time or now) + (
+        b"committer compounded <compounded@localhost> %d +0000\ndata %d\n%s\n" % (now, len(message), message)
+    )
+
+
+def _quoted(path: str) -> bytes:
+    raw = path.encode(errors="surrogateescape")
+    return b'"%s"' % raw.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+
+
+def stream(ref: str, head: bytes, parents: list[str], changes: Changes, mark: int = 0) -> bytes:
+    parts = [b"commit %s\n" % ref.encode(), b"mark :%d\n" % mark if mark else b"", head]
+    parts += [b"%s %s\n" % (b"merge" if place else b"from", parent.encode()) for place, parent in enumerate(parents)]
+    parts += [b"D %s\n" % _quoted(path) for path, blob in changes.items() if blob is None]
+    for path, blob in changes.items():
+        if blob and blob.data is None:
+            parts.append(b"M %s %s %s\n" % (blob.mode.encode(), blob.oid.encode(), _quoted(path)))
+        elif blob and blob.data is not None:
+            parts.append(
+                b"M %s inline %s\ndata %d\n%s\n" % (blob.mode.encode(), _quoted(path), len(blob.data), blob.data)
+            )
+    return b"".join(parts) + b"\n"

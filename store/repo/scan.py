@@ -1,0 +1,66 @@
+"""Telling from file times alone, without starting git, that nobody has edited the store."""
+
+import os
+import zlib
+
+from compounded.store.base import files
+from compounded.store.model import layout
+from compounded.store.repo.gateway import read_ref
+from compounded.store.repo.home import Store
+
+_FILES = (layout.USER, "config.json", "format.json")
+
+
+def watched(store: Store, thorough: bool = False) -> tuple[str, ...]:
+    """In a large store, records are left to a detached sweep."""
+    if thorough or not store.is_large:
+        return (*_FILES, *layout.FOLDERS)
+    return (*_FILES, "skills", "topics", *(f"projects/{name}/topics" for name in files.names(store.path("projects"))))
+
+
+def _digest(stamps: list[str]) -> str:
+    data = os.fsencode("\n".join(sorted(stamps)))
+    return f"{len(data)}:{zlib.crc32(data)}:{zlib.adler32(data)}"
+
+
+def fingerprint(store: Store) -> dict[str, str]:
+    """A digest for each skill by its name, and under "" one for all the rest."""
+    found, skills = {"": [files.stamp(store.path(name)) for name in _FILES]}, store.path("skills/")
+    for folder in watched(store)[len(_FILES) :]:
+        for stamp in files.stamps(store.path(folder)):
+            parts = stamp[len(skills) :].split("/", 2) if folder == "skills" else ()
+            found.setdefault(parts[1] if len(parts) == 3 else "", []).append(stamp)
+    return {name: _digest(stamps) for name, stamps in found.items()}
+
+
+def last_head(store: Store) -> str:
+    """Where we left main. If it is elsewhere now, the person's own git moved it."""
+    return (files.read(store.local("head")) or b"").decode("ascii", "replace")
+
+
+def unedited(store: Store, current: dict[str, str]) -> bool:
+    """Whether the files are as at the last scan. If so, what that scan could not commit is told again."""
+    last = files.load(store.cache("scan.json"))
+    if last.get("fingerprint") != current or last_head(store) != read_ref(store.git_dir):
+        return False
+    if last.get("problems") and store.allow_secret:
+        return False
+    for problem in last.get("problems", []):
+        store.tell(problem)
+    return True
+
+
+def _is_idle(store: Store) -> bool:
+    writing = os.path.exists(store.local("journal")) or os.path.exists(f"{store.git_dir}/index.lock")
+    return not writing and not files.names(store.local("spool"))
+
+
+def nothing_waits(store: Store) -> bool:
+    return _is_idle(store) and unedited(store, fingerprint(store))
+
+
+def nothing_waits_for(store: Store, skill: str) -> bool:
+    """The same question for one skill, at the cost of looking at that skill's files alone."""
+    last = files.load(store.cache("scan.json")).get("fingerprint", {})
+    stamps = [stamp for tier in layout.TIERS for stamp in files.stamps(store.path(f"skills/.{tier}/{skill}"))]
+    return _is_idle(store) and last.get(skill) == _digest(stamps) and last_head(store) == read_ref(store.git_dir)

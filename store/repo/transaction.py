@@ -1,0 +1,158 @@
+"""Writing to the store: lock, journal, commit, and only then the work tree.
+
+The update of the ref is the commit point. The journal names each touched path with the contents that are ours to
+replace, so recovery need not know whether the commit happened: it sets those paths to whatever main holds.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from compounded.store.base import files, secrets, text
+from compounded.store.base.errors import GitFailed, Refusal
+from compounded.store.repo import commits, locking, worktree
+from compounded.store.repo.commits import Note
+from compounded.store.repo.gateway import MAIN, Git, read_ref
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Blob, Changes, Objects, Tree, same
+
+_GRACE = 1.0  # Seconds that a live git may hold a ref lock.
+
+
+def _name(blob: Blob | None) -> str:
+    return blob.oid if blob else ""
+
+
+class Transaction:
+    """The store while its lock is held. In a dry run, commits only pile up in `tree`."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.git = Git.of(store)
+        self.objects = Objects(self.git)
+        self.tree = Tree(self.objects, read_ref(store.git_dir))
+        self.made = 0
+
+    def commit(self, note: Note, changes: Changes, seen: Changes | None = None, merge: str = "") -> None:
+        """Make one commit. `seen` is what the caller found on disk and has taken into account."""
+        self.commit_all([(note, changes)], seen, merge)
+
+    def commit_all(self, steps: Sequence[tuple[Note, Changes]], seen: Changes | None = None, merge: str = "") -> None:
+        """Make several commits, which land together or not at all."""
+        total: Changes = {}
+        parts: list[bytes] = []
+        for note, changes in steps:
+            self._check_secrets(note, changes)
+            signed = note._replace(actor=note.actor or self.store.actor, session=note.session or self.store.session)
+            parents = [] if parts else list(filter(None, [self.tree.commit, merge]))
+            parts.append(commits.stream(MAIN, commits.header(signed), parents, changes))
+            total |= changes
+        data = b"".join(parts) + b"done\n"
+        self._land(total, seen or {}, lambda: self.git.run("fast-import", "--quiet", "--done", stdin=data))
+        self.made += len(steps)
+        self.store.subjects += [text.one_line(note.subject, 120) for note, _ in steps]
+
+    def move_to(self, commit: str) -> None:
+        """Point main at another commit that the store already holds."""
+        changes = Tree(self.objects, commit).changes_from(self.tree)
+        self._land(changes, {}, lambda: self.git.run("update-ref", MAIN, commit, self.tree.commit))
+        self.made += 1
+
+    def _check_secrets(self, note: Note, changes: Changes) -> None:
+        if self.store.allow_secret:
+            return
+        before = b""
+        for path, blob in changes.items():
+            if blob and blob.data is not None and secrets.find(text.decode(blob.data)):
+                secrets.check(path, blob.data, self.tree.read(path) or b"")
+                before += blob.data
+        if any(changes.values()):
+            secrets.check("The text", text.encode("\n".join([note.subject, note.reason, *changes])), before)
+
+    def _land(self, changes: Changes, seen: Changes, move_ref: Callable[[], object]) -> None:
+        if self.store.dry_run:
+            self.tree = self.tree.changed(changes)
+            return
+        self.recover()
+        journal = {}
+        for path, new in {**{path: self.tree.get(path) for path in seen}, **changes}.items():
+            old, found = seen.get(path, self.tree.get(path)), worktree.read(self.store.path(path))
+            if found and not (same(found, old) or same(found, new)):
+                self._clear_the_way(path)
+                found = None
+            journal[path] = {"found": _name(found), "new": _name(new)}
+        files.save(self._journal, {"head": self.tree.commit, "paths": journal}, durable=True)
+        try:
+            move_ref()
+        except GitFailed:
+            self.recover()
+            raise
+        self.tree = Tree(self.objects, read_ref(self.store.git_dir))
+        self.store.skills_changed |= any(path.startswith("events/") for path in changes)
+        # From here the write is safe in git. If the disk is too full for the rest, the journal has it done later.
+        with suppress(OSError, GitFailed):
+            files.sync(f"{self.store.git_dir}/{MAIN}")  # git 2.34 does not sync refs.
+            self._follow(journal, {**{path: self.tree.get(path) for path in seen}, **changes})
+
+    def _clear_the_way(self, path: str) -> None:
+        if not path.startswith(("events/", "versions/")):
+            raise Refusal(
+                f"{self.store.path(path)} has an edit that could not be committed, and this change would overwrite it.",
+                "run `compounded doctor` to see why, or `compounded doctor --fix` to set the edit aside.",
+            )
+        self.store.tell(f"{path} is not for editing; your copy is now {self.store.set_aside(self.store.path(path))}.")
+
+    @property
+    def _journal(self) -> str:
+        return self.store.local("journal")
+
+    def _follow(self, journal: files.Json, wanted: Changes) -> None:
+        ours: Changes = {}
+        for path, entry in journal.items():
+            found = worktree.read(self.store.path(path))
+            # Anything but the content we found or the content we wrote is a newer hand edit, and stays.
+            if _name(found) in (entry["found"], entry["new"]) and not (found and same(found, wanted[path])):
+                ours[path] = wanted[path]
+        worktree.apply(self.store.root, self.objects, ours)
+        worktree.stage(self.git, wanted)
+        files.write(self.store.local("head"), self.tree.commit.encode())
+        files.remove(self._journal)
+
+    def recover(self) -> None:
+        """Finish or forget the work of a writer that died."""
+        if not os.path.exists(self._journal):
+            return
+        for lock in (f"{self.store.git_dir}/HEAD.lock", f"{self.store.git_dir}/{MAIN}.lock"):
+            if os.path.exists(lock):
+                time.sleep(max(0, min(_GRACE, os.path.getmtime(lock) + _GRACE - time.time())))
+                files.remove(lock)
+        journal = files.load(self._journal)
+        self.tree = Tree(self.objects, read_ref(self.store.git_dir))
+        if journal.get("head", self.tree.commit) == self.tree.commit:
+            files.remove(self._journal)  # The commit never happened, so no file was touched.
+            return
+        self._follow(journal["paths"], {path: self.tree.get(path) for path in journal["paths"]})
+
+
+@contextmanager
+def begin(store: Store) -> Iterator[Transaction]:
+    descriptor = None if store.dry_run else locking.acquire(store)
+    try:
+        tx = Transaction(store)
+        with tx.objects:
+            if descriptor is not None:
+                tx.git.lock = (descriptor,)
+                locking.check_ready(store)
+                tx.recover()
+            yield tx
+    finally:
+        if descriptor is not None:
+            locking.release(store, descriptor)
+
+
+@contextmanager
+def snapshot(store: Store, commit: str = "") -> Iterator[Tree]:
+    """A commit, by default the newest, for reading without the lock."""
+    with Objects(Git.of(store)) as objects:
+        yield Tree(objects, commit or read_ref(store.git_dir))

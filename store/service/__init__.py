@@ -1,0 +1,1 @@
+"""The door to the store. `workspace` opens it, and the other public modules hold what can be done there."""

@@ -1,0 +1,109 @@
+"""Making a store, also in a folder that already holds files."""
+
+import os
+import shutil
+
+from compounded.store.base import files
+from compounded.store.base.errors import Refusal
+from compounded.store.model import layout
+from compounded.store.repo import config, transaction, worktree
+from compounded.store.repo.commits import Note
+from compounded.store.repo.gateway import Git, read_ref, release
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Blob, Changes
+
+# The person's own git runs here too, so these live in the repository's config.
+_SETTINGS = b"""
+[core]
+\tautocrlf = false
+\tfsync = committed
+\tuntrackedCache = true
+[index]
+\tversion = 2
+[status]
+\tshowUntrackedFiles = all
+[gc]
+\tauto = 0
+[maintenance]
+\tauto = false
+"""
+DEFAULTS = {"format.json": files.pretty({"version": layout.FORMAT}), config.PATH: b"{}\n", layout.USER: b""}
+
+
+def bare(folder: str) -> Git:
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    git = Git(folder, folder)
+    git.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+    return git
+
+
+def configure(git_dir: str) -> None:
+    git = Git(git_dir, git_dir)
+    settings = files.read(f"{git_dir}/config") or b""
+    if _SETTINGS not in settings:
+        old = release(git.text("version")) < (2, 36)
+        extra = b"[core]\n\tfsyncObjectFiles = true\n" if old else b""
+        files.write(f"{git_dir}/config", settings.replace(b"bare = true", b"bare = false") + _SETTINGS + extra)
+    files.write(f"{git_dir}/info/exclude", layout.EXCLUDE.encode())
+    files.write(f"{git_dir}/info/attributes", b"* -text -filter -ident\n")
+    if not os.path.exists(f"{git_dir}/compounded/machine"):
+        files.write(f"{git_dir}/compounded/machine", files.random_id(4).encode(), durable=True)
+
+
+def _make_repository(store: Store) -> None:
+    """Build it beside its place and rename it in, so that a rival or a kill never sees half of one."""
+    draft = store.path(f".git-{files.random_id()}{files.TEMPORARY}")
+    try:
+        bare(draft)
+        configure(draft)
+        try:
+            os.rename(draft, store.git_dir)
+        except OSError:
+            if not store.exists:
+                raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def create(store: Store) -> None:
+    if os.path.lexists(store.root) and not os.path.isdir(store.root):
+        raise Refusal(f"{store.root} is a file, not a folder.", "move it, or set COMPOUNDED_HOME to another place.")
+    os.makedirs(store.root, mode=0o700, exist_ok=True)
+    if not os.path.lexists(store.git_dir):
+        _make_repository(store)
+    elif not store.exists:
+        _check_existing_repository(store)
+        configure(store.git_dir)
+    if not read_ref(store.git_dir) and files.read(store.local("head")) and not os.path.exists(store.local("journal")):
+        raise Refusal("The store has lost its branch, main.", "run `compounded doctor --fix`.")
+    os.chmod(store.root, 0o700)
+    with transaction.begin(store) as tx:
+        if not tx.tree.get("format.json"):
+            _first_commit(tx)
+        if any(files.names(store.path(f"skills/.{tier}")) for tier in layout.TIERS):
+            from compounded.store.interop import upstream
+
+            upstream.adopt_in_place(tx)
+        for tier in layout.TIERS:
+            os.makedirs(store.path(f"skills/.{tier}"), exist_ok=True)
+        files.write(store.local("ready"), b"")
+
+
+def _check_existing_repository(store: Store) -> None:
+    if not os.path.isfile(f"{store.git_dir}/HEAD"):
+        raise Refusal(f"{store.git_dir} is not a git repository.", "run `compounded doctor --fix`.")
+    tracked = Git.of(store).text("ls-files").splitlines()
+    if tracked and not any(layout.area(path) in ("format", "user", "skill") for path in tracked):
+        raise Refusal(f"{store.root} is a git repository of something else.", "set COMPOUNDED_HOME to another place.")
+
+
+def _first_commit(tx: transaction.Transaction) -> None:
+    changes: Changes = {path: Blob.of(data) for path, data in DEFAULTS.items() if not tx.tree.get(path)}
+    # A file that is already there stays as it is, and is committed next as a hand edit.
+    for path in (config.PATH, layout.USER):
+        if worktree.read(tx.store.path(path)):
+            changes.pop(path, None)
+    reason = f"Created on machine {tx.store.machine}."
+    seen: Changes = {"format.json": worktree.read(tx.store.path("format.json"))}
+    tx.commit(Note("init", "store: create", reason), changes, seen)
+    tx.store.subjects.pop()

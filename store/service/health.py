@@ -1,0 +1,266 @@
+"""Checking the store. Each problem comes with advice and, where one is safe, a repair."""
+
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from compounded.store.base import files, secrets, system, text
+from compounded.store.base.errors import Refusal, SecretFound
+from compounded.store.exchange import purge
+from compounded.store.index import database
+from compounded.store.model import layout, validation
+from compounded.store.repo import config, locking, transaction, worktree
+from compounded.store.repo.gateway import MAIN, Git, read_ref, release
+from compounded.store.repo.home import Store
+from compounded.store.service import access, creation, hand_edits, jobs, repairs
+
+_STALE_LOCK = 60
+_FIX = "run `compounded doctor --fix`."
+
+
+class Problem(NamedTuple):
+    cause: str
+    advice: str = _FIX
+    fix: Callable[[], object] | None = None
+    serious: bool = True
+
+
+def _git_program(_: Store) -> Iterator[Problem]:
+    version = Git("/").ask("version") if system.which("git") else None
+    if not version or release(version) < (2, 34):
+        yield Problem(f"{version or 'git is not on the PATH'}.", "install git 2.34 or newer.")
+
+
+def _ownership(store: Store) -> Iterator[Problem]:
+    if not os.path.isdir(store.root):
+        return
+    places = [store.root, *(f"{store.git_dir}/{name}" for name in ("", "index", "objects", MAIN))]
+    if foreign := [path for path in places if os.path.exists(path) and os.stat(path).st_uid != os.geteuid()]:
+        yield Problem(f"{foreign[0]} belongs to another user.", f"run `sudo chown -R $USER {store.root}`.")
+    elif os.stat(store.root).st_mode & 0o777 != 0o700:
+        yield Problem(f"{store.root} does not have mode 0700.", fix=lambda: os.chmod(store.root, 0o700))
+
+
+def _last_good_commit(store: Store) -> str | None:
+    log = (files.read(f"{store.git_dir}/logs/{MAIN}") or b"").decode(errors="replace").splitlines()
+    known = [line[41:81] for line in reversed(log)] + [
+        (files.read(store.local("head")) or b"").decode(errors="replace")
+    ]
+    return next(
+        (commit for commit in known if len(commit) == 40 and Git.of(store).ask("cat-file", "-e", commit) is not None),
+        None,
+    )
+
+
+def _repository(store: Store) -> Iterator[Problem]:
+    if not os.path.isdir(store.git_dir):
+        return
+    head = (files.read(f"{store.git_dir}/HEAD") or b"").strip()
+    if not head.startswith(b"ref: refs/") and len(head) != 40:
+        yield Problem(
+            ".git/HEAD is damaged.", fix=lambda: repairs.replace_git_file(store, "HEAD", f"ref: {MAIN}\n".encode())
+        )
+        return
+    try:
+        tip = read_ref(store.git_dir)
+    except Refusal:
+        tip = ""
+    if store.exists and (not tip or Git.of(store).ask("cat-file", "-e", tip) is None):
+        if good := _last_good_commit(store):
+            yield Problem(
+                "The branch main is lost or damaged.",
+                fix=lambda: repairs.replace_git_file(store, MAIN, f"{good}\n".encode()),
+            )
+        elif files.read(store.local("head")):
+            yield _beyond_repair(store, "The store's history is lost.")
+
+
+def _beyond_repair(store: Store, cause: str) -> Problem:
+    return Problem(
+        cause, f"move {store.root} to another place, run `compounded backup restore`, and copy newer files over."
+    )
+
+
+def _locks(store: Store) -> Iterator[Problem]:
+    if not store.exists:
+        return
+    lock = system.lock(f"{store.git_dir}/c.lock", 5)
+    if lock is None:
+        yield Problem("Another compounded process has been writing for a while.", "let it finish.")
+        return
+    os.close(lock)
+    for path in (f"{store.git_dir}/{name}.lock" for name in ("index", "HEAD", MAIN, "packed-refs", "config")):
+        if os.path.exists(path) and not (path.endswith("/index.lock") and locking.left_by_us(store)):
+            if time.time() - os.path.getmtime(path) > _STALE_LOCK or not _git_is_running(store):
+                yield Problem(f"{path} was left by a git command that died.", fix=partial(store.set_aside, path))
+            else:
+                yield Problem(f"{path} is held by a git command.", "let it finish, or try again in a minute.")
+
+
+def _git_is_running(store: Store) -> bool:
+    """Whether a git process stands in the store. Without /proc there is no telling, so it might."""
+    processes = [f"/proc/{name}" for name in files.names("/proc") if name.isdecimal()]
+    for process in processes:
+        with suppress(OSError):
+            if (files.read(f"{process}/comm") or b"").startswith(b"git") and files.is_inside(
+                os.readlink(f"{process}/cwd"), store.root
+            ):
+                return True
+    return not processes
+
+
+def _work_in_progress(store: Store) -> Iterator[Problem]:
+    try:
+        if store.exists:
+            locking.check_ready(store)
+    except Refusal as refusal:
+        yield Problem(refusal.cause, refusal.hint, lambda: repairs.return_to_main(store))
+
+
+def _objects(store: Store) -> Iterator[Problem]:
+    if not store.exists:
+        access.prepare(store)
+    if not store.exists:
+        return
+    if Git.of(store).ask("ls-files", "--", "format.json") is None:
+        yield Problem("git's index file is damaged.", fix=lambda: repairs.rebuild_git_index(store))
+        return
+    try:
+        Git.of(store).run("fsck", "--no-dangling", "--no-progress", "--no-reflogs")
+    except Refusal as refusal:
+        yield _beyond_repair(store, f"The store has damaged git objects: {refusal.cause}")._replace(
+            fix=lambda: repairs.mend_objects(store)
+        )
+    if files.read(f"{store.git_dir}/info/exclude") != layout.EXCLUDE.encode():
+        yield Problem(
+            "git's settings for the store have changed.", fix=lambda: creation.configure(store.git_dir), serious=False
+        )
+
+
+def _edits(store: Store) -> Iterator[Problem]:
+    if not store.exists:
+        return
+    access.prepare(store)
+    with transaction.begin(store) as tx:
+        refused = hand_edits.absorb(tx, worktree.dirty(tx.git))
+    for refusal in dict.fromkeys(refused.values()):
+        paths = [path for path in refused if refused[path] is refusal]
+        # A secret is the person's to take out or to allow. Setting it aside would only hide it.
+        fix = None if isinstance(refusal, SecretFound) else partial(repairs.set_aside_edit, store, paths)
+        yield Problem(refusal.cause, refusal.hint + (" Or set it aside with --fix." if fix else ""), fix)
+
+
+def _schemas(store: Store) -> Iterator[Problem]:
+    if not store.exists:
+        return
+    with transaction.snapshot(store) as tree:
+        for path, data in tree.objects.contents(tree.files()):
+            for finding in secrets.find(text.decode(data))[:1]:
+                advice = "unless you allowed it, remove it with `compounded purge --text -`."
+                yield Problem(f"{path}, line {finding.line}, holds {finding.kind}.", advice, serious=False)
+            try:
+                validation.check_file(path, data)
+            except Refusal as refusal:
+                yield Problem(
+                    refusal.cause,
+                    refusal.hint + " Or set it aside with --fix.",
+                    partial(repairs.revert_committed, store, path),
+                )
+        for key in config.stored(store).keys() - config.keys().keys():
+            yield Problem(
+                f"config.json has a key {key!r} that means nothing.", "see `compounded config get`.", serious=False
+            )
+
+
+def _caches(store: Store) -> Iterator[Problem]:
+    def finish_purge() -> None:
+        with transaction.begin(store) as tx:
+            purge.finish(tx)
+
+    if os.path.exists(store.local("purging.json")):
+        yield Problem("A purge was cut short, and old copies remain.", fix=finish_purge)
+    access.refresh(store)
+    try:
+        with database.reading(store) as db:
+            db.execute("INSERT INTO terms (terms) VALUES ('integrity-check')")
+            sound = db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
+    except sqlite3.Error:
+        sound = False
+    if not sound:
+        yield Problem("The search index is damaged.", fix=lambda: database.discard(store))
+    if store.exists and not store.dry_run:
+        jobs.sweep_debris(store, 3600)
+
+
+def _surroundings(store: Store) -> Iterator[Problem]:
+    outer = Git(os.path.dirname(store.root), personal=True)
+    if (
+        os.path.isdir(outer.folder)
+        and outer.ask("rev-parse", "--show-toplevel")
+        and outer.ask("check-ignore", store.root) is None
+    ):
+        names = f"{os.path.basename(store.root)}/, compounded-plugin/ and {os.path.basename(store.backups)}/"
+        yield Problem("The store is inside another git repository.", f"add {names} to its .gitignore.", serious=False)
+    if os.path.isdir(store.root) and shutil.disk_usage(store.root).free < 20_000_000:
+        yield Problem("The disk is almost full.", "free some space.", serious=False)
+
+
+Check = Callable[[Store], Iterator[Problem]]
+# The first ones are preconditions: after one of them fails, the rest of the store cannot be checked.
+_PRECONDITIONS: dict[str, Check] = {
+    "git": _git_program,
+    "ownership": _ownership,
+    "repository": _repository,
+    "locks": _locks,
+    "branch": _work_in_progress,
+    "objects": _objects,
+}
+_CHECKS: dict[str, Check] = {
+    **_PRECONDITIONS,
+    "edits": _edits,
+    "schemas": _schemas,
+    "index": _caches,
+    "surroundings": _surroundings,
+}
+
+
+def _problems(store: Store, check: Check) -> list[Problem]:
+    try:
+        return list(check(store))
+    except Refusal as refusal:
+        return [Problem(refusal.cause, refusal.hint)]
+    except OSError as error:
+        return [Problem(f"{error.filename}: {error.strerror}.", "check the permissions and the free space.")]
+
+
+def examine(store: Store, fix: bool, more: dict[str, Check]) -> list[files.Json]:
+    """A row for each check that passed, each repair, and each problem that is left."""
+    rows: list[files.Json] = []
+    blocked = False
+    for name, check in {**_CHECKS, **more}.items():
+        if blocked and name in _CHECKS:
+            continue
+        found = problems = _problems(store, check)
+        if fix and not store.dry_run and any(problem.fix for problem in found):
+            for repair in filter(None, (problem.fix for problem in found)):
+                with suppress(Refusal):
+                    repair()
+            problems = _problems(store, check)
+        left = {problem.cause for problem in problems}
+        rows += [
+            {"check": name, "status": "fixed", "detail": one.cause, "hint": None}
+            for one in found
+            if one.cause not in left
+        ]
+        rows += [
+            {"check": name, "status": "error" if one.serious else "warning", "detail": one.cause, "hint": one.advice}
+            for one in problems
+        ]
+        rows += [{"check": name, "status": "ok", "detail": None, "hint": None}] * (not found)
+        blocked |= name in _PRECONDITIONS and name != "ownership" and any(problem.serious for problem in problems)
+    return rows

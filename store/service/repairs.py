@@ -1,0 +1,88 @@
+"""What `doctor --fix` does. Nothing is deleted: damaged files are set aside."""
+
+import hashlib
+import os
+import zlib
+from contextlib import suppress
+
+from compounded.store.base import files
+from compounded.store.base.errors import Refusal
+from compounded.store.exchange import backups
+from compounded.store.model import validation
+from compounded.store.repo import locking, transaction, worktree
+from compounded.store.repo.commits import Note
+from compounded.store.repo.gateway import MAIN, Git
+from compounded.store.repo.home import Store
+from compounded.store.repo.trees import Changes, Tree
+
+
+def replace_git_file(store: Store, name: str, data: bytes) -> None:
+    if os.path.exists(f"{store.git_dir}/{name}"):
+        store.set_aside(f"{store.git_dir}/{name}")
+    files.write(f"{store.git_dir}/{name}", data, durable=True)
+
+
+def return_to_main(store: Store) -> None:
+    git = Git.of(store)
+    for path in map(store.path, worktree.dirty(git)):
+        if os.path.isfile(path):
+            store.tell(f"A copy of {path} is now {store.set_aside(path)}.")
+    if (commit := git.ask("rev-parse", "HEAD")) and not git.is_ancestor(commit, MAIN):
+        git.run("update-ref", f"refs/compounded/backup/{commit[:8]}", commit)
+        store.tell(f"The commits that were checked out are kept as refs/compounded/backup/{commit[:8]}.")
+    for mark in locking.UNFINISHED:
+        if os.path.exists(f"{store.git_dir}/{mark}"):
+            store.set_aside(f"{store.git_dir}/{mark}")
+    git.run("checkout", "--quiet", "--force", "main")
+
+
+def rebuild_git_index(store: Store) -> None:
+    store.set_aside(f"{store.git_dir}/index")
+    Git.of(store).run("read-tree", MAIN)
+
+
+def mend_objects(store: Store) -> None:
+    """Set damaged loose objects aside, then write again what the files on disk and the backups still hold."""
+    git = Git.of(store)
+    for folder in (name for name in files.names(f"{store.git_dir}/objects") if len(name) == 2):
+        for name in files.names(f"{store.git_dir}/objects/{folder}"):
+            path = f"{store.git_dir}/objects/{folder}/{name}"
+            try:
+                sound = (
+                    hashlib.sha1(zlib.decompress(files.read(path) or b""), usedforsecurity=False).hexdigest()
+                    == folder + name
+                )
+            except zlib.error:
+                sound = False
+            if not sound:
+                store.set_aside(path)
+    tracked = [path for path in git.text("ls-files").splitlines() if os.path.isfile(store.path(path))]
+    git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin="\n".join(tracked).encode())
+    for backup in backups.listing(store)[:3]:
+        with suppress(Refusal):
+            git.run("unpack-objects", "-q", stdin=(files.read(backup["file"]) or b"").partition(b"\n\n")[2])
+    with suppress(Refusal):
+        git.run("write-tree")
+
+
+def set_aside_edit(store: Store, paths: list[str]) -> None:
+    with transaction.begin(store) as tx:
+        for path in paths:
+            if os.path.lexists(store.path(path)):
+                store.tell(f"{path} is now {store.set_aside(store.path(path))}.")
+        worktree.apply(store.root, tx.objects, {path: tx.tree.get(path) for path in paths})
+
+
+def revert_committed(store: Store, path: str) -> None:
+    """Put back the last valid content of a file that the person's own `git commit` brought in."""
+    with transaction.begin(store) as tx:
+        changes: Changes = {path: None}
+        for commit in tx.git.text("log", "--format=%H", "-20", MAIN, "--", path).split():
+            with suppress(Refusal):
+                if blob := Tree(tx.objects, commit).get(path):
+                    validation.check_file(path, tx.objects.content(blob))
+                    changes[path] = blob
+                    break
+        if os.path.lexists(store.path(path)):
+            store.tell(f"{path} is now {store.set_aside(store.path(path))}.")
+        tx.commit(Note("repair", f"repair: {path}", "It was committed in a form that cannot be read."), changes)
