@@ -10,11 +10,11 @@ from compounded.store.index import database
 from compounded.store.memory import records
 from compounded.store.model import kinds
 from compounded.store.repo import transaction
-from compounded.store.repo.commits import Note
-from compounded.store.repo.home import Store
+from compounded.store.repo.commits import CommitMessage
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
 from compounded.store.service import access, jobs
-from compounded.store.skills.ledger import Draft
+from compounded.store.skills.ledger import SkillDraft
 
 _DOMAIN = [
     *("booking", "invoice", "redis", "cache", "migration", "webhook", "payment", "deploy"),
@@ -44,7 +44,7 @@ def _record(chance: random.Random, project: str, number: int) -> tuple[str, Blob
 
 
 def _skill_steps(chance: random.Random, tx: transaction.Transaction, name: str, uses: int) -> list:
-    draft, steps = Draft(tx.store, tx.tree, name), []
+    draft, steps = SkillDraft(tx.store, tx.tree, name), []
     content = f"---\nname: {name}\ndescription: {sentence(chance, 20)}\n---\n{sentence(chance, 200)}\n"
     version = draft.keep({"SKILL.md": Blob.of(content.encode())})
     for kind, details in [
@@ -53,7 +53,7 @@ def _skill_steps(chance: random.Random, tx: transaction.Transaction, name: str, 
         *[("used", {"outcome": "clean"})] * uses,
     ]:
         draft.add(kind, version, **details)
-        steps.append((Note(kind, f"skill({name}): {kind}", target=name), draft.finish()))
+        steps.append((CommitMessage(kind, f"skill({name}): {kind}", target=name), draft.finish()))
         draft.tree, draft.changes = draft.tree.changed(steps[-1][1]), {}
     return steps
 
@@ -67,16 +67,16 @@ def build(project: Path, size: int) -> None:
     access.refresh(store)
     Path(store.path("USER.md")).write_text("- I prefer pnpm\n- Short answers\n")
     Path(store.path("config.json")).write_text('{"autoBackup": false}')
-    with records.desk(store) as desk:
-        key = desk.open_project()
-        desk.commit("init-project", "project: named")
+    with records.writing(store) as writer:
+        key = writer.open_project()
+        writer.commit("init-project", "project: named")
     with transaction.begin(store) as tx:
         skills = [_skill_steps(chance, tx, f"skill-{number}", 10) for number in range(200 if large else 5)]
         steps = [step for row in zip(*skills, strict=True) for step in row]
         commits = 10_000 - len(steps) if large else size
         for start in range(commits):
             changes = dict(_record(chance, key, number) for number in range(start, size, commits))
-            steps.append((Note("task-add", f"task(project): add {sentence(chance, 6)}"), changes))
+            steps.append((CommitMessage("task-add", f"task(project): add {sentence(chance, 6)}"), changes))
         tx.commit_all(steps)
     subprocess.run(["git", "-C", store.root, "repack", "-adfq"], check=True)
     jobs.repack(store)

@@ -12,7 +12,7 @@ from compounded.cli import terminal
 from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 Result = TypeVar("Result")
 

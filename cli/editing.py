@@ -14,8 +14,8 @@ from compounded.store.base import files, secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model import layout, text_merge, validation
 from compounded.store.repo import config, tombstones
-from compounded.store.repo.commits import Note
-from compounded.store.repo.home import Store
+from compounded.store.repo.commits import CommitMessage
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
 from compounded.store.service import access, hand_edits
 
@@ -98,7 +98,11 @@ def edit_stored(store: Store, relative: str) -> bool:
             if not store.allow_secret:
                 secrets.check(relative, data, tx.tree.read(relative) or b"")
             changes = tombstones.added_to(tx.tree, {relative: Blob.of(data)})
-            tx.commit(Note("edit", f"edit: {relative}"), changes, {relative: None if found is None else Blob.of(found)})
+            tx.commit(
+                CommitMessage("edit", f"edit: {relative}"),
+                changes,
+                {relative: None if found is None else Blob.of(found)},
+            )
 
     limit = config.load(store)["memory.user_char_limit"] if relative == layout.USER else 0
     return _edit(store, store.path(relative), write, limit)

@@ -16,7 +16,7 @@ from compounded.store.recall import seen
 from compounded.store.service import viewing
 
 if TYPE_CHECKING:
-    from compounded.store.memory.records import Desk
+    from compounded.store.memory.records import RecordWriter
 
 _PRIORITY = click.Choice(kinds.PRIORITIES, False)
 priority_option = click.option("--priority", type=_PRIORITY)
@@ -26,11 +26,11 @@ _FLAG_NAMES = {"dueDate": "due"}
 _HEADINGS = {"dueDate": "DUE", "startTime": "STARTED", "timestamp": "SAVED", "frequency": "SEEN"}
 
 
-def write(app: App, work: Callable[["Desk"], Json | list[Json]], path: str = "") -> None:
+def write(app: App, work: Callable[["RecordWriter"], Json | list[Json]], path: str = "") -> None:
     from compounded.store.memory import records
 
-    with records.desk(app.store, path) as desk:
-        result = work(desk)
+    with records.writing(app.store, path) as writer:
+        result = work(writer)
     named = f" [{result['id']}]" if isinstance(result, dict) else ""
     app.done(result, (app.store.subjects[-1] if app.store.subjects else "Nothing to change.") + named)
 
@@ -40,7 +40,7 @@ def add(
 ) -> None:
     from compounded.store.memory import records
 
-    write(app, lambda desk: records.add(desk, KINDS[kind], fields, scope or "", cited), path)
+    write(app, lambda writer: records.add(writer, KINDS[kind], fields, scope or "", cited), path)
 
 
 def update(
@@ -49,7 +49,7 @@ def update(
     from compounded.store.memory import records
 
     given = {field: value for field, value in fields.items() if value is not None}
-    write(app, lambda desk: records.update(desk, KINDS[kind], key, given, verb, scope or "", cited))
+    write(app, lambda writer: records.update(writer, KINDS[kind], key, given, verb, scope or "", cited))
 
 
 def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
@@ -82,10 +82,10 @@ def _print_one(app: App, kind: Kind, row: Json) -> None:
 
 
 def show_one(app: App, kind: Kind, key: str) -> None:
-    with viewing.opened(app.store) as (db, place):
-        found = queries.one(db, place, kind, key)
+    with viewing.opened(app.store) as (db, here):
+        found = queries.one(db, here, kind, key)
         seen.add(app.store, seen.keys_of(db, [found.path]))
-    _print_one(app, kind, queries.present(place, kind.name, found.record))
+    _print_one(app, kind, queries.present(here, kind.name, found.record))
 
 
 def identifier(kind: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -107,9 +107,9 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
         app: App, only: str | None, narrowed: str | None, everything: bool, priority: str | None, all_branches: bool
     ) -> None:
         only = only or narrowed
-        with viewing.opened(app.store) as (db, place):
+        with viewing.opened(app.store) as (db, here):
             rows = queries.listing(
-                db, place, kind, closed_too=everything or bool(only), all_branches=everything or all_branches
+                db, here, kind, closed_too=everything or bool(only), all_branches=everything or all_branches
             )
         print_list(app, kind, narrow(kind, narrow(kind, rows, narrowing, only), "priority", priority))
 
@@ -129,8 +129,8 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
             return
         from compounded.cli import editing
 
-        with viewing.opened(app.store) as (db, place):
-            path = queries.one(db, place, kind, key).path
+        with viewing.opened(app.store) as (db, here):
+            path = queries.one(db, here, kind, key).path
         app.done({"changed": editing.edit_stored(app.store, path)})
 
     edit.params += [click.Option([f"--{_FLAG_NAMES.get(field, field)}"]) for field in kind.editable]
@@ -144,7 +144,7 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
         if category and name != "knowledge":
             raise click.UsageError("Give one id.")
         key = find_knowledge(app, key, category)["id"] if category else key
-        write(app, lambda desk: records.delete(desk, kind, key))
+        write(app, lambda writer: records.delete(writer, kind, key))
 
     return group
 
@@ -159,8 +159,8 @@ def narrow(kind: Kind, rows: list[Json], field: str, wanted: str | None) -> list
 
 
 def find_knowledge(app: App, key: str, category: str | None) -> Json:
-    with viewing.opened(app.store) as (db, place):
-        found = queries.select(db, place, KINDS["knowledge"], where="title = ?", values=(key,))
+    with viewing.opened(app.store) as (db, here):
+        found = queries.select(db, here, KINDS["knowledge"], where="title = ?", values=(key,))
         found = [one for one in found if category in (None, one.record["category"])]
         found = [one for one in found if one.record["category"] == "general"] or found
         if not found:
@@ -168,4 +168,4 @@ def find_knowledge(app: App, key: str, category: str | None) -> Json:
         if len(categories := {one.record["category"] for one in found}) > 1:
             raise Refusal(f"{key!r} is a key in {', '.join(sorted(categories))}.", "give the category after the key.")
         seen.add(app.store, seen.keys_of(db, [found[0].path]))
-    return queries.present(place, "knowledge", found[0].record)
+    return queries.present(here, "knowledge", found[0].record)

@@ -11,7 +11,7 @@ from compounded.store.checkout import state as places
 from compounded.store.index import database, queries
 from compounded.store.model.framing import block
 from compounded.store.recall import search
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import jobs
 
 _JUDGE = """A coding agent has just done some work by following a skill. You are shown what the person said next.
@@ -53,12 +53,12 @@ def judge(store: Store, job: Json) -> None:
 
 def select(store: Store, job: Json) -> None:
     """What the model picks goes out with the session's next prompt. A newer prompt cancels the query."""
-    place = places.find(store, job["folder"])
+    here = places.find(store, job["folder"])
     with database.reading(store) as db:
         near = [
-            (hit.id, hit.path, hit.title) for hit in search.recall(db, place, job["prompt"], None, gate=False, limit=30)
+            (hit.id, hit.path, hit.title) for hit in search.recall(db, here, job["prompt"], None, gate=False, limit=30)
         ]
-        where = f"kind = 'topic' AND {queries.scope(place)}"
+        where = f"kind = 'topic' AND {queries.scope(here)}"
         query = f"SELECT id, path, title FROM docs WHERE {where} ORDER BY time DESC LIMIT ?"
         choices = {name: (path, title) for name, path, title in [*db.execute(query, (_CHOICES,)), *near]}
     if not choices:

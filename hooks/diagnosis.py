@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from compounded.hooks import installer, plugin, view
 from compounded.hooks.event import plugin_root
 from compounded.store.base import files, system
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service.health import Check, Problem
 
 

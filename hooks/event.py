@@ -8,7 +8,7 @@ from typing import NamedTuple
 from compounded.store.base import files, system
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.repo.home import Store, claude_dir
+from compounded.store.repo.store import Store, claude_dir
 
 OUTPUT_LIMIT = 9900  # The host replaces output past 10,000 characters with a preview.
 BACKGROUND = "compounded.hooks.background"
@@ -60,7 +60,7 @@ class Event:
             yield state
         finally:
             if repr(state) != before and store.session:
-                store.remember(store.session_file(), state)
+                store.save_local(store.session_file(), state)
             if lock is not None:
                 os.close(lock)
 

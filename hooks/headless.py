@@ -13,7 +13,7 @@ from compounded.store.base import clock, files, secrets, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 _PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION")
@@ -42,7 +42,7 @@ def editing(store: Store, purpose: str) -> Iterator[Json]:
     try:
         state = usage(store)
         yield state.setdefault(purpose, {})
-        store.remember(store.local("model.json"), state)
+        store.save_local(store.local("model.json"), state)
     finally:
         if lock is not None:
             os.close(lock)

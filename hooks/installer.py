@@ -13,7 +13,7 @@ from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents
-from compounded.store.repo.home import Store, claude_dir
+from compounded.store.repo.store import Store, claude_dir
 
 IDS = [f"{name}@{plugin.MARKETPLACE}" for name in plugin.PLUGINS]
 

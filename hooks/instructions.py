@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from compounded.store.base import files, limits, text
-from compounded.store.repo.home import claude_dir
+from compounded.store.repo.store import claude_dir
 
 _NATIVE = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 

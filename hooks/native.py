@@ -5,7 +5,7 @@ import re
 
 from compounded.store.base import files
 from compounded.store.checkout import locating
-from compounded.store.repo.home import claude_dir
+from compounded.store.repo.store import claude_dir
 
 # The skills that the client itself lists, as of 2.1.358.
 _BUNDLED = {

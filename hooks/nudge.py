@@ -4,7 +4,7 @@ import time
 
 from compounded.hooks.transcript import Turn
 from compounded.store.base import files
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 TEXT = (
     "The previous turn was substantial and went well. If it followed a procedure that will come up again, propose it "
@@ -28,5 +28,5 @@ def is_due(store: Store) -> bool:
     path = store.local("nudge.json")
     if abs(time.time() - files.load(path).get("time", 0)) < _PAUSE:
         return False
-    store.remember(path, {"time": time.time()})
+    store.save_local(path, {"time": time.time()})
     return True

@@ -7,7 +7,7 @@ from compounded.hooks.event import plugin_root
 from compounded.store import VERSION
 from compounded.store.base import files, system
 from compounded.store.base.files import Json
-from compounded.store.repo.home import Store, usual_root
+from compounded.store.repo.store import Store, usual_root
 
 MARKETPLACE = "compounded-local"
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}

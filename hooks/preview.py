@@ -8,7 +8,7 @@ from compounded.store.base.files import Json
 from compounded.store.index import database
 from compounded.store.model import documents
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access, viewing
 
 
@@ -27,12 +27,12 @@ def everything_given(store: Store, typed: str) -> list[Layer]:
     access.refresh(store)
     settings, store.session = config.load(store), ""
     folder = os.environ.get("CLAUDE_MEMORY_PROJECT") or os.getcwd()
-    with viewing.opened(store, vectors=settings["recall.semantic"]) as (db, place):
+    with viewing.opened(store, vectors=settings["recall.semantic"]) as (db, here):
         found = [layers.preferences(store)]
-        found.append(layers.project_brief(store, place, layers.room_after(found)))
+        found.append(layers.project_brief(store, here, layers.room_after(found)))
         found += layers.instruction_files(folder, layers.room_after(found))
         if typed and settings["memory.auto"]:
             known = {key for layer in found for key in layer.seen}
-            context, _ = prompt.recalled(store, db, place.top, typed, settings, known)
+            context, _ = prompt.recalled(store, db, here.top, typed, settings, known)
             found.append(Layer("Recalled for the prompt", context))
         return [*found, _listed_skills(store, database.skills_in(db))]

@@ -12,7 +12,7 @@ from compounded.store.index import database, vectors
 from compounded.store.model import framing
 from compounded.store.recall import notes, prompts, search, seen
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 BUDGET = 7000
 _MACHINE_TAGS = ("<task-notification", "<scheduled", "<system-reminder", "<teammate-message", "<local-command")
@@ -57,13 +57,13 @@ def recalled(
     picked: tuple[str, ...] = (),
 ) -> tuple[str, list[search.Hit]]:
     """The context for a prompt, and what is in it. This changes no state."""
-    place = places.find(store, folder)
+    here = places.find(store, folder)
     with vectors.opened(store, settings["recall.semantic"]) as embedder:
         hits = {
-            hit.path: hit for hit in [*search.by_path(db, place, picked), *search.recall(db, place, prompt, embedder)]
+            hit.path: hit for hit in [*search.by_path(db, here, picked), *search.recall(db, here, prompt, embedder)]
         }
     new = [hit for hit in hits.values() if seen.key(hit.path, hit.stamp) not in known][:5]
-    parts = [notes.render(place, [hit for hit in new if hit.kind != "skill"], prompt, BUDGET)]
+    parts = [notes.render(here, [hit for hit in new if hit.kind != "skill"], prompt, BUDGET)]
     skills = [hit for hit in new if hit.kind == "skill"]
     for hit in skills:
         if hit.data["tier"] == "verified":

@@ -12,7 +12,7 @@ from compounded.store.index import database, vectors
 from compounded.store.memory import user
 from compounded.store.recall import seen
 from compounded.store.repo import config, upkeep
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access, expiry
 
 
@@ -87,10 +87,10 @@ def _open_session(event: Event, found: list[layers.Layer]) -> None:
     with event.optional():
         _load_skills(event)
     with event.optional():
-        place = places.settled(store, event.folder, grow=True)
+        here = places.settled(store, event.folder, grow=True)
         with event.state() as state:
-            state.setdefault("began", {"time": clock.now(), "head": place.head, "branch": place.branch})
-        found.append(layers.project_brief(store, place, layers.room_after(found)))
+            state.setdefault("began", {"time": clock.now(), "head": here.head, "branch": here.branch})
+        found.append(layers.project_brief(store, here, layers.room_after(found)))
         seen.add(store, list(found[-1].seen))
     _start_background_work(store, settings)
 

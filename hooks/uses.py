@@ -8,7 +8,7 @@ from compounded.hooks import transcript
 from compounded.hooks.event import BACKGROUND, Event
 from compounded.store.base import files, system
 from compounded.store.base.files import Json
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _MESSAGE = 3000
 

@@ -6,7 +6,7 @@ import zlib
 from compounded.hooks.event import plugin_root
 from compounded.store.base import clock, files, system
 from compounded.store.base.files import Json
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _ACTIVE = ("verified", "trusted", "autonomous")
 

@@ -11,7 +11,7 @@ from compounded.store.base.files import Json
 from compounded.store.model import documents
 from compounded.store.model.documents import Document
 from compounded.store.model.kinds import as_text
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import snapshot
 from compounded.store.repo.trees import PROGRAM
 from compounded.store.skills import folders, ledger

@@ -8,13 +8,13 @@ from typing import Any
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries, vectors
 from compounded.store.memory import records, topics, user
 from compounded.store.model import kinds
 from compounded.store.recall import notes, search
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
 from compounded.store.service import access, viewing
 from compounded.store.skills import catalog, folders, proposals
@@ -64,13 +64,13 @@ class Memory:
 
     def list_memory(self) -> list[Json]:
         """The topic files of this project and of all projects, without their bodies."""
-        with viewing.opened(self._store(), self._project) as (db, place):
-            return [{key: value for key, value in row.items() if key != "body"} for row in topics.listing(db, place)]
+        with viewing.opened(self._store(), self._project) as (db, here):
+            return [{key: value for key, value in row.items() if key != "body"} for row in topics.listing(db, here)]
 
     def read_memory(self, name: str) -> Json:
         """A topic file, with its text under `body`."""
-        with viewing.opened(self._store(), self._project) as (db, place):
-            return topics.find(db, place, name)
+        with viewing.opened(self._store(), self._project) as (db, here):
+            return topics.find(db, here, name)
 
     def write_memory(
         self,
@@ -86,25 +86,25 @@ class Memory:
         store = self._store()
         if not config.load(store)["memory.auto"]:
             raise Refusal("memory.auto is off, so agents do not write topics.", "the person can switch it on.")
-        with records.desk(store, self._project) as desk:
+        with records.writing(store, self._project) as writer:
             given = {"description": description, "type": type, "examples": _listed(examples)}
-            return topics.write(desk, name, body, given, everywhere, tuple(_listed(files)))
+            return topics.write(writer, name, body, given, everywhere, tuple(_listed(files)))
 
     def search_memory(self, query: str, limit: int = 20) -> list[Json]:
         """Topics, records and skills that contain the words, best first."""
-        with viewing.opened(self._store(), self._project) as (db, place):
-            return [search.row(place, hit) for hit in search.search(db, place, query, search.EVERY_KIND, False, limit)]
+        with viewing.opened(self._store(), self._project) as (db, here):
+            return [search.row(here, hit) for hit in search.search(db, here, query, search.EVERY_KIND, False, limit)]
 
-    def _recall(self, prompt: str, limit: int, gate: bool) -> tuple[Place, list[search.Hit]]:
+    def _recall(self, prompt: str, limit: int, gate: bool) -> tuple[CheckoutState, list[search.Hit]]:
         store = self._store()
         semantic = config.load(store)["recall.semantic"]
-        with viewing.opened(store, self._project, semantic) as (db, place), vectors.opened(store, semantic) as embedder:
-            return place, search.recall(db, place, prompt, embedder, gate, limit)
+        with viewing.opened(store, self._project, semantic) as (db, here), vectors.opened(store, semantic) as embedder:
+            return here, search.recall(db, here, prompt, embedder, gate, limit)
 
     def recall(self, prompt: str, limit: int = 5, gate: bool = True) -> list[Json]:
         """What is relevant to a prompt, which is often nothing. Without the gate, the nearest memories regardless."""
-        place, hits = self._recall(prompt, limit, gate)
-        return [search.row(place, hit) for hit in hits]
+        here, hits = self._recall(prompt, limit, gate)
+        return [search.row(here, hit) for hit in hits]
 
     def add_record(self, kind: str, fields: Mapping[str, Any], scope: str = "") -> Json:
         """Save a decision, pattern, task, knowledge or summary. `scope` is `branch`, `project` or the kind's own."""
@@ -112,23 +112,23 @@ class Memory:
         if kind == "session" or scope not in ("", "branch", "project"):
             raise Refusal("Sessions record themselves, and a scope is `branch` or `project`.", "choose another.")
         given = _fields(table, fields, (*table.identity, *["supersedes"] * (kind == "decision")))
-        with records.desk(self._store(), self._project) as desk:
-            return records.add(desk, table, given, scope)
+        with records.writing(self._store(), self._project) as writer:
+            return records.add(writer, table, given, scope)
 
     def update_record(self, kind: str, id: str, fields: Mapping[str, Any]) -> Json:
         """Change some fields of a record, found by the start of its id."""
-        with records.desk(self._store(), self._project) as desk:
-            return records.update(desk, _kind(kind), id, _fields(_kind(kind), fields))
+        with records.writing(self._store(), self._project) as writer:
+            return records.update(writer, _kind(kind), id, _fields(_kind(kind), fields))
 
     def get_record(self, kind: str, id: str) -> Json:
         """One record, found by the start of its id."""
-        with viewing.opened(self._store(), self._project) as (db, place):
-            return queries.present(place, kind, queries.one(db, place, _kind(kind), id).record)
+        with viewing.opened(self._store(), self._project) as (db, here):
+            return queries.present(here, kind, queries.one(db, here, _kind(kind), id).record)
 
     def list_records(self, kind: str, closed_too: bool = False, all_branches: bool = False) -> list[Json]:
         """The records of a kind that are visible on this branch, most urgent and newest first."""
-        with viewing.opened(self._store(), self._project) as (db, place):
-            return queries.listing(db, place, _kind(kind), closed_too=closed_too, all_branches=all_branches)
+        with viewing.opened(self._store(), self._project) as (db, here):
+            return queries.listing(db, here, _kind(kind), closed_too=closed_too, all_branches=all_branches)
 
     def propose_skill(self, skill_md: str, hint: str, is_native: Callable[[str], bool] = lambda _: False) -> Json:
         """Propose the text of a SKILL.md. `hint` describes a later task that would test it."""
@@ -147,10 +147,10 @@ class Memory:
             if _is_text(block)
         ]
         prompt = next((words for words in reversed(said) if not words.startswith("<compounded-")), "")
-        place, hits = self._recall(prompt, 5, True)
+        here, hits = self._recall(prompt, 5, True)
         sent = "\n".join(words for words in said if words.startswith("<compounded-"))
         new = [hit for hit in hits if hit.kind != "skill" and not notes.is_in(sent, hit)]
-        return with_context(merged, notes.render(place, new, prompt, _BUDGET))
+        return with_context(merged, notes.render(here, new, prompt, _BUDGET))
 
 
 def _is_text(block: object) -> bool:

@@ -9,7 +9,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.base import clock, files, limits, text
 from compounded.store.base.files import Json
-from compounded.store.exchange import arrivals, backups, bundles, conflicts, importing, sharing, sync
+from compounded.store.exchange import backups, bundles, conflicts, import_summary, importing, sharing, sync
 from compounded.store.history import log, undo
 from compounded.store.interop import cmem_export, sources
 from compounded.store.repo.transaction import snapshot
@@ -24,11 +24,11 @@ conflict_group = kit.Group("conflicts", help="See and restore text that a merge 
 def _export_records(app: App, file: str, path: str, form: str, options: Json) -> None:
     since, until = options["start"], options["end"]
     period = clock.period(since, until)
-    with viewing.opened(app.store, path) as (db, place):
+    with viewing.opened(app.store, path) as (db, here):
         found = cmem_export.collect(
-            db, place, cmem_export.choose_kinds(options["types"]), period, options["sanitized"], options["all_branches"]
+            db, here, cmem_export.choose_kinds(options["types"]), period, options["sanitized"], options["all_branches"]
         )
-    content = cmem_export.render(place, found, form, not options["no_metadata"])
+    content = cmem_export.render(here, found, form, not options["no_metadata"])
     if file == "-":
         terminal.write(content.removesuffix("\n"))
         return
@@ -83,8 +83,8 @@ def export(
         with snapshot(app.store) as tree:
             part = "skill", sharing.skill(ledger.require(tree, skill).name)
     elif project:
-        with viewing.opened(app.store, path) as (_, place):
-            part = "project", sharing.projects(place.projects)
+        with viewing.opened(app.store, path) as (_, here):
+            part = "project", sharing.projects(here.projects)
     with terminal.progress("Exporting"):
         file, base = file or f"compounded-{clock.now()[:10]}.bundle", log.resolve(app.store, since) if since else ""
         result = bundles.export(app.store, file, base, part, app.force)
@@ -94,7 +94,7 @@ def export(
 def _imported(app: App, summary: Json) -> None:
     app.done(
         summary,
-        f"Imported: {arrivals.describe(summary)}." if summary["changed"] else "There is nothing new to import.",
+        f"Imported: {import_summary.describe(summary)}." if summary["changed"] else "There is nothing new to import.",
     )
 
 
@@ -123,7 +123,7 @@ def import_path(app: App, source: str, path: str, review: bool, mode: str, types
 def sync_remote(app: App, url: str) -> None:
     """Exchange history with a git remote. The URL is remembered."""
     result = app.with_consent("Syncing", lambda consent: sync.run(app.store, url, consent))
-    received = arrivals.describe(result["received"]) if result["received"] else "nothing"
+    received = import_summary.describe(result["received"]) if result["received"] else "nothing"
     app.done(
         result,
         f"Received {received}, and sent {'new commits' if result['sent'] else 'nothing'}."
@@ -156,7 +156,7 @@ def list_conflicts(app: App) -> None:
 def restore_conflict(app: App, key: str) -> None:
     """Put the other text in place of the one that was kept."""
     with access.writing(app.store, thorough=True) as tx:
-        row = conflicts.settle(tx, key, restore=True)
+        row = conflicts.resolve(tx, key, restore=True)
     app.done(row)
 
 
@@ -165,7 +165,7 @@ def restore_conflict(app: App, key: str) -> None:
 def dismiss_conflict(app: App, key: str) -> None:
     """Accept the text that was kept."""
     with access.writing(app.store) as tx:
-        row = conflicts.settle(tx, key, restore=False)
+        row = conflicts.resolve(tx, key, restore=False)
     app.done(row)
 
 
@@ -199,7 +199,7 @@ def restore_backup(app: App, name: str) -> None:
         with terminal.progress("Restoring"):
             data = files.read_input(chosen["file"], limits.BUNDLE)
             app.store.allow_secret = True  # Whatever it holds, this store held before.
-            summary = importing.from_bundle(app.store, data, chosen["file"], importing.Terms(consent=True))
+            summary = importing.from_bundle(app.store, data, chosen["file"], importing.Options(consent=True))
         _imported(app, summary)
         return
     app.require_consent(

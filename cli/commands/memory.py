@@ -102,9 +102,9 @@ def write(
     if is_model and not config.load(app.store)["memory.auto"]:
         raise Refusal("memory.auto is off, so the agent does not write topics.", "the person can switch it on.")
     content = body or text.decode_file(kit.read_stdin("The topic's body", limits.DOCUMENT), "The topic's body")
-    with records.desk(app.store) as desk:
+    with records.writing(app.store) as writer:
         given = {"description": description, "type": label, "examples": list(examples)}
-        row = topics.write(desk, name, content, given, everywhere, cited)
+        row = topics.write(writer, name, content, given, everywhere, cited)
     app.done(row)
 
 
@@ -113,8 +113,8 @@ def write(
 @click.option("--all", "_", is_flag=True, hidden=True)
 def list_topics(app: App, label: str | None, _: bool) -> None:
     """List the topics of this project and of all projects."""
-    with viewing.opened(app.store) as (db, place):
-        rows = [row for row in topics.listing(db, place) if label in (None, row["type"])]
+    with viewing.opened(app.store) as (db, here):
+        rows = [row for row in topics.listing(db, here) if label in (None, row["type"])]
     cells = [(row["name"], row["type"], row["scope"], row["description"]) for row in rows]
     empty = "No topics yet. Claude saves them as it learns, or see `compounded memory write --help`."
     app.show(rows, lambda: terminal.table(("NAME", "TYPE", "SCOPE", "DESCRIPTION"), cells, empty))
@@ -125,8 +125,8 @@ def list_topics(app: App, label: str | None, _: bool) -> None:
 @_everywhere
 def show(app: App, name: str, everywhere: bool) -> None:
     """Print a topic."""
-    with viewing.opened(app.store) as (db, place):
-        row = topics.find(db, place, name, "global" * everywhere)
+    with viewing.opened(app.store) as (db, here):
+        row = topics.find(db, here, name, "global" * everywhere)
         seen.add(app.store, seen.keys_of(db, [row["path"]]))
     saved = f", saved {clock.age(row['updatedAt'])}" if row.get("updatedAt") else ""
     app.show(
@@ -147,8 +147,8 @@ def edit(app: App, name: str, everywhere: bool) -> None:
     """Open a topic in the editor."""
     from compounded.cli import editing
 
-    with viewing.opened(app.store) as (db, place):
-        path = topics.find(db, place, name, "global" * everywhere)["path"]
+    with viewing.opened(app.store) as (db, here):
+        path = topics.find(db, here, name, "global" * everywhere)["path"]
     app.done({"changed": editing.edit_stored(app.store, path)})
 
 
@@ -157,8 +157,8 @@ def edit(app: App, name: str, everywhere: bool) -> None:
 @_everywhere
 def delete(app: App, name: str, everywhere: bool) -> None:
     """Delete a topic. `undo` brings it back."""
-    with records.desk(app.store) as desk:
-        row = topics.delete(desk, name, "global" * everywhere)
+    with records.writing(app.store) as writer:
+        row = topics.delete(writer, name, "global" * everywhere)
     app.done(row)
 
 
@@ -173,8 +173,8 @@ def search_topics(app: App, words: tuple[str, ...], limit: int | None) -> None:
 @memory.command("stale")
 def stale(app: App) -> None:
     """List the memories whose cited files have changed or gone."""
-    with viewing.opened(app.store) as (db, place):
-        rows = citations.stale_memories(db, place)
+    with viewing.opened(app.store) as (db, here):
+        rows = citations.stale_memories(db, here)
     cells = [
         (row["kind"], row["id"], row["title"], ", ".join(f"{path} ({state})" for path, state in row["stale"].items()))
         for row in rows

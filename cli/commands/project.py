@@ -22,25 +22,25 @@ def init(app: App, name: str, path: str) -> None:
     """Name this project. Nothing in its folder is touched."""
     if not path and (name in (".", "..") or ("/" in name and os.path.isdir(name))):
         name, path = "", name
-    with records.desk(app.store, path) as desk:
-        key = desk.open_project(name.strip())
-        if desk.changes:
-            desk.commit("init-project", f"project({desk.place.name}): named", key)
-    if os.path.exists(f"{cmem_import.folder_of(desk.place.top)}/memory.json"):
-        app.store.tell(f"This project has cmem data. `compounded import {desk.place.top}` brings it in.")
-    app.done({"id": key, "name": desk.place.name}, f"This is the project {desk.place.name} [{key}].")
+    with records.writing(app.store, path) as writer:
+        key = writer.open_project(name.strip())
+        if writer.changes:
+            writer.commit("init-project", f"project({writer.here.name}): named", key)
+    if os.path.exists(f"{cmem_import.folder_of(writer.here.top)}/memory.json"):
+        app.store.tell(f"This project has cmem data. `compounded import {writer.here.top}` brings it in.")
+    app.done({"id": key, "name": writer.here.name}, f"This is the project {writer.here.name} [{key}].")
 
 
 @project.command("list")
 def list_projects(app: App) -> None:
     """List the projects that have memory."""
-    with viewing.opened(app.store) as (_, place):
+    with viewing.opened(app.store) as (_, here):
         links, known = identity.links(app.store), survey.stored_projects(app.store)
     rows = [
         {
             **stored,
             "id": key,
-            "current": key in place.projects,
+            "current": key in here.projects,
             "paths": [path for path, link in links.items() if link["project"] == key],
         }
         for key, stored in known.items()
@@ -61,9 +61,9 @@ def list_projects(app: App) -> None:
 @kit.project_path
 def link(app: App, target: str, path: str) -> None:
     """Make this folder a checkout of an existing project."""
-    with records.desk(app.store, path) as desk:
-        place = projects.link(desk.tx, desk.place, target)
-    app.done({"id": place.projects[0], "name": place.name}, f"{place.top} now belongs to {place.name}.")
+    with records.writing(app.store, path) as writer:
+        here = projects.link(writer.tx, writer.here, target)
+    app.done({"id": here.projects[0], "name": here.name}, f"{here.top} now belongs to {here.name}.")
 
 
 @project.command("forget")
@@ -82,11 +82,11 @@ def forget(app: App, target: str) -> None:
 @click.option("--all", "_", is_flag=True, hidden=True)
 def list_branches(app: App, _: bool) -> None:
     """List the branches that have memory: current, inherited, open, merged or retired."""
-    with viewing.opened(app.store) as (db, place):
+    with viewing.opened(app.store) as (db, here):
         counts = dict(db.execute("SELECT branch, count(*) FROM docs WHERE branch != '' GROUP BY branch"))
     rows = [
         {**row, "branch": row["name"], "records": counts.get(row["id"], 0)}
-        for row in projects.branch_rows(app.store, place)
+        for row in projects.branch_rows(app.store, here)
     ]
     cells = [(row["id"], row["name"], row["state"], row["records"]) for row in rows]
     app.show(
@@ -96,11 +96,11 @@ def list_branches(app: App, _: bool) -> None:
 
 @branch.command("adopt")
 @click.argument("name", metavar="BRANCH")
-@click.option("--here", is_flag=True, help="Give it to the current branch instead.")
-def adopt(app: App, name: str, here: bool) -> None:
+@click.option("--here", "to_current", is_flag=True, help="Give it to the current branch instead.")
+def adopt(app: App, name: str, to_current: bool) -> None:
     """Make a branch's memory project-wide, as if it had been merged."""
-    with records.desk(app.store) as desk:
-        row = projects.adopt(desk.tx, desk.place, name, here)
+    with records.writing(app.store) as writer:
+        row = projects.adopt(writer.tx, writer.here, name, to_current)
     app.done(row)
 
 
@@ -114,10 +114,10 @@ def adopt(app: App, name: str, here: bool) -> None:
 @click.option("--stop", is_flag=True, help="Stop keeping the files current.")
 def render_files(app: App, name: str, stop: bool) -> None:
     """Keep project-wide memory in CLAUDE.md and .claude/context."""
-    with viewing.opened(app.store) as (db, place):
-        changed = [] if stop else render.run(app.store, db, place, name)
+    with viewing.opened(app.store) as (db, here):
+        changed = [] if stop else render.run(app.store, db, here, name)
     if stop:
-        render.stop(app.store, place)
+        render.stop(app.store, here)
     app.done({"changed": changed}, f"Wrote {', '.join(changed)}." if changed else "No file was changed.")
 
 

@@ -17,7 +17,7 @@ from compounded.store.model.kinds import KINDS
 from compounded.store.service import viewing
 
 if TYPE_CHECKING:
-    from compounded.store.memory.records import Desk
+    from compounded.store.memory.records import RecordWriter
 
 
 decision = verbs.group_for(
@@ -91,8 +91,8 @@ def search_patterns(app: App, words: tuple[str, ...]) -> None:
     """Search patterns, resolved ones too."""
     from compounded.store.recall import search
 
-    with viewing.opened(app.store) as (db, place):
-        rows = [search.row(place, hit) for hit in search.search(db, place, " ".join(words), ["pattern"], False, 0)]
+    with viewing.opened(app.store) as (db, here):
+        rows = [search.row(here, hit) for hit in search.search(db, here, " ".join(words), ["pattern"], False, 0)]
     verbs.print_list(app, KINDS["pattern"], rows)
 
 
@@ -122,7 +122,7 @@ def add_bulk(app: App, file: str, scope: str | None) -> None:
         else files.read_input(file, limits.YAML_IMPORT)
     )
     tasks = bulk.read(data, file)
-    verbs.write(app, lambda desk: records.add_tasks(desk, tasks, scope or ""))
+    verbs.write(app, lambda writer: records.add_tasks(writer, tasks, scope or ""))
 
 
 @task.command("start")
@@ -158,8 +158,8 @@ def export_tasks(app: App, form: str, status: str | None, all_branches: bool) ->
     """Print tasks as JSON, or as the text of GitHub issues."""
     from compounded.store.interop import reports
 
-    with viewing.opened(app.store) as (db, place):
-        rows = queries.listing(db, place, KINDS["task"], closed_too=True, all_branches=all_branches)
+    with viewing.opened(app.store) as (db, here):
+        rows = queries.listing(db, here, KINDS["task"], closed_too=True, all_branches=all_branches)
     rows = verbs.narrow(KINDS["task"], rows, "status", status)
     data = {"exportedAt": clock.now(), "totalTasks": len(rows), "tasks": rows}
     app.output = "json" if form == "json" and app.output == "text" else app.output
@@ -195,7 +195,7 @@ def start_session(app: App, name: str, context: str) -> None:
     from compounded.store.memory import sessions
 
     parsed = documents.parse_object(text.encode(context), "The session's context")
-    verbs.write(app, lambda desk: sessions.start(desk, name, parsed))
+    verbs.write(app, lambda writer: sessions.start(writer, name, parsed))
 
 
 @session.command("end")
@@ -205,14 +205,14 @@ def end_session(app: App, words: tuple[str, ...], outcome: str | None) -> None:
     """End the current session, or the one named."""
     from compounded.store.memory import sessions
 
-    def work(desk: "Desk") -> Json:
+    def work(writer: "RecordWriter") -> Json:
         first = words[0] if words else ""
         is_id = len(words) > 1 or outcome or re.fullmatch(r"[0-9a-f-]{8,}|\d{4}-\d\d-\d\d-\S+", first)
         if is_id or (
-            len(first) > 3 and queries.with_column(desk.db, desk.place, KINDS["session"], "id", first, first + "~")
+            len(first) > 3 and queries.with_column(writer.db, writer.here, KINDS["session"], "id", first, first + "~")
         ):
-            return sessions.end(desk, first, outcome or " ".join(words[1:]))
-        return sessions.end(desk, "", first)
+            return sessions.end(writer, first, outcome or " ".join(words[1:]))
+        return sessions.end(writer, "", first)
 
     verbs.write(app, work)
 
@@ -238,15 +238,15 @@ def generate(
     from compounded.store.interop import reports
     from compounded.store.memory import records
 
-    def work(desk: "Desk") -> Json:
-        owner = queries.one(desk.db, desk.place, KINDS["session"], session_id).record["id"] if session_id else None
+    def work(writer: "RecordWriter") -> Json:
+        owner = queries.one(writer.db, writer.here, KINDS["session"], session_id).record["id"] if session_id else None
         fields = {
             "title": title,
-            "content": content or reports.summary_template(desk.db, desk.place),
+            "content": content or reports.summary_template(writer.db, writer.here),
             "type": label,
             "sessionId": owner,
         }
-        return records.add(desk, KINDS["summary"], fields, scope or "")
+        return records.add(writer, KINDS["summary"], fields, scope or "")
 
     verbs.write(app, work)
 
@@ -255,11 +255,9 @@ def generate(
 @verbs.identifier("summary")
 def view(app: App, key: str) -> None:
     """Show a summary by its id, its title, or the file name that it had in cmem."""
-    with viewing.opened(app.store) as (db, place):
+    with viewing.opened(app.store) as (db, here):
         imported = [
-            row["id"]
-            for row in queries.listing(db, place, KINDS["summary"])
-            if row.get("file") == os.path.basename(key)
+            row["id"] for row in queries.listing(db, here, KINDS["summary"]) if row.get("file") == os.path.basename(key)
         ]
     verbs.show_one(app, KINDS["summary"], next(iter(imported), key))
 

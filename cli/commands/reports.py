@@ -24,17 +24,17 @@ _MARK = "Written by compounded"
 def context(app: App, path: str, all_branches: bool) -> None:
     """Print what matters on this branch, as JSON."""
     most = {"session": 3, "task": 50, "decision": 10, "pattern": 10, "knowledge": 50}
-    with viewing.opened(app.store, path) as (db, place):
+    with viewing.opened(app.store, path) as (db, here):
         wanted = {kinds.KINDS[name].plural: (kinds.KINDS[name], limit) for name, limit in most.items()}
         lists = {
-            plural: queries.listing(db, place, kind, all_branches=all_branches, limit=limit)
+            plural: queries.listing(db, here, kind, all_branches=all_branches, limit=limit)
             for plural, (kind, limit) in wanted.items()
         }
         data = {
-            "project": place.name,
-            "branch": place.branch or None,
+            "project": here.name,
+            "branch": here.branch or None,
             **lists,
-            "stats": reports.stats(db, place, all_branches),
+            "stats": reports.stats(db, here, all_branches),
         }
     app.output = "json" if app.output == "text" else app.output
     app.show(data, list)
@@ -45,8 +45,8 @@ def context(app: App, path: str, all_branches: bool) -> None:
 @kit.all_branches
 def stats(app: App, path: str, all_branches: bool) -> None:
     """Count this project's records."""
-    with viewing.opened(app.store, path) as (db, place):
-        data = reports.stats(db, place, all_branches)
+    with viewing.opened(app.store, path) as (db, here):
+        data = reports.stats(db, here, all_branches)
     app.show(data, lambda: [terminal.Table(("", ""), list(data.items()))])
 
 
@@ -89,11 +89,11 @@ def report(
     """Print or save a report."""
     name, form = flagged or name, "json" if file.endswith(".json") else form
     period = clock.period(since, until)
-    with viewing.opened(app.store) as (db, place):
-        data = reports.report(db, place, name, *period, all_branches)
+    with viewing.opened(app.store) as (db, here):
+        data = reports.report(db, here, name, *period, all_branches)
     if not file and (save or save_dir):
         file = os.path.join(
-            save_dir or f"{place.top}/.claude/reports",
+            save_dir or f"{here.top}/.claude/reports",
             f"{name}-{clock.now()[:10]}.{'json' if form == 'json' else 'md'}",
         )
     _deliver(app, data, form, file)
@@ -106,9 +106,9 @@ def report(
 @click.option("--include", type=click.Choice(["all", "tasks", "decisions"], False), default="all")
 def handoff(app: App, path: str, stdout: bool, form: str, include: str) -> None:
     """Write HANDOFF.md for whoever goes on with this branch."""
-    with viewing.opened(app.store, path) as (db, place):
-        data = reports.handoff(db, place, include)
-    _deliver(app, data, form, "" if stdout else f"{place.top}/HANDOFF.{'json' if form == 'json' else 'md'}")
+    with viewing.opened(app.store, path) as (db, here):
+        data = reports.handoff(db, here, include)
+    _deliver(app, data, form, "" if stdout else f"{here.top}/HANDOFF.{'json' if form == 'json' else 'md'}")
 
 
 COMMANDS = [context, stats, report, handoff]

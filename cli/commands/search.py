@@ -25,9 +25,9 @@ def find(app: App, words: tuple[str, ...], only: list[str], all_branches: bool, 
     # As in cmem, a last word that is the path of a folder names the project.
     path = words[-1] if len(words) > 1 and words[-1].startswith((".", "/", "~")) and os.path.isdir(words[-1]) else ""
     limit = limit or (20 if app.output == "text" else 0)
-    with viewing.opened(app.store, path) as (db, place):
-        hits = search.search(db, place, " ".join(words[: -1 if path else None]), only, all_branches, limit)
-    rows = [search.row(place, hit) for hit in hits]
+    with viewing.opened(app.store, path) as (db, here):
+        hits = search.search(db, here, " ".join(words[: -1 if path else None]), only, all_branches, limit)
+    rows = [search.row(here, hit) for hit in hits]
     cells = [
         (hit.kind, hit.id, "retired" * ("retired" in row), hit.title, text.run_in(hit.body, 80))
         for hit, row in zip(hits, rows, strict=True)
@@ -67,11 +67,11 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     if batch == bool(words):
         raise click.UsageError("Give either a prompt or --batch.")
     semantic, prompt = config.load(app.store)["recall.semantic"], " ".join(words)
-    with viewing.opened(app.store, vectors=semantic) as (db, place), vectors.opened(app.store, semantic) as embedder:
+    with viewing.opened(app.store, vectors=semantic) as (db, here), vectors.opened(app.store, semantic) as embedder:
 
         def rows(query: str) -> list[Json]:
-            hits = search.recall(db, place, query, embedder, not no_gate, limit)
-            return [search.row(place, hit) | ({"explain": _explained(hit)} if explain else {}) for hit in hits]
+            hits = search.recall(db, here, query, embedder, not no_gate, limit)
+            return [search.row(here, hit) | ({"explain": _explained(hit)} if explain else {}) for hit in hits]
 
         for number, line in enumerate(sys.stdin.buffer if batch else (), 1):
             if line.strip():
@@ -81,7 +81,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
                 terminal.write(json.dumps(rows(query)))
         if batch:
             return
-        found, near = rows(prompt), search.recall(db, place, prompt, embedder, False, limit) if explain else []
+        found, near = rows(prompt), search.recall(db, here, prompt, embedder, False, limit) if explain else []
     sent = [(row["kind"], row["id"]) for row in found]
     lines = terminal.table(
         ("KIND", "ID", "SCORE", "TITLE"),

@@ -17,7 +17,7 @@ from compounded.store.interop import reports
 from compounded.store.memory import topics, user
 from compounded.store.model import layout
 from compounded.store.repo import config
-from compounded.store.repo.home import Store, claude_dir
+from compounded.store.repo.store import Store, claude_dir
 from compounded.store.service import access, expiry, spool, viewing
 
 _MOVES = ("promote", "demote", "verify", "reject", "expire", "restore", "rollback")
@@ -45,9 +45,9 @@ def gather(store: Store) -> Json:
     access.refresh(store)
     plugin.refresh(store)
     expiry.reject_stale(store, database.skills(store))
-    with viewing.opened(store) as (db, place):
-        project, skills, topic_count = reports.stats(db, place), database.skills_in(db), len(topics.listing(db, place))
-    preferences, auto_memory = user.read(store), native.auto_memory(place.top)
+    with viewing.opened(store) as (db, here):
+        project, skills, topic_count = reports.stats(db, here), database.skills_in(db), len(topics.listing(db, here))
+    preferences, auto_memory = user.read(store), native.auto_memory(here.top)
     recent = log.entries(store, log.Filter(("skills",)), 30) if store.exists else []
     waiting = {
         skill["name"]: verifier.problem(store, skill["pending"]["version"]) for skill in skills if skill["pending"]
@@ -57,11 +57,9 @@ def gather(store: Store) -> Json:
         "store": store.root,
         "plugin": _plugin_state(),
         "claude_md": [
-            path
-            for path in (f"{claude_dir()}/CLAUDE.md", *instructions.native_files(place.top))
-            if os.path.isfile(path)
+            path for path in (f"{claude_dir()}/CLAUDE.md", *instructions.native_files(here.top)) if os.path.isfile(path)
         ],
-        "instructions": [one.path for one in instructions.find(place.top, place.top) if one.text],
+        "instructions": [one.path for one in instructions.find(here.top, here.top) if one.text],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
         "topics": topic_count,

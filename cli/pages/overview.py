@@ -6,12 +6,12 @@ import sqlite3
 from compounded.store.base import text
 from compounded.store.base.files import Json
 from compounded.store.checkout import survey
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.history import log
 from compounded.store.index import database
 from compounded.store.memory import projects, user
 from compounded.store.model import kinds, layout
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import snapshot
 from compounded.store.service import access, viewing
 from compounded.store.skills import catalog
@@ -34,14 +34,14 @@ def _records(db: sqlite3.Connection, known: dict[str, Json]) -> list[list[str]]:
     return rows
 
 
-def _projects(store: Store, db: sqlite3.Connection, place: Place, known: dict[str, Json]) -> list[Json]:
+def _projects(store: Store, db: sqlite3.Connection, here: CheckoutState, known: dict[str, Json]) -> list[Json]:
     in_project = dict(db.execute("SELECT project, count(*) FROM docs GROUP BY project"))
     on_branch = dict(db.execute("SELECT branch, count(*) FROM docs GROUP BY branch"))
     rows = []
     for key, project in known.items():
         branches = [
             (one["name"], "merged" if one.get("merged") else one["state"], on_branch.get(one["id"], 0))
-            for one in projects.branch_rows(store, place._replace(projects=[key]))
+            for one in projects.branch_rows(store, here._replace(projects=[key]))
         ]
         rows.append({**project, "records": in_project.get(key, 0), "branches": branches})
     return rows
@@ -57,13 +57,13 @@ def _with_timelines(store: Store, skills: list[Json]) -> list[Json]:
 
 def gather(store: Store) -> Json:
     access.refresh(store)
-    with viewing.opened(store) as (db, place):
+    with viewing.opened(store) as (db, here):
         known, recent = survey.stored_projects(store), log.entries(store, limit=_COMMITS)
         return {
             "tiers": layout.TIERS,
             "skills": _with_timelines(store, database.skills_in(db)),
             "user": user.read(store),
-            "projects": _projects(store, db, place, known),
+            "projects": _projects(store, db, here, known),
             "records": _records(db, known),
             "commits": [{**entry, "patch": text.cut(log.patch_of(store, entry), _PATCH)} for entry in recent],
         }

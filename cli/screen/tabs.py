@@ -16,7 +16,7 @@ from compounded.store.memory import topics, user
 from compounded.store.model import layout
 from compounded.store.recall import search
 from compounded.store.repo import config, settings
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction, snapshot
 from compounded.store.service import access, viewing
 from compounded.store.skills import catalog, ledger, moves
@@ -56,20 +56,20 @@ def _open_folder(store: Store, folder: str) -> None:
 
 
 def layers(store: Store, _: str) -> list[Item]:
-    with viewing.opened(store) as (db, place):
-        names = [f"{row['name']} ({row['scope']}): {row['description']}" for row in topics.listing(db, place)]
+    with viewing.opened(store) as (db, here):
+        names = [f"{row['name']} ({row['scope']}): {row['description']}" for row in topics.listing(db, here)]
     preferences, auto = user.read(store), config.load(store)["memory.auto"]
     label = f"{'USER.md':22}{len(preferences.text)} of {preferences.limit} characters"
     about = preferences.text or "Empty. Press Enter to write down what every session should know about you."
     items = [Item(label, lambda: about, _edit(partial(editing.edit_stored, store, layout.USER)))]
-    for one in reversed(instructions.find(place.top, place.top)):
+    for one in reversed(instructions.find(here.top, here.top)):
         detail = partial(str, f"{one.path}\n\n{one.text or 'Empty. Press Enter to write it.'}")
         label = f"{one.scope.title() + ' instructions':22}{os.path.basename(one.path)}"
         items.append(Item(label, detail, _edit(partial(editing.edit_own, store, one.path))))
     switch = Action("switch", partial(_write, store, lambda tx: settings.change(tx, "memory.auto", not auto)))
     meaning = "While it is on, relevant notes are recalled on each prompt, and the agent may save topic files."
     items.append(Item(f"{'Auto-memory':22}{'on' if auto else 'off'}", lambda: meaning, {"enter": switch}))
-    folder = store.path(f"projects/{place.projects[0]}/topics" if place.projects else "topics")
+    folder = store.path(f"projects/{here.projects[0]}/topics" if here.projects else "topics")
     opening = {"enter": Action("open", partial(_open_folder, store, folder))}
     return [
         *items,
@@ -78,15 +78,15 @@ def layers(store: Store, _: str) -> list[Item]:
 
 
 def notes(store: Store, wanted: str) -> list[Item]:
-    with viewing.opened(store) as (db, place):
+    with viewing.opened(store) as (db, here):
         if wanted.strip():
             hits = search.search(
-                db, place, wanted, [kind for kind in search.EVERY_KIND if kind != "skill"], False, _MOST
+                db, here, wanted, [kind for kind in search.EVERY_KIND if kind != "skill"], False, _MOST
             )
         else:
-            where = f"{queries.scope(place)} AND kind NOT IN ('skill', 'session')"
+            where = f"{queries.scope(here)} AND kind NOT IN ('skill', 'session')"
             query = f"SELECT path FROM docs WHERE {where} ORDER BY time DESC LIMIT ?"
-            hits = search.by_path(db, place, tuple(path for (path,) in db.execute(query, (_MOST,))))
+            hits = search.by_path(db, here, tuple(path for (path,) in db.execute(query, (_MOST,))))
     return [
         Item(
             f"{hit.kind:11}{hit.title}",

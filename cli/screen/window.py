@@ -23,7 +23,7 @@ from prompt_toolkit.widgets import HorizontalLine, TextArea
 from compounded.cli.screen import tabs, vi
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _PATCH_STYLES = {"+": "ansigreen", "-": "ansired", "@": "ansicyan"}
 _PAGE = 8

@@ -8,7 +8,7 @@ from compounded.store.base import files, text
 from compounded.store.base.files import Json
 from compounded.store.checkout import locating as checkouts
 from compounded.store.checkout.locating import Checkout
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _LINKS = "paths.json"
 
@@ -110,17 +110,17 @@ def linked(store: Store, checkout: Checkout, keys: Keys) -> tuple[str, str]:
     for folder in (checkout.home, *above) if gone else ():
         marks = set(_marks(folder))
         if moved := next((link for link in gone if marks & set(link["marks"])), None):
-            remember(store, folder, moved["project"], keys)
+            link_folder(store, folder, moved["project"], keys)
             return moved["project"], folder
     return "", checkout.home
 
 
-def remember(store: Store, folder: str, project: str, keys: Keys) -> None:
+def link_folder(store: Store, folder: str, project: str, keys: Keys) -> None:
     known, link = links(store), {"project": project, "roots": keys.roots, "marks": _marks(folder)}
     if known.get(folder) != link:
-        store.remember(store.local(_LINKS), {**known, folder: link}, durable=True)
+        store.save_local(store.local(_LINKS), {**known, folder: link}, durable=True)
 
 
 def forget(store: Store, project: str) -> None:
     kept = {folder: link for folder, link in links(store).items() if link["project"] != project}
-    store.remember(store.local(_LINKS), kept, durable=True)
+    store.save_local(store.local(_LINKS), kept, durable=True)

@@ -8,10 +8,10 @@ from compounded.store.base import files
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.checkout import locating as checkouts
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 
-class Place(NamedTuple):
+class CheckoutState(NamedTuple):
     top: str
     home: str
     name: str
@@ -39,7 +39,7 @@ def _store_fingerprint(store: Store) -> str:
     return str(zlib.crc32("\n".join(found).encode()))
 
 
-def find(store: Store, folder: str = "") -> Place:
+def find(store: Store, folder: str = "") -> CheckoutState:
     """Answered from a cache until a ref of the code, or a project or branch in the store, changes."""
     folder = os.path.expanduser(folder or os.environ.get("CLAUDE_MEMORY_PROJECT") or ".")
     if not os.path.isdir(folder):
@@ -48,27 +48,27 @@ def find(store: Store, folder: str = "") -> Place:
     path = store.cache(f"places/{zlib.crc32(os.fsencode(checkout.top))}.json")
     fingerprint = [checkout.top, checkout.fingerprint(), _store_fingerprint(store)]
     cached = files.load(path)
-    if cached.get("fingerprint") == fingerprint and len(cached.get("place", ())) == len(Place._fields):
-        return Place(*cached["place"])
+    if cached.get("fingerprint") == fingerprint and len(cached.get("place", ())) == len(CheckoutState._fields):
+        return CheckoutState(*cached["place"])
     from compounded.store.checkout import survey
 
     # Finding the root commit walks the whole history, so it is kept for as long as the repository is the same one.
     repository = files.stamp(f"{checkout.common_dir}/config")
-    place = survey.survey(store, checkout, cached.get("roots", []) if cached.get("repository") == repository else [])
-    store.remember(path, {"fingerprint": fingerprint, "place": place, "repository": repository, "roots": place.roots})
-    return place
+    here = survey.survey(store, checkout, cached.get("roots", []) if cached.get("repository") == repository else [])
+    store.save_local(path, {"fingerprint": fingerprint, "place": here, "repository": repository, "roots": here.roots})
+    return here
 
 
-def settled(store: Store, folder: str = "", grow: bool = False) -> Place:
+def settled(store: Store, folder: str = "", grow: bool = False) -> CheckoutState:
     """`find`, after committing any merge that it noticed and, with `grow`, any new key of the project."""
-    place = find(store, folder)
-    if store.dry_run or not place.projects:
-        return place
-    known = files.load(store.path(f"projects/{place.projects[0]}/project.json"))
-    new_keys = set(place.remotes + place.roots) - {*known.get("remotes", []), *known.get("roots", [])}
-    if place.due or (grow and new_keys):
+    here = find(store, folder)
+    if store.dry_run or not here.projects:
+        return here
+    known = files.load(store.path(f"projects/{here.projects[0]}/project.json"))
+    new_keys = set(here.remotes + here.roots) - {*known.get("remotes", []), *known.get("roots", [])}
+    if here.due or (grow and new_keys):
         from compounded.store.memory import projects
 
-        projects.catch_up(store, place)
+        projects.catch_up(store, here)
         return find(store, folder)
-    return place
+    return here

@@ -1,4 +1,4 @@
-"""Working out a Place from the code's repository and the store. `place.find` caches the answer."""
+"""Working out a CheckoutState from the code's repository and the store. `place.find` caches the answer."""
 
 import os
 import zlib
@@ -8,8 +8,8 @@ from compounded.store.base.files import Json
 from compounded.store.checkout import branches, identity
 from compounded.store.checkout.code_history import CodeHistory
 from compounded.store.checkout.locating import Checkout
-from compounded.store.checkout.state import Place
-from compounded.store.repo.home import Store
+from compounded.store.checkout.state import CheckoutState
+from compounded.store.repo.store import Store
 
 _PATCH_IDS_KEPT = 5000
 
@@ -36,30 +36,30 @@ def _notes_path(store: Store, checkout: Checkout) -> str:
 def note_branch(store: Store, checkout: Checkout, code: CodeHistory, branch: Json) -> None:
     notes = files.load(_notes_path(store, checkout))
     notes.setdefault("branches", {})[branch["id"]] = {**branches.sighting(code, branch["name"]), "branch": branch}
-    store.remember(_notes_path(store, checkout), notes)
+    store.save_local(_notes_path(store, checkout), notes)
 
 
-def survey(store: Store, checkout: Checkout, roots: list[str]) -> Place:
+def survey(store: Store, checkout: Checkout, roots: list[str]) -> CheckoutState:
     keys = identity.keys_of(checkout, identity.Keys([], roots))
     known = stored_projects(store)
     link, home = identity.linked(store, checkout, keys)
     projects = identity.match(known, keys, link)
     name = known[projects[0]]["name"] if projects else text.one_line(os.path.basename(home)) or "root"
     top = checkout.top if checkout.git_dir else home
-    place = Place(top, home, name, projects, *keys, "", "", True, "", {}, {}, [])
+    here = CheckoutState(top, home, name, projects, *keys, "", "", True, "", {}, {}, [])
     stored = list(stored_branches(store, projects).values())
     if not checkout.git_dir:
-        return place._replace(states={branch["id"]: "merged" if branch.get("merged") else "open" for branch in stored})
+        return here._replace(states={branch["id"]: "merged" if branch.get("merged") else "open" for branch in stored})
     notes = files.load(_notes_path(store, checkout))
     code = CodeHistory(checkout, notes.get("patches", {}))
-    place = _with_branches(place, code, stored, notes.setdefault("branches", {}))
+    here = _with_branches(here, code, stored, notes.setdefault("branches", {}))
     if stored:
         notes["patches"] = dict(list(code.patch_ids.items())[-_PATCH_IDS_KEPT:])
-        store.remember(_notes_path(store, checkout), notes)
-    return place
+        store.save_local(_notes_path(store, checkout), notes)
+    return here
 
 
-def _with_branches(place: Place, code: CodeHistory, stored: list[Json], notes: dict[str, Json]) -> Place:
+def _with_branches(here: CheckoutState, code: CodeHistory, stored: list[Json], notes: dict[str, Json]) -> CheckoutState:
     on_default = not code.head or code.current == code.default
     own = set() if on_default else set(code.unmerged(code.head) or [])
     parents = {} if on_default or not stored else branches.ancestry(code)
@@ -93,7 +93,7 @@ def _with_branches(place: Place, code: CodeHistory, stored: list[Json], notes: d
     states |= {branch["id"]: states.get(branch["movedTo"], "merged") for branch in stored if branch.get("movedTo")}
     wanted = ("current",) if code.current else ("current", "inherited")
     branch_id = next((key for state in wanted for key in sorted(observed) if states[key] == state), "")
-    return place._replace(
+    return here._replace(
         branch=code.current or (observed[branch_id]["name"] if branch_id else f"{branches.DETACHED}{code.head[:8]}"),
         head=code.head,
         on_default=on_default or not (code.current or own),

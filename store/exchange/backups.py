@@ -10,7 +10,7 @@ from compounded.store.base.files import Json
 from compounded.store.exchange import bundles, markers, quarantine
 from compounded.store.repo import config
 from compounded.store.repo.gateway import Git, read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _RECENT_AUTOMATIC = 10  # Beyond these, one automatic backup a day is enough.
 

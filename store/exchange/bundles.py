@@ -10,7 +10,7 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import imports_log, quarantine, sharing
 from compounded.store.repo.gateway import MAIN, read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Objects
 from compounded.store.service import access
 

@@ -9,7 +9,7 @@ from compounded.store.model import documents, kinds, layout, topic_format
 from compounded.store.model.documents import Document
 from compounded.store.model.file_merge import LINE
 from compounded.store.repo import config, tombstones
-from compounded.store.repo.commits import Note
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
 
@@ -44,7 +44,7 @@ def _with_other(conflict: Json, data: bytes) -> bytes:
     return text.encode("\n".join([*lines[:at], str(other), *lines[at + 1 :], ""]))
 
 
-def settle(tx: Transaction, prefix: str, restore: bool) -> Json:
+def resolve(tx: Transaction, prefix: str, restore: bool) -> Json:
     matches = [one for one in listing(tx.tree) if one["id"].startswith(prefix)]
     if len(matches) != 1:
         raise NotFound(f"{prefix!r} matches {text.count(len(matches), 'conflict')}.", "see `compounded conflicts`.")
@@ -56,5 +56,5 @@ def settle(tx: Transaction, prefix: str, restore: bool) -> Json:
             raise NotFound(f"{conflict['path']} has been deleted since.", "dismiss the conflict, or undo the deletion.")
         changes[conflict["path"]] = Blob.of(_with_other(conflict, data))
     subject = f"conflict: {'restore' if restore else 'dismiss'} the other {conflict['field']} of {conflict['path']}"
-    tx.commit(Note("resolve", subject), tombstones.added_to(tx.tree, changes))
+    tx.commit(CommitMessage("resolve", subject), tombstones.added_to(tx.tree, changes))
     return conflict

@@ -5,18 +5,18 @@ from typing import NamedTuple
 from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
 from compounded.store.base.files import Json
-from compounded.store.exchange import arrivals, imports_log, markers, merge, purge, quarantine, sharing
-from compounded.store.repo.commits import Note
+from compounded.store.exchange import import_summary, imports_log, markers, merge, purge, quarantine, sharing
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Objects, Tree
 from compounded.store.service import access, creation
 from compounded.store.skills import catalog, checks, folders, ledger
-from compounded.store.skills.ledger import Draft
+from compounded.store.skills.ledger import SkillDraft
 
 
-class Terms(NamedTuple):
+class Options(NamedTuple):
     review: bool = False
     consent: bool = False
     fast_forward: bool = False  # Where nothing is ours alone, take their commit instead of making one.
@@ -33,7 +33,7 @@ def _offer_skills(store: Store, merged: Tree, theirs: Tree) -> Tree:
         name = row["name"]
         stored = ledger.content(theirs, name, row["version"])
         folder = {path: Blob.of(data, stored[path].mode) for path, data in theirs.objects.contents(stored)}
-        draft = Draft(store, merged, name)
+        draft = SkillDraft(store, merged, name)
         version = draft.keep(folder)
         if row["tier"] == "rejected" or version in draft.skill.versions:
             continue
@@ -73,16 +73,16 @@ def _ask_about_purges(store: Store, before: Tree, after: Tree, new: dict[str, Js
         store.tell(warning)
 
 
-def receive(store: Store, objects: Objects, tip: str, terms: Terms) -> Json:
+def receive(store: Store, objects: Objects, tip: str, options: Options) -> Json:
     """Check and merge a history that is in quarantine. A refusal leaves the store as it was."""
     quarantine.check(objects, tip, read_ref(store.git_dir))
     with access.writing(store, thorough=True) as tx:
-        return _merge(tx, objects, tip, terms)
+        return _merge(tx, objects, tip, options)
 
 
-def _merge(tx: Transaction, objects: Objects, tip: str, terms: Terms) -> Json:
+def _merge(tx: Transaction, objects: Objects, tip: str, options: Options) -> Json:
     store, git, before = tx.store, objects.git, tx.tree.commit
-    foreign = terms.review or "shared" in Tree(objects, tip).json("format.json")
+    foreign = options.review or "shared" in Tree(objects, tip).json("format.json")
     fresh, our_markers = _is_fresh(tx.tree), markers.of(tx.tree)
     their_markers = {} if foreign else markers.of(Tree(objects, tip))
     new_markers = {path: one for path, one in their_markers.items() if path not in our_markers}
@@ -90,7 +90,7 @@ def _merge(tx: Transaction, objects: Objects, tip: str, terms: Terms) -> Json:
     ours = Tree(objects, before if fresh else markers.clean_history(objects, before, new_markers))
     whole = Tree(objects, tip)
     if new_markers:
-        _ask_about_purges(store, Tree(objects, before), ours, new_markers, terms.consent)
+        _ask_about_purges(store, Tree(objects, before), ours, new_markers, options.consent)
     if not store.allow_secret:
         quarantine.check_secrets(objects, tip, ours.commit)
     if foreign:
@@ -103,21 +103,21 @@ def _merge(tx: Transaction, objects: Objects, tip: str, terms: Terms) -> Json:
         merged = _offer_skills(store, merge.trees(base, ours, theirs) if tip else ours, whole)
     else:
         merged = whole if fresh else merge.trees(base, ours, whole) if tip else ours
-        if not (base.commit or terms.consent or store.dry_run):
+        if not (base.commit or options.consent or store.dry_run):
             _ask_about_autonomy(ours, merged, ours.commit != before)
     changes = merged.changes_from(ours)
-    summary = arrivals.of_changes(changes, bool(tip))
+    summary = import_summary.of_changes(changes, bool(tip))
     if store.dry_run or not summary["changed"]:
         return summary
     quarantine.admit(objects, tx.git, list(filter(None, [tip, ours.commit])), before)
     if new_markers and not fresh:
         purge.apply(tx, new_markers, ours.commit)
     behind = bool(tip) and base.commit == ours.commit and not base.pending
-    if not foreign and (fresh or (behind and (terms.fast_forward or not changes))):
+    if not foreign and (fresh or (behind and (options.fast_forward or not changes))):
         tx.move_to(tip)
     else:
         allowed, store.allow_secret = store.allow_secret, True  # Both sides have been checked.
-        tx.commit(Note("import", f"import: {arrivals.describe(summary)}"), changes, merge=tip)
+        tx.commit(CommitMessage("import", f"import: {import_summary.describe(summary)}"), changes, merge=tip)
         store.allow_secret = allowed
     if new_markers and not fresh:
         purge.finish(tx)
@@ -128,7 +128,7 @@ def _merge(tx: Transaction, objects: Objects, tip: str, terms: Terms) -> Json:
     return summary
 
 
-def from_bundle(store: Store, data: bytes, name: str, terms: Terms) -> Json:
+def from_bundle(store: Store, data: bytes, name: str, options: Options) -> Json:
     access.prepare(store)
     with quarantine.opened(store) as objects:
-        return receive(store, objects, quarantine.unpack(objects.git, data, name), terms)
+        return receive(store, objects, quarantine.unpack(objects.git, data, name), options)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from compounded.store.base import files
 from compounded.store.base.files import Json
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 
 _FILE = "imports.json"
@@ -18,7 +18,7 @@ def entries(store: Store) -> dict[str, Json]:
 
 def add(store: Store, before: str, after: str) -> None:
     recent = dict(list(entries(store).items())[-200:])
-    store.remember(store.local(_FILE), {**recent, after: {"before": before, "shared": False}}, durable=True)
+    store.save_local(store.local(_FILE), {**recent, after: {"before": before, "shared": False}}, durable=True)
 
 
 @contextmanager
@@ -33,6 +33,6 @@ def noting(tx: Transaction) -> Iterator[None]:
 def mark_shared(store: Store) -> None:
     known = entries(store)
     if not all(entry["shared"] for entry in known.values()):
-        store.remember(
+        store.save_local(
             store.local(_FILE), {after: {**entry, "shared": True} for after, entry in known.items()}, durable=True
         )

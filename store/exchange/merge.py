@@ -29,7 +29,7 @@ def _conflict_file(path: str, conflict: file_merge.Conflict) -> Changes:
     return {f"conflicts/{name}.json": Blob.of(files.pretty({"path": path, **conflict._asdict()}))}
 
 
-def _settle_tombstones(merged: Tree, touched: set[str]) -> Changes:
+def _apply_tombstones(merged: Tree, touched: set[str]) -> Changes:
     """A tombstone beside its file: the deletion wins over the very content that was deleted, and loses to an edit."""
     changes: Changes = {}
     for path in sorted(path for path in touched if path.startswith("tombstones/")):
@@ -61,7 +61,7 @@ def trees(base: Tree, ours: Tree, theirs: Tree) -> Tree:
                 changes |= _conflict_file(path, conflict)
     merged = ours.changed({path: blob for path, blob in changes.items() if not same(blob, ours.get(path))})
     touched = {*incoming, *ours.changes_from(base)}
-    merged = merged.changed(_settle_tombstones(merged, touched))
+    merged = merged.changed(_apply_tombstones(merged, touched))
     merged = merged.changed(_keep_used_projects(merged, base, touched))
     return with_skills_placed(merged, set(incoming))
 

@@ -11,9 +11,9 @@ from compounded.store.base.files import Json
 from compounded.store.exchange import backups, markers
 from compounded.store.model import layout, validation
 from compounded.store.repo import worktree
-from compounded.store.repo.commits import NO_SESSION, Note
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.gateway import MAIN
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Tree
 from compounded.store.service import jobs
@@ -131,7 +131,7 @@ def run(tx: Transaction, secret: str, owners: list[str]) -> Json:
     apply(tx, {path: marker}, tip)
     reason = "The marker holds salted hashes, by which older histories are cleaned when they are imported."
     subject = f"purge: removed from {text.count(rewritten, 'commit')}"
-    tx.commit(Note("purge", subject, reason, session=NO_SESSION), {path: Blob.of(files.pretty(marker))})
+    tx.commit(CommitMessage("purge", subject, reason, session=NO_SESSION), {path: Blob.of(files.pretty(marker))})
     with suppress(GitFailed):
         finish(tx)
     if os.path.exists(tx.store.local("purging.json")):

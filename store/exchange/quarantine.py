@@ -13,7 +13,7 @@ from compounded.store.base.errors import GitFailed, Refusal, SecretFound
 from compounded.store.model import layout, validation
 from compounded.store.repo import rewrite
 from compounded.store.repo.gateway import MAIN, Git
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import FILE, PROGRAM, Objects, Tree
 from compounded.store.service import creation
 from compounded.store.skills import folders, ledger

@@ -10,7 +10,7 @@ from compounded.store.base.files import Json
 from compounded.store.exchange import importing, imports_log, quarantine
 from compounded.store.repo import config
 from compounded.store.repo.gateway import MAIN, Git, read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Objects
 from compounded.store.service import access
 
@@ -57,7 +57,7 @@ def _round(store: Store, url: str, consent: bool, replace: bool) -> Json:
         theirs = _fetch(objects, url, read_ref(store.git_dir))
         received = None
         if theirs and not objects.git.is_ancestor(theirs, read_ref(store.git_dir)):
-            received = importing.receive(store, objects, theirs, importing.Terms(consent=consent, fast_forward=True))
+            received = importing.receive(store, objects, theirs, importing.Options(consent=consent, fast_forward=True))
         ours = read_ref(store.git_dir)
         if ours != theirs and not store.dry_run:
             diverged = bool(theirs) and not objects.git.is_ancestor(theirs, ours)
@@ -94,5 +94,5 @@ def run(store: Store, url: str = "", consent: bool = False, replace: bool = Fals
             time.sleep(random.uniform(0, 0.1 * attempt))
     path = store.local(config.PATH)
     if result["synced"] or not config.load(store)["sync.url"]:
-        store.remember(path, {**files.load(path), "sync.url": url}, durable=True)
+        store.save_local(path, {**files.load(path), "sync.url": url}, durable=True)
     return result

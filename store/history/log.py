@@ -8,7 +8,7 @@ from compounded.store.base import clock, text
 from compounded.store.base.errors import NotFound
 from compounded.store.base.files import Json
 from compounded.store.repo.gateway import MAIN, Git
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _TRAILERS = ("Action", "Actor", "Session", "Target", "Branch")
 _PAGE = 200

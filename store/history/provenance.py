@@ -9,7 +9,7 @@ from compounded.store.base.files import Json
 from compounded.store.history import log, targets
 from compounded.store.model import kinds, layout, topic_format
 from compounded.store.repo import gateway
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import snapshot
 from compounded.store.repo.trees import Tree
 from compounded.store.skills import catalog, ledger

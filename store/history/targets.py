@@ -8,7 +8,7 @@ from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.model import layout
 from compounded.store.repo import config
 from compounded.store.repo.gateway import Git
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _FILES = {"user": layout.USER, "user.md": layout.USER, "config": config.PATH, "config.json": config.PATH}
 

@@ -7,11 +7,11 @@ from compounded.store.exchange import imports_log, merge
 from compounded.store.history import log, undo_import
 from compounded.store.model import ladder, layout, line_merge
 from compounded.store.repo import tombstones
-from compounded.store.repo.commits import Note
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
 from compounded.store.skills import ledger
-from compounded.store.skills.ledger import Draft
+from compounded.store.skills.ledger import SkillDraft
 
 # A bare `undo` passes over what the store did for its own bookkeeping.
 _HOUSEKEEPING = ("init", "truncate", "refuse", "project", "graduate", "session-end")
@@ -75,7 +75,7 @@ class _Reversal:
 
     def cancel_events(self, protect_later_work: bool) -> None:
         for name, undone in self.events.items():
-            draft = Draft(self.tx.store, self.tree, name)
+            draft = SkillDraft(self.tx.store, self.tree, name)
             counting, ids = ladder.uncancelled(draft.events), {event["id"] for event in undone}
             relied_on = {
                 event["version"] for event in counting if event["id"] not in ids and event["type"] != "refused"
@@ -94,10 +94,10 @@ class _Reversal:
                 draft.add("cancelled", "", ids=sorted(ids))
                 self.tree = self.tree.changed(draft.finish())
 
-    def settle_tier(self, name: str, after: Tree, before: Tree) -> None:
+    def take_back_promotion(self, name: str, after: Tree, before: Tree) -> None:
         """Later uses can earn a promotion again by themselves, and then it takes a move to undo it."""
         old, new, current = (ledger.load(side, name) for side in (before, after, self.tx.tree))
-        draft = Draft(self.tx.store, self.tree, name)
+        draft = SkillDraft(self.tx.store, self.tree, name)
         if not (old.active and new.active and old.live == new.live) or draft.skill.tier == old.tier != new.tier:
             return
         is_promotion = ladder.RUNGS.index(new.tier) > ladder.RUNGS.index(old.tier)
@@ -112,7 +112,8 @@ class _Reversal:
         if not changes:
             raise Refusal(" ".join(["There is nothing left to take back.", *self.stays]), "see `compounded log`.")
         self.tx.commit(
-            Note("undo", subject, " ".join([reason, *self.stays]), target), tombstones.added_to(self.tx.tree, changes)
+            CommitMessage("undo", subject, " ".join([reason, *self.stays]), target),
+            tombstones.added_to(self.tx.tree, changes),
         )
         for stay in self.stays:
             self.tx.store.tell(stay)
@@ -143,7 +144,7 @@ def commit(tx: Transaction, revision: str = "") -> Json:
     reversal.take_out(*_sides(tx, entry), keep_sessions=entry["action"].endswith("-add"))
     reversal.cancel_events(False)
     for name in reversal.events:
-        reversal.settle_tier(name, *_sides(tx, entry))
+        reversal.take_back_promotion(name, *_sides(tx, entry))
     return reversal.commit(
         f"undo: {entry['subject']}", f"Takes back the change of {entry['time']}.", entry["target"] or ""
     )

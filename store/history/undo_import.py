@@ -72,6 +72,6 @@ def run(tx: Transaction, entry: Json) -> Json:
         tip = tx.git.text("rev-parse", _SCRATCH)
         tx.git.run("update-ref", "-d", _SCRATCH)
     tx.move_to(tip)
-    store.remember(store.local(_LAST), {"commit": tip})
+    store.save_local(store.local(_LAST), {"commit": tip})
     store.tell(f"The state before this undo is kept as {backup}.")
     return {**result, "commit": tip}

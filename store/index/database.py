@@ -12,7 +12,7 @@ from compounded.store.base.errors import Busy
 from compounded.store.base.files import Json
 from compounded.store.index import vectors as word_vectors
 from compounded.store.repo.gateway import read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 if TYPE_CHECKING:
     from compounded.store.repo.trees import Tree

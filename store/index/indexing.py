@@ -12,7 +12,7 @@ from compounded.store.base.files import Json
 from compounded.store.index import database, terms, vectors
 from compounded.store.model import kinds, layout, topic_format
 from compounded.store.repo.gateway import read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import snapshot
 from compounded.store.repo.trees import Changes, Tree
 

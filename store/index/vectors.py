@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 
 from compounded.store.base import files
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 SIZE = 256
 _WEIGHTS = "wordllama/weights/l2_supercat_256.safetensors"

@@ -10,7 +10,7 @@ from compounded.store import VERSION
 from compounded.store.base import clock, secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
 from compounded.store.model import kinds
 from compounded.store.model.kinds import KINDS, Kind
@@ -50,7 +50,7 @@ def _sanitized(kind: Kind, record: Json) -> Json:
 
 def collect(
     db: sqlite3.Connection,
-    place: Place,
+    here: CheckoutState,
     wanted: list[Kind],
     period: tuple[float, float] = (0, math.inf),
     sanitized: bool = False,
@@ -58,20 +58,20 @@ def collect(
 ) -> dict[str, list[Json]]:
     found = {}
     for kind in wanted:
-        records = [one.record for one in queries.select(db, place, kind, closed_too=True, all_branches=all_branches)]
+        records = [one.record for one in queries.select(db, here, kind, closed_too=True, all_branches=all_branches)]
         records = [record for record in records if period[0] <= clock.seconds(record.get(kind.time)) <= period[1]]
         found[kind.name] = [_sanitized(kind, record) if sanitized else record for record in records]
     return found
 
 
-def tree(place: Place, found: dict[str, list[Json]], metadata: bool = True) -> Json:
+def tree(here: CheckoutState, found: dict[str, list[Json]], metadata: bool = True) -> Json:
     data: Json = {KINDS[name].plural: records for name, records in found.items()}
     if "knowledge" in found:
         data["knowledge"] = {}
         for record in found["knowledge"]:
             entry = {field: value for field, value in record.items() if field not in ("category", "key")}
             data["knowledge"].setdefault(record["category"], {})[record["key"]] = entry
-    about = {"metadata": {"projectName": place.name, "version": VERSION}} if metadata else {}
+    about = {"metadata": {"projectName": here.name, "version": VERSION}} if metadata else {}
     return {**data, **about, "exportedAt": clock.now()}
 
 
@@ -124,10 +124,10 @@ def to_yaml(value: object) -> str:
     return yaml.dump(json.loads(json.dumps(value)), Dumper=Dumper, allow_unicode=True, sort_keys=False)
 
 
-def render(place: Place, found: dict[str, list[Json]], form: str, metadata: bool = True) -> str:
+def render(here: CheckoutState, found: dict[str, list[Json]], form: str, metadata: bool = True) -> str:
     if form == "csv":
         return _csv(found)
     if form == "markdown":
-        return markdown(f"Memory of {place.name}", found)
-    data = tree(place, found, metadata)
+        return markdown(f"Memory of {here.name}", found)
+    data = tree(here, found, metadata)
     return to_yaml(data) if form == "yaml" else json.dumps(data, indent=2, ensure_ascii=False) + "\n"

@@ -10,9 +10,9 @@ from compounded import schemas
 from compounded.store.base import clock, files, limits, secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import arrivals
+from compounded.store.exchange import import_summary
 from compounded.store.index import queries
-from compounded.store.memory.records import Desk
+from compounded.store.memory.records import RecordWriter
 from compounded.store.model import documents, kinds
 from compounded.store.model.kinds import KINDS, Kind
 from compounded.store.repo import config, tombstones
@@ -154,25 +154,25 @@ def _converted(kind: Kind, listed: list[Json]) -> Iterator[Json]:
         yield record
 
 
-def _path(desk: Desk, kind: Kind, record: Json, taken: set[str]) -> str:
+def _path(writer: RecordWriter, kind: Kind, record: Json, taken: set[str]) -> str:
     """The file that this record has, or should get. cmem's session ids repeat, so those go by start time too."""
-    same_id = queries.with_column(desk.db, desk.place, kind, "id", record["id"])
+    same_id = queries.with_column(writer.db, writer.here, kind, "id", record["id"])
     if kind.name == "knowledge":
-        same_id = same_id or queries.with_column(desk.db, desk.place, kind, "key", kinds.identity(kind, record))
+        same_id = same_id or queries.with_column(writer.db, writer.here, kind, "key", kinds.identity(kind, record))
     for found in same_id:
         if found.path not in taken and (
             kind.name != "session" or found.record.get("startTime") == record.get("startTime")
         ):
             return found.path
     key = record["id"] + (f" {record.get('startTime')}" if kind.name == "session" else "")
-    while (path := kinds.path_for(desk.open_project(), kind, key)) in taken:
+    while (path := kinds.path_for(writer.open_project(), kind, key)) in taken:
         key += "+"
     return path
 
 
-def _settings(desk: Desk, theirs: Json) -> None:
+def _settings(writer: RecordWriter, theirs: Json) -> None:
     """cmem's settings are taken where this store has not chosen its own."""
-    ours = config.parse(desk.tx.tree.read(config.PATH))
+    ours = config.parse(writer.tx.tree.read(config.PATH))
     merged = dict(ours)
     for key in theirs.keys() & config.keys().keys() - ours.keys():
         try:
@@ -182,25 +182,25 @@ def _settings(desk: Desk, theirs: Json) -> None:
                 and (value := config.convert(key, theirs[key])) != config.keys()[key]["default"]
             ):
                 merged[key] = value
-                desk.tx.store.tell(f"cmem's setting {key} = {value} now holds for the whole store.")
+                writer.tx.store.tell(f"cmem's setting {key} = {value} now holds for the whole store.")
         except Refusal as refusal:
-            desk.tx.store.tell(f"A setting of cmem's was left out: {refusal.cause}")
+            writer.tx.store.tell(f"A setting of cmem's was left out: {refusal.cause}")
     if merged != ours:
-        desk.changes[config.PATH] = Blob.of(config.render(merged))
+        writer.changes[config.PATH] = Blob.of(config.render(merged))
 
 
-def bring(desk: Desk, data: Json, wanted: list[Kind], replace: bool = False) -> Json:
+def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = False) -> Json:
     """One commit. Merging adds what is missing; it neither overwrites a record nor revives a deleted one."""
     metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else data
     name = metadata.get("projectName")
-    desk.open_project(
-        text.one_line(name, 80) if isinstance(name, str) and name != "My Project" and not desk.place.projects else ""
+    writer.open_project(
+        text.one_line(name, 80) if isinstance(name, str) and name != "My Project" and not writer.here.projects else ""
     )
-    tree, changed = desk.tx.tree, 0
+    tree, changed = writer.tx.tree, 0
     for kind in (kind for kind in wanted if kind.plural in data):
         taken: set[str] = set()
         for record in _converted(kind, entries(data, kind)):
-            path = _path(desk, kind, record, taken)
+            path = _path(writer, kind, record, taken)
             taken.add(path)
             content = kinds.render(kind, record)
             limits.check_size(f"The {kind.name} {record['id']}", len(content), limits.DOCUMENT)
@@ -211,22 +211,24 @@ def bring(desk: Desk, data: Json, wanted: list[Kind], replace: bool = False) -> 
                 and str(record.get(kind.time) or "") > str(kinds.parse(path, old).get(kind.time) or "")
             )
             if (old != content and (replace or newer)) or not (old or tree.get(tombstones.path_for(path))):
-                if not desk.tx.store.allow_secret:
+                if not writer.tx.store.allow_secret:
                     secrets.check(f"The {kind.name} {text.one_line(record['id'], 60)}", content, old or b"")
-                desk.changes[path] = Blob.of(content)
+                writer.changes[path] = Blob.of(content)
                 if record.get("source"):
-                    desk.tx.store.tell(f"Some {kind.plural} had values that do not fit. They are kept under `source`.")
+                    writer.tx.store.tell(
+                        f"Some {kind.plural} had values that do not fit. They are kept under `source`."
+                    )
                 changed += 1
         if replace and (kind.name != "summary" or taken):
             gone = [
                 found.path
-                for found in queries.select(desk.db, desk.place, kind, closed_too=True)
+                for found in queries.select(writer.db, writer.here, kind, closed_too=True)
                 if found.path not in taken
             ]
-            desk.changes |= dict.fromkeys(gone)
+            writer.changes |= dict.fromkeys(gone)
             changed += len(gone)
-    _settings(desk, data["config"] if isinstance(data.get("config"), dict) else {})
-    made = bool(changed or config.PATH in desk.changes)
+    _settings(writer, data["config"] if isinstance(data.get("config"), dict) else {})
+    made = bool(changed or config.PATH in writer.changes)
     if made:
-        desk.commit("migrate", f"import({desk.place.name}): {text.count(changed, 'record')} in cmem's format")
-    return arrivals.summary(made, records=changed)
+        writer.commit("migrate", f"import({writer.here.name}): {text.count(changed, 'record')} in cmem's format")
+    return import_summary.summary(made, records=changed)

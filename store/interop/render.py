@@ -6,11 +6,11 @@ import sqlite3
 
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
 from compounded.store.interop import cmem_export
 from compounded.store.model import kinds
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
 _KINDS = [kinds.KINDS[name] for name in ("knowledge", "pattern", "decision", "task")]
@@ -45,13 +45,13 @@ def _keep_if_foreign(store: Store, path: str) -> None:
         store.tell(f"{path} was not written by compounded. A copy of it is kept as {copy}.")
 
 
-def run(store: Store, db: sqlite3.Connection, place: Place, name: str = "") -> list[str]:
+def run(store: Store, db: sqlite3.Connection, here: CheckoutState, name: str = "") -> list[str]:
     """Returns the files that changed."""
     opted = files.load(store.local(_OPTED_IN))
-    only_agents = os.path.exists(f"{place.top}/AGENTS.md") and not os.path.exists(f"{place.top}/CLAUDE.md")
-    name = name or opted.get(place.top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
-    unmerged = [key for key, state in place.states.items() if state != "merged"]
-    wide = place._replace(states=dict.fromkeys(unmerged, "open"))
+    only_agents = os.path.exists(f"{here.top}/AGENTS.md") and not os.path.exists(f"{here.top}/CLAUDE.md")
+    name = name or opted.get(here.top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
+    unmerged = [key for key, state in here.states.items() if state != "merged"]
+    wide = here._replace(states=dict.fromkeys(unmerged, "open"))
     wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
     for kind in _KINDS:
         records = [found.record for found in queries.select(db, wide, kind)]
@@ -66,28 +66,28 @@ def run(store: Store, db: sqlite3.Connection, place: Place, name: str = "") -> l
                 for record in records[:_IN_BLOCK]
             ]
             lines += ["", f"### {kind.plural.title()}", *bullets, f"All {len(records)}: `{path}`"]
-    wanted[name] = with_block(files.read(os.path.join(place.top, name)) or b"", "\n".join(lines), name)
-    changed = [path for path, data in wanted.items() if files.read(os.path.join(place.top, path)) != data]
+    wanted[name] = with_block(files.read(os.path.join(here.top, name)) or b"", "\n".join(lines), name)
+    changed = [path for path, data in wanted.items() if files.read(os.path.join(here.top, path)) != data]
     if not store.dry_run:
         for path in changed:
             if path != name:
-                _keep_if_foreign(store, os.path.join(place.top, path))
-            files.rewrite(os.path.join(place.top, path), wanted[path])
-        if opted.get(place.top) != name:
-            store.remember(store.local(_OPTED_IN), {**opted, place.top: name})
+                _keep_if_foreign(store, os.path.join(here.top, path))
+            files.rewrite(os.path.join(here.top, path), wanted[path])
+        if opted.get(here.top) != name:
+            store.save_local(store.local(_OPTED_IN), {**opted, here.top: name})
     return changed
 
 
-def stop(store: Store, place: Place) -> None:
+def stop(store: Store, here: CheckoutState) -> None:
     opted = files.load(store.local(_OPTED_IN))
-    store.remember(store.local(_OPTED_IN), {top: name for top, name in opted.items() if top != place.top})
+    store.save_local(store.local(_OPTED_IN), {top: name for top, name in opted.items() if top != here.top})
 
 
-def keep_current(store: Store, db: sqlite3.Connection, place: Place) -> None:
+def keep_current(store: Store, db: sqlite3.Connection, here: CheckoutState) -> None:
     """After a write, in a checkout whose owner ran `render` and still has the block."""
-    name = files.load(store.local(_OPTED_IN)).get(place.top)
-    if name and "COMPOUNDED" in text.decode(files.read(os.path.join(place.top, name)) or b""):
+    name = files.load(store.local(_OPTED_IN)).get(here.top)
+    if name and "COMPOUNDED" in text.decode(files.read(os.path.join(here.top, name)) or b""):
         try:
-            run(store, db, place)
+            run(store, db, here)
         except Refusal as refusal:
             store.tell(refusal.cause)

@@ -13,7 +13,7 @@ from compounded.store.exchange import bundles, importing, imports_log, quarantin
 from compounded.store.interop import cmem_export, cmem_import, topic_folders, upstream, upstream_formats
 from compounded.store.memory import records
 from compounded.store.model import documents, layout, loose_yaml
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access
 
 _MEMBERS = (bundles.MEMBER, upstream_formats.MANIFEST, "skills.json", layout.USER)
@@ -52,13 +52,13 @@ def _members(data: bytes, name: str) -> dict[str, bytes]:
 
 def _cmem(store: Store, data: Json, request: Request) -> Json:
     wanted = cmem_export.choose_kinds(request.types)
-    with records.desk(store, request.project) as desk, imports_log.noting(desk.tx):
-        return cmem_import.bring(desk, data, wanted, request.replace)
+    with records.writing(store, request.project) as writer, imports_log.noting(writer.tx):
+        return cmem_import.bring(writer, data, wanted, request.replace)
 
 
 def _topics(store: Store, folder: str, request: Request) -> Json:
-    with records.desk(store, request.project) as desk, imports_log.noting(desk.tx):
-        return topic_folders.bring(desk, folder, request.everywhere, request.replace)
+    with records.writing(store, request.project) as writer, imports_log.noting(writer.tx):
+        return topic_folders.bring(writer, folder, request.everywhere, request.replace)
 
 
 def _folder(store: Store, path: str, request: Request) -> Json:
@@ -93,7 +93,7 @@ def run(store: Store, path: str, request: Request) -> Json:
     if data.startswith(tuple(signature[:-1] for signature in quarantine.SIGNATURES)):
         if request.replace or request.types:
             raise Refusal("--mode replace and --types are for cmem's data.", "a bundle is always merged whole.")
-        return importing.from_bundle(store, data, path, importing.Terms(request.review, request.consent))
+        return importing.from_bundle(store, data, path, importing.Options(request.review, request.consent))
     limits.check_size(path, len(data), limits.IMPORT_FILE)
     content = text.decode(data)
     if content.lstrip()[:1] in ("{", "["):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from compounded.store.base import files, limits, secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import arrivals
-from compounded.store.memory.records import Desk
+from compounded.store.exchange import import_summary
+from compounded.store.memory.records import RecordWriter
 from compounded.store.model import documents, layout, topic_format, validation
 from compounded.store.repo import tombstones
 from compounded.store.repo.trees import Blob
@@ -44,10 +44,10 @@ def _converted(folder: str, name: str, path: str) -> bytes | None:
     return None if _is_index(name, body) else data
 
 
-def bring(desk: Desk, folder: str, everywhere: bool, replace: bool) -> Json:
+def bring(writer: RecordWriter, folder: str, everywhere: bool, replace: bool) -> Json:
     """One commit. A topic that the store has, or had, is left as it is."""
-    store, tree = desk.tx.store, desk.tx.tree
-    root = "topics" if everywhere else f"projects/{desk.open_project()}/topics"
+    store, tree = writer.tx.store, writer.tx.tree
+    root = "topics" if everywhere else f"projects/{writer.open_project()}/topics"
     taken: set[str] = set()
     copied = 0
     for name in _names(folder):
@@ -66,10 +66,10 @@ def bring(desk: Desk, folder: str, everywhere: bool, replace: bool) -> Json:
         if replace or not (old or tree.get(tombstones.path_for(path))):
             if not store.allow_secret:
                 secrets.check(name, data, old or b"")
-            desk.changes[path] = Blob.of(data)
+            writer.changes[path] = Blob.of(data)
             copied += 1
         elif old:
             store.tell(f"{name} differs from the stored topic, which was kept. --mode replace takes the file's.")
     if copied:
-        desk.commit("migrate", f"import: {text.count(copied, 'topic file')}")
-    return arrivals.summary(bool(copied), topics=copied)
+        writer.commit("migrate", f"import: {text.count(copied, 'topic file')}")
+    return import_summary.summary(bool(copied), topics=copied)

@@ -7,14 +7,14 @@ from contextlib import suppress
 from compounded.store.base import clock, secrets, text
 from compounded.store.base.errors import GitFailed, NeedsConsent, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import arrivals
+from compounded.store.exchange import import_summary
 from compounded.store.interop.upstream_formats import NOTES, OldSkill, read_home
 from compounded.store.model import ladder, layout, text_merge, validation
-from compounded.store.repo.commits import NO_SESSION, Note
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes
 from compounded.store.skills import by_hand, checks, folders, ledger
-from compounded.store.skills.ledger import Draft
+from compounded.store.skills.ledger import SkillDraft
 
 _COUNTERS = {"uses": "use_count", "corrections": "correction_count", "streak": "clean_uses_since_correction"}
 
@@ -30,7 +30,7 @@ def _count(value: object) -> int:
     return value if isinstance(value, int) and not isinstance(value, bool) and 0 <= value < 2**32 else 0
 
 
-def _history(draft: Draft, old: OldSkill) -> list[tuple[Note, Changes]]:
+def _history(draft: SkillDraft, old: OldSkill) -> list[tuple[CommitMessage, Changes]]:
     """Upstream's events as dated commits. Its counters, not these, carry the state."""
     steps = []
     for event in old.events:
@@ -44,7 +44,7 @@ def _history(draft: Draft, old: OldSkill) -> list[tuple[Note, Changes]]:
         )
         draft.changes, draft.tree = {}, draft.tree.changed(draft.changes)
         draft.add("history", "", time=clock.iso(moment), code=what, reason=reason, session="")
-        note = Note(str(event["event_type"]), f"skill({draft.name}): {what}", reason, draft.name)
+        note = CommitMessage(str(event["event_type"]), f"skill({draft.name}): {what}", reason, draft.name)
         steps.append((note._replace(session=NO_SESSION, time=moment, actor="upstream"), draft.changes))
     draft.changes, draft.tree = {}, draft.tree.changed(draft.changes)
     return steps
@@ -55,13 +55,13 @@ def _adopt(tx: Transaction, copies: list[OldSkill], seen: Changes, review: bool 
     old = copies[0]
     name = "-".join(filter(None, old.name.split("-")))  # Upstream allowed doubled and trailing hyphens.
     folders.check_name(name)
-    draft = Draft(tx.store, tx.tree, name)
+    draft = SkillDraft(tx.store, tx.tree, name)
     # An archive has SKILL.md alone, with its line ends changed, so it may be a version that the store has in full.
     known = {text.decode(ledger.main_file(tx.tree, name, version)) for version in draft.skill.versions}
     alone = [text.decode(blob.data or b"") for blob in old.folder.values()][:2]
     if draft.keep(old.folder) in draft.skill.versions or (len(alone) == 1 and alone[0] in known):
         return False
-    draft = Draft(tx.store, tx.tree, name)
+    draft = SkillDraft(tx.store, tx.tree, name)
     steps = [] if draft.events else _history(draft, old)
     for other in copies[1:]:
         draft.add("proposed", draft.keep(other.folder), session="")
@@ -88,7 +88,7 @@ def _adopt(tx: Transaction, copies: list[OldSkill], seen: Changes, review: bool 
         )
     if old.pinned and not review:
         draft.add("pinned", version, session="")
-    note = Note(
+    note = CommitMessage(
         "migrate", f"skill({name}): adopted as {draft.skill.tier}", "Carried over from upstream compounded.", name
     )
     tx.commit_all(
@@ -151,7 +151,7 @@ def bring(tx: Transaction, skills: list[OldSkill], preferences: bytes, review: b
     changed = not review and not set(merged.splitlines()) <= set(current.splitlines())
     if changed:
         changes: Changes = {layout.USER: Blob.of(text.encode(merged))}
-        tx.commit(Note("migrate", "user: merge upstream's USER.md", target=layout.USER), changes)
+        tx.commit(CommitMessage("migrate", "user: merge upstream's USER.md", target=layout.USER), changes)
     adopted = []
     for name, copies in grouped.items():
         try:
@@ -160,4 +160,4 @@ def bring(tx: Transaction, skills: list[OldSkill], preferences: bytes, review: b
             raise
         except Refusal as refusal:
             tx.store.tell(f"{text.one_line(name, 80)} was not migrated: {refusal.cause}")
-    return arrivals.summary(changed or bool(adopted), adopted, user=changed)
+    return import_summary.summary(changed or bool(adopted), adopted, user=changed)

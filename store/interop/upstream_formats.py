@@ -11,7 +11,7 @@ from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents, layout
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
 from compounded.store.skills import folders
 from compounded.store.skills.folders import Folder

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from compounded.store.base import files, limits
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
 
 _MOST = 20
@@ -49,15 +49,15 @@ def stale(top: str, cited: dict[str, str]) -> dict[str, str]:
     return {path: "changed" if mark else "gone" for path, mark in current.items() if mark != cited[path]}
 
 
-def stale_memories(db: sqlite3.Connection, place: Place) -> list[Json]:
-    query = f"SELECT kind, id, title, data FROM docs WHERE {queries.scope(place)} AND closed = 0 AND instr(data, ?)"
+def stale_memories(db: sqlite3.Connection, here: CheckoutState) -> list[Json]:
+    query = f"SELECT kind, id, title, data FROM docs WHERE {queries.scope(here)} AND closed = 0 AND instr(data, ?)"
     rows = [
         {
             "kind": kind,
             "id": key,
             "name": key,
             "title": title,
-            "stale": stale(place.top, json.loads(data).get("files") or {}),
+            "stale": stale(here.top, json.loads(data).get("files") or {}),
         }
         for kind, key, title, data in db.execute(query, ('"files"',))
     ]

@@ -7,10 +7,10 @@ from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.checkout import identity
 from compounded.store.checkout import locating as checkouts
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.repo import tombstones
-from compounded.store.repo.commits import NO_SESSION, Note
-from compounded.store.repo.home import Store
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes
 from compounded.store.service import access
@@ -20,89 +20,93 @@ def _put(tx: Transaction, path: str, value: Json) -> Changes:
     return {} if tx.tree.json(path) == value else {path: Blob.of(files.pretty(value))}
 
 
-def ensure(tx: Transaction, place: Place, name: str = "", linked: tuple[str, ...] = ()) -> tuple[Place, Changes]:
+def ensure(
+    tx: Transaction, here: CheckoutState, name: str = "", linked: tuple[str, ...] = ()
+) -> tuple[CheckoutState, Changes]:
     """The place with a project to write to, and the changes that create that project or add its new keys."""
-    keys = identity.Keys(place.remotes, place.roots)
+    keys = identity.Keys(here.remotes, here.roots)
     # Read again under the lock: another writer may just have created the project of a folder that has no key.
-    rival = "" if place.projects or any(keys) else identity.links(tx.store).get(place.home, {}).get("project")
-    project = place.projects[0] if place.projects else rival or identity.new_id(keys)
+    rival = "" if here.projects or any(keys) else identity.links(tx.store).get(here.home, {}).get("project")
+    project = here.projects[0] if here.projects else rival or identity.new_id(keys)
     path = f"projects/{project}/project.json"
     old = tx.tree.json(path)
-    new = {**old, "name": name or old.get("name", place.name)}
+    new = {**old, "name": name or old.get("name", here.name)}
     for field, values in (*keys._asdict().items(), *[("linked", linked)] * bool(linked)):
         new[field] = sorted({*old.get(field, []), *values})
-    identity.remember(tx.store, place.home, project, keys)
-    return place._replace(projects=place.projects or [project], name=new["name"]), _put(tx, path, new)
+    identity.link_folder(tx.store, here.home, project, keys)
+    return here._replace(projects=here.projects or [project], name=new["name"]), _put(tx, path, new)
 
 
-def _branch_path(tx: Transaction, place: Place, branch_id: str) -> str:
-    paths = [f"projects/{project}/branches/{branch_id}.json" for project in place.projects]
+def _branch_path(tx: Transaction, here: CheckoutState, branch_id: str) -> str:
+    paths = [f"projects/{project}/branches/{branch_id}.json" for project in here.projects]
     return next((path for path in paths if tx.tree.get(path)), paths[0])
 
 
-def ensure_branch(tx: Transaction, place: Place) -> tuple[Place, Changes]:
+def ensure_branch(tx: Transaction, here: CheckoutState) -> tuple[CheckoutState, Changes]:
     """The place with an id for its branch, and the change that brings the branch's file up to date."""
-    if not place.branch_id:
+    if not here.branch_id:
         from compounded.store.checkout import branches, survey
         from compounded.store.checkout.code_history import CodeHistory
 
-        checkout = checkouts.find(place.top)
+        checkout = checkouts.find(here.top)
         code = CodeHistory(checkout, {})
         branch = branches.new(code)
         survey.note_branch(tx.store, checkout, code, branch)
         key = branch["id"]
-        place = place._replace(
-            branch_id=key, observed={**place.observed, key: branch}, states={**place.states, key: "current"}
+        here = here._replace(
+            branch_id=key, observed={**here.observed, key: branch}, states={**here.states, key: "current"}
         )
-    return place, _put(tx, _branch_path(tx, place, place.branch_id), place.observed[place.branch_id])
+    return here, _put(tx, _branch_path(tx, here, here.branch_id), here.observed[here.branch_id])
 
 
-def catch_up(store: Store, place: Place) -> None:
+def catch_up(store: Store, here: CheckoutState) -> None:
     """Commit merges and new keys. If the store cannot be written now, the next command will."""
     with suppress(Refusal, OSError), access.writing(store) as tx:
         reported = len(store.subjects)
-        if changes := ensure(tx, place)[1]:
-            tx.commit(Note("project", f"project({place.name}): new key", session=NO_SESSION), changes)
-        for key in place.due:
-            path, branch = _branch_path(tx, place, key), place.observed[key]
+        if changes := ensure(tx, here)[1]:
+            tx.commit(CommitMessage("project", f"project({here.name}): new key", session=NO_SESSION), changes)
+        for key in here.due:
+            path, branch = _branch_path(tx, here, key), here.observed[key]
             if not tx.tree.json(path).get("merged"):
                 subject = f"branch({branch['name']}): merged, its memory is now project-wide"
-                note = Note(
+                message = CommitMessage(
                     "graduate", subject, "Its work reached the default branch.", key, branch["name"], NO_SESSION
                 )
-                tx.commit(note, _put(tx, path, {**branch, "merged": True}))
+                tx.commit(message, _put(tx, path, {**branch, "merged": True}))
         del store.subjects[reported:]
 
 
-def branch_rows(store: Store, place: Place) -> list[Json]:
+def branch_rows(store: Store, here: CheckoutState) -> list[Json]:
     from compounded.store.checkout import survey
 
-    stored = survey.stored_branches(store, place.projects).values()
+    stored = survey.stored_branches(store, here.projects).values()
     rows = [
-        {**branch, **place.observed.get(branch["id"], {}), "state": place.states.get(branch["id"], "open")}
+        {**branch, **here.observed.get(branch["id"], {}), "state": here.states.get(branch["id"], "open")}
         for branch in stored
     ]
     return sorted(rows, key=lambda row: row.get("createdAt", ""))
 
 
-def adopt(tx: Transaction, place: Place, wanted: str, here: bool = False) -> Json:
-    """Make a branch's memory project-wide or, with `here`, part of the current branch's."""
-    rows = branch_rows(tx.store, place)
+def adopt(tx: Transaction, here: CheckoutState, wanted: str, to_current: bool = False) -> Json:
+    """Make a branch's memory project-wide or, with `to_current`, part of the current branch's."""
+    rows = branch_rows(tx.store, here)
     matches = [row for row in rows if row["name"] == wanted] or [row for row in rows if row["id"].startswith(wanted)]
     if not matches or not wanted:
         raise NotFound(f"No branch {wanted!r} has memory in this project.", "see `compounded branch list`.")
     changes: Changes = {}
     update: Json = {"merged": True}
-    if here and not place.on_default:
-        place, changes = ensure_branch(tx, place)
-        update = {"movedTo": place.branch_id}
+    if to_current and not here.on_default:
+        here, changes = ensure_branch(tx, here)
+        update = {"movedTo": here.branch_id}
     for row in matches:
         if row["state"] != "merged" and row["id"] != update.get("movedTo"):
-            path = _branch_path(tx, place, row["id"])
+            path = _branch_path(tx, here, row["id"])
             changes |= _put(tx, path, {**tx.tree.json(path), **update})
     if changes:
-        target = "project-wide" if "merged" in update else f"part of {place.branch}"
-        tx.commit(Note("adopt", f"branch({matches[-1]['name']}): its memory is now {target}", branch=wanted), changes)
+        target = "project-wide" if "merged" in update else f"part of {here.branch}"
+        tx.commit(
+            CommitMessage("adopt", f"branch({matches[-1]['name']}): its memory is now {target}", branch=wanted), changes
+        )
     return {**matches[-1], "state": "merged" if "merged" in update else "current"}
 
 
@@ -119,18 +123,20 @@ def resolve(store: Store, wanted: str) -> str:
     return matches[0]
 
 
-def link(tx: Transaction, place: Place, wanted: str) -> Place:
+def link(tx: Transaction, here: CheckoutState, wanted: str) -> CheckoutState:
     """Make this folder a checkout of another project. What it had recorded on its own reads as one with it."""
     target = resolve(tx.store, wanted)
-    others = tuple(project for project in place.projects if project != target)
-    place, changes = ensure(tx, place._replace(projects=[target, *others]), linked=others)
+    others = tuple(project for project in here.projects if project != target)
+    here, changes = ensure(tx, here._replace(projects=[target, *others]), linked=others)
     if changes:
-        tx.commit(Note("project", f"project({place.name}): linked to another checkout", target=target), changes)
-    return place
+        tx.commit(CommitMessage("project", f"project({here.name}): linked to another checkout", target=target), changes)
+    return here
 
 
 def forget(tx: Transaction, project: str) -> None:
     name = tx.tree.json(f"projects/{project}/project.json")["name"]
     changes = tombstones.added_to(tx.tree, dict.fromkeys(tx.tree.files(f"projects/{project}")))
-    tx.commit(Note("forget", f"project({name}): forgotten", "`compounded undo` brings it back.", project), changes)
+    tx.commit(
+        CommitMessage("forget", f"project({name}): forgotten", "`compounded undo` brings it back.", project), changes
+    )
     identity.forget(tx.store, project)

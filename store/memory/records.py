@@ -15,35 +15,35 @@ from compounded.store.memory import citations, projects
 from compounded.store.model import kinds
 from compounded.store.model.kinds import KINDS, Kind
 from compounded.store.repo import tombstones
-from compounded.store.repo.commits import Note
-from compounded.store.repo.home import Store
+from compounded.store.repo.commits import CommitMessage
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes
 from compounded.store.service import access, hand_edits
 
 
-class Desk:
+class RecordWriter:
     """A project under the lock, with the changes gathered for the next commit."""
 
-    def __init__(self, tx: Transaction, db: sqlite3.Connection, place: places.Place) -> None:
-        self.tx, self.db, self.place = tx, db, place
+    def __init__(self, tx: Transaction, db: sqlite3.Connection, here: places.CheckoutState) -> None:
+        self.tx, self.db, self.here = tx, db, here
         self.changes: Changes = {}
         self.session: str | None = None
 
     def open_project(self, name: str = "") -> str:
         if name or not self.changes:
-            self.place, changes = projects.ensure(self.tx, self.place, name)
+            self.here, changes = projects.ensure(self.tx, self.here, name)
             self.changes |= changes
-        return self.place.projects[0]
+        return self.here.projects[0]
 
     def placing(self, on_branch: bool) -> Json:
         """The fields that tie a record to the current branch, or only note where it was made."""
         self.open_project()
-        if not on_branch or self.place.on_default:
-            return {"branch": self.place.branch or None, "branchId": None}
-        self.place, changes = projects.ensure_branch(self.tx, self.place)
+        if not on_branch or self.here.on_default:
+            return {"branch": self.here.branch or None, "branchId": None}
+        self.here, changes = projects.ensure_branch(self.tx, self.here)
         self.changes |= changes
-        return {"branch": self.place.branch, "branchId": self.place.branch_id}
+        return {"branch": self.here.branch, "branchId": self.here.branch_id}
 
     def fresh(self, found: Found) -> Found:
         """The record with any hand edit taken in, which a large store may not have noticed yet."""
@@ -55,7 +55,7 @@ class Desk:
         return Found(found.path, kinds.parse(found.path, data))
 
     def find(self, kind: Kind, prefix: str) -> Found:
-        return self.fresh(queries.one(self.db, self.place, kind, prefix))
+        return self.fresh(queries.one(self.db, self.here, kind, prefix))
 
     def put(self, kind: Kind, path: str, fields: Json) -> Json:
         record = kinds.normalise(kind, fields)
@@ -67,21 +67,21 @@ class Desk:
         return record
 
     def commit(self, action: str, subject: str, target: str = "") -> None:
-        note = Note(action, subject, target=target, branch=self.place.branch, session=self.session or "")
-        self.tx.commit(note, tombstones.added_to(self.tx.tree, self.changes))
+        message = CommitMessage(action, subject, target=target, branch=self.here.branch, session=self.session or "")
+        self.tx.commit(message, tombstones.added_to(self.tx.tree, self.changes))
         self.changes = {}
 
     def commit_record(self, kind: Kind, verb: str, record: Json) -> Json:
         title = text.one_line(record[kind.title], 60)
-        self.commit(f"{kind.name}-{verb}", f"{kind.name}({self.place.name}): {verb} {title}", record["id"])
-        return queries.present(self.place, kind.name, record)
+        self.commit(f"{kind.name}-{verb}", f"{kind.name}({self.here.name}): {verb} {title}", record["id"])
+        return queries.present(self.here, kind.name, record)
 
 
 @contextmanager
-def desk(store: Store, folder: str = "") -> Iterator[Desk]:
+def writing(store: Store, folder: str = "") -> Iterator[RecordWriter]:
     places.settled(store, folder)
     with access.writing(store) as tx, closing(database.open_current(store, tx.tree)) as db:
-        yield Desk(tx, db, places.find(store, folder))
+        yield RecordWriter(tx, db, places.find(store, folder))
     if store.subjects and not store.dry_run and os.path.exists(store.local("render.json")):
         from compounded.store.interop import render
 
@@ -89,19 +89,21 @@ def desk(store: Store, folder: str = "") -> Iterator[Desk]:
             render.keep_current(store, db, places.find(store, folder))
 
 
-def _twin(desk: Desk, kind: Kind, record: Json) -> Found | None:
+def _twin(writer: RecordWriter, kind: Kind, record: Json) -> Found | None:
     """The record that this one would duplicate."""
-    hidden = desk.place.hidden()
-    same = queries.with_column(desk.db, desk.place, kind, "key", kinds.identity(kind, record))
+    hidden = writer.here.hidden()
+    same = queries.with_column(writer.db, writer.here, kind, "key", kinds.identity(kind, record))
     visible = [found for found in same if found.record.get("branchId") not in hidden]
     replaced = {found.record.get("supersedes") for found in visible}
     for found in visible:
         if found.record["id"] not in replaced and not (kind.on_branch and kinds.is_closed(kind, found.record)):
-            return desk.fresh(found)
+            return writer.fresh(found)
     return None
 
 
-def stage(desk: Desk, kind: Kind, given: Json, scope: str = "", cited: tuple[str, ...] = ()) -> tuple[Json, str]:
+def stage(
+    writer: RecordWriter, kind: Kind, given: Json, scope: str = "", cited: tuple[str, ...] = ()
+) -> tuple[Json, str]:
     """Put a new record, or the news about one that exists, into the next commit. The verb is "" if nothing is new."""
     from compounded.store.memory import sessions
 
@@ -109,74 +111,82 @@ def stage(desk: Desk, kind: Kind, given: Json, scope: str = "", cited: tuple[str
     record = kinds.normalise(kind, {"id": files.random_id(), **given})
     kinds.check(kind, record)
     now = clock.now()
-    if cites := citations.collect(desk.place.top, f"{record[kind.title]}\n{kinds.prose(kind, record)}", cited):
+    if cites := citations.collect(writer.here.top, f"{record[kind.title]}\n{kinds.prose(kind, record)}", cited):
         given["files"] = record["files"] = cites
-    twin, keyed = _twin(desk, kind, record), kind.name in ("knowledge", "pattern")
+    twin, keyed = _twin(writer, kind, record), kind.name in ("knowledge", "pattern")
     # A branch's own value stands in for the project's on that branch, and everywhere once it is merged.
-    overrides = keyed and scope == "branch" and not desk.place.on_default
-    if twin and not (overrides and twin.record.get("branchId") != desk.place.branch_id):
+    overrides = keyed and scope == "branch" and not writer.here.on_default
+    if twin and not (overrides and twin.record.get("branchId") != writer.here.branch_id):
         news = {field: record[field] for field in given if given[field] not in ("", [])}
         if kind.name == "pattern":
             news |= {"frequency": twin.record["frequency"] + 1, "lastSeen": now, "status": "open"}
-        return _stage_update(desk, kind, twin, news, scope if scope == "project" else "")
-    record |= desk.placing(scope == "branch" if scope else kind.on_branch)
-    project = desk.open_project()
+        return _stage_update(writer, kind, twin, news, scope if scope == "project" else "")
+    record |= writer.placing(scope == "branch" if scope else kind.on_branch)
+    project = writer.open_project()
     if overrides:
         record["supersedes"] = twin.record["id"] if twin else text.digest(kinds.identity(kind, record), "")
     if keyed:
         record["id"] = text.digest(kinds.identity(kind, record), record["branchId"] or "")
-        if desk.tx.tree.get(kinds.path_for(project, kind, record["id"])):  # Taken by one that was renamed since.
+        if writer.tx.tree.get(kinds.path_for(project, kind, record["id"])):  # Taken by one that was renamed since.
             record["id"] = files.random_id()
-    record |= {kind.time: now, "sessionId": given.get("sessionId") or sessions.current(desk)}
+    record |= {kind.time: now, "sessionId": given.get("sessionId") or sessions.current(writer)}
     if kind.name == "pattern":
         record["firstSeen"] = now
-    return desk.put(kind, kinds.path_for(project, kind, record["id"]), record), "add"
+    return writer.put(kind, kinds.path_for(project, kind, record["id"]), record), "add"
 
 
-def _stage_update(desk: Desk, kind: Kind, found: Found, news: Json, scope: str = "") -> tuple[Json, str]:
+def _stage_update(writer: RecordWriter, kind: Kind, found: Found, news: Json, scope: str = "") -> tuple[Json, str]:
     record = kinds.normalise(kind, {**found.record, **news})
     if scope:
-        record |= desk.placing(scope == "branch")
+        record |= writer.placing(scope == "branch")
     if record == found.record:
         return record, ""
     now = clock.now()
     if kind.closed and record["status"] != found.record["status"]:
         record[f"{kind.closed}At"] = now if record["status"] == kind.closed else None
-    return desk.put(
+    return writer.put(
         kind, found.path, {**record, "lastUpdated" if kind.name == "knowledge" else "updatedAt": now}
     ), "update"
 
 
-def add(desk: Desk, kind: Kind, given: Json, scope: str = "", cited: tuple[str, ...] = ()) -> Json:
-    older = desk.find(kind, given["supersedes"]) if given.get("supersedes") else None
-    record, verb = stage(desk, kind, {**given, "supersedes": older and older.record["id"]}, scope, cited)
+def add(writer: RecordWriter, kind: Kind, given: Json, scope: str = "", cited: tuple[str, ...] = ()) -> Json:
+    older = writer.find(kind, given["supersedes"]) if given.get("supersedes") else None
+    record, verb = stage(writer, kind, {**given, "supersedes": older and older.record["id"]}, scope, cited)
     if older and older.record["id"] == record["id"]:
         raise Refusal("A decision cannot supersede itself.", "give the id of the older decision.")
-    return desk.commit_record(kind, verb, record) if verb else queries.present(desk.place, kind.name, record)
+    return writer.commit_record(kind, verb, record) if verb else queries.present(writer.here, kind.name, record)
 
 
-def add_tasks(desk: Desk, tasks: list[Json], scope: str = "") -> list[Json]:
+def add_tasks(writer: RecordWriter, tasks: list[Json], scope: str = "") -> list[Json]:
     kind = KINDS["task"]
-    staged = [stage(desk, kind, task, scope) for task in {kinds.identity(kind, task): task for task in tasks}.values()]
+    staged = [
+        stage(writer, kind, task, scope) for task in {kinds.identity(kind, task): task for task in tasks}.values()
+    ]
     if new := sum(bool(verb) for _, verb in staged):
-        desk.commit("task-add", f"task({desk.place.name}): add {text.count(new, 'task')}")
-    return [queries.present(desk.place, kind.name, record) for record, _ in staged]
+        writer.commit("task-add", f"task({writer.here.name}): add {text.count(new, 'task')}")
+    return [queries.present(writer.here, kind.name, record) for record, _ in staged]
 
 
 def update(
-    desk: Desk, kind: Kind, prefix: str, news: Json, verb: str = "edit", scope: str = "", cited: tuple[str, ...] = ()
+    writer: RecordWriter,
+    kind: Kind,
+    prefix: str,
+    news: Json,
+    verb: str = "edit",
+    scope: str = "",
+    cited: tuple[str, ...] = (),
 ) -> Json:
-    found = desk.find(kind, prefix)
+    found = writer.find(kind, prefix)
     if verb == "edit":
         merged = {**found.record, **news}
         content = f"{merged[kind.title]}\n{kinds.prose(kind, merged)}"
-        cites = citations.collect(desk.place.top, content, cited, found.record.get("files", {}))
+        cites = citations.collect(writer.here.top, content, cited, found.record.get("files", {}))
         news = {**news, "files": cites} if cites or "files" in found.record else news
-    record, changed = _stage_update(desk, kind, found, news, scope)
-    return desk.commit_record(kind, verb, record) if changed else queries.present(desk.place, kind.name, record)
+    record, changed = _stage_update(writer, kind, found, news, scope)
+    return writer.commit_record(kind, verb, record) if changed else queries.present(writer.here, kind.name, record)
 
 
-def delete(desk: Desk, kind: Kind, prefix: str) -> Json:
-    found = desk.find(kind, prefix)
-    desk.changes[found.path] = None
-    return desk.commit_record(kind, "delete", found.record)
+def delete(writer: RecordWriter, kind: Kind, prefix: str) -> Json:
+    found = writer.find(kind, prefix)
+    writer.changes[found.path] = None
+    return writer.commit_record(kind, "delete", found.record)

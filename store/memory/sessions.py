@@ -9,7 +9,7 @@ from compounded.store.checkout import locating
 from compounded.store.checkout import state as places
 from compounded.store.index import database, queries
 from compounded.store.index.queries import Found
-from compounded.store.memory.records import Desk
+from compounded.store.memory.records import RecordWriter
 from compounded.store.model import kinds
 from compounded.store.repo import config
 from compounded.store.repo.transaction import Transaction
@@ -17,111 +17,113 @@ from compounded.store.repo.transaction import Transaction
 SESSION = kinds.KINDS["session"]
 
 
-def _active(desk: Desk) -> list[Found]:
+def _active(writer: RecordWriter) -> list[Found]:
     """Those started outside the host on this very branch, newest first."""
-    found = queries.select(desk.db, desk.place, SESSION, where="status = 'active'")
-    here = None if desk.place.on_default else desk.place.branch_id
-    return [one for one in found if not one.record.get("host") and one.record.get("branchId") == here]
+    found = queries.select(writer.db, writer.here, SESSION, where="status = 'active'")
+    branch = None if writer.here.on_default else writer.here.branch_id
+    return [one for one in found if not one.record.get("host") and one.record.get("branchId") == branch]
 
 
-def _of_host(desk: Desk) -> Found | None:
-    return next(iter(queries.with_column(desk.db, desk.place, SESSION, "id", desk.tx.store.session)), None)
+def _of_host(writer: RecordWriter) -> Found | None:
+    return next(iter(queries.with_column(writer.db, writer.here, SESSION, "id", writer.tx.store.session)), None)
 
 
-def _stage_start(desk: Desk, name: str, context: Json) -> Json:
-    store = desk.tx.store
+def _stage_start(writer: RecordWriter, name: str, context: Json) -> Json:
+    store = writer.tx.store
     began = files.load(store.session_file()).get("began", {}) if store.session else {}
     record = {
         "id": store.session or files.random_id(),
         "name": name,
         "startTime": began.get("time") or clock.now(),
-        "firstCommit": began.get("head") or desk.place.head or None,
-        "lastCommit": desk.place.head or None,
+        "firstCommit": began.get("head") or writer.here.head or None,
+        "lastCommit": writer.here.head or None,
         "context": context,
         "host": bool(store.session),
-        **desk.placing(True),
+        **writer.placing(True),
     }
-    desk.session = record["id"]
-    return desk.put(SESSION, kinds.path_for(desk.open_project(), SESSION, record["id"]), record)
+    writer.session = record["id"]
+    return writer.put(SESSION, kinds.path_for(writer.open_project(), SESSION, record["id"]), record)
 
 
-def counts(desk: Desk, session: str) -> dict[str, int]:
+def counts(writer: RecordWriter, session: str) -> dict[str, int]:
     found = {
-        kind.plural: len(queries.with_column(desk.db, desk.place, kind, "session", session))
+        kind.plural: len(queries.with_column(writer.db, writer.here, kind, "session", session))
         for kind in kinds.KINDS.values()
     }
     return {plural: number for plural, number in found.items() if number}
 
 
-def _stage_end(desk: Desk, found: Found, outcome: str | None) -> Json:
+def _stage_end(writer: RecordWriter, found: Found, outcome: str | None) -> Json:
     record = {
         **found.record,
         "status": "completed",
         "endTime": clock.now(),
         "outcome": outcome or found.record["outcome"],
     }
-    record["counts"] = counts(desk, record["id"])
-    if desk.place.head and (record.get("branch") == desk.place.branch or record["id"] == desk.tx.store.session):
-        record["lastCommit"] = desk.place.head
-        if desk.place.branch_id:
-            desk.placing(True)
-    return desk.put(SESSION, found.path, record)
+    record["counts"] = counts(writer, record["id"])
+    if writer.here.head and (record.get("branch") == writer.here.branch or record["id"] == writer.tx.store.session):
+        record["lastCommit"] = writer.here.head
+        if writer.here.branch_id:
+            writer.placing(True)
+    return writer.put(SESSION, found.path, record)
 
 
-def current(desk: Desk) -> str | None:
+def current(writer: RecordWriter) -> str | None:
     """The id of the session that a new record belongs to, started in the same commit if need be."""
-    store = desk.tx.store
-    if desk.session:
-        return desk.session
+    store = writer.tx.store
+    if writer.session:
+        return writer.session
     if store.session:
-        if not _of_host(desk):
-            _stage_start(desk, "Claude Code session", {})
-        desk.session = store.session
-        return desk.session
+        if not _of_host(writer):
+            _stage_start(writer, "Claude Code session", {})
+        writer.session = store.session
+        return writer.session
     settings = config.load(store)
-    for found in _active(desk):
+    for found in _active(writer):
         expired = time.time() - clock.seconds(found.record.get("startTime")) > settings["autoSessionHours"] * clock.HOUR
         if not (expired and settings["autoSession"]):
-            desk.session = str(found.record["id"])
-            return desk.session
-        _stage_end(desk, desk.fresh(found), None)
+            writer.session = str(found.record["id"])
+            return writer.session
+        _stage_end(writer, writer.fresh(found), None)
     if settings["autoSession"]:
-        _stage_start(desk, f"Session of {clock.now()[:10]}", {"auto": True})
-    return desk.session
+        _stage_start(writer, f"Session of {clock.now()[:10]}", {"auto": True})
+    return writer.session
 
 
-def start(desk: Desk, name: str, context: Json) -> Json:
+def start(writer: RecordWriter, name: str, context: Json) -> Json:
     """Inside the host this names its session. Outside, it ends the one before."""
-    desk.open_project()
-    if desk.tx.store.session and (found := _of_host(desk)):
-        record = desk.put(SESSION, found.path, {**found.record, "name": name, "context": context, "status": "active"})
-        return desk.commit_record(SESSION, "start", record)
-    for found in [] if desk.tx.store.session else _active(desk):
-        _stage_end(desk, desk.fresh(found), None)
-    return desk.commit_record(SESSION, "start", _stage_start(desk, name, context))
+    writer.open_project()
+    if writer.tx.store.session and (found := _of_host(writer)):
+        record = writer.put(SESSION, found.path, {**found.record, "name": name, "context": context, "status": "active"})
+        return writer.commit_record(SESSION, "start", record)
+    for found in [] if writer.tx.store.session else _active(writer):
+        _stage_end(writer, writer.fresh(found), None)
+    return writer.commit_record(SESSION, "start", _stage_start(writer, name, context))
 
 
-def end(desk: Desk, prefix: str = "", outcome: str | None = None) -> Json:
+def end(writer: RecordWriter, prefix: str = "", outcome: str | None = None) -> Json:
     if prefix:
-        found = desk.find(SESSION, prefix)
-    elif own := (desk.tx.store.session and _of_host(desk)) or next(iter(_active(desk)), None):
-        found = desk.fresh(own)
-    elif desk.tx.store.session and outcome:
-        record = _stage_start(desk, "Claude Code session", {})
-        found = Found(kinds.path_for(desk.open_project(), SESSION, record["id"]), record)
+        found = writer.find(SESSION, prefix)
+    elif own := (writer.tx.store.session and _of_host(writer)) or next(iter(_active(writer)), None):
+        found = writer.fresh(own)
+    elif writer.tx.store.session and outcome:
+        record = _stage_start(writer, "Claude Code session", {})
+        found = Found(kinds.path_for(writer.open_project(), SESSION, record["id"]), record)
     else:
         raise NotFound("No session is active on this branch.", "start one with `compounded session start NAME`.")
-    desk.session = found.record["id"]
-    return desk.commit_record(SESSION, "end", _stage_end(desk, found, outcome))
+    writer.session = found.record["id"]
+    return writer.commit_record(SESSION, "end", _stage_end(writer, found, outcome))
 
 
-def cleanup(desk: Desk) -> list[Json]:
+def cleanup(writer: RecordWriter) -> list[Json]:
     """End every session that was left active, on any branch."""
-    found = queries.select(desk.db, desk.place, SESSION, all_branches=True, where="status = 'active'")
-    ended = [_stage_end(desk, desk.fresh(one), None) for one in found if one.record["id"] != desk.tx.store.session]
+    found = queries.select(writer.db, writer.here, SESSION, all_branches=True, where="status = 'active'")
+    ended = [
+        _stage_end(writer, writer.fresh(one), None) for one in found if one.record["id"] != writer.tx.store.session
+    ]
     if ended:
-        desk.commit("session-end", f"session({desk.place.name}): end {text.count(len(ended), 'session')}")
-    return [queries.present(desk.place, SESSION.name, record) for record in ended]
+        writer.commit("session-end", f"session({writer.here.name}): end {text.count(len(ended), 'session')}")
+    return [queries.present(writer.here, SESSION.name, record) for record in ended]
 
 
 def apply_spooled_end(tx: Transaction, item: Json) -> None:
@@ -130,26 +132,26 @@ def apply_spooled_end(tx: Transaction, item: Json) -> None:
         return
     db = database.open_current(tx.store, tx.tree)
     try:
-        desk = Desk(tx, db, places.find(tx.store, item["folder"]))
-        found = _of_host(desk)
-        first, head = item.get("head"), desk.place.head
-        same_branch = item.get("branch") == desk.place.branch
+        writer = RecordWriter(tx, db, places.find(tx.store, item["folder"]))
+        found = _of_host(writer)
+        first, head = item.get("head"), writer.here.head
+        same_branch = item.get("branch") == writer.here.branch
         made = (
-            locating.find(desk.place.top).git.ask("log", "--format=%s", f"{first}..{head}", "--")
+            locating.find(writer.here.top).git.ask("log", "--format=%s", f"{first}..{head}", "--")
             if first and same_branch
             else ""
         )
         if found is None:
-            if not (made and desk.place.projects):
+            if not (made and writer.here.projects):
                 return
-            record = _stage_start(desk, "Claude Code session", {})
-            found = Found(kinds.path_for(desk.open_project(), SESSION, record["id"]), record)
+            record = _stage_start(writer, "Claude Code session", {})
+            found = Found(kinds.path_for(writer.open_project(), SESSION, record["id"]), record)
         elif found.record["status"] == "completed" and found.record.get("endTime", "") >= item["active"]:
             return
         subjects = (made or "").splitlines()
         outcome = (
             f"{text.count(len(subjects), 'commit')}, the last: {secrets.redact(subjects[0])}" if subjects else None
         )
-        desk.commit_record(SESSION, "end", _stage_end(desk, found, found.record["outcome"] or outcome))
+        writer.commit_record(SESSION, "end", _stage_end(writer, found, found.record["outcome"] or outcome))
     finally:
         db.close()

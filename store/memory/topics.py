@@ -6,14 +6,14 @@ import sqlite3
 from compounded.store.base import clock, limits, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
 from compounded.store.memory import citations
-from compounded.store.memory.records import Desk
+from compounded.store.memory.records import RecordWriter
 from compounded.store.model import documents, topic_format
 from compounded.store.model.documents import Document
 from compounded.store.repo import tombstones
-from compounded.store.repo.commits import Note
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.trees import Blob
 
 
@@ -22,14 +22,14 @@ def _row(path: str, topic: Json) -> Json:
     return {**topic, "id": topic["name"], "kind": "topic", "scope": scope, "path": path}
 
 
-def listing(db: sqlite3.Connection, place: Place) -> list[Json]:
-    query = f"SELECT path, data FROM docs WHERE kind = 'topic' AND {queries.scope(place)} ORDER BY id, project DESC"
+def listing(db: sqlite3.Connection, here: CheckoutState) -> list[Json]:
+    query = f"SELECT path, data FROM docs WHERE kind = 'topic' AND {queries.scope(here)} ORDER BY id, project DESC"
     return [_row(path, json.loads(data)) for path, data in db.execute(query)]
 
 
-def find(db: sqlite3.Connection, place: Place, name: str, scope: str = "") -> Json:
+def find(db: sqlite3.Connection, here: CheckoutState, name: str, scope: str = "") -> Json:
     """The project's own topic hides one for all projects that has the same name."""
-    rows = [row for row in listing(db, place) if scope in ("", row["scope"])]
+    rows = [row for row in listing(db, here) if scope in ("", row["scope"])]
     file = topic_format.file_name(name)
     for row in rows:
         if row["name"] == name or row["path"].rpartition("/")[2].lower() == file:
@@ -40,17 +40,19 @@ def find(db: sqlite3.Connection, place: Place, name: str, scope: str = "") -> Js
     )
 
 
-def write(desk: Desk, name: str, body: str, given: Json, everywhere: bool = False, cited: tuple[str, ...] = ()) -> Json:
+def write(
+    writer: RecordWriter, name: str, body: str, given: Json, everywhere: bool = False, cited: tuple[str, ...] = ()
+) -> Json:
     """Create a topic, or replace its body. Fields that are not given keep their values."""
     file = topic_format.file_name(name)
     limits.check_size("The topic", len(text.encode(body)), limits.DOCUMENT - 16 * limits.KB)
     if not body.strip() or "\0" in body:
         raise Refusal("A topic needs some text as its body.", "pipe it to standard input, or pass --text.")
     try:
-        path = find(desk.db, desk.place, name, "global" if everywhere else "project")["path"]
+        path = find(writer.db, writer.here, name, "global" if everywhere else "project")["path"]
     except NotFound:
-        path = f"topics/{file}" if everywhere else f"projects/{desk.open_project()}/topics/{file}"
-    old = desk.tx.tree.read(path)
+        path = f"topics/{file}" if everywhere else f"projects/{writer.open_project()}/topics/{file}"
+    old = writer.tx.tree.read(path)
     before = topic_format.parse(path, old) if old else Document({"name": name.strip().removesuffix(".md")}, "")
     fields = {**before.fields, **{key: value for key, value in given.items() if value}}
     fields["type"] = fields.get("type", "user" if everywhere else "project").lower()
@@ -59,17 +61,17 @@ def write(desk: Desk, name: str, body: str, given: Json, everywhere: bool = Fals
     if fields["type"] not in topic_format.TYPES:
         raise Refusal(f"A topic's type cannot be {fields['type']!r}.", f"use one of {', '.join(topic_format.TYPES)}.")
     limits.check_size("The topic's front matter", len(documents.render(Document(fields, ""))), 12 * limits.KB)
-    cites = citations.collect(desk.place.top, "" if everywhere else body, cited, fields.pop("files", {}))
+    cites = citations.collect(writer.here.top, "" if everywhere else body, cited, fields.pop("files", {}))
     topic = Document({**fields, "files": cites} if cites else fields, body.replace("\r\n", "\n").rstrip("\n") + "\n")
     if topic != before:
         topic.fields["updatedAt"] = clock.now()
-        desk.changes[path] = Blob.of(documents.render(topic))
-        desk.commit("topic-write", f"topic({name}): {text.one_line(fields['description'], 60)}", name)
+        writer.changes[path] = Blob.of(documents.render(topic))
+        writer.commit("topic-write", f"topic({name}): {text.one_line(fields['description'], 60)}", name)
     return _row(path, {**topic.fields, "body": topic.body})
 
 
-def delete(desk: Desk, name: str, scope: str = "") -> Json:
-    topic = find(desk.db, desk.place, name, scope)
-    note = Note("topic-delete", f"topic({topic['name']}): delete", target=topic["name"])
-    desk.tx.commit(note, tombstones.added_to(desk.tx.tree, {topic["path"]: None}))
+def delete(writer: RecordWriter, name: str, scope: str = "") -> Json:
+    topic = find(writer.db, writer.here, name, scope)
+    message = CommitMessage("topic-delete", f"topic({topic['name']}): delete", target=topic["name"])
+    writer.tx.commit(message, tombstones.added_to(writer.tx.tree, {topic["path"]: None}))
     return topic

@@ -6,7 +6,7 @@ from compounded.store.base import files, limits, secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model import layout
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access
 
 
@@ -38,7 +38,7 @@ def read(store: Store) -> Preferences:
 
 
 def add(store: Store, addition: str) -> Preferences:
-    from compounded.store.repo.commits import Note
+    from compounded.store.repo.commits import CommitMessage
     from compounded.store.repo.trees import Blob
 
     line = addition.strip()
@@ -60,8 +60,8 @@ def add(store: Store, addition: str) -> Preferences:
                 if longest
                 else "shorten it, or save it as a topic with `compounded memory write`.",
             )
-        note = Note("user-add", f"user: {text.one_line(addition, 70)}", target=layout.USER)
-        tx.commit(note, {layout.USER: Blob.of(text.encode(content + "\n"))})
+        message = CommitMessage("user-add", f"user: {text.one_line(addition, 70)}", target=layout.USER)
+        tx.commit(message, {layout.USER: Blob.of(text.encode(content + "\n"))})
     return Preferences(content.strip(), limit)
 
 
@@ -70,12 +70,14 @@ def record_truncation(store: Store, preferences: Preferences) -> None:
     path = f"truncations/{text.digest(preferences.text)}.json"
     if files.read(store.path(path)):
         return
-    from compounded.store.repo.commits import NO_SESSION, Note
+    from compounded.store.repo.commits import NO_SESSION, CommitMessage
     from compounded.store.repo.trees import Blob
 
     length, limit = len(preferences.text), preferences.limit
     with access.writing(store) as tx:
         if not tx.tree.get(path):
             reason = f"USER.md has {length} characters and sessions get the first {limit}. The file is whole."
-            note = Note("truncate", "user: truncated for injection", reason, layout.USER, session=NO_SESSION)
-            tx.commit(note, {path: Blob.of(files.pretty({"length": length, "limit": limit}))})
+            message = CommitMessage(
+                "truncate", "user: truncated for injection", reason, layout.USER, session=NO_SESSION
+            )
+            tx.commit(message, {path: Blob.of(files.pretty({"length": length, "limit": limit}))})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from compounded.store.base import clock, text
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
 from compounded.store.model import kinds
 
@@ -39,10 +39,10 @@ def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
     return f"- {f'[{label}] ' if label else ''}{text.one_line(content, width)} [{record['id']}]", len(content) <= width
 
 
-def _left_off(db: sqlite3.Connection, place: Place, session: str) -> list[str]:
-    own = [key for key, state in place.states.items() if state == "current"] or [""] * place.on_default
+def _left_off(db: sqlite3.Connection, here: CheckoutState, session: str) -> list[str]:
+    own = [key for key, state in here.states.items() if state == "current"] or [""] * here.on_default
     where = f"branch IN {queries.among(own)} AND id != ?"
-    for _, record in queries.select(db, place, kinds.KINDS["session"], where=where, values=(session,), limit=1):
+    for _, record in queries.select(db, here, kinds.KINDS["session"], where=where, values=(session,), limit=1):
         recorded = ", ".join(f"{name}: {number}" for name, number in record.get("counts", {}).items())
         parts = [
             record["name"],
@@ -55,16 +55,16 @@ def _left_off(db: sqlite3.Connection, place: Place, session: str) -> list[str]:
     return []
 
 
-def build(db: sqlite3.Connection, place: Place, budget: int, short: bool = True, session: str = "") -> Brief:
-    if not place.projects:
+def build(db: sqlite3.Connection, here: CheckoutState, budget: int, short: bool = True, session: str = "") -> Brief:
+    if not here.projects:
         return Brief("", [])
-    lines, whole = _left_off(db, place, session), []
+    lines, whole = _left_off(db, here, session), []
     for section in _SECTIONS:
         kind = kinds.KINDS[section.kind]
-        total = queries.count(db, place, kind)
+        total = queries.count(db, here, kind)
         room = int((budget - len("\n".join(lines)) - 200) * section.share) - _FOOTER
         chosen = []
-        for found in queries.select(db, place, kind, where=section.where, limit=section.most * (1 if short else 3)):
+        for found in queries.select(db, here, kind, where=section.where, limit=section.most * (1 if short else 3)):
             line, complete = _line(kind, found.record, 200 if short else 500)
             room -= len(line) + 1
             if room < 0:
@@ -74,9 +74,9 @@ def build(db: sqlite3.Connection, place: Place, budget: int, short: bool = True,
         if total > len(chosen):
             chosen.append(f"({total - len(chosen)} more: `compounded {kind.name} list`)")
         lines += [f"{section.heading}:", *chosen] if total else []
-    if known := queries.count(db, place, kinds.KINDS["knowledge"]):
+    if known := queries.count(db, here, kinds.KINDS["knowledge"]):
         lines.append(f"Knowledge entries: {known} (`compounded knowledge list`)")
-    heading = f"Project {text.one_line(place.name, 60)}" + (
-        f", branch {text.one_line(place.branch, 80)}" * bool(place.branch)
+    heading = f"Project {text.one_line(here.name, 60)}" + (
+        f", branch {text.one_line(here.branch, 80)}" * bool(here.branch)
     )
     return Brief("\n".join([heading, *lines]) if lines else "", whole)

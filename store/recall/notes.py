@@ -3,7 +3,7 @@
 import re
 
 from compounded.store.base import clock, text
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import terms
 from compounded.store.memory import citations
 from compounded.store.model.framing import FRAME, block
@@ -27,12 +27,12 @@ def passage(body: str, prompt: str, room: int) -> str:
     return ("… " if start else "") + text.cut("".join(pieces[start : start + room // 20]), room).strip() + " …"
 
 
-def note(place: Place, hit: Hit, prompt: str, room: int) -> str:
+def note(here: CheckoutState, hit: Hit, prompt: str, room: int) -> str:
     command = f"compounded {'memory' if hit.kind == 'topic' else hit.kind} show {text.one_line(hit.id, 80)}"
     lines = [
         f"## {text.one_line(hit.title, 200)} ({hit.kind} {text.one_line(hit.id, 80)}, saved {clock.age(hit.time)})"
     ]
-    if stale := citations.stale(place.top, hit.data.get("files") or {}):
+    if stale := citations.stale(here.top, hit.data.get("files") or {}):
         changes = ", ".join(
             f"{path} {'has changed' if state == 'changed' else 'is gone'}" for path, state in stale.items()
         )
@@ -55,8 +55,8 @@ def is_in(sent: str, hit: Hit) -> bool:
     return False
 
 
-def render(place: Place, hits: list[Hit], prompt: str, budget: int) -> str:
+def render(here: CheckoutState, hits: list[Hit], prompt: str, budget: int) -> str:
     if not hits:
         return ""
     room = (budget - len(FRAME) - 100) // len(hits)
-    return block("recall", "\n\n".join([FRAME, *(note(place, hit, prompt, room) for hit in hits)]))
+    return block("recall", "\n\n".join([FRAME, *(note(here, hit, prompt, room) for hit in hits)]))

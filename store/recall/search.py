@@ -5,7 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import Place
+from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries, terms, vectors
 from compounded.store.model import kinds
 from compounded.store.recall import prompts, ranking
@@ -57,12 +57,12 @@ def _by_terms(db: sqlite3.Connection, holding: dict[str, int], where: str, limit
     return [doc for (doc,) in db.execute(query, (" OR ".join(chosen), limit))]
 
 
-def _by_vector(db: sqlite3.Connection, place: Place, vector: bytes) -> list[int]:
+def _by_vector(db: sqlite3.Connection, here: CheckoutState, vector: bytes) -> list[int]:
     wanted = int.from_bytes(vectors.signature(vector), "big")
     query = "SELECT doc, bits FROM signatures WHERE project = ? AND bulk = ? ORDER BY doc DESC LIMIT ?"
     rows = [
         row
-        for project in (*place.projects, "")
+        for project in (*here.projects, "")
         for bulk in (0, 1)
         for row in db.execute(query, (project, bulk, _SIGNATURES))
     ]
@@ -98,7 +98,7 @@ def _rank(
 
 def recall(
     db: sqlite3.Connection,
-    place: Place,
+    here: CheckoutState,
     prompt: str,
     embedder: vectors.Embedder | None,
     gate: bool = True,
@@ -108,11 +108,11 @@ def recall(
     if gate and not prompts.specific_terms(prompt):
         return []
     query, holding, words = prompts.parse(db, prompt)
-    where = f"{queries.scope(place)} AND {queries.is_open(place)} AND kind != 'session'"
+    where = f"{queries.scope(here)} AND {queries.is_open(here)} AND kind != 'session'"
     docs = _by_terms(db, holding, where, max(_CANDIDATES, min(limit, 10**9)), _POSTINGS)
     vector = embedder.embed(words[:80]) if embedder else None
     if vector:
-        docs += _by_vector(db, place, vector)
+        docs += _by_vector(db, here, vector)
     hits = _rank(db, query, docs, where, vector, limit)
     if not gate:
         return hits
@@ -120,14 +120,14 @@ def recall(
     return [hit for hit in hits if best >= 1 and hit.confidence >= min(1, best * _FOLLOWERS)]
 
 
-def by_path(db: sqlite3.Connection, place: Place, paths: tuple[str, ...]) -> list[Hit]:
+def by_path(db: sqlite3.Connection, here: CheckoutState, paths: tuple[str, ...]) -> list[Hit]:
     """Memories that something other than the ranking chose."""
     docs = [doc for path in paths for (doc,) in db.execute("SELECT doc FROM docs WHERE path = ?", (path,))]
-    return _rank(db, Query({}, frozenset(), 1, 1), docs, queries.scope(place), None, len(docs)) if docs else []
+    return _rank(db, Query({}, frozenset(), 1, 1), docs, queries.scope(here), None, len(docs)) if docs else []
 
 
 def search(
-    db: sqlite3.Connection, place: Place, wanted: str, only: list[str], all_branches: bool, limit: int
+    db: sqlite3.Connection, here: CheckoutState, wanted: str, only: list[str], all_branches: bool, limit: int
 ) -> list[Hit]:
     """By words alone, closed records and retired branches included. A word that occurs nowhere counts as a prefix."""
     query, holding, _ = prompts.parse(db, wanted)
@@ -139,7 +139,7 @@ def search(
             for term, count in longer:
                 holding[term] = count
                 query.weights[term] = query.rarest / 2
-    where = f"{queries.scope(place, all_branches, retired_too=True)} AND kind IN {queries.among(only)}"
+    where = f"{queries.scope(here, all_branches, retired_too=True)} AND kind IN {queries.among(only)}"
     docs = _by_terms(db, holding, where, min(limit, 10**9) + _CANDIDATES if limit > 0 else -1, 10**9)
     if not docs and wanted.strip():  # Stop words, symbols and parts of words are still found as plain text.
         needle = json.dumps(wanted.strip())[1:-1]
@@ -152,8 +152,8 @@ def search(
     return _rank(db, query, docs, where, None, limit if limit > 0 else len(docs))
 
 
-def row(place: Place, hit: Hit) -> Json:
+def row(here: CheckoutState, hit: Hit) -> Json:
     """A hit as commands print it."""
-    shown = queries.present(place, hit.kind, hit.data) if hit.kind in kinds.KINDS else {**hit.data, "branch": None}
+    shown = queries.present(here, hit.kind, hit.data) if hit.kind in kinds.KINDS else {**hit.data, "branch": None}
     name = hit.title if hit.kind in kinds.KINDS else hit.id
     return {**shown, "id": hit.id, "kind": hit.kind, "name": name, "title": hit.title, "score": round(hit.score, 4)}

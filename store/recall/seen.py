@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import suppress
 
 from compounded.store.base import files
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 
 def _path(store: Store) -> str:

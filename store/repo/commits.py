@@ -9,7 +9,7 @@ from compounded.store.repo.trees import Changes
 NO_SESSION = "-"  # For a change that a session only happened to notice.
 
 
-class Note(NamedTuple):
+class CommitMessage(NamedTuple):
     """What a commit says about itself."""
 
     action: str
@@ -22,23 +22,23 @@ class Note(NamedTuple):
     actor: str = ""
 
 
-def header(note: Note) -> bytes:
+def header(message: CommitMessage) -> bytes:
     """Author, committer and message. Users' text is flattened to one line, so it cannot pose as a trailer."""
     trailers = {
-        "Action": note.action,
-        "Actor": note.actor,
-        "Session": "" if note.session == NO_SESSION else note.session,
-        "Target": note.target,
-        "Branch": note.branch,
+        "Action": message.action,
+        "Actor": message.actor,
+        "Session": "" if message.session == NO_SESSION else message.session,
+        "Target": message.target,
+        "Branch": message.branch,
     }
-    reason = text.one_line(note.reason, 2000)
+    reason = text.one_line(message.reason, 2000)
     if reason.partition(":")[0].title() in trailers:
         reason = f"> {reason}"
     ending = "".join(f"{key}: {text.one_line(value, 200)}\n" for key, value in trailers.items() if value)
-    message = "\n\n".join(filter(None, [text.one_line(note.subject, 120), reason, ending])).encode()
+    body = "\n\n".join(filter(None, [text.one_line(message.subject, 120), reason, ending])).encode()
     now = time.time()
-    return b"author compounded <compounded@localhost> %d +0000\n" % (note.time or now) + (
-        b"committer compounded <compounded@localhost> %d +0000\ndata %d\n%s\n" % (now, len(message), message)
+    return b"author compounded <compounded@localhost> %d +0000\n" % (message.time or now) + (
+        b"committer compounded <compounded@localhost> %d +0000\ndata %d\n%s\n" % (now, len(body), body)
     )
 
 

@@ -8,7 +8,7 @@ from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 PATH = "config.json"
 _WORDS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}

@@ -9,7 +9,7 @@ from compounded.store.base.errors import GitFailed
 if TYPE_CHECKING:
     import subprocess
 
-    from compounded.store.repo.home import Store
+    from compounded.store.repo.store import Store
 
 MAIN = "refs/heads/main"
 _SETTINGS = (

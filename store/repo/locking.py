@@ -6,7 +6,7 @@ import time
 from compounded.store.base import files, system
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.repo.gateway import MAIN
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _OURS = b"compounded\n"
 UNFINISHED = {

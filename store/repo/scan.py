@@ -6,7 +6,7 @@ import zlib
 from compounded.store.base import files
 from compounded.store.model import layout
 from compounded.store.repo.gateway import read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 _FILES = (layout.USER, "config.json", "format.json")
 

@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from compounded.store.base import files, secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.repo import commits, locking, worktree
-from compounded.store.repo.commits import Note
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import MAIN, Git, read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob, Changes, Objects, Tree, same
 
 _GRACE = 1.0  # Seconds that a live git may hold a ref lock.
@@ -34,24 +34,28 @@ class Transaction:
         self.tree = Tree(self.objects, read_ref(store.git_dir))
         self.made = 0
 
-    def commit(self, note: Note, changes: Changes, seen: Changes | None = None, merge: str = "") -> None:
+    def commit(self, message: CommitMessage, changes: Changes, seen: Changes | None = None, merge: str = "") -> None:
         """Make one commit. `seen` is what the caller found on disk and has taken into account."""
-        self.commit_all([(note, changes)], seen, merge)
+        self.commit_all([(message, changes)], seen, merge)
 
-    def commit_all(self, steps: Sequence[tuple[Note, Changes]], seen: Changes | None = None, merge: str = "") -> None:
+    def commit_all(
+        self, steps: Sequence[tuple[CommitMessage, Changes]], seen: Changes | None = None, merge: str = ""
+    ) -> None:
         """Make several commits, which land together or not at all."""
         total: Changes = {}
         parts: list[bytes] = []
-        for note, changes in steps:
-            self._check_secrets(note, changes)
-            signed = note._replace(actor=note.actor or self.store.actor, session=note.session or self.store.session)
+        for message, changes in steps:
+            self._check_secrets(message, changes)
+            signed = message._replace(
+                actor=message.actor or self.store.actor, session=message.session or self.store.session
+            )
             parents = [] if parts else list(filter(None, [self.tree.commit, merge]))
             parts.append(commits.stream(MAIN, commits.header(signed), parents, changes))
             total |= changes
         data = b"".join(parts) + b"done\n"
         self._land(total, seen or {}, lambda: self.git.run("fast-import", "--quiet", "--done", stdin=data))
         self.made += len(steps)
-        self.store.subjects += [text.one_line(note.subject, 120) for note, _ in steps]
+        self.store.subjects += [text.one_line(message.subject, 120) for message, _ in steps]
 
     def move_to(self, commit: str) -> None:
         """Point main at another commit that the store already holds."""
@@ -59,7 +63,7 @@ class Transaction:
         self._land(changes, {}, lambda: self.git.run("update-ref", MAIN, commit, self.tree.commit))
         self.made += 1
 
-    def _check_secrets(self, note: Note, changes: Changes) -> None:
+    def _check_secrets(self, message: CommitMessage, changes: Changes) -> None:
         if self.store.allow_secret:
             return
         before = b""
@@ -68,7 +72,7 @@ class Transaction:
                 secrets.check(path, blob.data, self.tree.read(path) or b"")
                 before += blob.data
         if any(changes.values()):
-            secrets.check("The text", text.encode("\n".join([note.subject, note.reason, *changes])), before)
+            secrets.check("The text", text.encode("\n".join([message.subject, message.reason, *changes])), before)
 
     def _land(self, changes: Changes, seen: Changes, move_ref: Callable[[], object]) -> None:
         if self.store.dry_run:
@@ -93,7 +97,7 @@ class Transaction:
         # From here the write is safe in git. If the disk is too full for the rest, the journal has it done later.
         with suppress(OSError, GitFailed):
             files.sync(f"{self.store.git_dir}/{MAIN}")  # git 2.34 does not sync refs.
-            self._follow(journal, {**{path: self.tree.get(path) for path in seen}, **changes})
+            self._update_files(journal, {**{path: self.tree.get(path) for path in seen}, **changes})
 
     def _clear_the_way(self, path: str) -> None:
         if not path.startswith(("events/", "versions/")):
@@ -107,7 +111,7 @@ class Transaction:
     def _journal(self) -> str:
         return self.store.local("journal")
 
-    def _follow(self, journal: files.Json, wanted: Changes) -> None:
+    def _update_files(self, journal: files.Json, wanted: Changes) -> None:
         ours: Changes = {}
         for path, entry in journal.items():
             found = worktree.read(self.store.path(path))
@@ -132,7 +136,7 @@ class Transaction:
         if journal.get("head", self.tree.commit) == self.tree.commit:
             files.remove(self._journal)  # The commit never happened, so no file was touched.
             return
-        self._follow(journal["paths"], {path: self.tree.get(path) for path in journal["paths"]})
+        self._update_files(journal["paths"], {path: self.tree.get(path) for path in journal["paths"]})
 
 
 @contextmanager

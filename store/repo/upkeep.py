@@ -5,7 +5,7 @@ import time
 
 from compounded.store.base import files
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 JOBS = "compounded.store.service.jobs"
 _REPACK_EVERY = 250
@@ -22,13 +22,13 @@ def after_commits(store: Store, made: int) -> None:
         if interval and counts[job] >= interval:
             counts[job] = 0
             store.detach(JOBS, job)
-    store.remember(path, counts)
+    store.save_local(path, counts)
 
 
 def at_most_every(store: Store, job: str, seconds: float) -> None:
     mark = store.cache(f"started-{job}")
     if not os.path.exists(mark) or abs(time.time() - os.path.getmtime(mark)) > seconds:
-        store.remember(mark, {})
+        store.save_local(mark, {})
         if os.path.exists(mark):
             store.detach(JOBS, job)
 

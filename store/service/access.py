@@ -10,7 +10,7 @@ from compounded.store.base.errors import Busy, GitFailed, Refusal
 from compounded.store.model import layout
 from compounded.store.repo import scan, upkeep
 from compounded.store.repo.gateway import read_ref
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 if TYPE_CHECKING:
     from compounded.store.repo.transaction import Transaction

@@ -7,9 +7,9 @@ from compounded.store.base import files
 from compounded.store.base.errors import Refusal
 from compounded.store.model import layout
 from compounded.store.repo import config, transaction, worktree
-from compounded.store.repo.commits import Note
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import Git, read_ref, release
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob, Changes
 
 # The person's own git runs here too, so these live in the repository's config.
@@ -105,5 +105,5 @@ def _first_commit(tx: transaction.Transaction) -> None:
             changes.pop(path, None)
     reason = f"Created on machine {tx.store.machine}."
     seen: Changes = {"format.json": worktree.read(tx.store.path("format.json"))}
-    tx.commit(Note("init", "store: create", reason), changes, seen)
+    tx.commit(CommitMessage("init", "store: create", reason), changes, seen)
     tx.store.subjects.pop()

@@ -5,7 +5,7 @@ import time
 from compounded.store.base import clock
 from compounded.store.base.files import Json
 from compounded.store.repo import config
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access
 
 

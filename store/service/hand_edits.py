@@ -6,7 +6,7 @@ from compounded.store.base import files, secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.model import layout
 from compounded.store.repo import scan, tombstones, worktree
-from compounded.store.repo.commits import NO_SESSION, Note
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree, same
 
@@ -24,7 +24,7 @@ def catch_up(tx: Transaction, thorough: bool = False) -> None:
         store.tell(notice)
     if scan.last_head(store) != tx.tree.commit:
         files.write(store.local("head"), tx.tree.commit.encode())
-    store.remember(store.cache("scan.json"), {"fingerprint": current, "problems": notices})
+    store.save_local(store.cache("scan.json"), {"fingerprint": current, "problems": notices})
 
 
 def _moved_by_git(tx: Transaction) -> list[str]:
@@ -74,8 +74,8 @@ def absorb(tx: Transaction, paths: list[str]) -> dict[str, Refusal]:
         worktree.apply(tx.store.root, tx.objects, restore)
     if edits:
         what = next(iter(edits)) if len(edits) == 1 else text.count(len(edits), "file")
-        note = Note("hand-edit", f"hand edit: {what}", actor="user", session=NO_SESSION)
-        tx.commit(note, tombstones.added_to(tx.tree, edits), seen=edits)
+        message = CommitMessage("hand-edit", f"hand edit: {what}", actor="user", session=NO_SESSION)
+        tx.commit(message, tombstones.added_to(tx.tree, edits), seen=edits)
     for name, touched in skills.items():
         from compounded.store.skills import by_hand
 

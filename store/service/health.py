@@ -16,7 +16,7 @@ from compounded.store.index import database
 from compounded.store.model import layout, validation
 from compounded.store.repo import config, locking, transaction, worktree
 from compounded.store.repo.gateway import MAIN, Git, read_ref, release
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access, creation, hand_edits, jobs, repairs
 
 _STALE_LOCK = 60

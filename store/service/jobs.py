@@ -12,7 +12,7 @@ from compounded.store.base.errors import Busy, Refusal
 from compounded.store.base.files import Json
 from compounded.store.repo import config, transaction, worktree
 from compounded.store.repo.gateway import Git
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access
 
 _SESSIONS_KEPT = 500

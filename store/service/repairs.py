@@ -10,9 +10,9 @@ from compounded.store.base.errors import Refusal
 from compounded.store.exchange import backups
 from compounded.store.model import validation
 from compounded.store.repo import locking, transaction, worktree
-from compounded.store.repo.commits import Note
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import MAIN, Git
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Changes, Tree
 
 
@@ -85,4 +85,6 @@ def revert_committed(store: Store, path: str) -> None:
                     break
         if os.path.lexists(store.path(path)):
             store.tell(f"{path} is now {store.set_aside(store.path(path))}.")
-        tx.commit(Note("repair", f"repair: {path}", "It was committed in a form that cannot be read."), changes)
+        tx.commit(
+            CommitMessage("repair", f"repair: {path}", "It was committed in a form that cannot be read."), changes
+        )

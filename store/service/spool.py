@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from compounded.store.base import files
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 
 if TYPE_CHECKING:
     from compounded.store.repo.transaction import Transaction
@@ -20,7 +20,7 @@ _OPERATIONS = {
 
 def add(store: Store, operation: str, item: Json) -> None:
     entry = {"id": files.random_id(8), **item, "operation": operation, "session": store.session, "actor": store.actor}
-    store.remember(store.local(f"spool/{time.time_ns()}-{entry['id']}"), entry, durable=True)
+    store.save_local(store.local(f"spool/{time.time_ns()}-{entry['id']}"), entry, durable=True)
 
 
 def waiting(store: Store) -> list[Json]:

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 
 from compounded.store.checkout import state as places
 from compounded.store.index import database
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import access
 
 
 @contextmanager
-def opened(store: Store, folder: str = "", vectors: bool = False) -> Iterator[tuple[sqlite3.Connection, places.Place]]:
+def opened(
+    store: Store, folder: str = "", vectors: bool = False
+) -> Iterator[tuple[sqlite3.Connection, places.CheckoutState]]:
     access.refresh(store, create=False)
-    place = places.settled(store, folder)
+    here = places.settled(store, folder)
     with database.reading(store, vectors) as db:
-        yield db, place
+        yield db, here

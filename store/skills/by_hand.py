@@ -3,12 +3,12 @@
 from compounded.store.base.errors import Refusal
 from compounded.store.model import ladder, layout
 from compounded.store.repo import worktree
-from compounded.store.repo.commits import NO_SESSION, Note
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Changes
 from compounded.store.skills import folders, ledger, moves
 from compounded.store.skills.folders import Folder
-from compounded.store.skills.ledger import Draft
+from compounded.store.skills.ledger import SkillDraft
 
 
 def on_disk(tx: Transaction, name: str) -> tuple[dict[str, Folder], Changes]:
@@ -35,7 +35,7 @@ def _check(name: str, tier: str, folder: Folder) -> None:
         raise Refusal(refusal.cause, hint) from refusal
 
 
-def _place(draft: Draft, tier: str, version: str, source: str) -> str:
+def _place(draft: SkillDraft, tier: str, version: str, source: str) -> str:
     """Record that the folder which held `source` ("" for a new one) now holds `version` in `tier`."""
     skill = draft.skill
     what = "moved by hand"
@@ -59,7 +59,7 @@ def _place(draft: Draft, tier: str, version: str, source: str) -> str:
 
 def reconcile(tx: Transaction, name: str) -> None:
     found, seen = on_disk(tx, name)
-    draft = Draft(tx.store, tx.tree, name)
+    draft = SkillDraft(tx.store, tx.tree, name)
     expected = ledger.slots(draft.before)
     vacated = [version for tier, version in expected.items() if tier not in found]
     what = ""
@@ -79,7 +79,9 @@ def reconcile(tx: Transaction, name: str) -> None:
         else:
             draft.add("rejected", version, code="other", reason="Deleted by hand.", session="")
     if draft.finish():
-        note = Note("hand-edit", what or "folder put back in its tier", f"The folder was {what or 'out of place'}.")
+        note = CommitMessage(
+            "hand-edit", what or "folder put back in its tier", f"The folder was {what or 'out of place'}."
+        )
         moves.commit(tx, draft, note._replace(actor="user", session=NO_SESSION), seen)
         if draft.before.live and draft.before.tier != draft.skill.tier:
             tx.store.tell(tx.store.subjects[-1])

@@ -9,7 +9,7 @@ from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import ladder, layout
 from compounded.store.model.ladder import Skill
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob, Changes, Tree, same
 from compounded.store.skills import folders
 from compounded.store.skills.folders import Folder
@@ -94,7 +94,7 @@ def placement(tree: Tree, name: str) -> Changes:
     return {path: blob for path, blob in changes.items() if not same(blob, tree.get(path))}
 
 
-class Draft:
+class SkillDraft:
     """Events and versions on their way into one commit."""
 
     def __init__(self, store: Store, tree: Tree, name: str) -> None:

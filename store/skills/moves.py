@@ -6,30 +6,30 @@ from compounded.store.base.files import Json
 from compounded.store.model import ladder, layout
 from compounded.store.model.ladder import Skill
 from compounded.store.repo import worktree
-from compounded.store.repo.commits import NO_SESSION, Note
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Changes, same
 from compounded.store.skills import ledger
-from compounded.store.skills.ledger import Draft
+from compounded.store.skills.ledger import SkillDraft
 
 _HEIGHT = ("removed", "rejected", *ladder.RUNGS)
 
 
-def begin(tx: Transaction, name: str) -> Draft:
-    return Draft(tx.store, tx.tree, ledger.require(tx.tree, name).name)
+def begin(tx: Transaction, name: str) -> SkillDraft:
+    return SkillDraft(tx.store, tx.tree, ledger.require(tx.tree, name).name)
 
 
-def commit(tx: Transaction, draft: Draft, note: Note, seen: Changes | None = None) -> Skill:
+def commit(tx: Transaction, draft: SkillDraft, message: CommitMessage, seen: Changes | None = None) -> Skill:
     """Commit a draft. The subject names the move where there is one, and otherwise what `note` says."""
     before, after = draft.before, draft.skill
-    what = note.subject
+    what = message.subject
     if before.live and after.live and before.tier != after.tier:
         what = f"{before.tier} -> {after.tier}" + (f", {what}" if before.live != after.live else "")
-    tx.commit(note._replace(subject=f"skill({draft.name}): {what}", target=draft.name), draft.finish(), seen)
+    tx.commit(message._replace(subject=f"skill({draft.name}): {what}", target=draft.name), draft.finish(), seen)
     return after
 
 
-def _direction(draft: Draft, otherwise: str) -> str:
+def _direction(draft: SkillDraft, otherwise: str) -> str:
     change = _HEIGHT.index(draft.skill.tier) - _HEIGHT.index(draft.before.tier)
     return "promote" if change > 0 else "demote" if change < 0 else otherwise
 
@@ -59,7 +59,7 @@ def use(tx: Transaction, name: str, outcome: str, evidence: str, version: str = 
         reason += f" That makes {ladder.STRIKES} corrections in 30 days."
     elif action == "promote":
         reason += f" That makes {before.current.streak + 1} clean uses in a row."
-    commit(tx, draft, Note(action, subject, reason))
+    commit(tx, draft, CommitMessage(action, subject, reason))
     if (before.tier, before.live) != (after.tier, after.live):
         tx.store.tell(tx.store.subjects[-1])
     return after
@@ -87,11 +87,11 @@ def move(tx: Transaction, name: str, tier: str, candidate: bool = False, reason:
     _set_broken_edit_aside(tx, skill.name)
     if candidate and tier == "rejected":
         draft.add("rejected", skill.candidate, code="other", reason=reason)
-        return commit(tx, draft, Note("reject", f"candidate {skill.candidate} rejected", reason))
+        return commit(tx, draft, CommitMessage("reject", f"candidate {skill.candidate} rejected", reason))
     version = skill.candidate if candidate else skill.live
     draft.add("moved", version, to=tier, base=skill.live, reason=reason)
     action = "reject" if tier == "rejected" else _direction(draft, "promote")
-    return commit(tx, draft, Note(action, f"version {draft.skill.live} goes live", reason))
+    return commit(tx, draft, CommitMessage(action, f"version {draft.skill.live} goes live", reason))
 
 
 def demote(tx: Transaction, name: str, reason: str = "") -> Skill:
@@ -108,7 +108,7 @@ def pin(tx: Transaction, name: str, pinned: bool) -> Skill:
     word = "pinned" if pinned else "unpinned"
     draft.add(word, draft.skill.live)
     reason = "Automatic moves leave its tier alone." if pinned else "Uses and corrections move it again."
-    return commit(tx, draft, Note(word.removesuffix("ned"), f"{word} at {draft.skill.tier}", reason))
+    return commit(tx, draft, CommitMessage(word.removesuffix("ned"), f"{word} at {draft.skill.tier}", reason))
 
 
 def approve(tx: Transaction, name: str, candidate: bool = False) -> Skill:
@@ -118,13 +118,15 @@ def approve(tx: Transaction, name: str, candidate: bool = False) -> Skill:
         return draft.skill
     draft.add("approved", version)
     reason = "The person approved this version's shell lines, allowed-tools and hooks."
-    return commit(tx, draft, Note("approve", f"version {version} approved", reason))
+    return commit(tx, draft, CommitMessage("approve", f"version {version} approved", reason))
 
 
 def remove(tx: Transaction, name: str) -> Skill:
     draft = begin(tx, name)
     draft.add("removed", draft.skill.live, base=draft.skill.candidate)
-    return commit(tx, draft, Note("remove", "removed", "Its versions stay, and `skill rollback` brings it back."))
+    return commit(
+        tx, draft, CommitMessage("remove", "removed", "Its versions stay, and `skill rollback` brings it back.")
+    )
 
 
 def previous(skill: Skill) -> str:
@@ -158,9 +160,9 @@ def rollback(tx: Transaction, name: str, prefix: str = "") -> Skill:
     version = version or previous(skill)
     if version == skill.live:
         return skill
-    draft = Draft(tx.store, tx.tree, skill.name)
+    draft = SkillDraft(tx.store, tx.tree, skill.name)
     draft.add("restored", version)
-    return commit(tx, draft, Note("rollback", f"version {version} restored", "Rolled back by the person."))
+    return commit(tx, draft, CommitMessage("rollback", f"version {version} restored", "Rolled back by the person."))
 
 
 def apply_verdict(tx: Transaction, name: str, version: str, verdict: Json) -> Skill:
@@ -173,7 +175,7 @@ def apply_verdict(tx: Transaction, name: str, version: str, verdict: Json) -> Sk
     failed = word == "FAIL"
     draft.add("rejected" if failed else "verified", version, base=skill.live, verdict=verdict, code=code, reason=reason)
     subject = f"candidate {version} {'rejected' if failed else 'goes live'}"
-    return commit(tx, draft, Note("reject" if failed else "verify", subject, reason, actor="verifier"))
+    return commit(tx, draft, CommitMessage("reject" if failed else "verify", subject, reason, actor="verifier"))
 
 
 def expire(tx: Transaction, name: str, since: str, days: int) -> None:
@@ -182,5 +184,5 @@ def expire(tx: Transaction, name: str, since: str, days: int) -> None:
     if pending and pending.since == since:
         reason = f"stale: it was not verified within {days} days of being proposed."
         draft.add("rejected", pending.id, code="stale", reason=reason, session="")
-        commit(tx, draft, Note("expire", f"candidate {pending.id} expired", reason, session=NO_SESSION))
+        commit(tx, draft, CommitMessage("expire", f"candidate {pending.id} expired", reason, session=NO_SESSION))
         tx.store.tell(f"{tx.store.subjects[-1]} (not verified in {days} days)")

@@ -6,11 +6,11 @@ from compounded.store.base import secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.model import ladder
 from compounded.store.model.ladder import Skill
-from compounded.store.repo.commits import Note
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.skills import checks, folders, ledger, moves
 from compounded.store.skills.folders import Folder
-from compounded.store.skills.ledger import Draft
+from compounded.store.skills.ledger import SkillDraft
 
 
 def propose(
@@ -43,7 +43,7 @@ def propose(
     except Refusal as refusal:
         _audit(tx, name, refusal)
         raise
-    draft = Draft(tx.store, tx.tree, name)
+    draft = SkillDraft(tx.store, tx.tree, name)
     version = draft.keep(folder)
     waiting = draft.skill.pending
     if (draft.skill.active and version == draft.skill.live) or (
@@ -53,7 +53,7 @@ def propose(
     draft.add("proposed", version, hint=hint)
     overridden = f" Findings overridden: {'; '.join(map(str, findings))}." if findings else ""
     subject = f"candidate {version} proposed" if draft.skill.candidate else "proposed"
-    return moves.commit(tx, draft, Note("propose", subject, f"To be verified on: {hint}{overridden}"))
+    return moves.commit(tx, draft, CommitMessage("propose", subject, f"To be verified on: {hint}{overridden}"))
 
 
 def _check_structure(name: str, hint: str, is_native: Callable[[str], bool]) -> None:
@@ -83,8 +83,8 @@ def _duplicates(tx: Transaction, name: str, body: str) -> list[checks.Finding]:
 def _audit(tx: Transaction, name: str, refusal: Refusal) -> None:
     reason = secrets.redact(refusal.cause)
     if not folders.is_name(name) or secrets.find(name):
-        tx.commit(Note("refuse", "skill: proposal refused", reason), {})
+        tx.commit(CommitMessage("refuse", "skill: proposal refused", reason), {})
         return
-    draft = Draft(tx.store, tx.tree, name)
+    draft = SkillDraft(tx.store, tx.tree, name)
     draft.add("refused", "", reason=reason)
-    moves.commit(tx, draft, Note("refuse", "proposal refused", reason))
+    moves.commit(tx, draft, CommitMessage("refuse", "proposal refused", reason))

@@ -11,8 +11,8 @@ import pytest
 
 from compounded.store.base.errors import GitFailed, SecretFound
 from compounded.store.repo import worktree
-from compounded.store.repo.commits import Note
-from compounded.store.repo.home import Store
+from compounded.store.repo.commits import CommitMessage
+from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
 from compounded.store.service import access
 from support import faults
@@ -77,14 +77,14 @@ def test_a_hand_edit_made_after_a_crash_survives_recovery(me):
 def test_a_commit_that_git_refuses_changes_nothing(me):
     me.ok("user", "add", "one")
     with me.inside(), pytest.raises(GitFailed), access.writing(Store()) as tx:
-        tx.commit(Note("edit", "broken"), {"USER.md": Blob("1" * 40)})
+        tx.commit(CommitMessage("edit", "broken"), {"USER.md": Blob("1" * 40)})
     assert me.json("user", "show")["text"] == "- one"
     me.assert_sound()
 
 
 def test_a_secret_in_a_commit_message_is_refused(me):
     with me.inside(), pytest.raises(SecretFound), access.writing(Store()) as tx:
-        tx.commit(Note("edit", "subject", TOKEN), {"USER.md": Blob.of(b"harmless")})
+        tx.commit(CommitMessage("edit", "subject", TOKEN), {"USER.md": Blob.of(b"harmless")})
 
 
 def test_the_persons_git_setup_and_environment_do_not_reach_the_store(me):

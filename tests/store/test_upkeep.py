@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import jobs
 from support.machine import write
 

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from compounded.store.model import layout
-from compounded.store.repo.home import Store
+from compounded.store.repo.store import Store
 from compounded.store.service import spool
 from support.machine import ROOT, Machine, write
 

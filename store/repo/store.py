@@ -71,7 +71,7 @@ class Store:
         if notice not in self.notices:
             self.notices.append(notice)
 
-    def remember(self, path: str, value: files.Json, durable: bool = False) -> None:
+    def save_local(self, path: str, value: files.Json, durable: bool = False) -> None:
         """Save local state or a cache, unless that would bring a deleted store half back."""
         if self.exists and not self.dry_run:
             try:
@@ -110,7 +110,7 @@ class Store:
     def post_notices(self) -> None:
         """Keep the notices of a process that has no screen for the next hook or command."""
         if self.notices:
-            self.remember(self.local(f"notices/{clock.now()}-{files.random_id(2)}"), {"notices": self.notices})
+            self.save_local(self.local(f"notices/{clock.now()}-{files.random_id(2)}"), {"notices": self.notices})
 
     def collect_notices(self) -> None:
         for name in files.names(self.local("notices")):
