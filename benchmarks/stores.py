@@ -8,7 +8,7 @@ from pathlib import Path
 from compounded.store.base import clock
 from compounded.store.index import database
 from compounded.store.memory import records
-from compounded.store.model import kinds
+from compounded.store.model import kinds, record_format
 from compounded.store.repo import transaction
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.store import Store
@@ -40,7 +40,9 @@ def _record(chance: random.Random, project: str, number: int) -> tuple[str, Blob
     fields[kind.time] = clock.iso(1.7e9 + number * 600)
     if kind.name in ("task", "session"):  # As in a real project, most of them are finished.
         fields["status"] = "open" if kind.name == "task" and number % 20 == 0 else "completed"
-    return kinds.path_for(project, kind, fields["id"]), Blob.of(kinds.render(kind, kinds.normalise(kind, fields)))
+    return record_format.path_for(project, kind, fields["id"]), Blob.of(
+        record_format.render(kind, record_format.normalise(kind, fields))
+    )
 
 
 def _skill_steps(chance: random.Random, tx: transaction.Transaction, name: str, uses: int) -> list:

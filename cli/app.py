@@ -46,7 +46,7 @@ class App:
         if self.store.dry_run:
             lines = [f"Dry run, nothing was written: {line}" for line in lines]
             self.store.notices += lines * (self.output != "text")
-        silent = not self.store.dry_run and (self.quiet or config.load(self.store)["silentMode"])
+        silent = not self.store.dry_run and (self.quiet or config.load(self.store).silent_mode)
         self.show(data, lambda: [] if silent else list(lines))
 
     def agrees(self, question: str) -> bool:

@@ -10,9 +10,9 @@ from collections.abc import Callable
 import click
 
 from compounded.cli import terminal
-from compounded.store.base import files, secrets, text
+from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model import layout, text_merge, validation
+from compounded.store.model import layout, text_merge
 from compounded.store.repo import config, tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.store import Store
@@ -23,7 +23,7 @@ Save = Callable[[str], str]  # Saves a text and returns what is now stored, or r
 
 
 def _external_editor(store: Store) -> str:
-    choice: str = config.load(store)["editor"]
+    choice = config.load(store).editor
     if choice == "auto":
         return os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
     return "" if choice == "builtin" else choice
@@ -90,13 +90,10 @@ def edit_stored(store: Store, relative: str) -> bool:
 
     def write(found: bytes | None, content: str) -> None:
         data = text.encode(content)
-        validation.check_file(relative, data)
         with access.writing(store) as tx:
             hand_edits.absorb(tx, [] if store.dry_run else [relative])
             if files.read(store.path(relative)) != found:
                 raise Refusal(f"Someone else changed {relative} just now.", "save again.")
-            if not store.allow_secret:
-                secrets.check(relative, data, tx.tree.read(relative) or b"")
             changes = tombstones.added_to(tx.tree, {relative: Blob.of(data)})
             tx.commit(
                 CommitMessage("edit", f"edit: {relative}"),
@@ -104,7 +101,7 @@ def edit_stored(store: Store, relative: str) -> bool:
                 {relative: None if found is None else Blob.of(found)},
             )
 
-    limit = config.load(store)["memory.user_char_limit"] if relative == layout.USER else 0
+    limit = config.load(store).memory_user_char_limit if relative == layout.USER else 0
     return _edit(store, store.path(relative), write, limit)
 
 

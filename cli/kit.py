@@ -14,6 +14,7 @@ from compounded.cli.app import App
 from compounded.store import VERSION
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
+from compounded.store.model import config_format
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 _TEXT_MARK = "\0"  # No real argument can hold it.
@@ -97,10 +98,8 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         assert self.callback
         if ctx.obj.store.config_file:
-            from compounded.store.repo import config
-
             name = ctx.obj.store.config_file
-            config.validate(
+            config_format.validate(
                 files.read_input(name, limits.DOCUMENT) if os.path.exists(name) or self.name != "set" else b"", name
             )
         return self.callback(ctx.obj, **{name: _unmarked(value) for name, value in ctx.params.items()})

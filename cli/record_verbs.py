@@ -10,7 +10,7 @@ from compounded.cli.app import App
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.index import queries
-from compounded.store.model import kinds
+from compounded.store.model import kinds, record_format
 from compounded.store.model.kinds import KINDS, Kind
 from compounded.store.recall import seen
 from compounded.store.service import viewing
@@ -55,7 +55,7 @@ def update(
 def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
     def lines() -> terminal.Lines:
         def cell(row: Json, field: str) -> str:
-            return terminal.when(row.get(field)) if field in kinds.TIMES else kinds.as_text(row.get(field))
+            return terminal.when(row.get(field)) if field in kinds.TIMES else record_format.as_text(row.get(field))
 
         cells = [
             (
@@ -72,9 +72,9 @@ def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
 
 
 def _print_one(app: App, kind: Kind, row: Json) -> None:
-    body = kinds.as_text(row.get(kind.body))
+    body = record_format.as_text(row.get(kind.body))
     facts = [
-        f"{field}: {kinds.as_text(value)}"
+        f"{field}: {record_format.as_text(value)}"
         for field, value in row.items()
         if field not in (kind.body, "branchId", "kind") and value not in (None, "", [], {})
     ]
@@ -152,7 +152,10 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
 def narrow(kind: Kind, rows: list[Json], field: str, wanted: str | None) -> list[Json]:
     if not wanted or (wanted == "all" and field == "status"):
         return rows
-    value, choices = kinds.normalise(kind, {field: wanted})[field], kinds.rules(kind).get(field, {}).get("enum")
+    value, choices = (
+        record_format.normalise(kind, {field: wanted})[field],
+        record_format.rules(kind).get(field, {}).get("enum"),
+    )
     if choices and value not in choices:
         raise click.UsageError(f"A {kind.name}'s {field} is one of {', '.join(choices)}.")
     return [row for row in rows if row.get(field) == value]

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from compounded.cli import kit, main
-from compounded.store.repo import config
+from compounded.store.model import config_format
 
 DOCS = Path(__file__).parent
 NOTE = "<!-- Written by `make docs`. Change the code, not this page. -->"
@@ -69,7 +69,7 @@ def settings() -> Iterator[str]:
     yield "the store, except those marked as local, which stay on one machine.\n"
     rows = [
         (f"`{key}`" + " (local)" * rule.get("local", False), f"`{json.dumps(rule['default'])}`", rule["description"])
-        for key, rule in config.keys().items()
+        for key, rule in config_format.keys().items()
     ]
     yield from table(("Key", "Default", "Meaning"), rows)
     yield from ("## Environment", "")

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 
-from compounded.store.model.layout import RECORD_KINDS
+from compounded.store.model.kinds import KINDS
 
 _PROGRAMS = ("compounded", "cmem")
 # These run without a permission prompt.
@@ -13,7 +13,7 @@ APPROVED = {
     *("config get", "user show", "user add", "project list", "branch list", "conflicts", "conflicts list"),
     *("skill list", "skill show", "skill versions", "skill diff", "skill propose"),
     *("memory list", "memory show", "memory search", "memory stale", "memory write"),
-    *(f"{kind} {verb}" for kind in RECORD_KINDS for verb in ("list", "show")),
+    *(f"{kind} {verb}" for kind in KINDS for verb in ("list", "show")),
     *("decision add", "pattern add", "pattern resolve", "pattern search", "knowledge add", "knowledge get"),
     *("task add", "task add-bulk", "task start", "task complete", "task reopen", "task export"),
     *("session start", "session end", "summary generate", "summary view"),

@@ -27,7 +27,7 @@ def _bash(event: Event) -> Reply:
     from compounded.store.repo import config
 
     protected = [event.store.root, plugin_root()]
-    verdict = command_rules.judge(event.argument("command"), protected, config.load(event.store)["memory.auto"])
+    verdict = command_rules.judge(event.argument("command"), protected, config.load(event.store).memory_auto)
     return decide(*verdict) if verdict else Reply()
 
 

@@ -73,10 +73,10 @@ def _call(store: Store, schema: str, instructions: str, prompt: str, abandoned: 
     if not client:
         raise CallFailed("the claude client is not on the PATH")
     shape = {key: value for key, value in schemas.load(schema).items() if key != "$schema"}
-    command = [client, "-p", *_BARE, "--model", settings["skills.verifier_model"], "--system-prompt", instructions]
+    command = [client, "-p", *_BARE, "--model", settings.skills_verifier_model, "--system-prompt", instructions]
     command += ["--max-turns", "8", "--output-format", "json", "--json-schema", json.dumps(shape)]
     environment = {key: value for key, value in os.environ.items() if key not in _PARENT_SESSION}
-    deadline, message = time.monotonic() + settings["skills.model_timeout"], text.encode(secrets.redact(prompt))
+    deadline, message = time.monotonic() + settings.skills_model_timeout, text.encode(secrets.redact(prompt))
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as sink:
         source.write(message)
         source.seek(0)
@@ -100,7 +100,7 @@ def _call(store: Store, schema: str, instructions: str, prompt: str, abandoned: 
 
 
 def _admit(store: Store, purpose: str, on_demand: bool) -> None:
-    cap = config.load(store)["skills.daily_cap"] * (10 if purpose == "selector" else 1)
+    cap = config.load(store).skills_daily_cap * (10 if purpose == "selector" else 1)
     with editing(store, purpose) as tally:
         today = tally.get("today", 0) if tally.get("day") == clock.now()[:10] else 0
         if not on_demand and today >= cap:
@@ -140,7 +140,7 @@ def ask(
             if answer.tally != "cancelled":
                 pause = min(2 * tally.get("pause", 0) or _FIRST_PAUSE, _LONGEST_PAUSE)
                 tally.update(pause=pause, retry_at=time.time() + pause, last_error=answer.cause)
-    if config.load(store)["privacy.log_token_usage"]:
+    if config.load(store).privacy_log_token_usage:
         store.log("tokens", purpose=purpose, **counts)
     if isinstance(answer, CallFailed):
         raise answer

@@ -31,7 +31,7 @@ def preferences(store: Store) -> Layer:
 
 
 def project_brief(store: Store, here: CheckoutState, room: int) -> Layer:
-    short = config.load(store)["tokenOptimization"]
+    short = config.load(store).token_optimization
     with database.reading(store) as db:
         made = brief.build(
             db, here, max(min(room, _BRIEF if short else 2 * _BRIEF), _SMALLEST_BRIEF), short, store.session

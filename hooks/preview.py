@@ -27,11 +27,11 @@ def everything_given(store: Store, typed: str) -> list[Layer]:
     access.refresh(store)
     settings, store.session = config.load(store), ""
     folder = os.environ.get("CLAUDE_MEMORY_PROJECT") or os.getcwd()
-    with viewing.opened(store, vectors=settings["recall.semantic"]) as (db, here):
+    with viewing.opened(store, vectors=settings.recall_semantic) as (db, here):
         found = [layers.preferences(store)]
         found.append(layers.project_brief(store, here, layers.room_after(found)))
         found += layers.instruction_files(folder, layers.room_after(found))
-        if typed and settings["memory.auto"]:
+        if typed and settings.memory_auto:
             known = {key for layer in found for key in layer.seen}
             context, _ = prompt.recalled(store, db, here.top, typed, settings, known)
             found.append(Layer("Recalled for the prompt", context))

@@ -10,6 +10,7 @@ from compounded.store.base.files import Json
 from compounded.store.checkout import state as places
 from compounded.store.index import database, vectors
 from compounded.store.model import framing
+from compounded.store.model.config_format import Settings
 from compounded.store.recall import notes, prompts, search, seen
 from compounded.store.repo import config
 from compounded.store.repo.store import Store
@@ -52,13 +53,13 @@ def recalled(
     db: sqlite3.Connection,
     folder: str,
     prompt: str,
-    settings: Json,
+    settings: Settings,
     known: set[str],
     picked: tuple[str, ...] = (),
 ) -> tuple[str, list[search.Hit]]:
     """The context for a prompt, and what is in it. This changes no state."""
     here = places.find(store, folder)
-    with vectors.opened(store, settings["recall.semantic"]) as embedder:
+    with vectors.opened(store, settings.recall_semantic) as embedder:
         hits = {
             hit.path: hit for hit in [*search.by_path(db, here, picked), *search.recall(db, here, prompt, embedder)]
         }
@@ -73,7 +74,7 @@ def recalled(
     return "\n".join(filter(None, parts)), new
 
 
-def _recall(event: Event, db: sqlite3.Connection, prompt: str, settings: Json) -> str:
+def _recall(event: Event, db: sqlite3.Connection, prompt: str, settings: Settings) -> str:
     store, started = event.store, time.monotonic()
     with event.state() as state:
         picked, suggested = tuple(state.pop("picked", ())), state.get("suggested", [])
@@ -87,7 +88,7 @@ def _recall(event: Event, db: sqlite3.Connection, prompt: str, settings: Json) -
         state["prompt"] = ticket = files.random_id()
     seen.add(store, [seen.key(hit.path, hit.stamp) for hit in hits])
     store.log("recall", chosen=[hit.path for hit in hits], seconds=round(time.monotonic() - started, 4))
-    if settings["recall.selector"] == "model" and prompts.specific_terms(prompt):
+    if settings.recall_selector == "model" and prompts.specific_terms(prompt):
         job = {"session": store.session, "folder": event.folder, "prompt": prompt[:3000], "ticket": ticket}
         store.detach(BACKGROUND, "select", job)
     return context
@@ -115,15 +116,15 @@ def submitted(event: Event) -> Reply:
         state["offset"] = transcript.size(event.text("transcript_path"))
         state.pop("verify", None)
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
-        worth_learning = state.pop("substantial", False) and settings["skills.nudge"]
+        worth_learning = state.pop("substantial", False) and settings.skills_nudge
     store.collect_notices()
     parts = [_nudge(store, prompt) if worth_learning else ""]
     with event.optional():
         uses.flush(store)
     with event.optional(), database.reading(store) as db:
-        if settings["skills.verifier"] and (proposals := _matching_proposals(db, prompt, store.session, turn_began)):
+        if settings.skills_verifier and (proposals := _matching_proposals(db, prompt, store.session, turn_began)):
             with event.state() as state:
                 state["verify"] = proposals
-        if settings["memory.auto"]:
+        if settings.memory_auto:
             parts.append(_recall(event, db, prompt, settings))
     return Reply("\n".join(filter(None, parts)))

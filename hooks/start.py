@@ -6,10 +6,10 @@ from compounded.hooks import layers, plugin, view
 from compounded.hooks.event import Event, Reply, plugin_root
 from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
 from compounded.store.checkout import state as places
 from compounded.store.index import database, vectors
 from compounded.store.memory import user
+from compounded.store.model.config_format import Settings
 from compounded.store.recall import seen
 from compounded.store.repo import config, upkeep
 from compounded.store.repo.store import Store
@@ -36,12 +36,12 @@ def _warn_of_overflow(store: Store) -> None:
         user.record_truncation(store, preferences)
 
 
-def _start_background_work(store: Store, settings: Json) -> None:
-    if settings["sync.auto"]:
+def _start_background_work(store: Store, settings: Settings) -> None:
+    if settings.sync_auto:
         upkeep.at_most_every(store, "sync", 60)
     if len(files.names(store.local("sessions"))) > 100:
         upkeep.at_most_every(store, "tidy", clock.DAY)
-    if settings["recall.semantic"] and vectors.package_folder():
+    if settings.recall_semantic and vectors.package_folder():
         with database.reading(store) as db:
             if db.execute("SELECT docs AND NOT vectors FROM state").fetchone()[0]:
                 database.build_later(store)

@@ -61,6 +61,6 @@ def session_end(event: Event) -> Reply:
         spool.add(store, "end-session", {"folder": event.folder, **began, "active": clock.now()})
     with event.optional():
         uses.flush(store)
-    if config.load(store)["sync.auto"]:
+    if config.load(store).sync_auto:
         store.detach(upkeep.JOBS, "sync")
     return Reply()

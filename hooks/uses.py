@@ -8,6 +8,7 @@ from compounded.hooks import transcript
 from compounded.hooks.event import BACKGROUND, Event
 from compounded.store.base import files, system
 from compounded.store.base.files import Json
+from compounded.store.model.config_format import Settings
 from compounded.store.repo.store import Store
 
 _MESSAGE = 3000
@@ -40,8 +41,8 @@ def flush(store: Store) -> None:
         view.follow(store)
 
 
-def settle(store: Store, uses: list[Json], message: str, source: str, settings: Json) -> None:
-    if settings["skills.judge"] == "model" and system.which("claude"):
+def settle(store: Store, uses: list[Json], message: str, source: str, settings: Settings) -> None:
+    if settings.skills_judge == "model" and system.which("claude"):
         job = {"session": store.session, "uses": uses, "message": message[:_MESSAGE], "source": source}
         store.detach(BACKGROUND, "judge", job)
     else:
@@ -74,7 +75,7 @@ def turn_stopped(event: Event, state: Json, phase: str = "finished") -> None:
             settle(event.store, [use], said, source, config.load(event.store))
 
 
-def message_arrived(event: Event, state: Json, message: str, settings: Json) -> None:
+def message_arrived(event: Event, state: Json, message: str, settings: Settings) -> None:
     turn_stopped(event, state, "running")
     uses = state.get("uses", [])
     if not uses:

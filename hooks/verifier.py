@@ -7,7 +7,7 @@ from compounded.store.memory import user
 from compounded.store.model.framing import block
 from compounded.store.model.ladder import Skill
 from compounded.store.repo.store import Store
-from compounded.store.repo.transaction import snapshot
+from compounded.store.repo.trees import snapshot
 from compounded.store.service import access
 from compounded.store.skills import folders, ledger, moves
 

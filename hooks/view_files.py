@@ -10,10 +10,9 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents
 from compounded.store.model.documents import Document
-from compounded.store.model.kinds import as_text
+from compounded.store.model.record_format import as_text
 from compounded.store.repo.store import Store
-from compounded.store.repo.transaction import snapshot
-from compounded.store.repo.trees import PROGRAM
+from compounded.store.repo.trees import PROGRAM, snapshot
 from compounded.store.skills import folders, ledger
 
 _TEXT_KEYS = {"description": 1024, "license": 500, "compatibility": 500}  # With the longest that each may be.

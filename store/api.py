@@ -84,7 +84,7 @@ class Memory:
     ) -> Json:
         """Create or replace a topic file. `examples` are prompts that it should answer, and it cites `files`."""
         store = self._store()
-        if not config.load(store)["memory.auto"]:
+        if not config.load(store).memory_auto:
             raise Refusal("memory.auto is off, so agents do not write topics.", "the person can switch it on.")
         with records.writing(store, self._project) as writer:
             given = {"description": description, "type": type, "examples": _listed(examples)}
@@ -97,7 +97,7 @@ class Memory:
 
     def _recall(self, prompt: str, limit: int, gate: bool) -> tuple[CheckoutState, list[search.Hit]]:
         store = self._store()
-        semantic = config.load(store)["recall.semantic"]
+        semantic = config.load(store).recall_semantic
         with viewing.opened(store, self._project, semantic) as (db, here), vectors.opened(store, semantic) as embedder:
             return here, search.recall(db, here, prompt, embedder, gate, limit)
 

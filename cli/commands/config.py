@@ -4,6 +4,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.store.model import config_format
 from compounded.store.repo import config
 from compounded.store.service import access
 
@@ -11,7 +12,7 @@ settings_group = kit.Group("config", default="get", help="Read and change settin
 
 
 def _keys(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-    return [key for key in config.keys() if key.startswith(typed)]  # noqa: SIM118
+    return [key for key in config_format.keys() if key.startswith(typed)]  # noqa: SIM118
 
 
 def _spelled(value: object) -> str:
@@ -23,9 +24,9 @@ def _spelled(value: object) -> str:
 def get(app: App, key: str | None) -> None:
     """Show one setting, or all."""
     access.refresh(app.store, create=False)
-    values = config.load(app.store)
+    values = config.load(app.store).by_key()
     if key:
-        config.rule_for(key)
+        config_format.rule_for(key)
         app.show(values[key], lambda: [_spelled(values[key])])
     else:
         app.show(
@@ -40,7 +41,7 @@ def set_value(app: App, key: str, value: str) -> None:
     """Change a setting."""
     from compounded.store.repo import settings
 
-    config.convert(key, value)
+    config_format.convert(key, value)
     with access.writing(app.store) as tx:
         stored = settings.change(tx, key, value)
     app.done({"key": key, "value": stored}, f"{key} = {_spelled(stored)}")

@@ -12,7 +12,7 @@ from compounded.store.base.files import Json
 from compounded.store.exchange import backups, bundles, conflicts, import_summary, importing, sharing, sync
 from compounded.store.history import log, undo
 from compounded.store.interop import cmem_export, sources
-from compounded.store.repo.transaction import snapshot
+from compounded.store.repo.trees import snapshot
 from compounded.store.service import access, viewing
 from compounded.store.skills import ledger
 

@@ -8,6 +8,7 @@ from compounded.store.base import clock, limits, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.history import log, targets
+from compounded.store.model import record_format
 from compounded.store.repo import config
 from compounded.store.service import access
 
@@ -64,7 +65,7 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
     from compounded.store.checkout import state
     from compounded.store.history import provenance
     from compounded.store.model import kinds
-    from compounded.store.repo.transaction import snapshot
+    from compounded.store.repo.trees import snapshot
 
     commit = log.at(app.store, when)
     if target:
@@ -80,7 +81,7 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
     rows += [("topic", row["name"], row["description"], row["body"]) for row in data["topics"]]
     for row in data["records"]:
         kind = kinds.KINDS[row["kind"]]
-        rows.append((kind.name, row["id"], row.get(kind.title), kinds.prose(kind, row)))
+        rows.append((kind.name, row["id"], row.get(kind.title), record_format.prose(kind, row)))
     app.show(
         data,
         lambda: [terminal.heading(f"USER.md at {commit[:10]}"), data["user"], *terminal.table(("",) * 4, rows, "")],
@@ -158,7 +159,7 @@ def purge_history(app: App, target: str | None, secret: str | None, push: bool) 
         if found.kind == "file":
             raise Refusal(f"{target} cannot be purged whole.", "give the text to remove with --text.")
         owners = [f"skill:{found.name}"] if found.kind == "skill" else [markers.owner(path) for path in found.paths]
-    remote = bool(config.load(store)["sync.url"])
+    remote = bool(config.load(store).sync_url)
     app.require_consent(
         "This rewrites the store's history"
         + " and force-pushes it to the sync remote" * remote

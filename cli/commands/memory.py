@@ -99,7 +99,7 @@ def write(
 ) -> None:
     """Create or replace a topic file, with its body on standard input."""
     is_model = app.store.actor == "agent" and not os.environ.get("CLAUDE_CODE_CHILD_SESSION")
-    if is_model and not config.load(app.store)["memory.auto"]:
+    if is_model and not config.load(app.store).memory_auto:
         raise Refusal("memory.auto is off, so the agent does not write topics.", "the person can switch it on.")
     content = body or text.decode_file(kit.read_stdin("The topic's body", limits.DOCUMENT), "The topic's body")
     with records.writing(app.store) as writer:

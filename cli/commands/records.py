@@ -12,7 +12,7 @@ from compounded.cli.app import App
 from compounded.store.base import clock, files, limits, text
 from compounded.store.base.files import Json
 from compounded.store.index import queries
-from compounded.store.model import documents, kinds
+from compounded.store.model import documents, kinds, record_format
 from compounded.store.model.kinds import KINDS
 from compounded.store.service import viewing
 
@@ -184,7 +184,7 @@ def add_knowledge(app: App, scope: str | None, cited: tuple[str, ...], **fields:
 def get_knowledge(app: App, key: str, category: str | None, flagged: str | None) -> None:
     """Print a fact."""
     row = verbs.find_knowledge(app, key, category or flagged)
-    app.show(row, lambda: [kinds.as_text(row.get("value"))])
+    app.show(row, lambda: [record_format.as_text(row.get("value"))])
 
 
 @session.command("start")

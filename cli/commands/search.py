@@ -66,7 +66,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     """Show what a prompt would recall."""
     if batch == bool(words):
         raise click.UsageError("Give either a prompt or --batch.")
-    semantic, prompt = config.load(app.store)["recall.semantic"], " ".join(words)
+    semantic, prompt = config.load(app.store).recall_semantic, " ".join(words)
     with viewing.opened(app.store, vectors=semantic) as (db, here), vectors.opened(app.store, semantic) as embedder:
 
         def rows(query: str) -> list[Json]:

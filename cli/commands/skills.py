@@ -14,8 +14,8 @@ from compounded.store.base.files import Json
 from compounded.store.index import database
 from compounded.store.model import layout
 from compounded.store.model.ladder import Skill
-from compounded.store.repo.transaction import Transaction, snapshot
-from compounded.store.repo.trees import Blob
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Blob, snapshot
 from compounded.store.service import access, expiry
 from compounded.store.skills import catalog, folders, ledger, moves, proposals
 

@@ -15,7 +15,7 @@ from compounded.store.history import log
 from compounded.store.index import database, vectors
 from compounded.store.interop import reports
 from compounded.store.memory import topics, user
-from compounded.store.model import layout
+from compounded.store.model import config_format, layout
 from compounded.store.repo import config
 from compounded.store.repo.store import Store, claude_dir
 from compounded.store.service import access, expiry, spool, viewing
@@ -63,7 +63,7 @@ def gather(store: Store) -> Json:
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
         "topics": topic_count,
-        "recall": config.load(store)["memory.auto"],
+        "recall": config.load(store).memory_auto,
         "project": project,
         "skills": {tier: sum(skill["tier"] == tier for skill in skills) for tier in layout.TIERS},
         "unverified": {name: cause for name, cause in waiting.items() if cause},
@@ -115,7 +115,7 @@ def status(app: App) -> None:
         data["debug"] = _diagnostics(app.store)
         rows = [
             (key.replace("_", " "), "-" if value is None else value)
-            for key, value in config.flatten(data["debug"]).items()
+            for key, value in config_format.flatten(data["debug"]).items()
         ]
         more = ["", terminal.heading("Diagnostics"), terminal.Table(("", ""), rows)]
     app.show(data, lambda: [*lines(data), *more])

@@ -10,9 +10,9 @@ from compounded.store.checkout.state import CheckoutState
 from compounded.store.history import log
 from compounded.store.index import database
 from compounded.store.memory import projects, user
-from compounded.store.model import kinds, layout
+from compounded.store.model import kinds, layout, record_format
 from compounded.store.repo.store import Store
-from compounded.store.repo.transaction import snapshot
+from compounded.store.repo.trees import snapshot
 from compounded.store.service import access, viewing
 from compounded.store.skills import catalog
 
@@ -25,7 +25,7 @@ def _records(db: sqlite3.Connection, known: dict[str, Json]) -> list[list[str]]:
     query = "SELECT kind, project, title, time, data FROM docs WHERE kind != 'skill' ORDER BY time DESC"
     for kind, project, title, time, data in db.execute(query):
         fields = json.loads(data)
-        body = fields["body"] if kind == "topic" else kinds.prose(kinds.KINDS[kind], fields)
+        body = fields["body"] if kind == "topic" else record_format.prose(kinds.KINDS[kind], fields)
         where = known.get(project, {}).get("name", "all projects")
         if fields.get("branchId") and fields.get("branch"):
             where += f" · {fields['branch']}"

@@ -17,7 +17,8 @@ from compounded.store.model import layout
 from compounded.store.recall import search
 from compounded.store.repo import config, settings
 from compounded.store.repo.store import Store
-from compounded.store.repo.transaction import Transaction, snapshot
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import snapshot
 from compounded.store.service import access, viewing
 from compounded.store.skills import catalog, ledger, moves
 
@@ -58,7 +59,7 @@ def _open_folder(store: Store, folder: str) -> None:
 def layers(store: Store, _: str) -> list[Item]:
     with viewing.opened(store) as (db, here):
         names = [f"{row['name']} ({row['scope']}): {row['description']}" for row in topics.listing(db, here)]
-    preferences, auto = user.read(store), config.load(store)["memory.auto"]
+    preferences, auto = user.read(store), config.load(store).memory_auto
     label = f"{'USER.md':22}{len(preferences.text)} of {preferences.limit} characters"
     about = preferences.text or "Empty. Press Enter to write down what every session should know about you."
     items = [Item(label, lambda: about, _edit(partial(editing.edit_stored, store, layout.USER)))]

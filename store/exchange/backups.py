@@ -41,7 +41,7 @@ def create(store: Store, automatic: bool = False) -> Json:
 
 def _prune(store: Store, newest: str, head: str) -> None:
     """Only what the backup just written contains, so a new and empty store never ages the real backups out."""
-    git, oldest = Git.of(store), time.time() - config.load(store)["maxBackupDays"] * clock.DAY
+    git, oldest = Git.of(store), time.time() - config.load(store).max_backup_days * clock.DAY
     days = set()
     for place, row in enumerate(listing(store)):
         surplus = row["name"].endswith("-auto.bundle") and place >= _RECENT_AUTOMATIC and row["time"][:10] in days

@@ -5,10 +5,10 @@ import json
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import documents, kinds, layout, topic_format
+from compounded.store.model import config_format, documents, kinds, layout, record_format, topic_format
 from compounded.store.model.documents import Document
 from compounded.store.model.file_merge import LINE
-from compounded.store.repo import config, tombstones
+from compounded.store.repo import tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
@@ -18,7 +18,7 @@ def _title(tree: Tree, path: str) -> str:
     if layout.area(path) != "record" or not (data := tree.read(path)):
         return path
     kind = kinds.of_path(path)
-    return f"{kind.name} {text.one_line(kinds.parse(path, data)[kind.title], 60)}"
+    return f"{kind.name} {text.one_line(record_format.parse(path, data)[kind.title], 60)}"
 
 
 def listing(tree: Tree) -> list[Json]:
@@ -31,9 +31,9 @@ def _with_other(conflict: Json, data: bytes) -> bytes:
     path, field, other = conflict["path"], conflict["field"], conflict["other"]
     area = layout.area(path)
     if area == "record":
-        return kinds.render(kinds.of_path(path), {**kinds.parse(path, data), field: other})
+        return record_format.render(kinds.of_path(path), {**record_format.parse(path, data), field: other})
     if area == "config":
-        return config.render({**config.parse(data), field: other})
+        return config_format.render({**config_format.parse(data), field: other})
     if area == "topic" and field != LINE:
         fields, body = topic_format.parse(path, data)
         return documents.render(Document({**fields, field: other}, body))

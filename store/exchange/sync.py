@@ -4,7 +4,7 @@ import os
 import random
 import time
 
-from compounded.store.base import files, secrets
+from compounded.store.base import secrets
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import importing, imports_log, quarantine
@@ -24,12 +24,12 @@ _RACE = ("rejected", "fetch first", "cannot lock", "failed to update ref", "non-
 
 
 def remote(store: Store, url: str = "") -> str:
-    url = url or config.load(store)["sync.url"]
+    url = url or config.load(store).sync_url
     if not url:
         raise Refusal("No remote is set for sync.", "run `compounded sync URL` once, with a private git repository.")
     if url.startswith("-") or "::" in url.partition("/")[0].partition("[")[0]:
         raise Refusal("That is not the URL of a git repository.", "use an ssh or https URL, or a path.")
-    if not store.allow_secret and url != config.load(store)["sync.url"]:
+    if not store.allow_secret and url != config.load(store).sync_url:
         secrets.check("The URL", url.encode(errors="replace"))
     return os.path.abspath(url) if os.path.exists(url) else url
 
@@ -84,7 +84,7 @@ def run(store: Store, url: str = "", consent: bool = False, replace: bool = Fals
         except GitFailed as failure:
             cause = secrets.redact(failure.cause)
             if any(sign in cause for sign in _OFFLINE) or (
-                url == config.load(store)["sync.url"] and url.startswith("/") and not os.path.exists(url)
+                url == config.load(store).sync_url and url.startswith("/") and not os.path.exists(url)
             ):
                 store.tell("The remote cannot be reached: you may be offline. Nothing is lost, so sync again later.")
                 result = {"synced": False, "received": None, "sent": False}
@@ -92,7 +92,6 @@ def run(store: Store, url: str = "", consent: bool = False, replace: bool = Fals
             if attempt == _ATTEMPTS or not any(sign in cause for sign in _RACE):
                 raise Refusal(cause, "check the URL, and that `git ls-remote URL` works.") from failure
             time.sleep(random.uniform(0, 0.1 * attempt))
-    path = store.local(config.PATH)
-    if result["synced"] or not config.load(store)["sync.url"]:
-        store.save_local(path, {**files.load(path), "sync.url": url}, durable=True)
+    if result["synced"] or not config.load(store).sync_url:
+        config.save_local(store, "sync.url", url)
     return result

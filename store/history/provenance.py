@@ -7,11 +7,10 @@ from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.history import log, targets
-from compounded.store.model import kinds, layout, topic_format
+from compounded.store.model import kinds, layout, record_format, topic_format
 from compounded.store.repo import gateway
 from compounded.store.repo.store import Store
-from compounded.store.repo.transaction import snapshot
-from compounded.store.repo.trees import Tree
+from compounded.store.repo.trees import Tree, snapshot
 from compounded.store.skills import catalog, ledger
 
 
@@ -87,7 +86,7 @@ def memory_at(store: Store, commit: str, projects: list[str] | None) -> Json:
         for path, data in tree.objects.contents(blobs):
             try:
                 if layout.area(path) == "record":
-                    records.append({**kinds.parse(path, data), "kind": kinds.of_path(path).name, "path": path})
+                    records.append({**record_format.parse(path, data), "kind": kinds.of_path(path).name, "path": path})
                 elif layout.area(path) == "topic":
                     fields, body = topic_format.parse(path, data)
                     topics.append({**fields, "body": body, "path": path})

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
-from compounded.store.model import layout
-from compounded.store.repo import config
+from compounded.store.model import config_format, layout
+from compounded.store.model.kinds import KINDS
 from compounded.store.repo.gateway import Git
 from compounded.store.repo.store import Store
 
-_FILES = {"user": layout.USER, "user.md": layout.USER, "config": config.PATH, "config.json": config.PATH}
+_FILES = {"user": layout.USER, "user.md": layout.USER, "config": config_format.PATH, "config.json": config_format.PATH}
 
 
 class Target(NamedTuple):
@@ -36,7 +36,7 @@ def _from_history(store: Store, name: str) -> list[str]:
 def resolve(store: Store, typed: str) -> Target:
     name = typed.strip().removeprefix("/").removeprefix("learned:")
     prefix, _, rest = name.replace("/", ":", 1).partition(":")
-    kind = prefix if rest and prefix in ("skill", "topic", *layout.RECORD_KINDS) else ""
+    kind = prefix if rest and prefix in ("skill", "topic", *KINDS) else ""
     name = rest if kind else name
     if not kind and name.lower() in _FILES:
         return Target("file", name, (_FILES[name.lower()],))

@@ -132,7 +132,7 @@ def skills(store: Store, name: str = "") -> list[Json]:
         with reading(store) as db:
             return skills_in(db, "path = ?", f"skills/{name}") if name else skills_in(db)
     except (NotReady, sqlite3.Error):
-        from compounded.store.repo.transaction import snapshot
+        from compounded.store.repo.trees import snapshot
         from compounded.store.skills import catalog
 
         with snapshot(store) as tree:

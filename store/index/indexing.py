@@ -10,11 +10,11 @@ from compounded.store.base import clock, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
 from compounded.store.index import database, terms, vectors
-from compounded.store.model import kinds, layout, topic_format
+from compounded.store.model import kinds, layout, record_format, topic_format
+from compounded.store.model.record_format import Record
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
-from compounded.store.repo.transaction import snapshot
-from compounded.store.repo.trees import Changes, Tree
+from compounded.store.repo.trees import Changes, Tree, snapshot
 
 _HOOK_FILES = 600  # The most that a hook indexes itself.
 
@@ -35,10 +35,14 @@ class Doc(NamedTuple):
 
 
 def _record(path: str, data: bytes, stamp: str) -> Doc:
-    kind, record = kinds.of_path(path), kinds.parse(path, data)
-    title = kinds.as_text(record[kind.title])
-    time = kinds.as_text(record.get(kind.time))
-    body, closed, key = kinds.prose(kind, record), kinds.is_closed(kind, record), kinds.identity(kind, record)
+    kind, record = kinds.of_path(path), record_format.parse(path, data)
+    title = record_format.as_text(record[kind.title])
+    time = record_format.as_text(record.get(kind.time))
+    body, closed, key = (
+        record_format.prose(kind, record),
+        Record(kind, "", record).is_closed,
+        record_format.identity(kind, record),
+    )
     return Doc(
         path, kind.name, path.split("/")[1], str(record["id"]), title, time, stamp, record, title, body, closed, key
     )
@@ -127,13 +131,13 @@ def _remove(db: sqlite3.Connection, path: str) -> None:
 def _insert(db: sqlite3.Connection, doc: Doc, embedder: vectors.Embedder | None) -> None:
     heading, body = ([word for word in terms.words(part) if word not in terms.STOP] for part in (doc.heading, doc.body))
     own = doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier")}
-    tags = [kinds.as_text(own.get(field)) for field in ("branchId", "sessionId", "supersedes", "status")]
+    tags = [record_format.as_text(own.get(field)) for field in ("branchId", "sessionId", "supersedes", "status")]
     labels = [text.encode(label).decode() for label in (*tags, doc.id, clock.in_utc(doc.time), doc.title[:2000])]
     size = len(heading) + len(body)
     number = db.execute(
         "INSERT INTO docs (branch, session, supersedes, status, id, time, title, path, kind, project, key, closed,"
         " rank, stamp, size, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*labels, *doc[:3], doc.key, doc.closed, kinds.rank(own), doc.stamp, size, json.dumps(doc.data)),
+        (*labels, *doc[:3], doc.key, doc.closed, record_format.rank(own), doc.stamp, size, json.dumps(doc.data)),
     ).lastrowid
     stems = (" ".join(terms.stems(part)) for part in (heading, body))
     db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (number, *stems))

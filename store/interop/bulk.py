@@ -3,7 +3,7 @@
 from compounded.store.base import limits
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import documents, kinds
+from compounded.store.model import documents, kinds, record_format, validation
 
 _FIELDS = ("description", "priority", "status", "assignee", "dueDate", "outcome")
 
@@ -18,10 +18,11 @@ def read(data: bytes, name: str) -> list[Json]:
     kind, tasks = kinds.KINDS["task"], []
     for number, entry in enumerate(entries, 1):
         fields = entry if isinstance(entry, dict) else {"description": entry}
-        task = kinds.normalise(kind, {key.strip(): value for key, value in fields.items() if value != ""})
+        task = record_format.normalise(kind, {key.strip(): value for key, value in fields.items() if value != ""})
         task = {field: task[field] for field in _FIELDS if task.get(field) is not None}
         try:
-            kinds.check(kind, {"id": "new", **task})
+            validation.check_typed(kind, task)
+            validation.check_record(kind, {"id": "new", **task})
         except Refusal as refusal:
             raise Refusal(f"{name}, task {number}: {refusal.cause}", f"{refusal.hint} No task was added.") from refusal
         tasks.append(task)

@@ -12,7 +12,7 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
-from compounded.store.model import kinds
+from compounded.store.model import record_format
 from compounded.store.model.kinds import KINDS, Kind
 
 EXTENSIONS = {
@@ -76,7 +76,7 @@ def tree(here: CheckoutState, found: dict[str, list[Json]], metadata: bool = Tru
 
 
 def _cell(value: object) -> str:
-    content = kinds.as_text(value)
+    content = record_format.as_text(value)
     return (
         f"'{content}" if content.lstrip().startswith(("=", "+", "-", "@")) or content[:1] in ("\t", "\r") else content
     )
@@ -86,7 +86,10 @@ def _csv(found: dict[str, list[Json]]) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
     for name, records in found.items():
-        columns = ["id", *(field for field in kinds.rules(KINDS[name]) if field not in ("id", "files", "branchId"))]
+        columns = [
+            "id",
+            *(field for field in record_format.rules(KINDS[name]) if field not in ("id", "files", "branchId")),
+        ]
         writer.writerows([[_cell(f"=== {KINDS[name].plural.upper()} ===")], columns])
         writer.writerows([*([_cell(record.get(column)) for column in columns] for record in records), []])
     return buffer.getvalue()
@@ -98,7 +101,7 @@ def markdown_list(kind: Kind, records: list[Json]) -> list[str]:
     for record in records:
         tags = ", ".join(str(record[field]) for field in ("priority", "status") if field in record)
         lines.append(f"- **{text.one_line(record[kind.title])}**{f' ({tags})' if tags else ''}")
-        lines += [f"  {line}".rstrip() for line in text.printable(kinds.prose(kind, record)).splitlines()]
+        lines += [f"  {line}".rstrip() for line in text.printable(record_format.prose(kind, record)).splitlines()]
     return lines
 
 

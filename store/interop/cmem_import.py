@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from compounded import schemas
-from compounded.store.base import clock, files, limits, secrets, text
+from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary
 from compounded.store.index import queries
 from compounded.store.memory.records import RecordWriter
-from compounded.store.model import documents, kinds
+from compounded.store.model import config_format, documents, record_format
 from compounded.store.model.kinds import KINDS, Kind
-from compounded.store.repo import config, tombstones
+from compounded.store.repo import tombstones
 from compounded.store.repo.trees import Blob
 
 COLLECTIONS = [kind.plural for kind in KINDS.values()]
@@ -79,7 +78,7 @@ def read_folder(folder: str) -> Json:
     data["manualSections"] = {
         name: body.strip() for name, body in _MANUAL.findall(manual[: limits.DOCUMENT]) if body.strip()
     }
-    data["config"] = config.parse(files.read(f"{folder}/config.json"), f"{folder}/config.json")
+    data["config"] = config_format.parse(files.read(f"{folder}/config.json"), f"{folder}/config.json")
     return data
 
 
@@ -116,31 +115,24 @@ def entries(data: Json, kind: Kind) -> list[Json]:
 
 
 def convert(kind: Kind, entry: Json) -> Json:
-    """A record that fits our schema. A value that does not is kept, as it was, under `source`."""
+    """A record that fits our schema. What had to change is kept, as it was, under `source`."""
     fields = {key: value for key, value in entry.items() if key not in _DERIVED}
     if fields.get("branchId"):  # An export does not carry branches, so what it holds arrives project-wide.
         fields["branchId"] = None
     for field, others in _ALIASES.get(kind.name, {}).items():
         if not fields.get(field) and (value := next((fields[other] for other in others if fields.get(other)), None)):
             fields[field] = value
-    record = kinds.normalise(kind, fields)
+    record = record_format.fitted(kind, fields)
     source = {} if entry.get("kind") == kind.name else {key: entry[key] for key in _DERIVED if key in entry}
-    for field in [field for field in record if field in kinds.rules(kind)]:
-        if field in ("status", "priority") and fields.get(field) not in (None, record[field]):
-            source[field] = fields[field]
-        if schemas.field_problem(kind.name, field, record[field]):
-            source[field] = fields.get(field)
-            del record[field]
-    record = kinds.normalise(kind, record)
-    record.setdefault(kind.title, kinds.as_text(source.get(kind.title)) or "(untitled)")
+    respelled = (field for field in ("status", "priority") if fields.get(field) not in (None, record.get(field)))
+    source |= {field: fields[field] for field in respelled}
     key = (
-        kinds.identity(kind, record)
+        record_format.identity(kind, record)
         if kind.name == "knowledge"
         else text.digest(kind.name, record[kind.title], str(record.get(kind.time)))
     )
     record.setdefault("id", text.digest(key, ""))
-    earlier = record["source"] if isinstance(record.get("source"), dict) else {}
-    return {**record, "source": {**source, **earlier}} if source else record
+    return record_format.with_source(record, source)
 
 
 def _converted(kind: Kind, listed: list[Json]) -> Iterator[Json]:
@@ -158,35 +150,37 @@ def _path(writer: RecordWriter, kind: Kind, record: Json, taken: set[str]) -> st
     """The file that this record has, or should get. cmem's session ids repeat, so those go by start time too."""
     same_id = queries.with_column(writer.db, writer.here, kind, "id", record["id"])
     if kind.name == "knowledge":
-        same_id = same_id or queries.with_column(writer.db, writer.here, kind, "key", kinds.identity(kind, record))
+        same_id = same_id or queries.with_column(
+            writer.db, writer.here, kind, "key", record_format.identity(kind, record)
+        )
     for found in same_id:
         if found.path not in taken and (
             kind.name != "session" or found.record.get("startTime") == record.get("startTime")
         ):
             return found.path
     key = record["id"] + (f" {record.get('startTime')}" if kind.name == "session" else "")
-    while (path := kinds.path_for(writer.open_project(), kind, key)) in taken:
+    while (path := record_format.path_for(writer.open_project(), kind, key)) in taken:
         key += "+"
     return path
 
 
 def _settings(writer: RecordWriter, theirs: Json) -> None:
     """cmem's settings are taken where this store has not chosen its own."""
-    ours = config.parse(writer.tx.tree.read(config.PATH))
+    ours = config_format.parse(writer.tx.tree.read(config_format.PATH))
     merged = dict(ours)
-    for key in theirs.keys() & config.keys().keys() - ours.keys():
+    for key in theirs.keys() & config_format.keys().keys() - ours.keys():
         try:
             if (
                 "." not in key
                 and key != "editor"
-                and (value := config.convert(key, theirs[key])) != config.keys()[key]["default"]
+                and (value := config_format.convert(key, theirs[key])) != config_format.keys()[key]["default"]
             ):
                 merged[key] = value
                 writer.tx.store.tell(f"cmem's setting {key} = {value} now holds for the whole store.")
         except Refusal as refusal:
             writer.tx.store.tell(f"A setting of cmem's was left out: {refusal.cause}")
     if merged != ours:
-        writer.changes[config.PATH] = Blob.of(config.render(merged))
+        writer.changes[config_format.PATH] = Blob.of(config_format.render(merged))
 
 
 def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = False) -> Json:
@@ -202,18 +196,16 @@ def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = 
         for record in _converted(kind, entries(data, kind)):
             path = _path(writer, kind, record, taken)
             taken.add(path)
-            content = kinds.render(kind, record)
+            content = record_format.render(kind, record)
             limits.check_size(f"The {kind.name} {record['id']}", len(content), limits.DOCUMENT)
             old = tree.read(path)
             newer = (
                 old
                 and kind.name == "knowledge"
-                and str(record.get(kind.time) or "") > str(kinds.parse(path, old).get(kind.time) or "")
+                and str(record.get(kind.time) or "") > str(record_format.parse(path, old).get(kind.time) or "")
             )
             if (old != content and (replace or newer)) or not (old or tree.get(tombstones.path_for(path))):
-                if not writer.tx.store.allow_secret:
-                    secrets.check(f"The {kind.name} {text.one_line(record['id'], 60)}", content, old or b"")
-                writer.changes[path] = Blob.of(content)
+                writer.changes[path] = Blob.of(content, label=f"The {kind.name} {text.one_line(record['id'], 60)}")
                 if record.get("source"):
                     writer.tx.store.tell(
                         f"Some {kind.plural} had values that do not fit. They are kept under `source`."
@@ -228,7 +220,7 @@ def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = 
             writer.changes |= dict.fromkeys(gone)
             changed += len(gone)
     _settings(writer, data["config"] if isinstance(data.get("config"), dict) else {})
-    made = bool(changed or config.PATH in writer.changes)
+    made = bool(changed or config_format.PATH in writer.changes)
     if made:
         writer.commit("migrate", f"import({writer.here.name}): {text.count(changed, 'record')} in cmem's format")
     return import_summary.summary(made, records=changed)

@@ -9,7 +9,7 @@ from compounded.store.base.errors import Refusal
 from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
 from compounded.store.interop import cmem_export
-from compounded.store.model import kinds
+from compounded.store.model import kinds, record_format
 from compounded.store.repo.store import Store
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
@@ -55,7 +55,9 @@ def run(store: Store, db: sqlite3.Connection, here: CheckoutState, name: str = "
     wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
     for kind in _KINDS:
         records = [found.record for found in queries.select(db, wide, kind)]
-        records.sort(key=lambda record: (kinds.rank(record), kinds.as_text(record[kind.title]), record["id"]))
+        records.sort(
+            key=lambda record: (record_format.rank(record), record_format.as_text(record[kind.title]), record["id"])
+        )
         path = f".claude/context/{kind.plural}.md"
         wanted[path] = text.encode(
             "\n".join([_MARK, f"# {kind.plural.title()}", "", *cmem_export.markdown_list(kind, records), ""])

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from compounded.store.base import files, limits, secrets, text
+from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary
@@ -64,9 +64,7 @@ def bring(writer: RecordWriter, folder: str, everywhere: bool, replace: bool) ->
         if data is None or data == old:
             continue
         if replace or not (old or tree.get(tombstones.path_for(path))):
-            if not store.allow_secret:
-                secrets.check(name, data, old or b"")
-            writer.changes[path] = Blob.of(data)
+            writer.changes[path] = Blob.of(data, label=name)
             copied += 1
         elif old:
             store.tell(f"{name} differs from the stored topic, which was kept. --mode replace takes the file's.")

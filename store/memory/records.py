@@ -5,15 +5,16 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from compounded.store.base import clock, files, secrets, text
+from compounded.store.base import clock, files, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.checkout import state as places
 from compounded.store.index import database, queries
 from compounded.store.index.queries import Found
 from compounded.store.memory import citations, projects
-from compounded.store.model import kinds
+from compounded.store.model import record_format, validation
 from compounded.store.model.kinds import KINDS, Kind
+from compounded.store.model.record_format import Record
 from compounded.store.repo import tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.store import Store
@@ -52,18 +53,15 @@ class RecordWriter:
         data = self.tx.tree.changed(self.changes).read(found.path)
         if data is None:
             raise NotFound(f"{found.path} was deleted by hand.", "`compounded undo` brings it back.")
-        return Found(found.path, kinds.parse(found.path, data))
+        return Found(found.path, record_format.parse(found.path, data))
 
     def find(self, kind: Kind, prefix: str) -> Found:
         return self.fresh(queries.one(self.db, self.here, kind, prefix))
 
     def put(self, kind: Kind, path: str, fields: Json) -> Json:
-        record = kinds.normalise(kind, fields)
-        kinds.check(kind, record)
-        for field, value in () if self.tx.store.allow_secret else record.items():
-            if secrets.find(content := kinds.as_text(value)):
-                secrets.check(f"The {kind.name}'s {field}", text.encode(content), self.tx.tree.read(path) or b"")
-        self.changes[path] = Blob.of(kinds.render(kind, record))
+        record = record_format.normalise(kind, fields)
+        validation.check_record(kind, record)
+        self.changes[path] = Blob.of(record_format.render(kind, record), label=f"The {kind.name}")
         return record
 
     def commit(self, action: str, subject: str, target: str = "") -> None:
@@ -92,11 +90,11 @@ def writing(store: Store, folder: str = "") -> Iterator[RecordWriter]:
 def _twin(writer: RecordWriter, kind: Kind, record: Json) -> Found | None:
     """The record that this one would duplicate."""
     hidden = writer.here.hidden()
-    same = queries.with_column(writer.db, writer.here, kind, "key", kinds.identity(kind, record))
+    same = queries.with_column(writer.db, writer.here, kind, "key", record_format.identity(kind, record))
     visible = [found for found in same if found.record.get("branchId") not in hidden]
     replaced = {found.record.get("supersedes") for found in visible}
     for found in visible:
-        if found.record["id"] not in replaced and not (kind.on_branch and kinds.is_closed(kind, found.record)):
+        if found.record["id"] not in replaced and not (kind.on_branch and Record(kind, "", found.record).is_closed):
             return writer.fresh(found)
     return None
 
@@ -108,14 +106,15 @@ def stage(
     from compounded.store.memory import sessions
 
     given = {field: value for field, value in given.items() if value is not None}
-    record = kinds.normalise(kind, {"id": files.random_id(), **given})
-    kinds.check(kind, record)
+    record = record_format.normalise(kind, {"id": files.random_id(), **given})
+    validation.check_typed(kind, given)
+    validation.check_record(kind, record)
     now = clock.now()
-    if cites := citations.collect(writer.here.top, f"{record[kind.title]}\n{kinds.prose(kind, record)}", cited):
+    if cites := citations.collect(writer.here.top, f"{record[kind.title]}\n{record_format.prose(kind, record)}", cited):
         given["files"] = record["files"] = cites
-    twin, keyed = _twin(writer, kind, record), kind.name in ("knowledge", "pattern")
+    twin = _twin(writer, kind, record)
     # A branch's own value stands in for the project's on that branch, and everywhere once it is merged.
-    overrides = keyed and scope == "branch" and not writer.here.on_default
+    overrides = kind.keyed and scope == "branch" and not writer.here.on_default
     if twin and not (overrides and twin.record.get("branchId") != writer.here.branch_id):
         news = {field: record[field] for field in given if given[field] not in ("", [])}
         if kind.name == "pattern":
@@ -124,19 +123,23 @@ def stage(
     record |= writer.placing(scope == "branch" if scope else kind.on_branch)
     project = writer.open_project()
     if overrides:
-        record["supersedes"] = twin.record["id"] if twin else text.digest(kinds.identity(kind, record), "")
-    if keyed:
-        record["id"] = text.digest(kinds.identity(kind, record), record["branchId"] or "")
-        if writer.tx.tree.get(kinds.path_for(project, kind, record["id"])):  # Taken by one that was renamed since.
+        record["supersedes"] = twin.record["id"] if twin else text.digest(record_format.identity(kind, record), "")
+    if kind.keyed:
+        record["id"] = text.digest(record_format.identity(kind, record), record["branchId"] or "")
+        if writer.tx.tree.get(
+            record_format.path_for(project, kind, record["id"])
+        ):  # Taken by one that was renamed since.
             record["id"] = files.random_id()
     record |= {kind.time: now, "sessionId": given.get("sessionId") or sessions.current(writer)}
     if kind.name == "pattern":
         record["firstSeen"] = now
-    return writer.put(kind, kinds.path_for(project, kind, record["id"]), record), "add"
+    return writer.put(kind, record_format.path_for(project, kind, record["id"]), record), "add"
 
 
 def _stage_update(writer: RecordWriter, kind: Kind, found: Found, news: Json, scope: str = "") -> tuple[Json, str]:
-    record = kinds.normalise(kind, {**found.record, **news})
+    validation.check_typed(kind, news)
+    record = record_format.normalise(kind, {**found.record, **news})
+    validation.check_record(kind, record)
     if scope:
         record |= writer.placing(scope == "branch")
     if record == found.record:
@@ -144,9 +147,7 @@ def _stage_update(writer: RecordWriter, kind: Kind, found: Found, news: Json, sc
     now = clock.now()
     if kind.closed and record["status"] != found.record["status"]:
         record[f"{kind.closed}At"] = now if record["status"] == kind.closed else None
-    return writer.put(
-        kind, found.path, {**record, "lastUpdated" if kind.name == "knowledge" else "updatedAt": now}
-    ), "update"
+    return writer.put(kind, found.path, {**record, kind.changed: now}), "update"
 
 
 def add(writer: RecordWriter, kind: Kind, given: Json, scope: str = "", cited: tuple[str, ...] = ()) -> Json:
@@ -160,7 +161,8 @@ def add(writer: RecordWriter, kind: Kind, given: Json, scope: str = "", cited: t
 def add_tasks(writer: RecordWriter, tasks: list[Json], scope: str = "") -> list[Json]:
     kind = KINDS["task"]
     staged = [
-        stage(writer, kind, task, scope) for task in {kinds.identity(kind, task): task for task in tasks}.values()
+        stage(writer, kind, task, scope)
+        for task in {record_format.identity(kind, task): task for task in tasks}.values()
     ]
     if new := sum(bool(verb) for _, verb in staged):
         writer.commit("task-add", f"task({writer.here.name}): add {text.count(new, 'task')}")
@@ -179,7 +181,7 @@ def update(
     found = writer.find(kind, prefix)
     if verb == "edit":
         merged = {**found.record, **news}
-        content = f"{merged[kind.title]}\n{kinds.prose(kind, merged)}"
+        content = f"{merged[kind.title]}\n{record_format.prose(kind, merged)}"
         cites = citations.collect(writer.here.top, content, cited, found.record.get("files", {}))
         news = {**news, "files": cites} if cites or "files" in found.record else news
     record, changed = _stage_update(writer, kind, found, news, scope)

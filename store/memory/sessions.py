@@ -10,7 +10,7 @@ from compounded.store.checkout import state as places
 from compounded.store.index import database, queries
 from compounded.store.index.queries import Found
 from compounded.store.memory.records import RecordWriter
-from compounded.store.model import kinds
+from compounded.store.model import kinds, record_format, validation
 from compounded.store.repo import config
 from compounded.store.repo.transaction import Transaction
 
@@ -42,7 +42,7 @@ def _stage_start(writer: RecordWriter, name: str, context: Json) -> Json:
         **writer.placing(True),
     }
     writer.session = record["id"]
-    return writer.put(SESSION, kinds.path_for(writer.open_project(), SESSION, record["id"]), record)
+    return writer.put(SESSION, record_format.path_for(writer.open_project(), SESSION, record["id"]), record)
 
 
 def counts(writer: RecordWriter, session: str) -> dict[str, int]:
@@ -80,18 +80,19 @@ def current(writer: RecordWriter) -> str | None:
         return writer.session
     settings = config.load(store)
     for found in _active(writer):
-        expired = time.time() - clock.seconds(found.record.get("startTime")) > settings["autoSessionHours"] * clock.HOUR
-        if not (expired and settings["autoSession"]):
+        expired = time.time() - clock.seconds(found.record.get("startTime")) > settings.auto_session_hours * clock.HOUR
+        if not (expired and settings.auto_session):
             writer.session = str(found.record["id"])
             return writer.session
         _stage_end(writer, writer.fresh(found), None)
-    if settings["autoSession"]:
+    if settings.auto_session:
         _stage_start(writer, f"Session of {clock.now()[:10]}", {"auto": True})
     return writer.session
 
 
 def start(writer: RecordWriter, name: str, context: Json) -> Json:
     """Inside the host this names its session. Outside, it ends the one before."""
+    validation.check_typed(SESSION, {"name": name, "context": context})
     writer.open_project()
     if writer.tx.store.session and (found := _of_host(writer)):
         record = writer.put(SESSION, found.path, {**found.record, "name": name, "context": context, "status": "active"})
@@ -102,13 +103,14 @@ def start(writer: RecordWriter, name: str, context: Json) -> Json:
 
 
 def end(writer: RecordWriter, prefix: str = "", outcome: str | None = None) -> Json:
+    validation.check_typed(SESSION, {"outcome": outcome})
     if prefix:
         found = writer.find(SESSION, prefix)
     elif own := (writer.tx.store.session and _of_host(writer)) or next(iter(_active(writer)), None):
         found = writer.fresh(own)
     elif writer.tx.store.session and outcome:
         record = _stage_start(writer, "Claude Code session", {})
-        found = Found(kinds.path_for(writer.open_project(), SESSION, record["id"]), record)
+        found = Found(record_format.path_for(writer.open_project(), SESSION, record["id"]), record)
     else:
         raise NotFound("No session is active on this branch.", "start one with `compounded session start NAME`.")
     writer.session = found.record["id"]
@@ -145,7 +147,7 @@ def apply_spooled_end(tx: Transaction, item: Json) -> None:
             if not (made and writer.here.projects):
                 return
             record = _stage_start(writer, "Claude Code session", {})
-            found = Found(kinds.path_for(writer.open_project(), SESSION, record["id"]), record)
+            found = Found(record_format.path_for(writer.open_project(), SESSION, record["id"]), record)
         elif found.record["status"] == "completed" and found.record.get("endTime", "") >= item["active"]:
             return
         subjects = (made or "").splitlines()

@@ -30,11 +30,11 @@ def read(store: Store) -> Preferences:
     data = files.read(store.path(layout.USER)) or b""
     content = text.decode(data[: limits.DOCUMENT])
     if "\0" in content or secrets.find(content):
-        from compounded.store.repo.transaction import snapshot
+        from compounded.store.repo.trees import snapshot
 
         with snapshot(store) as tree:
             content = text.decode(tree.read(layout.USER) or b"")
-    return Preferences(content.strip(), config.load(store)["memory.user_char_limit"])
+    return Preferences(content.strip(), config.load(store).memory_user_char_limit)
 
 
 def add(store: Store, addition: str) -> Preferences:
@@ -45,7 +45,7 @@ def add(store: Store, addition: str) -> Preferences:
     if not line:
         raise Refusal("There is nothing to add.", 'try `compounded user add "I prefer pnpm"`.')
     line = line if line.startswith(("- ", "* ", "#")) else f"- {line}"
-    limit = config.load(store)["memory.user_char_limit"]
+    limit = config.load(store).memory_user_char_limit
     with access.writing(store) as tx:
         current = text.decode(tx.tree.read(layout.USER) or b"").rstrip()
         if any(f"\n{form}\n" in f"\n{current}\n" for form in (line, addition.strip())):

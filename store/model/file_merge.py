@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
-from compounded.store.model import documents, kinds, layout, text_merge, topic_format
+from compounded.store.model import config_format, documents, kinds, layout, record_format, text_merge, topic_format
 from compounded.store.model.documents import Document
-from compounded.store.repo import config
 from compounded.store.skills import ledger
 
 LINE = "line"
@@ -67,8 +66,8 @@ def _text(_: str, sides: list[bytes]) -> Merged:
 
 
 def _record(path: str, sides: list[bytes]) -> Merged:
-    record, conflicts = fields(*(kinds.parse(path, side) if side else {} for side in sides))
-    return kinds.render(kinds.of_path(path), record), conflicts
+    record, conflicts = fields(*(record_format.parse(path, side) if side else {} for side in sides))
+    return record_format.render(kinds.of_path(path), record), conflicts
 
 
 def _topic(path: str, sides: list[bytes]) -> Merged:
@@ -79,8 +78,8 @@ def _topic(path: str, sides: list[bytes]) -> Merged:
 
 
 def _config(_: str, sides: list[bytes]) -> Merged:
-    flat, conflicts = fields(*map(config.parse, sides))
-    return config.render(flat), conflicts
+    flat, conflicts = fields(*map(config_format.parse, sides))
+    return config_format.render(flat), conflicts
 
 
 def _json(path: str, sides: list[bytes]) -> Merged:

@@ -3,11 +3,11 @@
 import re
 
 from compounded.store.base.errors import Refusal
+from compounded.store.model.kinds import KINDS
 
 FORMAT = 1
 USER = "USER.md"
 TIERS = ("proposed", "verified", "trusted", "autonomous", "rejected")
-RECORD_KINDS = ("decision", "pattern", "task", "knowledge", "session", "summary")
 SKILL_NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 FOLDERS = ("skills", "events", "versions", "topics", "projects", "tombstones", "conflicts", "purged", "truncations")
 
@@ -20,7 +20,7 @@ AREAS = {
     "skill": rf"skills/\.(?:{'|'.join(TIERS)})/[^/]+/.+",
     "event": rf"events/{SKILL_NAME}/[\w-]+\.jsonl",
     "version": rf"versions/{SKILL_NAME}/[0-9a-f]{{12}}/.+",
-    "record": rf"{_PROJECT}/(?:{'|'.join(RECORD_KINDS)})/[0-9a-f]{{2}}/[^/]+\.md",
+    "record": rf"{_PROJECT}/(?:{'|'.join(KINDS)})/[0-9a-f]{{2}}/[^/]+\.md",
     "topic": rf"(?:{_PROJECT}/)?topics/[^/]+\.md",
     "project": rf"{_PROJECT}/project\.json",
     "branch": rf"{_PROJECT}/branches/[0-9a-f]+\.json",

@@ -1,12 +1,13 @@
-"""Holding what comes from outside (hand edits and imports) to the schemas."""
+"""The one validator. Every file passes `check_file` on its way into a commit, whoever wrote it."""
 
 from typing import Any
 
 from compounded import schemas
 from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model import documents, kinds, layout, topic_format
-from compounded.store.repo import config
+from compounded.store.base.files import Json
+from compounded.store.model import config_format, documents, kinds, layout, record_format, topic_format
+from compounded.store.model.kinds import Kind
 
 
 def check(schema: str, value: Any, name: str) -> None:
@@ -14,7 +15,9 @@ def check(schema: str, value: Any, name: str) -> None:
         raise Refusal(f"{name} does not fit the {schema} schema: {problem}.", "mend that field.")
 
 
-def check_file(path: str, data: bytes) -> None:
+def check_file(path: str, data: bytes, name: str = "") -> None:
+    """`name` is what a refusal calls the file, by default its path."""
+    name = name or path
     area = layout.area(path)
     if area is None:
         raise Refusal(f"{path} is not a file that the store holds.", "move it elsewhere.")
@@ -22,13 +25,27 @@ def check_file(path: str, data: bytes) -> None:
         limits.check_size(path, len(data), limits.DOCUMENT)
         text.decode_file(data, path)
     elif area == "config":
-        config.validate(data)
+        config_format.validate(data)
     elif area == "record":
-        check(kinds.of_path(path).name, kinds.parse(path, data), path)
+        check(kinds.of_path(path).name, record_format.parse(path, data), name)
     elif area == "topic":
-        check(area, topic_format.parse(path, data).fields, path)
+        check(area, topic_format.parse(path, data).fields, name)
     elif area == "event":
         for number, line in enumerate(data.splitlines(), 1):
             check(area, documents.parse_json(line, f"{path}, line {number},"), f"{path}, line {number},")
     elif area not in ("skill", "version", "readme"):
         check(area, documents.parse_json(data, path), path)
+
+
+def check_typed(kind: Kind, fields: Json) -> None:
+    """What is typed into a record's fields is held to more than its file is: a size, and no blank title."""
+    for field, value in fields.items():
+        size = len(text.encode(record_format.as_text(value)))
+        limits.check_size(f"The {kind.name}'s {field}", size, limits.RECORD_TEXT)
+        if record_format.rules(kind).get(field, {}).get("minLength") and not record_format.as_text(value).strip():
+            raise Refusal(f"A {kind.name} needs some text as its {field}.", f"see `compounded {kind.name} --help`.")
+
+
+def check_record(kind: Kind, fields: Json) -> None:
+    if problem := schemas.problem(kind.name, fields):
+        raise Refusal(f"A {kind.name}'s {problem}.", f"see `compounded {kind.name} --help`.")

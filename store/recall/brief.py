@@ -7,7 +7,7 @@ from compounded.store.base import clock, text
 from compounded.store.base.files import Json
 from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
-from compounded.store.model import kinds
+from compounded.store.model import kinds, record_format
 
 
 class Section(NamedTuple):
@@ -34,7 +34,7 @@ class Brief(NamedTuple):
 def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
     tags = [record.get("priority"), record.get("status") == "in-progress" and "in progress"]
     label = ", ".join(tag for tag in tags if tag)
-    details = "; ".join(kinds.prose(kind, record).splitlines())
+    details = "; ".join(record_format.prose(kind, record).splitlines())
     content = text.one_line(f"{record[kind.title]}{f' ({details})' if details else ''}"[: width * 4])
     return f"- {f'[{label}] ' if label else ''}{text.one_line(content, width)} [{record['id']}]", len(content) <= width
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compounded.store.base.files import Json
 from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries, terms, vectors
-from compounded.store.model import kinds
+from compounded.store.model import kinds, record_format
 from compounded.store.recall import prompts, ranking
 from compounded.store.recall.ranking import Evidence, Query
 
@@ -36,8 +36,8 @@ class Hit(NamedTuple):
         if self.kind not in kinds.KINDS:
             return str(self.data.get("body", "")).strip()
         kind = kinds.KINDS[self.kind]
-        title = kinds.as_text(self.data[kind.title])
-        return "\n".join(filter(None, [title * (len(title) > 200), kinds.prose(kind, self.data)]))
+        title = record_format.as_text(self.data[kind.title])
+        return "\n".join(filter(None, [title * (len(title) > 200), record_format.prose(kind, self.data)]))
 
 
 def _by_terms(db: sqlite3.Connection, holding: dict[str, int], where: str, limit: int, postings: int) -> list[int]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from compounded.store.base import files
+from compounded.store.model import config_format
 from compounded.store.repo import config
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
@@ -10,19 +11,21 @@ from compounded.store.repo.trees import Blob
 
 
 def change(tx: Transaction, key: str, typed: Any) -> Any:
-    value, store = config.convert(key, typed), tx.store
+    value, store = config_format.convert(key, typed), tx.store
     if store.config_file:
-        current = config.parse(files.read(store.config_file), store.config_file)
+        current = config_format.parse(files.read(store.config_file), store.config_file)
         if not store.dry_run:
-            files.rewrite(store.config_file, config.render({**current, key: value}))
-    elif config.rule_for(key).get("local"):
-        path = store.local(config.PATH)
-        store.save_local(path, {**files.load(path), key: value}, durable=True)
+            files.rewrite(store.config_file, config_format.render({**current, key: value}))
+    elif config_format.rule_for(key).get("local"):
+        config.save_local(store, key, value)
     else:
-        current = config.parse(tx.tree.read(config.PATH))
+        current = config_format.parse(tx.tree.read(config_format.PATH))
         if key not in current or current[key] != value:
             message = CommitMessage(
                 "config", f"config: {key} = {str(value).lower() if isinstance(value, bool) else value}"
             )
-            tx.commit(message._replace(target="config"), {config.PATH: Blob.of(config.render({**current, key: value}))})
+            tx.commit(
+                message._replace(target="config"),
+                {config_format.PATH: Blob.of(config_format.render({**current, key: value}))},
+            )
     return value

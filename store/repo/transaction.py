@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 
 from compounded.store.base import files, secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
+from compounded.store.model import layout, validation
 from compounded.store.repo import commits, locking, worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import MAIN, Git, read_ref
@@ -45,7 +46,7 @@ class Transaction:
         total: Changes = {}
         parts: list[bytes] = []
         for message, changes in steps:
-            self._check_secrets(message, changes)
+            self._check(message, changes)
             signed = message._replace(
                 actor=message.actor or self.store.actor, session=message.session or self.store.session
             )
@@ -63,13 +64,19 @@ class Transaction:
         self._land(changes, {}, lambda: self.git.run("update-ref", MAIN, commit, self.tree.commit))
         self.made += 1
 
-    def _check_secrets(self, message: CommitMessage, changes: Changes) -> None:
+    def _check(self, message: CommitMessage, changes: Changes) -> None:
+        """What git has already was checked on its way in. So whatever a store commits, another store accepts."""
+        for path, blob in changes.items():
+            if reason := blob and layout.unsafe(path):
+                raise Refusal(f"{text.one_line(path, 120)} {reason}.", "choose another name.")
+            if blob and blob.data is not None:
+                validation.check_file(path, blob.data, blob.label)
         if self.store.allow_secret:
             return
         before = b""
         for path, blob in changes.items():
             if blob and blob.data is not None and secrets.find(text.decode(blob.data)):
-                secrets.check(path, blob.data, self.tree.read(path) or b"")
+                secrets.check(blob.label or path, blob.data, self.tree.read(path) or b"")
                 before += blob.data
         if any(changes.values()):
             secrets.check("The text", text.encode("\n".join([message.subject, message.reason, *changes])), before)
@@ -153,10 +160,3 @@ def begin(store: Store) -> Iterator[Transaction]:
     finally:
         if descriptor is not None:
             locking.release(store, descriptor)
-
-
-@contextmanager
-def snapshot(store: Store, commit: str = "") -> Iterator[Tree]:
-    """A commit, by default the newest, for reading without the lock."""
-    with Objects(Git.of(store)) as objects:
-        yield Tree(objects, commit or read_ref(store.git_dir))

@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.base.errors import GitFailed
 from compounded.store.base.files import Json
-from compounded.store.repo.gateway import Git
+from compounded.store.repo.gateway import Git, read_ref
+from compounded.store.repo.store import Store
 
 if TYPE_CHECKING:
     import subprocess
@@ -22,12 +24,15 @@ class Blob(NamedTuple):
     oid: str
     mode: str = FILE
     data: bytes | None = None
+    label: str = ""  # What a refusal calls new content, where its path would tell the person little.
 
     @classmethod
-    def of(cls, data: bytes, mode: str = FILE) -> "Blob":
+    def of(cls, data: bytes, mode: str = FILE, label: str = "") -> "Blob":
         import hashlib
 
-        return cls(hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest(), mode, data)
+        return cls(
+            hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest(), mode, data, label
+        )
 
 
 Changes = dict[str, Blob | None]
@@ -169,3 +174,10 @@ class Tree:
             if same(changes[path], older.get(path)):
                 del changes[path]
         return changes
+
+
+@contextmanager
+def snapshot(store: Store, commit: str = "") -> Iterator[Tree]:
+    """A commit, by default the newest, for reading without the lock."""
+    with Objects(Git.of(store)) as objects:
+        yield Tree(objects, commit or read_ref(store.git_dir))

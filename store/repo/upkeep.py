@@ -16,7 +16,7 @@ def after_commits(store: Store, made: int) -> None:
     settings = config.load(store)
     path = store.local("upkeep.json")
     counts = files.load(path)
-    backup_every = settings["backupInterval"] if settings["autoBackup"] else 0
+    backup_every = settings.backup_interval if settings.auto_backup else 0
     for job, interval in (("repack", _REPACK_EVERY), ("backup", backup_every)):
         counts[job] = counts.get(job, 0) + made
         if interval and counts[job] >= interval:

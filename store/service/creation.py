@@ -5,8 +5,8 @@ import shutil
 
 from compounded.store.base import files
 from compounded.store.base.errors import Refusal
-from compounded.store.model import layout
-from compounded.store.repo import config, transaction, worktree
+from compounded.store.model import config_format, layout
+from compounded.store.repo import transaction, worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import Git, read_ref, release
 from compounded.store.repo.store import Store
@@ -27,7 +27,7 @@ _SETTINGS = b"""
 [maintenance]
 \tauto = false
 """
-DEFAULTS = {"format.json": files.pretty({"version": layout.FORMAT}), config.PATH: b"{}\n", layout.USER: b""}
+DEFAULTS = {"format.json": files.pretty({"version": layout.FORMAT}), config_format.PATH: b"{}\n", layout.USER: b""}
 
 
 def bare(folder: str) -> Git:
@@ -100,7 +100,7 @@ def _check_existing_repository(store: Store) -> None:
 def _first_commit(tx: transaction.Transaction) -> None:
     changes: Changes = {path: Blob.of(data) for path, data in DEFAULTS.items() if not tx.tree.get(path)}
     # A file that is already there stays as it is, and is committed next as a hand edit.
-    for path in (config.PATH, layout.USER):
+    for path in (config_format.PATH, layout.USER):
         if worktree.read(tx.store.path(path)):
             changes.pop(path, None)
     reason = f"Created on machine {tx.store.machine}."

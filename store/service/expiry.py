@@ -10,7 +10,7 @@ from compounded.store.service import access
 
 
 def reject_stale(store: Store, skills: list[Json]) -> None:
-    days = config.load(store)["skills.proposal_ttl_days"]
+    days = config.load(store).skills_proposal_ttl_days
     waiting = [skill for skill in skills if skill["pending"] and (skill["candidate"] or not skill["pinned"])]
     stale = [skill for skill in waiting if time.time() - clock.seconds(skill["pending"]["since"]) > days * clock.DAY]
     if stale and not store.dry_run:

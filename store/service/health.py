@@ -13,10 +13,11 @@ from compounded.store.base import files, secrets, system, text
 from compounded.store.base.errors import Refusal, SecretFound
 from compounded.store.exchange import purge
 from compounded.store.index import database
-from compounded.store.model import layout, validation
-from compounded.store.repo import config, locking, transaction, worktree
+from compounded.store.model import config_format, layout, validation
+from compounded.store.repo import locking, transaction, worktree
 from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
+from compounded.store.repo.trees import snapshot
 from compounded.store.service import access, creation, hand_edits, jobs, repairs
 
 _STALE_LOCK = 60
@@ -158,7 +159,7 @@ def _edits(store: Store) -> Iterator[Problem]:
 def _schemas(store: Store) -> Iterator[Problem]:
     if not store.exists:
         return
-    with transaction.snapshot(store) as tree:
+    with snapshot(store) as tree:
         for path, data in tree.objects.contents(tree.files()):
             for finding in secrets.find(text.decode(data))[:1]:
                 advice = "unless you allowed it, remove it with `compounded purge --text -`."
@@ -171,7 +172,7 @@ def _schemas(store: Store) -> Iterator[Problem]:
                     refusal.hint + " Or set it aside with --fix.",
                     partial(repairs.revert_committed, store, path),
                 )
-        for key in config.stored(store).keys() - config.keys().keys():
+        for key in config_format.parse(tree.read(config_format.PATH)).keys() - config_format.keys().keys():
             yield Problem(
                 f"config.json has a key {key!r} that means nothing.", "see `compounded config get`.", serious=False
             )

@@ -73,7 +73,7 @@ def _backup(store: Store) -> None:
 def _index(store: Store) -> None:
     from compounded.store.index import database
 
-    database.open_current(store, vectors=config.load(store)["recall.semantic"]).close()
+    database.open_current(store, vectors=config.load(store).recall_semantic).close()
     files.remove(store.cache("started-index"))
 
 

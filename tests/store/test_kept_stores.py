@@ -7,6 +7,7 @@ import tarfile
 import pytest
 
 from compounded.store.model import layout
+from compounded.store.model.kinds import KINDS
 from support import sample
 from support.machine import ROOT
 from support.matching import holds
@@ -49,5 +50,5 @@ def test_the_newest_kept_store_has_every_kind_of_file(me):
     unpack(me, FORMATS[-1])
     paths = me.store_git("ls-files").splitlines()
     assert {layout.area(path) for path in paths} == layout.AREAS.keys() - {"readme"}
-    assert {path.split("/")[2] for path in paths if layout.area(path) == "record"} == set(layout.RECORD_KINDS)
+    assert {path.split("/")[2] for path in paths if layout.area(path) == "record"} == set(KINDS)
     assert {path.split("/")[1][1:] for path in paths if layout.area(path) == "skill"} == set(layout.TIERS)

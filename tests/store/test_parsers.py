@@ -13,7 +13,7 @@ from compounded.store.base import secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.index import terms
 from compounded.store.interop import bulk, cmem_import, upstream_formats
-from compounded.store.model import documents, kinds, loose_yaml, topic_format
+from compounded.store.model import documents, kinds, loose_yaml, record_format, topic_format
 from support.strategies import WORDS, values
 
 YAML = st.lists(
@@ -44,14 +44,14 @@ def test_front_matter(front, encoding):
         parsed = documents.parse(data, "x")
         assert documents.parse(documents.render(parsed), "x") == parsed
         assert topic_format.parse("x.md", data).fields["description"] is not None
-        assert "id" in kinds.parse(TASK_PATH, data)
+        assert "id" in record_format.parse(TASK_PATH, data)
 
 
 @given(WORDS.filter(str.strip), WORDS)
 def test_a_record_reads_back_exactly(description, outcome_text):
     kind = kinds.KINDS["task"]
-    record = kinds.normalise(kind, {"id": "00", "description": description, "outcome": outcome_text})
-    assert kinds.parse(TASK_PATH, kinds.render(kind, record)) == record
+    record = record_format.normalise(kind, {"id": "00", "description": description, "outcome": outcome_text})
+    assert record_format.parse(TASK_PATH, record_format.render(kind, record)) == record
 
 
 @given(

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from compounded.store.model import layout
+from compounded.store.model.kinds import KINDS
 from compounded.store.repo.store import Store
 from compounded.store.service import spool
 from support.machine import ROOT, Machine, write
@@ -23,7 +24,7 @@ SKILLS = {  # Description, clean uses.
     "bump-dependency": ("Upgrade one dependency, read its changelog and run the suite.", 2),
 }
 QUESTIONS = [
-    *(f"{kind} list --all" for kind in layout.RECORD_KINDS),
+    *(f"{kind} list --all" for kind in KINDS),
     *("user show", "config get", "memory list", "skill list", "conflicts", "log"),
     *(f"skill {verb} {name}" for verb in ("show", "versions") for name in (*SKILLS, "api-docs")),
 ]
