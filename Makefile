@@ -60,4 +60,4 @@ coverage: $(VENV)/ready client
 	"$(VENV)/bin/coverage" combine --quiet
 	"$(VENV)/bin/coverage" report --fail-under=90
 	"$(VENV)/bin/coverage" report --fail-under=100 \
-	  --include=store/model/ladder.py,store/repo/transaction.py,hooks/guard.py,hooks/command_rules.py
+	  --include=store/model/ladder.py,store/repo/transaction.py,hooks/handlers/guard.py,hooks/handlers/command_rules.py

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from compounded.store.base import clock
 from compounded.store.index import database
-from compounded.store.memory import records
 from compounded.store.model import kinds, record_format
-from compounded.store.repo import transaction
+from compounded.store.repo import cleaning, transaction
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
-from compounded.store.service import access, jobs
+from compounded.store.service.workspace import Writer
 from compounded.store.skills.ledger import SkillDraft
 
 _DOMAIN = [
@@ -66,10 +65,11 @@ def build(project: Path, size: int) -> None:
     for arguments in (["init", "-qb", "main"], [*identity, "commit", "-q", "--allow-empty", "-m", "Start"]):
         subprocess.run(["git", *arguments], cwd=project, check=True)
     chance, store, large = random.Random(size), Store(), size >= 10_000
-    access.refresh(store)
+    opened = Writer(store)
+    opened.refresh()
     Path(store.path("USER.md")).write_text("- I prefer pnpm\n- Short answers\n")
     Path(store.path("config.json")).write_text('{"autoBackup": false}')
-    with records.writing(store) as writer:
+    with opened.project() as writer:
         key = writer.open_project()
         writer.commit("init-project", "project: named")
     with transaction.begin(store) as tx:
@@ -81,7 +81,7 @@ def build(project: Path, size: int) -> None:
             steps.append((CommitMessage("task-add", f"task(project): add {sentence(chance, 6)}"), changes))
         tx.commit_all(steps)
     subprocess.run(["git", "-C", store.root, "repack", "-adfq"], check=True)
-    jobs.repack(store)
+    cleaning.repack(store)
     database.open_current(store, vectors=True).close()
 
 

@@ -1,31 +1,67 @@
-"""One run of the command line: its global flags, its store, and how it answers."""
+"""One run of the command line: its global flags, its way to the store, and how it answers."""
 
 import json
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Concatenate
 
 import click
 
 from compounded.cli import terminal
+from compounded.hooks import hosts
 from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
-from compounded.store.repo import config
-from compounded.store.repo.store import Store
-
-Result = TypeVar("Result")
+from compounded.store.model.caller import Caller
+from compounded.store.model.config_format import Settings
+from compounded.store.service.workspace import Arguments, Reader, Value, Workspace, Writer
 
 
 class App:
     def __init__(self) -> None:
-        actor = os.environ.get("COMPOUNDED_ACTOR") or ("agent" if os.environ.get("CLAUDECODE") else "user")
-        wait = os.environ.get("COMPOUNDED_WAIT", "")
-        session = text.one_line(os.environ.get("CLAUDE_CODE_SESSION_ID", ""), 100)
-        self.store = Store(actor=actor, session=session, wait=int(wait) if wait.isdecimal() else 60)
+        self.host = hosts.current()
+        shell, wait = self.host.shell(), os.environ.get("COMPOUNDED_WAIT", "")
+        actor = os.environ.get("COMPOUNDED_ACTOR") or ("agent" if shell.inside else "user")
+        patience = int(wait) if wait.isdecimal() else 60
+        self.caller = Caller(actor, text.one_line(shell.session, 100), host=self.host.title, wait=patience)
+        self.workspace = Workspace(followers=[hosts.follow_store], on_notice=self.tell)
+        self.commits: list[str] = []
+        self.notices: list[str] = []
         self.output = "text"
         self.quiet = os.environ.get("CLAUDE_MEMORY_SILENT", "").lower() in ("1", "true", "yes", "on")
         self.verbose = self.debug = self.force = self.yes = False
+
+    def tell(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+    def stand_in(self, folder: str) -> None:
+        """Act on the project in another folder than the current one."""
+        self.caller = self.caller._replace(folder=folder)
+
+    def read(
+        self,
+        work: Callable[Concatenate[Reader, Arguments], Value],
+        /,
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Value:
+        return self.workspace.read(self.caller, work, *arguments, **options)
+
+    def write(
+        self,
+        work: Callable[Concatenate[Writer, Arguments], Value],
+        /,
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Value:
+        result = self.workspace.write(self.caller, work, *arguments, **options)
+        self.commits += result.commits
+        return result.value
+
+    @property
+    def settings(self) -> Settings:
+        return self.read(lambda reader: reader.settings)
 
     def show(self, data: Any, lines: Callable[[], terminal.Lines]) -> None:
         """The answer to a question: data for programs, or lines for people."""
@@ -34,19 +70,19 @@ class App:
                 json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None).translate(_ESCAPES)
             )
         elif self.output == "yaml":
-            from compounded.store.interop.cmem_export import to_yaml
+            from compounded.store.model import loose_yaml
 
-            terminal.write(to_yaml(data).removesuffix("\n"))
+            terminal.write(loose_yaml.dump(data).removesuffix("\n"))
         else:
             terminal.page(lines())
 
     def done(self, data: Any, message: str = "") -> None:
         """The confirmation of a write. By default it repeats the subjects of the commits."""
-        lines = [message] if message else self.store.subjects or ["Nothing to change."]
-        if self.store.dry_run:
+        lines = [message] if message else self.commits or ["Nothing to change."]
+        if self.caller.dry_run:
             lines = [f"Dry run, nothing was written: {line}" for line in lines]
-            self.store.notices += lines * (self.output != "text")
-        silent = not self.store.dry_run and (self.quiet or config.load(self.store).silent_mode)
+            self.notices += lines * (self.output != "text")
+        silent = not self.caller.dry_run and (self.quiet or self.settings.silent_mode)
         self.show(data, lambda: [] if silent else list(lines))
 
     def agrees(self, question: str) -> bool:
@@ -56,10 +92,10 @@ class App:
         return terminal.is_interactive() and click.confirm(text.printable(question), err=True)
 
     def require_consent(self, warning: str) -> None:
-        if not self.store.dry_run and not self.agrees(f"{warning} Go ahead?"):
+        if not self.caller.dry_run and not self.agrees(f"{warning} Go ahead?"):
             raise NeedsConsent(warning)
 
-    def with_consent(self, activity: str, work: Callable[[bool], Result]) -> Result:
+    def with_consent(self, activity: str, work: Callable[[bool], Value]) -> Value:
         try:
             with terminal.progress(activity):
                 return work(self.yes or self.force)

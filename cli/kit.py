@@ -44,11 +44,13 @@ def _set_flag(ctx: click.Context, parameter: click.Parameter, value: Any) -> Non
     elif name == "no_color":
         os.environ["NO_COLOR"] = "1"
     elif name == "config":
-        app.store.config_file = os.path.abspath(value)
+        app.caller = app.caller._replace(config_file=os.path.abspath(value))
     elif name == "json":
         app.output = "json"
+    elif name in app.caller._fields:
+        app.caller = app.caller._replace(**{name: value})
     else:
-        setattr(app.store if name in ("dry_run", "allow_secret") else app, name, value)
+        setattr(app, name, value)
 
 
 @cache
@@ -97,8 +99,7 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         assert self.callback
-        if ctx.obj.store.config_file:
-            name = ctx.obj.store.config_file
+        if name := ctx.obj.caller.config_file or os.environ.get("CLAUDE_MEMORY_CONFIG"):
             config_format.validate(
                 files.read_input(name, limits.DOCUMENT) if os.path.exists(name) or self.name != "set" else b"", name
             )
@@ -145,12 +146,11 @@ def completing(kind: str) -> Completer:
     """Completes the names of skills or topics, or the ids of a kind of record."""
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-        from compounded.store.checkout import state
-        from compounded.store.index import database, queries
 
-        with suppress(Refusal), database.reading(store := App().store) as db:
-            query = f"SELECT id FROM docs WHERE kind = ? AND {queries.scope(state.find(store))} ORDER BY id"
-            return [name for (name,) in db.execute(query, (kind,)) if name.startswith(typed) and name.isprintable()]
+        from compounded.store.service import recalling
+
+        with suppress(Refusal):
+            return [name for name in App().read(recalling.names, kind) if name.startswith(typed) and name.isprintable()]
         return []
 
     return complete
@@ -173,11 +173,10 @@ def read_stdin(what: str, limit: int) -> bytes:
 
 def write_file(app: App, path: str, content: str, ours: str = "") -> str:
     """Write a file that the person asked for. One that exists needs --force, unless it holds the mark `ours`."""
-    from compounded.store.exchange import bundles
 
     replaceable = bool(ours) and ours.encode() in (files.read(path) or b"")[:1000]
-    bundles.check_target(app.store, path, app.force or replaceable)
-    if not app.store.dry_run:
+    files.check_target(path, app.workspace.root, app.force or replaceable)
+    if not app.caller.dry_run:
         files.rewrite(path, text.encode(content))
     return os.path.abspath(path)
 

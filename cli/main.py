@@ -4,9 +4,7 @@ import gc
 import importlib
 import io
 import os
-import sqlite3
 import sys
-from contextlib import suppress
 
 import click
 
@@ -14,6 +12,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.base import system
 from compounded.store.base.errors import Refusal
+from compounded.store.model.kinds import KINDS
 
 # For each job, its commands and the module that holds each.
 JOBS = {
@@ -28,11 +27,14 @@ JOBS = {
         **dict.fromkeys(("trust-status", "verify", "trust", "demote", "pin", "unpin"), "skills"),
     },
     "Project memory": {
-        **dict.fromkeys(("decision", "task", "pattern", "knowledge", "session", "summary"), "records"),
+        **dict.fromkeys(KINDS, "records"),
         **dict.fromkeys(("init", "project", "branch", "render"), "project"),
         **dict.fromkeys(("context", "stats", "report", "handoff"), "reports"),
     },
-    "History": dict.fromkeys(("log", "show", "diff", "why", "undo", "purge"), "history"),
+    "History": {
+        **dict.fromkeys(("log", "show", "diff", "why"), "history"),
+        **dict.fromkeys(("undo", "purge"), "taking_back"),
+    },
     "Other machines and tools": {
         **dict.fromkeys(("export", "import", "sync", "conflicts", "backup"), "exchange"),
         "dashboard": "pages",
@@ -82,24 +84,12 @@ def _invoke(app: App, arguments: list[str]) -> int:
     try:
         code = root.main(kit.as_typed(arguments) or ["--help"], "compounded", obj=app, standalone_mode=False)
         return code if isinstance(code, int) else 0
-    except sqlite3.DatabaseError:
-        if app.store.subjects:
-            raise
-        from compounded.store.index import database
-
-        database.discard(app.store)  # Only a cache is damaged, so the command deserves another try.
-        return root.main(kit.as_typed(arguments), "compounded", obj=app, standalone_mode=False) or 0
     finally:
-        if app.store.skills_changed:
-            from compounded.hooks import view
-
-            with suppress(Refusal, OSError):  # The next session start writes the view too.
-                view.follow(app.store)
-        for notice in app.store.notices:
+        for notice in app.notices:
             terminal.warn(f"Note: {notice}")
         if app.verbose:
             terminal.warn(
-                "\n".join([f"Store: {app.store.root}", *(f"Commit: {subject}" for subject in app.store.subjects)])
+                "\n".join([f"Store: {app.workspace.root}", *(f"Commit: {subject}" for subject in app.commits)])
             )
 
 

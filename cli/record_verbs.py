@@ -1,22 +1,16 @@
 """The verbs that every kind of record has, driven from the table of kinds."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.index import queries
 from compounded.store.model import kinds, record_format
 from compounded.store.model.kinds import KINDS, Kind
-from compounded.store.recall import seen
-from compounded.store.service import viewing
-
-if TYPE_CHECKING:
-    from compounded.store.memory.records import RecordWriter
+from compounded.store.service import recording
 
 _PRIORITY = click.Choice(kinds.PRIORITIES, False)
 priority_option = click.option("--priority", type=_PRIORITY)
@@ -26,30 +20,21 @@ _FLAG_NAMES = {"dueDate": "due"}
 _HEADINGS = {"dueDate": "DUE", "startTime": "STARTED", "timestamp": "SAVED", "frequency": "SEEN"}
 
 
-def write(app: App, work: Callable[["RecordWriter"], Json | list[Json]], path: str = "") -> None:
-    from compounded.store.memory import records
-
-    with records.writing(app.store, path) as writer:
-        result = work(writer)
+def saved(app: App, result: Json | list[Json]) -> None:
     named = f" [{result['id']}]" if isinstance(result, dict) else ""
-    app.done(result, (app.store.subjects[-1] if app.store.subjects else "Nothing to change.") + named)
+    app.done(result, (app.commits[-1] if app.commits else "Nothing to change.") + named)
 
 
-def add(
-    app: App, kind: str, fields: Json, scope: str | None = None, cited: tuple[str, ...] = (), path: str = ""
-) -> None:
-    from compounded.store.memory import records
-
-    write(app, lambda writer: records.add(writer, KINDS[kind], fields, scope or "", cited), path)
+def add(app: App, kind: str, fields: Json, scope: str | None = None, cited: tuple[str, ...] = ()) -> None:
+    saved(app, app.write(recording.add, KINDS[kind], fields, scope or "", cited))
 
 
 def update(
     app: App, kind: str, key: str, verb: str, fields: Json, scope: str | None = None, cited: tuple[str, ...] = ()
 ) -> None:
-    from compounded.store.memory import records
 
     given = {field: value for field, value in fields.items() if value is not None}
-    write(app, lambda writer: records.update(writer, KINDS[kind], key, given, verb, scope or "", cited))
+    saved(app, app.write(recording.update, KINDS[kind], key, given, verb, scope or "", cited))
 
 
 def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
@@ -71,7 +56,7 @@ def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
     app.show(rows, lines)
 
 
-def _print_one(app: App, kind: Kind, row: Json) -> None:
+def print_one(app: App, kind: Kind, row: Json) -> None:
     body = record_format.as_text(row.get(kind.body))
     facts = [
         f"{field}: {record_format.as_text(value)}"
@@ -81,21 +66,14 @@ def _print_one(app: App, kind: Kind, row: Json) -> None:
     app.show(row, lambda: [*facts, *["", body] * bool(body)])
 
 
-def show_one(app: App, kind: Kind, key: str) -> None:
-    with viewing.opened(app.store) as (db, here):
-        found = queries.one(db, here, kind, key)
-        seen.add(app.store, seen.keys_of(db, [found.path]))
-    _print_one(app, kind, queries.present(here, kind.name, found.record))
-
-
 def identifier(kind: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     return click.argument("key", metavar="ID", shell_complete=kit.completing(kind))
 
 
-def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
+def group_for(kind: Kind) -> kit.Group:
     """A kind's command group, with the four verbs that every kind has."""
-    kind, group = KINDS[name], kit.Group(name, help=about, fallback=fallback)
-    narrowing = "category" if name == "knowledge" else "status" if "status" in kind.defaults else "type"
+    name, narrowing = kind.name, kind.grouped_by
+    group = kit.Group(name, help=kind.about)
 
     @group.command("list", help=f"List the {kind.plural} that are open and visible on this branch.")
     @click.argument("only", required=False, metavar=f"[{narrowing.upper()}]")
@@ -107,16 +85,13 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
         app: App, only: str | None, narrowed: str | None, everything: bool, priority: str | None, all_branches: bool
     ) -> None:
         only = only or narrowed
-        with viewing.opened(app.store) as (db, here):
-            rows = queries.listing(
-                db, here, kind, closed_too=everything or bool(only), all_branches=everything or all_branches
-            )
+        rows = app.read(recording.listing, kind, everything or bool(only), everything or all_branches)
         print_list(app, kind, narrow(kind, narrow(kind, rows, narrowing, only), "priority", priority))
 
     @group.command("show", help=f"Show one {name} in full.")
     @identifier(name)
     def show(app: App, key: str) -> None:
-        show_one(app, kind, key)
+        print_one(app, kind, app.read(recording.show, kind, key))
 
     @group.command("edit", help=f"Change some fields of a {name}. With no option, it opens in the editor.")
     @identifier(name)
@@ -127,11 +102,10 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
         if scope or cited or any(value is not None for value in fields.values()):
             update(app, name, key, "edit", fields, scope, cited)
             return
-        from compounded.cli import editing
+        from compounded.cli.screen import editing
 
-        with viewing.opened(app.store) as (db, here):
-            path = queries.one(db, here, kind, key).path
-        app.done({"changed": editing.edit_stored(app.store, path)})
+        path = app.read(recording.find, kind, key).path
+        app.done({"changed": editing.edit_stored(app, path)})
 
     edit.params += [click.Option([f"--{_FLAG_NAMES.get(field, field)}"]) for field in kind.editable]
 
@@ -139,12 +113,11 @@ def group_for(name: str, about: str, fallback: str = "") -> kit.Group:
     @identifier(name)
     @click.argument("category", required=False, metavar="[CATEGORY]" * (name == "knowledge"))
     def delete(app: App, key: str, category: str | None) -> None:
-        from compounded.store.memory import records
 
         if category and name != "knowledge":
             raise click.UsageError("Give one id.")
-        key = find_knowledge(app, key, category)["id"] if category else key
-        write(app, lambda writer: records.delete(writer, kind, key))
+        key = app.read(recording.show_knowledge, key, category)["id"] if category else key
+        saved(app, app.write(recording.delete, kind, key))
 
     return group
 
@@ -161,14 +134,14 @@ def narrow(kind: Kind, rows: list[Json], field: str, wanted: str | None) -> list
     return [row for row in rows if row.get(field) == value]
 
 
-def find_knowledge(app: App, key: str, category: str | None) -> Json:
-    with viewing.opened(app.store) as (db, here):
-        found = queries.select(db, here, KINDS["knowledge"], where="title = ?", values=(key,))
-        found = [one for one in found if category in (None, one.record["category"])]
-        found = [one for one in found if one.record["category"] == "general"] or found
-        if not found:
-            raise NotFound(f"There is no knowledge with the key {key!r}.", "see `compounded knowledge list`.")
-        if len(categories := {one.record["category"] for one in found}) > 1:
-            raise Refusal(f"{key!r} is a key in {', '.join(sorted(categories))}.", "give the category after the key.")
-        seen.add(app.store, seen.keys_of(db, [found[0].path]))
-    return queries.present(here, "knowledge", found[0].record)
+def give_plain_add(group: kit.Group, kind: Kind) -> None:
+    """For a kind that has no verbs of its own: its title as the argument, and its other fields as options."""
+
+    @group.command("add", help=f"Add a {kind.name}.")
+    @click.argument("headline", metavar=kind.title.upper())
+    @scope_option
+    @file_option
+    def add_one(app: App, headline: str, scope: str | None, cited: tuple[str, ...], **typed: str | None) -> None:
+        add(app, kind.name, {**typed, kind.title: headline}, scope, cited)
+
+    add_one.params += [click.Option([f"--{field}"]) for field in kind.editable if field != kind.title]

@@ -1,1 +1,1 @@
-"""All that knows Claude Code: hook handlers, the plugin and headless model calls."""
+"""Living inside a coding agent: its hooks, our plugin for it, and background calls to its model."""

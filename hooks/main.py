@@ -3,68 +3,63 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 
-from compounded.hooks.event import OUTPUT_LIMIT, Event, Reply
-from compounded.store.base.errors import Busy, Refusal
+from compounded.hooks import hosts
+from compounded.hooks.context import Hook
+from compounded.hooks.protocol import Event, Host, Moment, Reply
+from compounded.store.base.files import Json
+from compounded.store.model.caller import Caller
+from compounded.store.service.workspace import Workspace, Writer
 
-_HANDLERS = {
-    "SessionStart": ("start", "session_start"),
-    "SubagentStart": ("start", "subagent_start"),
-    "UserPromptSubmit": ("prompt", "submitted"),
-    "UserPromptExpansion": ("slash", "expanded"),
-    "PreToolUse": ("guard", "before_tool"),
-    "PreToolUse:Skill": ("gate", "before_skill"),
-    "PostToolUse:Skill": ("gate", "after_skill"),
-    "Stop": ("turn", "stopped"),
-    "SessionEnd": ("turn", "session_end"),
+_LOCK_WAIT = 0.4
+_HANDLERS: dict[Moment, tuple[str, str]] = {
+    "start": ("start", "session_start"),
+    "subagent": ("start", "subagent_start"),
+    "prompt": ("prompt", "submitted"),
+    "command": ("slash", "typed"),
+    "typed skill": ("gate", "typed"),
+    "before tool": ("guard", "before_tool"),
+    "after tool": ("gate", "after_tool"),
+    "stop": ("stop", "turn_stopped"),
+    "end": ("stop", "session_end"),
 }
 
 
-def render(event: Event, reply: Reply) -> str:
-    specific = {"additionalContext": reply.context} if reply.context else {}
-    output = dict(reply.fields or {})
-    if specific or reply.specific:
-        output["hookSpecificOutput"] = {"hookEventName": event.name, **specific, **(reply.specific or {})}
-    if event.name == "SessionEnd":  # The host shows nothing now.
-        event.store.post_notices()
-    elif event.store.notices:
-        from compounded.store.base import text
-
-        lines = [f"compounded: {text.one_line(notice, 300)}" for notice in event.store.notices]
-        output["systemMessage"] = "\n".join(lines[:4] + [f"compounded: and {len(lines) - 4} more"] * (len(lines) > 4))
-    printed = json.dumps(output, ensure_ascii=False) if output else ""
-    # The host counts as JavaScript does, in UTF-16 units.
-    excess = len(printed.encode("utf-16", "replace")) // 2 - OUTPUT_LIMIT
-    if excess > 0 and reply.context:
-        opening, _, closing = reply.context.rpartition("\n")
-        kept = opening[: max(0, len(opening) * OUTPUT_LIMIT // (OUTPUT_LIMIT + excess) - 50)]
-        return render(event, reply._replace(context=f"{kept}…\n{closing}" if kept else ""))
-    return printed
+def _handler(event: Event) -> Callable[[Hook], Reply]:
+    is_skill = event.moment == "before tool" and event.call.action == "skill"
+    module, function = ("gate", "before_skill") if is_skill else _HANDLERS[event.moment]
+    handler: Callable[[Hook], Reply] = getattr(
+        __import__(f"compounded.hooks.handlers.{module}", fromlist=[function]), function
+    )
+    return handler
 
 
-def handle(event: Event) -> Reply:
-    route = _HANDLERS.get(f"{event.name}:{event.text('tool_name')}") or _HANDLERS.get(event.name)
-    if route is None:
-        return Reply()
-    try:
-        module = __import__(f"compounded.hooks.{route[0]}", fromlist=[route[1]])
-        reply: Reply = getattr(module, route[1])(event)
-        return reply
-    except Busy:
-        pass
-    except Refusal as refusal:
-        if event.name == "SessionStart":
-            event.store.tell(f"{refusal.cause} Hint: {refusal.hint}")
-    except Exception as error:
-        event.log(error)
-    return Reply()
+def _handle(writer: Writer, host: Host, event: Event) -> Reply:
+    hook, reply = Hook(host, event, writer), Reply()
+    with hook.optional():
+        reply = _handler(event)(hook)
+    if event.moment == "end":  # The host shows nothing now.
+        writer.store.post_notices()
+    if reply.decision == "ask" and not host.abilities.ask:
+        return reply._replace(decision="deny", reason=f"This needs the person's consent, so ask them: {reply.reason}")
+    return reply
 
 
-def main(name: str, data: bytes) -> None:
+def answer(host: Host, name: str, payload: Json) -> str:
+    event = host.read_event(name, payload)
+    if event is None:
+        return ""
+    caller = Caller("hook", event.session, event.folder, host.title, _LOCK_WAIT, impatient=True)
+    result = Workspace(followers=[hosts.follow_store]).write(caller, _handle, host, event)
+    return host.write_reply(event, result.value, () if event.moment == "end" else result.notices)
+
+
+def main(name: str, data: bytes, host: str = hosts.NAMES[0]) -> None:
+    """Installed plugins call this, those of earlier releases too."""
     try:
         payload = json.loads(data.decode(errors="replace"))
     except (ValueError, RecursionError):
         return
     if isinstance(payload, dict):
-        event = Event(name, payload)
-        os.write(sys.stdout.fileno(), render(event, handle(event)).encode(errors="replace"))
+        os.write(sys.stdout.fileno(), answer(hosts.get(host), name, payload).encode(errors="replace"))

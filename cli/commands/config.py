@@ -5,8 +5,7 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.model import config_format
-from compounded.store.repo import config
-from compounded.store.service import access
+from compounded.store.service import notes
 
 settings_group = kit.Group("config", default="get", help="Read and change settings.")
 
@@ -23,8 +22,7 @@ def _spelled(value: object) -> str:
 @click.argument("key", required=False, shell_complete=_keys)
 def get(app: App, key: str | None) -> None:
     """Show one setting, or all."""
-    access.refresh(app.store, create=False)
-    values = config.load(app.store).by_key()
+    values = app.read(notes.current_settings).by_key()
     if key:
         config_format.rule_for(key)
         app.show(values[key], lambda: [_spelled(values[key])])
@@ -39,11 +37,7 @@ def get(app: App, key: str | None) -> None:
 @click.argument("value")
 def set_value(app: App, key: str, value: str) -> None:
     """Change a setting."""
-    from compounded.store.repo import settings
-
-    config_format.convert(key, value)
-    with access.writing(app.store) as tx:
-        stored = settings.change(tx, key, value)
+    stored = app.write(notes.change_setting, key, value)
     app.done({"key": key, "value": stored}, f"{key} = {_spelled(stored)}")
 
 

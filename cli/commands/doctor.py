@@ -4,7 +4,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks import diagnosis
+from compounded.hooks import hosts
 from compounded.store.base.errors import Refusal
 from compounded.store.service import health
 
@@ -14,11 +14,11 @@ from compounded.store.service import health
 def doctor(app: App, fix: bool) -> None:
     """Check the store and the plugin, and say what to do."""
     with terminal.progress("Checking"):
-        rows = health.examine(app.store, fix, diagnosis.CHECKS)
+        rows = app.write(
+            health.examine, fix, {name: check for host in hosts.every() for name, check in host.setup.checks().items()}
+        )
     errors = [row for row in rows if row["status"] == "error"]
-    app.store.notices = [
-        notice for notice in app.store.notices if not any(notice.startswith(row["detail"]) for row in errors)
-    ]
+    app.notices = [notice for notice in app.notices if not any(notice.startswith(row["detail"]) for row in errors)]
     lines: list[str | terminal.Styled] = []
     for row in rows:
         line = f"{row['status']:8}{row['check']}" + (f": {row['detail']}" if row["detail"] else "")

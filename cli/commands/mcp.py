@@ -12,7 +12,7 @@ def mcp(app: App) -> None:
         from compounded.cli.mcp import server
     except ImportError as error:
         raise Refusal("The MCP server needs the `mcp` extra.", 'in the clone, run `pip install ".[mcp]"`.') from error
-    server.build(app.store.session).run()
+    server.build(app.caller.session).run()
 
 
 COMMANDS = [mcp]

@@ -1,7 +1,6 @@
 """USER.md, topic files and the memory screen."""
 
 import copy
-import os
 import sys
 
 import click
@@ -12,11 +11,10 @@ from compounded.cli.commands import search
 from compounded.store.base import clock, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.memory import citations, records, topics, user
 from compounded.store.model import layout, topic_format
-from compounded.store.recall import seen
-from compounded.store.repo import config
-from compounded.store.service import access, viewing
+from compounded.store.model.preferences import Preferences
+from compounded.store.service import notes
+from compounded.store.service.workspace import Reader
 
 user_group = kit.Group("user", default="show", help="Read and change USER.md, which every session gets.")
 memory = kit.Group("memory", default="screen", help="Open the memory screen, or work with topic files.")
@@ -33,17 +31,16 @@ _OVERVIEW = (
 )
 
 
-def _preferences(found: user.Preferences) -> Json:
+def _preferences(found: Preferences) -> Json:
     return {"text": found.text, "characters": len(found.text), "limit": found.limit, "truncated": found.overflows}
 
 
 @user_group.command("show")
 def show_user(app: App) -> None:
     """Print USER.md."""
-    access.refresh(app.store)
-    found = user.read(app.store)
+    found = app.read(notes.preferences)
     if found.overflows:
-        app.store.tell(f"Sessions get only the first {found.limit} of its {len(found.text)} characters.")
+        app.tell(f"Sessions get only the first {found.limit} of its {len(found.text)} characters.")
     app.show(_preferences(found), lambda: [found.text or 'USER.md is empty. Try: compounded user add "I prefer pnpm"'])
 
 
@@ -51,16 +48,16 @@ def show_user(app: App) -> None:
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 def add_user(app: App, words: tuple[str, ...]) -> None:
     """Add a line to USER.md."""
-    app.done(_preferences(user.add(app.store, " ".join(words))))
+    app.done(_preferences(app.write(notes.add_preference, " ".join(words))))
 
 
 @user_group.command("edit")
 def edit_user(app: App) -> None:
     """Open USER.md in the editor."""
-    from compounded.cli import editing
+    from compounded.cli.screen import editing
 
-    access.refresh(app.store)
-    app.done({"changed": editing.edit_stored(app.store, layout.USER)})
+    app.read(Reader.refresh)
+    app.done({"changed": editing.edit_stored(app, layout.USER)})
 
 
 @memory.command("screen", hidden=True)
@@ -68,11 +65,11 @@ def screen(app: App) -> None:
     """Open the full-screen view. Without a terminal, print an overview."""
     from compounded.cli.commands import status
 
-    data = status.gather(app.store)
+    data = app.write(status.gather, app.host)
     if terminal.is_interactive() and sys.stdout.isatty() and app.output == "text":
         from compounded.cli.screen import window
 
-        window.run(app.store)
+        window.run(app)
     else:
         app.show(
             data, lambda: [*status.lines(data), "", terminal.heading("Commands"), terminal.Table(("", ""), _OVERVIEW)]
@@ -98,14 +95,12 @@ def write(
     everywhere: bool,
 ) -> None:
     """Create or replace a topic file, with its body on standard input."""
-    is_model = app.store.actor == "agent" and not os.environ.get("CLAUDE_CODE_CHILD_SESSION")
-    if is_model and not config.load(app.store).memory_auto:
+    is_model = app.caller.actor == "agent" and app.host.shell().by_model
+    if is_model and not app.settings.memory_auto:
         raise Refusal("memory.auto is off, so the agent does not write topics.", "the person can switch it on.")
     content = body or text.decode_file(kit.read_stdin("The topic's body", limits.DOCUMENT), "The topic's body")
-    with records.writing(app.store) as writer:
-        given = {"description": description, "type": label, "examples": list(examples)}
-        row = topics.write(writer, name, content, given, everywhere, cited)
-    app.done(row)
+    given = {"description": description, "type": label, "examples": list(examples)}
+    app.done(app.write(notes.write_topic, name, content, given, everywhere, cited))
 
 
 @memory.command("list")
@@ -113,8 +108,7 @@ def write(
 @click.option("--all", "_", is_flag=True, hidden=True)
 def list_topics(app: App, label: str | None, _: bool) -> None:
     """List the topics of this project and of all projects."""
-    with viewing.opened(app.store) as (db, here):
-        rows = [row for row in topics.listing(db, here) if label in (None, row["type"])]
+    rows = [row for row in app.read(notes.list_topics) if label in (None, row["type"])]
     cells = [(row["name"], row["type"], row["scope"], row["description"]) for row in rows]
     empty = "No topics yet. Claude saves them as it learns, or see `compounded memory write --help`."
     app.show(rows, lambda: terminal.table(("NAME", "TYPE", "SCOPE", "DESCRIPTION"), cells, empty))
@@ -125,9 +119,7 @@ def list_topics(app: App, label: str | None, _: bool) -> None:
 @_everywhere
 def show(app: App, name: str, everywhere: bool) -> None:
     """Print a topic."""
-    with viewing.opened(app.store) as (db, here):
-        row = topics.find(db, here, name, "global" * everywhere)
-        seen.add(app.store, seen.keys_of(db, [row["path"]]))
+    row = app.read(notes.show_topic, name, "global" * everywhere)
     saved = f", saved {clock.age(row['updatedAt'])}" if row.get("updatedAt") else ""
     app.show(
         row,
@@ -145,11 +137,10 @@ def show(app: App, name: str, everywhere: bool) -> None:
 @_everywhere
 def edit(app: App, name: str, everywhere: bool) -> None:
     """Open a topic in the editor."""
-    from compounded.cli import editing
+    from compounded.cli.screen import editing
 
-    with viewing.opened(app.store) as (db, here):
-        path = topics.find(db, here, name, "global" * everywhere)["path"]
-    app.done({"changed": editing.edit_stored(app.store, path)})
+    path = app.read(notes.topic, name, "global" * everywhere)["path"]
+    app.done({"changed": editing.edit_stored(app, path)})
 
 
 @memory.command("delete")
@@ -157,9 +148,7 @@ def edit(app: App, name: str, everywhere: bool) -> None:
 @_everywhere
 def delete(app: App, name: str, everywhere: bool) -> None:
     """Delete a topic. `undo` brings it back."""
-    with records.writing(app.store) as writer:
-        row = topics.delete(writer, name, "global" * everywhere)
-    app.done(row)
+    app.done(app.write(notes.delete_topic, name, "global" * everywhere))
 
 
 @memory.command("search")
@@ -173,8 +162,7 @@ def search_topics(app: App, words: tuple[str, ...], limit: int | None) -> None:
 @memory.command("stale")
 def stale(app: App) -> None:
     """List the memories whose cited files have changed or gone."""
-    with viewing.opened(app.store) as (db, here):
-        rows = citations.stale_memories(db, here)
+    rows = app.read(notes.stale)
     cells = [
         (row["kind"], row["id"], row["title"], ", ".join(f"{path} ({state})" for path, state in row["stale"].items()))
         for row in rows

@@ -1,37 +1,22 @@
 """Each kind of record's own verbs, in cmem's spellings."""
 
-import os
-import re
-from typing import TYPE_CHECKING
-
 import click
 
 from compounded.cli import kit
 from compounded.cli import record_verbs as verbs
 from compounded.cli.app import App
 from compounded.store.base import clock, files, limits, text
-from compounded.store.base.files import Json
-from compounded.store.index import queries
 from compounded.store.model import documents, kinds, record_format
 from compounded.store.model.kinds import KINDS
-from compounded.store.service import viewing
+from compounded.store.service import recording, reporting
 
-if TYPE_CHECKING:
-    from compounded.store.memory.records import RecordWriter
-
-
-decision = verbs.group_for(
-    "decision",
-    "Record why things are as they are.\n\n`decision TEXT WHY [ALTERNATIVES]` is short for `decision add`.",
-    "add",
+_GROUPS = {name: verbs.group_for(kind) for name, kind in KINDS.items()}
+decision, pattern, task, knowledge, session, summary = (
+    _GROUPS[name] for name in ("decision", "pattern", "task", "knowledge", "session", "summary")
 )
-pattern = verbs.group_for(
-    "pattern", "Track recurring problems.\n\n`pattern NAME TEXT [SCORE] [PRIORITY]` is short for `pattern add`.", "add"
-)
-task = verbs.group_for("task", "Track work that is left to do.")
-knowledge = verbs.group_for("knowledge", "Keep facts by category and key.")
-session = verbs.group_for("session", "Start, end and list sessions.")
-summary = verbs.group_for("summary", "Write and read summaries.")
+decision.help = f"{decision.help}\n\n`decision TEXT WHY [ALTERNATIVES]` is short for `decision add`."
+pattern.help = f"{pattern.help}\n\n`pattern NAME TEXT [SCORE] [PRIORITY]` is short for `pattern add`."
+decision.fallback = pattern.fallback = "add"
 
 
 @decision.command("add")
@@ -48,7 +33,8 @@ def add_decision(
     app: App, what: str, why: str, path: str, scope: str | None, cited: tuple[str, ...], **more: str | None
 ) -> None:
     """Record a decision. Alternatives are separated by commas."""
-    verbs.add(app, "decision", {"decision": what, "reasoning": why, **more}, scope, cited, path)
+    app.stand_in(path)
+    verbs.add(app, "decision", {"decision": what, "reasoning": why, **more}, scope, cited)
 
 
 @pattern.command("add")
@@ -89,11 +75,10 @@ def resolve(app: App, key: str, solution: str) -> None:
 @click.argument("words", nargs=-1, required=True)
 def search_patterns(app: App, words: tuple[str, ...]) -> None:
     """Search patterns, resolved ones too."""
-    from compounded.store.recall import search
+    from compounded.store.service import recalling
 
-    with viewing.opened(app.store) as (db, here):
-        rows = [search.row(here, hit) for hit in search.search(db, here, " ".join(words), ["pattern"], False, 0)]
-    verbs.print_list(app, KINDS["pattern"], rows)
+    found = app.read(recalling.find, " ".join(words), ["pattern"], False, 0)
+    verbs.print_list(app, KINDS["pattern"], [one.row for one in found])
 
 
 @task.command("add")
@@ -113,16 +98,13 @@ def add_task(app: App, due: str | None, scope: str | None, cited: tuple[str, ...
 @verbs.scope_option
 def add_bulk(app: App, file: str, scope: str | None) -> None:
     """Add the tasks of a JSON file, in one commit."""
-    from compounded.store.interop import bulk
-    from compounded.store.memory import records
 
     data = (
         kit.read_stdin("The task list", limits.YAML_IMPORT)
         if file == "-"
         else files.read_input(file, limits.YAML_IMPORT)
     )
-    tasks = bulk.read(data, file)
-    verbs.write(app, lambda writer: records.add_tasks(writer, tasks, scope or ""))
+    verbs.saved(app, app.write(recording.add_tasks, data, file, scope or ""))
 
 
 @task.command("start")
@@ -156,14 +138,12 @@ def reopen_task(app: App, key: str) -> None:
 @kit.all_branches
 def export_tasks(app: App, form: str, status: str | None, all_branches: bool) -> None:
     """Print tasks as JSON, or as the text of GitHub issues."""
-    from compounded.store.interop import reports
 
-    with viewing.opened(app.store) as (db, here):
-        rows = queries.listing(db, here, KINDS["task"], closed_too=True, all_branches=all_branches)
+    rows = app.read(recording.listing, KINDS["task"], True, all_branches)
     rows = verbs.narrow(KINDS["task"], rows, "status", status)
     data = {"exportedAt": clock.now(), "totalTasks": len(rows), "tasks": rows}
     app.output = "json" if form == "json" and app.output == "text" else app.output
-    app.show(data, lambda: [reports.github_issues(rows)])
+    app.show(data, lambda: [reporting.github_issues(rows)])
 
 
 @knowledge.command("add")
@@ -183,7 +163,7 @@ def add_knowledge(app: App, scope: str | None, cited: tuple[str, ...], **fields:
 @click.option("--category", "flagged", hidden=True)
 def get_knowledge(app: App, key: str, category: str | None, flagged: str | None) -> None:
     """Print a fact."""
-    row = verbs.find_knowledge(app, key, category or flagged)
+    row = app.read(recording.show_knowledge, key, category or flagged)
     app.show(row, lambda: [record_format.as_text(row.get("value"))])
 
 
@@ -192,10 +172,9 @@ def get_knowledge(app: App, key: str, category: str | None, flagged: str | None)
 @click.argument("context", default="{}", metavar="[JSON]")
 def start_session(app: App, name: str, context: str) -> None:
     """Start a session, ending the one before."""
-    from compounded.store.memory import sessions
 
     parsed = documents.parse_object(text.encode(context), "The session's context")
-    verbs.write(app, lambda writer: sessions.start(writer, name, parsed))
+    verbs.saved(app, app.write(recording.start_session, name, parsed))
 
 
 @session.command("end")
@@ -203,26 +182,13 @@ def start_session(app: App, name: str, context: str) -> None:
 @click.option("--outcome")
 def end_session(app: App, words: tuple[str, ...], outcome: str | None) -> None:
     """End the current session, or the one named."""
-    from compounded.store.memory import sessions
-
-    def work(writer: "RecordWriter") -> Json:
-        first = words[0] if words else ""
-        is_id = len(words) > 1 or outcome or re.fullmatch(r"[0-9a-f-]{8,}|\d{4}-\d\d-\d\d-\S+", first)
-        if is_id or (
-            len(first) > 3 and queries.with_column(writer.db, writer.here, KINDS["session"], "id", first, first + "~")
-        ):
-            return sessions.end(writer, first, outcome or " ".join(words[1:]))
-        return sessions.end(writer, "", first)
-
-    verbs.write(app, work)
+    verbs.saved(app, app.write(recording.end_session, words, outcome))
 
 
 @session.command("cleanup")
 def clean_sessions(app: App) -> None:
     """End every session that was left active."""
-    from compounded.store.memory import sessions
-
-    verbs.write(app, sessions.cleanup)
+    verbs.saved(app, app.write(recording.end_all_sessions))
 
 
 @summary.command("generate")
@@ -235,31 +201,18 @@ def generate(
     app: App, title: str, content: str | None, session_id: str | None, label: str | None, scope: str | None
 ) -> None:
     """Save a summary."""
-    from compounded.store.interop import reports
-    from compounded.store.memory import records
-
-    def work(writer: "RecordWriter") -> Json:
-        owner = queries.one(writer.db, writer.here, KINDS["session"], session_id).record["id"] if session_id else None
-        fields = {
-            "title": title,
-            "content": content or reports.summary_template(writer.db, writer.here),
-            "type": label,
-            "sessionId": owner,
-        }
-        return records.add(writer, KINDS["summary"], fields, scope or "")
-
-    verbs.write(app, work)
+    fields = {"title": title, "content": content, "type": label}
+    verbs.saved(app, app.write(recording.add_summary, fields, session_id, scope or ""))
 
 
 @summary.command("view")
 @verbs.identifier("summary")
 def view(app: App, key: str) -> None:
     """Show a summary by its id, its title, or the file name that it had in cmem."""
-    with viewing.opened(app.store) as (db, here):
-        imported = [
-            row["id"] for row in queries.listing(db, here, KINDS["summary"]) if row.get("file") == os.path.basename(key)
-        ]
-    verbs.show_one(app, KINDS["summary"], next(iter(imported), key))
+    verbs.print_one(app, KINDS["summary"], app.read(recording.show_summary, key))
 
 
-COMMANDS = [decision, pattern, task, knowledge, session, summary]
+for _name, _group in _GROUPS.items():
+    if _group.commands.keys() == {"list", "show", "edit", "delete"}:
+        verbs.give_plain_add(_group, KINDS[_name])
+COMMANDS = list(_GROUPS.values())

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
+from itertools import islice
 
 import click
 
@@ -11,11 +13,9 @@ from compounded.cli.app import App
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.index import vectors
 from compounded.store.model import documents, kinds
-from compounded.store.recall import search
-from compounded.store.repo import config
-from compounded.store.service import viewing
+from compounded.store.service import recalling
+from compounded.store.service.workspace import Reader
 
 _TYPES = {name: kind.name for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
 _TYPES |= {name: name.removesuffix("s") for name in ("topic", "topics", "skill", "skills")}
@@ -25,14 +25,14 @@ def find(app: App, words: tuple[str, ...], only: list[str], all_branches: bool, 
     # As in cmem, a last word that is the path of a folder names the project.
     path = words[-1] if len(words) > 1 and words[-1].startswith((".", "/", "~")) and os.path.isdir(words[-1]) else ""
     limit = limit or (20 if app.output == "text" else 0)
-    with viewing.opened(app.store, path) as (db, here):
-        hits = search.search(db, here, " ".join(words[: -1 if path else None]), only, all_branches, limit)
-    rows = [search.row(here, hit) for hit in hits]
+    app.stand_in(path)
+    found = app.read(recalling.find, " ".join(words[: -1 if path else None]), only, all_branches, limit)
     cells = [
-        (hit.kind, hit.id, "retired" * ("retired" in row), hit.title, text.run_in(hit.body, 80))
-        for hit, row in zip(hits, rows, strict=True)
+        (hit.kind, hit.id, "retired" * ("retired" in row), hit.title, text.run_in(hit.body, 80)) for hit, row in found
     ]
-    app.show(rows, lambda: terminal.table(("KIND", "ID", "", "TITLE", ""), cells, "Nothing matches."))
+    app.show(
+        [one.row for one in found], lambda: terminal.table(("KIND", "ID", "", "TITLE", ""), cells, "Nothing matches.")
+    )
 
 
 @kit.command("search")
@@ -42,10 +42,10 @@ def find(app: App, words: tuple[str, ...], only: list[str], all_branches: bool, 
 @click.option("--all-branches", "--all", is_flag=True, help="Read the memory of every branch.")
 def search_all(app: App, words: tuple[str, ...], only: tuple[str, ...], limit: int | None, all_branches: bool) -> None:
     """Search records, topics and skills, best match first."""
-    find(app, words, [_TYPES[name] for name in only] or search.EVERY_KIND, all_branches, limit)
+    find(app, words, [_TYPES[name] for name in only] or recalling.EVERY_KIND, all_branches, limit)
 
 
-def _explained(hit: search.Hit) -> Json:
+def _explained(hit: recalling.Hit) -> Json:
     evidence = hit.evidence
     numbers = {
         "lexical": evidence.lexical,
@@ -54,6 +54,32 @@ def _explained(hit: search.Hit) -> Json:
         "confidence": hit.confidence,
     }
     return {"matched": evidence.matched, **{key: value and round(value, 3) for key, value in numbers.items()}}
+
+
+def _rows(found: list[recalling.Found], explain: bool) -> list[Json]:
+    return [row | ({"explain": _explained(hit)} if explain else {}) for hit, row in found]
+
+
+def _queries() -> Iterator[str]:
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if line.strip():
+            query = documents.parse_object(line, f"Line {number}").get("query")
+            if not isinstance(query, str):
+                raise Refusal(f"Line {number} has no query.", 'write each line as {"query": "..."}.')
+            yield query
+
+
+def _answer_batch(app: App, gate: bool, limit: int, explain: bool) -> None:
+    queries = _queries()
+    unanswered = list(islice(queries, 1))  # Outside the work, which runs again if the index proves damaged.
+
+    def work(reader: Reader) -> None:
+        with recalling.recaller(reader) as ask:
+            while unanswered:
+                terminal.write(json.dumps(_rows(ask(unanswered[0], gate, limit), explain)))
+                unanswered[:] = islice(queries, 1)
+
+    app.read(work)
 
 
 @kit.command("recall")
@@ -66,22 +92,12 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     """Show what a prompt would recall."""
     if batch == bool(words):
         raise click.UsageError("Give either a prompt or --batch.")
-    semantic, prompt = config.load(app.store).recall_semantic, " ".join(words)
-    with viewing.opened(app.store, vectors=semantic) as (db, here), vectors.opened(app.store, semantic) as embedder:
-
-        def rows(query: str) -> list[Json]:
-            hits = search.recall(db, here, query, embedder, not no_gate, limit)
-            return [search.row(here, hit) | ({"explain": _explained(hit)} if explain else {}) for hit in hits]
-
-        for number, line in enumerate(sys.stdin.buffer if batch else (), 1):
-            if line.strip():
-                query = documents.parse_object(line, f"Line {number}").get("query")
-                if not isinstance(query, str):
-                    raise Refusal(f"Line {number} has no query.", 'write each line as {"query": "..."}.')
-                terminal.write(json.dumps(rows(query)))
-        if batch:
-            return
-        found, near = rows(prompt), search.recall(db, here, prompt, embedder, False, limit) if explain else []
+    if batch:
+        _answer_batch(app, not no_gate, limit, explain)
+        return
+    prompt = " ".join(words)
+    found = _rows(app.read(recalling.recall, prompt, not no_gate, limit), explain)
+    near = [one.hit for one in app.read(recalling.recall, prompt, False, limit)] if explain else []
     sent = [(row["kind"], row["id"]) for row in found]
     lines = terminal.table(
         ("KIND", "ID", "SCORE", "TITLE"),
@@ -109,7 +125,7 @@ debug = kit.Group("debug", default="", help="Look inside.", hidden=True)
 @debug.command("outcome")
 def debug_outcome(_: App) -> None:
     """Judge each line of standard input by the local rule."""
-    from compounded.hooks import outcome
+    from compounded.hooks.learning import outcome
 
     for line in sys.stdin.buffer:
         terminal.write(outcome.judge(text.decode(line)))

@@ -2,9 +2,7 @@
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks import installer
-from compounded.hooks.event import plugin_root
-from compounded.store.service import access
+from compounded.store.service.workspace import Reader
 
 _PRIVACY = """Two background calls use your own Claude login:
   The verifier sends a proposed skill, USER.md and a digest of the turn that matched its hint.
@@ -16,42 +14,43 @@ _PRIVACY = """Two background calls use your own Claude login:
 @kit.command("install")
 def install(app: App) -> None:
     """Create the store and add the plugin to Claude Code."""
-    data = {"store": app.store.root, "plugin": plugin_root(), "remaining": [], "disabled": []}
-    if app.store.dry_run:
-        app.done(data, f"the plugin would be written to {plugin_root()}.")
+    data = {"store": app.workspace.root, "plugin": app.host.plugin_folder(), "remaining": [], "disabled": []}
+    if app.caller.dry_run:
+        app.done(data, f"the plugin would be written to {app.host.plugin_folder()}.")
         return
-    access.refresh(app.store)
+    app.read(Reader.refresh)
     with terminal.progress("Installing"):
-        data["remaining"] = remaining = installer.install(app.store)
-    if rivals := installer.rivals():
+        data["remaining"] = remaining = app.read(app.host.setup.install)
+    if rivals := app.host.setup.rivals():
         if app.agrees(
             f"The upstream plugin {rivals[0]} is enabled, and uses the same folder and commands. Disable it?"
         ):
-            installer.disable(rivals)
+            app.host.setup.disable(rivals)
             data["disabled"] = rivals
         else:
-            app.store.tell(
+            app.tell(
                 f"The upstream plugin {rivals[0]} is enabled and conflicts. `compounded install --yes` disables it."
             )
-    lines = [f"The store is in {app.store.root}, and the plugin in {plugin_root()}."]
+    lines = [f"The store is in {app.workspace.root}, and the plugin in {app.host.plugin_folder()}."]
     if remaining:
         lines += [
-            "`claude` is not on the PATH. Once it is, run `compounded install` again, or:",
+            f"{app.host.title} is not on the PATH. Once it is, run `compounded install` again, or:",
             *(f"  {step}" for step in remaining),
         ]
     else:
-        lines.append("It is active from your next Claude Code session.")
+        lines.append(f"It is active from your next {app.host.title} session.")
     app.done(data, "\n".join([*lines, "", _PRIVACY]))
 
 
 @kit.command("uninstall")
 def uninstall(app: App) -> None:
     """Take the plugin out of Claude Code. The store stays."""
-    if not app.store.dry_run:
-        installer.uninstall()
+    backups = app.read(lambda reader: reader.store.backups)
+    if not app.caller.dry_run:
+        app.host.setup.uninstall()
     app.done(
-        {"store": app.store.root},
-        f"The plugin is removed. Your memory stays in {app.store.root}, and its backups in {app.store.backups}.",
+        {"store": app.workspace.root},
+        f"The plugin is removed. Your memory stays in {app.workspace.root}, and its backups in {backups}.",
     )
 
 

@@ -1,73 +1,40 @@
 """The overview of what is in play."""
 
-import json
-import os
-
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks import headless, installer, instructions, native, plugin, verifier
-from compounded.hooks.event import plugin_root
+from compounded.hooks.handlers import instructions
+from compounded.hooks.learning import calls, verifier
+from compounded.hooks.protocol import Host
 from compounded.store import VERSION
 from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.history import log
-from compounded.store.index import database, vectors
-from compounded.store.interop import reports
-from compounded.store.memory import topics, user
 from compounded.store.model import config_format, layout
-from compounded.store.repo import config
-from compounded.store.repo.store import Store, claude_dir
-from compounded.store.service import access, expiry, spool, viewing
+from compounded.store.service import history, notes, reporting, skills
+from compounded.store.service.workspace import Writer
 
 _MOVES = ("promote", "demote", "verify", "reject", "expire", "restore", "rollback")
 
 
-def _plugin_state() -> str:
-    try:
-        if not os.path.isdir(plugin_root()):
-            return "not installed: run `compounded install`"
-        return "enabled" if installer.is_enabled() else "written, but not enabled: run `compounded install`"
-    except Refusal as refusal:
-        return refusal.cause
-
-
-def _diagnostics(store: Store) -> Json:
-    recalls = (files.read(store.path("logs/recall.jsonl")) or b"").splitlines()
-    errors = (files.read(store.path("logs/errors.jsonl")) or b"").decode(errors="replace").splitlines()
-    last = json.loads(recalls[-1]) if recalls and recalls[-1].endswith(b"}") else {}
-    local = {"queries": len(recalls), "last_duration": last.get("seconds"), "files_chosen": last.get("chosen", [])}
-    local["semantic"] = bool(vectors.package_folder())
-    return {"recall": local, **headless.diagnostics(store), "spooled": len(spool.waiting(store)), "errors": errors[-3:]}
-
-
-def gather(store: Store) -> Json:
-    access.refresh(store)
-    plugin.refresh(store)
-    expiry.reject_stale(store, database.skills(store))
-    with viewing.opened(store) as (db, here):
-        project, skills, topic_count = reports.stats(db, here), database.skills_in(db), len(topics.listing(db, here))
-    preferences, auto_memory = user.read(store), native.auto_memory(here.top)
-    recent = log.entries(store, log.Filter(("skills",)), 30) if store.exists else []
-    waiting = {
-        skill["name"]: verifier.problem(store, skill["pending"]["version"]) for skill in skills if skill["pending"]
-    }
+def gather(writer: Writer, host: Host) -> Json:
+    rows = skills.listing(writer)
+    host.refresh_plugin(writer)
+    project, top, preferences = reporting.stats(writer), writer.checkout().top, writer.preferences()
+    auto_memory = host.native.memory_folder(top)
+    recent = history.entries(writer, history.Filter(("skills",)), 30)
     return {
         "version": VERSION,
-        "store": store.root,
-        "plugin": _plugin_state(),
-        "claude_md": [
-            path for path in (f"{claude_dir()}/CLAUDE.md", *instructions.native_files(here.top)) if os.path.isfile(path)
-        ],
-        "instructions": [one.path for one in instructions.find(here.top, here.top) if one.text],
+        "store": writer.store.root,
+        "plugin": host.setup.state(),
+        "claude_md": host.native.instruction_files(top),
+        "instructions": [one.path for one in instructions.find(host, top, top) if one.text],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
-        "topics": topic_count,
-        "recall": config.load(store).memory_auto,
+        "topics": len(notes.list_topics(writer)),
+        "recall": writer.settings.memory_auto,
         "project": project,
-        "skills": {tier: sum(skill["tier"] == tier for skill in skills) for tier in layout.TIERS},
-        "unverified": {name: cause for name, cause in waiting.items() if cause},
-        "conflicts": len(files.names(store.path("conflicts"))),
+        "skills": {tier: sum(row.tier == tier for row in rows) for tier in layout.TIERS},
+        "unverified": {row.name: cause for row in rows if (cause := verifier.problem(writer, row))},
+        "conflicts": len(files.names(writer.store.path("conflicts"))),
         "recent_moves": [entry for entry in recent if entry["action"] in _MOVES or " -> " in entry["subject"]][:5],
     }
 
@@ -95,11 +62,11 @@ def lines(data: Json) -> terminal.Lines:
     if data["recent_moves"]:
         rows = [(terminal.when(move["time"]), move["subject"]) for move in data["recent_moves"]]
         shown += ["", terminal.heading("Recent moves"), terminal.Table(("", ""), rows)]
-    notes = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
-    notes += [f"{text.count(data['conflicts'], 'conflict')}: see `compounded conflicts`"] * bool(data["conflicts"])
+    remarks = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
+    remarks += [f"{text.count(data['conflicts'], 'conflict')}: see `compounded conflicts`"] * bool(data["conflicts"])
     if not (preferences["characters"] or data["topics"] or any(data["skills"].values()) or project["sessions"]):
-        notes.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
-    return [*shown, *[""] * bool(notes), *notes]
+        remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
+    return [*shown, *[""] * bool(remarks), *remarks]
 
 
 @kit.command("status")
@@ -108,11 +75,11 @@ def status(app: App) -> None:
 
     With --debug it adds recall diagnostics and the tokens that background calls have used.
     """
-    data = gather(app.store)
-    app.store.collect_notices()
+    data = app.write(gather, app.host)
+    app.read(lambda reader: reader.store.collect_notices())
     more: terminal.Lines = []
     if app.debug:
-        data["debug"] = _diagnostics(app.store)
+        data["debug"] = app.read(reporting.diagnostics) | app.read(calls.diagnostics)
         rows = [
             (key.replace("_", " "), "-" if value is None else value)
             for key, value in config_format.flatten(data["debug"]).items()

@@ -1,1 +1,1 @@
-"""The full-screen memory view and its editor."""
+"""The full-screen memory view, and editing a file in a terminal."""

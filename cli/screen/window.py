@@ -20,18 +20,18 @@ from prompt_toolkit.layout import (
 )
 from prompt_toolkit.widgets import HorizontalLine, TextArea
 
+from compounded.cli.app import App
 from compounded.cli.screen import tabs, vi
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
-from compounded.store.repo.store import Store
 
 _PATCH_STYLES = {"+": "ansigreen", "-": "ansired", "@": "ansicyan"}
 _PAGE = 8
 
 
 class Screen:
-    def __init__(self, store: Store) -> None:
-        self.store, self.tab, self.at, self.scrolled, self.message = store, "Layers", 0, 0, ""
+    def __init__(self, app: App) -> None:
+        self.app, self.tab, self.at, self.scrolled, self.message = app, "Layers", 0, 0, ""
         self.items: list[tabs.Item] = []
         self.detail: list[str] = []
         self.asking: tabs.Action | None = None
@@ -51,16 +51,16 @@ class Screen:
             Window(FormattedTextControl(lambda: self.message), dont_extend_height=True, wrap_lines=True, style="bold"),
             Window(FormattedTextControl(self._keys_shown), height=1, style="reverse"),
         ]
-        self.app: Application[tabs.Action | None] = Application(
+        self.display: Application[tabs.Action | None] = Application(
             Layout(HSplit(rows), self.listing),
             key_bindings=self._keys(),
             full_screen=True,
             color_depth=vi.colour_depth(),
         )
-        self.app.ttimeoutlen = 0.05
+        self.display.ttimeoutlen = 0.05
 
     def _list_rows(self) -> int:
-        return max(self.app.output.get_size().rows // 3, 5)
+        return max(self.display.output.get_size().rows // 3, 5)
 
     def _tabs(self) -> StyleAndTextTuples:
         names = [
@@ -81,7 +81,7 @@ class Screen:
 
     def _detail(self) -> StyleAndTextTuples:
         is_patch = any(line.startswith("@@") for line in self.detail[:40])
-        width = self.app.output.get_size().columns - 1
+        width = self.display.output.get_size().columns - 1
         return [
             (_PATCH_STYLES.get(line[:1], "") if is_patch else "", f"{textwrap.fill(line[:2000], width)}\n")
             for line in self.detail[self.scrolled :][:200]
@@ -91,22 +91,22 @@ class Screen:
         return self.items[self.at].actions if self.items else {}
 
     def _keys_shown(self) -> str:
-        if self.app.layout.has_focus(self.query):
+        if self.display.layout.has_focus(self.query):
             return " Type to search  Enter back to the list"
         own = [f"{key.replace('enter', 'Enter')} {action.label}" for key, action in self._actions().items()]
         return " " + "  ".join([*own, "↑↓ Tab PgDn move", *["/ search"] * (len(own) < 3), "q quit"])
 
     def attempt(self, work: Callable[[], object]) -> None:
         """Run something, and show what it committed or why it was refused."""
-        self.store.subjects, self.store.notices = [], []
+        self.app.commits, self.app.notices = [], []
         try:
             work()
-            self.message = text.one_line(" ".join([*self.store.subjects[-1:], *self.store.notices]), 200)
+            self.message = text.one_line(" ".join([*self.app.commits[-1:], *self.app.notices]), 200)
         except Refusal as refusal:
             self.message = text.one_line(f"{refusal.cause} {refusal.hint}", 300)
 
     def load(self) -> None:
-        self.items = tabs.TABS[self.tab](self.store, self.query.text)
+        self.items = tabs.TABS[self.tab](self.app, self.query.text)
         self.move(0)
 
     def switch(self, tab: str) -> None:
@@ -127,19 +127,19 @@ class Screen:
         if action and action.confirm and not confirmed:
             self.asking, self.message = action, f"Press y to {action.label} this, or any other key to leave it."
         elif action and action.needs_terminal:
-            self.app.exit(result=action)
+            self.display.exit(result=action)
         elif action:
             self.attempt(action.run)
             self.load()
 
     def _search(self) -> None:
         self.switch("Notes")
-        self.app.layout.focus(self.query)
+        self.display.layout.focus(self.query)
 
     def _keys(self) -> KeyBindings:
         names = list(tabs.TABS)
         moves: dict[tuple[str, ...], Callable[[], object]] = {
-            ("q", "c-c"): lambda: self.app.exit(result=None),
+            ("q", "c-c"): lambda: self.display.exit(result=None),
             ("down", "j"): partial(self.move, 1),
             ("up", "k"): partial(self.move, -1),
             ("pagedown", "space"): partial(self.scroll, _PAGE),
@@ -164,10 +164,10 @@ class Screen:
         return keys
 
 
-def run(store: Store) -> None:
-    screen = Screen(store)
+def run(app: App) -> None:
+    screen = Screen(app)
     screen.load()
-    while action := screen.app.run():  # An editor needs the terminal to itself.
+    while action := screen.display.run():  # An editor needs the terminal to itself.
         screen.attempt(action.run)
         screen.load()
-    store.notices.clear()
+    app.notices.clear()

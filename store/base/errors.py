@@ -31,3 +31,7 @@ class NeedsConsent(Refusal):
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause, "pass --yes to go ahead.")
+
+
+class IndexDamaged(Refusal):
+    """The index failed in the middle of a query, and has been discarded. A second try will rebuild it."""

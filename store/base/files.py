@@ -135,3 +135,13 @@ def ancestors(folder: str) -> list[str]:
     """The folder itself, then each parent."""
     parent = os.path.dirname(folder)
     return [folder] if parent == folder else [folder, *ancestors(parent)]
+
+
+def check_target(path: str, store: str, force: bool) -> None:
+    """Refuse a place that the person named for a file, if it is not fit or is taken."""
+    if os.path.isdir(path):
+        raise Refusal(f"{path} is a folder.", "give a file name.")
+    if is_inside(path, store):
+        raise Refusal(f"{path} is inside the store.", "write it somewhere else.")
+    if os.path.lexists(path) and not force:
+        raise Refusal(f"{path} already exists.", "pass --force to replace it.")

@@ -69,3 +69,11 @@ def is_running(process: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def claude_dir() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+def usual_store() -> str:
+    return os.path.join(claude_dir(), "compounded")

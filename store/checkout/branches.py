@@ -1,20 +1,33 @@
 """Matching the branches that the store remembers with those of the code, and telling which have been merged."""
 
 import time
+from typing import NamedTuple, TypedDict
 
 from compounded.store.base import clock, files
-from compounded.store.base.files import Json
 from compounded.store.checkout.code_history import CodeHistory
+from compounded.store.model.checkout_state import Branch
 
 DETACHED = "detached at "
 
 
-def sighting(code: CodeHistory, name: str) -> Json:
+class Sighting(TypedDict, total=False):
+    """What this machine has noted about a branch. Reflogs differ between clones, so it is never committed."""
+
+    name: str
+    birth: str
+    log: list[int]
+    gone: bool
+    branch: Branch  # As last observed.
+    stored: Branch  # What the store held then.
+    checked: list[object] | None  # The tips for which it was found not to be merged.
+
+
+def sighting(code: CodeHistory, name: str) -> Sighting:
     """What this machine notes about a branch in order to know it again."""
     return {"name": name, "birth": code.birth(name), "log": code.log_written(name)}
 
 
-def _is_reborn(code: CodeHistory, name: str, seen: Json) -> bool:
+def _is_reborn(code: CodeHistory, name: str, seen: Sighting) -> bool:
     birth = code.birth(name)
     if not birth or birth != seen["birth"]:
         return bool(birth)
@@ -27,9 +40,9 @@ def _is_reborn(code: CodeHistory, name: str, seen: Json) -> bool:
     return not set(early) <= {move.new for move in code.own_log(name)}
 
 
-def current_name(code: CodeHistory, branch: Json, seen: Json | None) -> str:
+def current_name(code: CodeHistory, branch: Branch, seen: Sighting | None) -> str:
     """The code's branch that a remembered one is today, or "" if there is none."""
-    name: str = (seen or branch)["name"]
+    name = seen["name"] if seen else branch["name"]
     renamed = (other for other in code.local if name in code.former_names(other))
     for candidate in [name] * (name in code.local) + list(renamed):
         if seen is not None and "birth" in seen:
@@ -40,19 +53,19 @@ def current_name(code: CodeHistory, branch: Json, seen: Json | None) -> str:
     return ""
 
 
-def _is_restored(code: CodeHistory, branch: Json, name: str) -> bool:
+def _is_restored(code: CodeHistory, branch: Branch, name: str) -> bool:
     """Whether a branch that was deleted has been made again on its old commits."""
     return bool(branch.get("first")) and branch["first"] in (code.unmerged(code.local[name]) or [])
 
 
-def _holds_its_work(code: CodeHistory, branch: Json, tip: str) -> bool:
+def _holds_its_work(code: CodeHistory, branch: Branch, tip: str) -> bool:
     """For a branch first seen in another clone, whose reflog is not here."""
     if not branch.get("first") or code.git.is_ancestor(branch["first"], tip):
         return True
     return bool(set(branch.get("patches", [])) & set(code.patches(code.unmerged(tip) or [])))
 
 
-def describe(code: CodeHistory, branch: Json, tip: str) -> Json:
+def describe(code: CodeHistory, branch: Branch, tip: str) -> Branch:
     """The branch with its tip, and the ids by which its work can be found after a rebase or a squash."""
     ahead = code.unmerged(tip, branch["fork"])
     if not ahead or (tip == branch["tip"] and branch.get("first")):
@@ -61,63 +74,94 @@ def describe(code: CodeHistory, branch: Json, tip: str) -> Json:
     return {**branch, "tip": tip, "first": ahead[-1], "patches": code.patches(ahead), "squashes": sorted(squashes)}
 
 
-def new(code: CodeHistory) -> Json:
+def new(code: CodeHistory) -> Branch:
     source, _ = code.cut_from(code.current)
     stacked = source in code.local and source != code.default
     fork = code.birth(code.current).partition(":")[0] if stacked else code.fork_point(code.head)
     name = code.current or f"{DETACHED}{code.head[:8]}"
-    branch = {"id": files.random_id(), "name": name, "createdAt": clock.now(), "fork": fork, "tip": fork}
+    branch: Branch = {"id": files.random_id(), "name": name, "createdAt": clock.now(), "fork": fork, "tip": fork}
     return describe(code, branch, code.head)
 
 
-def follow(code: CodeHistory, branch: Json, name: str, traced: bool, recorded_at: str) -> tuple[Json, bool]:
-    """The branch as it is now, and whether its work has reached the default branch.
+class Work(NamedTuple):
+    """What a branch holds today."""
 
-    A deleted branch is `traced` once: whatever happens under its name after that is another branch's doing.
-    `recorded_at` was its tip when it last got a record.
-    """
-    since = clock.seconds(branch.get("createdAt"))
+    name: str  # Empty once it has been deleted.
+    tip: str
+    made: list[str]  # The commits that were made on it.
+
+
+def _work_of_deleted(code: CodeHistory, branch: Branch) -> Work:
+    """From the logs that outlive a branch, up to the birth of any other of its name."""
+    name = branch["name"]
+    reborn = code.birth(name).partition(":")[2] if name != code.default else ""
+    tip, made = code.trail(name, clock.seconds(branch.get("createdAt")), int(reborn) if reborn else time.time())
+    if reborn:
+        made = [commit for commit in made if commit not in code.made_on(name)]
+    if not made:
+        tip = "" if reborn else code.remote.get(name, "")
+    return Work("", tip or branch["tip"], made)
+
+
+def work_of(code: CodeHistory, branch: Branch, name: str, traced: bool) -> Work:
+    """A deleted branch is `traced` once: whatever happens under its name after that is another branch's doing."""
     if name:
-        tip, made = code.local[name], code.made_on(name)
-    elif traced:
-        tip, made = branch["tip"], []
-    else:
-        reborn = code.birth(branch["name"]).partition(":")[2] if branch["name"] != code.default else ""
-        tip, made = code.trail(branch["name"], since, int(reborn) if reborn else time.time())
-        made = [commit for commit in made if not (reborn and commit in code.made_on(branch["name"]))]
-        if not made:
-            tip = code.remote.get(branch["name"], "") if not reborn else ""
-        tip = tip or branch["tip"]
-    branch = describe(code, {**branch, "name": name or branch["name"]}, tip) if tip else branch
-    pushed = code.remote.get(branch["name"], tip)
-    if name and pushed != tip and tip != branch["fork"] and code.git.is_ancestor(tip, pushed):
-        branch = describe(code, branch, pushed)  # Somebody added to it on the server, and a squash will hold that too.
-    if branch.get("held") in (tip, branch["tip"]) or not code.default_tips:
-        return branch, False
-    if tip and tip != branch["fork"] and code.unmerged(tip) == []:
-        # The tip is in the default branch. That is a merge only if some of the way there was the branch's own work.
-        arrived = set(code.commits(tip, *[f"^{branch['fork']}"] * bool(branch["fork"])) or [])
-        if arrived & {*made, branch.get("first")} or _off_the_main_line(code, branch, tip):
-            return branch, True
-    if name and made and branch["fork"] and not branch.get("held"):  # It may have been merged and then gone on.
-        merged = code.merged_tips(name, branch["fork"]).intersection(made)
-        if any(code.git.is_ancestor(recorded_at, commit) and code.unmerged(commit) == [] for commit in merged):
-            return branch, True
+        return Work(name, code.local[name], code.made_on(name))
+    return Work("", branch["tip"], []) if traced else _work_of_deleted(code, branch)
+
+
+def brought_up_to_date(code: CodeHistory, branch: Branch, work: Work) -> Branch:
+    if not work.tip:
+        return branch
+    branch = describe(code, {**branch, "name": work.name or branch["name"]}, work.tip)
+    pushed = code.remote.get(branch["name"], work.tip)
+    if work.name and work.tip not in (pushed, branch["fork"]) and code.git.is_ancestor(work.tip, pushed):
+        return describe(code, branch, pushed)  # Somebody added to it on the server, and a squash will hold that too.
+    return branch
+
+
+def _tip_was_merged(code: CodeHistory, branch: Branch, work: Work) -> bool:
+    """A tip in the default branch is a merge only if some of the way there was the branch's own work."""
+    if work.tip in ("", branch["fork"]) or code.unmerged(work.tip) != []:
+        return False
+    arrived = set(code.commits(work.tip, *[f"^{branch['fork']}"] * bool(branch["fork"])) or [])
+    return bool(arrived & {*work.made, branch.get("first")}) or _off_the_main_line(code, branch, work.tip)
+
+
+def _was_merged_and_went_on(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) -> bool:
+    if not (work.name and work.made and branch["fork"]) or branch.get("held"):
+        return False
+    merged = code.merged_tips(work.name, branch["fork"]).intersection(work.made)
+    return any(code.git.is_ancestor(recorded_at, commit) and code.unmerged(commit) == [] for commit in merged)
+
+
+def _was_squashed_or_rebased(code: CodeHistory, branch: Branch) -> bool:
     if not branch.get("first"):
-        return branch, False
+        return False
     landed = code.landed(code.fork_point(branch["fork"]) or branch["fork"])
     patches = set(branch.get("patches", []))
-    return branch, bool(landed & set(branch.get("squashes", []))) or (bool(patches) and patches <= landed)
+    return bool(landed & set(branch.get("squashes", []))) or (bool(patches) and patches <= landed)
 
 
-def _off_the_main_line(code: CodeHistory, branch: Json, tip: str) -> bool:
+def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) -> bool:
+    """Whether its work has reached the default branch. `recorded_at` was its tip when it last got a record."""
+    if branch.get("held") in (work.tip, branch["tip"]) or not code.default_tips:
+        return False
+    return (
+        _tip_was_merged(code, branch, work)
+        or _was_merged_and_went_on(code, branch, work, recorded_at)
+        or _was_squashed_or_rebased(code, branch)
+    )
+
+
+def _off_the_main_line(code: CodeHistory, branch: Branch, tip: str) -> bool:
     if not branch["fork"]:
         return False
     line = code.commits("--first-parent", *code.default_tips, f"^{branch['fork']}")
     return line is not None and tip not in line and not code.git.is_ancestor(tip, branch["fork"])
 
 
-def lands_with(code: CodeHistory, branch: Json, merged: Json) -> bool:
+def lands_with(code: CodeHistory, branch: Branch, merged: Branch) -> bool:
     """Whether a branch's work is all part of another's, which was stacked on it and has been merged."""
     if not branch.get("first") or branch.get("held") == branch["tip"]:
         return False

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
-from compounded.store.checkout import locating as checkouts
+from compounded.store.checkout import locating
 from compounded.store.checkout.locating import Checkout
 from compounded.store.repo.store import Store
 
@@ -51,7 +51,7 @@ def keys_of(checkout: Checkout, known: Keys | None = None, hops: int = 3) -> Key
     # A clone of a folder on this machine is whatever that folder is.
     source = os.path.join(checkout.top, url.removeprefix("file://"))
     if url and hops and os.path.isdir(source):
-        upstream = Checkout(source, source, source) if os.path.isfile(f"{source}/HEAD") else checkouts.find(source)
+        upstream = Checkout(source, source, source) if os.path.isfile(f"{source}/HEAD") else locating.find(source)
         theirs = keys_of(upstream, Keys([], roots), hops - 1)
         return Keys(theirs.remotes, roots or theirs.roots)
     return Keys([], roots)

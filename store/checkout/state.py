@@ -1,34 +1,13 @@
-"""Where a caller stands: which project, which branch, and which branches' memory can be seen from there."""
+"""Finding a folder's CheckoutState, from a cache where nothing has moved."""
 
 import os
 import zlib
-from typing import NamedTuple
 
 from compounded.store.base import files
 from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.checkout import locating as checkouts
+from compounded.store.checkout import locating
+from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.repo.store import Store
-
-
-class CheckoutState(NamedTuple):
-    top: str
-    home: str
-    name: str
-    projects: list[str]  # Those that it reads, with the one that it writes to first. Empty before the first write.
-    remotes: list[str]
-    roots: list[str]
-    branch: str  # "" outside git.
-    head: str
-    on_default: bool
-    branch_id: str  # "" until something is recorded on this branch.
-    states: dict[str, str]  # For each branch id: current, inherited, open, retired or merged.
-    observed: dict[str, Json]  # Branch files as they would be written now.
-    due: list[str]  # Branch ids that have reached the default branch, which the store does not say yet.
-
-    def hidden(self, retired_too: bool = True) -> list[str]:
-        states = ("open", "retired") if retired_too else ("open",)
-        return [branch for branch, state in self.states.items() if state in states]
 
 
 def _store_fingerprint(store: Store) -> str:
@@ -44,7 +23,7 @@ def find(store: Store, folder: str = "") -> CheckoutState:
     folder = os.path.expanduser(folder or os.environ.get("CLAUDE_MEMORY_PROJECT") or ".")
     if not os.path.isdir(folder):
         raise Refusal(f"{folder} is not a folder.", "give the path of the project, or leave it out.")
-    checkout = checkouts.find(folder)
+    checkout = locating.find(folder)
     path = store.cache(f"places/{zlib.crc32(os.fsencode(checkout.top))}.json")
     fingerprint = [checkout.top, checkout.fingerprint(), _store_fingerprint(store)]
     cached = files.load(path)
@@ -59,16 +38,6 @@ def find(store: Store, folder: str = "") -> CheckoutState:
     return here
 
 
-def settled(store: Store, folder: str = "", grow: bool = False) -> CheckoutState:
-    """`find`, after committing any merge that it noticed and, with `grow`, any new key of the project."""
-    here = find(store, folder)
-    if store.dry_run or not here.projects:
-        return here
+def has_new_keys(store: Store, here: CheckoutState) -> bool:
     known = files.load(store.path(f"projects/{here.projects[0]}/project.json"))
-    new_keys = set(here.remotes + here.roots) - {*known.get("remotes", []), *known.get("roots", [])}
-    if here.due or (grow and new_keys):
-        from compounded.store.memory import projects
-
-        projects.catch_up(store, here)
-        return find(store, folder)
-    return here
+    return not set(here.remotes + here.roots) <= {*known.get("remotes", []), *known.get("roots", [])}

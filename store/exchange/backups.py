@@ -31,7 +31,7 @@ def create(store: Store, automatic: bool = False) -> Json:
     head = read_ref(store.git_dir)
     name = f"{clock.now()[:23].replace(':', '-').replace('.', '-')}Z{'-auto' * automatic}.bundle"
     path = os.path.join(store.backups, name)
-    if not store.dry_run:
+    if not store.caller.dry_run:
         os.makedirs(store.backups, mode=0o700, exist_ok=True)
         with quarantine.opened(store) as objects:
             bundles.save(path, bundles.pack(objects, head), head)

@@ -12,7 +12,6 @@ from compounded.store.exchange import imports_log, quarantine, sharing
 from compounded.store.repo.gateway import MAIN, read_ref
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Objects
-from compounded.store.service import access
 
 MEMBER = "compounded.bundle"
 
@@ -48,32 +47,22 @@ def save(path: str, bundle: bytes, tip: str, builds_on: Store | None = None) -> 
         files.remove(draft)
 
 
-def check_target(store: Store, path: str, force: bool) -> None:
-    if os.path.isdir(path):
-        raise Refusal(f"{path} is a folder.", "give a file name.")
-    if files.is_inside(path, store.root):
-        raise Refusal(f"{path} is inside the store.", "write it somewhere else.")
-    if os.path.lexists(path) and not force:
-        raise Refusal(f"{path} already exists.", "pass --force to replace it.")
-
-
 def export(
     store: Store, path: str, since: str = "", part: tuple[str, Callable[[str], bool]] | None = None, force: bool = False
 ) -> Json:
     """`part` is a purpose and the paths that serve it. Without one, the bundle is the whole store."""
-    check_target(store, path, force)
+    files.check_target(path, store.root, force)
     if since and part:
         raise Refusal(
             "--since works on the whole store only.", "leave it out: importing a share again adds only what is new."
         )
-    access.refresh(store, thorough=True)
     head = read_ref(store.git_dir)
     if since == head:
         raise Refusal("Nothing has been committed since then.", "choose an earlier commit from `compounded log`.")
     with quarantine.opened(store) as objects:
         tip = sharing.cut(objects, head, part[1], part[0]) if part else head
         commits = int(objects.git.text("rev-list", "--count", tip, *[f"^{since}"] * bool(since)))
-        if not store.dry_run:
+        if not store.caller.dry_run:
             save(path, pack(objects, tip, since), tip, store if since else None)
     if not part:
         imports_log.mark_shared(store)

@@ -6,12 +6,13 @@ from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary, imports_log, markers, merge, purge, quarantine, sharing
+from compounded.store.model.tiers import Tier
+from compounded.store.repo import setup
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
-from compounded.store.repo.trees import Blob, Objects, Tree
-from compounded.store.service import access, creation
+from compounded.store.repo.trees import Blob, Changes, Objects, Tree
 from compounded.store.skills import catalog, checks, folders, ledger
 from compounded.store.skills.ledger import SkillDraft
 
@@ -23,35 +24,38 @@ class Options(NamedTuple):
 
 
 def _is_fresh(tree: Tree) -> bool:
-    untouched = all(tree.read(path) == data for path, data in creation.DEFAULTS.items())
+    untouched = all(tree.read(path) == data for path, data in setup.DEFAULTS.items())
     return not tree.commit or (untouched and tree.objects.git.text("rev-list", "--count", tree.commit) == "1")
 
 
 def _offer_skills(store: Store, merged: Tree, theirs: Tree) -> Tree:
     """Someone else's skills arrive as proposals, with what they earned there shown but not counted."""
     for row in catalog.rows(theirs):
-        name = row["name"]
-        stored = ledger.content(theirs, name, row["version"])
+        name = row.name
+        stored = ledger.content(theirs, name, row.version)
         folder = {path: Blob.of(data, stored[path].mode) for path, data in theirs.objects.contents(stored)}
         draft = SkillDraft(store, merged, name)
         version = draft.keep(folder)
-        if row["tier"] == "rejected" or version in draft.skill.versions:
+        if row.tier is Tier.REJECTED or version in draft.skill.versions:
             continue
         folders.document(folder, f"The SKILL.md of {name}")
         for finding in checks.scan(folder):
             store.tell(f"Read {name} before you verify it: {finding}.")
         draft.add(
-            "proposed", version, hint=row["hint"], record={key: row[key] for key in ("tier", "uses", "corrections")}
+            "proposed",
+            version,
+            hint=row.hint,
+            record={"tier": row.tier, "uses": row.uses, "corrections": row.corrections},
         )
-        earned = f"{text.count(row['uses'], 'use')} and {text.count(row['corrections'], 'correction')}"
-        store.tell(f"{name} arrives as proposed. Where it came from it was {row['tier']}, with {earned}.")
+        earned = f"{text.count(row.uses, 'use')} and {text.count(row.corrections, 'correction')}"
+        store.tell(f"{name} arrives as proposed. Where it came from it was {row.tier}, with {earned}.")
         merged = merged.changed(draft.finish())
     return merged
 
 
-def _ask_about_autonomy(ours: Tree, merged: Tree, purges: int) -> None:
+def _ask_about_autonomy(ours: Tree, merged: Tree, purges: bool) -> None:
     def unasked(tree: Tree) -> set[tuple[str, str]]:
-        return {(row["name"], row["version"]) for row in catalog.rows(tree) if row["tier"] == "autonomous"}
+        return {(row.name, row.version) for row in catalog.rows(tree) if row.tier is Tier.AUTONOMOUS}
 
     if names := sorted(name for name, _ in unasked(merged) - unasked(ours)):
         raise NeedsConsent(
@@ -68,67 +72,97 @@ def _ask_about_purges(store: Store, before: Tree, after: Tree, new: dict[str, Js
     removed = {path: blob for path, blob in before.changes_from(after).items() if blob}
     if paths := [store.path(path) for marker in new.values() for path in markers.unforeseen(marker, removed)]:
         warning = f"A purge on the other machine removes what has changed here since: {', '.join(paths[:5])}."
-        if not (consent or store.dry_run):
+        if not (consent or store.caller.dry_run):
             raise NeedsConsent(f"{warning} Copy what you need from there first.")
         store.tell(warning)
 
 
-def receive(store: Store, objects: Objects, tip: str, options: Options) -> Json:
-    """Check and merge a history that is in quarantine. A refusal leaves the store as it was."""
-    quarantine.check(objects, tip, read_ref(store.git_dir))
-    with access.writing(store, thorough=True) as tx:
-        return _merge(tx, objects, tip, options)
+class Incoming(NamedTuple):
+    """A history in quarantine that has passed its checks."""
+
+    objects: Objects
+    tip: str
+    may_hold_secrets: bool
 
 
-def _merge(tx: Transaction, objects: Objects, tip: str, options: Options) -> Json:
-    store, git, before = tx.store, objects.git, tx.tree.commit
-    foreign = options.review or "shared" in Tree(objects, tip).json("format.json")
-    fresh, our_markers = _is_fresh(tx.tree), markers.of(tx.tree)
-    their_markers = {} if foreign else markers.of(Tree(objects, tip))
-    new_markers = {path: one for path, one in their_markers.items() if path not in our_markers}
-    tip = markers.clean_history(objects, tip, our_markers, before)
-    ours = Tree(objects, before if fresh else markers.clean_history(objects, before, new_markers))
-    whole = Tree(objects, tip)
-    if new_markers:
-        _ask_about_purges(store, Tree(objects, before), ours, new_markers, options.consent)
-    if not store.allow_secret:
-        quarantine.check_secrets(objects, tip, ours.commit)
-    if foreign:
-        tip = sharing.cut(objects, tip, sharing.for_review, "review")
-    if tip and git.is_ancestor(tip, ours.commit):
-        tip = ""
-    base = merge.common_base(objects, [ours.commit], tip) if tip else ours
-    if foreign:
-        theirs = Tree(objects, tip, {"format.json": base.get("format.json")})
-        merged = _offer_skills(store, merge.trees(base, ours, theirs) if tip else ours, whole)
+class _Sides(NamedTuple):
+    """Both histories, once each has been cleaned of what the other has purged."""
+
+    ours: Tree
+    theirs: Tree
+    foreign: bool  # Theirs is someone else's.
+    fresh: bool  # Ours holds nothing yet.
+    purges: dict[str, Json]  # The markers that are new to us.
+
+
+class _Plan(NamedTuple):
+    merged: Tree
+    base: Tree
+    parent: str  # Their commit that the merge takes in, or "" if we have it already.
+
+
+def checked(store: Store, objects: Objects, tip: str) -> Incoming:
+    """This is the slow part, and needs no lock."""
+    return Incoming(objects, tip, quarantine.check(objects, tip, read_ref(store.git_dir)))
+
+
+def _cleaned(tx: Transaction, incoming: Incoming, options: Options) -> _Sides:
+    objects, before, theirs = incoming.objects, tx.tree.commit, Tree(incoming.objects, incoming.tip)
+    foreign, fresh = options.review or "shared" in theirs.json("format.json"), _is_fresh(tx.tree)
+    known = markers.of(tx.tree)
+    purges = {} if foreign else {path: one for path, one in markers.of(theirs).items() if path not in known}
+    theirs = Tree(objects, markers.clean_history(objects, incoming.tip, known, before))
+    ours = Tree(objects, before if fresh else markers.clean_history(objects, before, purges))
+    if purges:
+        _ask_about_purges(tx.store, Tree(objects, before), ours, purges, options.consent)
+    if incoming.may_hold_secrets and not tx.store.caller.allow_secret:
+        quarantine.check_secrets(objects, theirs.commit, ours.commit)
+    return _Sides(ours, theirs, foreign, fresh, purges)
+
+
+def _plan(store: Store, sides: _Sides) -> _Plan:
+    ours, theirs, objects = sides.ours, sides.theirs, sides.ours.objects
+    parent = sharing.cut(objects, theirs.commit, sharing.for_review, "review") if sides.foreign else theirs.commit
+    if not parent or objects.git.is_ancestor(parent, ours.commit):
+        plan = _Plan(ours, ours, "")
     else:
-        merged = whole if fresh else merge.trees(base, ours, whole) if tip else ours
-        if not (base.commit or options.consent or store.dry_run):
-            _ask_about_autonomy(ours, merged, ours.commit != before)
-    changes = merged.changes_from(ours)
-    summary = import_summary.of_changes(changes, bool(tip))
-    if store.dry_run or not summary["changed"]:
-        return summary
-    quarantine.admit(objects, tx.git, list(filter(None, [tip, ours.commit])), before)
-    if new_markers and not fresh:
-        purge.apply(tx, new_markers, ours.commit)
-    behind = bool(tip) and base.commit == ours.commit and not base.pending
-    if not foreign and (fresh or (behind and (options.fast_forward or not changes))):
-        tx.move_to(tip)
+        base = merge.common_base(objects, [ours.commit], parent)
+        taken = Tree(objects, parent, {"format.json": base.get("format.json")}) if sides.foreign else theirs
+        plan = _Plan(theirs if sides.fresh and not sides.foreign else merge.trees(base, ours, taken), base, parent)
+    return plan._replace(merged=_offer_skills(store, plan.merged, theirs)) if sides.foreign else plan
+
+
+def _can_take_their_commit(sides: _Sides, plan: _Plan, options: Options, changes: Changes) -> bool:
+    behind = bool(plan.parent) and plan.base.commit == sides.ours.commit and not plan.base.pending
+    return not sides.foreign and (sides.fresh or (behind and (options.fast_forward or not changes)))
+
+
+def _land(tx: Transaction, sides: _Sides, plan: _Plan, options: Options, changes: Changes, subject: str) -> None:
+    before, rewrites = tx.tree.commit, sides.purges and not sides.fresh
+    quarantine.admit(sides.ours.objects, tx.git, list(filter(None, [plan.parent, sides.ours.commit])), before)
+    if rewrites:
+        purge.apply(tx, sides.purges, sides.ours.commit)
+    if _can_take_their_commit(sides, plan, options, changes):
+        tx.move_to(plan.parent)
     else:
-        allowed, store.allow_secret = store.allow_secret, True  # Both sides have been checked.
-        tx.commit(CommitMessage("import", f"import: {import_summary.describe(summary)}"), changes, merge=tip)
-        store.allow_secret = allowed
-    if new_markers and not fresh:
+        with tx.acting_as(tx.store.caller._replace(allow_secret=True)):  # Both sides have been checked.
+            tx.commit(CommitMessage("import", subject), changes, merge=plan.parent)
+    if rewrites:
         purge.finish(tx)
     else:
-        imports_log.add(store, before, tx.tree.commit)
-    if summary["conflicts"]:
-        store.tell("Some text was changed on both sides. `compounded conflicts` shows what was not kept.")
+        imports_log.add(tx.store, before, tx.tree.commit)
+
+
+def receive(tx: Transaction, incoming: Incoming, options: Options) -> Json:
+    """Merge a checked history. A refusal leaves the store as it was."""
+    store, sides = tx.store, _cleaned(tx, incoming, options)
+    plan = _plan(store, sides)
+    if not (sides.foreign or plan.base.commit or options.consent or store.caller.dry_run):
+        _ask_about_autonomy(sides.ours, plan.merged, sides.ours.commit != tx.tree.commit)
+    changes = plan.merged.changes_from(sides.ours)
+    summary = import_summary.of_changes(changes, bool(plan.parent))
+    if summary["changed"] and not store.caller.dry_run:
+        _land(tx, sides, plan, options, changes, f"import: {import_summary.describe(summary)}")
+        if summary["conflicts"]:
+            store.tell("Some text was changed on both sides. `compounded conflicts` shows what was not kept.")
     return summary
-
-
-def from_bundle(store: Store, data: bytes, name: str, options: Options) -> Json:
-    access.prepare(store)
-    with quarantine.opened(store) as objects:
-        return receive(store, objects, quarantine.unpack(objects.git, data, name), options)

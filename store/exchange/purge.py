@@ -10,13 +10,12 @@ from compounded.store.base.errors import GitFailed, NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import backups, markers
 from compounded.store.model import layout, validation
-from compounded.store.repo import worktree
+from compounded.store.repo import cleaning, worktree
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.gateway import MAIN
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Tree
-from compounded.store.service import jobs
 
 _SHORTEST = 4
 _TIME = rb'"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"'
@@ -102,7 +101,7 @@ def finish(tx: Transaction) -> None:
             shutil.rmtree(folder, ignore_errors=True)
         tx.git.run("repack", "-a", "-d", "-f", "-q", "-n")
         tx.git.run("prune", "--expire=now")
-        jobs.sweep_debris(store, 0)
+        cleaning.sweep_debris(store, 0)
         _scrub_loose_files(tx, wanted)
         backups.scrub(store, wanted)
         files.remove(store.local("purging.json"))
@@ -121,7 +120,7 @@ def run(tx: Transaction, secret: str, owners: list[str]) -> Json:
     if not owners and (len(secret.strip()) < _SHORTEST or secret in markers.REPLACEMENT):
         raise Refusal(f"A text to purge needs at least {_SHORTEST} characters.", "give more of it.")
     path, marker = f"purged/{files.random_id()}.json", markers.new(secret, owners, _contents_of(tx, owners))
-    if tx.store.dry_run:
+    if tx.store.caller.dry_run:
         return {"purged": False, "commits": markers.count_affected(tx.objects, tx.tree.commit, marker)}
     before = tx.tree.commit
     tip = markers.clean_history(tx.objects, before, {path: marker})

@@ -10,13 +10,12 @@ from itertools import accumulate
 
 from compounded.store.base import files, limits, secrets, text
 from compounded.store.base.errors import GitFailed, Refusal, SecretFound
-from compounded.store.model import layout, validation
-from compounded.store.repo import rewrite
+from compounded.store.model import layout, skill_format, validation
+from compounded.store.repo import rewrite, setup
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import FILE, PROGRAM, Objects, Tree
-from compounded.store.service import creation
-from compounded.store.skills import folders, ledger
+from compounded.store.skills import ledger
 
 SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")
 _TIMEOUT = 900
@@ -28,7 +27,7 @@ _UNCHANGED = "the store was not changed. Export it again, and copy the whole fil
 def opened(store: Store | None) -> Iterator[Objects]:
     """With a store, its objects can be read from here too."""
     with tempfile.TemporaryDirectory(prefix="compounded-") as folder:
-        git = creation.bare(folder)
+        git = setup.bare(folder)
         if store and store.exists:
             files.write(f"{folder}/objects/info/alternates", os.fsencode(f"{store.git_dir}/objects\n"))
         with Objects(git) as objects:
@@ -106,31 +105,44 @@ def _check_tip(tree: Tree, ours: Tree) -> None:
             label = f"versions/{name}/{version}"
             if len(ledger.content(tree, name, version)) > limits.SKILL_FILES:
                 raise Refusal(f"{label} has more than the limit of {limits.SKILL_FILES} files.", _UNCHANGED)
-            if not tree.get(f"{label}/{folders.MAIN_FILE}"):
-                raise Refusal(f"{label} has no {folders.MAIN_FILE}.", _UNCHANGED)
+            if not tree.get(f"{label}/{skill_format.MAIN_FILE}"):
+                raise Refusal(f"{label} has no {skill_format.MAIN_FILE}.", _UNCHANGED)
 
 
-def check(objects: Objects, tip: str, ours: str) -> None:
-    """Sizes, then names and modes in every new commit, then the schemas at the tip."""
+def _texts(objects: Objects, commit: rewrite.Commit, read: set[str]) -> Iterator[tuple[str, bytes]]:
+    """A commit's message, and the contents in it that have not been `read` before."""
+    fresh = {path: blob for path, blob in commit.changes.items() if blob and blob.oid not in read}
+    read.update(blob.oid for blob in fresh.values())
+    yield from objects.contents(fresh)
+    yield "a commit message", commit.message
+
+
+def check(objects: Objects, tip: str, ours: str) -> bool:
+    """Sizes, then names and modes in every new commit, then the schemas at the tip.
+
+    Returns whether anything in it looks like a secret. That is judged later, since a purge of ours may take it out.
+    """
     _check_sizes(objects.git, tip, ours)
     counted: dict[bytes, int] = {}
     for root in objects.git.text("log", "--format=%T", tip, *_outside(ours), "--").split():
         _count_files(objects, bytes.fromhex(root), counted)
+    read: set[str] = set()
+    suspect = False
     for commit in rewrite.walk(objects, tip, *_outside(ours)):
         for path, blob in commit.changes.items():
             reason = layout.unsafe(path) or (blob and blob.mode not in (FILE, PROGRAM) and "is a link or a submodule")
             if reason:
                 raise Refusal(f"{text.one_line(path, 120)} in that history {reason}.", "the store was not changed.")
+        suspect = suspect or any(secrets.find(text.decode(data)) for _, data in _texts(objects, commit, read))
     _check_tip(Tree(objects, tip), Tree(objects, ours))
+    return suspect
 
 
 def check_secrets(objects: Objects, tip: str, ours: str) -> None:
-    mine, checked = Tree(objects, ours), set()
+    mine, read = Tree(objects, ours), set[str]()
     for commit in rewrite.walk(objects, tip, *_outside(ours)):
-        fresh = {path: blob for path, blob in commit.changes.items() if blob and blob.oid not in checked}
-        checked |= {blob.oid for blob in fresh.values()}
         try:
-            for path, data in [*objects.contents(fresh), ("a commit message", commit.message)]:
+            for path, data in _texts(objects, commit, read):
                 if secrets.find(text.decode(data)):
                     secrets.check(path, data, mine.read(path) or b"")
         except SecretFound as found:

@@ -3,16 +3,16 @@
 import os
 import random
 import time
+from collections.abc import Callable
 
 from compounded.store.base import secrets
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import importing, imports_log, quarantine
+from compounded.store.exchange import imports_log, quarantine
 from compounded.store.repo import config
 from compounded.store.repo.gateway import MAIN, Git, read_ref
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Objects
-from compounded.store.service import access
 
 _ATTEMPTS = 8
 _TIMEOUT = 600
@@ -23,13 +23,16 @@ _OFFLINE = (
 _RACE = ("rejected", "fetch first", "cannot lock", "failed to update ref", "non-fast-forward")
 
 
+Receive = Callable[[Objects, str], Json]  # Merges a fetched history into the store, and says what it brought.
+
+
 def remote(store: Store, url: str = "") -> str:
     url = url or config.load(store).sync_url
     if not url:
         raise Refusal("No remote is set for sync.", "run `compounded sync URL` once, with a private git repository.")
     if url.startswith("-") or "::" in url.partition("/")[0].partition("[")[0]:
         raise Refusal("That is not the URL of a git repository.", "use an ssh or https URL, or a path.")
-    if not store.allow_secret and url != config.load(store).sync_url:
+    if not store.caller.allow_secret and url != config.load(store).sync_url:
         secrets.check("The URL", url.encode(errors="replace"))
     return os.path.abspath(url) if os.path.exists(url) else url
 
@@ -52,14 +55,14 @@ def _push(objects: Objects, url: str, commit: str, *options: str) -> None:
     _personal(objects).run("push", "--quiet", "--no-verify", *options, "--", url, f"{commit}:{MAIN}", timeout=_TIMEOUT)
 
 
-def _round(store: Store, url: str, consent: bool, replace: bool) -> Json:
+def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
     with quarantine.opened(store) as objects:
         theirs = _fetch(objects, url, read_ref(store.git_dir))
         received = None
         if theirs and not objects.git.is_ancestor(theirs, read_ref(store.git_dir)):
-            received = importing.receive(store, objects, theirs, importing.Options(consent=consent, fast_forward=True))
+            received = receive(objects, theirs)
         ours = read_ref(store.git_dir)
-        if ours != theirs and not store.dry_run:
+        if ours != theirs and not store.caller.dry_run:
             diverged = bool(theirs) and not objects.git.is_ancestor(theirs, ours)
             if diverged and not replace:
                 raise Refusal(
@@ -71,15 +74,13 @@ def _round(store: Store, url: str, consent: bool, replace: bool) -> Json:
     return {"synced": True, "received": received, "sent": ours != theirs}
 
 
-def run(store: Store, url: str = "", consent: bool = False, replace: bool = False) -> Json:
+def run(store: Store, url: str, receive: Receive, replace: bool = False) -> Json:
     """Merge the remote's history and push the result. Only `replace`, which purge alone passes, ever forces."""
-    url = remote(store, url)
-    access.refresh(store, thorough=True)
     attempt = 0
     while True:
         attempt += 1
         try:
-            result = _round(store, url, consent, replace)
+            result = _round(store, url, receive, replace)
             break
         except GitFailed as failure:
             cause = secrets.redact(failure.cause)

@@ -1,14 +1,11 @@
 """Where a memory came from, and what memory held at an earlier time."""
 
-import os
-from typing import Any
-
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.history import log, targets
 from compounded.store.model import kinds, layout, record_format, topic_format
-from compounded.store.repo import gateway
+from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Tree, snapshot
 from compounded.store.skills import catalog, ledger
@@ -16,24 +13,8 @@ from compounded.store.skills import catalog, ledger
 
 def _blame(store: Store) -> list[str]:
     """The commit behind each line of USER.md."""
-    # GitPython takes its environment from this process, where the person's own GIT_* could redirect it.
-    inherited = dict(os.environ)
-    os.environ.clear()
-    os.environ.update(
-        {**{key: value for key, value in inherited.items() if not key.startswith("GIT_")}, **gateway.ISOLATED}
-    )
-    try:
-        import git
-
-        with git.Repo(store.root) as repository:
-            entries: list[Any] = list(repository.blame_incremental(gateway.MAIN, layout.USER, w=True))
-            return [
-                commit
-                for _, commit in sorted((line, entry.commit.hexsha) for entry in entries for line in entry.linenos)
-            ]
-    finally:
-        os.environ.clear()
-        os.environ.update(inherited)
+    lines = Git.of(store).text("blame", "-w", "-s", "-l", "--root", MAIN, "--", layout.USER).split("\n")
+    return [line[:40] for line in lines]
 
 
 def _user_lines(store: Store, wanted: str) -> list[Json]:
@@ -96,7 +77,7 @@ def memory_at(store: Store, commit: str, projects: list[str] | None) -> Json:
         return {
             "commit": commit,
             "user": preferences,
-            "skills": catalog.rows(tree),
+            "skills": [row.as_json() for row in catalog.rows(tree)],
             "topics": topics,
             "records": records,
         }

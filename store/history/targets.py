@@ -1,10 +1,12 @@
 """What a person can name in `log`, `why` and `purge`: USER.md, a skill, a record, a topic or a path."""
 
 import os
+from contextlib import closing
 from typing import NamedTuple
 
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.index import database, whole_store
 from compounded.store.model import config_format, layout
 from compounded.store.model.kinds import KINDS
 from compounded.store.repo.gateway import Git
@@ -51,15 +53,13 @@ def resolve(store: Store, typed: str) -> Target:
 
 
 def _docs(store: Store, name: str, kind: str) -> list[str]:
-    from compounded.store.index import database
-
-    with database.reading(store) as db:
-        query = "SELECT path, id, kind FROM docs WHERE id BETWEEN ? AND ? AND kind != 'skill'"
-        rows = [row for row in db.execute(query, (name, name + "\U0010ffff")) if kind in ("", row[2])]
-        query = "SELECT path, kind FROM docs WHERE kind IN ('knowledge', 'pattern') AND title = ?"
-        named = [path for path, found in db.execute(query, (name,)) if kind in ("", found)]
-    exact = [path for path, key, _ in rows if key == name]
-    prefixed = [path for path, _, found in rows if found != "topic" and len(name) > 3]
+    with closing(database.open_current(store)) as db:
+        rows = [row for row in whole_store.with_id_starting(db, name) if kind in ("", row[1])]
+        named = whole_store.with_title(
+            db, [one.name for one in KINDS.values() if one.keyed and kind in ("", one.name)], name
+        )
+    exact = [path for path, _, key in rows if key == name]
+    prefixed = [path for path, found, _ in rows if found != "topic" and len(name) > 3]
     paths = exact or named or prefixed or _from_history(store, name)
     if len(paths) > 1 and not exact:
         raise Refusal(f"{name!r} matches {text.count(len(paths), 'record')}.", "give more of the id.")

@@ -5,7 +5,9 @@ from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import imports_log, merge
 from compounded.store.history import log, undo_import
-from compounded.store.model import ladder, layout, line_merge
+from compounded.store.model import event_format, ladder, layout, line_merge
+from compounded.store.model.event_format import SkillEvent
+from compounded.store.model.tiers import RUNGS
 from compounded.store.repo import tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
@@ -23,7 +25,7 @@ class _Reversal:
 
     def __init__(self, tx: Transaction) -> None:
         self.tx, self.tree = tx, tx.tree
-        self.events: dict[str, list[Json]] = {}
+        self.events: dict[str, list[SkillEvent]] = {}
         self.stays: list[str] = []
 
     def take_out(self, after: Tree, before: Tree, keep_sessions: bool = False) -> None:
@@ -31,8 +33,8 @@ class _Reversal:
         for path in after.changes_from(before):
             area = layout.area(path)
             if area == "event":
-                known = {event["id"] for event in ledger.parse_events(before.read(path))}
-                added = [event for event in ledger.parse_events(after.read(path)) if event["id"] not in known]
+                known = {event["id"] for event in event_format.parse(before.read(path))}
+                added = [event for event in event_format.parse(after.read(path)) if event["id"] not in known]
                 self.events.setdefault(path.split("/")[1], []).extend(added)
             elif area in ("project", "branch") and before.get(path) and after.get(path):
                 changes |= self._bookkeeping(path, after.json(path), before.json(path))
@@ -100,7 +102,7 @@ class _Reversal:
         draft = SkillDraft(self.tx.store, self.tree, name)
         if not (old.active and new.active and old.live == new.live) or draft.skill.tier == old.tier != new.tier:
             return
-        is_promotion = ladder.RUNGS.index(new.tier) > ladder.RUNGS.index(old.tier)
+        is_promotion = RUNGS.index(new.tier) > RUNGS.index(old.tier)
         if is_promotion and all((one.live, one.tier) == (new.live, new.tier) for one in (current, draft.skill)):
             draft.add("moved", old.live, to=old.tier, base=old.live, reason="Its promotion was undone.")
             self.tree = self.tree.changed(draft.finish())

@@ -4,10 +4,10 @@ from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import imports_log, merge
+from compounded.store.model import event_format
 from compounded.store.repo import commits, rewrite
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
-from compounded.store.skills import ledger
 
 _SCRATCH = "refs/compounded/replay"
 _LAST = "import-undone.json"
@@ -19,9 +19,9 @@ def _replay(tree: Tree, commit: rewrite.Commit, imported: Tree) -> Tree:
     changes: Changes = {}
     for path, blob in commit.changes.items():
         if path.startswith("events/"):
-            known = {event["id"] for event in ledger.parse_events(before.read(path))}
-            new = [event for event in ledger.parse_events(after.read(path)) if event["id"] not in known]
-            changes[path] = Blob.of(ledger.render_events([*ledger.parse_events(tree.read(path)), *new]))
+            known = {event["id"] for event in event_format.parse(before.read(path))}
+            new = [event for event in event_format.parse(after.read(path)) if event["id"] not in known]
+            changes[path] = Blob.of(event_format.render([*event_format.parse(tree.read(path)), *new]))
         elif not path.startswith(("skills/", "tombstones/")) or (path.startswith("tombstones/") and not blob):
             merged, conflicts = merge.one_file(path, before, tree, after)
             changes[path] = blob if conflicts else merged
@@ -55,7 +55,7 @@ def run(tx: Transaction, entry: Json) -> Json:
         raise Refusal("Another import came after that one.", "undo the later import first.")
     backup = f"refs/compounded/backup/{clock.now()[:19].replace(':', '')}-{tx.tree.commit[:8]}"
     result = {"subject": f"undo: import, keeping {len(later)} later commits", "backup": backup, "stays": []}
-    if store.dry_run:
+    if store.caller.dry_run:
         return result
     tree = Tree(tx.objects, record["before"])
     parts: list[bytes] = []

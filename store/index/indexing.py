@@ -9,9 +9,9 @@ from typing import NamedTuple
 from compounded.store.base import clock, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.index import database, terms, vectors
+from compounded.store.index import connection, terms, vectors
 from compounded.store.model import kinds, layout, record_format, topic_format
-from compounded.store.model.record_format import Record
+from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Changes, Tree, snapshot
@@ -35,17 +35,10 @@ class Doc(NamedTuple):
 
 
 def _record(path: str, data: bytes, stamp: str) -> Doc:
-    kind, record = kinds.of_path(path), record_format.parse(path, data)
-    title = record_format.as_text(record[kind.title])
-    time = record_format.as_text(record.get(kind.time))
-    body, closed, key = (
-        record_format.prose(kind, record),
-        Record(kind, "", record).is_closed,
-        record_format.identity(kind, record),
-    )
-    return Doc(
-        path, kind.name, path.split("/")[1], str(record["id"]), title, time, stamp, record, title, body, closed, key
-    )
+    record = record_format.read(path, data)
+    key, title = record_format.identity(record.kind, record.fields), record.title
+    head = (path, record.kind.name, path.split("/")[1], record.id, title, record.time, stamp)
+    return Doc(*head, record.fields, title, record.prose, record.is_closed, key)
 
 
 def _topic(store: Store, path: str, data: bytes, stamp: str) -> Doc:
@@ -75,21 +68,10 @@ def _skill(db: sqlite3.Connection, tree: Tree, name: str) -> Doc | None:
     if not skill.live:
         return None
     known = db.execute("SELECT data FROM docs WHERE path = ?", (path,)).fetchone()
-    row = catalog.row(tree, skill, known and json.loads(known[0]))
-    heading, key = f"{name} {row['description']}", "pending" if skill.pending else ""
+    row = catalog.row(tree, skill, known and SkillRow.from_json(json.loads(known[0])))
+    head = (path, "skill", "", name, row.description, row.since, skill.live)
     return Doc(
-        path,
-        "skill",
-        "",
-        name,
-        row["description"],
-        row["since"],
-        skill.live,
-        row,
-        heading,
-        row["hint"],
-        not skill.active,
-        key,
+        *head, row.as_json(), f"{name} {row.description}", row.hint, not skill.active, "pending" * bool(row.pending)
     )
 
 
@@ -154,9 +136,9 @@ def _changes(store: Store, db: sqlite3.Connection, tree: Tree, head: str) -> Cha
             return tree.changes_from(Tree(tree.objects, head))
         except GitFailed:
             pass  # That commit is gone, as after a purge.
-    if store.impatient and store.is_large:
-        database.build_later(store)
-        raise database.NotReady
+    if store.caller.impatient and store.is_large:
+        connection.build_later(store)
+        raise connection.NotReady
     for table in ("docs", "terms", "vectors", "signatures"):
         db.execute(f"DELETE FROM {table}")
     db.execute("UPDATE state SET docs = 0, terms = 0")
@@ -173,9 +155,9 @@ def update(store: Store, db: sqlite3.Connection, at_hand: Tree | None, add_vecto
         head, has_vectors = db.execute("SELECT head, vectors FROM state").fetchone()
         tree = Tree(objects, read_ref(store.git_dir))
         changes = _changes(store, db, tree, "" if add_vectors and not has_vectors else head)
-        if store.impatient and head and len(changes) > _HOOK_FILES:
-            database.build_later(store)
-            raise database.NotReady
+        if store.caller.impatient and head and len(changes) > _HOOK_FILES:
+            connection.build_later(store)
+            raise connection.NotReady
         embedder = stack.enter_context(vectors.opened(store, add_vectors or has_vectors))
         for path, doc in _docs(store, db, tree, changes):
             _remove(db, path)

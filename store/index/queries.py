@@ -1,19 +1,27 @@
-"""Reading records from the index, as seen from a place."""
+"""Reading records and topics, as they are seen from one checkout."""
 
 import json
-import sqlite3
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import CheckoutState
+from compounded.store.index.connection import Database
+from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.kinds import Kind
+from compounded.store.model.record_format import Record
 
 
-class Found(NamedTuple):
+class View(NamedTuple):
+    db: Database
+    here: CheckoutState
+
+
+class Heading(NamedTuple):
     path: str
-    record: Json
+    kind: str
+    id: str
+    title: str
 
 
 def among(values: list[str]) -> str:
@@ -22,7 +30,7 @@ def among(values: list[str]) -> str:
 
 
 def scope(here: CheckoutState, all_branches: bool = False, retired_too: bool = False) -> str:
-    """An SQL condition for what is seen from a place, memory for all projects included."""
+    """An SQL condition for what is seen from a checkout, memory for all projects included."""
     hidden = [] if all_branches else here.hidden(not retired_too)
     return f"project IN {among([*here.projects, ''])}" + (f" AND branch NOT IN {among(hidden)}" if hidden else "")
 
@@ -36,78 +44,97 @@ def is_open(here: CheckoutState) -> str:
     return f"closed = 0 AND id NOT IN (SELECT supersedes {_successors(here)})"
 
 
-def present(here: CheckoutState, kind: str, record: Json) -> Json:
+def present(here: CheckoutState, kind: str, fields: Json) -> Json:
     """A record as commands print it."""
-    key = record.get("branchId") or ""
+    key = fields.get("branchId") or ""
     state = here.states.get(key, "merged")
-    branch = here.observed[key]["name"] if key in here.observed else record.get("branch")
-    shown = {**record, "kind": kind, "branch": branch, "scope": "project" if state == "merged" else "branch"}
+    branch = here.observed[key]["name"] if key in here.observed else fields.get("branch")
+    shown = {**fields, "kind": kind, "branch": branch, "scope": "project" if state == "merged" else "branch"}
     return {**shown, "retired": True} if state == "retired" else shown
 
 
+def _records(kind: Kind, rows: list[tuple[str, str]]) -> list[Record]:
+    parsed = json.loads(f"[{','.join(data for _, data in rows)}]")
+    return [Record(kind, path, fields) for (path, _), fields in zip(rows, parsed, strict=True)]
+
+
 def select(
-    db: sqlite3.Connection,
-    here: CheckoutState,
+    view: View,
     kind: Kind,
     *,
     closed_too: bool = False,
     all_branches: bool = False,
-    where: str = "1",
-    values: tuple[Any, ...] = (),
+    status: str | None = None,
+    title: str | None = None,
+    up_to_rank: int | None = None,
+    branches: list[str] | None = None,
     limit: int = -1,
-) -> list[Found]:
+) -> list[Record]:
     """Most urgent first, then newest."""
-    rows = db.execute(
-        f"SELECT path, data FROM docs WHERE kind = ? AND {scope(here, all_branches)} AND {where} "
-        f"AND {closed_too or is_open(here)} ORDER BY rank, time DESC, path LIMIT ?",
-        (kind.name, *values, limit),
-    ).fetchall()
-    records = json.loads(f"[{','.join(row[1] for row in rows)}]")
-    return [Found(row[0], record) for row, record in zip(rows, records, strict=True)]
+    filters = {"status = ?": status, "title = ?": title and text.encode(title).decode(), "rank <= ?": up_to_rank}
+    given = {condition: value for condition, value in filters.items() if value is not None}
+    conditions = ["kind = ?", *given, scope(view.here, all_branches), *[is_open(view.here)] * (not closed_too)]
+    conditions += [] if branches is None else [f"branch IN {among(branches)}"]
+    query = f"SELECT path, data FROM docs WHERE {' AND '.join(conditions)} ORDER BY rank, time DESC, path LIMIT ?"
+    return _records(kind, view.db.rows(query, kind.name, *given.values(), limit))
 
 
-def listing(db: sqlite3.Connection, here: CheckoutState, kind: Kind, **filters: Any) -> list[Json]:
-    rows = [present(here, kind.name, found.record) for found in select(db, here, kind, **filters)]
+def listing(
+    view: View, kind: Kind, closed_too: bool = False, all_branches: bool = False, limit: int = -1
+) -> list[Json]:
+    records = select(view, kind, closed_too=closed_too, all_branches=all_branches, limit=limit)
+    rows = [present(view.here, kind.name, record.fields) for record in records]
     if kind.name == "decision":
-        newer = dict(db.execute(f"SELECT supersedes, id {_successors(here)}"))
+        newer = dict(view.db.rows(f"SELECT supersedes, id {_successors(view.here)}"))
         return [{**row, "supersededBy": newer.get(row["id"])} for row in rows]
     return rows
 
 
-def count(
-    db: sqlite3.Connection, here: CheckoutState, kind: Kind, closed_too: bool = False, all_branches: bool = False
-) -> int:
-    query = (
-        f"SELECT count(*) FROM docs WHERE kind = ? AND {scope(here, all_branches)} AND {closed_too or is_open(here)}"
-    )
-    total: int = db.execute(query, (kind.name,)).fetchone()[0]
-    return total
+def count(view: View, kind: Kind, closed_too: bool = False, all_branches: bool = False) -> int:
+    where = f"kind = ? AND {scope(view.here, all_branches)} AND {closed_too or is_open(view.here)}"
+    return int(view.db.rows(f"SELECT count(*) FROM docs WHERE {where}", kind.name)[0][0])
 
 
-def with_column(
-    db: sqlite3.Connection, here: CheckoutState, kind: Kind, column: str, low: str, high: str = ""
-) -> list[Found]:
-    """Records on any branch whose `id`, `key` or `session` is a value, or lies in a range."""
+def having(
+    view: View, kind: Kind, column: Literal["id", "key", "session"], value: str, prefix: bool = False
+) -> list[Record]:
+    """Records on any branch that have a value, or with `prefix` one that starts with it."""
     query = (
         f"SELECT path, data FROM docs INDEXED BY by_{column} WHERE {column} BETWEEN ? AND ? "
-        f"AND kind = ? AND {scope(here, True)} ORDER BY time DESC, path"
+        f"AND kind = ? AND {scope(view.here, True)} ORDER BY time DESC, path"
     )
-    bounds = (text.encode(bound).decode() for bound in (low, high or low))
-    return [Found(path, json.loads(data)) for path, data in db.execute(query, (*bounds, kind.name))]
+    low = text.encode(value).decode()
+    return _records(kind, view.db.rows(query, low, low + "\U0010ffff" * prefix, kind.name))
 
 
-def one(db: sqlite3.Connection, here: CheckoutState, kind: Kind, prefix: str) -> Found:
+def one(view: View, kind: Kind, prefix: str) -> Record:
     """A record by the start of its id or, failing that, by its title."""
-    matches = with_column(db, here, kind, "id", prefix, prefix + "\U0010ffff") if prefix else []
-    matches = [found for found in matches if found.record["id"] == prefix][:1] or matches
-    title = (text.encode(prefix).decode(),)
+    matches = having(view, kind, "id", prefix, prefix=True) if prefix else []
+    matches = [record for record in matches if record.id == prefix][:1] or matches
     for closed_too in (False, True):
-        matches = matches or select(db, here, kind, closed_too=closed_too, where="title = ?", values=title)
+        matches = matches or select(view, kind, closed_too=closed_too, title=prefix)
     if not matches:
-        raise NotFound(
-            f"There is no {kind.name} {prefix!r} in this project.", f"see `compounded {kind.name} list --all`."
-        )
+        hint = f"see `compounded {kind.name} list --all`."
+        raise NotFound(f"There is no {kind.name} {prefix!r} in this project.", hint)
     if len(matches) > 1:
-        ids = ", ".join(found.record["id"] for found in matches[:5])
+        ids = ", ".join(record.id for record in matches[:5])
         raise Refusal(f"{prefix!r} matches {len(matches)} {kind.plural}: {ids}.", "give more of the id.")
     return matches[0]
+
+
+def topics(view: View) -> list[tuple[str, Json]]:
+    """The path and content of each. Of two with one name, the project's own comes first."""
+    query = f"SELECT path, data FROM docs WHERE kind = 'topic' AND {scope(view.here)} ORDER BY id, project DESC"
+    return [(path, json.loads(data)) for path, data in view.db.rows(query)]
+
+
+def newest(view: View, kinds: list[str], limit: int = -1) -> list[Heading]:
+    where = f"kind IN {among(kinds)} AND {scope(view.here)}"
+    rows = view.db.rows(f"SELECT path, kind, id, title FROM docs WHERE {where} ORDER BY time DESC LIMIT ?", limit)
+    return [Heading(*row) for row in rows]
+
+
+def citing(view: View) -> list[tuple[Heading, dict[str, str]]]:
+    """The open memories that cite files, each with what it cites."""
+    query = f"SELECT path, kind, id, title, data FROM docs WHERE {scope(view.here)} AND closed = 0 AND instr(data, ?)"
+    return [(Heading(*row[:4]), json.loads(row[4]).get("files") or {}) for row in view.db.rows(query, '"files"')]

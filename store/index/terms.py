@@ -1,5 +1,6 @@
 """Turning text into search terms. Documents and prompts go through the same steps, so query syntax is only text."""
 
+import _thread
 import re
 import sqlite3
 import unicodedata
@@ -48,6 +49,9 @@ def words(content: str) -> list[str]:
     return [word for word in found if len(word) <= 60]
 
 
+_stemming = _thread.allocate_lock()  # One connection serves every thread. `threading` costs a hook a millisecond.
+
+
 @cache
 def _stemmer() -> sqlite3.Connection:
     db = sqlite3.connect(":memory:", check_same_thread=False)
@@ -59,8 +63,9 @@ def _stemmer() -> sqlite3.Connection:
 def stems(plain: list[str]) -> list[str]:
     """Porter stems, from SQLite's own stemmer."""
     if new := [word for word in set(plain) if word not in _stems and word.isascii() and word.isalpha()]:
-        db = _stemmer()
-        db.execute("INSERT INTO words (rowid, word) VALUES (1, ?)", (" ".join(new),))
-        _stems.update((new[place], stem) for stem, place in db.execute("SELECT term, offset FROM stems"))
-        db.rollback()
+        with _stemming:
+            db = _stemmer()
+            db.execute("INSERT INTO words (rowid, word) VALUES (1, ?)", (" ".join(new),))
+            _stems.update({new[place]: stem for stem, place in db.execute("SELECT term, offset FROM stems")})
+            db.rollback()
     return [_stems.get(word, word) for word in plain]

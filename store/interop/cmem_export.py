@@ -4,15 +4,15 @@ import csv
 import io
 import json
 import math
-import sqlite3
 
 from compounded.store import VERSION
 from compounded.store.base import clock, secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
+from compounded.store.index.queries import View
 from compounded.store.model import record_format
+from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.kinds import KINDS, Kind
 
 EXTENSIONS = {
@@ -49,8 +49,7 @@ def _sanitized(kind: Kind, record: Json) -> Json:
 
 
 def collect(
-    db: sqlite3.Connection,
-    here: CheckoutState,
+    view: View,
     wanted: list[Kind],
     period: tuple[float, float] = (0, math.inf),
     sanitized: bool = False,
@@ -58,7 +57,7 @@ def collect(
 ) -> dict[str, list[Json]]:
     found = {}
     for kind in wanted:
-        records = [one.record for one in queries.select(db, here, kind, closed_too=True, all_branches=all_branches)]
+        records = [one.fields for one in queries.select(view, kind, closed_too=True, all_branches=all_branches)]
         records = [record for record in records if period[0] <= clock.seconds(record.get(kind.time)) <= period[1]]
         found[kind.name] = [_sanitized(kind, record) if sanitized else record for record in records]
     return found
@@ -112,25 +111,14 @@ def markdown(title: str, found: dict[str, list[Json]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def to_yaml(value: object) -> str:
-    import yaml
-
-    class Dumper(yaml.SafeDumper):
-        """Double quotes wherever another style would not give the text back exactly."""
-
-    def quoted(dumper: yaml.SafeDumper, content: str) -> yaml.Node:
-        return dumper.represent_scalar(
-            "tag:yaml.org,2002:str", content, None if content.isprintable() and not content[:1].isdigit() else '"'
-        )
-
-    Dumper.add_representer(str, quoted)
-    return yaml.dump(json.loads(json.dumps(value)), Dumper=Dumper, allow_unicode=True, sort_keys=False)
-
-
 def render(here: CheckoutState, found: dict[str, list[Json]], form: str, metadata: bool = True) -> str:
     if form == "csv":
         return _csv(found)
     if form == "markdown":
         return markdown(f"Memory of {here.name}", found)
     data = tree(here, found, metadata)
-    return to_yaml(data) if form == "yaml" else json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    if form == "yaml":
+        from compounded.store.model import loose_yaml
+
+        return loose_yaml.dump(data)
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"

@@ -11,7 +11,7 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary
 from compounded.store.index import queries
-from compounded.store.memory.records import RecordWriter
+from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import config_format, documents, record_format
 from compounded.store.model.kinds import KINDS, Kind
 from compounded.store.repo import tombstones
@@ -148,14 +148,12 @@ def _converted(kind: Kind, listed: list[Json]) -> Iterator[Json]:
 
 def _path(writer: RecordWriter, kind: Kind, record: Json, taken: set[str]) -> str:
     """The file that this record has, or should get. cmem's session ids repeat, so those go by start time too."""
-    same_id = queries.with_column(writer.db, writer.here, kind, "id", record["id"])
+    same_id = queries.having(writer.view, kind, "id", record["id"])
     if kind.name == "knowledge":
-        same_id = same_id or queries.with_column(
-            writer.db, writer.here, kind, "key", record_format.identity(kind, record)
-        )
+        same_id = same_id or queries.having(writer.view, kind, "key", record_format.identity(kind, record))
     for found in same_id:
         if found.path not in taken and (
-            kind.name != "session" or found.record.get("startTime") == record.get("startTime")
+            kind.name != "session" or found.fields.get("startTime") == record.get("startTime")
         ):
             return found.path
     key = record["id"] + (f" {record.get('startTime')}" if kind.name == "session" else "")
@@ -213,9 +211,7 @@ def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = 
                 changed += 1
         if replace and (kind.name != "summary" or taken):
             gone = [
-                found.path
-                for found in queries.select(writer.db, writer.here, kind, closed_too=True)
-                if found.path not in taken
+                found.path for found in queries.select(writer.view, kind, closed_too=True) if found.path not in taken
             ]
             writer.changes |= dict.fromkeys(gone)
             changed += len(gone)

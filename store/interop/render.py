@@ -2,21 +2,23 @@
 
 import os
 import re
-import sqlite3
 
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
-from compounded.store.checkout.state import CheckoutState
+from compounded.store.checkout import state
 from compounded.store.index import queries
+from compounded.store.index.connection import Database
+from compounded.store.index.queries import View
 from compounded.store.interop import cmem_export
 from compounded.store.model import kinds, record_format
+from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.repo.store import Store
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
 _KINDS = [kinds.KINDS[name] for name in ("knowledge", "pattern", "decision", "task")]
 _MARK = "<!-- Written by `compounded render`. Edits are overwritten. -->"
 _IN_BLOCK = 15
-_OPTED_IN = "render.json"
+OPTED_IN = "render.json"
 
 
 def with_block(data: bytes, block: str, name: str) -> bytes:
@@ -45,16 +47,16 @@ def _keep_if_foreign(store: Store, path: str) -> None:
         store.tell(f"{path} was not written by compounded. A copy of it is kept as {copy}.")
 
 
-def run(store: Store, db: sqlite3.Connection, here: CheckoutState, name: str = "") -> list[str]:
+def run(store: Store, view: View, name: str = "") -> list[str]:
     """Returns the files that changed."""
-    opted = files.load(store.local(_OPTED_IN))
-    only_agents = os.path.exists(f"{here.top}/AGENTS.md") and not os.path.exists(f"{here.top}/CLAUDE.md")
-    name = name or opted.get(here.top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
-    unmerged = [key for key, state in here.states.items() if state != "merged"]
-    wide = here._replace(states=dict.fromkeys(unmerged, "open"))
+    opted = files.load(store.local(OPTED_IN))
+    only_agents = os.path.exists(f"{view.here.top}/AGENTS.md") and not os.path.exists(f"{view.here.top}/CLAUDE.md")
+    name = name or opted.get(view.here.top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
+    unmerged = [key for key, state in view.here.states.items() if state != "merged"]
+    wide = View(view.db, view.here._replace(states=dict.fromkeys(unmerged, "open")))
     wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
     for kind in _KINDS:
-        records = [found.record for found in queries.select(db, wide, kind)]
+        records = [found.fields for found in queries.select(wide, kind)]
         records.sort(
             key=lambda record: (record_format.rank(record), record_format.as_text(record[kind.title]), record["id"])
         )
@@ -68,28 +70,33 @@ def run(store: Store, db: sqlite3.Connection, here: CheckoutState, name: str = "
                 for record in records[:_IN_BLOCK]
             ]
             lines += ["", f"### {kind.plural.title()}", *bullets, f"All {len(records)}: `{path}`"]
-    wanted[name] = with_block(files.read(os.path.join(here.top, name)) or b"", "\n".join(lines), name)
-    changed = [path for path, data in wanted.items() if files.read(os.path.join(here.top, path)) != data]
-    if not store.dry_run:
+    wanted[name] = with_block(files.read(os.path.join(view.here.top, name)) or b"", "\n".join(lines), name)
+    changed = [path for path, data in wanted.items() if files.read(os.path.join(view.here.top, path)) != data]
+    if not store.caller.dry_run:
         for path in changed:
             if path != name:
-                _keep_if_foreign(store, os.path.join(here.top, path))
-            files.rewrite(os.path.join(here.top, path), wanted[path])
-        if opted.get(here.top) != name:
-            store.save_local(store.local(_OPTED_IN), {**opted, here.top: name})
+                _keep_if_foreign(store, os.path.join(view.here.top, path))
+            files.rewrite(os.path.join(view.here.top, path), wanted[path])
+        if opted.get(view.here.top) != name:
+            store.save_local(store.local(OPTED_IN), {**opted, view.here.top: name})
     return changed
 
 
 def stop(store: Store, here: CheckoutState) -> None:
-    opted = files.load(store.local(_OPTED_IN))
-    store.save_local(store.local(_OPTED_IN), {top: name for top, name in opted.items() if top != here.top})
+    opted = files.load(store.local(OPTED_IN))
+    store.save_local(store.local(OPTED_IN), {top: name for top, name in opted.items() if top != here.top})
 
 
-def keep_current(store: Store, db: sqlite3.Connection, here: CheckoutState) -> None:
-    """After a write, in a checkout whose owner ran `render` and still has the block."""
-    name = files.load(store.local(_OPTED_IN)).get(here.top)
-    if name and "COMPOUNDED" in text.decode(files.read(os.path.join(here.top, name)) or b""):
+def keep_current(store: Store, db: Database, changed: set[str]) -> None:
+    """After a write, in each checkout whose owner ran `render` and still has the block."""
+    touched = {path.split("/")[1] for path in changed}
+    for top, name in files.load(store.local(OPTED_IN)).items():
         try:
-            run(store, db, here)
+            if "COMPOUNDED" in text.decode(files.read(os.path.join(top, name)) or b""):
+                here = state.find(store, top)
+                if not touched or not here.projects or touched.intersection(here.projects):
+                    run(store, View(db, here))
         except Refusal as refusal:
             store.tell(refusal.cause)
+        except OSError as error:
+            store.tell(f"{error.filename} could not be brought up to date: {error.strerror}.")

@@ -1,14 +1,13 @@
 """cmem's views of a project: stats, context, the handoff and the six reports."""
 
 import math
-import sqlite3
 import time
 from collections import Counter
 
 from compounded.store.base import clock, text
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
+from compounded.store.index.queries import View
 from compounded.store.interop import cmem_export
 from compounded.store.model import kinds
 from compounded.store.model.kinds import KINDS
@@ -24,18 +23,17 @@ REPORTS = {
 _SPRINT_DAYS = 14
 
 
-def stats(db: sqlite3.Connection, here: CheckoutState, all_branches: bool = False) -> Json:
-    totals = {kind.plural: queries.count(db, here, kind, True, all_branches) for kind in KINDS.values()}
+def stats(view: View, all_branches: bool = False) -> Json:
+    totals = {kind.plural: queries.count(view, kind, True, all_branches) for kind in KINDS.values()}
     still_open = {
-        f"open{KINDS[name].plural.title()}": queries.count(db, here, KINDS[name], False, all_branches)
+        f"open{KINDS[name].plural.title()}": queries.count(view, KINDS[name], False, all_branches)
         for name in ("task", "pattern")
     }
-    return {"project": here.name, "branch": here.branch or None, **totals, **still_open}
+    return {"project": view.here.name, "branch": view.here.branch or None, **totals, **still_open}
 
 
 def report(
-    db: sqlite3.Connection,
-    here: CheckoutState,
+    view: View,
     name: str,
     since: float = 0,
     until: float = math.inf,
@@ -44,9 +42,9 @@ def report(
     """Records count for a period if anything happened to them in it."""
     if name == "sprint" and not since:
         since = min(until, time.time()) - _SPRINT_DAYS * clock.DAY
-    data: Json = {"type": name, "project": here.name, "generatedAt": clock.now(), "counts": {}}
+    data: Json = {"type": name, "project": view.here.name, "generatedAt": clock.now(), "counts": {}}
     for kind in (KINDS[one] for one in REPORTS[name]):
-        rows = queries.listing(db, here, kind, closed_too=True, all_branches=all_branches)
+        rows = queries.listing(view, kind, closed_too=True, all_branches=all_branches)
         rows = [
             row
             for row in rows
@@ -60,11 +58,16 @@ def report(
     return data
 
 
-def handoff(db: sqlite3.Connection, here: CheckoutState, include: str = "all") -> Json:
-    data: Json = {"type": "handoff", "project": here.name, "branch": here.branch or None, "generatedAt": clock.now()}
+def handoff(view: View, include: str = "all") -> Json:
+    data: Json = {
+        "type": "handoff",
+        "project": view.here.name,
+        "branch": view.here.branch or None,
+        "generatedAt": clock.now(),
+    }
     most = {"session": 3, "task": -1, "decision": 15, "pattern": 15, "knowledge": 50}
     wanted = [KINDS[name] for name in most if include in ("all", KINDS[name].plural)]
-    return data | {kind.plural: queries.listing(db, here, kind, limit=most[kind.name]) for kind in wanted}
+    return data | {kind.plural: queries.listing(view, kind, limit=most[kind.name]) for kind in wanted}
 
 
 def markdown(data: Json) -> str:
@@ -77,12 +80,11 @@ def markdown(data: Json) -> str:
     return "\n".join([title, *[""] * bool(counts), *counts, body])
 
 
-def summary_template(db: sqlite3.Connection, here: CheckoutState) -> str:
+def summary_template(view: View) -> str:
     lines = ["## Summary", "", "## Context"]
     for name, heading in (("task", "Active Tasks"), ("decision", "Recent Decisions"), ("pattern", "Key Patterns")):
         titles = [
-            f"- {text.one_line(row[KINDS[name].title], 200)}"
-            for row in queries.listing(db, here, KINDS[name], limit=10)
+            f"- {text.one_line(row[KINDS[name].title], 200)}" for row in queries.listing(view, KINDS[name], limit=10)
         ]
         lines += ["", f"### {heading}", *titles] if titles else []
     return "\n".join(lines)

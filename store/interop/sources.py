@@ -1,20 +1,21 @@
-"""`import PATH`: recognising by its content what a path holds, and handing it to the right importer."""
+"""`import PATH`: recognising by its content what a path holds."""
 
 import io
 import os
 import tarfile
 import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import bundles, importing, imports_log, quarantine
+from compounded.store.exchange import bundles, quarantine
 from compounded.store.interop import cmem_export, cmem_import, topic_folders, upstream, upstream_formats
-from compounded.store.memory import records
+from compounded.store.interop.upstream_formats import OldSkill
+from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import documents, layout, loose_yaml
 from compounded.store.repo.store import Store
-from compounded.store.service import access
 
 _MEMBERS = (bundles.MEMBER, upstream_formats.MANIFEST, "skills.json", layout.USER)
 _KNOWN = "it takes a bundle, an archive, upstream's folder, cmem's project or export, or a folder of topic files."
@@ -25,7 +26,6 @@ class Request(NamedTuple):
     consent: bool = False
     replace: bool = False
     types: str = ""
-    project: str = ""
     everywhere: bool = False
 
 
@@ -50,59 +50,57 @@ def _members(data: bytes, name: str) -> dict[str, bytes]:
     return found
 
 
-def _cmem(store: Store, data: Json, request: Request) -> Json:
+Importer = Callable[[RecordWriter], Json]  # Commits what was read, and says what arrived.
+
+
+def _cmem(data: Json, request: Request) -> Importer:
     wanted = cmem_export.choose_kinds(request.types)
-    with records.writing(store, request.project) as writer, imports_log.noting(writer.tx):
-        return cmem_import.bring(writer, data, wanted, request.replace)
+    return lambda writer: cmem_import.bring(writer, data, wanted, request.replace)
 
 
-def _topics(store: Store, folder: str, request: Request) -> Json:
-    with records.writing(store, request.project) as writer, imports_log.noting(writer.tx):
-        return topic_folders.bring(writer, folder, request.everywhere, request.replace)
+def _upstream(skills: list[OldSkill], preferences: bytes, request: Request) -> Importer:
+    return lambda writer: upstream.bring(writer.tx, skills, preferences, request.review, request.consent)
 
 
-def _folder(store: Store, path: str, request: Request) -> Json:
+def _folder(store: Store, path: str, request: Request) -> Importer:
     if os.path.exists(f"{path}/format.json"):
         raise Refusal(f"{path} is a store itself.", "run `compounded export` there, and import the bundle.")
     if upstream_formats.is_home(path):
-        with access.writing(store) as tx, imports_log.noting(tx):
-            preferences = files.read(f"{path}/{layout.USER}") or b""
-            return upstream.bring(
-                tx, upstream_formats.read_home(store, path), preferences, request.review, request.consent
-            )
+        return _upstream(upstream_formats.read_home(store, path), files.read(f"{path}/{layout.USER}") or b"", request)
     if folder := cmem_import.folder_of(path):
-        return _cmem(store, cmem_import.read_folder(folder), request)
+        return _cmem(cmem_import.read_folder(folder), request)
     if not topic_folders.is_one(path):
         raise Refusal(f"{path} holds nothing that can be imported.", _KNOWN)
-    return _topics(store, path, request)
+    return lambda writer: topic_folders.bring(writer, path, request.everywhere, request.replace)
 
 
-def run(store: Store, path: str, request: Request) -> Json:
+def _cmem_export(data: bytes, path: str) -> Json:
+    limits.check_size(path, len(data), limits.IMPORT_FILE)
+    content, parsed = text.decode(data), None
+    if content.lstrip()[:1] in ("{", "["):
+        parsed = documents.parse_json(data, path)
+    elif any(f"{name}:" in content for name in cmem_import.COLLECTIONS):
+        limits.check_size(path, len(data), limits.YAML_IMPORT)
+        parsed = loose_yaml.load(text.decode_file(data, path), path)
+    if not (isinstance(parsed, dict) and cmem_import.is_export(parsed)):
+        raise Refusal(f"{path} is not a bundle, nor anything else that can be imported.", _KNOWN)
+    return parsed
+
+
+def recognise(store: Store, path: str, request: Request) -> Importer | bytes:
+    """The importer of another tool's data, or the bytes of one of our own bundles."""
     if os.path.isdir(path):
         return _folder(store, path, request)
     data = files.read_input(path, limits.BUNDLE)
     if data.startswith(b"\x1f\x8b"):
         members = _members(data, path)
         if upstream_formats.MANIFEST in members:
-            skills = upstream_formats.read_archive(members)
-            with access.writing(store) as tx, imports_log.noting(tx):
-                return upstream.bring(tx, skills, members.get(layout.USER, b""), request.review, request.consent)
+            return _upstream(upstream_formats.read_archive(members), members.get(layout.USER, b""), request)
         if bundles.MEMBER not in members:
             raise Refusal(f"{path} is an archive with no bundle in it.", _KNOWN)
         data = members[bundles.MEMBER]
-    if data.startswith(tuple(signature[:-1] for signature in quarantine.SIGNATURES)):
-        if request.replace or request.types:
-            raise Refusal("--mode replace and --types are for cmem's data.", "a bundle is always merged whole.")
-        return importing.from_bundle(store, data, path, importing.Options(request.review, request.consent))
-    limits.check_size(path, len(data), limits.IMPORT_FILE)
-    content = text.decode(data)
-    if content.lstrip()[:1] in ("{", "["):
-        parsed = documents.parse_json(data, path)
-    else:
-        limits.check_size(path, len(data), limits.YAML_IMPORT)
-        parsed = (
-            loose_yaml.load(content, path) if any(f"{name}:" in content for name in cmem_import.COLLECTIONS) else None
-        )
-    if not cmem_import.is_export(parsed):
-        raise Refusal(f"{path} is not a bundle, nor anything else that can be imported.", _KNOWN)
-    return _cmem(store, parsed, request)
+    if not data.startswith(tuple(signature[:-1] for signature in quarantine.SIGNATURES)):
+        return _cmem(_cmem_export(data, path), request)
+    if request.replace or request.types:
+        raise Refusal("--mode replace and --types are for cmem's data.", "a bundle is always merged whole.")
+    return data

@@ -8,7 +8,7 @@ from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary
-from compounded.store.memory.records import RecordWriter
+from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import documents, layout, topic_format, validation
 from compounded.store.repo import tombstones
 from compounded.store.repo.trees import Blob

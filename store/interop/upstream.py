@@ -10,10 +10,11 @@ from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary
 from compounded.store.interop.upstream_formats import NOTES, OldSkill, read_home
 from compounded.store.model import ladder, layout, text_merge, validation
+from compounded.store.model.tiers import Tier
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes
-from compounded.store.skills import by_hand, checks, folders, ledger
+from compounded.store.skills import checks, disk, folders, ledger
 from compounded.store.skills.ledger import SkillDraft
 
 _COUNTERS = {"uses": "use_count", "corrections": "correction_count", "streak": "clean_uses_since_correction"}
@@ -110,7 +111,7 @@ def adopt_in_place(tx: Transaction) -> None:
     for name, copies in _by_name(read_home(store, store.root)).items():
         try:
             if not tx.tree.names(f"events/{name}"):
-                _adopt(tx, copies, by_hand.on_disk(tx, name)[1])
+                _adopt(tx, copies, disk.read(tx, name)[1])
         except GitFailed:
             raise
         except Refusal as refusal:
@@ -121,20 +122,19 @@ def adopt_in_place(tx: Transaction) -> None:
                 store.set_aside(path)
                 if not os.listdir(os.path.dirname(path)):
                     os.rmdir(os.path.dirname(path))
-    store.subjects.clear()
 
 
 def adopt_late(tx: Transaction, name: str) -> None:
     """A skill that could not be migrated until the person mended it. It is an edit, so it does not load unasked."""
     copies = _by_name(read_home(tx.store, tx.store.root)).get(name, [])
     if copies and "use_count" in copies[0].row and folders.is_name(name):
-        _adopt(tx, [copy._replace(tier=ladder.capped(copy.tier)) for copy in copies], by_hand.on_disk(tx, name)[1])
+        _adopt(tx, [copy._replace(tier=ladder.capped(Tier(copy.tier))) for copy in copies], disk.read(tx, name)[1])
 
 
 def bring(tx: Transaction, skills: list[OldSkill], preferences: bytes, review: bool, consent: bool) -> Json:
     grouped = _by_name(skills)
     for copies in grouped.values():
-        for path, blob in copies[0].folder.items() if not tx.store.allow_secret else ():
+        for path, blob in copies[0].folder.items() if not tx.store.caller.allow_secret else ():
             secrets.check(f"{copies[0].name}/{path}", blob.data or b"")
         for finding in checks.scan(copies[0].folder):
             tx.store.tell(f"Read {copies[0].name} before you rely on it: {finding}.")
@@ -143,7 +143,7 @@ def bring(tx: Transaction, skills: list[OldSkill], preferences: bytes, review: b
         for name, copies in grouped.items()
         if copies[0].tier == "autonomous" and not tx.tree.names(f"events/{name}")
     ]
-    if unasked and not (consent or review or tx.store.dry_run):
+    if unasked and not (consent or review or tx.store.caller.dry_run):
         raise NeedsConsent(f"These skills would run unasked: {', '.join(unasked)}.")
     validation.check_file(layout.USER, preferences)
     current = text.decode(tx.tree.read(layout.USER) or b"")

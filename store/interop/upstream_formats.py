@@ -10,7 +10,7 @@ from typing import NamedTuple
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import documents, layout
+from compounded.store.model import documents, layout, skill_format
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
 from compounded.store.skills import folders
@@ -98,7 +98,10 @@ def read_archive(members: dict[str, bytes]) -> list[OldSkill]:
             raise Refusal("skills.json has a skill whose name is a path.", "nothing was imported.")
         skills.append(
             OldSkill(
-                str(row.get("name")), row["state"], {folders.MAIN_FILE: Blob.of(text.encode(row.pop("skill_md")))}, row
+                str(row.get("name")),
+                row["state"],
+                {skill_format.MAIN_FILE: Blob.of(text.encode(row.pop("skill_md")))},
+                row,
             )
         )
     return sorted(skills, key=lambda skill: layout.TIERS.index(skill.tier))

@@ -1,17 +1,15 @@
 """Memories that cite files remember their content, so that they can say when they may be out of date."""
 
-import json
 import os
 import re
-import sqlite3
 import zlib
 from collections.abc import Iterable
 
 from compounded.store.base import files, limits
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
+from compounded.store.index.queries import View
 
 _MOST = 20
 
@@ -49,16 +47,9 @@ def stale(top: str, cited: dict[str, str]) -> dict[str, str]:
     return {path: "changed" if mark else "gone" for path, mark in current.items() if mark != cited[path]}
 
 
-def stale_memories(db: sqlite3.Connection, here: CheckoutState) -> list[Json]:
-    query = f"SELECT kind, id, title, data FROM docs WHERE {queries.scope(here)} AND closed = 0 AND instr(data, ?)"
-    rows = [
-        {
-            "kind": kind,
-            "id": key,
-            "name": key,
-            "title": title,
-            "stale": stale(here.top, json.loads(data).get("files") or {}),
-        }
-        for kind, key, title, data in db.execute(query, ('"files"',))
+def stale_memories(view: View) -> list[Json]:
+    return [
+        {"kind": one.kind, "id": one.id, "name": one.id, "title": one.title, "stale": changed}
+        for one, cited in queries.citing(view)
+        if (changed := stale(view.here.top, cited))
     ]
-    return [row for row in rows if row["stale"]]

@@ -1,22 +1,21 @@
 """Writing what the store knows of projects and their branches."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 
 from compounded.store.base import files, text
-from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.errors import NotFound
 from compounded.store.base.files import Json
-from compounded.store.checkout import identity
-from compounded.store.checkout import locating as checkouts
-from compounded.store.checkout.state import CheckoutState
+from compounded.store.checkout import branches, identity, locating, survey
+from compounded.store.checkout.code_history import CodeHistory
+from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.repo import tombstones
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes
-from compounded.store.service import access
 
 
-def _put(tx: Transaction, path: str, value: Json) -> Changes:
+def _put(tx: Transaction, path: str, value: Mapping[str, object]) -> Changes:
     return {} if tx.tree.json(path) == value else {path: Blob.of(files.pretty(value))}
 
 
@@ -45,10 +44,7 @@ def _branch_path(tx: Transaction, here: CheckoutState, branch_id: str) -> str:
 def ensure_branch(tx: Transaction, here: CheckoutState) -> tuple[CheckoutState, Changes]:
     """The place with an id for its branch, and the change that brings the branch's file up to date."""
     if not here.branch_id:
-        from compounded.store.checkout import branches, survey
-        from compounded.store.checkout.code_history import CodeHistory
-
-        checkout = checkouts.find(here.top)
+        checkout = locating.find(here.top)
         code = CodeHistory(checkout, {})
         branch = branches.new(code)
         survey.note_branch(tx.store, checkout, code, branch)
@@ -59,28 +55,23 @@ def ensure_branch(tx: Transaction, here: CheckoutState) -> tuple[CheckoutState, 
     return here, _put(tx, _branch_path(tx, here, here.branch_id), here.observed[here.branch_id])
 
 
-def catch_up(store: Store, here: CheckoutState) -> None:
-    """Commit merges and new keys. If the store cannot be written now, the next command will."""
-    with suppress(Refusal, OSError), access.writing(store) as tx:
-        reported = len(store.subjects)
-        if changes := ensure(tx, here)[1]:
-            tx.commit(CommitMessage("project", f"project({here.name}): new key", session=NO_SESSION), changes)
-        for key in here.due:
-            path, branch = _branch_path(tx, here, key), here.observed[key]
-            if not tx.tree.json(path).get("merged"):
-                subject = f"branch({branch['name']}): merged, its memory is now project-wide"
-                message = CommitMessage(
-                    "graduate", subject, "Its work reached the default branch.", key, branch["name"], NO_SESSION
-                )
-                tx.commit(message, _put(tx, path, {**branch, "merged": True}))
-        del store.subjects[reported:]
+def catch_up(tx: Transaction, here: CheckoutState) -> None:
+    """Commit the project's new keys, and the merges that were noticed."""
+    if changes := ensure(tx, here)[1]:
+        tx.commit(CommitMessage("project", f"project({here.name}): new key", session=NO_SESSION), changes)
+    for key in here.due:
+        path, branch = _branch_path(tx, here, key), here.observed[key]
+        if not tx.tree.json(path).get("merged"):
+            subject = f"branch({branch['name']}): merged, its memory is now project-wide"
+            reason = "Its work reached the default branch."
+            message = CommitMessage("graduate", subject, reason, key, branch["name"], NO_SESSION)
+            tx.commit(message, _put(tx, path, {**branch, "merged": True}))
 
 
 def branch_rows(store: Store, here: CheckoutState) -> list[Json]:
-    from compounded.store.checkout import survey
 
-    stored = survey.stored_branches(store, here.projects).values()
-    rows = [
+    stored = survey.stored_branches(store, here.projects)
+    rows: list[Json] = [
         {**branch, **here.observed.get(branch["id"], {}), "state": here.states.get(branch["id"], "open")}
         for branch in stored
     ]
@@ -111,7 +102,6 @@ def adopt(tx: Transaction, here: CheckoutState, wanted: str, to_current: bool = 
 
 
 def resolve(store: Store, wanted: str) -> str:
-    from compounded.store.checkout import survey
 
     known = survey.stored_projects(store)
     matches = [key for key, project in known.items() if wanted == project["name"] or wanted in project["remotes"]]

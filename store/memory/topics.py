@@ -1,15 +1,12 @@
 """Topic files: notes for one project or for all, which reach the model only when recalled."""
 
-import json
-import sqlite3
-
 from compounded.store.base import clock, limits, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
+from compounded.store.index.queries import View
 from compounded.store.memory import citations
-from compounded.store.memory.records import RecordWriter
+from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import documents, topic_format
 from compounded.store.model.documents import Document
 from compounded.store.repo import tombstones
@@ -22,14 +19,13 @@ def _row(path: str, topic: Json) -> Json:
     return {**topic, "id": topic["name"], "kind": "topic", "scope": scope, "path": path}
 
 
-def listing(db: sqlite3.Connection, here: CheckoutState) -> list[Json]:
-    query = f"SELECT path, data FROM docs WHERE kind = 'topic' AND {queries.scope(here)} ORDER BY id, project DESC"
-    return [_row(path, json.loads(data)) for path, data in db.execute(query)]
+def listing(view: View) -> list[Json]:
+    return [_row(path, topic) for path, topic in queries.topics(view)]
 
 
-def find(db: sqlite3.Connection, here: CheckoutState, name: str, scope: str = "") -> Json:
+def find(view: View, name: str, scope: str = "") -> Json:
     """The project's own topic hides one for all projects that has the same name."""
-    rows = [row for row in listing(db, here) if scope in ("", row["scope"])]
+    rows = [row for row in listing(view) if scope in ("", row["scope"])]
     file = topic_format.file_name(name)
     for row in rows:
         if row["name"] == name or row["path"].rpartition("/")[2].lower() == file:
@@ -49,7 +45,7 @@ def write(
     if not body.strip() or "\0" in body:
         raise Refusal("A topic needs some text as its body.", "pipe it to standard input, or pass --text.")
     try:
-        path = find(writer.db, writer.here, name, "global" if everywhere else "project")["path"]
+        path = find(writer.view, name, "global" if everywhere else "project")["path"]
     except NotFound:
         path = f"topics/{file}" if everywhere else f"projects/{writer.open_project()}/topics/{file}"
     old = writer.tx.tree.read(path)
@@ -71,7 +67,7 @@ def write(
 
 
 def delete(writer: RecordWriter, name: str, scope: str = "") -> Json:
-    topic = find(writer.db, writer.here, name, scope)
+    topic = find(writer.view, name, scope)
     message = CommitMessage("topic-delete", f"topic({topic['name']}): delete", target=topic["name"])
     writer.tx.commit(message, tombstones.added_to(writer.tx.tree, {topic["path"]: None}))
     return topic

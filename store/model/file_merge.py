@@ -6,9 +6,17 @@ from typing import Any, NamedTuple
 
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
-from compounded.store.model import config_format, documents, kinds, layout, record_format, text_merge, topic_format
+from compounded.store.model import (
+    config_format,
+    documents,
+    event_format,
+    kinds,
+    layout,
+    record_format,
+    text_merge,
+    topic_format,
+)
 from compounded.store.model.documents import Document
-from compounded.store.skills import ledger
 
 LINE = "line"
 _ABSENT: Any = object()
@@ -87,7 +95,7 @@ def _json(path: str, sides: list[bytes]) -> Merged:
 
 
 def _events(_: str, sides: list[bytes]) -> Merged:
-    return ledger.render_events(event for side in sorted(sides[1:]) for event in ledger.parse_events(side)), []
+    return event_format.render(event for side in sorted(sides[1:]) for event in event_format.parse(side)), []
 
 
 _BY_AREA: dict[str | None, Callable[[str, list[bytes]], Merged]] = {

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from compounded.store.base import clock
 from compounded.store.base.files import Json
+from compounded.store.model.event_format import SkillEvent
+from compounded.store.model.tiers import ACTIVE, RUNGS, Tier
 
-RUNGS = ("proposed", "verified", "trusted", "autonomous")
-ACTIVE = RUNGS[1:]
 TRUSTED_STREAK = 3
 AUTONOMOUS_USES = 10
 AUTONOMOUS_STREAK = 5
@@ -21,7 +21,7 @@ class Version(NamedTuple):
 
     id: str
     created: str
-    tier: str = "proposed"
+    tier: Tier = Tier.PROPOSED
     since: str = ""  # When it entered that tier.
     uses: int = 0
     corrections: int = 0
@@ -34,7 +34,7 @@ class Version(NamedTuple):
     approved: bool = False
     fallback: str = ""  # The proven version that a correction during the trial restores.
     trial_ends: int = 0
-    earned: str = ""  # The tier that it had proven before it was proposed again.
+    earned: Tier | None = None  # The tier that it had proven before it was proposed again.
     record: Json | None = None  # What it had earned in the store that shared it.
 
 
@@ -50,8 +50,8 @@ class Skill(NamedTuple):
         return self.versions[self.live]
 
     @property
-    def tier(self) -> str:
-        return self.current.tier if self.live else "removed"
+    def tier(self) -> Tier:
+        return self.current.tier if self.live else Tier.REMOVED
 
     @property
     def active(self) -> bool:
@@ -60,139 +60,143 @@ class Skill(NamedTuple):
     @property
     def pending(self) -> Version | None:
         """The version that waits for the verifier."""
-        return self.versions.get(self.candidate or (self.live if self.tier == "proposed" else ""))
+        return self.versions.get(self.candidate or (self.live if self.tier is Tier.PROPOSED else ""))
 
     def put(self, version: Version) -> "Skill":
         return self._replace(versions={**self.versions, version.id: version})
 
 
-def capped(tier: str) -> str:
-    return "trusted" if tier == "autonomous" else tier
+def capped(tier: Tier) -> Tier:
+    return Tier.TRUSTED if tier is Tier.AUTONOMOUS else tier
 
 
-def below(tier: str) -> str:
+def below(tier: Tier) -> Tier:
     return RUNGS[max(RUNGS.index(tier) - 1, 0)]
 
 
-def _at(version: Version, tier: str, event: Json) -> Version:
+def _at(version: Version, tier: Tier, event: SkillEvent) -> Version:
     return version._replace(tier=tier, since=event["time"], streak=0, reason=event.get("reason", ""))
 
 
 def _go_live(skill: Skill, version: Version) -> Skill:
     candidate = "" if skill.candidate == version.id else skill.candidate
-    return skill.put(version._replace(earned=""))._replace(live=version.id, candidate=candidate)
+    return skill.put(version._replace(earned=None))._replace(live=version.id, candidate=candidate)
 
 
-def _queue(skill: Skill, version: Version, event: Json) -> Skill:
+def _queue(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     earned = version.tier if version.tier in ACTIVE else version.earned
-    return skill.put(_at(version, "proposed", event)._replace(earned=earned))._replace(candidate=version.id)
+    return skill.put(_at(version, Tier.PROPOSED, event)._replace(earned=earned))._replace(candidate=version.id)
 
 
-def _replace_live(skill: Skill, version: Version, tier: str, event: Json, trial: bool) -> Skill:
+def _replace_live(skill: Skill, version: Version, tier: Tier, event: SkillEvent, trial: bool) -> Skill:
     """Put another version live, unless its author was looking at a live version that has since been replaced."""
     if skill.active and event.get("base") != skill.live:
         return _queue(skill, version, event)
     fallback = skill.live if trial and skill.active else ""
-    unseen = skill.live if skill.tier == "proposed" and event.get("base") != skill.live else ""
+    unseen = skill.live if skill.tier is Tier.PROPOSED and event.get("base") != skill.live else ""
     version = _at(version, tier, event)._replace(fallback=fallback, trial_ends=version.uses + TRIAL_USES)
     return _go_live(skill._replace(candidate=skill.candidate or (unseen if tier in ACTIVE else "")), version)
 
 
-def _proposed(skill: Skill, version: Version, event: Json) -> Skill:
+def _proposed(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     version = version._replace(
         hint=event.get("hint") or version.hint, origin=event["session"], record=event.get("record") or version.record
     )
     if not skill.active:
-        pinned = skill.pinned and skill.tier != "rejected"
-        return _go_live(skill._replace(pinned=pinned), _at(version, "proposed", event))
+        pinned = skill.pinned and skill.tier is not Tier.REJECTED
+        return _go_live(skill._replace(pinned=pinned), _at(version, Tier.PROPOSED, event))
     return skill.put(version) if version.id == skill.live else _queue(skill, version, event)
 
 
-def _edited(skill: Skill, version: Version, event: Json) -> Skill:
+def _edited(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     if version.id == skill.live:
         return skill
     before = skill.versions.get(skill.live or event.get("base", ""), version)
     return _replace_live(skill, version._replace(hint=version.hint or before.hint), capped(before.tier), event, False)
 
 
-def _verified(skill: Skill, version: Version, event: Json) -> Skill:
-    if version.tier != "proposed" or not skill.live:
+def _verified(skill: Skill, version: Version, event: SkillEvent) -> Skill:
+    if version.tier is not Tier.PROPOSED or not skill.live:
         return skill
     if version.id == skill.live:
-        return skill.put(_at(version, "verified", event))
-    return _replace_live(skill, version, capped(skill.tier) if skill.active else "verified", event, True)
+        return skill.put(_at(version, Tier.VERIFIED, event))
+    return _replace_live(skill, version, capped(skill.tier) if skill.active else Tier.VERIFIED, event, True)
 
 
-def _rejected(skill: Skill, version: Version, event: Json) -> Skill:
-    if version.tier != "proposed":
+def _rejected(skill: Skill, version: Version, event: SkillEvent) -> Skill:
+    if version.tier is not Tier.PROPOSED:
         return skill
     candidate = "" if skill.candidate == version.id else skill.candidate
-    version = _at(version, "rejected", event)._replace(earned=version.earned and "verified")
+    version = _at(version, Tier.REJECTED, event)._replace(earned=version.earned and Tier.VERIFIED)
     return skill.put(version)._replace(candidate=candidate)
 
 
-def _moved(skill: Skill, version: Version, event: Json) -> Skill:
+def _moved(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     if version.id == skill.live:
-        return skill.put(_at(version, event["to"], event)._replace(fallback=""))
-    if skill.live and event["to"] in ACTIVE and (version.id == skill.candidate or not skill.active):
-        return _replace_live(skill, version, event["to"], event, True)
-    if skill.active and event["to"] in ACTIVE and version.tier == "proposed" and not skill.candidate:
+        return skill.put(_at(version, Tier(event["to"]), event)._replace(fallback=""))
+    if skill.live and Tier(event["to"]) in ACTIVE and (version.id == skill.candidate or not skill.active):
+        return _replace_live(skill, version, Tier(event["to"]), event, True)
+    if skill.active and Tier(event["to"]) in ACTIVE and version.tier is Tier.PROPOSED and not skill.candidate:
         return _queue(skill, version, event)  # Another machine proposed and promoted it, unaware of this one.
     return skill
 
 
-def _restored(skill: Skill, version: Version, event: Json) -> Skill:
-    unproven = "verified" if skill.active else "proposed"
+def _restored(skill: Skill, version: Version, event: SkillEvent) -> Skill:
+    unproven = Tier.VERIFIED if skill.active else Tier.PROPOSED
     tier = version.tier if version.tier in ACTIVE else version.earned or unproven
     return _go_live(skill, _at(version, tier, event)._replace(fallback=""))
 
 
-def _used_cleanly(skill: Skill, version: Version, event: Json) -> Skill:
+def _used_cleanly(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     version = version._replace(uses=version.uses + 1, streak=version.streak + 1)
     if version.id == skill.live and not skill.pinned:
-        if version.tier == "verified" and version.streak >= TRUSTED_STREAK:
-            version = _at(version, "trusted", event)
-        elif version.tier == "trusted" and version.uses >= AUTONOMOUS_USES and version.streak >= AUTONOMOUS_STREAK:
-            version = _at(version, "autonomous", event)
+        if version.tier is Tier.VERIFIED and version.streak >= TRUSTED_STREAK:
+            version = _at(version, Tier.TRUSTED, event)
+        elif version.tier is Tier.TRUSTED and version.uses >= AUTONOMOUS_USES and version.streak >= AUTONOMOUS_STREAK:
+            version = _at(version, Tier.AUTONOMOUS, event)
     return skill.put(version)
 
 
-def _corrected(skill: Skill, version: Version, event: Json) -> Skill:
+def _corrected(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     moment = clock.seconds(event["time"])
     strikes = (*(strike for strike in version.strikes if abs(moment - strike) <= STRIKE_WINDOW), moment)
     version = version._replace(uses=version.uses + 1, corrections=version.corrections + 1, streak=0)
-    version = version._replace(strikes=strikes, earned="")
+    version = version._replace(strikes=strikes, earned=None)
     if version.id == skill.live and version.fallback and version.uses <= version.trial_ends:
-        failed = _at(version, "rejected", event)._replace(fallback="", reason="Corrected during its first uses.")
+        failed = _at(version, Tier.REJECTED, event)._replace(fallback="", reason="Corrected during its first uses.")
         proven = skill.versions[version.fallback]
         return _go_live(skill.put(failed), proven._replace(tier=proven.earned or proven.tier))
     if skill.pinned or version.tier not in ACTIVE:
         return skill.put(version)
     if len(strikes) >= STRIKES:
-        return skill.put(_at(version, "proposed", event)._replace(strikes=()))
+        return skill.put(_at(version, Tier.PROPOSED, event)._replace(strikes=()))
     return skill.put(_at(version, below(version.tier), event))
 
 
-def _used(skill: Skill, version: Version, event: Json) -> Skill:
+def _used(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     return (_used_cleanly if event["outcome"] == "clean" else _corrected)(skill, version, event)
 
 
-def _removed(skill: Skill, version: Version, event: Json) -> Skill:
+def _removed(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     """A removal names the version that its author saw, so it never takes a concurrent revision with it."""
     if version.id != skill.live:
         return skill
     return Skill(skill.name, skill.versions, "" if skill.candidate == event.get("base") else skill.candidate)
 
 
-def _adopted(skill: Skill, version: Version, event: Json) -> Skill:
-    counters = {key: event.get(key, 0) for key in ("uses", "corrections", "streak")}
-    version = _at(version, event["to"], event)._replace(hint=event.get("hint", ""), **counters)
+def _adopted(skill: Skill, version: Version, event: SkillEvent) -> Skill:
+    version = _at(version, Tier(event["to"]), event)._replace(
+        hint=event.get("hint", ""),
+        uses=event.get("uses", 0),
+        corrections=event.get("corrections", 0),
+        streak=event.get("streak", 0),
+    )
     if skill.active and version.id != skill.live:
         return _queue(skill, version, event)
     return _go_live(skill, version)
 
 
-_RULES: dict[str, Callable[[Skill, Version, Json], Skill]] = {
+_RULES: dict[str, Callable[[Skill, Version, SkillEvent], Skill]] = {
     "proposed": _proposed,
     "edited": _edited,
     "adopted": _adopted,
@@ -209,7 +213,7 @@ _RULES: dict[str, Callable[[Skill, Version, Json], Skill]] = {
 INTRODUCING = ("proposed", "edited", "adopted")
 
 
-def step(skill: Skill, event: Json) -> Skill:
+def step(skill: Skill, event: SkillEvent) -> Skill:
     # A pin is the skill's, and outlives the undoing of the version that was live when it was set.
     version = skill.versions.get(skill.live if event["type"] in ("pinned", "unpinned") else event["version"])
     if version is None and event["type"] in INTRODUCING:
@@ -223,7 +227,7 @@ def step(skill: Skill, event: Json) -> Skill:
     return skill
 
 
-def uncancelled(events: Iterable[Json]) -> list[Json]:
+def uncancelled(events: Iterable[SkillEvent]) -> list[SkillEvent]:
     """Each event once, in order, less those that an undo has cancelled."""
     ordered = sorted({event["id"]: event for event in events}.values(), key=lambda event: (event["clock"], event["id"]))
     cancelled: set[str] = set()
@@ -233,7 +237,7 @@ def uncancelled(events: Iterable[Json]) -> list[Json]:
     return [event for event in ordered if event["id"] not in cancelled]
 
 
-def effective(events: Iterable[Json]) -> list[Json]:
+def effective(events: Iterable[SkillEvent]) -> list[SkillEvent]:
     """The events that count: of a session's clean uses, only the first."""
     kept, credited = [], set()
     for event in uncancelled(events):
@@ -245,7 +249,7 @@ def effective(events: Iterable[Json]) -> list[Json]:
     return kept
 
 
-def fold(name: str, events: Iterable[Json]) -> Skill:
+def fold(name: str, events: Iterable[SkillEvent]) -> Skill:
     skill = Skill(name, {})
     for event in effective(events):
         skill = step(skill, event)
@@ -255,8 +259,8 @@ def fold(name: str, events: Iterable[Json]) -> Skill:
 def progress(skill: Skill) -> tuple[int, int]:
     """Clean uses behind and ahead of the live version, on the way to its next tier."""
     version = skill.current
-    if version.tier == "verified":
+    if version.tier is Tier.VERIFIED:
         return version.streak, max(TRUSTED_STREAK - version.streak, 1)
-    if version.tier == "trusted":
+    if version.tier is Tier.TRUSTED:
         return version.streak, max(AUTONOMOUS_STREAK - version.streak, AUTONOMOUS_USES - version.uses, 1)
     return version.streak, 0

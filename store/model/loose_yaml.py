@@ -1,4 +1,4 @@
-"""YAML as people write it, read within limits."""
+"""YAML as people write it, read within limits, and as we write it."""
 
 import json
 import re
@@ -105,3 +105,19 @@ def front_matter(source: str, name: str) -> Json:
     if not isinstance(fields, dict | None):
         raise Refusal(f"The front matter of {name} is not a list of fields.", "write each as `key: value`.")
     return fields or {}
+
+
+class _Dumper(yaml.SafeDumper):
+    """Double quotes wherever another style would not give the text back exactly."""
+
+
+def _represent_text(dumper: yaml.SafeDumper, content: str) -> yaml.Node:
+    style = None if content.isprintable() and not content[:1].isdigit() else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", content, style)
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def dump(value: object) -> str:
+    return yaml.dump(json.loads(json.dumps(value)), Dumper=_Dumper, allow_unicode=True, sort_keys=False)

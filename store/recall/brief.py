@@ -1,12 +1,11 @@
 """The brief that opens a session: where the branch left off, and what matters most, within a budget."""
 
-import sqlite3
 from typing import NamedTuple
 
 from compounded.store.base import clock, text
 from compounded.store.base.files import Json
-from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import queries
+from compounded.store.index.queries import View
 from compounded.store.model import kinds, record_format
 
 
@@ -15,12 +14,12 @@ class Section(NamedTuple):
     heading: str
     most: int
     share: float  # Of what is left of the budget.
-    where: str = "1"
+    up_to_rank: int | None = None
 
 
 _SECTIONS = (
     Section("task", "Open tasks", 10, 0.5),
-    Section("pattern", "Patterns to keep in mind", 5, 0.5, "rank <= 1"),
+    Section("pattern", "Patterns to keep in mind", 5, 0.5, 1),
     Section("decision", "Recent decisions", 5, 1.0),
 )
 _FOOTER = 90
@@ -39,10 +38,10 @@ def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
     return f"- {f'[{label}] ' if label else ''}{text.one_line(content, width)} [{record['id']}]", len(content) <= width
 
 
-def _left_off(db: sqlite3.Connection, here: CheckoutState, session: str) -> list[str]:
-    own = [key for key, state in here.states.items() if state == "current"] or [""] * here.on_default
-    where = f"branch IN {queries.among(own)} AND id != ?"
-    for _, record in queries.select(db, here, kinds.KINDS["session"], where=where, values=(session,), limit=1):
+def _left_off(view: View, session: str) -> list[str]:
+    own = [key for key, state in view.here.states.items() if state == "current"] or [""] * view.here.on_default
+    latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=2)
+    for record in (one.fields for one in latest if one.id != session):
         recorded = ", ".join(f"{name}: {number}" for name, number in record.get("counts", {}).items())
         parts = [
             record["name"],
@@ -55,17 +54,19 @@ def _left_off(db: sqlite3.Connection, here: CheckoutState, session: str) -> list
     return []
 
 
-def build(db: sqlite3.Connection, here: CheckoutState, budget: int, short: bool = True, session: str = "") -> Brief:
-    if not here.projects:
+def build(view: View, budget: int, short: bool = True, session: str = "") -> Brief:
+    if not view.here.projects:
         return Brief("", [])
-    lines, whole = _left_off(db, here, session), []
+    lines, whole = _left_off(view, session), []
     for section in _SECTIONS:
         kind = kinds.KINDS[section.kind]
-        total = queries.count(db, here, kind)
+        total = queries.count(view, kind)
         room = int((budget - len("\n".join(lines)) - 200) * section.share) - _FOOTER
         chosen = []
-        for found in queries.select(db, here, kind, where=section.where, limit=section.most * (1 if short else 3)):
-            line, complete = _line(kind, found.record, 200 if short else 500)
+        for found in queries.select(
+            view, kind, up_to_rank=section.up_to_rank, limit=section.most * (1 if short else 3)
+        ):
+            line, complete = _line(kind, found.fields, 200 if short else 500)
             room -= len(line) + 1
             if room < 0:
                 break
@@ -74,9 +75,9 @@ def build(db: sqlite3.Connection, here: CheckoutState, budget: int, short: bool 
         if total > len(chosen):
             chosen.append(f"({total - len(chosen)} more: `compounded {kind.name} list`)")
         lines += [f"{section.heading}:", *chosen] if total else []
-    if known := queries.count(db, here, kinds.KINDS["knowledge"]):
+    if known := queries.count(view, kinds.KINDS["knowledge"]):
         lines.append(f"Knowledge entries: {known} (`compounded knowledge list`)")
-    heading = f"Project {text.one_line(here.name, 60)}" + (
-        f", branch {text.one_line(here.branch, 80)}" * bool(here.branch)
+    heading = f"Project {text.one_line(view.here.name, 60)}" + (
+        f", branch {text.one_line(view.here.branch, 80)}" * bool(view.here.branch)
     )
     return Brief("\n".join([heading, *lines]) if lines else "", whole)

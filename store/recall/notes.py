@@ -3,9 +3,9 @@
 import re
 
 from compounded.store.base import clock, text
-from compounded.store.checkout.state import CheckoutState
 from compounded.store.index import terms
 from compounded.store.memory import citations
+from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.framing import FRAME, block
 from compounded.store.recall import prompts
 from compounded.store.recall.search import Hit
@@ -27,11 +27,10 @@ def passage(body: str, prompt: str, room: int) -> str:
     return ("… " if start else "") + text.cut("".join(pieces[start : start + room // 20]), room).strip() + " …"
 
 
-def note(here: CheckoutState, hit: Hit, prompt: str, room: int) -> str:
+def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool) -> str:
+    name = label(hit) if versioned else f"{hit.kind} {text.one_line(hit.id, 80)}"
     command = f"compounded {'memory' if hit.kind == 'topic' else hit.kind} show {text.one_line(hit.id, 80)}"
-    lines = [
-        f"## {text.one_line(hit.title, 200)} ({hit.kind} {text.one_line(hit.id, 80)}, saved {clock.age(hit.time)})"
-    ]
+    lines = [f"## {text.one_line(hit.title, 200)} ({name}, saved {clock.age(hit.time)})"]
     if stale := citations.stale(here.top, hit.data.get("files") or {}):
         changes = ", ".join(
             f"{path} {'has changed' if state == 'changed' else 'is gone'}" for path, state in stale.items()
@@ -45,18 +44,13 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int) -> str:
     return "\n".join(filter(None, lines))
 
 
-def is_in(sent: str, hit: Hit) -> bool:
-    """Whether earlier notes hold this memory as it is now. Of a long one, a passage that it still has is enough."""
-    for found in re.finditer(rf"(?s)\({hit.kind} {re.escape(hit.id)}, [^\n]*(.*?)(?=\n\n## |\n</compounded-|\Z)", sent):
-        shown = re.sub(r"\nPossibly stale: .*|\n\(The rest: .*", "", found[1]).replace("&lt;", "<").strip("… \n")
-        body = text.printable(hit.body).replace("&lt;", "<")
-        if shown in body and ("\n(The rest: " in found[1] or body.strip("… \n").split("\n\n## ")[0] == shown):
-            return True
-    return False
+def label(hit: Hit) -> str:
+    """Names a memory as it is now, so that a later look at the conversation can tell whether it was sent."""
+    return f"{hit.kind} {text.one_line(hit.id, 80)}, version {hit.stamp}"
 
 
-def render(here: CheckoutState, hits: list[Hit], prompt: str, budget: int) -> str:
+def render(here: CheckoutState, hits: list[Hit], prompt: str, budget: int, versioned: bool = False) -> str:
     if not hits:
         return ""
     room = (budget - len(FRAME) - 100) // len(hits)
-    return block("recall", "\n\n".join([FRAME, *(note(here, hit, prompt, room) for hit in hits)]))
+    return block("recall", "\n\n".join([FRAME, *(note(here, hit, prompt, room, versioned) for hit in hits)]))

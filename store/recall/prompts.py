@@ -1,10 +1,10 @@
 """Reading a prompt as a query: which of its words matter, and how rare each is in the store."""
 
-import sqlite3
 from functools import cache, lru_cache
 
 from compounded.store.base import text
-from compounded.store.index import terms
+from compounded.store.index import fulltext, terms
+from compounded.store.index.connection import Database
 from compounded.store.recall import ranking
 from compounded.store.recall.ranking import Query
 
@@ -53,11 +53,7 @@ def specific_terms(content: str) -> frozenset[str]:
     return frozenset(term for term in stems if _is_specific(term))
 
 
-def _frequencies(db: sqlite3.Connection, wanted: list[str]) -> dict[str, int]:
-    return dict(db.execute(f"SELECT term, doc FROM vocabulary WHERE term IN ({','.join('?' * len(wanted))})", wanted))
-
-
-def _respelled(db: sqlite3.Connection, unknown: list[str]) -> dict[str, str]:
+def _respelled(db: Database, unknown: list[str]) -> dict[str, str]:
     """For words that occur nowhere, the one that does with two letters swapped, or a double letter mistaken."""
     meant = {}
     for word in [word for word in unknown if 4 <= len(word) <= 14 and word.isascii() and word.isalpha()][:_TYPOS]:
@@ -65,16 +61,16 @@ def _respelled(db: sqlite3.Connection, unknown: list[str]) -> dict[str, str]:
         variants = [head + (one if one == two else two + one) + tail for head, one, two, tail in splits]
         variants += [head + one + one + two + tail for head, one, two, tail in splits]
         stems = terms.stems(variants)
-        if known := _frequencies(db, stems):
+        if known := fulltext.frequencies(db, stems):
             meant[word] = variants[stems.index(max(known, key=known.__getitem__))]
     return meant
 
 
-def parse(db: sqlite3.Connection, prompt: str) -> tuple[Query, dict[str, int], list[str]]:
+def parse(db: Database, prompt: str) -> tuple[Query, dict[str, int], list[str]]:
     """The query, how many documents hold each of its terms, and its words with typing mistakes mended."""
     words, specific = query_words(prompt), specific_terms(prompt)
     stems = dict(zip(words, terms.stems(words), strict=True))
-    found = _frequencies(
+    found = fulltext.frequencies(
         db, sorted(dict.fromkeys(stems.values()), key=lambda term: term not in specific)[: 3 * MOST_TERMS]
     )
     if len(specific) <= _SHORT and (
@@ -82,9 +78,9 @@ def parse(db: sqlite3.Connection, prompt: str) -> tuple[Query, dict[str, int], l
     ):
         words = [meant.get(word, word) for word in words]
         specific = specific_terms(" ".join(words))
-        found |= _frequencies(db, terms.stems(list(meant.values())))
+        found |= fulltext.frequencies(db, terms.stems(list(meant.values())))
     holding = dict(sorted(found.items(), key=lambda row: (row[1], row[0]))[:MOST_TERMS])
-    total, size = db.execute("SELECT docs, terms FROM state").fetchone()
+    total, size = fulltext.totals(db)
     # A few memories say little about which words are common, so a small store is weighed as if it held more.
     assumed = total + 10
     weights = {

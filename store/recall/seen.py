@@ -1,10 +1,11 @@
 """What a conversation has already been given, so that it is not sent twice."""
 
 import os
-import sqlite3
 from contextlib import suppress
 
 from compounded.store.base import files
+from compounded.store.index import whole_store
+from compounded.store.index.connection import Database
 from compounded.store.repo.store import Store
 
 
@@ -13,7 +14,7 @@ def _path(store: Store) -> str:
 
 
 def load(store: Store) -> set[str]:
-    return set(os.fsdecode(files.read(_path(store)) or b"").splitlines()) if store.session else set()
+    return set(os.fsdecode(files.read(_path(store)) or b"").splitlines()) if store.caller.session else set()
 
 
 def key(path: str, stamp: str) -> str:
@@ -22,16 +23,20 @@ def key(path: str, stamp: str) -> str:
 
 
 def add(store: Store, keys: list[str]) -> None:
-    if keys and store.session and store.exists and not store.dry_run:
+    if keys and store.caller.session and store.exists and not store.caller.dry_run:
         with suppress(OSError):
             os.makedirs(os.path.dirname(_path(store)), exist_ok=True)
             with open(_path(store), "ab") as file:
                 file.write(os.fsencode("".join(f"{one}\n" for one in keys)))
 
 
-def keys_of(db: sqlite3.Connection, paths: list[str]) -> list[str]:
-    return [key(*row) for path in paths for row in db.execute("SELECT path, stamp FROM docs WHERE path = ?", (path,))]
+def keys_of(db: Database, paths: list[str]) -> list[str]:
+    return [key(*row) for row in whole_store.stamps(db, paths)]
 
 
 def forget(store: Store) -> None:
     files.remove(_path(store))
+
+
+def mark(store: Store, db: Database, paths: list[str]) -> None:
+    add(store, keys_of(db, paths))

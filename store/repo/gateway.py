@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from compounded.store.repo.store import Store
 
+
 MAIN = "refs/heads/main"
 _SETTINGS = (
     "core.hooksPath=/dev/null",

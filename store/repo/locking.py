@@ -19,9 +19,9 @@ UNFINISHED = {
 
 
 def acquire(store: Store) -> int:
-    deadline = time.monotonic() + store.wait
+    deadline = time.monotonic() + store.caller.wait
     lock, index_lock = f"{store.git_dir}/c.lock", f"{store.git_dir}/index.lock"
-    descriptor = system.lock(lock, store.wait)
+    descriptor = system.lock(lock, store.caller.wait)
     if descriptor is None:
         raise Busy("Another compounded process is writing to the store.", "try again in a moment.")
     try:
@@ -29,7 +29,7 @@ def acquire(store: Store) -> int:
             os.pwrite(descriptor, _OURS, 0)
         # An index.lock with our content can only be a dead writer's, since we hold the lock that it held.
         while files.read(index_lock) != _OURS and not _take(lock, index_lock):
-            if time.monotonic() > min(deadline, deadline - store.wait + 5):
+            if time.monotonic() > min(deadline, deadline - store.caller.wait + 5):
                 raise Busy(
                     f"Another git command holds {index_lock}.", "let it finish, or run `compounded doctor --fix`."
                 )

@@ -3,7 +3,8 @@
 import os
 import zlib
 
-from compounded.store.base import files
+from compounded.store.base import files, system
+from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.model import layout
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
@@ -43,7 +44,7 @@ def unedited(store: Store, current: dict[str, str]) -> bool:
     last = files.load(store.cache("scan.json"))
     if last.get("fingerprint") != current or last_head(store) != read_ref(store.git_dir):
         return False
-    if last.get("problems") and store.allow_secret:
+    if last.get("problems") and store.caller.allow_secret:
         return False
     for problem in last.get("problems", []):
         store.tell(problem)
@@ -64,3 +65,13 @@ def nothing_waits_for(store: Store, skill: str) -> bool:
     last = files.load(store.cache("scan.json")).get("fingerprint", {})
     stamps = [stamp for tier in layout.TIERS for stamp in files.stamps(store.path(f"skills/.{tier}/{skill}"))]
     return _is_idle(store) and last.get(skill) == _digest(stamps) and last_head(store) == read_ref(store.git_dir)
+
+
+def is_ready(store: Store) -> bool:
+    """Whether the store has been made. One that is not ours to use is refused."""
+    if os.path.isdir(store.root) and os.stat(store.root).st_uid != os.geteuid():
+        raise Refusal(f"{store.root} belongs to another user.", "run compounded as its owner, without sudo.")
+    layout.check_format(files.load(store.path("format.json")).get("version"), "The store")
+    if not system.which("git"):
+        raise GitFailed("git is not on the PATH.", "install git 2.34 or newer.")
+    return os.path.exists(store.local("ready")) and bool(read_ref(store.git_dir))

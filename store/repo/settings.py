@@ -14,7 +14,7 @@ def change(tx: Transaction, key: str, typed: Any) -> Any:
     value, store = config_format.convert(key, typed), tx.store
     if store.config_file:
         current = config_format.parse(files.read(store.config_file), store.config_file)
-        if not store.dry_run:
+        if not store.caller.dry_run:
             files.rewrite(store.config_file, config_format.render({**current, key: value}))
     elif config_format.rule_for(key).get("local"):
         config.save_local(store, key, value)

@@ -1,39 +1,36 @@
-"""Where the store is, and who is acting on it."""
+"""Where the store's files are, and the state that stays on this machine."""
 
 import json
 import os
 
 from compounded.store.base import clock, files, limits, system
+from compounded.store.model.caller import Caller
 
 # Past this size of git's index (about 3,000 files), a full scan or an index rebuild is too slow for a hook.
 _LARGE_INDEX = 350 * limits.KB
 _LOG_SIZE = 512 * limits.KB
 
 
-def claude_dir() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
-
-
-def usual_root() -> str:
-    return os.path.join(claude_dir(), "compounded")
-
-
 class Store:
-    """One caller's handle on the store. It collects what the person should be told."""
+    """One call's handle on the store. It collects what the person should be told."""
 
-    def __init__(self, root: str | None = None, actor: str = "user", session: str = "", wait: float = 60) -> None:
-        self.root = os.path.abspath(os.path.expanduser(root or os.environ.get("COMPOUNDED_HOME") or usual_root()))
+    def __init__(self, root: str = "", caller: Caller | None = None) -> None:
+        root = root or os.environ.get("COMPOUNDED_HOME") or system.usual_store()
+        self.root = os.path.abspath(os.path.expanduser(root))
         self.git_dir = os.path.join(self.root, ".git")
-        self.actor = actor
-        self.session = session
-        self.wait = wait
-        self.impatient = False  # Set by hooks: slow upkeep goes to a detached process.
-        self.dry_run = False
-        self.allow_secret = False
-        self.config_file = os.environ.get("CLAUDE_MEMORY_CONFIG", "")
+        self.caller = caller or Caller()
         self.notices: list[str] = []
-        self.subjects: list[str] = []  # Of the commits made, or that a dry run would make.
-        self.skills_changed = False
+        self.changed: set[str] = set()  # Paths that commits have touched, until the workspace has followed them up.
+
+    def acting_as(self, caller: Caller) -> "Store":
+        """The same handle on other terms. What it is told and what it changes still reach this one."""
+        other = Store(self.root, caller)
+        other.notices, other.changed = self.notices, self.changed
+        return other
+
+    @property
+    def config_file(self) -> str:
+        return self.caller.config_file or os.environ.get("CLAUDE_MEMORY_CONFIG", "")
 
     def path(self, relative: str) -> str:
         return os.path.join(self.root, relative)
@@ -44,7 +41,7 @@ class Store:
 
     def session_file(self) -> str:
         """Where the hooks keep the state of the host's session."""
-        name = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in self.session[:100])
+        name = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in self.caller.session[:100])
         return self.local(f"sessions/{name}.json")
 
     def cache(self, name: str) -> str:
@@ -73,7 +70,7 @@ class Store:
 
     def save_local(self, path: str, value: files.Json, durable: bool = False) -> None:
         """Save local state or a cache, unless that would bring a deleted store half back."""
-        if self.exists and not self.dry_run:
+        if self.exists and not self.caller.dry_run:
             try:
                 files.save(path, value, durable)
             except OSError:
@@ -103,7 +100,7 @@ class Store:
             pass
 
     def detach(self, module: str, job: str, payload: files.Json | None = None) -> None:
-        if self.exists and not self.dry_run:
+        if self.exists and not self.caller.dry_run:
             data = json.dumps(payload or {}, ensure_ascii=False).encode("utf-8", "replace")
             system.detach(module, [job], {"COMPOUNDED_HOME": self.root}, data)
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from compounded.store.base import files, secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.model import layout, validation
+from compounded.store.model.caller import Caller
 from compounded.store.repo import commits, locking, worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import MAIN, Git, read_ref
@@ -34,6 +35,7 @@ class Transaction:
         self.objects = Objects(self.git)
         self.tree = Tree(self.objects, read_ref(store.git_dir))
         self.made = 0
+        self.subjects: list[str] = []  # Of the commits made, or that a dry run would make.
 
     def commit(self, message: CommitMessage, changes: Changes, seen: Changes | None = None, merge: str = "") -> None:
         """Make one commit. `seen` is what the caller found on disk and has taken into account."""
@@ -48,7 +50,7 @@ class Transaction:
         for message, changes in steps:
             self._check(message, changes)
             signed = message._replace(
-                actor=message.actor or self.store.actor, session=message.session or self.store.session
+                actor=message.actor or self.store.caller.actor, session=message.session or self.store.caller.session
             )
             parents = [] if parts else list(filter(None, [self.tree.commit, merge]))
             parts.append(commits.stream(MAIN, commits.header(signed), parents, changes))
@@ -56,7 +58,15 @@ class Transaction:
         data = b"".join(parts) + b"done\n"
         self._land(total, seen or {}, lambda: self.git.run("fast-import", "--quiet", "--done", stdin=data))
         self.made += len(steps)
-        self.store.subjects += [text.one_line(message.subject, 120) for message, _ in steps]
+        self.subjects += [text.one_line(message.subject, 120) for message, _ in steps]
+
+    @contextmanager
+    def acting_as(self, caller: Caller) -> Iterator[None]:
+        own, self.store = self.store, self.store.acting_as(caller)
+        try:
+            yield
+        finally:
+            self.store = own
 
     def move_to(self, commit: str) -> None:
         """Point main at another commit that the store already holds."""
@@ -71,7 +81,7 @@ class Transaction:
                 raise Refusal(f"{text.one_line(path, 120)} {reason}.", "choose another name.")
             if blob and blob.data is not None:
                 validation.check_file(path, blob.data, blob.label)
-        if self.store.allow_secret:
+        if self.store.caller.allow_secret:
             return
         before = b""
         for path, blob in changes.items():
@@ -82,7 +92,7 @@ class Transaction:
             secrets.check("The text", text.encode("\n".join([message.subject, message.reason, *changes])), before)
 
     def _land(self, changes: Changes, seen: Changes, move_ref: Callable[[], object]) -> None:
-        if self.store.dry_run:
+        if self.store.caller.dry_run:
             self.tree = self.tree.changed(changes)
             return
         self.recover()
@@ -100,7 +110,7 @@ class Transaction:
             self.recover()
             raise
         self.tree = Tree(self.objects, read_ref(self.store.git_dir))
-        self.store.skills_changed |= any(path.startswith("events/") for path in changes)
+        self.store.changed.update(changes)
         # From here the write is safe in git. If the disk is too full for the rest, the journal has it done later.
         with suppress(OSError, GitFailed):
             files.sync(f"{self.store.git_dir}/{MAIN}")  # git 2.34 does not sync refs.
@@ -148,7 +158,7 @@ class Transaction:
 
 @contextmanager
 def begin(store: Store) -> Iterator[Transaction]:
-    descriptor = None if store.dry_run else locking.acquire(store)
+    descriptor = None if store.caller.dry_run else locking.acquire(store)
     try:
         tx = Transaction(store)
         with tx.objects:

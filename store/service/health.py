@@ -2,42 +2,35 @@
 
 import os
 import shutil
-import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from compounded.store.base import files, secrets, system, text
 from compounded.store.base.errors import Refusal, SecretFound
 from compounded.store.exchange import purge
-from compounded.store.index import database
+from compounded.store.index import connection, whole_store
 from compounded.store.model import config_format, layout, validation
-from compounded.store.repo import locking, transaction, worktree
+from compounded.store.model.diagnosis import Problem
+from compounded.store.repo import cleaning, locking, setup, transaction, worktree
 from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
-from compounded.store.service import access, creation, hand_edits, jobs, repairs
+from compounded.store.service.upkeep import hand_edits, repairs
+from compounded.store.service.workspace import Check, Reader, Writer
 
 _STALE_LOCK = 60
-_FIX = "run `compounded doctor --fix`."
 
 
-class Problem(NamedTuple):
-    cause: str
-    advice: str = _FIX
-    fix: Callable[[], object] | None = None
-    serious: bool = True
-
-
-def _git_program(_: Store) -> Iterator[Problem]:
+def _git_program(_: Reader) -> Iterator[Problem]:
     version = Git("/").ask("version") if system.which("git") else None
     if not version or release(version) < (2, 34):
         yield Problem(f"{version or 'git is not on the PATH'}.", "install git 2.34 or newer.")
 
 
-def _ownership(store: Store) -> Iterator[Problem]:
+def _ownership(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     if not os.path.isdir(store.root):
         return
     places = [store.root, *(f"{store.git_dir}/{name}" for name in ("", "index", "objects", MAIN))]
@@ -58,7 +51,8 @@ def _last_good_commit(store: Store) -> str | None:
     )
 
 
-def _repository(store: Store) -> Iterator[Problem]:
+def _repository(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     if not os.path.isdir(store.git_dir):
         return
     head = (files.read(f"{store.git_dir}/HEAD") or b"").strip()
@@ -87,7 +81,8 @@ def _beyond_repair(store: Store, cause: str) -> Problem:
     )
 
 
-def _locks(store: Store) -> Iterator[Problem]:
+def _locks(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     if not store.exists:
         return
     lock = system.lock(f"{store.git_dir}/c.lock", 5)
@@ -115,7 +110,8 @@ def _git_is_running(store: Store) -> bool:
     return not processes
 
 
-def _work_in_progress(store: Store) -> Iterator[Problem]:
+def _work_in_progress(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     try:
         if store.exists:
             locking.check_ready(store)
@@ -123,9 +119,10 @@ def _work_in_progress(store: Store) -> Iterator[Problem]:
         yield Problem(refusal.cause, refusal.hint, lambda: repairs.return_to_main(store))
 
 
-def _objects(store: Store) -> Iterator[Problem]:
+def _objects(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     if not store.exists:
-        access.prepare(store)
+        reader.prepare()
     if not store.exists:
         return
     if Git.of(store).ask("ls-files", "--", "format.json") is None:
@@ -139,14 +136,15 @@ def _objects(store: Store) -> Iterator[Problem]:
         )
     if files.read(f"{store.git_dir}/info/exclude") != layout.EXCLUDE.encode():
         yield Problem(
-            "git's settings for the store have changed.", fix=lambda: creation.configure(store.git_dir), serious=False
+            "git's settings for the store have changed.", fix=lambda: setup.configure(store.git_dir), serious=False
         )
 
 
-def _edits(store: Store) -> Iterator[Problem]:
+def _edits(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     if not store.exists:
         return
-    access.prepare(store)
+    reader.prepare()
     with transaction.begin(store) as tx:
         refused = hand_edits.absorb(tx, worktree.dirty(tx.git))
     for refusal in dict.fromkeys(refused.values()):
@@ -156,7 +154,8 @@ def _edits(store: Store) -> Iterator[Problem]:
         yield Problem(refusal.cause, refusal.hint + (" Or set it aside with --fix." if fix else ""), fix)
 
 
-def _schemas(store: Store) -> Iterator[Problem]:
+def _schemas(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     if not store.exists:
         return
     with snapshot(store) as tree:
@@ -172,33 +171,33 @@ def _schemas(store: Store) -> Iterator[Problem]:
                     refusal.hint + " Or set it aside with --fix.",
                     partial(repairs.revert_committed, store, path),
                 )
-        for key in config_format.parse(tree.read(config_format.PATH)).keys() - config_format.keys().keys():
+        stored: files.Json = {}
+        with suppress(Refusal):  # Told above.
+            stored = config_format.parse(tree.read(config_format.PATH))
+        for key in stored.keys() - config_format.keys().keys():
             yield Problem(
                 f"config.json has a key {key!r} that means nothing.", "see `compounded config get`.", serious=False
             )
 
 
-def _caches(store: Store) -> Iterator[Problem]:
+def _caches(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
+
     def finish_purge() -> None:
         with transaction.begin(store) as tx:
             purge.finish(tx)
 
     if os.path.exists(store.local("purging.json")):
         yield Problem("A purge was cut short, and old copies remain.", fix=finish_purge)
-    access.refresh(store)
-    try:
-        with database.reading(store) as db:
-            db.execute("INSERT INTO terms (terms) VALUES ('integrity-check')")
-            sound = db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
-    except sqlite3.Error:
-        sound = False
-    if not sound:
-        yield Problem("The search index is damaged.", fix=lambda: database.discard(store))
-    if store.exists and not store.dry_run:
-        jobs.sweep_debris(store, 3600)
+    reader.refresh()
+    if not whole_store.is_sound(store):
+        yield Problem("The search index is damaged.", fix=lambda: connection.discard(store))
+    if store.exists and not store.caller.dry_run:
+        cleaning.sweep_debris(store, 3600)
 
 
-def _surroundings(store: Store) -> Iterator[Problem]:
+def _surroundings(reader: Reader) -> Iterator[Problem]:
+    store = reader.store
     outer = Git(os.path.dirname(store.root), personal=True)
     if (
         os.path.isdir(outer.folder)
@@ -211,7 +210,6 @@ def _surroundings(store: Store) -> Iterator[Problem]:
         yield Problem("The disk is almost full.", "free some space.", serious=False)
 
 
-Check = Callable[[Store], Iterator[Problem]]
 # The first ones are preconditions: after one of them fails, the rest of the store cannot be checked.
 _PRECONDITIONS: dict[str, Check] = {
     "git": _git_program,
@@ -230,28 +228,28 @@ _CHECKS: dict[str, Check] = {
 }
 
 
-def _problems(store: Store, check: Check) -> list[Problem]:
+def _problems(reader: Reader, check: Check) -> list[Problem]:
     try:
-        return list(check(store))
+        return list(check(reader))
     except Refusal as refusal:
         return [Problem(refusal.cause, refusal.hint)]
     except OSError as error:
         return [Problem(f"{error.filename}: {error.strerror}.", "check the permissions and the free space.")]
 
 
-def examine(store: Store, fix: bool, more: dict[str, Check]) -> list[files.Json]:
+def examine(writer: Writer, fix: bool, more: dict[str, Check]) -> list[files.Json]:
     """A row for each check that passed, each repair, and each problem that is left."""
     rows: list[files.Json] = []
     blocked = False
     for name, check in {**_CHECKS, **more}.items():
         if blocked and name in _CHECKS:
             continue
-        found = problems = _problems(store, check)
-        if fix and not store.dry_run and any(problem.fix for problem in found):
+        found = problems = _problems(writer, check)
+        if fix and not writer.caller.dry_run and any(problem.fix for problem in found):
             for repair in filter(None, (problem.fix for problem in found)):
                 with suppress(Refusal):
                     repair()
-            problems = _problems(store, check)
+            problems = _problems(writer, check)
         left = {problem.cause for problem in problems}
         rows += [
             {"check": name, "status": "fixed", "detail": one.cause, "hint": None}

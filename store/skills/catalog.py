@@ -3,64 +3,64 @@
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import ladder
+from compounded.store.model import ladder, skill_format
 from compounded.store.model.ladder import Skill
+from compounded.store.model.skill_row import Pending, SkillRow
+from compounded.store.model.tiers import RUNGS, Tier
 from compounded.store.repo.trees import Tree
-from compounded.store.skills import folders, ledger
+from compounded.store.skills import ledger
 
 
 def next_move(skill: Skill) -> str:
     if not skill.live:
         return ""
-    if skill.tier == "rejected":
+    if skill.tier is Tier.REJECTED:
         return skill.current.reason
     if skill.pinned:
         return "pinned"
-    if skill.tier == "proposed":
+    if skill.tier is Tier.PROPOSED:
         return "waits for the verifier"
-    if skill.tier == "autonomous":
+    if skill.tier is Tier.AUTONOMOUS:
         return "a correction drops it to trusted"
-    above = ladder.RUNGS[ladder.RUNGS.index(skill.tier) + 1]
+    above = RUNGS[RUNGS.index(skill.tier) + 1]
     return f"{text.count(ladder.progress(skill)[1], 'more clean use')} to {above}"
 
 
 def description(tree: Tree, name: str, version: str) -> str:
     try:
-        return str(folders.parse(ledger.main_file(tree, name, version), name).fields["description"])
+        return str(skill_format.parse(ledger.main_file(tree, name, version), name).fields["description"])
     except Refusal:
         return ""
 
 
-def row(tree: Tree, skill: Skill, known: Json | None = None) -> Json:
+def row(tree: Tree, skill: Skill, known: SkillRow | None = None) -> SkillRow:
     """`known` is an earlier row, which saves parsing SKILL.md again."""
     if not skill.live:
-        return {"name": skill.name, "tier": skill.tier, "version": None, "pinned": False, "uses": 0, "corrections": 0}
+        return SkillRow(skill.name, skill.tier)
     live, pending = skill.current, skill.pending
-    unchanged = known and known["version"] == live.id
-    return {
-        "name": skill.name,
-        "tier": live.tier,
-        "version": live.id,
-        "pinned": skill.pinned,
-        "uses": live.uses,
-        "corrections": live.corrections,
-        "streak": live.streak,
-        "remaining": ladder.progress(skill)[1],
-        "next": next_move(skill),
-        "description": known["description"] if known and unchanged else description(tree, skill.name, live.id),
-        "hint": live.hint,
-        "since": live.since,
-        "reason": live.reason,
-        "verdict": live.verdict,
-        "approved": live.approved,
-        "record": live.record,
-        "candidate": skill.candidate or None,
-        "pending": pending
-        and {"version": pending.id, "hint": pending.hint, "since": pending.since, "origin": pending.origin},
-    }
+    return SkillRow(
+        name=skill.name,
+        tier=live.tier,
+        version=live.id,
+        pinned=skill.pinned,
+        uses=live.uses,
+        corrections=live.corrections,
+        streak=live.streak,
+        remaining=ladder.progress(skill)[1],
+        next=next_move(skill),
+        description=known.description if known and known.version == live.id else description(tree, skill.name, live.id),
+        hint=live.hint,
+        since=live.since,
+        reason=live.reason,
+        verdict=live.verdict,
+        approved=live.approved,
+        record=live.record,
+        candidate=skill.candidate or None,
+        pending=pending and Pending(pending.id, pending.hint, pending.since, pending.origin),
+    )
 
 
-def rows(tree: Tree, only: str = "") -> list[Json]:
+def rows(tree: Tree, only: str = "") -> list[SkillRow]:
     skills = (ledger.load(tree, name) for name in ([only] if only else tree.names("events")))
     return [row(tree, skill) for skill in skills if skill.live]
 

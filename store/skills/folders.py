@@ -1,4 +1,4 @@
-"""A skill's folder: reading it, naming its version, and its SKILL.md."""
+"""A skill's folder: reading it and naming its version."""
 
 import os
 import re
@@ -6,12 +6,12 @@ import unicodedata
 
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model import documents, layout
+from compounded.store.model import layout, skill_format
 from compounded.store.model.documents import Document
+from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.repo import worktree
 from compounded.store.repo.trees import Blob
 
-MAIN_FILE = "SKILL.md"
 REASON_FILE = ".rejection_reason"
 Folder = dict[str, Blob]
 
@@ -55,8 +55,10 @@ def read(root: str) -> Folder:
     return folder
 
 
-def read_source(path: str) -> Folder:
-    """A folder, or a SKILL.md alone."""
+def read_source(path: str | bytes) -> Folder:
+    """A folder, a SKILL.md alone, or the content of one."""
+    if isinstance(path, bytes):
+        return {MAIN_FILE: Blob.of(path)}
     if not os.path.isdir(path):
         return {MAIN_FILE: Blob.of(files.read_input(path, limits.SKILL_FILE))}
     return {MAIN_FILE if name.lower() == "skill.md" else name: blob for name, blob in read(path).items()}
@@ -66,20 +68,5 @@ def version_of(folder: Folder) -> str:
     return text.digest(*(f"{blob.mode} {blob.oid} {path}" for path, blob in sorted(folder.items())))
 
 
-def parse(data: bytes | None, label: str, fallback: str = "") -> Document:
-    """`fallback` describes a stored skill that has no description, which upstream allowed."""
-    if data is None:
-        raise Refusal(f"{label} is missing.", "a skill is a folder with a SKILL.md in it.")
-    limits.check_size(label, len(data), limits.SKILL_FILE)
-    fields, body = documents.parse(data, label)
-    fields = {key.lower(): value for key, value in fields.items()}
-    description = fields.get("description") or fallback
-    if isinstance(description, dict | list) or not str(description or "").strip():
-        raise Refusal(f"{label} has no description in its front matter.", "add one that says when to use the skill.")
-    if not body.strip():
-        raise Refusal(f"{label} has no steps below its front matter.", "write the procedure there.")
-    return Document({**fields, "description": str(description).strip()}, body)
-
-
 def document(folder: Folder, label: str = MAIN_FILE) -> Document:
-    return parse(folder[MAIN_FILE].data if MAIN_FILE in folder else None, label)
+    return skill_format.parse(folder[MAIN_FILE].data if MAIN_FILE in folder else None, label)

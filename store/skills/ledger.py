@@ -1,14 +1,13 @@
 """A skill as it is stored: its events, the content of each version, and the folders that show its tier."""
 
-import json
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from compounded.store.base import clock, files, text
-from compounded.store.base.errors import NotFound, Refusal
-from compounded.store.base.files import Json
-from compounded.store.model import ladder, layout
+from compounded.store.base.errors import NotFound
+from compounded.store.model import event_format, ladder, layout, skill_format
+from compounded.store.model.event_format import SkillEvent
 from compounded.store.model.ladder import Skill
+from compounded.store.model.tiers import Tier
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob, Changes, Tree, same
 from compounded.store.skills import folders
@@ -17,22 +16,9 @@ from compounded.store.skills.folders import Folder
 _SEGMENT = 100  # Ticks of the logical clock in one file, which keeps each commit's new blob small.
 
 
-def parse_events(data: bytes | None) -> list[Json]:
-    try:
-        events: list[Json] = json.loads(b"[%s]" % b",".join(filter(None, (data or b"").split(b"\n"))))
-    except ValueError as error:
-        raise Refusal("A file under events/ is not valid JSON.", "run `compounded doctor`.") from error
-    return events
-
-
-def render_events(events: Iterable[Json]) -> bytes:
-    lines = {(event["clock"], event["id"]): json.dumps(event, ensure_ascii=False, sort_keys=True) for event in events}
-    return text.encode("".join(f"{line}\n" for _, line in sorted(lines.items())))
-
-
-def events_of(tree: Tree, name: str) -> list[Json]:
+def events_of(tree: Tree, name: str) -> list[SkillEvent]:
     segments = tree.files(f"events/{name}") if folders.is_name(name) else {}
-    return [event for _, data in tree.objects.contents(segments) for event in parse_events(data)]
+    return [event for _, data in tree.objects.contents(segments) for event in event_format.parse(data)]
 
 
 def load(tree: Tree, name: str) -> Skill:
@@ -70,12 +56,12 @@ def content(tree: Tree, name: str, version: str) -> Folder:
 
 
 def main_file(tree: Tree, name: str, version: str) -> bytes:
-    return tree.read(f"versions/{name}/{version}/{folders.MAIN_FILE}") or b""
+    return tree.read(f"versions/{name}/{version}/{skill_format.MAIN_FILE}") or b""
 
 
-def slots(skill: Skill) -> dict[str, str]:
+def slots(skill: Skill) -> dict[Tier, str]:
     """The version that each tier's folder shows."""
-    return {tier: version for tier, version in ((skill.tier, skill.live), ("proposed", skill.candidate)) if version}
+    return {tier: version for tier, version in ((skill.tier, skill.live), (Tier.PROPOSED, skill.candidate)) if version}
 
 
 def shown(tree: Tree, name: str) -> dict[str, Blob]:
@@ -88,7 +74,7 @@ def placement(tree: Tree, name: str) -> Changes:
     wanted: Changes = {}
     for tier, version in slots(skill).items():
         wanted |= {f"skills/.{tier}/{name}/{path}": blob for path, blob in content(tree, name, version).items()}
-    if skill.tier == "rejected":
+    if skill.tier is Tier.REJECTED:
         wanted[f"skills/.rejected/{name}/{folders.REASON_FILE}"] = Blob.of(text.encode(skill.current.reason + "\n"))
     changes: Changes = {**dict.fromkeys(shown(tree, name)), **wanted}
     return {path: blob for path, blob in changes.items() if not same(blob, tree.get(path))}
@@ -113,19 +99,20 @@ class SkillDraft:
         return version
 
     def add(self, kind: str, version: str, **details: Any) -> None:
-        event = {
+        fields = {
             "id": files.random_id(8),
             "clock": max((event["clock"] for event in self.events), default=0) + 1,
             "time": clock.now(),
             "machine": self.store.machine,
-            "session": self.store.session,
+            "session": self.store.caller.session,
             "type": kind,
             "version": version,
             **details,
         }
+        event = cast(SkillEvent, fields)
         path = f"events/{self.name}/{event['machine']}-{event['clock'] // _SEGMENT}.jsonl"
-        segment = parse_events(self.tree.changed(self.changes).read(path))
-        self.changes[path] = Blob.of(render_events([*segment, event]))
+        segment = event_format.parse(self.tree.changed(self.changes).read(path))
+        self.changes[path] = Blob.of(event_format.render([*segment, event]))
         self.events.append(event)
         if kind != "history":
             self.skill = ladder.fold(self.name, self.events)

@@ -4,7 +4,9 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import ladder, layout
+from compounded.store.model.event_format import Outcome
 from compounded.store.model.ladder import Skill
+from compounded.store.model.tiers import ACTIVE, RUNGS, Tier
 from compounded.store.repo import worktree
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
@@ -12,7 +14,7 @@ from compounded.store.repo.trees import Changes, same
 from compounded.store.skills import ledger
 from compounded.store.skills.ledger import SkillDraft
 
-_HEIGHT = ("removed", "rejected", *ladder.RUNGS)
+_HEIGHT = (Tier.REMOVED, Tier.REJECTED, *RUNGS)
 
 
 def begin(tx: Transaction, name: str) -> SkillDraft:
@@ -34,7 +36,9 @@ def _direction(draft: SkillDraft, otherwise: str) -> str:
     return "promote" if change > 0 else "demote" if change < 0 else otherwise
 
 
-def use(tx: Transaction, name: str, outcome: str, evidence: str, version: str = "", event: Json | None = None) -> Skill:
+def use(
+    tx: Transaction, name: str, outcome: Outcome, evidence: str, version: str = "", event: Json | None = None
+) -> Skill:
     draft = begin(tx, name)
     before = draft.before
     if not version and not before.active:
@@ -55,42 +59,42 @@ def use(tx: Transaction, name: str, outcome: str, evidence: str, version: str = 
     if after.live != before.live and after.active:
         action, subject = "restore", f"version {after.live} restored"
         reason += f" Version {version} was still on trial."
-    elif after.tier == "proposed" and before.tier in ("trusted", "autonomous"):
+    elif after.tier is Tier.PROPOSED and before.tier in (Tier.TRUSTED, Tier.AUTONOMOUS):
         reason += f" That makes {ladder.STRIKES} corrections in 30 days."
     elif action == "promote":
         reason += f" That makes {before.current.streak + 1} clean uses in a row."
     commit(tx, draft, CommitMessage(action, subject, reason))
     if (before.tier, before.live) != (after.tier, after.live):
-        tx.store.tell(tx.store.subjects[-1])
+        tx.store.tell(tx.subjects[-1])
     return after
 
 
-def apply_spooled_use(tx: Transaction, item: Json) -> None:
-    """A use is settled once, except that a correction, with an id derived from the use's, may follow `clean`."""
-    events = ledger.events_of(tx.tree, item["skill"])
-    outcomes, key = {event["id"]: event.get("outcome") for event in events}, item["id"]
-    if (outcomes.get(key), item["outcome"]) == ("clean", "corrected"):
+def use_once(tx: Transaction, key: str, name: str, version: str, outcome: Outcome, evidence: str) -> None:
+    """A use is counted once, except that a correction, with an id derived from the use's, may follow `clean`."""
+    events = ledger.events_of(tx.tree, name)
+    outcomes = {event["id"]: event.get("outcome") for event in events}
+    if (outcomes.get(key), outcome) == ("clean", "corrected"):
         key = text.digest(key, size=16)
-    if key not in outcomes and ladder.fold(item["skill"], events).live:
-        use(tx, item["skill"], item["outcome"], item["evidence"], item["version"], {"id": key})
+    if key not in outcomes and ladder.fold(name, events).live:
+        use(tx, name, outcome, evidence, version, {"id": key})
 
 
-def move(tx: Transaction, name: str, tier: str, candidate: bool = False, reason: str = "") -> Skill:
+def move(tx: Transaction, name: str, tier: Tier, candidate: bool = False, reason: str = "") -> Skill:
     """A manual move. It always works, pinned or not."""
     draft = begin(tx, name)
     skill = draft.before
     reason = reason or "Moved by the person."
     if candidate and not skill.candidate:
         raise Refusal(f"{skill.name} has no candidate.", f"see `compounded skill versions {skill.name}`.")
-    if tier == ("proposed" if candidate else skill.tier):
+    if tier is (Tier.PROPOSED if candidate else skill.tier):
         return skill
     _set_broken_edit_aside(tx, skill.name)
-    if candidate and tier == "rejected":
+    if candidate and tier is Tier.REJECTED:
         draft.add("rejected", skill.candidate, code="other", reason=reason)
         return commit(tx, draft, CommitMessage("reject", f"candidate {skill.candidate} rejected", reason))
     version = skill.candidate if candidate else skill.live
     draft.add("moved", version, to=tier, base=skill.live, reason=reason)
-    action = "reject" if tier == "rejected" else _direction(draft, "promote")
+    action = "reject" if tier is Tier.REJECTED else _direction(draft, "promote")
     return commit(tx, draft, CommitMessage(action, f"version {draft.skill.live} goes live", reason))
 
 
@@ -132,7 +136,7 @@ def remove(tx: Transaction, name: str) -> Skill:
 def previous(skill: Skill) -> str:
     """The version that was last in use before the live one."""
     others = [version for version in skill.versions.values() if version.id not in (skill.live, skill.candidate)]
-    proven = [version for version in others if version.tier in ladder.ACTIVE or version.earned]
+    proven = [version for version in others if version.tier in ACTIVE or version.earned]
     proven = proven if skill.active else proven or others
     if not proven:
         hint = f"name one from `compounded skill versions {skill.name}`."
@@ -144,7 +148,7 @@ def _set_broken_edit_aside(tx: Transaction, name: str) -> bool:
     """An edit that is still on disk under the lock is one that could not be committed."""
     paths = worktree.dirty(tx.git, tuple(f"skills/.{tier}/{name}" for tier in layout.TIERS))
     broken = [path for path in paths if not same(worktree.read(tx.store.path(path)), tx.tree.get(path))]
-    if not tx.store.dry_run:
+    if not tx.store.caller.dry_run:
         for path in broken:
             if worktree.read(tx.store.path(path)):
                 tx.store.tell(f"Your edit of {path} is now {tx.store.set_aside(tx.store.path(path))}.")
@@ -185,4 +189,9 @@ def expire(tx: Transaction, name: str, since: str, days: int) -> None:
         reason = f"stale: it was not verified within {days} days of being proposed."
         draft.add("rejected", pending.id, code="stale", reason=reason, session="")
         commit(tx, draft, CommitMessage("expire", f"candidate {pending.id} expired", reason, session=NO_SESSION))
-        tx.store.tell(f"{tx.store.subjects[-1]} (not verified in {days} days)")
+        tx.store.tell(f"{tx.subjects[-1]} (not verified in {days} days)")
+
+
+def reject(tx: Transaction, name: str, candidate: bool = False, reason: str = "") -> Skill:
+    """Its candidate or, if it has none, the skill."""
+    return move(tx, name, Tier.REJECTED, candidate or bool(ledger.require(tx.tree, name).candidate), reason)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from compounded.store.base import secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
-from compounded.store.model import ladder
+from compounded.store.model import skill_format
 from compounded.store.model.ladder import Skill
+from compounded.store.model.tiers import RUNGS
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.skills import checks, folders, ledger, moves
@@ -28,7 +29,7 @@ def propose(
         fields, body = folders.document(folder)
         name = str(fields.get("name") or fallback_name).strip()
         _check_structure(name, hint, is_native)
-        if not tx.store.allow_secret:
+        if not tx.store.caller.allow_secret:
             secrets.check("The hint", text.encode(hint))
             for path, blob in folder.items():
                 secrets.check(path, blob.data or b"")
@@ -65,19 +66,19 @@ def _check_structure(name: str, hint: str, is_native: Callable[[str], bool]) -> 
             "The hint must have from 1 to 1,000 characters.", "describe a later task that would test the skill."
         )
     if is_native(name):
-        raise Refusal(f"Claude Code already has a native skill or command named {name}.", "choose another name.")
+        raise Refusal(f"The agent already has a native skill or command named {name}.", "choose another name.")
 
 
 def _duplicates(tx: Transaction, name: str, body: str) -> list[checks.Finding]:
     bodies = {}
-    for tier in ladder.RUNGS:
+    for tier in RUNGS:
         for other in set(tx.tree.names(f"skills/.{tier}")) - {name}:
-            content = text.decode(tx.tree.read(f"skills/.{tier}/{other}/{folders.MAIN_FILE}") or b"")
+            content = text.decode(tx.tree.read(f"skills/.{tier}/{other}/{skill_format.MAIN_FILE}") or b"")
             bodies[other] = content.split("\n---", 1)[-1]
     twin = None if ledger.load(tx.tree, name).active else checks.near_duplicate(body, bodies)
-    return [checks.Finding(folders.MAIN_FILE, 1, f"a near-duplicate of {twin}, which could be revised instead")] * bool(
-        twin
-    )
+    return [
+        checks.Finding(skill_format.MAIN_FILE, 1, f"a near-duplicate of {twin}, which could be revised instead")
+    ] * bool(twin)
 
 
 def _audit(tx: Transaction, name: str, refusal: Refusal) -> None:

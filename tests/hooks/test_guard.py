@@ -1,7 +1,7 @@
 import pytest
 
 from compounded.cli import main
-from compounded.hooks import command_rules
+from compounded.hooks.handlers import command_rules
 
 
 def decision(me, tool, **arguments):

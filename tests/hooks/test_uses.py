@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from compounded.hooks import headless, outcome
+from compounded.hooks.hosts.claude_code import model
+from compounded.hooks.learning import calls, outcome
 from compounded.store.base import clock
 from support.machine import ROOT, skill_text, write
 
@@ -203,7 +204,7 @@ def test_the_local_rule(me, message, verdict):
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/data/headless").iterdir()), ids=lambda path: path.stem)
 def test_no_captured_reply_passes_for_a_verdict(path):
     reply = json.loads(path.read_text())
-    assert isinstance(headless.read_reply("verdict", json.dumps(reply))[0], headless.CallFailed)
+    assert calls.failure_of(model.read_reply(json.dumps(reply)), "verdict")
 
 
 def test_a_version_that_was_reloaded_and_then_withdrawn_is_refused(me):

@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from compounded.store.base import clock
 from compounded.store.model import ladder
+from compounded.store.model.tiers import RUNGS
 
 CLEAN, CORRECTED = {"type": "used", "outcome": "clean"}, {"type": "used", "outcome": "corrected"}
 START = [{"type": "proposed"}, {"type": "verified", "base": "a"}]
@@ -109,7 +110,7 @@ def steps(tiers):
     return st.lists(step, min_size=10, max_size=70).map(lambda more: events([*START, *more]))
 
 
-@given(steps([*ladder.RUNGS, "rejected"]), st.randoms())
+@given(steps([*RUNGS, "rejected"]), st.randoms())
 def test_the_state_depends_on_the_set_of_events_only(history, random):
     shuffled = history + history[:5]
     random.shuffle(shuffled)

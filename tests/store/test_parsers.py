@@ -2,18 +2,22 @@
 
 import contextlib
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from compounded import schemas
-from compounded.hooks import command_rules, headless, outcome, transcript
+from compounded.hooks.handlers import command_rules
+from compounded.hooks.hosts.claude_code import model, transcripts
+from compounded.hooks.learning import calls, outcome
 from compounded.store.base import secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.index import terms
 from compounded.store.interop import bulk, cmem_import, upstream_formats
 from compounded.store.model import documents, kinds, loose_yaml, record_format, topic_format
+from support.machine import write
 from support.strategies import WORDS, values
 
 YAML = st.lists(
@@ -108,9 +112,10 @@ def test_importers(value):
 def test_transcripts_and_model_replies(rows, noise):
     wrapped = [{"type": "user", "message": {"content": [row]}, "mark": "tool_use"} for row in rows]
     data = noise + b"\n" + "\n".join(map(json.dumps, rows + wrapped)).encode() + noise
-    assert len(transcript.turn(data).calls) <= 2 * len(rows) and isinstance(transcript.account(data), str)
+    path = str(write(Path("transcript.jsonl").resolve(), data))
+    assert len(transcripts.turn(path, 0).calls) <= 2 * len(rows) and isinstance(transcripts.account(path, 0), str)
     for row in rows:
-        assert isinstance(headless.read_reply("verdict", json.dumps(row))[0], headless.CallFailed)
+        assert calls.failure_of(model.read_reply(json.dumps(row)), "verdict")
 
 
 @given(
@@ -121,7 +126,7 @@ def test_transcripts_and_model_replies(rows, noise):
 )
 def test_free_text(words):
     assert outcome.judge(words) in ("clean", "corrected", "unclear")
-    assert (command_rules.judge(words, ["/store"]) or ("deny",))[0] in ("allow", "deny")
+    assert command_rules.judge(words, ["/store"]).decision in ("allow", "deny", None)
     assert secrets.redact(words) == words and all(terms.stems(terms.words(words)))
     assert not set(text.printable(words)) & set("\x1b\x07\r\x9b")
 

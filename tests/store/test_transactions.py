@@ -14,7 +14,7 @@ from compounded.store.repo import worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob
-from compounded.store.service import access
+from compounded.store.service.workspace import Writer
 from support import faults
 from support.machine import ROOT, TOKEN, write
 
@@ -76,14 +76,14 @@ def test_a_hand_edit_made_after_a_crash_survives_recovery(me):
 
 def test_a_commit_that_git_refuses_changes_nothing(me):
     me.ok("user", "add", "one")
-    with me.inside(), pytest.raises(GitFailed), access.writing(Store()) as tx:
+    with me.inside(), pytest.raises(GitFailed), Writer(Store()).transaction() as tx:
         tx.commit(CommitMessage("edit", "broken"), {"USER.md": Blob("1" * 40)})
     assert me.json("user", "show")["text"] == "- one"
     me.assert_sound()
 
 
 def test_a_secret_in_a_commit_message_is_refused(me):
-    with me.inside(), pytest.raises(SecretFound), access.writing(Store()) as tx:
+    with me.inside(), pytest.raises(SecretFound), Writer(Store()).transaction() as tx:
         tx.commit(CommitMessage("edit", "subject", TOKEN), {"USER.md": Blob.of(b"harmless")})
 
 

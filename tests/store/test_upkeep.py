@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from compounded.store.repo import cleaning
 from compounded.store.repo.store import Store
-from compounded.store.service import jobs
 from support.machine import write
 
 
@@ -30,7 +30,7 @@ def test_a_large_store_does_its_slow_work_in_the_background(large):
     me.settle()
     assert "For a minute" in me.context("UserPromptSubmit", prompt=question)
 
-    jobs.repack(Store(str(me.store)))
+    cleaning.repack(Store(str(me.store)))
     assert list(me.store.glob(".git/sharedindex.*"))
     swept, touched = sorted(me.store.glob("projects/*/task/*/*.md"))[:2]
     for file in (swept, touched):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from compounded.cli import main
+from compounded.hooks import hosts
 from compounded.hooks import main as hooks
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -163,8 +164,7 @@ class Machine:
     def hook(self, event, session="s1", env=None, **fields):
         """A hook, in this process. Whatever it logs as an error fails the test."""
         with self.inside(**env or {}):
-            received = hooks.Event(event, self.payload(event, session, **fields))
-            output = hooks.render(received, hooks.handle(received))
+            output = hooks.answer(hosts.get(), event, self.payload(event, session, **fields))
         errors = self.store / "logs/errors.jsonl"
         assert not errors.exists(), errors.read_text()
         assert len(output) < 10_000

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from compounded.store.model import layout
 from compounded.store.model.kinds import KINDS
+from compounded.store.repo import spool
 from compounded.store.repo.store import Store
-from compounded.store.service import spool
 from support.machine import ROOT, Machine, write
 
 REMOTE = "https://example.com/team/bookings.git"

@@ -1,0 +1,44 @@
+"""What a handler works with."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from compounded.hooks.protocol import Event, Host
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model.session_state import SessionState
+from compounded.store.service import conversation
+from compounded.store.service.workspace import Writer
+
+BACKGROUND = "compounded.hooks.background"
+
+
+class Hook:
+    def __init__(self, host: Host, event: Event, writer: Writer) -> None:
+        self.host, self.event, self.writer = host, event, writer
+
+    def state(self) -> AbstractContextManager[SessionState]:
+        return conversation.editing_state(self.writer)
+
+    def detach(self, job: str, payload: Json) -> None:
+        whose = {"host": self.host.name, "session": self.event.session, "folder": self.event.folder}
+        self.writer.store.detach(BACKGROUND, job, {**whose, **payload})
+
+    @contextmanager
+    def optional(self) -> Iterator[None]:
+        """A step whose failure must not cost the person the rest of the hook's work."""
+        try:
+            yield
+        except Refusal:
+            pass
+        except Exception as error:
+            self.log(error)
+
+    def log(self, error: Exception) -> None:
+        """The kind of error and its place, but not its message, which could quote the conversation."""
+        frame = error.__traceback__
+        while frame and frame.tb_next:
+            frame = frame.tb_next
+        place = f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}" if frame else ""
+        self.writer.store.log("errors", hook=self.event.name, error=type(error).__name__, at=place)

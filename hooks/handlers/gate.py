@@ -1,0 +1,85 @@
+"""The skill gate: the host asks, allows or refuses by the live tier. It fails closed, for our skills only."""
+
+import os
+
+from compounded.hooks.context import Hook
+from compounded.hooks.learning import uses
+from compounded.hooks.protocol import Reply
+from compounded.store.base.errors import Refusal
+from compounded.store.model.session_state import SessionState
+from compounded.store.model.skill_row import SkillRow
+from compounded.store.model.tiers import ACTIVE, Tier
+from compounded.store.service import conversation
+
+
+def _live(hook: Hook, name: str) -> SkillRow:
+    skill = conversation.live_skill(hook.writer, name)
+    if skill is None:
+        raise Refusal("it is not in the store.")
+    if skill.tier not in ACTIVE:
+        raise Refusal(f"it is {skill.tier} now.")
+    return skill
+
+
+def _admit(hook: Hook, name: str) -> tuple[SkillRow, SessionState]:
+    """The skill and the session's state, if the text that the host holds is the live version of an active skill."""
+    label = hook.host.skill_label(name)
+    try:
+        skill = _live(hook, name)
+        with hook.state() as state:
+            hook.host.skills.check_loaded(hook.writer, hook.event, state, skill)
+        return skill, state
+    except Refusal as refusal:
+        raise Refusal(f"compounded will not load {label}: {refusal.cause}") from refusal
+    except Exception as error:
+        hook.log(error)
+        raise Refusal(f"compounded cannot tell the tier of {label}. Run `compounded doctor`.") from error
+
+
+def _runs_unasked(hook: Hook, skill: SkillRow) -> bool:
+    """Not if a correction or a move by hand still waits to be committed."""
+    return (
+        skill.tier is Tier.AUTONOMOUS
+        and not conversation.has_spooled_correction(hook.writer, skill.name)
+        and os.path.isdir(hook.writer.store.path(f"skills/.autonomous/{skill.name}"))
+    )
+
+
+def before_skill(hook: Hook) -> Reply:
+    name = hook.host.skills.learned_name(hook.writer, hook.event)
+    if not name:
+        return Reply()
+    try:
+        skill, state = _admit(hook, name)
+    except Refusal as refusal:
+        return Reply(decision="deny", reason=refusal.cause)
+    # A name in the middle of a prompt may be a request or a warning, so the person is asked.
+    if skill.tier is Tier.VERIFIED and name not in state.get("named", []):
+        reason = f"{name} is only verified: it loads when the person types {hook.host.skill_command(name)}."
+        return Reply(decision="deny", reason=f"{reason} Another plugin's skill of that name loads as PLUGIN:{name}.")
+    if _runs_unasked(hook, skill):
+        return Reply(decision="allow", reason=f"{name} is autonomous.")
+    record = f"uses: {skill.uses}, corrections: {skill.corrections}"
+    return Reply(decision="ask", reason=f"Apply the learned skill {name}? It is {skill.tier} ({record}).")
+
+
+def after_tool(hook: Hook) -> Reply:
+    if hook.event.call.action == "skill" and (name := hook.host.skills.learned_name(hook.writer, hook.event)):
+        with hook.state() as state:
+            if version := hook.host.skills.loaded_version(state, name):
+                uses.opened(hook, state, name, version)
+    return Reply()
+
+
+def typed(hook: Hook) -> Reply:
+    """A skill that the person types needs no dialog. The same words in a prompt that the model scheduled do."""
+    (name,) = hook.event.named
+    try:
+        skill, state = _admit(hook, name)
+        if state.get("machine") and skill.tier is not Tier.AUTONOMOUS:
+            raise Refusal(f"{name} is {skill.tier}, so a scheduled prompt may not load it.")
+    except Refusal as refusal:
+        return Reply(decision="deny", reason=refusal.cause)
+    with hook.state() as state:
+        uses.opened(hook, state, name, skill.version)
+    return Reply()

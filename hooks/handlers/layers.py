@@ -1,0 +1,57 @@
+"""The context that opens a session, layer by layer. Building it changes no state."""
+
+from typing import NamedTuple
+
+from compounded.hooks.handlers import instructions
+from compounded.hooks.protocol import Host
+from compounded.store.base import text
+from compounded.store.model import framing
+from compounded.store.service import starting
+from compounded.store.service.workspace import Reader
+
+BUDGET = 8600
+_BRIEF = 3200
+_SMALLEST_BRIEF = 1000
+
+
+class Layer(NamedTuple):
+    name: str
+    text: str
+    seen: tuple[str, ...] = ()
+
+
+def preferences(reader: Reader) -> Layer:
+    content = reader.preferences().injected()
+    heading = "The person's preferences, from their USER.md. Add to them with `compounded user add`."
+    return Layer("USER.md", framing.block("user", f"{heading}\n\n{content}") if content else "")
+
+
+def project_brief(reader: Reader, room: int) -> Layer:
+    most = _BRIEF if reader.settings.token_optimization else 2 * _BRIEF
+    brief, keys = starting.project_brief(reader, max(min(room, most), _SMALLEST_BRIEF))
+    return Layer("Project brief", framing.block("project", f"{framing.FRAME}\n{brief}") if brief else "", tuple(keys))
+
+
+def instruction_files(host: Host, folder: str, room: int) -> list[Layer]:
+    wanted = [
+        one
+        for one in instructions.find(host, starting.project_top(folder), folder)
+        if one.text and not one.loaded_by_host
+    ]
+    layers = []
+    for done, one in enumerate(sorted(wanted, key=lambda one: len(one.text))):
+        kept = text.cut(one.text, max(room // (len(wanted) - done) - 2 * len(one.path) - 160, 0))
+        rest = f"\n[{len(one.text) - len(kept)} more characters: read {one.path}]" if kept != one.text else ""
+        layers.append(
+            Layer(f"Instructions ({one.scope})", framing.block("instructions", f"From {one.path}:\n\n{kept}{rest}"))
+        )
+        room -= len(layers[-1].text)
+    return layers
+
+
+def room_after(layers: list[Layer]) -> int:
+    return BUDGET - sum(len(layer.text) for layer in layers)
+
+
+def joined(layers: list[Layer]) -> str:
+    return "\n".join(layer.text for layer in layers if layer.text)

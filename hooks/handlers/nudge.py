@@ -1,0 +1,31 @@
+"""Suggesting a proposal after a turn that was worth learning from."""
+
+import time
+
+from compounded.hooks.protocol import Turn
+from compounded.store.base import files
+from compounded.store.service.workspace import Reader
+
+TEXT = (
+    "The previous turn was substantial and went well. If it followed a procedure that will come up again, propose it "
+    "as a skill with compounded:authoring once the current request is done. If not, say nothing about this."
+)
+_PAUSE = 30 * 60
+
+
+def is_substantial(turn: Turn) -> bool:
+    edited = {call.subject for call in turn.calls if call.action == "edit"}
+    commands = [call.subject for call in turn.calls if call.action == "shell"]
+    if turn.stopped or any("skill propose" in command for command in commands):
+        return False
+    score = 2 * (len(turn.calls) >= 5) + 2 * (len(edited) >= 2) + 2 * turn.recovered + (len(commands) >= 2)
+    return score >= 3 and len(turn.calls) >= 4
+
+
+def is_due(reader: Reader) -> bool:
+    """At most one nudge in half an hour, over all sessions."""
+    path = reader.store.local("nudge.json")
+    if abs(time.time() - files.load(path).get("time", 0)) < _PAUSE:
+        return False
+    reader.store.save_local(path, {"time": time.time()})
+    return True

@@ -1,0 +1,88 @@
+"""A prompt: judge the last turn's uses, then recall what this one needs."""
+
+import time
+
+from compounded.hooks.context import Hook
+from compounded.hooks.handlers import nudge, stop
+from compounded.hooks.learning import uses
+from compounded.hooks.protocol import Host, Reply
+from compounded.store.base import clock, files
+from compounded.store.model import framing
+from compounded.store.model.session_state import SessionState
+from compounded.store.model.skill_row import SkillRow
+from compounded.store.model.tiers import Tier
+from compounded.store.service import conversation, recalling
+from compounded.store.service.recalling import Recalled
+
+
+def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
+    """The version that waits, of each proposal that this task can test. None is this turn's own."""
+    return {
+        skill.name: skill.pending.version
+        for skill in recalling.proposals_for(hook.writer, hook.event.prompt)
+        if skill.pending and not (skill.pending.origin == hook.event.session and skill.pending.since >= turn_began)
+    }
+
+
+def context_of(host: Host, recalled: Recalled) -> str:
+    usable = ", ".join(host.skill_label(skill.name) for skill in recalled.skills if skill.tier is not Tier.VERIFIED)
+    skills = usable and framing.block("skills", f"Learned skills that may fit this request: {usable}")
+    return "\n".join(filter(None, [recalled.notes, skills]))
+
+
+def _suggest_verified(hook: Hook, state: SessionState, skills: list[SkillRow]) -> None:
+    """Suggestions go to the person, who remembers them through a compaction."""
+    for skill in skills if hook.host.abilities.hide_skills else ():
+        if skill.tier is Tier.VERIFIED and skill.name not in state.get("suggested", []):
+            command = hook.host.skill_command(skill.name)
+            hook.writer.tell(f"a verified skill may fit this task. Type {command} to use it.")
+            state.setdefault("suggested", []).append(skill.name)
+
+
+def _recall(hook: Hook) -> str:
+    writer, prompt, started = hook.writer, hook.event.prompt, time.monotonic()
+    with hook.state() as state:
+        recalled = recalling.for_prompt(writer, prompt, conversation.seen_keys(writer), state.pop("picked", []))
+        _suggest_verified(hook, state, recalled.skills)
+        state["prompt"] = ticket = files.random_id()
+    conversation.mark_seen(writer, [hit.key for hit in recalled.hits])
+    seconds = round(time.monotonic() - started, 4)
+    writer.store.log("recall", chosen=[hit.path for hit in recalled.hits], seconds=seconds)
+    if writer.settings.recall_selector == "model" and recalling.is_specific(prompt):
+        hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
+    return context_of(hook.host, recalled)
+
+
+def _nudge(hook: Hook) -> str:
+    from compounded.hooks.learning import outcome
+
+    is_due = outcome.judge(hook.event.prompt) != "corrected" and nudge.is_due(hook.writer)
+    return framing.block("nudge", nudge.TEXT) if is_due else ""
+
+
+def submitted(hook: Hook) -> Reply:
+    writer, event = hook.writer, hook.event
+    if not writer.store.exists:
+        return Reply()
+    with hook.state() as state:
+        state["machine"] = stop.was_scheduled(state, event.prompt) or hook.host.transcripts.is_from_machine(event)
+        state["named"] = [] if state["machine"] else list(event.named)
+        if state["machine"] or not event.prompt.strip():
+            return Reply()
+        if state.get("uses"):
+            uses.message_arrived(hook, state)
+        state["offset"] = hook.host.transcripts.size(event.transcript)
+        state.pop("verify", None)
+        turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
+        worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
+    writer.store.collect_notices()
+    parts = [_nudge(hook) if worth_learning else ""]
+    with hook.optional():
+        conversation.flush(writer)
+    with hook.optional():
+        if writer.settings.skills_verifier and (proposals := _matching_proposals(hook, turn_began)):
+            with hook.state() as state:
+                state["verify"] = proposals
+        if writer.settings.memory_auto:
+            parts.append(_recall(hook))
+    return Reply("\n".join(filter(None, parts)))

@@ -1,0 +1,69 @@
+"""The start of a session, also after a resume, a clear or a compaction, and the start of a subagent."""
+
+from compounded.hooks.context import Hook
+from compounded.hooks.handlers import layers
+from compounded.hooks.handlers.layers import Layer
+from compounded.hooks.protocol import Reply
+from compounded.store.base import clock
+from compounded.store.base.errors import Refusal
+from compounded.store.service import conversation, starting
+from compounded.store.service.workspace import Writer
+
+
+def _warn_of_overflow(writer: Writer) -> None:
+    preferences = writer.preferences()
+    if preferences.overflows:
+        writer.tell(
+            f"USER.md has {len(preferences.text)} characters, over the limit of {preferences.limit}, so the agent sees "
+            "it truncated. Shorten it with `compounded user edit`."
+        )
+        starting.record_truncation(writer, preferences)
+
+
+def _open_session(hook: Hook, found: list[Layer]) -> None:
+    writer = hook.writer
+    writer.store.collect_notices()
+    if hook.event.context_lost:
+        conversation.forget_seen(writer)
+    with hook.optional():
+        hook.host.refresh_plugin(writer)
+    with hook.optional():
+        _warn_of_overflow(writer)
+    with hook.optional():
+        skills = writer.skills()
+        hook.host.skills.load(writer, hook.event, skills)
+        starting.expire_proposals(writer, skills)
+    with hook.optional():
+        here = writer.commit_merges(new_keys=True)
+        with hook.state() as state:
+            state.setdefault("began", {"time": clock.now(), "head": here.head, "branch": here.branch})
+        found.append(layers.project_brief(writer, layers.room_after(found)))
+        conversation.mark_seen(writer, found[-1].seen)
+    starting.start_background_work(writer)
+
+
+def _is_usable(writer: Writer) -> bool:
+    try:
+        writer.refresh()
+    except Refusal as refusal:
+        writer.tell(f"{refusal.cause} Hint: {refusal.hint}")
+        return False
+    return True
+
+
+def session_start(hook: Hook) -> Reply:
+    found: list[Layer] = []
+    with hook.optional():
+        usable = _is_usable(hook.writer)
+        found.append(layers.preferences(hook.writer))
+        if usable:
+            _open_session(hook, found)
+    with hook.optional():
+        found += layers.instruction_files(hook.host, hook.event.folder, layers.room_after(found))
+    return Reply(layers.joined(found))
+
+
+def subagent_start(hook: Hook) -> Reply:
+    found = [layers.preferences(hook.writer)]
+    found += layers.instruction_files(hook.host, hook.event.folder, layers.room_after(found))
+    return Reply(layers.joined(found))

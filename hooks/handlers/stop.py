@@ -1,0 +1,56 @@
+"""The end of a turn, and of a session. Neither sends the model anything, which would force another call."""
+
+import zlib
+
+from compounded.hooks.context import Hook
+from compounded.hooks.handlers import nudge
+from compounded.hooks.learning import uses
+from compounded.hooks.protocol import Reply, Turn
+from compounded.store.model.session_state import SessionState
+from compounded.store.service import conversation
+
+
+def _mark(prompt: str) -> int:
+    return zlib.crc32(prompt[:500].strip().encode(errors="replace"))
+
+
+def was_scheduled(state: SessionState, prompt: str) -> bool:
+    return _mark(prompt) in state.get("scheduled", [])
+
+
+def _note_scheduled(hook: Hook, state: SessionState, turn: Turn) -> None:
+    """A prompt that the model scheduled arrives looking like the person's, so remember how it will read."""
+    planned = [*(call.subject for call in turn.calls if call.action == "schedule"), *hook.event.scheduled]
+    if planned:
+        state["scheduled"] = list(dict.fromkeys([*state.get("scheduled", []), *map(_mark, planned)]))[-50:]
+
+
+def turn_stopped(hook: Hook) -> Reply:
+    path = hook.event.transcript
+    with hook.state() as state:
+        uses.review_turn(hook, state, is_over=True)
+        state.pop("turn_began", None)
+        offset = state.pop("offset", None)
+        if offset is not None:
+            turn = hook.host.transcripts.turn(path, offset)
+            _note_scheduled(hook, state, turn)
+            state["substantial"] = not state.get("uses") and nudge.is_substantial(turn)
+            if proposals := state.pop("verify", None):
+                hook.detach("verify", {"proposals": proposals, "transcript": path, "offset": offset})
+    hook.writer.store.collect_notices()
+    conversation.flush(hook.writer)
+    return Reply()
+
+
+def session_end(hook: Hook) -> Reply:
+    """A host allows little time here. Everything is spooled first, so being cut short loses nothing."""
+    writer = hook.writer
+    with hook.state() as state:
+        if hook.event.left_on_purpose:  # Otherwise its uses stay open until it is resumed.
+            uses.review_turn(hook, state, is_over=False)
+            uses.record(writer, state.pop("uses", []), "clean", "the person left the session without a complaint")
+    conversation.spool_end(writer, state.get("began", {}))
+    with hook.optional():
+        conversation.flush(writer)
+    conversation.sync_later(writer)
+    return Reply()

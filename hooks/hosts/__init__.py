@@ -1,0 +1,32 @@
+"""The coding agents that we live in. Each is a folder here with a module `adapter`, and a name below."""
+
+from compounded.hooks.protocol import Host
+from compounded.store.service.workspace import Reader
+
+NAMES = ("claude-code",)  # The first is the default.
+
+
+def get(name: str = NAMES[0]) -> Host:
+    host: Host = __import__(f"{__name__}.{name.replace('-', '_')}.adapter", fromlist=["HOST"]).HOST
+    return host
+
+
+def every() -> list[Host]:
+    return [get(name) for name in NAMES]
+
+
+def current() -> Host:
+    """The one that this command runs inside, or else the default."""
+    return next((host for host in every() if host.shell().inside), None) or get()
+
+
+def follow_store(reader: Reader, changed: set[str]) -> None:
+    """The workspace's follower, which keeps each host's copies of the skills current."""
+    if any(path.startswith(("events/", "skills/", "purged/")) for path in changed):
+        for host in every():
+            host.skills.refresh(reader, changed)
+
+
+def has_native_skill(name: str) -> bool:
+    """Whether some host has a skill or command of its own by this name, here."""
+    return any(host.native.has_skill(name, ".") for host in every())

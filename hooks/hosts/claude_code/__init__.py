@@ -1,0 +1,1 @@
+"""Claude Code. `adapter` is what the rest of compounded sees of it."""

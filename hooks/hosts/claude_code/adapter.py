@@ -1,0 +1,71 @@
+"""Claude Code as a `Host`."""
+
+import os
+
+from compounded.hooks.hosts.claude_code import names, payloads
+from compounded.hooks.protocol import Abilities, Host, Model, Native, Setup, Shell, Skills, Transcripts
+from compounded.store.base import system
+from compounded.store.service.workspace import Reader
+
+
+class ClaudeCode:
+    name = "claude-code"
+    title = "Claude Code"
+    abilities = Abilities(ask=True, hide_skills=True)
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+
+    config_folder = staticmethod(system.claude_dir)
+    plugin_folder = staticmethod(names.plugin_root)
+    read_event = staticmethod(payloads.read)
+    write_reply = staticmethod(payloads.write)
+
+    def shell(self) -> Shell:
+        inside = bool(os.environ.get("CLAUDECODE"))
+        by_model = not os.environ.get(
+            "CLAUDE_CODE_CHILD_SESSION"
+        )  # It marks a command that the person typed after `!`.
+        return Shell(os.environ.get(self.session_variable, ""), inside, by_model)
+
+    def skill_label(self, name: str) -> str:
+        return names.LEARNED + name
+
+    def skill_command(self, name: str) -> str:
+        return f"/{names.LEARNED}{name}"
+
+    def refresh_plugin(self, reader: Reader) -> None:
+        from compounded.hooks.hosts.claude_code import plugin
+
+        plugin.refresh(reader.store.root)
+
+    @property
+    def transcripts(self) -> Transcripts:
+        from compounded.hooks.hosts.claude_code import transcripts
+
+        return transcripts
+
+    @property
+    def skills(self) -> Skills:
+        from compounded.hooks.hosts.claude_code import skills
+
+        return skills
+
+    @property
+    def native(self) -> Native:
+        from compounded.hooks.hosts.claude_code import native
+
+        return native
+
+    @property
+    def model(self) -> Model:
+        from compounded.hooks.hosts.claude_code import model
+
+        return model
+
+    @property
+    def setup(self) -> Setup:
+        from compounded.hooks.hosts.claude_code import setup
+
+        return setup
+
+
+HOST: Host = ClaudeCode()

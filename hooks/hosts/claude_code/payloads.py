@@ -1,0 +1,96 @@
+"""Reading the payloads of hooks, and writing their replies."""
+
+import json
+import os
+from collections.abc import Sequence
+
+from compounded.hooks.hosts.claude_code.names import LEARNED, text_of, tool_call
+from compounded.hooks.protocol import Event, Moment, Reply
+from compounded.store.base.files import Json
+
+_OUTPUT_LIMIT = 9900  # The host replaces output past 10,000 characters with a preview.
+_LEFT_ON_PURPOSE = ("clear", "prompt_input_exit", "logout")  # A headless run ends with the reason `other`.
+_MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "SubagentStart": "subagent",
+    "UserPromptSubmit": "prompt",
+    "UserPromptExpansion": "command",
+    "PreToolUse": "before tool",
+    "PostToolUse": "after tool",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+
+
+def _is_our_command(prompt: str) -> bool:
+    if not prompt.startswith("/"):
+        return False
+    from compounded.hooks.handlers import slash
+
+    return prompt.startswith("/compounded:") or prompt[1:40].partition(" ")[0] in slash.COMMANDS
+
+
+def _prompt(event: Event, payload: Json) -> Event | None:
+    prompt = text_of(payload, "prompt")
+    words = (word for word in prompt[:4000].split() if word.startswith(f"/{LEARNED}"))
+    named = tuple(word.strip("/.,;:!?)").removeprefix(LEARNED) for word in words)
+    return None if _is_our_command(prompt) else event._replace(prompt=prompt, named=named)
+
+
+def _expansion(event: Event, payload: Json) -> Event | None:
+    plugin, _, name = text_of(payload, "command_name").partition(":")
+    event = event._replace(named=(name,), prompt=text_of(payload, "command_args"))
+    return {"compounded": event, "learned": event._replace(moment="typed skill")}.get(plugin)
+
+
+def read(name: str, payload: Json) -> Event | None:
+    if name not in _MOMENTS:
+        return None
+    folders = (text_of(payload, "cwd"), os.environ.get("CLAUDE_PROJECT_DIR", ""))
+    crons = payload.get("session_crons")
+    event = Event(
+        _MOMENTS[name],
+        name,
+        session=text_of(payload, "session_id"),
+        folder=next(filter(os.path.isdir, folders), "/"),
+        transcript=text_of(payload, "transcript_path"),
+        in_subagent=bool(text_of(payload, "agent_id")),
+        context_lost=text_of(payload, "source") in ("clear", "compact"),
+        prompt_id=text_of(payload, "prompt_id"),
+        call=tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), text_of(payload, "tool_use_id")),
+        scheduled=tuple(text_of(cron, "prompt") for cron in crons) if isinstance(crons, list) else (),
+        left_on_purpose=text_of(payload, "reason") in _LEFT_ON_PURPOSE,
+    )
+    if event.moment == "prompt":
+        return _prompt(event, payload)
+    return _expansion(event, payload) if event.moment == "command" else event
+
+
+def _output(event: Event, reply: Reply) -> Json:
+    if reply.answer:
+        return {"continue": False, "stopReason": reply.answer}
+    if event.moment == "typed skill":
+        return {"decision": "block", "reason": reply.reason} if reply.decision == "deny" else {}
+    specific: Json = {"additionalContext": reply.context} if reply.context else {}
+    if reply.decision:
+        specific |= {"permissionDecision": reply.decision, "permissionDecisionReason": reply.reason[:2000]}
+    if event.moment == "start":
+        specific["reloadSkills"] = True
+    return {"hookSpecificOutput": {"hookEventName": event.name, **specific}} if specific else {}
+
+
+def write(event: Event, reply: Reply, notices: Sequence[str]) -> str:
+    output = _output(event, reply)
+    if notices:
+        from compounded.store.base import text
+
+        lines = [f"compounded: {text.one_line(notice, 300)}" for notice in notices]
+        output["systemMessage"] = "\n".join(lines[:4] + [f"compounded: and {len(lines) - 4} more"] * (len(lines) > 4))
+    printed = json.dumps(output, ensure_ascii=False) if output else ""
+    # The host counts as JavaScript does, in UTF-16 units.
+    excess = len(printed.encode("utf-16", "replace")) // 2 - _OUTPUT_LIMIT
+    if excess > 0 and reply.context:
+        opening, _, closing = reply.context.rpartition("\n")
+        kept = opening[: max(0, len(opening) * _OUTPUT_LIMIT // (_OUTPUT_LIMIT + excess) - 50)]
+        return write(event, reply._replace(context=f"{kept}…\n{closing}" if kept else ""), notices)
+    return printed

@@ -1,0 +1,74 @@
+"""Which learned skill a call means, and which text of it a session holds."""
+
+import os
+
+from compounded.hooks.hosts.claude_code import learned_plugin, transcripts
+from compounded.hooks.hosts.claude_code.names import LEARNED
+from compounded.hooks.protocol import Event
+from compounded.store.base import clock, files
+from compounded.store.base.errors import Refusal
+from compounded.store.model.session_state import SessionState
+from compounded.store.model.skill_row import SkillRow
+from compounded.store.service import conversation
+from compounded.store.service.workspace import Reader
+
+
+def refresh(reader: Reader, changed: set[str]) -> None:
+    if not learned_plugin.is_for(reader):
+        return
+    if any(path.startswith("purged/") for path in changed):
+        learned_plugin.invalidate()
+    learned_plugin.refresh(reader, reader.skills(), check_files=False)  # A copy is checked when it is loaded.
+
+
+def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
+    versions = {name: entry["version"] for name, entry in learned_plugin.refresh(reader, skills).items()}
+    with conversation.editing_state(reader) as state:
+        state.update({"loaded": versions, "loaded_at": clock.now()})
+        if not event.context_lost:
+            state["folder"] = event.folder
+
+
+def learned_name(reader: Reader, event: Event) -> str:
+    called = event.call.subject.strip().removeprefix("/")
+    if called.startswith(LEARNED):
+        return called.removeprefix(LEARNED)
+    if not called or ":" in called or "/" in called:
+        return ""
+    state = conversation.state_of(reader)
+    if called not in state.get("loaded", {}) and not os.path.isdir(learned_plugin.folder(called)):
+        return ""
+    from compounded.hooks.hosts.claude_code import native
+
+    # The host found its skills where the session began, wherever the model's shell has gone since.
+    began = os.environ.get("CLAUDE_PROJECT_DIR") or state.get("folder") or event.folder
+    return "" if native.has_skill(called, began) else called
+
+
+def check_loaded(reader: Reader, event: Event, state: SessionState, skill: SkillRow) -> None:
+    name = skill.name
+    entry = learned_plugin.manifest().get(name, {})
+    loaded = state.setdefault("loaded", {})
+    if entry and entry["files"] != learned_plugin.fingerprint(learned_plugin.folder(name)):
+        loaded[name] = ""  # The host may have read the altered copy.
+        learned_plugin.refresh(reader, reader.skills())
+        state.setdefault("altered", {})[name] = transcripts.last_reload(event.transcript)
+    elif name not in loaded:
+        loaded[name] = entry.get("version", "")
+    elif entry and (loaded[name] != skill.version or entry["since"] > state.get("loaded_at", "")):
+        reloaded = transcripts.last_reload(event.transcript)
+        if reloaded > max(entry["since"], state.get("altered", {}).get(name, "")):
+            loaded[name] = entry["version"]
+        elif reloaded > state.get("loaded_at", ""):
+            loaded[name] = ""  # The host reloaded while the plugin showed some other version.
+    if loaded[name] != skill.version:
+        raise Refusal("it has changed since this session loaded it. Type /reload-plugins, or start a new session.")
+
+
+def loaded_version(state: SessionState, name: str) -> str:
+    return state.get("loaded", {}).get(name) or str(learned_plugin.manifest().get(name, {}).get("version", ""))
+
+
+def is_supporting_file(path: str) -> bool:
+    """SKILL.md itself loads through the Skill tool, where the tier is enforced."""
+    return files.is_inside(path, learned_plugin.folder()) and os.path.basename(path) != "SKILL.md"

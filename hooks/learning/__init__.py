@@ -1,0 +1,1 @@
+"""Judging skills and their uses, locally or with a model."""

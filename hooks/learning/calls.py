@@ -1,0 +1,142 @@
+"""Tool-less model calls through the person's own agent, with a daily cap, a back-off and a tally."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from compounded import schemas
+from compounded.hooks.protocol import Host, Launch, ModelReply, ModelRequest
+from compounded.store.base import clock, files, secrets, system, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.service.workspace import Reader
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 300, clock.DAY
+PURPOSES = {"verifier": "verdict", "judge": "outcome", "selector": "selection"}
+
+
+class CallFailed(Refusal):
+    def __init__(self, cause: str, tally: str = "failed") -> None:
+        super().__init__(cause, "check that the agent itself can reach its model, then try again.")
+        self.tally = tally
+
+
+def usage(reader: Reader) -> Json:
+    return files.load(reader.store.local("model.json"))
+
+
+@contextmanager
+def editing(reader: Reader, purpose: str) -> Iterator[Json]:
+    lock = system.lock(reader.store.local("model.lock"), 10)
+    try:
+        state = usage(reader)
+        yield state.setdefault(purpose, {})
+        reader.store.save_local(reader.store.local("model.json"), state)
+    finally:
+        if lock is not None:
+            os.close(lock)
+
+
+def _run(launch: Launch, prompt: str, timeout: float, abandoned: Callable[[], bool]) -> str:
+    deadline = time.monotonic() + timeout
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as sink:
+        source.write(text.encode(secrets.redact(prompt)))
+        source.seek(0)
+        process = subprocess.Popen(
+            launch.command,
+            stdin=source,
+            stdout=sink,
+            stderr=subprocess.DEVNULL,
+            cwd=launch.folder,
+            env=launch.environment,
+        )
+        while process.poll() is None:
+            if time.monotonic() > deadline or abandoned():
+                process.kill()
+                process.wait()
+                late = time.monotonic() > deadline
+                raise CallFailed("the call timed out", "timed_out") if late else CallFailed("cancelled", "cancelled")
+            time.sleep(0.05)
+        sink.seek(0)
+        return sink.read().decode(errors="replace")
+
+
+def failure_of(reply: ModelReply, schema: str) -> CallFailed | None:
+    if reply.failure:
+        return CallFailed(reply.failure)
+    problem = schemas.problem(schema, reply.answer)
+    return CallFailed(f"the reply did not fit the schema: {problem}") if problem else None
+
+
+def _admit(reader: Reader, purpose: str, on_demand: bool) -> None:
+    cap = reader.settings.skills_daily_cap * (10 if purpose == "selector" else 1)
+    with editing(reader, purpose) as tally:
+        today = tally.get("today", 0) if tally.get("day") == clock.now()[:10] else 0
+        if not on_demand and today >= cap:
+            raise CallFailed(f"the daily cap of {cap} calls is reached")
+        if not on_demand and time.time() < tally.get("retry_at", 0):
+            raise CallFailed(f"backing off until {clock.iso(tally['retry_at'])[:16]}Z: {tally['last_error']}")
+        running = [process for process in tally.get("running", []) if system.is_running(process)]
+        tally.update(
+            day=clock.now()[:10], today=today + 1, run=tally.get("run", 0) + 1, running=[*running, os.getpid()]
+        )
+
+
+def _tally(reader: Reader, purpose: str, reply: ModelReply, failure: CallFailed | None, seconds: float) -> None:
+    counts = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    with editing(reader, purpose) as tally:
+        tally.update({key: tally.get(key, 0) + number for key, number in counts.items()})
+        tally["running"] = [process for process in tally.get("running", []) if process != os.getpid()]
+        tally["last_duration"] = round(seconds, 2)
+        if not failure:
+            tally.update(pause=0, retry_at=0, last_error=None)
+        else:
+            tally[failure.tally] = tally.get(failure.tally, 0) + 1
+            if failure.tally != "cancelled":
+                pause = min(2 * tally.get("pause", 0) or _FIRST_PAUSE, _LONGEST_PAUSE)
+                tally.update(pause=pause, retry_at=time.time() + pause, last_error=failure.cause)
+    if reader.settings.privacy_log_token_usage:
+        reader.store.log("tokens", purpose=purpose, **counts)
+
+
+def ask(
+    reader: Reader,
+    host: Host,
+    purpose: str,
+    instructions: str,
+    prompt: str,
+    on_demand: bool = False,
+    abandoned: Callable[[], bool] = bool,
+) -> Json:
+    _admit(reader, purpose, on_demand)
+    settings, started, reply = reader.settings, time.monotonic(), ModelReply()
+    shape = {key: value for key, value in schemas.load(PURPOSES[purpose]).items() if key != "$schema"}
+    try:
+        launch = host.model.launch(reader, ModelRequest(settings.skills_verifier_model, instructions, shape))
+        reply = host.model.read_reply(_run(launch, prompt, settings.skills_model_timeout, abandoned))
+        failure = failure_of(reply, PURPOSES[purpose])
+    except Refusal as refusal:
+        failure = refusal if isinstance(refusal, CallFailed) else CallFailed(refusal.cause)
+    _tally(reader, purpose, reply, failure, time.monotonic() - started)
+    if failure:
+        raise failure
+    return cast(Json, reply.answer)
+
+
+def diagnostics(reader: Reader) -> Json:
+    report = {}
+    for purpose in PURPOSES:
+        tally = usage(reader).get(purpose, {})
+        counters = ("run", "failed", "timed_out", "cancelled", "input_tokens", "output_tokens")
+        report[purpose] = {
+            **{key: tally.get(key, 0) for key in counters},
+            "in_flight": sum(map(system.is_running, tally.get("running", []))),
+            "last_duration": tally.get("last_duration"),
+            "last_error": tally.get("last_error"),
+            "retry_at": clock.iso(tally["retry_at"]) if tally.get("retry_at") else None,
+        }
+    return report

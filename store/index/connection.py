@@ -1,0 +1,86 @@
+"""The index's file, its tables, and what happens when it is damaged."""
+
+import sqlite3
+from typing import Any
+
+from compounded.store.base import files
+from compounded.store.base.errors import Busy, IndexDamaged
+from compounded.store.repo import schedule
+from compounded.store.repo.store import Store
+
+FILE = "index-1.db"  # A new layout takes a new name.
+
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS state (head TEXT, vectors INTEGER, docs INTEGER, terms INTEGER);
+CREATE TABLE IF NOT EXISTS docs (
+    doc INTEGER PRIMARY KEY, path TEXT UNIQUE, kind TEXT, project TEXT, branch TEXT, id TEXT, key TEXT, session TEXT,
+    supersedes TEXT, status TEXT, closed INTEGER, rank INTEGER, time TEXT, stamp TEXT, size INTEGER, title TEXT,
+    data TEXT
+);
+CREATE INDEX IF NOT EXISTS by_kind ON docs (kind, project, rank, time DESC, path, closed, branch, id, status);
+CREATE INDEX IF NOT EXISTS by_id ON docs (id);
+CREATE INDEX IF NOT EXISTS by_key ON docs (key);
+CREATE INDEX IF NOT EXISTS by_session ON docs (session);
+CREATE INDEX IF NOT EXISTS by_supersedes ON docs (supersedes) WHERE supersedes != '';
+CREATE TABLE IF NOT EXISTS vectors (doc INTEGER PRIMARY KEY, vector BLOB);
+CREATE TABLE IF NOT EXISTS signatures (
+    project TEXT, bulk INTEGER, doc INTEGER, bits BLOB, PRIMARY KEY (project, bulk, doc)
+) WITHOUT ROWID;
+CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, body, tokenize = 'ascii');
+CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(terms, 'row');
+INSERT INTO state SELECT '', 0, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM state);
+"""
+
+
+class NotReady(Busy):
+    """The index is being rebuilt by a detached process, and a hook will not wait for it."""
+
+    def __init__(self) -> None:
+        super().__init__("The index is being rebuilt.", "try again in a moment.")
+
+
+def connect(store: Store, path: str) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=0.3 if store.caller.impatient else 300, isolation_level=None)
+    try:
+        db.execute("PRAGMA synchronous = NORMAL")
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
+            db.execute("PRAGMA journal_mode = WAL")
+            db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def discard(store: Store) -> None:
+    for name in (FILE, f"{FILE}-wal", f"{FILE}-shm", "vectors.db", "started-index"):
+        files.remove(store.cache(name))
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return not any(word in str(error) for word in ("locked", "readonly", "unable to open", "full", "I/O"))
+
+
+def build_later(store: Store) -> None:
+
+    schedule.at_most_every(store, "index", 30)
+
+
+class Database:
+    """An open index. Damage that shows only in the middle of a query has it rebuilt by the next reader."""
+
+    def __init__(self, store: Store, db: sqlite3.Connection) -> None:
+        self._store, self._db = store, db
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self._db.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise Busy(f"The search index cannot be read: {error}.", "try again in a moment.") from error
+            discard(self._store)
+            raise IndexDamaged("The search index was damaged, and will be built again.", "try again.") from error
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,11 @@
+"""What `doctor` finds."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    cause: str
+    advice: str = "run `compounded doctor --fix`."
+    fix: Callable[[], object] | None = None
+    serious: bool = True

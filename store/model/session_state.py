@@ -1,0 +1,41 @@
+"""What the hooks keep about a host's session from one event to the next."""
+
+from typing import Literal, TypedDict
+
+
+class _Use(TypedDict):
+    id: str
+    skill: str
+    version: str
+    offset: int  # Where the transcript ended when the skill loaded.
+    phase: Literal["running", "finished", "disturbed"]
+
+
+class Use(_Use, total=False):
+    spoken: bool  # A message arrived while its turn was still running.
+
+
+class Beginning(TypedDict, total=False):
+    time: str
+    head: str
+    branch: str
+
+
+class SessionState(TypedDict, total=False):
+    folder: str
+    began: Beginning
+    loaded: dict[str, str]  # The version of each skill that the host holds.
+    loaded_at: str
+    altered: dict[str, str]  # For a skill whose copy was changed: the host's last reload before that.
+    uses: list[Use]  # Those that are still open, oldest first.
+    last: Use
+    machine: bool  # The last prompt was not the person's.
+    named: list[str]  # The skills that the last prompt named.
+    scheduled: list[int]  # Checksums of the prompts that the model has scheduled.
+    suggested: list[str]
+    prompt: str  # A ticket, by which the selector tells that a newer prompt has come.
+    picked: list[str]
+    offset: int  # Where the transcript ended when this turn began.
+    turn_began: str
+    verify: dict[str, str]  # The proposals that this turn's task can test, with their versions.
+    substantial: bool

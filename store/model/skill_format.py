@@ -1,0 +1,40 @@
+"""The format of a SKILL.md."""
+
+import re
+
+from compounded.store.base import limits
+from compounded.store.base.errors import Refusal
+from compounded.store.model import documents
+from compounded.store.model.documents import Document
+
+MAIN_FILE = "SKILL.md"
+_PRIVILEGED_KEYS = ("allowed-tools", "hooks")
+_SHELL = re.compile(r"(?s)(?:`{3,}|~{3,})[ \t]*!.*?(?:`{3,}|~{3,}|\Z)|(?<![\w`])!`[^`]*`")
+_WITHHELD = "[a shell line that the person has not approved]"
+
+
+def parse(data: bytes | None, label: str, fallback: str = "") -> Document:
+    """`fallback` describes a stored skill that has no description, which upstream allowed."""
+    if data is None:
+        raise Refusal(f"{label} is missing.", "a skill is a folder with a SKILL.md in it.")
+    limits.check_size(label, len(data), limits.SKILL_FILE)
+    fields, body = documents.parse(data, label)
+    fields = {key.lower(): value for key, value in fields.items()}
+    description = fields.get("description") or fallback
+    if isinstance(description, dict | list) or not str(description or "").strip():
+        raise Refusal(f"{label} has no description in its front matter.", "add one that says when to use the skill.")
+    if not body.strip():
+        raise Refusal(f"{label} has no steps below its front matter.", "write the procedure there.")
+    return Document({**fields, "description": str(description).strip()}, body)
+
+
+def privileges(skill: Document) -> list[str]:
+    """What the skill holds that would act without the model, or skip a permission prompt."""
+    keys = [key for key in _PRIVILEGED_KEYS if skill.fields.get(key)]
+    return [*keys, "shell lines"] if _SHELL.search(skill.body) else keys
+
+
+def without_shell_lines(body: str) -> str:
+    while _SHELL.search(body):
+        body = _SHELL.sub(_WITHHELD, body)
+    return body

@@ -1,0 +1,48 @@
+"""A skill as readers see it."""
+
+from typing import NamedTuple
+
+from compounded.store.base.files import Json
+from compounded.store.model.tiers import Tier
+
+
+class Pending(NamedTuple):
+    """The version that waits for the verifier."""
+
+    version: str
+    hint: str
+    since: str
+    origin: str  # The session that proposed it.
+
+
+class SkillRow(NamedTuple):
+    name: str
+    tier: Tier
+    version: str = ""
+    pinned: bool = False
+    uses: int = 0
+    corrections: int = 0
+    streak: int = 0
+    remaining: int = 0  # Clean uses that it needs for the next tier.
+    next: str = ""
+    description: str = ""
+    hint: str = ""
+    since: str = ""
+    reason: str = ""
+    verdict: Json | None = None
+    approved: bool = False
+    record: Json | None = None
+    candidate: str | None = None
+    pending: Pending | None = None
+
+    @property
+    def awaits_verifier(self) -> bool:
+        """A pin holds a proposed skill where it is, but not its candidate."""
+        return bool(self.pending and (self.candidate or not self.pinned))
+
+    def as_json(self) -> Json:
+        return {**self._asdict(), "version": self.version or None, "pending": self.pending and self.pending._asdict()}
+
+    @classmethod
+    def from_json(cls, row: Json) -> "SkillRow":
+        return cls(**{**row, "tier": Tier(row["tier"]), "pending": row["pending"] and Pending(**row["pending"])})

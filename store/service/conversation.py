@@ -1,0 +1,108 @@
+"""What the store keeps for a session of a host: its state, what it has been given, and what it has spooled.
+
+Every hook imports this module, so each function imports what only it needs.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, cast
+
+from compounded.store.base import clock, files, system
+from compounded.store.base.errors import Refusal
+from compounded.store.model.session_state import Beginning, SessionState, Use
+from compounded.store.repo import spool
+from compounded.store.service.workspace import Reader, Writer
+
+if TYPE_CHECKING:
+    from compounded.store.model.skill_row import SkillRow
+
+_LOCK_WAIT = 0.4
+
+
+def state_of(reader: Reader) -> SessionState:
+    return cast(SessionState, files.load(reader.store.session_file()))
+
+
+@contextmanager
+def editing_state(reader: Reader) -> Iterator[SessionState]:
+    """The session's state, saved on the way out if it changed. Hooks of one session can run side by side."""
+    store = reader.store
+    lock = system.lock(store.local("sessions.lock"), _LOCK_WAIT) if os.access(store.local(""), os.W_OK) else None
+    state = state_of(reader)
+    before = repr(state)
+    try:
+        yield state
+    finally:
+        if repr(state) != before and reader.caller.session:
+            store.save_local(store.session_file(), dict(state))
+        if lock is not None:
+            os.close(lock)
+
+
+def seen_keys(reader: Reader) -> set[str]:
+    from compounded.store.recall import seen
+
+    return seen.load(reader.store)
+
+
+def mark_seen(reader: Reader, keys: Sequence[str]) -> None:
+    from compounded.store.recall import seen
+
+    seen.add(reader.store, list(keys))
+
+
+def mark_read(reader: Reader, path: str) -> None:
+    """The model has read a file of the store by itself."""
+    from compounded.store.recall import seen
+
+    relative = os.path.relpath(os.path.realpath(path), os.path.realpath(reader.store.root))
+    seen.mark(reader.store, reader.index(), [relative])
+
+
+def forget_seen(reader: Reader) -> None:
+    from compounded.store.recall import seen
+
+    seen.forget(reader.store)
+
+
+def spool_use(reader: Reader, use: Use, outcome: str, evidence: str, actor: str = "") -> None:
+    store = reader.store.acting_as(reader.caller._replace(actor=actor or reader.caller.actor))
+    spool.add(store, "use", {**use, "outcome": outcome, "evidence": evidence})
+
+
+def spool_end(reader: Reader, began: Beginning) -> None:
+    if reader.caller.session and files.names(reader.store.path("projects")):
+        spool.add(reader.store, "end-session", {"folder": reader.caller.folder, **began, "active": clock.now()})
+
+
+def has_spooled_correction(reader: Reader, skill: str) -> bool:
+    items = spool.waiting(reader.store).values()
+    return any(item.get("skill") == skill and item.get("outcome") == "corrected" for item in items)
+
+
+def flush(writer: Writer) -> None:
+    """Commit what was spooled. If the lock is held, the next writer will."""
+    if files.names(writer.store.local("spool")):
+        with writer.transaction():
+            pass
+
+
+def live_skill(reader: Reader, name: str) -> "SkillRow | None":
+    """One skill as it is this instant, at the cost of looking at that skill's files alone."""
+    from compounded.store.repo import scan
+    from compounded.store.repo.gateway import read_ref
+
+    store = reader.store
+    if not (store.exists and system.which("git") and read_ref(store.git_dir)):
+        raise Refusal("its store cannot be read. Run `compounded doctor`.")
+    if not scan.nothing_waits_for(store, name):
+        reader.refresh()
+    return next(iter(reader.skills(name)), None)
+
+
+def sync_later(reader: Reader) -> None:
+    from compounded.store.repo import schedule
+
+    if reader.settings.sync_auto:
+        reader.store.detach(schedule.JOBS, "sync")

@@ -1,0 +1,111 @@
+"""Decisions, tasks and the other kinds of record."""
+
+import os
+import re
+
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.index import queries
+from compounded.store.index.queries import View
+from compounded.store.interop import bulk, reports
+from compounded.store.memory import records, sessions
+from compounded.store.model.kinds import KINDS, Kind
+from compounded.store.model.record_format import Record
+from compounded.store.recall import seen
+from compounded.store.service.workspace import Reader, Writer
+
+_SESSION, _SUMMARY = KINDS["session"], KINDS["summary"]
+
+
+def listing(reader: Reader, kind: Kind, closed_too: bool = False, all_branches: bool = False) -> list[Json]:
+    return queries.listing(reader.view(), kind, closed_too, all_branches)
+
+
+def find(reader: Reader, kind: Kind, key: str) -> Record:
+    return queries.one(reader.view(), kind, key)
+
+
+def get(reader: Reader, kind: Kind, key: str) -> Json:
+    view = reader.view()
+    return queries.present(view.here, kind.name, queries.one(view, kind, key).fields)
+
+
+def _shown(reader: Reader, view: View, record: Record) -> Json:
+    """The session now holds it, so recall will not send it."""
+    seen.mark(reader.store, view.db, [record.path])
+    return queries.present(view.here, record.kind.name, record.fields)
+
+
+def show(reader: Reader, kind: Kind, key: str) -> Json:
+    view = reader.view()
+    return _shown(reader, view, queries.one(view, kind, key))
+
+
+def show_summary(reader: Reader, key: str) -> Json:
+    """Also by the name that its file had in cmem."""
+    view = reader.view()
+    imported = (one for one in queries.select(view, _SUMMARY) if one.fields.get("file") == os.path.basename(key))
+    return _shown(reader, view, next(imported, None) or queries.one(view, _SUMMARY, key))
+
+
+def show_knowledge(reader: Reader, key: str, category: str | None) -> Json:
+    view = reader.view()
+    found = queries.select(view, KINDS["knowledge"], title=key)
+    found = [one for one in found if category in (None, one.fields["category"])]
+    found = [one for one in found if one.fields["category"] == "general"] or found
+    if not found:
+        raise NotFound(f"There is no knowledge with the key {key!r}.", "see `compounded knowledge list`.")
+    if len(categories := {one.fields["category"] for one in found}) > 1:
+        raise Refusal(f"{key!r} is a key in {', '.join(sorted(categories))}.", "give the category after the key.")
+    return _shown(reader, view, found[0])
+
+
+def add(writer: Writer, kind: Kind, fields: Json, scope: str = "", cited: tuple[str, ...] = ()) -> Json:
+    with writer.project() as project:
+        return records.add(project, kind, fields, scope, cited)
+
+
+def add_tasks(writer: Writer, data: bytes, name: str, scope: str) -> list[Json]:
+    tasks = bulk.read(data, name)
+    with writer.project() as project:
+        return records.add_tasks(project, tasks, scope)
+
+
+def add_summary(writer: Writer, fields: Json, session: str | None, scope: str) -> Json:
+    """Without content, it is a template with the project's state."""
+    with writer.project() as project:
+        owner = queries.one(project.view, _SESSION, session).id if session else None
+        content = fields["content"] or reports.summary_template(project.view)
+        return records.add(project, _SUMMARY, {**fields, "content": content, "sessionId": owner}, scope)
+
+
+def update(
+    writer: Writer, kind: Kind, key: str, fields: Json, verb: str = "edit", scope: str = "", cited: tuple[str, ...] = ()
+) -> Json:
+    with writer.project() as project:
+        return records.update(project, kind, key, fields, verb, scope, cited)
+
+
+def delete(writer: Writer, kind: Kind, key: str) -> Json:
+    with writer.project() as project:
+        return records.delete(project, kind, key)
+
+
+def start_session(writer: Writer, name: str, context: Json) -> Json:
+    with writer.project() as project:
+        return sessions.start(project, name, context)
+
+
+def end_session(writer: Writer, words: tuple[str, ...], outcome: str | None) -> Json:
+    """A lone word is the session's id if it looks like one or starts one, and otherwise the outcome."""
+    first = words[0] if words else ""
+    is_id = len(words) > 1 or outcome or re.fullmatch(r"[0-9a-f-]{8,}|\d{4}-\d\d-\d\d-\S+", first)
+    with writer.project() as project:
+        if is_id or (len(first) > 3 and queries.having(project.view, _SESSION, "id", first, prefix=True)):
+            return sessions.end(project, first, outcome or " ".join(words[1:]))
+        return sessions.end(project, "", first)
+
+
+def end_all_sessions(writer: Writer) -> list[Json]:
+    with writer.project() as project:
+        return sessions.cleanup(project)

@@ -1,0 +1,115 @@
+"""Reading skills, proposing them, and moving them on the ladder."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Concatenate, NamedTuple
+
+from compounded.store.base.files import Json
+from compounded.store.model import skill_format
+from compounded.store.model.ladder import Skill
+from compounded.store.model.skill_row import SkillRow
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import PROGRAM, Tree
+from compounded.store.service import starting
+from compounded.store.service.workspace import Arguments, Reader, Writer
+from compounded.store.skills import catalog, folders, ledger, moves, proposals
+
+
+class Content(NamedTuple):
+    data: bytes
+    executable: bool
+
+
+def listing(writer: Writer) -> list[SkillRow]:
+    writer.refresh()
+    rows = writer.skills()
+    return writer.skills() if starting.expire_proposals(writer, rows) else rows
+
+
+def _tree(reader: Reader) -> Tree:
+    reader.refresh()
+    return reader.tree()
+
+
+def get(reader: Reader, name: str, removed_too: bool = False) -> Skill:
+    return ledger.require(_tree(reader), name, removed_too)
+
+
+def row(reader: Reader, skill: Skill) -> SkillRow:
+    return catalog.row(reader.tree(), skill)
+
+
+def versions(reader: Reader, name: str) -> list[Json]:
+    return catalog.versions(get(reader, name, removed_too=True))
+
+
+def contents(reader: Reader, wanted: Mapping[str, str]) -> Iterator[tuple[str, dict[str, Content]]]:
+    """The files of one version of each skill."""
+    tree = reader.tree()
+    for name, version in wanted.items():
+        folder = ledger.content(tree, name, version)
+        yield name, {path: Content(data, folder[path].mode == PROGRAM) for path, data in tree.objects.contents(folder)}
+
+
+def content(reader: Reader, name: str, version: str) -> dict[str, Content]:
+    return dict(contents(reader, {name: version}))[name]
+
+
+def diff(reader: Reader, name: str, old: str | None = None, new: str | None = None) -> Json:
+    """By default the live version against its candidate, or against the one before it."""
+    tree = _tree(reader)
+    skill = ledger.require(tree, name)
+    first, second = catalog.default_pair(skill)
+    if old:
+        first, second = ledger.find_version(skill, old), ledger.find_version(skill, new) if new else skill.live
+    return {"name": skill.name, "from": first, "to": second, "diff": catalog.diff(tree, skill.name, first, second)}
+
+
+def pending_diff(reader: Reader, skill: SkillRow) -> str:
+    """What the version that waits would change."""
+    assert skill.pending
+    return catalog.diff(reader.tree(), skill.name, skill.version if skill.candidate else "", skill.pending.version)
+
+
+def _changing(
+    work: Callable[Concatenate[Transaction, Arguments], Skill],
+) -> Callable[Concatenate[Writer, Arguments], SkillRow]:
+    def change(writer: Writer, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> SkillRow:
+        with writer.transaction() as tx:
+            skill = work(tx, *arguments, **options)
+            return catalog.row(tx.tree, skill)
+
+    return change
+
+
+use = _changing(moves.use)
+move = _changing(moves.move)
+demote = _changing(moves.demote)
+reject = _changing(moves.reject)
+pin = _changing(moves.pin)
+approve = _changing(moves.approve)
+remove = _changing(moves.remove)
+rollback = _changing(moves.rollback)
+apply_verdict = _changing(moves.apply_verdict)
+
+
+def propose(
+    writer: Writer,
+    source: str | bytes,
+    hint: str,
+    name: str = "",
+    is_native: Callable[[str], bool] = lambda _: False,
+    force: bool = False,
+    approved: bool = False,
+) -> SkillRow:
+    """`source` is the path of a folder or a SKILL.md, or the content of one."""
+    with writer.transaction() as tx:
+        skill = proposals.propose(tx, partial(folders.read_source, source), hint, name, is_native, force)
+        if approved:
+            skill = moves.approve(tx, skill.name, candidate=True)
+        version = skill.versions[skill.candidate or skill.live]
+        document = skill_format.parse(ledger.main_file(tx.tree, skill.name, version.id), skill.name)
+        if not version.approved and (held := skill_format.privileges(document)):
+            command = f"compounded skill approve {skill.name}" + " --candidate" * bool(skill.candidate)
+            writer.tell(f"Its {' and '.join(held)} stay out of the agent's copy until the person runs `{command}`.")
+        return catalog.row(tx.tree, skill)

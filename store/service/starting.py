@@ -1,0 +1,61 @@
+"""What a new session is given, and the upkeep that its start sets off."""
+
+import time
+
+from compounded.store.base import clock, files
+from compounded.store.checkout import locating
+from compounded.store.index import connection, vectors, whole_store
+from compounded.store.memory import user
+from compounded.store.model.preferences import Preferences
+from compounded.store.model.skill_row import SkillRow
+from compounded.store.recall import brief, seen
+from compounded.store.repo import schedule
+from compounded.store.service.workspace import Reader, Writer
+
+
+def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
+    """The brief, and the keys of the records that it holds in full."""
+    view = reader.view()
+    made = brief.build(view, budget, reader.settings.token_optimization, reader.caller.session)
+    return made.text, seen.keys_of(view.db, made.whole)
+
+
+def project_top(folder: str) -> str:
+    """The root of the checkout that a folder is in."""
+    return locating.find(folder).top
+
+
+def project_home(folder: str) -> str:
+    """The folder that names a project, the same from each of its worktrees."""
+    return locating.find(folder).home
+
+
+def record_truncation(writer: Writer, preferences: Preferences) -> None:
+    if not files.read(writer.store.path(user.truncation_path(preferences))):
+        with writer.transaction() as tx:
+            user.record_truncation(tx, preferences)
+
+
+def expire_proposals(writer: Writer, skills: list[SkillRow]) -> bool:
+    """Reject those that have waited too long, and say whether any had. The fold never reads the clock itself."""
+    days = writer.settings.skills_proposal_ttl_days
+    waiting = {skill.name: skill.pending.since for skill in skills if skill.pending and skill.awaits_verifier}
+    stale = {name: since for name, since in waiting.items() if time.time() - clock.seconds(since) > days * clock.DAY}
+    if not stale or writer.caller.dry_run:
+        return False
+    from compounded.store.skills import moves
+
+    with writer.transaction() as tx:
+        for name, since in stale.items():
+            moves.expire(tx, name, since, days)
+    return True
+
+
+def start_background_work(reader: Reader) -> None:
+    store, settings = reader.store, reader.settings
+    if settings.sync_auto:
+        schedule.at_most_every(store, "sync", 60)
+    if len(files.names(store.local("sessions"))) > 100:
+        schedule.at_most_every(store, "tidy", clock.DAY)
+    if settings.recall_semantic and vectors.package_folder() and whole_store.lacks_vectors(reader.index()):
+        connection.build_later(store)

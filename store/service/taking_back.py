@@ -1,0 +1,50 @@
+"""Undoing changes, and purging them from history."""
+
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.exchange import markers, purge
+from compounded.store.history import targets, undo
+from compounded.store.service import exchange
+from compounded.store.service.workspace import Reader, Writer
+
+
+def undo_commit(writer: Writer, revision: str = "") -> Json:
+    with writer.transaction(thorough=True) as tx:
+        return undo.commit(tx, revision)
+
+
+def undo_session(writer: Writer, session: str) -> Json:
+    with writer.transaction(thorough=True) as tx:
+        return undo.session(tx, session)
+
+
+def back_to_backup(writer: Writer, backup: Json) -> Json:
+    with writer.transaction(thorough=True) as tx:
+        return undo.back_to(tx, backup["commit"], f"undo: back to the backup {backup['name']}")
+
+
+def owners_of(reader: Reader, target: str) -> list[str]:
+    """What purging a target would remove."""
+    reader.refresh(thorough=True)
+    found = targets.resolve(reader.store, target)
+    if found.kind == "file":
+        raise Refusal(f"{target} cannot be purged whole.", "give the text to remove with --text.")
+    return [f"skill:{found.name}"] if found.kind == "skill" else [markers.owner(path) for path in found.paths]
+
+
+def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
+    """With neither a text nor owners, only the sync remote's history is replaced."""
+    result: Json = {"purged": False, "commits": 0}
+    if secret or owners:
+        with writer.transaction(thorough=True) as tx:
+            result = purge.run(tx, secret, owners)
+        if not (result["commits"] or writer.caller.dry_run):
+            writer.tell("No commit held that text. Check its spelling, unless it was only in an uncommitted file.")
+    if writer.caller.dry_run:
+        return result
+    beyond = purge.out_of_reach(writer.store)
+    if writer.settings.sync_url or not (secret or owners):
+        pushed = exchange.synchronise(writer, consent=True, replace=True)["synced"]
+        kept = "what the remote's host keeps of replaced history"
+        beyond.append(kept if pushed else "the sync remote, until `compounded purge --push`")
+    return {**result, "out_of_reach": beyond}

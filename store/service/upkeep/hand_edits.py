@@ -1,0 +1,107 @@
+"""Committing what the person changed in the store with an editor, a file manager or their own git."""
+
+from compounded.store.base import files, secrets, text
+from compounded.store.base.errors import GitFailed, Refusal
+from compounded.store.model import layout, validation
+from compounded.store.repo import scan, tombstones, worktree
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Blob, Changes, Tree, same
+
+_EDITABLE = ("user", "config", "record", "topic", "project", "conflict")
+
+
+def catch_up(tx: Transaction, thorough: bool = False) -> None:
+    store = tx.store
+    current = scan.fingerprint(store)
+    if not (thorough and store.is_large) and scan.unedited(store, current):
+        return
+    problems = absorb(tx, [*_moved_by_git(tx), *worktree.dirty(tx.git, scan.watched(store, thorough))])
+    notices = [f"{problem.cause} The edit is not committed: {problem.hint}" for problem in problems.values()]
+    for notice in notices:
+        store.tell(notice)
+    if scan.last_head(store) != tx.tree.commit:
+        files.write(store.local("head"), tx.tree.commit.encode())
+    store.save_local(store.cache("scan.json"), {"fingerprint": current, "problems": notices})
+
+
+def _moved_by_git(tx: Transaction) -> list[str]:
+    """Skill files that the person's own commits touched, which may no longer match the events."""
+    last = scan.last_head(tx.store)
+    if last == tx.tree.commit:
+        return []
+    try:
+        changed = tx.tree.changes_from(Tree(tx.objects, last))
+    except GitFailed:
+        tx.store.changed.update(tx.tree.files())
+        return list(tx.tree.files("skills"))
+    tx.store.changed.update(changed)
+    for path, data in tx.objects.contents({path: blob for path, blob in changed.items() if blob and last}):
+        for finding in secrets.find(text.decode(data))[:1]:
+            tx.store.tell(
+                f"Your own git commit put what looks like {finding.kind} in {path}, line {finding.line}. "
+                "Remove it with `compounded purge --text -` before you export or sync."
+            )
+    return [path for path in changed if path.startswith("skills/")]
+
+
+def absorb(tx: Transaction, paths: list[str]) -> dict[str, Refusal]:
+    """Commit the edits among these paths. Returns those that were left alone, with the reason."""
+    problems: dict[str, Refusal] = {}
+    edits: Changes = {}
+    restore: Changes = {}
+    skills: dict[str, list[str]] = {}
+    for path in paths:
+        area = layout.area(path)
+        if area == "skill":
+            skills.setdefault(path.split("/")[2], []).append(path)
+            continue
+        try:
+            found = worktree.read(tx.store.path(path))
+            if same(found, tx.tree.get(path)):
+                continue
+            if found is None and (area not in _EDITABLE or area == "project"):
+                restore[path] = tx.tree.get(path)
+            else:
+                _check(tx, path, found)
+                edits[path] = found
+        except Refusal as refusal:
+            problems[path] = refusal
+        except OSError as error:
+            problems[path] = Refusal(f"{path} cannot be read: {error.strerror}.", "check its permissions.")
+    if restore:
+        worktree.apply(tx.store.root, tx.objects, restore)
+    if edits:
+        what = next(iter(edits)) if len(edits) == 1 else text.count(len(edits), "file")
+        message = CommitMessage("hand-edit", f"hand edit: {what}", actor="user", session=NO_SESSION)
+        tx.commit(message, tombstones.added_to(tx.tree, edits), seen=edits)
+    for name, touched in skills.items():
+        from compounded.store.service.upkeep import skill_edits
+
+        try:
+            skill_edits.reconcile(tx, name)
+        except GitFailed:
+            raise
+        except Refusal as refusal:
+            problems |= dict.fromkeys(touched, refusal)
+    return problems
+
+
+def _check(tx: Transaction, path: str, found: Blob | None) -> None:
+    if found is None:
+        return
+    if reason := layout.unsafe(path):
+        raise Refusal(f"{path} {reason}.", "rename it.")
+    if found.data is None:
+        raise Refusal(f"{path} is a link, or is too large.", "put a plain file in its place.")
+    if layout.area(path) not in (*_EDITABLE, None):
+        raise Refusal(f"{path} is written by compounded alone.", "run `compounded doctor --fix` to restore it.")
+    if not tx.store.caller.allow_secret:
+        secrets.check(path, found.data, tx.tree.read(path) or b"")
+    validation.check_file(path, found.data)
+
+
+def absorb_one(tx: Transaction, path: str) -> None:
+    """Before a file is changed: in a large store, an edit of it may not have been noticed yet."""
+    for refusal in absorb(tx, [] if tx.store.caller.dry_run else [path]).values():
+        raise refusal

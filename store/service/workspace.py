@@ -1,0 +1,273 @@
+"""The one door to the store, for the command line, the hooks, the Python API and the MCP server.
+
+Most hooks use little of the store, so each method here imports the layer that it leads to.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
+
+from compounded.store.base import files
+from compounded.store.base.errors import Busy, GitFailed, IndexDamaged, Refusal
+from compounded.store.model.caller import Caller
+from compounded.store.repo.store import Store
+
+if TYPE_CHECKING:
+    from compounded.store.index.connection import Database
+    from compounded.store.index.queries import View
+    from compounded.store.memory.writer import RecordWriter
+    from compounded.store.model.checkout_state import CheckoutState
+    from compounded.store.model.config_format import Settings
+    from compounded.store.model.diagnosis import Problem
+    from compounded.store.model.preferences import Preferences
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.repo.transaction import Transaction
+    from compounded.store.repo.trees import Tree
+
+Value = TypeVar("Value")
+Arguments = ParamSpec("Arguments")
+Follower = Callable[["Reader", set[str]], None]  # Keeps something outside the store in step with the changed paths.
+Check = Callable[["Reader"], Iterator["Problem"]]  # One of those that `doctor` runs.
+_READERS_WAIT = 3
+
+
+class Reader:
+    """The store for the length of one call. It commits only what was waiting: hand edits, spooled events and merges."""
+
+    def __init__(self, store: Store, followers: Sequence[Follower] = ()) -> None:
+        self.store, self.caller = store, store.caller
+        self.changed: set[str] = set()
+        self._followers = followers
+        self._opened = ExitStack()
+        self._settings: Settings | None = None
+        self._index: Database | None = None
+
+    def tell(self, notice: str) -> None:
+        self.store.tell(notice)
+
+    @property
+    def settings(self) -> "Settings":
+        from compounded.store.repo import config
+
+        self._settings = self._settings or config.load(self.store)
+        return self._settings
+
+    def preferences(self) -> "Preferences":
+        from compounded.store.memory import user
+
+        return user.read(self.store, self.settings.memory_user_char_limit)
+
+    def tree(self, commit: str = "") -> "Tree":
+        """The files of a commit, by default the newest."""
+        from compounded.store.repo.trees import snapshot
+
+        return self._opened.enter_context(snapshot(self.store, commit))
+
+    def index(self, vectors: bool = False) -> "Database":
+        from compounded.store.index import database
+
+        if self._index is None or (vectors and not self.caller.impatient):
+            self._index = self._opened.enter_context(closing(database.open_current(self.store, vectors=vectors)))
+        return self._index
+
+    def checkout(self) -> "CheckoutState":
+        from compounded.store.checkout import state
+
+        return state.find(self.store, self.caller.folder)
+
+    def view(self, vectors: bool = False) -> "View":
+        """The caller's project and branch. It creates nothing, and a hook gets it as it stands."""
+        from compounded.store.index.queries import View
+
+        if self.caller.impatient:
+            return View(self.index(), self.checkout())
+        self.refresh(create=False)
+        here = self.commit_merges()
+        return View(self.index(vectors), here)
+
+    def skills(self, name: str = "") -> "list[SkillRow]":
+        """All of them, or the one with a name. They come from git itself while the index is not ready."""
+        from compounded.store.index import whole_store
+
+        try:
+            return whole_store.skills(self.index(), name)
+        except (Busy, IndexDamaged):
+            from compounded.store.skills import catalog
+
+            return catalog.rows(self.tree(), name)
+
+    def prepare(self) -> None:
+        """Refuse a store that is not ours to use, and create one that is missing."""
+        from compounded.store.repo import scan
+
+        if not scan.is_ready(self.store) and not self.caller.dry_run:
+            from compounded.store.service.upkeep import creation
+
+            creation.create(self.store)
+
+    def refresh(self, thorough: bool = False, create: bool = True) -> None:
+        """Commit whatever is waiting. Reading goes on even where writing cannot."""
+        from compounded.store.repo import scan, schedule
+
+        store = self.store
+        if not create and not os.path.exists(store.root):
+            return
+        self.prepare()
+        if self.caller.dry_run:
+            return
+        if not (thorough and store.is_large) and scan.nothing_waits(store):
+            schedule.sweep_later(store)
+            return
+        try:
+            with self._locked(self.caller._replace(wait=min(self.caller.wait, _READERS_WAIT)), thorough):
+                pass
+        except Busy:
+            pass
+        except GitFailed as failure:
+            self.tell(f"{failure.cause} Run `compounded doctor`.")
+        except Refusal as refusal:
+            self.tell(f"{refusal.cause} To go on, {refusal.hint}")
+        except OSError as error:
+            self.tell(f"The store cannot be written to: {error.strerror}.")
+
+    def commit_merges(self, new_keys: bool = False) -> "CheckoutState":
+        """The checkout, after committing any merge that it shows and, with `new_keys`, any new remote or root."""
+        from compounded.store.checkout import state
+
+        here = self.checkout()
+        if self.caller.dry_run or not here.projects:
+            return here
+        if not (here.due or (new_keys and state.has_new_keys(self.store, here))):
+            return here
+        from compounded.store.memory import projects
+
+        with suppress(Refusal, OSError), self._locked(self.caller) as tx:  # If not now, the next command will.
+            projects.catch_up(tx, here)
+        return self.checkout()
+
+    @contextmanager
+    def _locked(self, caller: Caller, thorough: bool = False) -> Iterator["Transaction"]:
+        from compounded.store.service.upkeep import writing
+
+        self.prepare()
+        try:
+            with writing.transaction(self.store.acting_as(caller), thorough) as tx:
+                yield tx
+        finally:
+            self._follow_up()
+
+    def _follow_up(self) -> None:
+        """What comes after any commit, whoever made it. A failure here is mended by the next session or write."""
+        self._settings = None
+        changed = set(self.store.changed)
+        if not changed:
+            return
+        self.store.changed.clear()
+        self.changed |= changed
+        self._index = None
+        for follower in (_render, *self._followers):
+            with suppress(Refusal, OSError):
+                follower(self, changed)
+
+    def close(self) -> None:
+        with self._opened:
+            self._follow_up()
+        self._index = None
+
+
+def _render(reader: Reader, changed: set[str]) -> None:
+    from compounded.store.repo import schedule
+
+    store = reader.store
+    shown = {path for path in changed if path.startswith("projects/") and "/session/" not in path}
+    if not (shown and files.load(store.local("render.json"))):
+        return
+    if reader.caller.impatient and store.is_large:
+        store.detach(schedule.JOBS, "render")
+    else:
+        from compounded.store.interop import render
+
+        render.keep_current(store, reader.index(), shown)
+
+
+class Writer(Reader):
+    """The store for the length of one call that may change it."""
+
+    def __init__(self, store: Store, followers: Sequence[Follower] = ()) -> None:
+        super().__init__(store, followers)
+        self.commits: list[str] = []
+
+    @contextmanager
+    def transaction(self, thorough: bool = False, caller: Caller | None = None) -> Iterator["Transaction"]:
+        """Hold the lock. `thorough` first checks every file for hand edits, also in a large store."""
+        with self._locked(caller or self.caller, thorough) as tx:
+            try:
+                yield tx
+            finally:
+                self.commits += tx.subjects
+
+    @contextmanager
+    def project(self) -> Iterator["RecordWriter"]:
+        """Hold the lock, to change the caller's project."""
+        from compounded.store.index import database
+        from compounded.store.memory.writer import RecordWriter
+        from compounded.store.service.upkeep import hand_edits
+
+        self.commit_merges()
+        with self.transaction() as tx, closing(database.open_current(self.store, tx.tree)) as db:
+            yield RecordWriter(tx, db, self.checkout(), partial(hand_edits.absorb_one, tx))
+
+
+class WriteResult(Generic[Value]):
+    def __init__(self, value: Value, writer: Writer) -> None:
+        self.value = value
+        self.commits = tuple(writer.commits)  # The subjects of those that were asked for, or that a dry run would make.
+        self.notices = tuple(writer.store.notices)
+        self.changed = frozenset(writer.changed)
+
+
+class Workspace:
+    """It holds no state of a call, so any number of threads may share one.
+
+    `on_notice` gets what the person should be told, also when the call fails.
+    """
+
+    def __init__(
+        self, root: str = "", followers: Sequence[Follower] = (), on_notice: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.root, self._followers, self._on_notice = Store(root).root, followers, on_notice
+
+    def read(
+        self,
+        caller: Caller,
+        work: Callable[Concatenate[Reader, Arguments], Value],
+        /,
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Value:
+        return self.write(caller, work, *arguments, **options).value
+
+    def write(
+        self,
+        caller: Caller,
+        work: Callable[Concatenate[Writer, Arguments], Value],
+        /,
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> WriteResult[Value]:
+        writer = Writer(Store(self.root, caller), self._followers)
+        try:
+            with closing(writer):
+                try:
+                    value = work(writer, *arguments, **options)
+                except IndexDamaged:
+                    if writer.commits:
+                        raise
+                    writer.close()  # Only a cache was damaged, so the work deserves another try.
+                    value = work(writer, *arguments, **options)
+            return WriteResult(value, writer)
+        finally:
+            for notice in writer.store.notices:
+                self._on_notice(notice)

@@ -1,0 +1,25 @@
+"""A skill's folders as they lie in the store, whatever its events say."""
+
+from compounded.store.base.errors import Refusal
+from compounded.store.model import layout
+from compounded.store.model.tiers import Tier
+from compounded.store.repo import worktree
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Changes
+from compounded.store.skills import folders, ledger
+from compounded.store.skills.folders import Folder
+
+
+def read(tx: Transaction, name: str) -> tuple[dict[Tier, Folder], Changes]:
+    """The skill's folder in each tier that has one, and every path of it as the disk has it."""
+    try:
+        found = {Tier(tier): folders.read(tx.store.path(f"skills/.{tier}/{name}")) for tier in layout.TIERS}
+    except OSError as error:
+        raise Refusal(f"{error.filename} cannot be read: {error.strerror}.", "check its permissions.") from error
+    seen: Changes = dict.fromkeys(ledger.shown(tx.tree, name))
+    for tier, folder in found.items():
+        root = f"skills/.{tier}/{name}"
+        seen |= {f"{root}/{path}": blob for path, blob in folder.items()}
+        if note := worktree.read(tx.store.path(f"{root}/{folders.REASON_FILE}")):
+            seen[f"{root}/{folders.REASON_FILE}"] = note
+    return {tier: folder for tier, folder in found.items() if folder}, seen
