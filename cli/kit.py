@@ -1,4 +1,4 @@
-"""What every command is built from: the global flags, groups with a default verb, and completion."""
+"""What every command is built from: the global flags, groups, and completion."""
 
 import os
 import re
@@ -6,11 +6,12 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from compounded.cli.app import App
+from compounded.hooks.handlers import command_line
 from compounded.store import VERSION
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
@@ -77,7 +78,7 @@ def global_flags(hidden: bool = True) -> list[click.Parameter]:
 def as_typed(arguments: list[str]) -> list[str]:
     """Mark arguments that start with a dash and yet can only be text. Text that is not UTF-8 is read as cp1252."""
     decoded = [word if os.path.lexists(os.path.dirname(word) or word) else _recoded(word) for word in arguments]
-    return [_TEXT_MARK + word if re.match(r"---|-\d|-[^=]*\s", word) else word for word in decoded]
+    return [_TEXT_MARK + word if command_line.is_text(word) else word for word in decoded]
 
 
 def _recoded(word: str) -> str:
@@ -106,35 +107,27 @@ class Command(click.Command):
         return self.callback(ctx.obj, **{name: _unmarked(value) for name, value in ctx.params.items()})
 
 
+def no_such_command(ctx: click.Context, word: str) -> NoReturn:
+    assert isinstance(ctx.command, click.Group)
+    close = text.nearest(word, ctx.command.list_commands(ctx))
+    hint = f"did you mean `{ctx.command_path} {close}`?" if close else f"see `{ctx.command_path} --help`."
+    ctx.fail(f"There is no command {word!r}.\nHint: {hint}")
+
+
 class Group(click.Group):
-    """`default` runs when no verb is given, and `fallback` when the first word is not one."""
+    """It never looks for its verb: `command_line.read` has put that first."""
 
     command_class = Command
 
-    def __init__(self, *arguments: Any, default: str = "list", fallback: str = "", **options: Any) -> None:
+    def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.default, self.fallback = default, fallback
         self.params += global_flags()
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = ("-o", "--output", "-c", "--config")
-        words = [
-            word for before, word in zip(["", *args], args, strict=False) if word[:1] != "-" and before not in valued
-        ]
-        if not ctx.resilient_parsing and (words or not {"-h", "--help"} & {*args}):
-            if not words and self.default:
-                args = [self.default, *args]
-            elif words and self.fallback and self.get_command(ctx, words[0]) is None:
-                args = [self.fallback, *args]
-        return super().parse_args(ctx, args)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if self.get_command(ctx, args[0]) is None and not ctx.resilient_parsing and args[0][:1] != "-":
-            close = text.nearest(args[0], self.list_commands(ctx))
-            hint = f"did you mean `{ctx.command_path} {close}`?" if close else f"see `{ctx.command_path} --help`."
-            ctx.fail(f"There is no command {_unmarked(args[0])!r}.\nHint: {hint}")
+            no_such_command(ctx, _unmarked(args[0]))
         return super().resolve_command(ctx, args)
 
 

@@ -10,6 +10,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks.handlers import command_line
 from compounded.store.base import system
 from compounded.store.base.errors import Refusal
 from compounded.store.model.kinds import KINDS
@@ -42,7 +43,7 @@ JOBS = {
     },
 }
 _HIDDEN = {"prompt": "pages", "memory-folder": "memory", "debug": "search"}
-_MODULES = {name: module for table in (*JOBS.values(), _HIDDEN) for name, module in table.items()}
+MODULES = {name: module for table in (*JOBS.values(), _HIDDEN) for name, module in table.items()}
 _EXAMPLES = (
     ('compounded user add "I prefer pnpm"', "every session will know"),
     ('compounded task add "Fix the login test"', "stays with this branch until it merges"),
@@ -53,12 +54,12 @@ _EXAMPLES = (
 
 class Root(kit.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _MODULES if name not in _HIDDEN]
+        return [name for name in MODULES if name not in _HIDDEN]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in MODULES:
             return None
-        module = importlib.import_module(f"compounded.cli.commands.{_MODULES[cmd_name]}")
+        module = importlib.import_module(f"compounded.cli.commands.{MODULES[cmd_name]}")
         found: click.Command = next(one for one in module.COMMANDS if one.name == cmd_name)
         return found
 
@@ -73,7 +74,6 @@ class Root(kit.Group):
 
 root = Root(
     "compounded",
-    default="",
     help="Git-native memory with versioned skills. The options below work with every command, in any position.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -81,8 +81,9 @@ root.params = kit.global_flags(hidden=False)
 
 
 def _invoke(app: App, arguments: list[str]) -> int:
+    path, rest = command_line.read(arguments)
     try:
-        code = root.main(kit.as_typed(arguments) or ["--help"], "compounded", obj=app, standalone_mode=False)
+        code = root.main(kit.as_typed([*path, *rest]) or ["--help"], "compounded", obj=app, standalone_mode=False)
         return code if isinstance(code, int) else 0
     finally:
         for notice in app.notices:

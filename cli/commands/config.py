@@ -7,7 +7,7 @@ from compounded.cli.app import App
 from compounded.store.model import config_format
 from compounded.store.service import notes
 
-settings_group = kit.Group("config", default="get", help="Read and change settings.")
+settings_group = kit.Group("config", help="Read and change settings.")
 
 
 def _keys(_: click.Context, __: click.Parameter, typed: str) -> list[str]:

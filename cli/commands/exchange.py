@@ -12,7 +12,7 @@ from compounded.store.base.files import Json
 from compounded.store.service import exchange, reporting, taking_back
 
 _types = click.option("--types", default="", help="Kinds of record, separated by commas.")
-backup = kit.Group("backup", default="create", fallback="create", help="Write, list and restore backups.")
+backup = kit.Group("backup", help="Write, list and restore backups.")
 conflict_group = kit.Group("conflicts", help="See and restore text that a merge did not keep.")
 
 

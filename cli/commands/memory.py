@@ -16,8 +16,8 @@ from compounded.store.model.preferences import Preferences
 from compounded.store.service import notes
 from compounded.store.service.workspace import Reader
 
-user_group = kit.Group("user", default="show", help="Read and change USER.md, which every session gets.")
-memory = kit.Group("memory", default="screen", help="Open the memory screen, or work with topic files.")
+user_group = kit.Group("user", help="Read and change USER.md, which every session gets.")
+memory = kit.Group("memory", help="Open the memory screen, or work with topic files.")
 _topic_name = click.argument("name", shell_complete=kit.completing("topic"))
 _everywhere = click.option("--global", "everywhere", is_flag=True, help="The topic for all projects.")
 _OVERVIEW = (
@@ -171,5 +171,5 @@ def stale(app: App) -> None:
 
 
 alias = copy.copy(memory)
-alias.name, alias.hidden, alias.default = "memory-folder", True, "list"
+alias.name, alias.hidden = "memory-folder", True
 COMMANDS = [user_group, memory, alias]

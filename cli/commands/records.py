@@ -16,7 +16,6 @@ decision, pattern, task, knowledge, session, summary = (
 )
 decision.help = f"{decision.help}\n\n`decision TEXT WHY [ALTERNATIVES]` is short for `decision add`."
 pattern.help = f"{pattern.help}\n\n`pattern NAME TEXT [SCORE] [PRIORITY]` is short for `pattern add`."
-decision.fallback = pattern.fallback = "add"
 
 
 @decision.command("add")

@@ -119,7 +119,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     app.show(found, lambda: lines)
 
 
-debug = kit.Group("debug", default="", help="Look inside.", hidden=True)
+debug = kit.Group("debug", help="Look inside.", hidden=True)
 
 
 @debug.command("outcome")

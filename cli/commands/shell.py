@@ -25,9 +25,14 @@ def completion(app: App, shell: str) -> None:
 @click.argument("topic", nargs=-1)
 def show_help(app: App, topic: tuple[str, ...]) -> None:
     """Show the help of a command."""
-    click.get_current_context().find_root().command.main(
-        [*topic, "--help"], "compounded", obj=app, standalone_mode=False
-    )
+    context = click.get_current_context().find_root()
+    for word in topic:
+        if isinstance(context.command, click.Group):
+            command = context.command.get_command(context, word)
+            if command is None:
+                kit.no_such_command(context, word)
+            context = click.Context(command, context, word)
+    click.echo(context.get_help())
 
 
 COMMANDS = [completion, show_help]
