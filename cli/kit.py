@@ -76,13 +76,11 @@ def global_flags(hidden: bool = True) -> list[click.Parameter]:
 
 
 def as_typed(arguments: list[str]) -> list[str]:
-    """Mark arguments that start with a dash and yet can only be text. Text that is not UTF-8 is read as cp1252."""
-    decoded = [word if os.path.lexists(os.path.dirname(word) or word) else _recoded(word) for word in arguments]
-    return [_TEXT_MARK + word if command_line.is_text(word) else word for word in decoded]
-
-
-def _recoded(word: str) -> str:
-    return os.fsencode(word).decode("cp1252", "replace") if re.search("[\udc80-\udcff]", word) else word
+    """Mark arguments that start with a dash and yet can only be text. Only a path may be other than UTF-8."""
+    for word in arguments:
+        if re.search("[\udc80-\udcff]", word) and not os.path.lexists(os.path.dirname(word) or word):
+            raise Refusal(f"The argument {text.one_line(word, 40)!r} is not UTF-8 text.", "set your terminal to UTF-8.")
+    return [_TEXT_MARK + word if command_line.is_text(word) else word for word in arguments]
 
 
 def _unmarked(value: Any) -> Any:

@@ -98,7 +98,7 @@ def write(
     is_model = app.caller.actor == "agent" and app.host.shell().by_model
     if is_model and not app.settings.memory_auto:
         raise Refusal("memory.auto is off, so the agent does not write topics.", "the person can switch it on.")
-    content = body or text.decode_file(kit.read_stdin("The topic's body", limits.DOCUMENT), "The topic's body")
+    content = body or text.decode(kit.read_stdin("The topic's body", limits.DOCUMENT), "The topic's body")
     given = {"description": description, "type": label, "examples": list(examples)}
     app.done(app.write(notes.write_topic, name, content, given, everywhere, cited))
 

@@ -128,7 +128,7 @@ def debug_outcome(_: App) -> None:
     from compounded.hooks.learning import outcome
 
     for line in sys.stdin.buffer:
-        terminal.write(outcome.judge(text.decode(line)))
+        terminal.write(outcome.judge(text.readable(line)))
 
 
 COMMANDS = [search_all, recall, debug]

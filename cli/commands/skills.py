@@ -74,7 +74,7 @@ def show(app: App, name: str, candidate: bool) -> None:
     def read(reader: Reader) -> Json:
         skill = skills.row(reader, skills.get(reader, name))
         folder = skills.content(reader, skill.name, (candidate and skill.candidate) or skill.version)
-        content = text.decode(folder[MAIN_FILE].data) if MAIN_FILE in folder else ""
+        content = text.readable(folder[MAIN_FILE].data) if MAIN_FILE in folder else ""
         return {
             **skill.as_json(),
             "files": sorted(folder),

@@ -26,7 +26,7 @@ def gather(writer: Writer, host: Host) -> Json:
         "store": writer.store.root,
         "plugin": host.setup.state(),
         "claude_md": host.native.instruction_files(top),
-        "instructions": [one.path for one in instructions.find(host, top, top) if one.text],
+        "instructions": [one.path for one in instructions.find(writer, host, top, top) if one.text],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
         "topics": len(notes.list_topics(writer)),

@@ -35,7 +35,9 @@ def purge_history(app: App, target: str | None, secret: str | None, push: bool) 
     """Remove a text, a record, a topic or a skill from all history, for good."""
     if [bool(target), bool(secret), push].count(True) != 1:
         raise click.UsageError("Give one of a target, --text and --push.")
-    if secret == "-" and not (secret := text.decode(kit.read_stdin("The text", limits.RECORD_TEXT)).strip("\n")):
+    if secret == "-" and not (
+        secret := text.decode(kit.read_stdin("The text", limits.RECORD_TEXT), "The text").strip("\n")
+    ):
         raise Refusal("Standard input held no text to purge.", "pipe the text in.")
     owners = app.read(taking_back.owners_of, target) if target else []
     pushing = " and force-pushes it to the sync remote" * bool(app.settings.sync_url)

@@ -26,9 +26,9 @@ def _external_editor(app: App) -> str:
     return "" if choice == "builtin" else choice
 
 
-def _keep(app: App, name: str, content: str) -> str:
+def _keep(app: App, name: str, data: bytes) -> str:
     path = app.read(lambda reader: reader.store.local(f"drafts/{files.random_id(3)}-{name}"))
-    files.write(path, text.encode(content), 0o600)
+    files.write(path, data, 0o600)
     return path
 
 
@@ -38,14 +38,14 @@ def _run_external(app: App, command: str, name: str, content: str, save: Save) -
         files.write(draft, text.encode(content), 0o600)
         while True:
             failed = subprocess.run(["sh", "-c", f"{command} {shlex.quote(draft)}"]).returncode
-            edited = text.decode(files.read(draft) or b"")
+            edited = files.read(draft) or b""
             try:
                 if failed:
                     raise Refusal(f"The editor ({command}) exited with code {failed}.", "check $VISUAL and $EDITOR.")
-                save(edited)
+                save(text.decode(edited, name))
                 return
             except Refusal as refusal:
-                if edited == content:
+                if edited == text.encode(content):
                     raise
                 kept = _keep(app, name, edited)
                 if failed or not (
@@ -57,13 +57,13 @@ def _run_external(app: App, command: str, name: str, content: str, save: Save) -
 
 def _edit(app: App, path: str, write: Callable[[bytes | None, str], None], limit: int = 0) -> bool:
     """`write` gets the bytes that it must still find in the file, and the new text."""
-    start = last = text.decode(files.read(path) or b"")
+    start = last = text.decode(files.read(path) or b"", path)
 
     def save(content: str) -> str:
         nonlocal last
         if content != last:
             found = files.read(path)
-            content, clashes = text_merge.merge(last, content, text.decode(found or b""))
+            content, clashes = text_merge.merge(last, content, text.decode(found or b"", path))
             if clashes or (found is None and last):
                 raise Refusal(f"Someone else changed {os.path.basename(path)} meanwhile, in the same place.")
             write(found, content)
@@ -76,7 +76,7 @@ def _edit(app: App, path: str, write: Callable[[bytes | None, str], None], limit
     elif terminal.is_interactive() and sys.stdout.isatty():
         from compounded.cli.screen import vi
 
-        vi.run(name, start, save, lambda content: _keep(app, name, content), limit)
+        vi.run(name, start, save, lambda content: _keep(app, name, text.encode(content)), limit)
     else:
         raise Refusal("Editing needs a terminal.", f"set $EDITOR, or edit {path} directly.")
     return last != start

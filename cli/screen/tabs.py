@@ -53,7 +53,7 @@ def _layers(app: App, _: str) -> list[Item]:
     label = f"{'USER.md':22}{len(preferences.text)} of {preferences.limit} characters"
     about = preferences.text or "Empty. Press Enter to write down what every session should know about you."
     items = [Item(label, lambda: about, _edit(partial(editing.edit_stored, app, layout.USER)))]
-    for one in reversed(instructions.find(app.host, here.top, here.top)):
+    for one in reversed(app.read(instructions.find, app.host, here.top, here.top)):
         detail = partial(str, f"{one.path}\n\n{one.text or 'Empty. Press Enter to write it.'}")
         label = f"{one.scope.title() + ' instructions':22}{os.path.basename(one.path)}"
         items.append(Item(label, detail, _edit(partial(editing.edit_own, app, one.path))))
@@ -88,7 +88,7 @@ def _skill_detail(app: App, row: SkillRow) -> str:
     if row.pending:
         body = f"To be verified on: {row.pending.hint}\n\n{app.read(skills.pending_diff, row)}"
     else:
-        body = text.decode(app.read(skills.content, row.name, row.version)[MAIN_FILE].data)
+        body = text.readable(app.read(skills.content, row.name, row.version)[MAIN_FILE].data)
     return f"{text.count(row.uses, 'use')}, {text.count(row.corrections, 'correction')}; {row.next}\n{body}"
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from compounded.hooks.protocol import Host
 from compounded.store.base import limits, text
+from compounded.store.base.errors import Refusal
+from compounded.store.service.workspace import Reader
 
 
 class Instructions(NamedTuple):
@@ -14,17 +16,26 @@ class Instructions(NamedTuple):
     loaded_by_host: bool
 
 
-def read(path: str) -> str:
+def read(path: str) -> bytes:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return ""
+        return b""
     with open(path, "rb") as file:
-        return text.decode(file.read(limits.DOCUMENT)).strip()
+        return file.read(limits.DOCUMENT)
 
 
-def find(host: Host, top: str, folder: str) -> list[Instructions]:
+def _text(reader: Reader, path: str) -> str:
+    data = read(path)
+    try:  # One that was cut at the limit may end in the middle of a letter.
+        return (text.decode(data, path) if len(data) < limits.DOCUMENT else text.readable(data)).strip()
+    except Refusal as refusal:
+        reader.tell(f"{refusal.cause} Sessions do not get it until you {refusal.hint}")
+        return ""
+
+
+def find(reader: Reader, host: Host, top: str, folder: str) -> list[Instructions]:
     name = os.path.expanduser(os.environ.get("COMPOUNDED_INSTRUCTION_FILE") or "AGENTS.md")
     paths = {"user": os.path.join(host.config_folder(), name), "project": os.path.join(top, name)}
-    contents = {scope: read(path) for scope, path in paths.items()}
+    contents = {scope: _text(reader, path) for scope, path in paths.items()}
     loaded = host.native.loaded_instructions(folder) if any(contents.values()) else []
     found = []
     for scope, content in contents.items():

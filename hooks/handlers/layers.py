@@ -32,10 +32,10 @@ def project_brief(reader: Reader, room: int) -> Layer:
     return Layer("Project brief", framing.block("project", f"{framing.FRAME}\n{brief}") if brief else "", tuple(keys))
 
 
-def instruction_files(host: Host, folder: str, room: int) -> list[Layer]:
+def instruction_files(reader: Reader, host: Host, folder: str, room: int) -> list[Layer]:
     wanted = [
         one
-        for one in instructions.find(host, starting.project_top(folder), folder)
+        for one in instructions.find(reader, host, starting.project_top(folder), folder)
         if one.text and not one.loaded_by_host
     ]
     layers = []

@@ -22,7 +22,7 @@ def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
     folder = os.environ.get("CLAUDE_MEMORY_PROJECT") or os.getcwd()
     found = [layers.preferences(reader)]
     found.append(layers.project_brief(reader, layers.room_after(found)))
-    found += layers.instruction_files(host, folder, layers.room_after(found))
+    found += layers.instruction_files(reader, host, folder, layers.room_after(found))
     if typed and reader.settings.memory_auto:
         recalled = recalling.for_prompt(reader, typed, {key for layer in found for key in layer.seen})
         found.append(Layer("Recalled for the prompt", prompt.context_of(host, recalled)))

@@ -59,11 +59,11 @@ def session_start(hook: Hook) -> Reply:
         if usable:
             _open_session(hook, found)
     with hook.optional():
-        found += layers.instruction_files(hook.host, hook.event.folder, layers.room_after(found))
+        found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
     return Reply(layers.joined(found))
 
 
 def subagent_start(hook: Hook) -> Reply:
     found = [layers.preferences(hook.writer)]
-    found += layers.instruction_files(hook.host, hook.event.folder, layers.room_after(found))
+    found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
     return Reply(layers.joined(found))

@@ -31,6 +31,8 @@ _KINDS = (
     ),
     ("a password in a URL", ("://",), r"[a-z][a-z0-9+]{1,20}://[^\s/:@\"]{0,100}:([^\s/@\"]{3,200})@[\w\[]"),
 )
+# What follows a private key's first line: all up to its closing line or, if that was cut off, the further lines.
+_REST_OF_KEY = r"""(?s)(?:(?!-----BEGIN).){0,20000}?(?=-----END)|(?:(?:\\[nr]|[\s>"',·])+[A-Za-z0-9+/=]{16,})*=*"""
 _PLACEHOLDER_PARTS = ("example", "your", "xxxx", "placeholder", "redacted", "purged", "dummy", "changeme", "***", "...")
 _PLACEHOLDER_WORDS = {"pass", "password", "passwd", "pwd", "secret", "token", "postgres", "root", "guest", "test"}
 
@@ -39,6 +41,7 @@ class Finding(NamedTuple):
     kind: str
     line: int
     value: str
+    end: int  # Of the value, in the text.
 
 
 def _is_placeholder(value: str) -> bool:
@@ -57,20 +60,22 @@ def find(content: str) -> list[Finding]:
     for kind, literals, pattern in _KINDS:
         if not any(literal in content for literal in literals):
             continue
+        line, counted = 1, 0
         # The second look-behind admits a token that follows an escaped line break in JSON.
         for match in re.finditer(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){pattern}", content, re.ASCII):
             value = match[match.lastindex or 0]
             if not _is_placeholder(value):
-                found.append(Finding(kind, content.count("\n", 0, match.start()) + 1, value))
-                if len(found) >= 100:
-                    return found
+                line, counted = line + content.count("\n", counted, match.start()), match.start()
+                found.append(Finding(kind, line, value, match.end(match.lastindex or 0)))
     return found
 
 
 def check(place: str, data: bytes, before: bytes = b"") -> None:
     """Refuse data that holds a secret, unless it is one that the earlier content was already allowed to hold."""
-    for finding in find(text.decode(data)):
-        if finding.value not in text.decode(before):
+    found = find(text.readable(data))
+    allowed = {finding.value for finding in find(text.readable(before))} if found else set()
+    for finding in found:
+        if finding.value not in allowed:
             raise SecretFound(
                 f"{place}, line {finding.line}, holds what looks like {finding.kind}.",
                 "take it out, or pass --allow-secret to store it anyway.",
@@ -78,6 +83,14 @@ def check(place: str, data: bytes, before: bytes = b"") -> None:
 
 
 def redact(content: str) -> str:
-    for finding in find(content):
-        content = content.replace(finding.value, "REDACTED")
-    return content
+    """Without any secret that `find` finds, wherever else it stands too, and without the rest of a private key."""
+    found, parts, at = sorted(find(content), key=lambda one: one.end - len(one.value)), [], 0
+    for finding in found:
+        rest = re.compile(_REST_OF_KEY).match(content, finding.end) if finding.kind == "a private key" else None
+        start, end = finding.end - len(finding.value), rest.end() if rest else finding.end
+        parts += [content[at:start], "REDACTED"] if start >= at else []
+        at = max(at, end)
+    clean = "".join([*parts, content[at:]])
+    for value in {finding.value for finding in found}:
+        clean = clean.replace(value, "REDACTED")
+    return clean

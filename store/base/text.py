@@ -5,13 +5,12 @@ import unicodedata
 
 from compounded.store.base.errors import Refusal
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _CONTROLS = [
     *range(9),
     *range(11, 32),
@@ -26,29 +25,28 @@ _JOINER = "\u200d"
 
 
 def encoding_of(data: bytes) -> str:
-    for mark, name in _MARKS:
-        if data.startswith(mark):
-            return name
-    sample = data[:400]
-    if sample.count(0) * 4 > len(sample):
-        return "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+    """UTF-8, unless a byte-order mark says otherwise."""
+    return next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
 
 
-def decode(data: bytes) -> str:
-    """Text as any common editor saved it, with LF line ends."""
-    text = data.decode(encoding_of(data), "replace")
+def _plain(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").removesuffix("\x1a")
 
 
-def decode_file(data: bytes, name: str) -> str:
-    text = decode(data)
+def readable(data: bytes) -> str:
+    """For scanning or showing bytes that need not be text. What this gives is never stored."""
+    return _plain(data.decode(encoding_of(data), "replace"))
+
+
+def decode(data: bytes, name: str) -> str:
+    """A file's text, with LF line ends."""
+    try:
+        text = _plain(data.decode(encoding_of(data)))
+    except UnicodeDecodeError as error:
+        text = readable(data[: error.start]) + "\0"
     if "\0" in text:
-        raise Refusal(f"{name} is not a text file.", "save it as UTF-8.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise Refusal(f"{name.rstrip(',')} is not UTF-8 text at line {line}.", "save it as UTF-8.")
     return text
 
 

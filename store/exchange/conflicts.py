@@ -7,7 +7,7 @@ from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import config_format, documents, kinds, layout, record_format, topic_format
 from compounded.store.model.documents import Document
-from compounded.store.model.file_merge import LINE
+from compounded.store.model.file_merge import LINE, WHOLE
 from compounded.store.repo import tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
@@ -22,7 +22,7 @@ def _title(tree: Tree, path: str) -> str:
 
 
 def listing(tree: Tree) -> list[Json]:
-    found = tree.objects.contents(tree.files("conflicts"))
+    found = tree.objects.contents(tree.files_of("conflict", "conflicts"))
     rows = [{"id": path[len("conflicts/") : -len(".json")], **json.loads(data)} for path, data in found]
     return [{**row, "title": _title(tree, row["path"])} for row in rows]
 
@@ -30,6 +30,8 @@ def listing(tree: Tree) -> list[Json]:
 def _with_other(conflict: Json, data: bytes) -> bytes:
     path, field, other = conflict["path"], conflict["field"], conflict["other"]
     area = layout.area(path)
+    if field == WHOLE and layout.is_carried(path):
+        return str(other).encode(errors="surrogateescape")
     if area == "record":
         return record_format.render(kinds.of_path(path), {**record_format.parse(path, data), field: other})
     if area == "config":
@@ -39,7 +41,7 @@ def _with_other(conflict: Json, data: bytes) -> bytes:
         return documents.render(Document({**fields, field: other}, body))
     if area not in ("user", "topic", "readme"):
         raise Refusal(f"{path} is not a file that can have a conflict.", "dismiss it.")
-    lines = text.decode(data).removesuffix("\n").split("\n")
+    lines = text.decode(data, path).removesuffix("\n").split("\n")
     at = lines.index(conflict["kept"]) if conflict["kept"] in lines else len(lines)
     return text.encode("\n".join([*lines[:at], str(other), *lines[at + 1 :], ""]))
 

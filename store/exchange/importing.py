@@ -6,8 +6,9 @@ from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary, imports_log, markers, merge, purge, quarantine, sharing
+from compounded.store.model import layout
 from compounded.store.model.tiers import Tier
-from compounded.store.repo import setup
+from compounded.store.repo import formats, setup
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
@@ -127,9 +128,16 @@ def _plan(store: Store, sides: _Sides) -> _Plan:
         plan = _Plan(ours, ours, "")
     else:
         base = merge.common_base(objects, [ours.commit], parent)
-        taken = Tree(objects, parent, {"format.json": base.get("format.json")}) if sides.foreign else theirs
-        plan = _Plan(theirs if sides.fresh and not sides.foreign else merge.trees(base, ours, taken), base, parent)
-    return plan._replace(merged=_offer_skills(store, plan.merged, theirs)) if sides.foreign else plan
+        taken = formats.upgraded(Tree(objects, parent))
+        if sides.foreign:
+            taken = taken.changed({"format.json": base.get("format.json")})
+        plan = _Plan(taken if sides.fresh and not sides.foreign else merge.trees(base, ours, taken), base, parent)
+    if not sides.foreign:
+        return plan
+    if unknown := [path for path in theirs.files() if layout.is_carried(path)]:
+        what = f"{text.count(len(unknown), 'file')} that only a later release can review, such as {unknown[0]}"
+        store.tell(f"Left out: {what}. Upgrade compounded and import it again.")
+    return plan._replace(merged=_offer_skills(store, plan.merged, formats.upgraded(theirs)))
 
 
 def _can_take_their_commit(sides: _Sides, plan: _Plan, options: Options, changes: Changes) -> bool:
@@ -144,6 +152,7 @@ def _land(tx: Transaction, sides: _Sides, plan: _Plan, options: Options, changes
         purge.apply(tx, sides.purges, sides.ours.commit)
     if _can_take_their_commit(sides, plan, options, changes):
         tx.move_to(plan.parent)
+        formats.upgrade(tx)
     else:
         with tx.acting_as(tx.store.caller._replace(allow_secret=True)):  # Both sides have been checked.
             tx.commit(CommitMessage("import", subject), changes, merge=plan.parent)

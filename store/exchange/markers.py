@@ -55,7 +55,7 @@ def new(secret: str, owners: list[str], blobs: set[str]) -> Json:
 
 
 def of(tree: Tree) -> dict[str, Json]:
-    return {path: json.loads(data) for path, data in tree.objects.contents(tree.files("purged"))}
+    return {path: json.loads(data) for path, data in tree.objects.contents(tree.files_of("purge", "purged"))}
 
 
 def scrub(marker: Json, data: bytes) -> bytes:
@@ -101,7 +101,7 @@ class _Filter:
         )
 
     def _blob(self, path: str, blob: Blob) -> Blob | None:
-        if path.startswith(("conflicts/", "tombstones/")) and self.marker["paths"]:
+        if self.marker["paths"] and layout.area(path) in ("conflict", "tombstone"):
             return None if removes(self.marker, json.loads(self.objects.content(blob))["path"]) else blob
         if not self.marker["texts"] or path.startswith("purged/"):
             return blob

@@ -4,6 +4,7 @@ import json
 
 from compounded.store.base import files, text
 from compounded.store.model import file_merge, layout
+from compounded.store.repo import formats
 from compounded.store.repo.trees import Blob, Changes, Objects, Tree, same
 from compounded.store.skills import ledger
 
@@ -32,7 +33,7 @@ def _conflict_file(path: str, conflict: file_merge.Conflict) -> Changes:
 def _apply_tombstones(merged: Tree, touched: set[str]) -> Changes:
     """A tombstone beside its file: the deletion wins over the very content that was deleted, and loses to an edit."""
     changes: Changes = {}
-    for path in sorted(path for path in touched if path.startswith("tombstones/")):
+    for path in sorted(path for path in touched if layout.area(path) == "tombstone"):
         mark = merged.json(path)
         if mark and (blob := merged.get(mark["path"])):
             changes[
@@ -55,7 +56,7 @@ def trees(base: Tree, ours: Tree, theirs: Tree) -> Tree:
     incoming = theirs.changes_from(base)
     changes: Changes = {}
     for path in incoming:
-        if not path.startswith("skills/"):
+        if layout.area(path) != "skill":
             changes[path], conflicts = one_file(path, base, ours, theirs)
             for conflict in conflicts:
                 changes |= _conflict_file(path, conflict)
@@ -77,7 +78,7 @@ def with_skills_placed(tree: Tree, paths: set[str]) -> Tree:
 def common_base(objects: Objects, ours: list[str], theirs: str) -> Tree:
     """What both sides had. After exchanges that crossed there are several such commits, and their merge stands in."""
     bases = sorted((objects.git.ask("merge-base", "--all", theirs, *ours) or "").split()) if any(ours) else []
-    base = Tree(objects, bases[0] if bases else "")
+    base = formats.upgraded(Tree(objects, bases[0] if bases else ""))
     for at, other in enumerate(bases[1:], 1):
-        base = trees(common_base(objects, bases[:at], other), base, Tree(objects, other))
+        base = trees(common_base(objects, bases[:at], other), base, formats.upgraded(Tree(objects, other)))
     return base

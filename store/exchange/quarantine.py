@@ -11,7 +11,7 @@ from itertools import accumulate
 from compounded.store.base import files, limits, secrets, text
 from compounded.store.base.errors import GitFailed, Refusal, SecretFound
 from compounded.store.model import layout, skill_format, validation
-from compounded.store.repo import rewrite, setup
+from compounded.store.repo import formats, rewrite, setup
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import FILE, PROGRAM, Objects, Tree
@@ -90,6 +90,7 @@ def _check_tip(tree: Tree, ours: Tree) -> None:
     except (ValueError, KeyError, TypeError) as error:
         raise Refusal("That history is not a compounded store: it has no readable format.json.", _UNCHANGED) from error
     layout.check_format(version, "That history")
+    tree = formats.upgraded(tree)
     everything = tree.files()
     spellings: dict[str, str] = {}
     for path in {above for file in everything for above in accumulate(file.split("/"), "{}/{}".format)}:
@@ -133,7 +134,7 @@ def check(objects: Objects, tip: str, ours: str) -> bool:
             reason = layout.unsafe(path) or (blob and blob.mode not in (FILE, PROGRAM) and "is a link or a submodule")
             if reason:
                 raise Refusal(f"{text.one_line(path, 120)} in that history {reason}.", "the store was not changed.")
-        suspect = suspect or any(secrets.find(text.decode(data)) for _, data in _texts(objects, commit, read))
+        suspect = suspect or any(secrets.find(text.readable(data)) for _, data in _texts(objects, commit, read))
     _check_tip(Tree(objects, tip), Tree(objects, ours))
     return suspect
 
@@ -143,7 +144,7 @@ def check_secrets(objects: Objects, tip: str, ours: str) -> None:
     for commit in rewrite.walk(objects, tip, *_outside(ours)):
         try:
             for path, data in _texts(objects, commit, read):
-                if secrets.find(text.decode(data)):
+                if secrets.find(text.readable(data)):
                     secrets.check(path, data, mine.read(path) or b"")
         except SecretFound as found:
             hint = "purge it where it came from, or pass --allow-secret."

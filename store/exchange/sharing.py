@@ -5,7 +5,7 @@ from collections.abc import Callable
 from compounded.store.base import files
 from compounded.store.base.errors import NotFound
 from compounded.store.exchange import markers
-from compounded.store.model import layout
+from compounded.store.model import documents, layout
 from compounded.store.repo import rewrite
 from compounded.store.repo.trees import Blob, Objects
 
@@ -20,14 +20,18 @@ def skill(name: str) -> Callable[[str], bool]:
 
 def for_review(path: str) -> bool:
     """What is merged from someone else's store. Its skills are proposed afresh, and its preferences stay out."""
-    return path.startswith(("projects/", "topics/"))
+    return layout.area(path) in ("project", "branch", "record", "topic")
 
 
 def cut(objects: Objects, tip: str, wanted: Callable[[str], bool], purpose: str) -> str:
     """A history of its own, so that merging it never passes for having merged the whole store."""
-    stamp = Blob.of(files.pretty({"version": layout.FORMAT, "shared": purpose}))
+    version = 1  # Each commit keeps its own format, so that a share cut today continues one cut by an earlier release.
 
     def change(commit: rewrite.Commit) -> rewrite.Commit | None:
+        nonlocal version
+        if blob := commit.changes.get("format.json"):
+            version = documents.parse_object(objects.content(blob), "format.json").get("version", version)
+        stamp = Blob.of(files.pretty({"version": version, "shared": purpose}))
         changes = {path: blob for path, blob in commit.changes.items() if wanted(path)}
         if not changes:
             return None

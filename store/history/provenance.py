@@ -5,6 +5,7 @@ from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.history import log, targets
 from compounded.store.model import kinds, layout, record_format, topic_format
+from compounded.store.repo import formats
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Tree, snapshot
@@ -20,7 +21,7 @@ def _blame(store: Store) -> list[str]:
 def _user_lines(store: Store, wanted: str) -> list[Json]:
     """`wanted` is a line's number, some of its words, or "" for every line."""
     with snapshot(store) as tree:
-        lines = text.decode(tree.read(layout.USER) or b"").split("\n")
+        lines = text.readable(tree.read(layout.USER) or b"").split("\n")
     chosen = [
         (number, line)
         for number, line in enumerate(lines, 1)
@@ -61,7 +62,8 @@ def why(store: Store, typed: str) -> list[Json]:
 def memory_at(store: Store, commit: str, projects: list[str] | None) -> Json:
     """USER.md, the skills, and the topics and records of some projects or of all."""
     records, topics = [], []
-    with snapshot(store, commit) as tree:
+    with snapshot(store, commit) as then:
+        tree = formats.upgraded(then)
         folders = ["topics", *(["projects"] if projects is None else [f"projects/{project}" for project in projects])]
         blobs = {path: blob for folder in folders for path, blob in tree.files(folder).items()}
         for path, data in tree.objects.contents(blobs):
@@ -73,7 +75,7 @@ def memory_at(store: Store, commit: str, projects: list[str] | None) -> Json:
                     topics.append({**fields, "body": body, "path": path})
             except Refusal:
                 store.tell(f"{path} could not be read at that commit.")
-        preferences = text.decode(tree.read(layout.USER) or b"")
+        preferences = text.readable(tree.read(layout.USER) or b"")
         return {
             "commit": commit,
             "user": preferences,
@@ -87,4 +89,5 @@ def contents_at(tree: Tree, target: targets.Target) -> dict[str, str]:
     shown = (
         [f"skills/.{tier}/{target.name}/SKILL.md" for tier in layout.TIERS] if target.kind == "skill" else target.paths
     )
-    return {path: text.decode(data) for path in shown if (data := tree.read(path)) is not None}
+    tree = formats.upgraded(tree, shown)
+    return {path: text.readable(data) for path in shown if (data := tree.read(path)) is not None}

@@ -8,7 +8,7 @@ from compounded.store.history import log, undo_import
 from compounded.store.model import event_format, ladder, layout, line_merge
 from compounded.store.model.event_format import SkillEvent
 from compounded.store.model.tiers import RUNGS
-from compounded.store.repo import tombstones
+from compounded.store.repo import formats, tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
@@ -16,8 +16,8 @@ from compounded.store.skills import ledger
 from compounded.store.skills.ledger import SkillDraft
 
 # A bare `undo` passes over what the store did for its own bookkeeping.
-_HOUSEKEEPING = ("init", "truncate", "refuse", "project", "graduate", "session-end")
-_MERGED_BACK = ("user", "config", "record", "topic", "conflict", "readme", "project", "branch")
+_HOUSEKEEPING = ("init", "truncate", "refuse", "project", "graduate", "session-end", "upgrade")
+_MERGED_BACK = (None, "user", "config", "record", "topic", "conflict", "readme", "project", "branch")
 
 
 class _Reversal:
@@ -30,7 +30,9 @@ class _Reversal:
 
     def take_out(self, after: Tree, before: Tree, keep_sessions: bool = False) -> None:
         changes: Changes = {}
-        for path in after.changes_from(before):
+        touched = after.changes_from(before)
+        after, before = formats.upgraded(after, touched), formats.upgraded(before, touched)
+        for path in touched:
             area = layout.area(path)
             if area == "event":
                 known = {event["id"] for event in event_format.parse(before.read(path))}
@@ -72,7 +74,7 @@ class _Reversal:
         return {path: blob}
 
     def _was_rewritten(self, path: str, after: Tree, before: Tree) -> bool:
-        old, new, current = (text.decode(side.read(path) or b"") for side in (before, after, self.tree))
+        old, new, current = (text.readable(side.read(path) or b"") for side in (before, after, self.tree))
         return bool(line_merge.rewritten(new, current) - set(old.split("\n")))
 
     def cancel_events(self, protect_later_work: bool) -> None:
@@ -138,7 +140,11 @@ def commit(tx: Transaction, revision: str = "") -> Json:
                 break
     if entry["commit"] in imports or entry["action"] == "import" or len(entry["parents"]) > 1:
         return undo_import.run(tx, entry)
-    if not entry["parents"] or entry["action"] == "purge" or not tx.git.is_ancestor(entry["commit"], tx.tree.commit):
+    if (
+        not entry["parents"]
+        or entry["action"] in ("purge", "upgrade")
+        or not tx.git.is_ancestor(entry["commit"], tx.tree.commit)
+    ):
         raise Refusal(
             f"There is nothing to undo in {entry['subject']!r}.", "choose another commit from `compounded log`."
         )

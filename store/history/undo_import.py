@@ -4,7 +4,7 @@ from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import imports_log, merge
-from compounded.store.model import event_format
+from compounded.store.model import event_format, layout
 from compounded.store.repo import commits, rewrite
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
@@ -18,7 +18,7 @@ def _replay(tree: Tree, commit: rewrite.Commit, imported: Tree) -> Tree:
     before, after = Tree(tree.objects, commit.parents[0]), Tree(tree.objects, commit.id)
     changes: Changes = {}
     for path, blob in commit.changes.items():
-        if path.startswith("events/"):
+        if layout.area(path) == "event":
             known = {event["id"] for event in event_format.parse(before.read(path))}
             new = [event for event in event_format.parse(after.read(path)) if event["id"] not in known]
             changes[path] = Blob.of(event_format.render([*event_format.parse(tree.read(path)), *new]))

@@ -36,16 +36,23 @@ def choose_kinds(names: str) -> list[Kind]:
     return list({by_name[name].name: by_name[name] for name in wanted}.values()) if names else list(KINDS.values())
 
 
+def _redacted(value: object) -> object:
+    if isinstance(value, dict):
+        return {secrets.redact(key): _redacted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    return secrets.redact(value) if isinstance(value, str) else value
+
+
 def _sanitized(kind: Kind, record: Json) -> Json:
-    clean = {field: value for field, value in record.items() if field not in _PRIVATE}
+    clean: Json = {field: _redacted(value) for field, value in record.items() if field not in _PRIVATE}
     if clean.get("assignee"):
         clean["assignee"] = "REDACTED"
     if kind.name == "knowledge":
         clean["value"] = "REDACTED"
     if len(clean.get("reasoning", "")) > 100:
         clean["reasoning"] = clean["reasoning"][:100] + "..."
-    redacted: Json = json.loads(secrets.redact(json.dumps(clean)))
-    return redacted
+    return clean
 
 
 def collect(

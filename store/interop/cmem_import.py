@@ -62,6 +62,10 @@ def _summary(name: str, content: str) -> Json:
     }
 
 
+def _read(path: str) -> str:
+    return text.decode(files.read_input(path, limits.DOCUMENT), path)
+
+
 def read_folder(folder: str) -> Json:
     """memory.json with the summaries, manual sections and config beside it."""
     data: Json = {}
@@ -72,12 +76,10 @@ def read_folder(folder: str) -> Json:
         if newest := next((path for path in backups if any(files.load(path).get(name) for name in COLLECTIONS)), None):
             raise Refusal(f"{folder} has no memory.json, but it has a backup.", f"run `compounded import {newest}`.")
     names = [name for name in files.names(f"{folder}/summaries") if name.endswith(".md") and not name.startswith(".")]
-    contents = {name: text.decode(files.read_input(f"{folder}/summaries/{name}", limits.DOCUMENT)) for name in names}
-    data["summaries"] = [_summary(name, content) for name, content in contents.items()]
-    manual = text.decode(files.read(os.path.join(os.path.dirname(os.path.abspath(folder)), "CLAUDE.md")) or b"")
-    data["manualSections"] = {
-        name: body.strip() for name, body in _MANUAL.findall(manual[: limits.DOCUMENT]) if body.strip()
-    }
+    data["summaries"] = [_summary(name, _read(f"{folder}/summaries/{name}")) for name in names]
+    claude_md = os.path.join(os.path.dirname(os.path.abspath(folder)), "CLAUDE.md")
+    manual = _read(claude_md) if "MANUAL SECTION" in text.readable(files.read(claude_md) or b"") else ""
+    data["manualSections"] = {name: body.strip() for name, body in _MANUAL.findall(manual) if body.strip()}
     data["config"] = config_format.parse(files.read(f"{folder}/config.json"), f"{folder}/config.json")
     return data
 

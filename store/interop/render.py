@@ -23,15 +23,12 @@ OPTED_IN = "render.json"
 
 def with_block(data: bytes, block: str, name: str) -> bytes:
     """The file with our block put in or replaced. Every other byte stays, whatever the encoding and line ends."""
-    encoding = text.encoding_of(data)
-    if encoding == "utf-16":
-        encoding = "utf-16-le" if data.startswith(b"\xff") else "utf-16-be"
-    encoding = encoding.removesuffix("-sig")
+    content, encoding = text.decode(data, name), text.encoding_of(data)
     begin, end, crlf = (part.encode(encoding) for part in (BEGIN, END, "\r\n"))
     newline = "\r\n" if crlf in data else "\n"
     inert = re.sub(r"(?<!\S)@(?=[\w~./])", r"\\@", block.replace("<!--", "&lt;!--"))  # An @path would import a file.
-    new = f"{BEGIN}\n{inert}\n{END}".replace("\n", newline).encode(encoding, "xmlcharrefreplace")
-    counts = data.count(begin), data.count(end), len(re.findall(r"<!-*\s*(?:BEGIN|END) COMPOUNDED", text.decode(data)))
+    new = f"{BEGIN}\n{inert}\n{END}".replace("\n", newline).encode(encoding, "replace")
+    counts = data.count(begin), data.count(end), len(re.findall(r"<!-*\s*(?:BEGIN|END) COMPOUNDED", content))
     if counts == (0, 0, 0):
         gap = newline * (0 if not data else 1 if data.endswith("\n".encode(encoding)) else 2)
         return data + gap.encode(encoding) + new + newline.encode(encoding)
@@ -41,7 +38,7 @@ def with_block(data: bytes, block: str, name: str) -> bytes:
 
 
 def _keep_if_foreign(store: Store, path: str) -> None:
-    if (data := files.read(path)) and _MARK not in text.decode(data):
+    if (data := files.read(path)) and _MARK not in text.readable(data):
         copy = store.local(f"set-aside/{files.random_id()}/{os.path.basename(path)}")
         files.write(copy, data, durable=True)
         store.tell(f"{path} was not written by compounded. A copy of it is kept as {copy}.")
@@ -92,7 +89,7 @@ def keep_current(store: Store, db: Database, changed: set[str]) -> None:
     touched = {path.split("/")[1] for path in changed}
     for top, name in files.load(store.local(OPTED_IN)).items():
         try:
-            if "COMPOUNDED" in text.decode(files.read(os.path.join(top, name)) or b""):
+            if "COMPOUNDED" in text.readable(files.read(os.path.join(top, name)) or b""):
                 here = state.find(store, top)
                 if not touched or not here.projects or touched.intersection(here.projects):
                     run(store, View(db, here))

@@ -76,12 +76,12 @@ def _folder(store: Store, path: str, request: Request) -> Importer:
 
 def _cmem_export(data: bytes, path: str) -> Json:
     limits.check_size(path, len(data), limits.IMPORT_FILE)
-    content, parsed = text.decode(data), None
+    content, parsed = text.readable(data), None
     if content.lstrip()[:1] in ("{", "["):
         parsed = documents.parse_json(data, path)
     elif any(f"{name}:" in content for name in cmem_import.COLLECTIONS):
         limits.check_size(path, len(data), limits.YAML_IMPORT)
-        parsed = loose_yaml.load(text.decode_file(data, path), path)
+        parsed = loose_yaml.load(text.decode(data, path), path)
     if not (isinstance(parsed, dict) and cmem_import.is_export(parsed)):
         raise Refusal(f"{path} is not a bundle, nor anything else that can be imported.", _KNOWN)
     return parsed

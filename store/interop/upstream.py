@@ -58,8 +58,8 @@ def _adopt(tx: Transaction, copies: list[OldSkill], seen: Changes, review: bool 
     folders.check_name(name)
     draft = SkillDraft(tx.store, tx.tree, name)
     # An archive has SKILL.md alone, with its line ends changed, so it may be a version that the store has in full.
-    known = {text.decode(ledger.main_file(tx.tree, name, version)) for version in draft.skill.versions}
-    alone = [text.decode(blob.data or b"") for blob in old.folder.values()][:2]
+    known = {text.readable(ledger.main_file(tx.tree, name, version)) for version in draft.skill.versions}
+    alone = [text.readable(blob.data or b"") for blob in old.folder.values()][:2]
     if draft.keep(old.folder) in draft.skill.versions or (len(alone) == 1 and alone[0] in known):
         return False
     draft = SkillDraft(tx.store, tx.tree, name)
@@ -146,8 +146,8 @@ def bring(tx: Transaction, skills: list[OldSkill], preferences: bytes, review: b
     if unasked and not (consent or review or tx.store.caller.dry_run):
         raise NeedsConsent(f"These skills would run unasked: {', '.join(unasked)}.")
     validation.check_file(layout.USER, preferences)
-    current = text.decode(tx.tree.read(layout.USER) or b"")
-    merged = text_merge.merge("", current, text.decode(preferences))[0]
+    current = text.decode(tx.tree.read(layout.USER) or b"", layout.USER)
+    merged = text_merge.merge("", current, text.decode(preferences, layout.USER))[0]
     changed = not review and not set(merged.splitlines()) <= set(current.splitlines())
     if changed:
         changes: Changes = {layout.USER: Blob.of(text.encode(merged))}

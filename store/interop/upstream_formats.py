@@ -46,7 +46,7 @@ def _database(store: Store, root: str) -> tuple[dict[str, Json], list[Json]]:
                 shutil.copyfile(f"{root}/{name}", f"{folder}/{name}")
         try:
             with closing(sqlite3.connect(f"{folder}/trust.db")) as db:
-                db.row_factory, db.text_factory = sqlite3.Row, text.decode
+                db.row_factory, db.text_factory = sqlite3.Row, text.readable
                 rows = {row["name"]: dict(row) for row in db.execute("SELECT * FROM skills")}
                 return rows, [dict(row) for row in db.execute("SELECT * FROM events ORDER BY timestamp, id")]
         except sqlite3.Error as error:
@@ -55,21 +55,21 @@ def _database(store: Store, root: str) -> tuple[dict[str, Json], list[Json]]:
 
 
 def _note(folder: str, name: str) -> str:
-    return text.decode(files.read(f"{folder}/{name}") or b"").strip()
+    return text.decode(files.read(f"{folder}/{name}") or b"", f"{folder}/{name}").strip()
 
 
 def read_home(store: Store, root: str) -> list[OldSkill]:
     rows, events = _database(store, root)
-    pins, skills = _note(f"{root}/skills", ".pinned").split(), []
+    pins, skills = text.readable(files.read(f"{root}/skills/.pinned") or b"").split(), []
     for tier in layout.TIERS:
         for name in files.names(f"{root}/skills/.{tier}"):
             place = f"{root}/skills/.{tier}/{name}"
             try:
                 folder = folders.read(place)
+                notes = {note[1:]: _note(place, note) for note in (*NOTES, folders.REASON_FILE)}
             except Refusal as refusal:
                 store.tell(f"{name} was not migrated: {refusal.cause}")
                 continue
-            notes = {note[1:]: _note(place, note) for note in (*NOTES, folders.REASON_FILE)}
             row = {**rows.get(name, {}), **{key: value for key, value in notes.items() if value}}
             if folder:
                 skills.append(

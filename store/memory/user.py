@@ -18,10 +18,15 @@ if TYPE_CHECKING:
 def read(store: Store, limit: int) -> Preferences:
     """The file on disk, so that it works without git. One that cannot be committed gives way to the last commit's."""
     data = files.read(store.path(layout.USER)) or b""
-    content = text.decode(data[: limits.DOCUMENT])
-    if "\0" in content or secrets.find(content):
-        with snapshot(store) as tree:
-            content = text.decode(tree.read(layout.USER) or b"")
+    try:
+        limits.check_size(layout.USER, len(data), limits.DOCUMENT)
+        secrets.check(layout.USER, data)
+        content = text.decode(data, layout.USER)
+    except Refusal:
+        from compounded.store.model import format_1
+
+        with snapshot(store) as tree:  # The store may not have been upgraded yet.
+            content = text.readable(format_1.in_utf8(tree.read(layout.USER) or b""))
     return Preferences(content.strip(), limit)
 
 
@@ -32,7 +37,7 @@ def add(tx: "Transaction", addition: str) -> Preferences:
         raise Refusal("There is nothing to add.", 'try `compounded user add "I prefer pnpm"`.')
     line = line if line.startswith(("- ", "* ", "#")) else f"- {line}"
     limit = config.load(tx.store).memory_user_char_limit
-    current = text.decode(tx.tree.read(layout.USER) or b"").rstrip()
+    current = text.decode(tx.tree.read(layout.USER) or b"", layout.USER).rstrip()
     if any(f"\n{form}\n" in f"\n{current}\n" for form in (line, addition.strip())):
         return Preferences(current.strip(), limit)
     content = f"{current}\n{line}".lstrip("\n")

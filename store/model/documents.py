@@ -47,7 +47,7 @@ def _as_we_write(front: str) -> Json | None:
 
 def parse(data: bytes, name: str) -> Document:
     limits.check_size(name, len(data), limits.DOCUMENT)
-    content = text.decode_file(data, name)
+    content = text.decode(data, name)
     match = re.match(_FENCES, content)
     if not match:
         if content.lstrip().startswith("---\n"):
@@ -74,7 +74,7 @@ def check_nesting(value: Any, name: str) -> None:
 
 def parse_json(data: bytes, name: str) -> Any:
     try:
-        value = json.loads(text.decode_file(data, name), parse_constant=lambda _: None)
+        value = json.loads(text.decode(data, name), parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         raise Refusal(
             f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.", "mend it there."

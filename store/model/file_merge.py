@@ -18,7 +18,7 @@ from compounded.store.model import (
 )
 from compounded.store.model.documents import Document
 
-LINE = "line"
+LINE, WHOLE = "line", "file"
 _ABSENT: Any = object()
 _EARLIEST = {"createdAt", "firstSeen", "startTime", "timestamp"}
 _SETS = {"remotes", "roots", "linked", "examples", "alternatives", "patches", "squashes"}
@@ -68,8 +68,8 @@ def _lines(*sides: str) -> tuple[str, list[Conflict]]:
     return content, [Conflict(LINE, *pair) for pair in lost]
 
 
-def _text(_: str, sides: list[bytes]) -> Merged:
-    content, conflicts = _lines(*map(text.decode, sides))
+def _text(path: str, sides: list[bytes]) -> Merged:
+    content, conflicts = _lines(*(text.decode(side, path) for side in sides))
     return text.encode(content), conflicts
 
 
@@ -98,12 +98,20 @@ def _events(_: str, sides: list[bytes]) -> Merged:
     return event_format.render(event for side in sorted(sides[1:]) for event in event_format.parse(side)), []
 
 
+def _carried(_: str, sides: list[bytes]) -> Merged:
+    """We cannot tell what its lines mean, so one side stays whole, and the other is kept as a conflict."""
+    other, kept = sorted(sides[1:])
+    return kept, [Conflict(WHOLE, *(side.decode(errors="surrogateescape") for side in (kept, other)))]
+
+
 _BY_AREA: dict[str | None, Callable[[str, list[bytes]], Merged]] = {
     "user": _text,
     "readme": _text,
     "record": _record,
     "topic": _topic,
     "config": _config,
+    "format": _json,
+    None: _carried,
     "project": _json,
     "branch": _json,
     "event": _events,

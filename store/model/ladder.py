@@ -211,6 +211,7 @@ _RULES: dict[str, Callable[[Skill, Version, SkillEvent], Skill]] = {
     "unpinned": lambda skill, _, __: skill._replace(pinned=False),
 }
 INTRODUCING = ("proposed", "edited", "adopted")
+_KNOWN = {*_RULES, "cancelled", "refused", "history"}  # Any other is a later release's, and counts for nothing here.
 
 
 def step(skill: Skill, event: SkillEvent) -> Skill:
@@ -229,7 +230,10 @@ def step(skill: Skill, event: SkillEvent) -> Skill:
 
 def uncancelled(events: Iterable[SkillEvent]) -> list[SkillEvent]:
     """Each event once, in order, less those that an undo has cancelled."""
-    ordered = sorted({event["id"]: event for event in events}.values(), key=lambda event: (event["clock"], event["id"]))
+    ordered = sorted(
+        {event["id"]: event for event in events if event["type"] in _KNOWN}.values(),
+        key=lambda event: (event["clock"], event["id"]),
+    )
     cancelled: set[str] = set()
     for event in reversed(ordered):  # Newest first, so that cancelling a cancellation brings its events back.
         if event["type"] == "cancelled" and event["id"] not in cancelled:

@@ -5,7 +5,7 @@ import re
 from compounded.store.base.errors import Refusal
 from compounded.store.model.kinds import KINDS
 
-FORMAT = 1
+FORMAT = 2
 USER = "USER.md"
 TIERS = ("proposed", "verified", "trusted", "autonomous", "rejected")
 SKILL_NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
@@ -54,6 +54,13 @@ def area(path: str) -> str | None:
     # Only patterns that start like the path are tried, which spares a hook from compiling the rest.
     candidates = (name for name, pattern in AREAS.items() if pattern[:3] in (path[:3], "(?:"))
     return next((name for name in candidates if re.fullmatch(AREAS[name], path)), None)
+
+
+def is_carried(path: str) -> bool:
+    """Whether a file of no kind that we know may be a later release's. It is then kept and merged untouched."""
+    top = path.partition("/")[0].lower()
+    is_ours_alone = top in ("cache", "logs") or top.startswith((".", "trust.db")) or path in FOLDERS
+    return area(path) is None and not is_ours_alone and not path.startswith(tuple(f"skills/.{tier}" for tier in TIERS))
 
 
 def is_litter(name: str) -> bool:

@@ -19,11 +19,11 @@ def check_file(path: str, data: bytes, name: str = "") -> None:
     """`name` is what a refusal calls the file, by default its path."""
     name = name or path
     area = layout.area(path)
-    if area is None:
+    if area is None and not layout.is_carried(path):
         raise Refusal(f"{path} is not a file that the store holds.", "move it elsewhere.")
     if area == "user":
         limits.check_size(path, len(data), limits.DOCUMENT)
-        text.decode_file(data, path)
+        text.decode(data, path)
     elif area == "config":
         config_format.validate(data)
     elif area == "record":
@@ -33,7 +33,7 @@ def check_file(path: str, data: bytes, name: str = "") -> None:
     elif area == "event":
         for number, line in enumerate(data.splitlines(), 1):
             check(area, documents.parse_json(line, f"{path}, line {number},"), f"{path}, line {number},")
-    elif area not in ("skill", "version", "readme"):
+    elif area not in (None, "skill", "version", "readme"):
         check(area, documents.parse_json(data, path), path)
 
 

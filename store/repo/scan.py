@@ -56,8 +56,12 @@ def _is_idle(store: Store) -> bool:
     return not writing and not files.names(store.local("spool"))
 
 
+def is_outdated(store: Store) -> bool:
+    return files.load(store.path("format.json")).get("version") in range(1, layout.FORMAT)
+
+
 def nothing_waits(store: Store) -> bool:
-    return _is_idle(store) and unedited(store, fingerprint(store))
+    return _is_idle(store) and not is_outdated(store) and unedited(store, fingerprint(store))
 
 
 def nothing_waits_for(store: Store, skill: str) -> bool:

@@ -42,9 +42,16 @@ class Transaction:
         self.commit_all([(message, changes)], seen, merge)
 
     def commit_all(
-        self, steps: Sequence[tuple[CommitMessage, Changes]], seen: Changes | None = None, merge: str = ""
+        self,
+        steps: Sequence[tuple[CommitMessage, Changes]],
+        seen: Changes | None = None,
+        merge: str = "",
+        keep_edits: bool = False,
     ) -> None:
-        """Make several commits, which land together or not at all."""
+        """Make several commits, which land together or not at all.
+
+        With `keep_edits`, an uncommitted edit of one of their files stays on disk instead of refusing them.
+        """
         total: Changes = {}
         parts: list[bytes] = []
         for message, changes in steps:
@@ -56,7 +63,7 @@ class Transaction:
             parts.append(commits.stream(MAIN, commits.header(signed), parents, changes))
             total |= changes
         data = b"".join(parts) + b"done\n"
-        self._land(total, seen or {}, lambda: self.git.run("fast-import", "--quiet", "--done", stdin=data))
+        self._land(total, seen or {}, lambda: self.git.run("fast-import", "--quiet", "--done", stdin=data), keep_edits)
         self.made += len(steps)
         self.subjects += [text.one_line(message.subject, 120) for message, _ in steps]
 
@@ -85,13 +92,13 @@ class Transaction:
             return
         before = b""
         for path, blob in changes.items():
-            if blob and blob.data is not None and secrets.find(text.decode(blob.data)):
+            if blob and blob.data is not None and secrets.find(text.readable(blob.data)):
                 secrets.check(blob.label or path, blob.data, self.tree.read(path) or b"")
                 before += blob.data
         if any(changes.values()):
             secrets.check("The text", text.encode("\n".join([message.subject, message.reason, *changes])), before)
 
-    def _land(self, changes: Changes, seen: Changes, move_ref: Callable[[], object]) -> None:
+    def _land(self, changes: Changes, seen: Changes, move_ref: Callable[[], object], keep_edits: bool = False) -> None:
         if self.store.caller.dry_run:
             self.tree = self.tree.changed(changes)
             return
@@ -100,7 +107,8 @@ class Transaction:
         for path, new in {**{path: self.tree.get(path) for path in seen}, **changes}.items():
             old, found = seen.get(path, self.tree.get(path)), worktree.read(self.store.path(path))
             if found and not (same(found, old) or same(found, new)):
-                self._clear_the_way(path)
+                if not keep_edits:
+                    self._clear_the_way(path)
                 found = None
             journal[path] = {"found": _name(found), "new": _name(new)}
         files.save(self._journal, {"head": self.tree.commit, "paths": journal}, durable=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.base.errors import GitFailed
 from compounded.store.base.files import Json
+from compounded.store.model import layout
 from compounded.store.repo.gateway import Git, read_ref
 from compounded.store.repo.store import Store
 
@@ -160,6 +161,10 @@ class Tree:
         found = self.objects.differences(None, self._stored(folder), folder)
         found |= {path: blob for path, blob in self.pending.items() if path.startswith(prefix)}
         return {path: blob for path, blob in found.items() if blob}
+
+    def files_of(self, area: str, folder: str) -> dict[str, Blob]:
+        """The same without any that a later release has put among those of one area."""
+        return {path: blob for path, blob in self.files(folder).items() if layout.area(path) == area}
 
     def names(self, folder: str) -> list[str]:
         entry = self._stored(folder)

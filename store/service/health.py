@@ -160,7 +160,7 @@ def _schemas(reader: Reader) -> Iterator[Problem]:
         return
     with snapshot(store) as tree:
         for path, data in tree.objects.contents(tree.files()):
-            for finding in secrets.find(text.decode(data))[:1]:
+            for finding in secrets.find(text.readable(data))[:1]:
                 advice = "unless you allowed it, remove it with `compounded purge --text -`."
                 yield Problem(f"{path}, line {finding.line}, holds {finding.kind}.", advice, serious=False)
             try:
@@ -176,7 +176,9 @@ def _schemas(reader: Reader) -> Iterator[Problem]:
             stored = config_format.parse(tree.read(config_format.PATH))
         for key in stored.keys() - config_format.keys().keys():
             yield Problem(
-                f"config.json has a key {key!r} that means nothing.", "see `compounded config get`.", serious=False
+                f"config.json has a key {key!r} that this release does not know.",
+                "see `compounded config get`.",
+                serious=False,
             )
 
 

@@ -104,7 +104,7 @@ def diff(tree: Tree, name: str, old: str, new: str) -> str:
         one, other = before.get(path), after.get(path)
         if one and other and one.mode != other.mode:
             lines.append(f"{path}: mode {one.mode} -> {other.mode}")
-        sides = [text.decode(tree.objects.content(blob)) if blob else "" for blob in (one, other)]
+        sides = [text.readable(tree.objects.content(blob)) if blob else "" for blob in (one, other)]
         if any("\0" in side for side in sides):
             lines += [f"{path}: binary content differs"] * (sides[0] != sides[1])
         else:

@@ -50,7 +50,7 @@ class Finding(NamedTuple):
 def scan(folder: Folder) -> list[Finding]:
     findings = []
     for path, blob in sorted(folder.items()):
-        content = text.decode(blob.data or b"")
+        content = text.readable(blob.data or b"")
         for kind, pattern in _PATTERNS.items():
             if "\0" in content and kind == "hidden Unicode":
                 continue  # Any binary file has some by chance. A script with a NUL in it still runs.

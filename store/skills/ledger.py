@@ -17,7 +17,7 @@ _SEGMENT = 100  # Ticks of the logical clock in one file, which keeps each commi
 
 
 def events_of(tree: Tree, name: str) -> list[SkillEvent]:
-    segments = tree.files(f"events/{name}") if folders.is_name(name) else {}
+    segments = tree.files_of("event", f"events/{name}") if folders.is_name(name) else {}
     return [event for _, data in tree.objects.contents(segments) for event in event_format.parse(data)]
 
 

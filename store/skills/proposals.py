@@ -73,7 +73,7 @@ def _duplicates(tx: Transaction, name: str, body: str) -> list[checks.Finding]:
     bodies = {}
     for tier in RUNGS:
         for other in set(tx.tree.names(f"skills/.{tier}")) - {name}:
-            content = text.decode(tx.tree.read(f"skills/.{tier}/{other}/{skill_format.MAIN_FILE}") or b"")
+            content = text.readable(tx.tree.read(f"skills/.{tier}/{other}/{skill_format.MAIN_FILE}") or b"")
             bodies[other] = content.split("\n---", 1)[-1]
     twin = None if ledger.load(tx.tree, name).active else checks.near_duplicate(body, bodies)
     return [

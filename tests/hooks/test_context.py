@@ -8,7 +8,7 @@ START = {"source": "startup"}
 QUESTION = "why does redis still show availability?"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_user_md_reads_the_same_however_it_was_saved(me, encoding):
     write(me.store / "USER.md", "- café – “short”\r\n- answers\r\n".encode(encoding))
     for source in ("startup", "resume", "clear", "compact"):

@@ -118,7 +118,7 @@ def test_sessions_outside_the_host_rotate(me):
     assert me.json("task", "add", "d")["sessionId"] is None
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_record_edited_as_windows_saves_it_keeps_its_unknown_keys(me, encoding):
     key = me.json("task", "add", "old")["id"]
     path = next(me.store.glob("projects/*/task/*/*.md"))

@@ -4,7 +4,7 @@ import os
 import re
 
 from compounded.hooks.handlers import instructions
-from compounded.store.base import files, system
+from compounded.store.base import files, system, text
 
 # The skills that the client itself lists, as of 2.1.358.
 _BUNDLED = {
@@ -55,7 +55,7 @@ def _project_files(folder: str) -> list[str]:
 
 
 def _with_imports(path: str, depth: int = 4) -> list[str]:
-    content = instructions.read(path)
+    content = text.readable(instructions.read(path)).strip()
     imports = (
         re.findall(r"(?<!\S)@(\S*[^\s.,;:)])", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", content))
         if "@" in content

@@ -37,7 +37,7 @@ def _moved_by_git(tx: Transaction) -> list[str]:
         return list(tx.tree.files("skills"))
     tx.store.changed.update(changed)
     for path, data in tx.objects.contents({path: blob for path, blob in changed.items() if blob and last}):
-        for finding in secrets.find(text.decode(data))[:1]:
+        for finding in secrets.find(text.readable(data))[:1]:
             tx.store.tell(
                 f"Your own git commit put what looks like {finding.kind} in {path}, line {finding.line}. "
                 "Remove it with `compounded purge --text -` before you export or sync."
@@ -94,7 +94,13 @@ def _check(tx: Transaction, path: str, found: Blob | None) -> None:
         raise Refusal(f"{path} {reason}.", "rename it.")
     if found.data is None:
         raise Refusal(f"{path} is a link, or is too large.", "put a plain file in its place.")
-    if layout.area(path) not in (*_EDITABLE, None):
+    if layout.area(path) is None and not tx.tree.get(path):
+        raise Refusal(f"{path} is not a file that the store holds.", "move it elsewhere.")
+    if layout.area(path) is None:
+        raise Refusal(
+            f"{path} is of a kind that only a later release can check.", "upgrade compounded, or take the edit back."
+        )
+    if layout.area(path) not in _EDITABLE:
         raise Refusal(f"{path} is written by compounded alone.", "run `compounded doctor --fix` to restore it.")
     if not tx.store.caller.allow_secret:
         secrets.check(path, found.data, tx.tree.read(path) or b"")

@@ -5,10 +5,22 @@ from contextlib import contextmanager, suppress
 
 from compounded.store.base.errors import Refusal
 from compounded.store.index import database
-from compounded.store.repo import schedule
+from compounded.store.repo import scan, schedule
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction, begin
 from compounded.store.service.upkeep import hand_edits, spooled
+
+
+def _upgrade(tx: Transaction) -> None:
+    """A large store takes too long for a hook, and serves in its old format meanwhile."""
+    if not scan.is_outdated(tx.store):
+        return
+    if tx.store.caller.impatient and tx.store.is_large:
+        schedule.at_most_every(tx.store, "upgrade", 60)
+    else:
+        from compounded.store.repo import formats
+
+        formats.upgrade(tx)
 
 
 @contextmanager
@@ -17,6 +29,7 @@ def transaction(store: Store, thorough: bool) -> Iterator[Transaction]:
     with begin(store) as tx:
         try:
             if not store.caller.dry_run:
+                _upgrade(tx)
                 hand_edits.catch_up(tx, thorough)
                 spooled.drain(tx)
                 tx.subjects.clear()

@@ -1,0 +1,35 @@
+"""Bringing a store, or a commit of one, from an earlier format to this release's."""
+
+from collections.abc import Iterable
+
+from compounded.store.base import files
+from compounded.store.model import layout
+from compounded.store.repo.commits import NO_SESSION, CommitMessage
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Blob, Changes, Tree
+
+
+def upgraded(tree: Tree, only: Iterable[str] | None = None) -> Tree:
+    """The tree with its files, or `only` some, as this format holds them."""
+    stamp = tree.json("format.json")
+    if stamp.get("version", layout.FORMAT) >= layout.FORMAT:
+        return tree
+    from compounded.store.model import format_1
+
+    found = tree.files() if only is None else {path: blob for path in only if (blob := tree.get(path))}
+    blobs = {path: blob for path, blob in found.items() if format_1.concerns(path)}
+    changes: Changes = {"format.json": Blob.of(files.pretty({**stamp, "version": layout.FORMAT}))}
+    for path, data in tree.objects.contents(blobs):
+        if (new := format_1.converted(path, data)) != data:
+            changes[path] = Blob.of(new, blobs[path].mode)
+    return tree.changed(changes)
+
+
+def upgrade(tx: Transaction) -> None:
+    """One commit. A skill keeps its version's id, and so its record, when its SKILL.md is converted."""
+    if changes := upgraded(tx.tree).changes_from(tx.tree):
+        converted = sorted(changes.keys() - {"format.json"})
+        reason = f"Converted, with the old bytes kept in history: {', '.join(converted)}." if converted else ""
+        message = CommitMessage("upgrade", f"store: format {layout.FORMAT}", reason, session=NO_SESSION)
+        with tx.acting_as(tx.store.caller._replace(allow_secret=True)):  # Whatever they hold, they held before.
+            tx.commit_all([(message, changes)], keep_edits=True)
