@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support.machine import Machine, base_environment, wait_for_background
+from support.machine import TOOLS, Machine, base_environment, wait_for_background
+from support.terminal import Terminal
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=20_000, deadline=None, database=None)
@@ -73,3 +74,43 @@ def wheels(require):
 def wheel_python(require):
     """A Python, outside the checkout, into which `make test` has installed the built wheel without extras."""
     return Path(require(OUTER_ENVIRONMENT.get("WHEEL_PYTHON"), "the wheel is not installed: run `make test`"))
+
+
+@pytest.fixture
+def pair(me, other):
+    """Two machines with one project and the same memory."""
+    me.repository(remote="https://example.com/team/app")
+    other.repository(remote="git@example.com:team/app.git")
+    me.ok("user", "add", "shared line")
+    me.ok("task", "add", "shared task")
+    me.propose("deploy", "verified")
+    me.send_to(other)
+    return me, other
+
+
+@pytest.fixture
+def feature(me):
+    """A task made on a branch before its commits, which compounded never sees being made."""
+    me.repository()
+    me.git("checkout", "-b", "feature")
+    me.ok("task", "add", "on feature")
+    me.commit("a.txt")
+    me.commit("b.txt")
+    me.git("checkout", "main")
+    return me
+
+
+@pytest.fixture
+def terminal(me, require):
+    require(TOOLS["tmux"], "tmux is not installed")
+    me.ok("config", "set", "autoBackup", "false")
+    me.ok("user", "add", "first")
+    return lambda *arguments, **env: Terminal(me, [me.program, *arguments], **env)
+
+
+@pytest.fixture
+def in_session(hooked):
+    """A session has started, with an autonomous skill and a trusted one."""
+    hooked.propose("deploy", "autonomous")
+    hooked.propose("notes", "trusted")
+    hooked.hook("SessionStart", source="startup")

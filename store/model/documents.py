@@ -34,9 +34,12 @@ def _as_we_write(front: str) -> Json | None:
     fields = {}
     for line in front.split("\n")[:-1]:
         key, _, value = line.partition(": ")
-        if not _is_plain(key):
-            return None
         try:
+            if line.startswith('"'):
+                key, end = json.JSONDecoder().raw_decode(line)
+                value = line[end:].removeprefix(": ")
+            elif not _is_plain(key):
+                return None
             fields[key] = json.loads(value)
         except (ValueError, RecursionError):
             return None

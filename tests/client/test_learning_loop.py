@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from support.machine import TOOLS, skill_text, write
+from support.machine import TOKEN, TOOLS, skill_text, write
 from support.mock_api import answer, call, failure, say
 
 HINT = "a request to write release notes from merged pull requests"
@@ -121,3 +121,12 @@ def test_the_selector_adds_to_the_next_prompt_and_its_failure_costs_nothing(host
     host.api.background = failure(529)
     host.turn("where does the seed vault key hang?")
     assert host.api.saw("MARKER") and host.json("status", "--debug")["debug"]["selector"]["failed"] == 1
+
+
+def test_a_secret_in_the_next_message_does_not_reach_the_judge(host):
+    host.propose("notes", "autonomous")
+    host.api.background = answer(outcome="clean")
+    session = host.turn("write them", call("Skill", skill="learned:notes"), say("done"))
+    host.turn(f"thanks, now deploy with {TOKEN}", say("done"), resume=session)
+    sent = json.dumps(host.api.background_requests)
+    assert "now deploy with" in sent and TOKEN[4:] not in sent

@@ -48,3 +48,10 @@ class Terminal:
     def enter(self, text):
         self.type(text)
         self.press("Enter")
+
+
+def append(screen, words):
+    screen.wait("NORMAL")
+    screen.press("G", "o")
+    screen.type(words)
+    screen.press("Escape")

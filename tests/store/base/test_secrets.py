@@ -5,7 +5,8 @@ import random
 import pytest
 
 from compounded.store.base import secrets
-from support.machine import TOKEN
+from support.history import holds
+from support.machine import TOKEN, write
 
 LINES = [base64.b64encode(random.Random(number).randbytes(48)).decode() for number in range(25)]
 KEY = "\n".join(["-----BEGIN RSA " + "PRIVATE KEY-----", *LINES, "c2hvcnQ=", "-----END RSA PRIVATE KEY-----"])
@@ -34,3 +35,67 @@ def test_a_sanitized_export_holds_no_secret(me):
     me.ok("decision", "Use a token", f"{'x' * 80} {TOKEN}", TOKEN, "--allow-secret")
     exported = me.ok("export", "-", "--format", "json", "--sanitized")
     assert json.loads(exported)["tasks"] and not [part for part in (*LINES, TOKEN[4:14]) if part in exported]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        TOKEN,
+        "AKIA" + "Q7R2M4X9T1B5N8KD",
+        "postgres://app:s3cr3tPw9@db.internal/x",
+        "sk-ant-api03-" + "aZ9_" * 12,
+        "-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow1B" * 9,
+    ],
+    ids=["github", "aws", "url", "anthropic", "key"],
+)
+def test_a_secret_stops_at_every_door(me, value):
+    doors = [
+        ("user", "add", value),
+        ("decision", "x", "y", value),
+        ("knowledge", "add", value, "x"),
+        ("memory", "write", "x", "--description", "d", "--text", value),
+        ("import", write(me.cwd / "in.json", {"tasks": [{"description": value}]})),
+    ]
+    for door in doors:
+        error = me.refused(*door)
+        assert "looks like" in error and value[-12:] not in error
+    assert holds(me, value[-12:]) == []
+    me.ok(*doors[0], "--allow-secret")
+    me.ok("user", "add", "an allowed secret does not block later changes")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "ghp_your_github_token",
+        "ghp_" + "x" * 36,
+        "AKIAIOSFODNN7EXAMPLE",
+        "https://user:${PASSWORD}@host/x",
+        "postgres://user:password@localhost",
+        "a94a8fe5ccb19ba61c4c0873d391e987982fbbd3",
+        "123e4567-e89b-12d3-a456-426614174000",
+        "http://localhost:8000/@me",
+        "task-" + "a1" * 20,
+    ],
+)
+def test_placeholders_hashes_and_ids_pass(value):
+    assert secrets.find(value) == []
+
+
+def test_a_hand_edit_with_a_secret_stays_on_disk_uncommitted_and_uninjected(me):
+    me.ok("user", "add", "safe")
+    edited = write(me.store / "USER.md", f"- safe\n- {TOKEN}\n")
+    reply = me.hook("SessionStart", source="startup")
+    assert TOKEN not in str(reply) and "safe" in str(reply) and "USER.md, line 2" in reply["systemMessage"]
+    assert holds(me, TOKEN) == [edited]
+    me.ok("status", "--allow-secret")
+    me.assert_sound()
+
+
+def test_a_secret_in_the_persons_own_commit_is_pointed_out(me):
+    me.ok("user", "add", "first")
+    write(me.store / "USER.md", f"- {TOKEN}\n")
+    me.store_git("commit", "-am", "Mine")
+    assert "GitHub token in USER.md" in me.run("status").err
+    report = me.ok("doctor")
+    assert "GitHub token" in report and TOKEN not in report

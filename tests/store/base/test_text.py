@@ -43,3 +43,9 @@ def test_every_other_door_names_the_file(me):
     assert "AGENTS.md is not UTF-8" in me.hook("SessionStart", source="startup")["systemMessage"]
     assert "not UTF-8" in me.refused("memory", "write", "a", "--description", "b", stdin=bad)
     assert "not UTF-8" in me.refused("user", "add", "caf\udce9")
+
+
+@pytest.mark.parametrize("cluster", ["👨‍👩‍👧", "🇯🇵", "e\u0301", "👍🏽"])
+def test_a_cut_never_splits_a_cluster(cluster):
+    for limit in range(1, 20):
+        assert text.cut(cluster * 20, limit) == cluster * (limit // len(cluster))

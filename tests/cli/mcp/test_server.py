@@ -1,0 +1,43 @@
+import asyncio
+import json
+
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+from support.machine import TOKEN, skill_text
+
+
+def test_the_official_client_lists_and_calls_every_mcp_tool(me):
+    key = me.json("task", "add", "existing")["id"]
+    calls = {
+        "write_memory": ({"name": "tax", "content": "Round per night", "description": "Occupancy tax rounding"}, "tax"),
+        "read_memory": ({"name": "tax"}, "Round per night"),
+        "search_memory": ({"query": "night"}, "tax"),
+        "recall": ({"query": "how is occupancy tax rounded?"}, "Round per night"),
+        "add_decision": ({"decision": "SQLite", "reasoning": "offline"}, "offline"),
+        "add_task": ({"description": "new", "priority": "high"}, "high"),
+        "add_pattern": ({"pattern": "flaky", "description": "at midnight"}, "frequency"),
+        "add_knowledge": ({"key": "port", "value": "007"}, '"007"'),
+        "update_record": ({"kind": "task", "id": key, "fields": {"status": "completed"}}, "completedAt"),
+        "list_records": ({"kind": "task"}, "new"),
+        "propose_skill": ({"content": skill_text("deploy"), "hint": "a deploy"}, '"proposed"'),
+    }
+
+    async def talk():
+        server = StdioServerParameters(command=me.program, args=["mcp"], env=me.env, cwd=me.cwd)
+        async with stdio_client(server) as streams, ClientSession(*streams) as client:
+            await client.initialize()
+            assert {tool.name for tool in (await client.list_tools()).tools} == set(calls)
+            for name, (arguments, expected) in calls.items():
+                result = await client.call_tool(name, arguments)
+                assert not result.is_error and expected in result.content[0].text and json.loads(result.content[0].text)
+            words = (f"night {chr(97 + number % 26) * (3 + number // 26)}ing" for number in range(100))
+            searches = await asyncio.gather(*(client.call_tool("search_memory", {"query": one}) for one in words))
+            assert all("tax" in result.content[0].text for result in searches)
+            assert (await client.call_tool("list_records", {"kind": "nonsense"})).is_error
+            refused = await client.call_tool("add_task", {"description": TOKEN})
+            assert (
+                refused.is_error and "GitHub token" in refused.content[0].text and TOKEN not in refused.content[0].text
+            )
+
+    asyncio.run(talk())
+    assert me.tasks() == ["new"]

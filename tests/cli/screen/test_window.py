@@ -1,0 +1,38 @@
+from support.machine import write
+from support.terminal import append
+
+
+def test_every_tab_of_the_memory_screen(me, terminal):
+    me.topic("seeds", "種子の保管 " * 20, "Keep them frozen")
+    me.ok("task", "add", "Unrelated chore")
+    me.propose("deploy", "trusted", body="old step")
+    me.propose("deploy", body="new step")
+    write(me.cwd / "AGENTS.md", "rule\r\n")
+    with terminal("memory") as screen:
+        assert "q quit" in screen.wait("7 of 1500")
+        screen.press("Down", "Enter")
+        append(screen, "another")
+        screen.enter(":wq")
+        screen.wait("Auto-memory")
+        screen.press("Down", "Down", "Enter")
+        screen.wait("memory.auto = false")
+        screen.press("Down", "Enter")
+        screen.wait("Topic folder: ")
+        screen.press("/")
+        screen.enter("frozen")
+        assert "Unrelated" not in screen.wait("Keep them frozen")
+        screen.press("3")
+        assert "-old step" in screen.wait("+new step")
+        for key, result in (
+            ("a", "goes live"),
+            ("p", "pinned at"),
+            ("d", "trusted -> verified"),
+            ("r", "verified -> rejected"),
+        ):
+            screen.press(key)
+            screen.wait(result)
+        screen.press("Tab", "u", "y")
+        screen.wait("undo: skill(deploy)")
+        screen.press("q")
+        screen.wait("EXITED 0")
+    assert (me.cwd / "AGENTS.md").read_bytes() == b"rule\r\nanother\r\n" and me.skill("deploy")["tier"] == "verified"

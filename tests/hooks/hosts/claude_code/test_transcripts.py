@@ -1,0 +1,38 @@
+import json
+from pathlib import Path
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from compounded.hooks.hosts.claude_code import model, transcripts
+from compounded.hooks.learning import calls
+from support.machine import write
+from support.strategies import values
+
+
+@given(
+    st.lists(
+        values(
+            "type",
+            "message",
+            "content",
+            "text",
+            "input",
+            "name",
+            "is_error",
+            "toolDenialKind",
+            "usage",
+            "api_error_status",
+            "subtype",
+        ),
+        max_size=4,
+    ),
+    st.binary(max_size=20),
+)
+def test_transcripts_and_model_replies(rows, noise):
+    wrapped = [{"type": "user", "message": {"content": [row]}, "mark": "tool_use"} for row in rows]
+    data = noise + b"\n" + "\n".join(map(json.dumps, rows + wrapped)).encode() + noise
+    path = str(write(Path("transcript.jsonl").resolve(), data))
+    assert len(transcripts.turn(path, 0).calls) <= 2 * len(rows) and isinstance(transcripts.account(path, 0), str)
+    for row in rows:
+        assert calls.failure_of(model.read_reply(json.dumps(row)), "verdict")

@@ -1,0 +1,109 @@
+import pytest
+
+from support.branches import squash_a_child
+
+
+def merge(me, way):
+    if way != "fast-forward":
+        me.commit("main.txt")
+    if way == "rebase":
+        me.git("rebase", "main", "feature")
+        me.git("checkout", "main")
+    if way == "cherry-pick":
+        me.git("cherry-pick", "main..feature")
+    elif way == "squash":
+        me.git("merge", "--squash", "feature")
+        me.git("commit", "-m", "Squashed")
+    else:
+        me.git("merge", "--no-edit", "feature")
+
+
+@pytest.mark.parametrize("looked", [True, False])
+@pytest.mark.parametrize("deleted", [True, False])
+@pytest.mark.parametrize("way", ["merge", "fast-forward", "rebase", "squash", "cherry-pick"])
+def test_memory_becomes_project_wide_when_its_branch_lands(feature, way, deleted, looked):
+    me = feature
+    if looked:
+        assert me.tasks() == [] and me.tasks("--all-branches") == ["on feature"]
+    merge(me, way)
+    if deleted:
+        me.git("branch", "-D", "feature")
+    before = me.commits()
+    assert me.tasks() == me.tasks() == ["on feature"]
+    assert me.commits() == before + 1 and me.json("branch", "list")[0]["state"] == "merged"
+
+
+def test_a_merge_on_the_server_is_noticed_after_a_worktree_is_gone(me):
+    me.repository()
+    tree = me.home / "tree"
+    me.git("worktree", "add", "-b", "feature", tree)
+    me.ok("task", "add", "on feature", cwd=tree)
+    me.ok("knowledge", "add", "shared", "at once", cwd=tree)
+    me.commit("a.txt", cwd=tree)
+    assert me.tasks() == [] and "at once" in me.ok("knowledge", "get", "shared")
+    me.git("merge", "--squash", "feature")
+    me.git("commit", "-m", "Squashed")
+    me.git("worktree", "remove", tree)
+    me.git("branch", "-D", "feature")
+    assert me.tasks() == ["on feature"]
+
+
+def test_a_branch_with_no_commits_of_its_own_has_not_been_merged(me):
+    me.repository()
+    me.git("checkout", "-b", "feature")
+    me.ok("task", "add", "on feature")
+    me.git("checkout", "main")
+    me.commit()
+    me.git("checkout", "feature")
+    me.git("merge", "main")
+    assert me.tasks() == ["on feature"]
+    me.git("checkout", "main")
+    assert me.tasks() == []
+    me.git("branch", "-d", "feature")
+    assert me.tasks() == []
+
+
+def test_a_squash_that_holds_a_commit_added_on_the_server_is_noticed(feature):
+    me = feature
+    me.git("checkout", "--detach", "feature")
+    me.commit("review.txt")
+    me.git("update-ref", "refs/remotes/origin/feature", "HEAD")
+    me.git("checkout", "main")
+    me.git("merge", "--squash", "origin/feature")
+    me.git("commit", "-m", "Squashed")
+    assert me.tasks() == ["on feature"]
+
+
+def test_a_branch_lands_with_the_one_that_was_stacked_on_it(feature):
+    me = feature
+    squash_a_child(me, "main")
+    me.git("branch", "-D", "feature", "child")
+    assert me.tasks() == ["on child", "on feature"]
+
+
+def test_a_deleted_branch_that_is_restored_can_still_be_merged(feature):
+    me = feature
+    tip = me.git("rev-parse", "feature")
+    me.git("branch", "-D", "feature")
+    assert me.json("branch", "list")[0]["state"] == "retired"
+    me.git("checkout", "-b", "feature", tip)
+    me.commit("c.txt")
+    me.git("checkout", "main")
+    merge(me, "squash")
+    assert me.tasks() == ["on feature"]
+
+
+@pytest.mark.parametrize("way", ["--no-ff", "--ff"])
+def test_a_branch_that_was_merged_and_then_went_on_has_been_merged(feature, way):
+    me = feature
+    me.git("merge", way, "--no-edit", "feature")
+    me.git("checkout", "feature")
+    me.commit("later.txt")
+    me.ok("task", "add", "after the merge")
+    me.git("checkout", "main")
+    assert me.tasks() == ["on feature"]
+
+
+def test_taking_a_branchs_first_commit_is_not_merging_it(feature):
+    feature.git("merge", "feature~1")
+    assert feature.tasks() == []

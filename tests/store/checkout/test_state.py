@@ -1,0 +1,13 @@
+def test_reading_creates_nothing(me):
+    me.repository()
+    for command in (
+        ("task", "list"),
+        ("search", "x"),
+        ("stats",),
+        ("context",),
+        ("report",),
+        ("memory", "list"),
+        ("recall", "x y"),
+    ):
+        me.ok(*command)
+    assert not me.config.exists() and me.git("status", "--porcelain") == ""

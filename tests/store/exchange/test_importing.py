@@ -1,0 +1,63 @@
+import pytest
+
+from support.exchange import cross
+
+
+@pytest.mark.parametrize("name", ["all.bundle", "all.tar.gz"])
+def test_a_fresh_machine_gets_the_same_memory_and_history(me, other, name):
+    me.ok("user", "add", "one")
+    me.propose("deploy", "autonomous")
+    me.ok("skill", "use", "deploy")
+    me.ok("pin", "deploy")
+    me.ok("export", name)
+    assert "--force" in me.refused("export", name)
+    other.ok("status")
+    assert "deploy" in other.refused("import", me.cwd / name)
+    assert other.json("import", me.cwd / name, "--dry-run")["skills"] == ["deploy"] and other.commits() == 1
+    other.ok("import", me.cwd / name, "--yes")
+    assert other.json("skill", "list") == me.json("skill", "list") and other.json("log") == me.json("log")
+    assert not other.json("import", me.cwd / name)["changed"]
+    other.assert_sound()
+
+
+def test_both_sides_work_is_kept(pair):
+    me, other = pair
+    key = me.json("task", "list")[0]["id"]
+    for machine, word in ((me, "mine"), (other, "yours")):
+        machine.ok("user", "add", word)
+        machine.ok("user", "add", "both")
+        machine.ok("pattern", "add", "flaky", "again")
+        machine.ok("skill", "use", "deploy")
+        machine.ok("skill", "use", "deploy")
+    me.ok("task", "edit", key, "--priority", "high")
+    other.ok("task", "complete", key)
+    cross(me, other)
+    assert sorted(me.json("user", "show")["text"].split("\n")) == ["- both", "- mine", "- shared line", "- yours"]
+    task, skill = me.json("task", "show", key), me.skill("deploy")
+    assert (task["priority"], task["status"], skill["uses"], skill["tier"]) == ("high", "completed", 4, "trusted")
+    assert len(me.json("log")[0]["parents"]) == 2 and me.json("conflicts") == []
+    for machine in pair:
+        machine.ok("pattern", "add", "flaky", "again")
+    cross(me, other)
+    assert me.json("pattern", "list")[0]["frequency"] == 3
+
+
+def test_a_deletion_carries_over_but_never_over_an_edit(pair):
+    me, other = pair
+    edited, untouched = me.json("task", "list")[0]["id"], me.json("task", "add", "untouched")["id"]
+    me.send_to(other)
+    me.ok("task", "delete", edited)
+    me.ok("task", "delete", untouched)
+    other.ok("task", "edit", edited, "--priority", "low")
+    cross(me, other)
+    assert me.tasks() == ["shared task"]
+
+
+def test_unrelated_stores_merge_with_one_live_tier(me, other):
+    me.propose("deploy", "trusted", body="mine")
+    other.propose("deploy", "verified", body="yours")
+    for machine, body in ((me, "shared\nmine\n"), (other, "shared\nyours\n")):
+        machine.topic("style", "Style", body, "--global")
+    cross(me, other)
+    assert len(me.json("skill", "versions", "deploy")) == 2 and me.skill("deploy")["candidate"]
+    assert me.json("memory", "show", "style")["body"] == "shared\nmine\nyours\n"

@@ -1,0 +1,28 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from support.machine import write
+
+
+def test_two_machines_that_sync_at_once_converge(pair):
+    me, other = pair
+    remote = me.home / "remote.git"
+    me.git("init", "--bare", remote)
+    write(me.home / ".gitconfig", f'[url "{remote}"]\ninsteadOf = memory:\n[push]\ngpgSign = true\n')
+    me.ok("user", "add", "mine")
+    other.ok("user", "add", "yours")
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda job: job[0].spawn("sync", job[1]), ((me, "memory:"), (other, remote))))
+    assert [result.code for result in results] == [0, 0], results
+    me.ok("sync")
+    other.ok("sync")
+    assert me.json("log") == other.json("log") and "yours" in me.ok("user", "show")
+
+    other.ok("config", "set", "sync.auto", "true")
+    me.ok("user", "add", "later")
+    me.ok("sync")
+    other.hook("SessionStart", source="startup")
+    other.settle()
+    assert "later" in other.ok("user", "show")
+    remote.rename(me.home / "away")
+    result = other.run("sync")
+    assert result.code == 0 and "offline" in result.err

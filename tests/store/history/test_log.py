@@ -1,0 +1,30 @@
+def test_log_filters_show_and_why(me):
+    me.repository()
+    me.ok("user", "add", "first line")
+    earlier = me.json("log")[0]["commit"]
+    me.ok("user", "add", "second line", CLAUDECODE="1", CLAUDE_CODE_SESSION_ID="abc")
+    key = me.json("task", "add", "a task", CLAUDE_CODE_SESSION_ID="abc")["id"]
+    counts = [
+        len(me.json("log", *flags))
+        for flags in (
+            ["user"],
+            [key[:6]],
+            ["--session", "abc"],
+            ["--actor", "agent"],
+            ["--action", "task-add"],
+            ["--until", "yesterday"],
+            ["-n", "2"],
+        )
+    ]
+    assert counts == [3, 1, 2, 1, 1, 0, 2]
+    line = me.json("why", "second line")[0]
+    assert (line["actor"], line["session"]) == ("agent", "abc") and me.json("why", "USER.md:1")[0]["commit"] == earlier
+    assert "branch: main" in me.ok("why", key)
+    assert (
+        "+- first line" in me.ok("show", earlier[:7])
+        and "+a task" in me.ok("diff")
+        and "second" in me.ok("diff", f"{earlier}..")
+    )
+    assert me.json("show", "--at", earlier)["user"] == "- first line\n" and "a task" in me.ok("show", "--at", "today")
+    assert me.ok("show", "USER.md", "--at", earlier) == "- first line\n"
+    assert "only one way" in me.refused("log", "--since", "01/02/2026") and "no commit" in me.refused("show", "nothing")

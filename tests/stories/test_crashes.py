@@ -1,0 +1,56 @@
+import itertools
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from support import faults
+from support.machine import ROOT
+
+
+def crash(machine, step, *arguments):
+    command = [machine.python, ROOT / "tests/support/crash.py", str(step), *arguments]
+    return subprocess.run(command, env=machine.env, cwd=machine.cwd, capture_output=True).returncode
+
+
+def test_eight_writers_of_twenty_five_leave_two_hundred(me):
+    def writer(number):
+        return [me.spawn("task", "add", f"task {number}.{turn}").code for turn in range(25)]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(itertools.chain(*pool.map(writer, range(8)))) == {0}
+    assert len(me.tasks()) == 200 and me.commits() == 201 and len(me.json("project", "list")) == 1
+    me.assert_sound()
+
+
+def test_a_kill_at_every_step_of_a_tier_move_loses_nothing(me):
+    me.ok("config", "set", "autoBackup", "false")
+    me.propose("deploy", "trusted")
+    outcomes = set()
+    for step in itertools.count(1):
+        me.ok("trust", "deploy", "--to", "trusted")
+        code = crash(me, step, "demote", "deploy")
+        tier = me.skill("deploy")["tier"]
+        outcomes.add(tier)
+        assert [path.parent.name for path in me.store.glob("skills/*/deploy")] == [f".{tier}"]
+        me.assert_sound()
+        if code == 0:
+            break
+    assert tier == "verified" and outcomes == {"trusted", "verified"}
+    assert me.json("log", "--action", "hand-edit") == []
+
+
+def test_a_kill_at_every_step_of_creation_leaves_a_usable_store(me):
+    for step in itertools.count(1):
+        shutil.rmtree(me.store, ignore_errors=True)
+        code = crash(me, step, "user", "add", "first")
+        me.ok("user", "add", "second")
+        me.assert_sound()
+        if code == 0:
+            break
+    assert me.json("user", "show")["text"] == "- first\n- second"
+
+
+def test_random_kills_among_writers_lose_nothing_acknowledged(me):
+    me.ok("task", "add", "before")
+    acknowledged, errors = faults.kill_writers(me, kills=40, writers=8, seed=1)
+    assert errors == [] and faults.check(me, ["before", *acknowledged]) == []

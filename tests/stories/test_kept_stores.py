@@ -1,0 +1,68 @@
+"""Stores that earlier releases made. Their files are never made again: a change of format adds a new set."""
+
+import json
+import shutil
+import tarfile
+
+import pytest
+
+from compounded.store import VERSION
+from compounded.store.base import system
+from compounded.store.model import layout
+from compounded.store.model.kinds import KINDS
+from support import sample
+from support.machine import ROOT, write
+from support.matching import holds
+
+KEPT = ROOT / "tests/data/stores"
+FORMATS = [f"format-{number}" for number in range(1, layout.FORMAT + 1)]
+
+
+def unpack(me, name):
+    with tarfile.open(KEPT / f"{name}.tar.gz") as archive:
+        archive.extractall(me.config, filter="data")
+    me.store.chmod(0o700)
+
+
+@pytest.mark.parametrize("source", ["folder", "bundle"])
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_kept_store_opens_whole(me, name, source):
+    me.repository(remote=sample.REMOTE)
+    if source == "folder":
+        unpack(me, name)
+        shutil.rmtree(me.store / ".git/compounded/spool")
+    else:
+        me.ok("import", KEPT / f"{name}.bundle", "--yes")
+        me.ok("config", "set", "editor", "builtin")  # A local setting, which no bundle carries.
+    for question, expected in json.loads((KEPT / f"{name}.json").read_text()).items():
+        found = me.json(*question.split())
+        assert holds(found[-len(expected) :] if question == "log" else found, expected), question
+    assert me.json("recall", "why is availability cached?")[0]["name"] == "availability"
+    assert "error" not in [row["status"] for row in me.json("doctor")]
+    me.assert_sound()
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_kept_stores_spool_is_applied(me, name):
+    unpack(me, name)
+    assert me.skill("bump-dependency")["tier"] == "trusted"
+
+
+def test_the_newest_kept_store_has_every_kind_of_file(me):
+    unpack(me, FORMATS[-1])
+    paths = me.store_git("ls-files").splitlines()
+    assert {layout.area(path) for path in paths} == layout.AREAS.keys() - {"readme"}
+    assert {path.split("/")[2] for path in paths if layout.area(path) == "record"} == set(KINDS)
+    assert {path.split("/")[1][1:] for path in paths if layout.area(path) == "skill"} == set(layout.TIERS)
+
+
+def test_the_plugin_of_the_first_release_runs_and_refreshes_itself(me):
+    unpack(me, "format-1")
+    me.ok("install")
+    launcher = (KEPT / "format-1.launcher.txt").read_text().replace("DEFAULT_ENVIRONMENT", "{}")
+    write(me.plugin / "compounded/hooks/launch.py", launcher.replace("PACKAGE_FOLDERS", repr(system.package_folders())))
+    stamp = write(me.plugin / "installed.json", {"version": "2.0.0", "python": str(me.python), "store": str(me.store)})
+    reply = me.spawn_hook("SessionStart", me.payload("SessionStart", source="startup"))
+    assert "Metric units" in reply["hookSpecificOutput"]["additionalContext"] and VERSION in stamp.read_text()
+    call = me.payload("PreToolUse", tool_name="Skill", tool_input={"skill": "learned:release-notes"})
+    assert me.spawn_hook("PreToolUse", call)["hookSpecificOutput"]["permissionDecision"] == "allow"

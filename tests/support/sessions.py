@@ -1,0 +1,3 @@
+"""Shared by the tests of sessions."""
+
+START = {"source": "startup"}

@@ -1,0 +1,3 @@
+"""Shared by the tests of skills."""
+
+HINT = ("--hint", "a later request to deploy")
