@@ -138,10 +138,10 @@ def completing(kind: str) -> Completer:
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
 
-        from compounded.store.service import recalling
+        from compounded.store.service import browsing
 
         with suppress(Refusal):
-            return [name for name in App().read(recalling.names, kind) if name.startswith(typed) and name.isprintable()]
+            return [name for name in App().read(browsing.names, kind) if name.startswith(typed) and name.isprintable()]
         return []
 
     return complete

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from compounded.hooks import hosts
 from compounded.hooks.learning import judge, selector, verifier
-from compounded.hooks.protocol import Host
+from compounded.hooks.protocol.host import Host
 from compounded.store.base.files import Json
 from compounded.store.service import jobs
 from compounded.store.service.workspace import Writer

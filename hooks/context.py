@@ -1,15 +1,21 @@
 """What a handler works with."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol import Event, Host
 from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.model.session_state import SessionState
 from compounded.store.service import conversation
-from compounded.store.service.workspace import Writer
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol import Event
+    from compounded.hooks.protocol.host import Host
+    from compounded.store.base.files import Json
+    from compounded.store.model.session_state import SessionState
+    from compounded.store.service.workspace import Writer
 
 BACKGROUND = "compounded.hooks.background"
 

@@ -1,16 +1,22 @@
 """The entry point of every hook. It exits 0 whatever happens, and imports only what the event needs."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from compounded.hooks import hosts
 from compounded.hooks.context import Hook
-from compounded.hooks.protocol import Event, Host, Moment, Reply
-from compounded.store.base.files import Json
+from compounded.hooks.protocol import Event, Moment, Reply
 from compounded.store.model.caller import Caller
 from compounded.store.service.workspace import Workspace, Writer
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host
+    from compounded.store.base.files import Json
 
 _LOCK_WAIT = 0.4
 _HANDLERS: dict[Moment, tuple[str, str]] = {

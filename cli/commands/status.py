@@ -4,7 +4,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks.handlers import instructions
 from compounded.hooks.learning import calls, verifier
-from compounded.hooks.protocol import Host
+from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION
 from compounded.store.base import files, text
 from compounded.store.base.files import Json

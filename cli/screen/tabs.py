@@ -16,7 +16,7 @@ from compounded.store.model import layout
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import Tier
-from compounded.store.service import history, notes, recalling, skills, taking_back
+from compounded.store.service import browsing, history, notes, recalling, skills, taking_back
 from compounded.store.service.workspace import Reader
 
 _MOST = 300
@@ -73,7 +73,7 @@ def _notes(app: App, wanted: str) -> list[Item]:
     if wanted.strip():
         hits = [found.hit for found in app.read(recalling.find, wanted, kinds, False, _MOST)]
     else:
-        hits = app.read(recalling.newest, [kind for kind in kinds if kind != "session"], _MOST)
+        hits = app.read(browsing.newest, [kind for kind in kinds if kind != "session"], _MOST)
     return [
         Item(
             f"{hit.kind:11}{hit.title}",

@@ -1,13 +1,19 @@
 """Which of our commands the model may run in a shell. Pure functions. A command that is not listed is denied."""
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import command_line
-from compounded.hooks.handlers.command_line import Invocation
 from compounded.hooks.protocol import Reply
 from compounded.store.model import shell
 from compounded.store.model.kinds import KINDS
+
+if TYPE_CHECKING:
+    from compounded.hooks.handlers.command_line import Invocation
 
 _PROGRAMS = ("compounded", "cmem")
 # These run without a permission prompt.
@@ -79,12 +85,12 @@ def _name(invocation: Invocation) -> str:
     return " ".join(path).replace("memory-folder", "memory")
 
 
-def _objection(arguments: list[str], topics: bool) -> str | None:
+def _objection(arguments: list[str], topics: Callable[[], bool]) -> str | None:
     invocation = command_line.read(arguments)
     if not invocation.exists:
         return f"There is no command `compounded {' '.join(invocation.path)}`. `compounded help` lists them."
     name = _name(invocation)
-    if name == "memory write" and not topics:
+    if name == "memory write" and not topics():
         return "memory.auto is off, so the agent does not write topics. The person can switch it on."
     if name not in APPROVED | PERMITTED:
         return f"`compounded {name}` is for the person to run. Ask them to type it."
@@ -100,7 +106,7 @@ def _scripts(command: shell.Command) -> list[str]:
     return [" ".join(command.words[1:]), *fed] if command.words[0] == "eval" else [*command.words[1:], *fed]
 
 
-def _refusal(line: shell.Line, protected: list[str], topics: bool, depth: int = 0) -> str | None:
+def _refusal(line: shell.Line, protected: list[str], topics: Callable[[], bool], depth: int = 0) -> str | None:
     folder = ""
     for command in line.commands:
         if command.words[:1] in (["cd"], ["pushd"]):
@@ -125,7 +131,8 @@ def _is_one_plain_call(line: shell.Line) -> bool:
     return inert and words[:1] == ["compounded"] and _name(command_line.read(words[1:])) in APPROVED
 
 
-def judge(command: str, protected: list[str], topics: bool = True) -> Reply:
+def judge(command: str, protected: list[str], topics: Callable[[], bool] = lambda: True) -> Reply:
+    """`topics` tells whether the agent may write them."""
     line = shell.read(command)
     if reason := _refusal(line, protected, topics):
         return Reply(decision="deny", reason=reason)

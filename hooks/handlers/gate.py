@@ -1,15 +1,20 @@
 """The skill gate: the host asks, allows or refuses by the live tier. It fails closed, for our skills only."""
 
-import os
+from __future__ import annotations
 
-from compounded.hooks.context import Hook
+import os
+from typing import TYPE_CHECKING
+
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
 from compounded.store.base.errors import Refusal
-from compounded.store.model.session_state import SessionState
-from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import ACTIVE, Tier
 from compounded.store.service import conversation
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.store.model.session_state import SessionState
+    from compounded.store.model.skill_row import SkillRow
 
 
 def _live(hook: Hook, name: str) -> SkillRow:

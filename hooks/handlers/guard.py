@@ -1,12 +1,17 @@
 """Keeping the model's own tools off the store. This stops accidents; it is no boundary against a determined program."""
 
-import os
+from __future__ import annotations
 
-from compounded.hooks.context import Hook
+import os
+from typing import TYPE_CHECKING
+
 from compounded.hooks.handlers import command_rules
 from compounded.hooks.protocol import Reply
 from compounded.store.base import files
 from compounded.store.service import conversation
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
 
 _PROTECTED = (
     "compounded's store and plugin are changed through its commands, not by editing their files. "
@@ -25,7 +30,7 @@ def _read(hook: Hook, path: str) -> Reply:
 def before_tool(hook: Hook) -> Reply:
     call, protected = hook.event.call, [hook.writer.store.root, hook.host.plugin_folder()]
     if call.action == "shell":
-        return command_rules.judge(call.subject, protected, hook.writer.settings.memory_auto)
+        return command_rules.judge(call.subject, protected, lambda: hook.writer.settings.memory_auto)
     path = os.path.join(hook.event.folder, os.path.expanduser(call.subject))
     if call.action == "read":
         return _read(hook, path)

@@ -1,12 +1,14 @@
 """Instruction memory: AGENTS.md for the project and for the user, where the host has not loaded it itself."""
 
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from compounded.hooks.protocol import Host
 from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.service.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host
 
 
 class Instructions(NamedTuple):
@@ -32,7 +34,7 @@ def _text(reader: Reader, path: str) -> str:
         return ""
 
 
-def find(reader: Reader, host: Host, top: str, folder: str) -> list[Instructions]:
+def find(reader: Reader, host: "Host", top: str, folder: str) -> list[Instructions]:
     name = os.path.expanduser(os.environ.get("COMPOUNDED_INSTRUCTION_FILE") or "AGENTS.md")
     paths = {"user": os.path.join(host.config_folder(), name), "project": os.path.join(top, name)}
     contents = {scope: _text(reader, path) for scope, path in paths.items()}

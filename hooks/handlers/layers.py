@@ -1,13 +1,15 @@
 """The context that opens a session, layer by layer. Building it changes no state."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.hooks.handlers import instructions
-from compounded.hooks.protocol import Host
 from compounded.store.base import text
 from compounded.store.model import framing
 from compounded.store.service import starting
 from compounded.store.service.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host
 
 BUDGET = 8600
 _BRIEF = 3200
@@ -32,7 +34,7 @@ def project_brief(reader: Reader, room: int) -> Layer:
     return Layer("Project brief", framing.block("project", f"{framing.FRAME}\n{brief}") if brief else "", tuple(keys))
 
 
-def instruction_files(reader: Reader, host: Host, folder: str, room: int) -> list[Layer]:
+def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> list[Layer]:
     wanted = [
         one
         for one in instructions.find(reader, host, starting.project_top(folder), folder)

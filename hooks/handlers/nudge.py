@@ -1,10 +1,15 @@
 """Suggesting a proposal after a turn that was worth learning from."""
 
-import time
+from __future__ import annotations
 
-from compounded.hooks.protocol import Turn
+import time
+from typing import TYPE_CHECKING
+
 from compounded.store.base import files
-from compounded.store.service.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol import Turn
+    from compounded.store.service.workspace import Reader
 
 TEXT = (
     "The previous turn was substantial and went well. If it followed a procedure that will come up again, propose it "

@@ -4,7 +4,7 @@ import os
 
 from compounded.hooks.handlers import layers, prompt
 from compounded.hooks.handlers.layers import Layer
-from compounded.hooks.protocol import Host
+from compounded.hooks.protocol.host import Host
 from compounded.store.model.tiers import Tier
 from compounded.store.service import recalling
 from compounded.store.service.workspace import Reader

@@ -1,18 +1,24 @@
 """A prompt: judge the last turn's uses, then recall what this one needs."""
 
-import time
+from __future__ import annotations
 
-from compounded.hooks.context import Hook
+import time
+from typing import TYPE_CHECKING
+
 from compounded.hooks.handlers import nudge, stop
 from compounded.hooks.learning import uses
-from compounded.hooks.protocol import Host, Reply
+from compounded.hooks.protocol import Reply
 from compounded.store.base import clock, files
 from compounded.store.model import framing
-from compounded.store.model.session_state import SessionState
-from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import Tier
 from compounded.store.service import conversation, recalling
-from compounded.store.service.recalling import Recalled
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.hooks.protocol.host import Host
+    from compounded.store.model.session_state import SessionState
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.recalling import Recalled
 
 
 def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
@@ -44,12 +50,13 @@ def _recall(hook: Hook) -> str:
     with hook.state() as state:
         recalled = recalling.for_prompt(writer, prompt, conversation.seen_keys(writer), state.pop("picked", []))
         _suggest_verified(hook, state, recalled.skills)
-        state["prompt"] = ticket = files.random_id()
+        if selecting := writer.settings.recall_selector == "model":
+            state["prompt"] = files.random_id()
     conversation.mark_seen(writer, [hit.key for hit in recalled.hits])
     seconds = round(time.monotonic() - started, 4)
     writer.store.log("recall", chosen=[hit.path for hit in recalled.hits], seconds=seconds)
-    if writer.settings.recall_selector == "model" and recalling.is_specific(prompt):
-        hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
+    if selecting and recalling.is_specific(prompt):
+        hook.detach("select", {"prompt": prompt[:3000], "ticket": state["prompt"]})
     return context_of(hook.host, recalled)
 
 

@@ -1,12 +1,17 @@
 """Slash commands. The hook runs them itself, so their arguments meet no shell and no model."""
 
-import os
+from __future__ import annotations
 
-from compounded.hooks.context import Hook
+import os
+from typing import TYPE_CHECKING
+
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
 from compounded.store.base import files, system, text
 from compounded.store.service import conversation
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
 
 # Description and argument hint of each. The model can invoke none of them.
 COMMANDS = {

@@ -1,13 +1,19 @@
 """The start of a session, also after a resume, a clear or a compaction, and the start of a subagent."""
 
-from compounded.hooks.context import Hook
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from compounded.hooks.handlers import layers
-from compounded.hooks.handlers.layers import Layer
 from compounded.hooks.protocol import Reply
 from compounded.store.base import clock
 from compounded.store.base.errors import Refusal
 from compounded.store.service import conversation, starting
-from compounded.store.service.workspace import Writer
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.hooks.handlers.layers import Layer
+    from compounded.store.service.workspace import Writer
 
 
 def _warn_of_overflow(writer: Writer) -> None:

@@ -1,13 +1,18 @@
 """The end of a turn, and of a session. Neither sends the model anything, which would force another call."""
 
-import zlib
+from __future__ import annotations
 
-from compounded.hooks.context import Hook
+import zlib
+from typing import TYPE_CHECKING
+
 from compounded.hooks.handlers import nudge
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply, Turn
-from compounded.store.model.session_state import SessionState
 from compounded.store.service import conversation
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.store.model.session_state import SessionState
 
 
 def _mark(prompt: str) -> int:

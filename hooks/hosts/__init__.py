@@ -1,7 +1,12 @@
 """The coding agents that we live in. Each is a folder here with a module `adapter`, and a name below."""
 
-from compounded.hooks.protocol import Host
-from compounded.store.service.workspace import Reader
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host
+    from compounded.store.service.workspace import Reader
 
 NAMES = ("claude-code",)  # The first is the default.
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import cast
 
 from compounded import schemas
-from compounded.hooks.protocol import Host, Launch, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import Host, Launch, ModelReply, ModelRequest
 from compounded.store.base import clock, files, secrets, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json

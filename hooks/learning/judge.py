@@ -1,7 +1,7 @@
 """Asking a model whether the message after a skill's use corrects it."""
 
 from compounded.hooks.learning import calls, uses
-from compounded.hooks.protocol import Host
+from compounded.hooks.protocol.host import Host
 from compounded.store.base.files import Json
 from compounded.store.model.framing import block
 from compounded.store.service import conversation

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from compounded.hooks.learning import calls
-from compounded.hooks.protocol import Host
+from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
 from compounded.store.base.files import Json
 from compounded.store.model.framing import block
-from compounded.store.service import conversation, recalling
+from compounded.store.service import browsing, conversation
 from compounded.store.service.workspace import Writer
 
 _INSTRUCTIONS = """You pick stored notes for a coding agent. From the list, give the names of at most five that would
@@ -17,7 +17,7 @@ Answer through the structured output."""
 
 def run(writer: Writer, host: Host, job: Json) -> None:
     """What the model picks goes out with the session's next prompt. A newer prompt cancels the query."""
-    choices = recalling.choices(writer, job["prompt"])
+    choices = browsing.choices(writer, job["prompt"])
     if not choices:
         return
     listing = "\n".join(f"{name}: {text.one_line(one.title, 160)}" for name, one in choices.items())

@@ -4,11 +4,17 @@ Open uses are kept in the session's state, oldest first. One is `running` until 
 `disturbed` if the person rejected or interrupted something on the way.
 """
 
-from compounded.hooks.context import Hook
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from compounded.store.base import files
-from compounded.store.model.session_state import SessionState, Use
 from compounded.store.service import conversation
-from compounded.store.service.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.store.model.session_state import SessionState, Use
+    from compounded.store.service.workspace import Reader
 
 _MESSAGE = 3000
 

@@ -1,7 +1,7 @@
 """Asking a model whether following a proposed skill would have done a task acceptably."""
 
 from compounded.hooks.learning import calls
-from compounded.hooks.protocol import Host
+from compounded.hooks.protocol.host import Host
 from compounded.store.base import system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json

@@ -3,7 +3,12 @@
 import os
 import re
 import time
-from datetime import datetime, timezone
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from datetime import datetime, timezone
+else:  # The same classes. Before Python 3.12, `datetime` first builds a second set that it then throws away.
+    from _datetime import datetime, timezone
 
 from compounded.store.base.errors import Refusal
 
@@ -48,7 +53,7 @@ def day(text: str) -> str | None:
     plain = " ".join(text.replace(",", " ").split())
     for spelling in _SPELLINGS:
         try:
-            return datetime.strptime(plain, spelling).date().isoformat()
+            return str(datetime.strptime(plain, spelling).date())
         except ValueError:
             continue
     readings = set()

@@ -5,7 +5,9 @@ import re
 from typing import NamedTuple
 
 from compounded.store.base.errors import GitFailed
-from compounded.store.checkout.locating import Checkout, Move
+from compounded.store.checkout import reflogs
+from compounded.store.checkout.locating import Checkout
+from compounded.store.checkout.reflogs import Move
 
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _OWN_WORK = ("commit", "cherry-pick", "revert", "am:")
@@ -47,7 +49,7 @@ class CodeHistory:
             return announced
         if usual:
             return usual
-        births = {name: self.checkout.branch_log(name)[:1] for name in self.local}
+        births = {name: reflogs.of_branch(self.checkout, name)[:1] for name in self.local}
         oldest = sorted(
             (birth[0].message.startswith("branch:"), birth[0].time, name) for name, birth in births.items() if birth
         )
@@ -56,12 +58,12 @@ class CodeHistory:
     @property
     def head_logs(self) -> list[list[Move]]:
         if self._head_logs is None:
-            self._head_logs = self.checkout.head_logs()
+            self._head_logs = reflogs.of_heads(self.checkout)
         return self._head_logs
 
     def own_log(self, name: str) -> list[Move]:
         """`git switch -C` starts a new branch in an old one's reflog, unless it only catches up with the remote."""
-        log = self.checkout.branch_log(name)
+        log = reflogs.of_branch(self.checkout, name)
         resets = (at for at, move in enumerate(log) if move.message.startswith(_RESET))
         return log[max((at for at in resets if not log[at].message.endswith(f"/{name}")), default=0) :]
 
@@ -80,7 +82,8 @@ class CodeHistory:
 
     def former_names(self, name: str) -> list[str]:
         renames = (
-            re.match(r"Branch: renamed refs/heads/(\S+) to", move.message) for move in self.checkout.branch_log(name)
+            re.match(r"Branch: renamed refs/heads/(\S+) to", move.message)
+            for move in reflogs.of_branch(self.checkout, name)
         )
         return [rename[1] for rename in renames if rename]
 
@@ -112,7 +115,7 @@ class CodeHistory:
                         break  # It is not where it was left, so this is another branch of that name.
                 elif move.message.startswith(_OWN_WORK) or _REPLAYED.search(move.message):
                     here.append(move.new)
-        for move in self.checkout.branch_log(self.default) if merges else ():
+        for move in reflogs.of_branch(self.checkout, self.default) if merges else ():
             if int(since) <= move.time <= until and move.message.startswith(f"merge {name}: ") and not made:
                 tip = self.git.ask("rev-parse", "--verify", "-q", f"{move.new}^2") or move.new
                 made = [tip]
@@ -140,7 +143,7 @@ class CodeHistory:
     def merged_tips(self, name: str, fork: str) -> set[str]:
         """The commits that the default branch has merged since a fork, with its fast-forwards to one branch."""
         merges = self.commits("--merges", "--parents", *self.default_tips, f"^{fork}") or []
-        moves = self.checkout.branch_log(self.default)
+        moves = reflogs.of_branch(self.checkout, self.default)
         return {*merges[2::3], *(move.new for move in moves if move.message.startswith(f"merge {name}: "))}
 
     def fork_point(self, tip: str) -> str:

@@ -8,15 +8,6 @@ from compounded.store.base import files
 from compounded.store.repo.gateway import Git
 
 
-class Move(NamedTuple):
-    """A line of a reflog."""
-
-    old: str
-    new: str
-    time: int
-    message: str
-
-
 class Checkout(NamedTuple):
     top: str
     git_dir: str = ""  # Empty for a plain folder.
@@ -41,13 +32,6 @@ class Checkout(NamedTuple):
             found += files.stamps(f"{self.common_dir}/{folder}")
         return str(zlib.crc32(os.fsencode("\n".join(sorted(found)))))
 
-    def branch_log(self, name: str) -> list[Move]:
-        return _reflog(f"{self.common_dir}/logs/refs/heads/{name}")
-
-    def head_logs(self) -> list[list[Move]]:
-        worktrees = [f"worktrees/{name}/" for name in files.names(f"{self.common_dir}/worktrees")]
-        return [_reflog(f"{self.common_dir}/{folder}logs/HEAD") for folder in ("", *worktrees)]
-
     def rebasing(self) -> str:
         names = (_line(f"{self.git_dir}/{folder}/head-name") for folder in ("rebase-merge", "rebase-apply"))
         return next((name for name in names if name.startswith("refs/heads/")), "")
@@ -55,16 +39,6 @@ class Checkout(NamedTuple):
 
 def _line(path: str) -> str:
     return os.fsdecode(files.read(path) or b"").strip()
-
-
-def _reflog(path: str) -> list[Move]:
-    moves = []
-    for line in (files.read(path) or b"").decode(errors="replace").split("\n")[-5000:]:
-        head, _, message = line.partition("\t")
-        words = head.split()
-        if len(words) > 3 and words[-2].isdecimal():
-            moves.append(Move(words[0], words[1], int(words[-2]), message))
-    return moves
 
 
 def find(folder: str) -> Checkout:

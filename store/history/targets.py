@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
-from compounded.store.index import database, whole_store
+from compounded.store.index import database, listings
 from compounded.store.model import config_format, layout
 from compounded.store.model.kinds import KINDS
 from compounded.store.repo.gateway import Git
@@ -54,8 +54,8 @@ def resolve(store: Store, typed: str) -> Target:
 
 def _docs(store: Store, name: str, kind: str) -> list[str]:
     with closing(database.open_current(store)) as db:
-        rows = [row for row in whole_store.with_id_starting(db, name) if kind in ("", row[1])]
-        named = whole_store.with_title(
+        rows = [row for row in listings.with_id_starting(db, name) if kind in ("", row[1])]
+        named = listings.with_title(
             db, [one.name for one in KINDS.values() if one.keyed and kind in ("", one.name)], name
         )
     exact = [path for path, _, key in rows if key == name]

@@ -1,12 +1,10 @@
 """Opening the index, which is a cache of the newest commit."""
 
 import os
-import sqlite3
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from compounded.store.index import connection
-from compounded.store.index import vectors as word_vectors
+from compounded.store.index import connection, sqlite
 from compounded.store.index.connection import Database, NotReady
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
@@ -15,22 +13,28 @@ if TYPE_CHECKING:
     from compounded.store.repo.trees import Tree
 
 
-def _updated(store: Store, path: str, tree: "Tree | None", vectors: bool) -> sqlite3.Connection:
+def _can_embed() -> bool:
+    from compounded.store.index import vectors
+
+    return vectors.package_folder() is not None
+
+
+def _updated(store: Store, path: str, tree: "Tree | None", vectors: bool) -> sqlite.Connection:
     db = connection.connect(store, path)
     try:
         head, has_vectors = db.execute("SELECT head, vectors FROM state").fetchone()
-        wants_vectors = not has_vectors and path != ":memory:" and word_vectors.package_folder() is not None
-        if head != read_ref(store.git_dir) or (vectors and wants_vectors):
+        add_vectors = vectors and not has_vectors and path != ":memory:" and _can_embed()
+        if head != read_ref(store.git_dir) or add_vectors:
             from compounded.store.index import indexing
 
-            indexing.update(store, db, tree, vectors and wants_vectors)
+            indexing.update(store, db, tree, add_vectors)
     except BaseException:
         db.close()
         raise
     return db
 
 
-def _opened(store: Store, tree: "Tree | None", vectors: bool) -> sqlite3.Connection:
+def _opened(store: Store, tree: "Tree | None", vectors: bool) -> sqlite.Connection:
     if not store.exists:
         return connection.connect(store, ":memory:")
     for _ in range(2):
@@ -38,7 +42,7 @@ def _opened(store: Store, tree: "Tree | None", vectors: bool) -> sqlite3.Connect
             with suppress(FileExistsError):
                 os.mkdir(store.cache(""))
             return _updated(store, store.cache(connection.FILE), tree, vectors)
-        except sqlite3.Error as error:
+        except sqlite.Error as error:
             if not connection.is_damage(error):
                 break
             connection.discard(store)
@@ -54,5 +58,5 @@ def open_current(store: Store, tree: "Tree | None" = None, vectors: bool = False
 
 def catch_up(store: Store, tree: "Tree") -> None:
     """Keep up with a write. If that fails, the next reader does it."""
-    with suppress(NotReady, sqlite3.Error):
+    with suppress(NotReady, sqlite.Error):
         open_current(store, tree).close()

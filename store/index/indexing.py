@@ -1,7 +1,6 @@
 """Bringing the index from the commit that it shows to the newest one."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from compounded.store.base import clock, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.index import connection, terms, vectors
+from compounded.store.index import connection, sqlite, terms, vectors
 from compounded.store.model import kinds, layout, record_format, topic_format
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.gateway import read_ref
@@ -61,7 +60,7 @@ def _topic(store: Store, path: str, data: bytes, stamp: str) -> Doc:
     )
 
 
-def _skill(db: sqlite3.Connection, tree: Tree, name: str) -> Doc | None:
+def _skill(db: sqlite.Connection, tree: Tree, name: str) -> Doc | None:
     from compounded.store.skills import catalog, ledger
 
     skill, path = ledger.load(tree, name), f"skills/{name}"
@@ -75,7 +74,7 @@ def _skill(db: sqlite3.Connection, tree: Tree, name: str) -> Doc | None:
     )
 
 
-def _docs(store: Store, db: sqlite3.Connection, tree: Tree, changes: Changes) -> Iterator[tuple[str, Doc | None]]:
+def _docs(store: Store, db: sqlite.Connection, tree: Tree, changes: Changes) -> Iterator[tuple[str, Doc | None]]:
     areas = {
         path: layout.area(path)
         for path in changes
@@ -101,7 +100,7 @@ def _docs(store: Store, db: sqlite3.Connection, tree: Tree, changes: Changes) ->
             yield f"skills/{name}", None
 
 
-def _remove(db: sqlite3.Connection, path: str) -> None:
+def _remove(db: sqlite.Connection, path: str) -> None:
     for doc, project, size in db.execute("SELECT doc, project, size FROM docs WHERE path = ?", (path,)).fetchall():
         db.execute("DELETE FROM terms WHERE rowid = ?", (doc,))
         db.execute("DELETE FROM vectors WHERE doc = ?", (doc,))
@@ -110,7 +109,7 @@ def _remove(db: sqlite3.Connection, path: str) -> None:
         db.execute("UPDATE state SET docs = docs - 1, terms = terms - ?", (size,))
 
 
-def _insert(db: sqlite3.Connection, doc: Doc, embedder: vectors.Embedder | None) -> None:
+def _insert(db: sqlite.Connection, doc: Doc, embedder: vectors.Embedder | None) -> None:
     heading, body = ([word for word in terms.words(part) if word not in terms.STOP] for part in (doc.heading, doc.body))
     own = doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier")}
     tags = [record_format.as_text(own.get(field)) for field in ("branchId", "sessionId", "supersedes", "status")]
@@ -130,7 +129,7 @@ def _insert(db: sqlite3.Connection, doc: Doc, embedder: vectors.Embedder | None)
         db.execute("INSERT INTO signatures VALUES (?, ?, ?, ?)", (doc.project, bulk, number, vectors.signature(vector)))
 
 
-def _changes(store: Store, db: sqlite3.Connection, tree: Tree, head: str) -> Changes:
+def _changes(store: Store, db: sqlite.Connection, tree: Tree, head: str) -> Changes:
     if head:
         try:
             return tree.changes_from(Tree(tree.objects, head))
@@ -145,7 +144,7 @@ def _changes(store: Store, db: sqlite3.Connection, tree: Tree, head: str) -> Cha
     return {path: blob for folder in ("projects", "topics", "events") for path, blob in tree.files(folder).items()}
 
 
-def update(store: Store, db: sqlite3.Connection, at_hand: Tree | None, add_vectors: bool) -> None:
+def update(store: Store, db: sqlite.Connection, at_hand: Tree | None, add_vectors: bool) -> None:
     if add_vectors:
         vectors.build(store)
     with ExitStack() as stack:

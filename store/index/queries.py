@@ -17,13 +17,6 @@ class View(NamedTuple):
     here: CheckoutState
 
 
-class Heading(NamedTuple):
-    path: str
-    kind: str
-    id: str
-    title: str
-
-
 def among(values: list[str]) -> str:
     """An SQL list of ids or kind names. Anything that is not a plain word is left out."""
     return "(" + ",".join(f"'{value}'" for value in values if value.isalnum() or not value) + ")"
@@ -126,15 +119,3 @@ def topics(view: View) -> list[tuple[str, Json]]:
     """The path and content of each. Of two with one name, the project's own comes first."""
     query = f"SELECT path, data FROM docs WHERE kind = 'topic' AND {scope(view.here)} ORDER BY id, project DESC"
     return [(path, json.loads(data)) for path, data in view.db.rows(query)]
-
-
-def newest(view: View, kinds: list[str], limit: int = -1) -> list[Heading]:
-    where = f"kind IN {among(kinds)} AND {scope(view.here)}"
-    rows = view.db.rows(f"SELECT path, kind, id, title FROM docs WHERE {where} ORDER BY time DESC LIMIT ?", limit)
-    return [Heading(*row) for row in rows]
-
-
-def citing(view: View) -> list[tuple[Heading, dict[str, str]]]:
-    """The open memories that cite files, each with what it cites."""
-    query = f"SELECT path, kind, id, title, data FROM docs WHERE {scope(view.here)} AND closed = 0 AND instr(data, ?)"
-    return [(Heading(*row[:4]), json.loads(row[4]).get("files") or {}) for row in view.db.rows(query, '"files"')]

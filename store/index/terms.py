@@ -2,9 +2,10 @@
 
 import _thread
 import re
-import sqlite3
 import unicodedata
 from functools import cache
+
+from compounded.store.index import sqlite
 
 STOP = frozenset(
     """a about above after again against all also am an and any are aren as at be because been before being below
@@ -53,8 +54,8 @@ _stemming = _thread.allocate_lock()  # One connection serves every thread. `thre
 
 
 @cache
-def _stemmer() -> sqlite3.Connection:
-    db = sqlite3.connect(":memory:", check_same_thread=False)
+def _stemmer() -> sqlite.Connection:
+    db = sqlite.connect(":memory:", check_same_thread=False)
     db.execute("CREATE VIRTUAL TABLE words USING fts5(word, tokenize = 'porter ascii', content = '')")
     db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, 'instance')")
     return db

@@ -6,7 +6,6 @@ A vector is 256 bytes, one a dimension, offset by 128. Sums use one big integer 
 import math
 import operator
 import os
-import sqlite3
 import sys
 from array import array
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 
 from compounded.store.base import files
+from compounded.store.index import sqlite
 from compounded.store.repo.store import Store
 
 SIZE = 256
@@ -42,7 +42,7 @@ def build(store: Store) -> None:
     lanes = (numpy.rint(weights / scales[:, None] * 127) + 128).astype("u1")
     pieces = sorted(files.load(os.path.join(folder, _TOKENS))["model"]["vocab"].items())
     draft = f"{path}.{files.random_id()}{files.TEMPORARY}"
-    db = sqlite3.connect(draft)
+    db = sqlite.connect(draft)
     try:
         with db:
             db.execute("CREATE TABLE pieces (piece TEXT PRIMARY KEY, scale INTEGER, lanes BLOB) WITHOUT ROWID")
@@ -60,7 +60,7 @@ def build(store: Store) -> None:
 
 class Embedder:
     def __init__(self, path: str) -> None:
-        self._db = sqlite3.connect(path)
+        self._db = sqlite.connect(path)
         self._words: dict[str, tuple[int, int]] = {}
 
     def close(self) -> None:

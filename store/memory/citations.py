@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from compounded.store.base import files, limits
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.index import queries
+from compounded.store.index import listings
 from compounded.store.index.queries import View
 
 _MOST = 20
@@ -50,6 +50,6 @@ def stale(top: str, cited: dict[str, str]) -> dict[str, str]:
 def stale_memories(view: View) -> list[Json]:
     return [
         {"kind": one.kind, "id": one.id, "name": one.id, "title": one.title, "stale": changed}
-        for one, cited in queries.citing(view)
+        for one, cited in listings.citing(view)
         if (changed := stale(view.here.top, cited))
     ]

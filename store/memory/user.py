@@ -1,36 +1,16 @@
-"""USER.md: the preferences that every session gets."""
+"""Changing USER.md: the preferences that every session gets."""
 
-from typing import TYPE_CHECKING
-
-from compounded.store.base import files, limits, secrets, text
+from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model import layout
 from compounded.store.model.preferences import Preferences
-from compounded.store.repo import config
+from compounded.store.repo import config, user_file
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
-from compounded.store.repo.store import Store
-from compounded.store.repo.trees import Blob, snapshot
-
-if TYPE_CHECKING:
-    from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.transaction import Transaction
+from compounded.store.repo.trees import Blob
 
 
-def read(store: Store, limit: int) -> Preferences:
-    """The file on disk, so that it works without git. One that cannot be committed gives way to the last commit's."""
-    data = files.read(store.path(layout.USER)) or b""
-    try:
-        limits.check_size(layout.USER, len(data), limits.DOCUMENT)
-        secrets.check(layout.USER, data)
-        content = text.decode(data, layout.USER)
-    except Refusal:
-        from compounded.store.model import format_1
-
-        with snapshot(store) as tree:  # The store may not have been upgraded yet.
-            content = text.readable(format_1.in_utf8(tree.read(layout.USER) or b""))
-    return Preferences(content.strip(), limit)
-
-
-def add(tx: "Transaction", addition: str) -> Preferences:
+def add(tx: Transaction, addition: str) -> Preferences:
 
     line = addition.strip()
     if not line:
@@ -55,13 +35,8 @@ def add(tx: "Transaction", addition: str) -> Preferences:
     return Preferences(content.strip(), limit)
 
 
-def truncation_path(preferences: Preferences) -> str:
-    """One file for each content that is too long, however many sessions see it."""
-    return f"truncations/{text.digest(preferences.text)}.json"
-
-
-def record_truncation(tx: "Transaction", preferences: Preferences) -> None:
-    path, length, limit = truncation_path(preferences), len(preferences.text), preferences.limit
+def record_truncation(tx: Transaction, preferences: Preferences) -> None:
+    path, length, limit = user_file.truncation_path(preferences), len(preferences.text), preferences.limit
     if not tx.tree.get(path):
         reason = f"USER.md has {length} characters and sessions get the first {limit}. The file is whole."
         message = CommitMessage("truncate", "user: truncated for injection", reason, layout.USER, session=NO_SESSION)

@@ -4,7 +4,6 @@ import re
 
 from compounded.store.base import clock, text
 from compounded.store.index import terms
-from compounded.store.memory import citations
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.framing import FRAME, block
 from compounded.store.recall import prompts
@@ -27,11 +26,19 @@ def passage(body: str, prompt: str, room: int) -> str:
     return ("… " if start else "") + text.cut("".join(pieces[start : start + room // 20]), room).strip() + " …"
 
 
+def _stale(here: CheckoutState, hit: Hit) -> dict[str, str]:
+    if not hit.data.get("files"):
+        return {}
+    from compounded.store.memory import citations
+
+    return citations.stale(here.top, hit.data["files"])
+
+
 def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool) -> str:
     name = label(hit) if versioned else f"{hit.kind} {text.one_line(hit.id, 80)}"
     command = f"compounded {'memory' if hit.kind == 'topic' else hit.kind} show {text.one_line(hit.id, 80)}"
     lines = [f"## {text.one_line(hit.title, 200)} ({name}, saved {clock.age(hit.time)})"]
-    if stale := citations.stale(here.top, hit.data.get("files") or {}):
+    if stale := _stale(here, hit):
         changes = ", ".join(
             f"{path} {'has changed' if state == 'changed' else 'is gone'}" for path, state in stale.items()
         )

@@ -4,7 +4,7 @@ import os
 
 from compounded.store.base.files import Json
 from compounded.store.checkout import identity, survey
-from compounded.store.index import whole_store
+from compounded.store.index import listings
 from compounded.store.interop import cmem_import, render
 from compounded.store.memory import projects
 from compounded.store.model.checkout_state import CheckoutState
@@ -52,7 +52,7 @@ def forget(writer: Writer, key: str) -> None:
 def list_branches(reader: Reader, project: str = "") -> list[Json]:
     """Of the caller's project, or of another."""
     db, here = reader.view()
-    counts = whole_store.counts_by(db, "branch")
+    counts = listings.counts_by(db, "branch")
     rows = projects.branch_rows(reader.store, here._replace(projects=[project]) if project else here)
     return [{**row, "branch": row["name"], "records": counts.get(row["id"], 0)} for row in rows]
 

@@ -3,6 +3,8 @@
 Every hook imports this module, so each function imports what only it needs.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,18 +12,18 @@ from typing import TYPE_CHECKING, cast
 
 from compounded.store.base import clock, files, system
 from compounded.store.base.errors import Refusal
-from compounded.store.model.session_state import Beginning, SessionState, Use
 from compounded.store.repo import spool
-from compounded.store.service.workspace import Reader, Writer
 
 if TYPE_CHECKING:
+    from compounded.store.model.session_state import Beginning, SessionState, Use
     from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.workspace import Reader, Writer
 
 _LOCK_WAIT = 0.4
 
 
 def state_of(reader: Reader) -> SessionState:
-    return cast(SessionState, files.load(reader.store.session_file()))
+    return cast("SessionState", files.load(reader.store.session_file()))
 
 
 @contextmanager
@@ -88,7 +90,7 @@ def flush(writer: Writer) -> None:
             pass
 
 
-def live_skill(reader: Reader, name: str) -> "SkillRow | None":
+def live_skill(reader: Reader, name: str) -> SkillRow | None:
     """One skill as it is this instant, at the cost of looking at that skill's files alone."""
     from compounded.store.repo import scan
     from compounded.store.repo.gateway import read_ref

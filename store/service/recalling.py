@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from compounded.store.base.files import Json
-from compounded.store.index import queries, vectors, whole_store
-from compounded.store.index.queries import Heading, View
+from compounded.store.index import vectors, whole_store
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.recall import notes, prompts, search
 from compounded.store.recall.search import EVERY_KIND as EVERY_KIND
@@ -15,7 +14,6 @@ from compounded.store.service.workspace import Reader
 
 BUDGET = 7000  # Characters of notes for one prompt.
 _MOST_NOTES = 5
-_CHOICES = 200
 
 
 class Found(NamedTuple):
@@ -68,18 +66,6 @@ def beside(reader: Reader, prompt: str, sent: str) -> str:
     return notes.render(reader.checkout(), new, prompt, BUDGET, versioned=True)
 
 
-def newest(reader: Reader, kinds: list[str], limit: int) -> list[Hit]:
-    view = reader.view()
-    return search.by_path(view, [one.path for one in queries.newest(view, kinds, limit)])
-
-
-def choices(reader: Reader, prompt: str) -> dict[str, Heading]:
-    """What the selector may pick from, by name: the newest topics, and whatever ranks near the prompt."""
-    view = reader.view()
-    near = [Heading(*hit[:4]) for hit in search.recall(view, prompt, None, gate=False, limit=30)]
-    return {one.id: one for one in [*queries.newest(view, ["topic"], _CHOICES), *near]}
-
-
 def is_specific(prompt: str) -> bool:
     return bool(prompts.specific_terms(prompt))
 
@@ -92,8 +78,3 @@ def proposals_for(reader: Reader, prompt: str) -> list[SkillRow]:
 
     waiting = (skill for skill in whole_store.pending_skills(reader.index()) if skill.awaits_verifier)
     return [skill for skill in waiting if skill.pending and fits(prompts.specific_terms(skill.pending.hint))]
-
-
-def names(reader: Reader, kind: str) -> list[str]:
-    """For completion, so it commits nothing."""
-    return sorted(one.id for one in queries.newest(View(reader.index(), reader.checkout()), [kind]))

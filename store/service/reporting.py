@@ -4,8 +4,8 @@ import json
 
 from compounded.store.base import files
 from compounded.store.base.files import Json
-from compounded.store.index import queries, vectors, whole_store
-from compounded.store.index.whole_store import Entry as Entry
+from compounded.store.index import listings, queries, vectors
+from compounded.store.index.listings import Entry as Entry
 from compounded.store.interop import cmem_export, reports
 from compounded.store.interop.cmem_export import EXTENSIONS as EXTENSIONS
 from compounded.store.interop.reports import REPORTS as REPORTS
@@ -55,7 +55,7 @@ def export_records(
 
 
 def everything(reader: Reader) -> list[Entry]:
-    return whole_store.entries(reader.view().db)
+    return listings.entries(reader.view().db)
 
 
 def timelines(reader: Reader, names: list[str]) -> dict[str, list[Json]]:

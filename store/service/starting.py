@@ -1,16 +1,20 @@
 """What a new session is given, and the upkeep that its start sets off."""
 
+from __future__ import annotations
+
 import time
+from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files
 from compounded.store.checkout import locating
 from compounded.store.index import connection, vectors, whole_store
-from compounded.store.memory import user
-from compounded.store.model.preferences import Preferences
-from compounded.store.model.skill_row import SkillRow
 from compounded.store.recall import brief, seen
-from compounded.store.repo import schedule
-from compounded.store.service.workspace import Reader, Writer
+from compounded.store.repo import schedule, user_file
+
+if TYPE_CHECKING:
+    from compounded.store.model.preferences import Preferences
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.workspace import Reader, Writer
 
 
 def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
@@ -31,7 +35,9 @@ def project_home(folder: str) -> str:
 
 
 def record_truncation(writer: Writer, preferences: Preferences) -> None:
-    if not files.read(writer.store.path(user.truncation_path(preferences))):
+    if not files.read(writer.store.path(user_file.truncation_path(preferences))):
+        from compounded.store.memory import user
+
         with writer.transaction() as tx:
             user.record_truncation(tx, preferences)
 

@@ -3,6 +3,8 @@
 Most hooks use little of the store, so each method here imports the layer that it leads to.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -11,13 +13,13 @@ from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 
 from compounded.store.base import files
 from compounded.store.base.errors import Busy, GitFailed, IndexDamaged, Refusal
-from compounded.store.model.caller import Caller
 from compounded.store.repo.store import Store
 
 if TYPE_CHECKING:
     from compounded.store.index.connection import Database
     from compounded.store.index.queries import View
     from compounded.store.memory.writer import RecordWriter
+    from compounded.store.model.caller import Caller
     from compounded.store.model.checkout_state import CheckoutState
     from compounded.store.model.config_format import Settings
     from compounded.store.model.diagnosis import Problem
@@ -43,41 +45,43 @@ class Reader:
         self._opened = ExitStack()
         self._settings: Settings | None = None
         self._index: Database | None = None
+        self._checkout: CheckoutState | None = None
 
     def tell(self, notice: str) -> None:
         self.store.tell(notice)
 
     @property
-    def settings(self) -> "Settings":
+    def settings(self) -> Settings:
         from compounded.store.repo import config
 
         self._settings = self._settings or config.load(self.store)
         return self._settings
 
-    def preferences(self) -> "Preferences":
-        from compounded.store.memory import user
+    def preferences(self) -> Preferences:
+        from compounded.store.repo import user_file
 
-        return user.read(self.store, self.settings.memory_user_char_limit)
+        return user_file.read(self.store, self.settings.memory_user_char_limit)
 
-    def tree(self, commit: str = "") -> "Tree":
+    def tree(self, commit: str = "") -> Tree:
         """The files of a commit, by default the newest."""
         from compounded.store.repo.trees import snapshot
 
         return self._opened.enter_context(snapshot(self.store, commit))
 
-    def index(self, vectors: bool = False) -> "Database":
+    def index(self, vectors: bool = False) -> Database:
         from compounded.store.index import database
 
         if self._index is None or (vectors and not self.caller.impatient):
             self._index = self._opened.enter_context(closing(database.open_current(self.store, vectors=vectors)))
         return self._index
 
-    def checkout(self) -> "CheckoutState":
+    def checkout(self) -> CheckoutState:
         from compounded.store.checkout import state
 
-        return state.find(self.store, self.caller.folder)
+        self._checkout = self._checkout or state.find(self.store, self.caller.folder)
+        return self._checkout
 
-    def view(self, vectors: bool = False) -> "View":
+    def view(self, vectors: bool = False) -> View:
         """The caller's project and branch. It creates nothing, and a hook gets it as it stands."""
         from compounded.store.index.queries import View
 
@@ -87,7 +91,7 @@ class Reader:
         here = self.commit_merges()
         return View(self.index(vectors), here)
 
-    def skills(self, name: str = "") -> "list[SkillRow]":
+    def skills(self, name: str = "") -> list[SkillRow]:
         """All of them, or the one with a name. They come from git itself while the index is not ready."""
         from compounded.store.index import whole_store
 
@@ -132,7 +136,7 @@ class Reader:
         except OSError as error:
             self.tell(f"The store cannot be written to: {error.strerror}.")
 
-    def commit_merges(self, new_keys: bool = False) -> "CheckoutState":
+    def commit_merges(self, new_keys: bool = False) -> CheckoutState:
         """The checkout, after committing any merge that it shows and, with `new_keys`, any new remote or root."""
         from compounded.store.checkout import state
 
@@ -148,19 +152,20 @@ class Reader:
         return self.checkout()
 
     @contextmanager
-    def _locked(self, caller: Caller, thorough: bool = False) -> Iterator["Transaction"]:
+    def _locked(self, caller: Caller, thorough: bool = False) -> Iterator[Transaction]:
         from compounded.store.service.upkeep import writing
 
         self.prepare()
         try:
             with writing.transaction(self.store.acting_as(caller), thorough) as tx:
+                self._checkout = None  # Another writer may have come first.
                 yield tx
         finally:
             self._follow_up()
 
     def _follow_up(self) -> None:
         """What comes after any commit, whoever made it. A failure here is mended by the next session or write."""
-        self._settings = None
+        self._settings = self._checkout = None
         changed = set(self.store.changed)
         if not changed:
             return
@@ -200,7 +205,7 @@ class Writer(Reader):
         self.commits: list[str] = []
 
     @contextmanager
-    def transaction(self, thorough: bool = False, caller: Caller | None = None) -> Iterator["Transaction"]:
+    def transaction(self, thorough: bool = False, caller: Caller | None = None) -> Iterator[Transaction]:
         """Hold the lock. `thorough` first checks every file for hand edits, also in a large store."""
         with self._locked(caller or self.caller, thorough) as tx:
             try:
@@ -209,7 +214,7 @@ class Writer(Reader):
                 self.commits += tx.subjects
 
     @contextmanager
-    def project(self) -> Iterator["RecordWriter"]:
+    def project(self) -> Iterator[RecordWriter]:
         """Hold the lock, to change the caller's project."""
         from compounded.store.index import database
         from compounded.store.memory.writer import RecordWriter

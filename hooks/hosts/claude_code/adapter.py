@@ -1,11 +1,17 @@
 """Claude Code as a `Host`."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code import names, payloads
-from compounded.hooks.protocol import Abilities, Host, Model, Native, Setup, Shell, Skills, Transcripts
+from compounded.hooks.protocol import Abilities, Shell
 from compounded.store.base import system
-from compounded.store.service.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host, Model, Native, Setup, Skills, Transcripts
+    from compounded.store.service.workspace import Reader
 
 
 class ClaudeCode:

@@ -1,14 +1,19 @@
 """The `learned` plugin: a generated copy of the active skills, which is all that the host can see of them."""
 
+from __future__ import annotations
+
 import os
 import zlib
+from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code.names import MARKETPLACE, plugin_root
 from compounded.store.base import clock, files, system
-from compounded.store.base.files import Json
-from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import ACTIVE, Tier
-from compounded.store.service.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.store.base.files import Json
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.workspace import Reader
 
 
 def folder(name: str = "") -> str:

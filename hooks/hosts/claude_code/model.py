@@ -3,7 +3,7 @@
 import json
 import os
 
-from compounded.hooks.protocol import Launch, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
 from compounded.store.base import system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json

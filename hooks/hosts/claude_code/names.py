@@ -1,5 +1,7 @@
 """What things are called in Claude Code, and where they are."""
 
+from __future__ import annotations
+
 import os
 
 from compounded.hooks.protocol import Action, ToolCall

@@ -1,12 +1,17 @@
 """Reading the payloads of hooks, and writing their replies."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code.names import LEARNED, text_of, tool_call
 from compounded.hooks.protocol import Event, Moment, Reply
-from compounded.store.base.files import Json
+
+if TYPE_CHECKING:
+    from compounded.store.base.files import Json
 
 _OUTPUT_LIMIT = 9900  # The host replaces output past 10,000 characters with a preview.
 _LEFT_ON_PURPOSE = ("clear", "prompt_input_exit", "logout")  # A headless run ends with the reason `other`.

@@ -1,12 +1,17 @@
 """Generating a local marketplace with two plugins: our hooks and commands, and the learned skills."""
 
+from __future__ import annotations
+
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code.names import EDITORS, MARKETPLACE, plugin_root
 from compounded.store import VERSION
 from compounded.store.base import files, system
-from compounded.store.base.files import Json
+
+if TYPE_CHECKING:
+    from compounded.store.base.files import Json
 
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
 BUNDLED = ("authoring", "remember")

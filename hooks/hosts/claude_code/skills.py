@@ -1,16 +1,21 @@
 """Which learned skill a call means, and which text of it a session holds."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code import learned_plugin, transcripts
 from compounded.hooks.hosts.claude_code.names import LEARNED
-from compounded.hooks.protocol import Event
 from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
-from compounded.store.model.session_state import SessionState
-from compounded.store.model.skill_row import SkillRow
 from compounded.store.service import conversation
-from compounded.store.service.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol import Event
+    from compounded.store.model.session_state import SessionState
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.workspace import Reader
 
 
 def refresh(reader: Reader, changed: set[str]) -> None:

@@ -1,13 +1,17 @@
 """Reading the host's transcript. Its format is internal, so anything unexpected is skipped."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compounded.hooks.hosts.claude_code.names import text_of, tool_call
 from compounded.hooks.protocol import Event, ToolCall, Turn
-from compounded.store.base.files import Json
+
+if TYPE_CHECKING:
+    from compounded.store.base.files import Json
 
 _WINDOW = 2 * 1024 * 1024
 _MOST_ROWS = 300

@@ -1,67 +1,13 @@
-"""What the handlers know of a coding agent. A host is an adapter that fits `Host`, and a line in `hosts.NAMES`."""
+"""What an adapter must offer. Hooks need these only as types, and do not import them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
+from compounded.hooks.protocol import Abilities, Event, Reply, Shell, Turn
 from compounded.store.base.files import Json
-
-if TYPE_CHECKING:
-    from compounded.store.model.session_state import SessionState
-    from compounded.store.model.skill_row import SkillRow
-    from compounded.store.service.workspace import Check, Reader
-
-Moment = Literal["start", "subagent", "prompt", "command", "typed skill", "before tool", "after tool", "stop", "end"]
-Action = Literal["shell", "read", "edit", "skill", "schedule", "other"]
-Decision = Literal["allow", "ask", "deny"]
-
-
-class ToolCall(NamedTuple):
-    action: Action = "other"
-    subject: str = ""  # The command line, the file's path, the skill's name as it was spelled, or the prompt scheduled.
-    id: str = ""
-
-
-class Turn(NamedTuple):
-    calls: list[ToolCall]
-    recovered: bool  # A tool failed, and the turn went on to others.
-    stopped: bool  # The person rejected a tool call or interrupted.
-    feedback: list[str]  # What they typed at a rejection.
-
-
-class Event(NamedTuple):
-    moment: Moment
-    name: str  # The host's own word for it, for its reply and the log.
-    session: str
-    folder: str
-    transcript: str = ""
-    in_subagent: bool = False
-    context_lost: bool = False  # At a start: the conversation was cleared or compacted.
-    prompt: str = ""  # Or the arguments of a command.
-    prompt_id: str = ""
-    named: tuple[str, ...] = ()  # The learned skills that a prompt names, or the one command or skill that was typed.
-    call: ToolCall = ToolCall()
-    scheduled: tuple[str, ...] = ()  # At a stop: prompts that the host will send by itself.
-    left_on_purpose: bool = False  # At an end: the person closed the session, and it did not merely run out.
-
-
-class Reply(NamedTuple):
-    context: str = ""  # For the model.
-    decision: Decision | None = None  # On a tool call or a typed skill. None leaves it to the host.
-    reason: str = ""
-    answer: str = ""  # To a command, for the person alone.
-
-
-class Abilities(NamedTuple):
-    ask: bool  # It can put a question to the person before a tool call.
-    hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
-
-
-class Shell(NamedTuple):
-    """What the environment of a command tells about the session that runs it."""
-
-    session: str
-    inside: bool
-    by_model: bool
+from compounded.store.model.session_state import SessionState
+from compounded.store.model.skill_row import SkillRow
+from compounded.store.service.workspace import Check, Reader
 
 
 class ModelRequest(NamedTuple):
@@ -101,19 +47,19 @@ class Transcripts(Protocol):
 class Skills(Protocol):
     """The host's copies of the learned skills, and which text of each a session holds."""
 
-    def refresh(self, reader: "Reader", changed: set[str]) -> None:
+    def refresh(self, reader: Reader, changed: set[str]) -> None:
         """Follow a change of the store."""
 
-    def load(self, reader: "Reader", event: Event, skills: "list[SkillRow]") -> None:
+    def load(self, reader: Reader, event: Event, skills: list[SkillRow]) -> None:
         """At a start: bring the copies up to date, and note what the session will hold."""
 
-    def learned_name(self, reader: "Reader", event: Event) -> str:
+    def learned_name(self, reader: Reader, event: Event) -> str:
         """The learned skill that a call will load, or "" if it is some other."""
 
-    def check_loaded(self, reader: "Reader", event: Event, state: "SessionState", skill: "SkillRow") -> None:
+    def check_loaded(self, reader: Reader, event: Event, state: SessionState, skill: SkillRow) -> None:
         """Refuse unless the text that the session holds is the live version."""
 
-    def loaded_version(self, state: "SessionState", name: str) -> str: ...
+    def loaded_version(self, state: SessionState, name: str) -> str: ...
 
     def is_supporting_file(self, path: str) -> bool: ...
 
@@ -134,13 +80,13 @@ class Native(Protocol):
 class Model(Protocol):
     def is_available(self) -> bool: ...
 
-    def launch(self, reader: "Reader", request: ModelRequest) -> Launch: ...
+    def launch(self, reader: Reader, request: ModelRequest) -> Launch: ...
 
     def read_reply(self, output: str) -> ModelReply: ...
 
 
 class Setup(Protocol):
-    def install(self, reader: "Reader") -> list[str]:
+    def install(self, reader: Reader) -> list[str]:
         """Returns the commands that are left for the person to run."""
 
     def uninstall(self) -> None: ...
@@ -154,7 +100,7 @@ class Setup(Protocol):
     def bundled_skills(self) -> dict[str, str]:
         """The label and description of each skill that we bring along."""
 
-    def checks(self) -> "dict[str, Check]": ...
+    def checks(self) -> dict[str, Check]: ...
 
 
 class Host(Protocol):
@@ -182,7 +128,7 @@ class Host(Protocol):
     def skill_command(self, name: str) -> str:
         """What the person types to load it."""
 
-    def refresh_plugin(self, reader: "Reader") -> None:
+    def refresh_plugin(self, reader: Reader) -> None:
         """Write the plugin again if this package was upgraded since."""
 
     @property

@@ -1,0 +1,56 @@
+"""What the handlers know of a coding agent: its events and their replies. `host` says what an adapter must offer."""
+
+from typing import Literal, NamedTuple
+
+Moment = Literal["start", "subagent", "prompt", "command", "typed skill", "before tool", "after tool", "stop", "end"]
+Action = Literal["shell", "read", "edit", "skill", "schedule", "other"]
+Decision = Literal["allow", "ask", "deny"]
+
+
+class ToolCall(NamedTuple):
+    action: Action = "other"
+    subject: str = ""  # The command line, the file's path, the skill's name as it was spelled, or the prompt scheduled.
+    id: str = ""
+
+
+class Turn(NamedTuple):
+    calls: list[ToolCall]
+    recovered: bool  # A tool failed, and the turn went on to others.
+    stopped: bool  # The person rejected a tool call or interrupted.
+    feedback: list[str]  # What they typed at a rejection.
+
+
+class Event(NamedTuple):
+    moment: Moment
+    name: str  # The host's own word for it, for its reply and the log.
+    session: str
+    folder: str
+    transcript: str = ""
+    in_subagent: bool = False
+    context_lost: bool = False  # At a start: the conversation was cleared or compacted.
+    prompt: str = ""  # Or the arguments of a command.
+    prompt_id: str = ""
+    named: tuple[str, ...] = ()  # The learned skills that a prompt names, or the one command or skill that was typed.
+    call: ToolCall = ToolCall()
+    scheduled: tuple[str, ...] = ()  # At a stop: prompts that the host will send by itself.
+    left_on_purpose: bool = False  # At an end: the person closed the session, and it did not merely run out.
+
+
+class Reply(NamedTuple):
+    context: str = ""  # For the model.
+    decision: Decision | None = None  # On a tool call or a typed skill. None leaves it to the host.
+    reason: str = ""
+    answer: str = ""  # To a command, for the person alone.
+
+
+class Abilities(NamedTuple):
+    ask: bool  # It can put a question to the person before a tool call.
+    hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
+
+
+class Shell(NamedTuple):
+    """What the environment of a command tells about the session that runs it."""
+
+    session: str
+    inside: bool
+    by_model: bool

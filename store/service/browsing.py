@@ -1,0 +1,27 @@
+"""Listing memories for a person or a model to choose from."""
+
+from compounded.store.index import listings
+from compounded.store.index.listings import Heading
+from compounded.store.index.queries import View
+from compounded.store.recall import search
+from compounded.store.recall.search import Hit
+from compounded.store.service.workspace import Reader
+
+_CHOICES = 200
+
+
+def newest(reader: Reader, kinds: list[str], limit: int) -> list[Hit]:
+    view = reader.view()
+    return search.by_path(view, [one.path for one in listings.newest(view, kinds, limit)])
+
+
+def choices(reader: Reader, prompt: str) -> dict[str, Heading]:
+    """What the selector may pick from, by name: the newest topics, and whatever ranks near the prompt."""
+    view = reader.view()
+    near = [Heading(*hit[:4]) for hit in search.recall(view, prompt, None, gate=False, limit=30)]
+    return {one.id: one for one in [*listings.newest(view, ["topic"], _CHOICES), *near]}
+
+
+def names(reader: Reader, kind: str) -> list[str]:
+    """For completion, so it commits nothing."""
+    return sorted(one.id for one in listings.newest(View(reader.index(), reader.checkout()), [kind]))
