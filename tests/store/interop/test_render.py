@@ -4,7 +4,7 @@ from support.records import PEER
 
 def test_render_keeps_every_byte_outside_its_block(me):
     me.repository()
-    original = (PEER / "claude-md-sample.md").read_bytes().replace(b"\n", b"\r\n") + b"caf\xe9"
+    original = (PEER / "claude-md-sample.md").read_bytes().replace(b"\n", b"\r\n") + "café".encode()
     target = write(me.cwd / "CLAUDE.md", original)
     me.ok("decision", "Wide <!-- END COMPOUNDED -->", "because")
     me.git("checkout", "-b", "feature")
