@@ -6,7 +6,7 @@ PYTEST_ARGS ?= -n 2
 CLIENT_VERSION = 2.1.358
 APP = $(PREFIX)/share/compounded
 
-.PHONY: install uninstall test lint coverage docs client
+.PHONY: install uninstall test lint coverage docs client new-git
 
 install:
 	$(PYTHON) -m venv "$(APP)"
@@ -34,7 +34,13 @@ client:
 	elif command -v npm >/dev/null; then npm install --silent --prefix .tools @anthropic-ai/claude-code@$(CLIENT_VERSION); \
 	else echo "npm is missing: the tests that drive Claude Code will be skipped"; fi
 
-test: $(VENV)/ready client
+# Some tests need a git that has reftables, which Debian's lacks.
+new-git:
+	@if [ -x .tools/git/bin/git ]; then :; \
+	elif command -v micromamba >/dev/null; then micromamba create -q -y -p "$(CURDIR)/.tools/git" -c conda-forge git; \
+	else echo "micromamba is missing: the tests that need a recent git will be skipped"; fi
+
+test: $(VENV)/ready client new-git
 	@wheel=$$(mktemp -d) && trap 'rm -rf "$$wheel"' EXIT && rm -rf build && \
 	  $(PYTHON) -m venv "$$wheel/venv" && \
 	  "$$wheel/venv/bin/python" -m pip wheel --quiet --wheel-dir "$$wheel" . setuptools && \

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support.machine import TOOLS, Machine, base_environment, wait_for_background
+from support.machine import ROOT, TOOLS, Machine, base_environment, wait_for_background, write
 from support.terminal import Terminal
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
@@ -114,3 +114,14 @@ def in_session(hooked):
     hooked.propose("deploy", "autonomous")
     hooked.propose("notes", "trusted")
     hooked.hook("SessionStart", source="startup")
+
+
+@pytest.fixture
+def new_git(me):
+    """This machine has conda-forge's git, and the defaults that git 3 plans."""
+    program = ROOT / ".tools/git/bin/git"
+    if not program.exists():
+        pytest.skip("no recent git: `make new-git` needs micromamba")
+    (me.home / ".test-tools/git").unlink()
+    (me.home / ".test-tools/git").symlink_to(program)
+    write(me.home / ".gitconfig", "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n")

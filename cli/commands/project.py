@@ -62,7 +62,7 @@ def forget(app: App, target: str) -> None:
 @branch.command("list")
 @click.option("--all", "_", is_flag=True, hidden=True)
 def list_branches(app: App, _: bool) -> None:
-    """List the branches that have memory: current, inherited, open, merged or retired."""
+    """List the branches that have memory: current, inherited, open, merged, retired or unknown."""
     rows = app.read(checkouts.list_branches)
     cells = [(row["id"], row["name"], row["state"], row["records"]) for row in rows]
     app.show(

@@ -41,6 +41,8 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         starting.expire_proposals(writer, skills)
     with hook.optional():
         here = writer.commit_merges(new_keys=True)
+        if here.failure:
+            writer.tell(here.remarks[0])
         with hook.state() as state:
             state.setdefault("began", {"time": clock.now(), "head": here.head, "branch": here.branch})
         found.append(layers.project_brief(writer, layers.room_after(found)))

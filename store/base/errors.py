@@ -35,3 +35,11 @@ class NeedsConsent(Refusal):
 
 class IndexDamaged(Refusal):
     """The index failed in the middle of a query, and has been discarded. A second try will rebuild it."""
+
+
+class GitSaidNo(GitFailed):
+    """git worked, and its answer is no, or that the repository has no such revision."""
+
+
+class OutOfTime(GitFailed):
+    """git was stopped at a deadline."""

@@ -17,6 +17,7 @@ class Sighting(TypedDict, total=False):
     birth: str
     log: list[int]
     gone: bool
+    unsure: bool  # Some of the evidence of a squash could not be had.
     branch: Branch  # As last observed.
     stored: Branch  # What the store held then.
     checked: list[object] | None  # The tips for which it was found not to be merged.
@@ -24,7 +25,7 @@ class Sighting(TypedDict, total=False):
 
 def sighting(code: CodeHistory, name: str) -> Sighting:
     """What this machine notes about a branch in order to know it again."""
-    return {"name": name, "birth": code.birth(name), "log": code.log_written(name)}
+    return {"name": name, "birth": code.birth(name), "log": code.logs.written(name)}
 
 
 def _is_reborn(code: CodeHistory, name: str, seen: Sighting) -> bool:
@@ -33,7 +34,7 @@ def _is_reborn(code: CodeHistory, name: str, seen: Sighting) -> bool:
         return bool(birth)
     # Reflogs count whole seconds. Within the second of its birth, the log file's own time tells, or a missing commit.
     born = int(birth.partition(":")[2])
-    (size, written), (old_size, old_written) = code.log_written(name), seen["log"]
+    (size, written), (old_size, old_written) = code.logs.written(name), seen["log"]
     if written / 1e9 < born + 2 and (size < old_size or (size == old_size and written != old_written)):
         return True
     early = code.trail(name, born, born, merges=False).made[:1]
@@ -43,8 +44,9 @@ def _is_reborn(code: CodeHistory, name: str, seen: Sighting) -> bool:
 def current_name(code: CodeHistory, branch: Branch, seen: Sighting | None) -> str:
     """The code's branch that a remembered one is today, or "" if there is none."""
     name = seen["name"] if seen else branch["name"]
-    renamed = (other for other in code.local if name in code.former_names(other))
-    for candidate in [name] * (name in code.local) + list(renamed):
+    if seen and name in code.local and not seen.get("gone") and seen.get("log") == code.logs.written(name):
+        return name
+    for candidate in [name] * (name in code.local) + code.renamed.get(name, []):
         if seen is not None and "birth" in seen:
             if not (seen.get("gone") or _is_reborn(code, candidate, seen)) or _is_restored(code, branch, candidate):
                 return candidate
@@ -62,7 +64,7 @@ def _holds_its_work(code: CodeHistory, branch: Branch, tip: str) -> bool:
     """For a branch first seen in another clone, whose reflog is not here."""
     if not branch.get("first") or code.git.is_ancestor(branch["first"], tip):
         return True
-    return bool(set(branch.get("patches", [])) & set(code.patches(code.unmerged(tip) or [])))
+    return bool(set(branch.get("patches", [])) & set(code.patch_ids.of(code.unmerged(tip) or [])))
 
 
 def describe(code: CodeHistory, branch: Branch, tip: str) -> Branch:
@@ -70,8 +72,14 @@ def describe(code: CodeHistory, branch: Branch, tip: str) -> Branch:
     ahead = code.unmerged(tip, branch["fork"])
     if not ahead or (tip == branch["tip"] and branch.get("first")):
         return branch
-    squashes = {patch for base in {branch["fork"], code.fork_point(tip)} if base for patch in code.squashed(base, tip)}
-    return {**branch, "tip": tip, "first": ahead[-1], "patches": code.patches(ahead), "squashes": sorted(squashes)}
+    squashes = {
+        patch for base in {branch["fork"], code.fork_point(tip)} if base for patch in code.patch_ids.squashed(base, tip)
+    }
+    return {**branch, "tip": tip, "first": ahead[-1], "patches": code.patch_ids.of(ahead), "squashes": sorted(squashes)}
+
+
+def named(name: str, fork: str = "") -> Branch:
+    return {"id": files.random_id(), "name": name, "createdAt": clock.now(), "fork": fork, "tip": fork}
 
 
 def new(code: CodeHistory) -> Branch:
@@ -79,8 +87,7 @@ def new(code: CodeHistory) -> Branch:
     stacked = source in code.local and source != code.default
     fork = code.birth(code.current).partition(":")[0] if stacked else code.fork_point(code.head)
     name = code.current or f"{DETACHED}{code.head[:8]}"
-    branch: Branch = {"id": files.random_id(), "name": name, "createdAt": clock.now(), "fork": fork, "tip": fork}
-    return describe(code, branch, code.head)
+    return describe(code, named(name, fork), code.head)
 
 
 class Work(NamedTuple):
@@ -113,6 +120,8 @@ def work_of(code: CodeHistory, branch: Branch, name: str, traced: bool) -> Work:
 def brought_up_to_date(code: CodeHistory, branch: Branch, work: Work) -> Branch:
     if not work.tip:
         return branch
+    if not branch["tip"]:  # It was recorded while git could not be asked.
+        branch = {**branch, "fork": code.fork_point(work.tip) if code.unmerged(work.tip) else ""}
     branch = describe(code, {**branch, "name": work.name or branch["name"]}, work.tip)
     pushed = code.remote.get(branch["name"], work.tip)
     if work.name and work.tip not in (pushed, branch["fork"]) and code.git.is_ancestor(work.tip, pushed):
@@ -154,6 +163,13 @@ def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) 
     )
 
 
+def is_untouched_by(code: CodeHistory, branch: Branch, name: str, gained: set[str]) -> bool:
+    """Whether none of what the default branch has gained is this branch's work. It asks git nothing."""
+    commits = [branch["tip"], branch.get("first"), code.local.get(name), code.remote.get(branch["name"])]
+    patches = [*branch.get("patches", []), *branch.get("squashes", [])]
+    return gained.isdisjoint([*commits, *patches, *(code.made_on(name) if name else ())])
+
+
 def _off_the_main_line(code: CodeHistory, branch: Branch, tip: str) -> bool:
     if not branch["fork"]:
         return False
@@ -161,11 +177,14 @@ def _off_the_main_line(code: CodeHistory, branch: Branch, tip: str) -> bool:
     return line is not None and tip not in line and not code.git.is_ancestor(tip, branch["fork"])
 
 
-def lands_with(code: CodeHistory, branch: Branch, merged: Branch) -> bool:
+def history_of(code: CodeHistory, branch: Branch) -> list[str]:
+    """Its latest commits, among which are those of the branches that it is stacked on."""
+    return (branch["tip"] and code.commits(branch["tip"])) or []
+
+
+def lands_with(branch: Branch, landed: set[str]) -> bool:
     """Whether a branch's work is all part of another's, which was stacked on it and has been merged."""
-    if not branch.get("first") or branch.get("held") == branch["tip"]:
-        return False
-    return code.git.is_ancestor(branch["tip"], merged["tip"])
+    return bool(branch.get("first")) and branch.get("held") != branch["tip"] and branch["tip"] in landed
 
 
 def ancestry(code: CodeHistory) -> dict[str, int]:

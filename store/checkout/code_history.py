@@ -1,19 +1,17 @@
 """Questions about the branches of the person's code: where each went, and whether its work has landed."""
 
-import os
 import re
+from functools import cached_property
 from typing import NamedTuple
 
-from compounded.store.base.errors import GitFailed
-from compounded.store.checkout import reflogs
+from compounded.store.checkout.code_git import CodeGit
 from compounded.store.checkout.locating import Checkout
-from compounded.store.checkout.reflogs import Move
+from compounded.store.checkout.patch_ids import PatchIds
+from compounded.store.checkout.reflogs import Move, Reflogs
 
-_USUAL_DEFAULTS = ("main", "master", "trunk")
+USUAL_DEFAULTS = ("main", "master", "trunk")
 _OWN_WORK = ("commit", "cherry-pick", "revert", "am:")
 _REPLAYED = re.compile(r"^[^:]*\((?:pick|continue|squash|fixup|reword|edit)\):")
-# With no context lines, a change keeps its patch id when the default branch moves around it.
-_PATCH = ("-U0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 _RESET = "branch: Reset to "
 _MOST_COMMITS = 2000
 
@@ -26,11 +24,12 @@ class Trail(NamedTuple):
 
 
 class CodeHistory:
-    def __init__(self, checkout: Checkout, patch_ids: dict[str, str]) -> None:
-        self.checkout, self.git, self.patch_ids = checkout, checkout.git, patch_ids
+    def __init__(self, checkout: Checkout, git: CodeGit, patch_ids: dict[str, str]) -> None:
+        self.git, self.logs, self.patch_ids = git, Reflogs(checkout, git), PatchIds(git, patch_ids)
+        self._gains: dict[tuple[str, ...], set[str] | None] = {}
         columns = "--format=%(refname) %(objectname) %(HEAD)%(symref)"
-        listing = self.git.ask("for-each-ref", columns, "refs/heads", "refs/remotes/origin")
-        rows = [(*line.split(), "")[:3] for line in (listing or "").splitlines()]
+        listing = self.git.text("for-each-ref", columns, "refs/heads", "refs/remotes/origin")
+        rows = [(*line.split(), "")[:3] for line in listing.splitlines()]
         self.local = {ref[11:]: tip for ref, tip, _ in rows if ref.startswith("refs/heads/")}
         self.remote = {ref[20:]: tip for ref, tip, _ in rows if ref.startswith("refs/remotes/")}
         self.current = next((ref[11:] for ref, _, mark in rows if mark == "*"), "") or checkout.rebasing()[11:]
@@ -40,30 +39,23 @@ class CodeHistory:
         announced = next((mark[20:] for ref, _, mark in rows if ref == "refs/remotes/origin/HEAD"), "")
         self.default = self._default(announced)
         self.default_tips = sorted({tips[self.default] for tips in (self.local, self.remote) if self.default in tips})
-        self._head_logs: list[list[Move]] | None = None
 
     def _default(self, announced: str) -> str:
-        usual = next((name for name in _USUAL_DEFAULTS if name in self.local or name in self.remote), "")
+        usual = next((name for name in USUAL_DEFAULTS if name in self.local or name in self.remote), "")
         # A clone of a working folder is told that whatever was checked out there is the default.
-        if announced and not (usual and announced not in ("develop", "dev", *_USUAL_DEFAULTS)):
+        if announced and not (usual and announced not in ("develop", "dev", *USUAL_DEFAULTS)):
             return announced
         if usual:
             return usual
-        births = {name: reflogs.of_branch(self.checkout, name)[:1] for name in self.local}
+        births = {name: self.logs.of_branch(name)[:1] for name in self.local}
         oldest = sorted(
             (birth[0].message.startswith("branch:"), birth[0].time, name) for name, birth in births.items() if birth
         )
         return oldest[0][2] if oldest else self.current
 
-    @property
-    def head_logs(self) -> list[list[Move]]:
-        if self._head_logs is None:
-            self._head_logs = reflogs.of_heads(self.checkout)
-        return self._head_logs
-
     def own_log(self, name: str) -> list[Move]:
         """`git switch -C` starts a new branch in an old one's reflog, unless it only catches up with the remote."""
-        log = reflogs.of_branch(self.checkout, name)
+        log = self.logs.of_branch(name)
         resets = (at for at, move in enumerate(log) if move.message.startswith(_RESET))
         return log[max((at for at in resets if not log[at].message.endswith(f"/{name}")), default=0) :]
 
@@ -73,19 +65,18 @@ class CodeHistory:
         is_start = log and (not log[0].old.strip("0") or log[0].message.startswith(_RESET))
         return f"{log[0].new}:{log[0].time}" if is_start else ""
 
-    def log_written(self, name: str) -> list[int]:
-        try:
-            status = os.stat(f"{self.checkout.common_dir}/logs/refs/heads/{name}")
-        except OSError:
-            return [0, 0]
-        return [status.st_size, status.st_mtime_ns]
-
     def former_names(self, name: str) -> list[str]:
-        renames = (
-            re.match(r"Branch: renamed refs/heads/(\S+) to", move.message)
-            for move in reflogs.of_branch(self.checkout, name)
-        )
+        renames = (re.match(r"Branch: renamed refs/heads/(\S+) to", move.message) for move in self.logs.of_branch(name))
         return [rename[1] for rename in renames if rename]
+
+    @cached_property
+    def renamed(self) -> dict[str, list[str]]:
+        """For each name that a branch once had, the branches that had it."""
+        found: dict[str, list[str]] = {}
+        for name in self.local:
+            for former in self.former_names(name):
+                found.setdefault(former, []).append(name)
+        return found
 
     def cut_from(self, name: str) -> tuple[str, int]:
         """The branch that this one was created from, and when."""
@@ -95,7 +86,7 @@ class CodeHistory:
         source = log[0].message.split()[-1].removeprefix("refs/heads/")
         if source == "HEAD":
             arrivals = tuple(f" to {known}" for known in (name, *self.former_names(name)))
-            moves = (move for head in self.head_logs for move in head if abs(move.time - log[0].time) <= 1)
+            moves = (move for head in self.logs.of_heads() for move in head if abs(move.time - log[0].time) <= 1)
             words = next((m.message.split() for m in moves if m.new == log[0].new and m.message.endswith(arrivals)), [])
             source = words[3] if len(words) == 6 else ""
         return source, log[0].time
@@ -104,7 +95,7 @@ class CodeHistory:
         """Follow a deleted branch through the logs of HEAD and of the default branch, which outlive its own."""
         tip = ""
         made: list[str] = []
-        for log in self.head_logs:
+        for log in self.logs.of_heads():
             here: list[str] = []
             for move in (move for move in log if int(since) <= move.time <= until):
                 if move.message.startswith(f"checkout: moving from {name} to "):
@@ -115,7 +106,7 @@ class CodeHistory:
                         break  # It is not where it was left, so this is another branch of that name.
                 elif move.message.startswith(_OWN_WORK) or _REPLAYED.search(move.message):
                     here.append(move.new)
-        for move in reflogs.of_branch(self.checkout, self.default) if merges else ():
+        for move in self.logs.of_branch(self.default) if merges else ():
             if int(since) <= move.time <= until and move.message.startswith(f"merge {name}: ") and not made:
                 tip = self.git.ask("rev-parse", "--verify", "-q", f"{move.new}^2") or move.new
                 made = [tip]
@@ -143,29 +134,25 @@ class CodeHistory:
     def merged_tips(self, name: str, fork: str) -> set[str]:
         """The commits that the default branch has merged since a fork, with its fast-forwards to one branch."""
         merges = self.commits("--merges", "--parents", *self.default_tips, f"^{fork}") or []
-        moves = reflogs.of_branch(self.checkout, self.default)
+        moves = self.logs.of_branch(self.default)
         return {*merges[2::3], *(move.new for move in moves if move.message.startswith(f"merge {name}: "))}
 
     def fork_point(self, tip: str) -> str:
         return (self.default_tips and self.git.ask("merge-base", tip, *self.default_tips)) or ""
 
-    def _patch_ids(self, patch: bytes) -> list[list[str]]:
-        return [line.split() for line in self.git.run("patch-id", "--stable", stdin=patch).decode().splitlines()]
-
-    def patches(self, commits: list[str]) -> list[str]:
-        if missing := [commit for commit in commits if commit not in self.patch_ids]:
-            arguments = ("log", "--no-walk", "--stdin", "--format=commit %H", "-p", *_PATCH)
-            found = self._patch_ids(self.git.run(*arguments, stdin="\n".join(missing).encode()))
-            self.patch_ids |= dict.fromkeys(missing, "") | {commit: patch[:16] for patch, commit in found}
-        return sorted({self.patch_ids[commit] for commit in commits} - {""})
-
-    def squashed(self, base: str, tip: str) -> list[str]:
-        try:
-            return [patch[:16] for patch, _ in self._patch_ids(self.git.run("diff", *_PATCH, base, tip, "--"))]
-        except GitFailed:
-            return []
-
     def landed(self, fork: str) -> set[str]:
         """The patch ids of what the default branch has gained since a fork."""
         gained = self.commits(*self.default_tips, f"^{fork}") if fork and self.default_tips else None
-        return set(self.patches(gained or []))
+        return set(self.patch_ids.of(gained or []))
+
+    def gained_since(self, tips: list[str]) -> set[str] | None:
+        """The commits that the default branch has gained since it had these tips, and their patch ids, if known."""
+        if (key := tuple(tips)) not in self._gains:
+            commits = (
+                self.commits(*self.default_tips, *(f"^{tip}" for tip in tips)) if tips and self.default_tips else None
+            )
+            is_whole = commits is not None and len(commits) < _MOST_COMMITS
+            self._gains[key] = (
+                {*commits, *self.patch_ids.of(commits)} if commits and is_whole else set() if is_whole else None
+            )
+        return self._gains[key]

@@ -2,12 +2,16 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from compounded.store.base import files, text
+from compounded.store.base.errors import GitFailed
 from compounded.store.base.files import Json
 from compounded.store.checkout import locating
+from compounded.store.checkout.code_git import CodeGit
 from compounded.store.checkout.locating import Checkout
+from compounded.store.repo.gateway import Git
 from compounded.store.repo.store import Store
 
 _LINKS = "paths.json"
@@ -34,25 +38,32 @@ def normalise_remote(url: str) -> str:
     return f"{host.lower().removeprefix('ssh.').removeprefix('www.')}/{path.lower()}"
 
 
-def keys_of(checkout: Checkout, known: Keys | None = None, hops: int = 3) -> Keys:
-    """`known` holds roots that were found before, since finding them walks the whole history."""
+def _roots(git: Git) -> list[str]:
+    """None yet if git cannot tell: the questions that follow will say why."""
+    with suppress(GitFailed):
+        found = git.ask("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+        return (found or git.ask("rev-list", "--max-parents=0", "--first-parent", "--branches", "--") or "").split()
+    return []
+
+
+def keys_of(checkout: Checkout, impatient: bool, roots: list[str], hops: int = 3) -> Keys:
+    """`roots` are any that were found before, since finding them walks the whole history."""
     if not checkout.git_dir:
         return Keys([], [])
-    git = checkout.git
-    lines = (git.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    # Named as a file, the settings can be read even where git refuses the repository.
+    settings = ("config", "--file", f"{checkout.common_dir}/config", "--includes", "--get-regexp", r"^remote\..*\.url$")
+    lines = (Git("/", personal=True).ask(*settings) or "").splitlines()
     urls = {key: url for key, _, url in (line.partition(" ") for line in lines)}
     url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
-    roots = known.roots if known else []
     if not roots and not os.path.exists(f"{checkout.common_dir}/shallow"):
-        found = git.ask("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
-        roots = (found or git.ask("rev-list", "--max-parents=0", "--first-parent", "--branches", "--") or "").split()
+        roots = _roots(CodeGit(checkout.top, impatient))
     if remote := normalise_remote(url):
         return Keys([remote], roots)
     # A clone of a folder on this machine is whatever that folder is.
     source = os.path.join(checkout.top, url.removeprefix("file://"))
     if url and hops and os.path.isdir(source):
         upstream = Checkout(source, source, source) if os.path.isfile(f"{source}/HEAD") else locating.find(source)
-        theirs = keys_of(upstream, Keys([], roots), hops - 1)
+        theirs = keys_of(upstream, impatient, roots, hops - 1)
         return Keys(theirs.remotes, roots or theirs.roots)
     return Keys([], roots)
 
@@ -84,6 +95,14 @@ def match(projects: dict[str, Json], keys: Keys, linked: str = "") -> list[str]:
     if not keys.remotes and not any(projects[name]["remotes"] for name in direct):
         direct += [name for name in by_root if name not in unplaced][:1]
     return list(dict.fromkeys(member for name in direct for member in family(projects, name)))
+
+
+def kin(projects: dict[str, Json], keys: Keys) -> str:
+    """A project with the same first commit: a fork, or the same repository under another address."""
+    key = next((key for key, project in sorted(projects.items()) if set(keys.roots) & set(project["roots"])), "")
+    names = [project["name"] for project in projects.values()]
+    name = projects[key]["name"] if key else ""
+    return name if names.count(name) == 1 and re.fullmatch(r"\w[\w.-]*", name) else key
 
 
 def _marks(folder: str) -> list[str]:

@@ -5,17 +5,12 @@ import zlib
 from typing import NamedTuple
 
 from compounded.store.base import files
-from compounded.store.repo.gateway import Git
 
 
 class Checkout(NamedTuple):
     top: str
     git_dir: str = ""  # Empty for a plain folder.
     common_dir: str = ""  # What its worktrees share.
-
-    @property
-    def git(self) -> Git:
-        return Git(self.top, personal=True)
 
     @property
     def home(self) -> str:
@@ -31,6 +26,11 @@ class Checkout(NamedTuple):
         for folder in ("refs/heads", "refs/remotes/origin", "reftable"):
             found += files.stamps(f"{self.common_dir}/{folder}")
         return str(zlib.crc32(os.fsencode("\n".join(sorted(found)))))
+
+    def checked_out(self) -> str:
+        """The branch that HEAD's file names. In a reftable repository it names none."""
+        name = _line(f"{self.git_dir}/HEAD").partition("ref: refs/heads/")[2] or self.rebasing()[11:]
+        return "" if name == ".invalid" else name
 
     def rebasing(self) -> str:
         names = (_line(f"{self.git_dir}/{folder}/head-name") for folder in ("rebase-merge", "rebase-apply"))

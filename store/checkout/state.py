@@ -27,14 +27,21 @@ def find(store: Store, folder: str = "") -> CheckoutState:
     path = store.cache(f"places/{zlib.crc32(os.fsencode(checkout.top))}.json")
     fingerprint = [checkout.top, checkout.fingerprint(), _store_fingerprint(store)]
     cached = files.load(path)
-    if cached.get("fingerprint") == fingerprint and len(cached.get("place", ())) == len(CheckoutState._fields):
-        return CheckoutState(*cached["place"])
-    from compounded.store.checkout import survey
+    is_fit = cached.get("fingerprint") == fingerprint and len(cached.get("place", ())) == len(CheckoutState._fields)
+    here = CheckoutState(*cached["place"]) if is_fit else None
+    if here is None or here.failure or (here.unfinished and not store.caller.impatient):
+        from compounded.store.checkout import survey
 
-    # Finding the root commit walks the whole history, so it is kept for as long as the repository is the same one.
-    repository = files.stamp(f"{checkout.common_dir}/config")
-    here = survey.survey(store, checkout, cached.get("roots", []) if cached.get("repository") == repository else [])
-    store.save_local(path, {"fingerprint": fingerprint, "place": here, "repository": repository, "roots": here.roots})
+        # Finding the root commit walks the whole history, so it is kept for as long as the repository is the same one.
+        repository = files.stamp(f"{checkout.common_dir}/config")
+        here = survey.survey(store, checkout, cached.get("roots", []) if cached.get("repository") == repository else [])
+        store.save_local(
+            path, {"fingerprint": fingerprint, "place": here, "repository": repository, "roots": here.roots}
+        )
+    if here.unfinished:
+        from compounded.store.repo import schedule
+
+        schedule.at_most_every(store, "survey", 2, {"folder": checkout.top})
     return here
 
 

@@ -5,8 +5,10 @@ import zlib
 from typing import cast
 
 from compounded.store.base import files, text
+from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.checkout import branch_states, branches, identity
+from compounded.store.checkout import branch_states, branches, identity, locating
+from compounded.store.checkout.code_git import CodeGit
 from compounded.store.checkout.code_history import CodeHistory
 from compounded.store.checkout.locating import Checkout
 from compounded.store.model.checkout_state import Branch, CheckoutState
@@ -32,14 +34,42 @@ def _notes_path(store: Store, checkout: Checkout) -> str:
     return store.local(f"branches/{zlib.crc32(os.fsencode(checkout.home))}.json")
 
 
-def note_branch(store: Store, checkout: Checkout, code: CodeHistory, branch: Branch) -> None:
+def new_branch(store: Store, here: CheckoutState) -> Branch:
+    """The checked-out branch, which is about to get its first record."""
+    checkout = locating.find(here.top)
+    try:
+        code = CodeHistory(checkout, CodeGit(checkout.top, store.caller.impatient), {})
+        branch = branches.new(code)
+        sighting = branches.sighting(code, branch["name"])
+    except GitFailed as failure:
+        if not here.branch:
+            hint = "mend that, so that this is not taken for project-wide memory."
+            raise Refusal(f"Which branch is checked out cannot be told. {failure.cause}", hint) from failure
+        return branches.named(here.branch)
     notes = files.load(_notes_path(store, checkout))
-    notes.setdefault("branches", {})[branch["id"]] = {**branches.sighting(code, branch["name"]), "branch": branch}
+    notes.setdefault("branches", {})[branch["id"]] = {**sighting, "branch": branch}
     store.save_local(_notes_path(store, checkout), notes)
+    return branch
+
+
+def _with_branches(store: Store, checkout: Checkout, here: CheckoutState, stored: list[Branch]) -> CheckoutState:
+    notes = files.load(_notes_path(store, checkout))
+    seen, patch_ids = notes.setdefault("branches", {}), notes.get("patches", {})
+    try:
+        code = CodeHistory(checkout, CodeGit(checkout.top, store.caller.impatient), patch_ids)
+        notes["default"] = code.default
+        here = branch_states.added_to(here, code, stored, seen)
+    except GitFailed as failure:
+        here = branch_states.with_failure(here, failure)
+        here = branch_states.by_name_alone(here, checkout.checked_out(), notes.get("default", ""), stored, seen)
+    if here.projects:
+        notes["patches"] = dict(list(patch_ids.items())[-_PATCH_IDS_KEPT:])
+        store.save_local(_notes_path(store, checkout), notes)
+    return here
 
 
 def survey(store: Store, checkout: Checkout, roots: list[str]) -> CheckoutState:
-    keys = identity.keys_of(checkout, identity.Keys([], roots))
+    keys = identity.keys_of(checkout, store.caller.impatient, roots)
     known = stored_projects(store)
     link, home = identity.linked(store, checkout, keys)
     projects = identity.match(known, keys, link)
@@ -49,10 +79,4 @@ def survey(store: Store, checkout: Checkout, roots: list[str]) -> CheckoutState:
     stored = stored_branches(store, projects)
     if not checkout.git_dir:
         return here._replace(states={branch["id"]: "merged" if branch.get("merged") else "open" for branch in stored})
-    notes = files.load(_notes_path(store, checkout))
-    code = CodeHistory(checkout, notes.get("patches", {}))
-    here = branch_states.added_to(here, code, stored, notes.setdefault("branches", {}))
-    if stored:
-        notes["patches"] = dict(list(code.patch_ids.items())[-_PATCH_IDS_KEPT:])
-        store.save_local(_notes_path(store, checkout), notes)
-    return here
+    return _with_branches(store, checkout, here._replace(kin="" if projects else identity.kin(known, keys)), stored)

@@ -41,6 +41,10 @@ def unpack(git: Git, data: bytes, name: str) -> str:
     tips = {ref: commit for commit, _, ref in (line.partition(" ") for line in lines) if len(commit) == 40}
     if not data.startswith(SIGNATURES) or not found or len(pack) < 32:
         raise Refusal(f"{name} is truncated, or is not a git bundle.", _UNCHANGED)
+    if "@object-format=sha256" in lines:
+        raise Refusal(
+            f"{name} holds a SHA-256 git history, and a store's is SHA-1.", "make one with `compounded export`."
+        )
     if MAIN not in tips or tips[MAIN].strip("0123456789abcdef"):
         raise Refusal(
             f"{name} is not a compounded bundle: it has no branch main.", "make one with `compounded export`."

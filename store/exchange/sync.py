@@ -15,7 +15,12 @@ from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Objects
 
 _ATTEMPTS = 8
-_TIMEOUT = 600
+_SILENCE = 25  # Seconds without a sign of life from the remote. At a terminal it may be asking for a passphrase.
+_SILENCE_AT_TERMINAL = 180
+_SHA256 = Refusal(
+    "The remote is a SHA-256 git repository, and a store is SHA-1.",
+    "make it with `git init --bare --object-format=sha1`.",
+)
 _OFFLINE = (
     *("resolve host", "Connection refused", "unreachable", "No route"),
     *("Failed to connect", "Couldn't connect", "timed out"),
@@ -37,22 +42,37 @@ def remote(store: Store, url: str = "") -> str:
     return os.path.abspath(url) if os.path.exists(url) else url
 
 
-def _personal(objects: Objects) -> Git:
-    return Git(objects.git.folder, objects.git.git_dir, personal=True)
+def _talk(objects: Objects, *arguments: str) -> bytes:
+    """Run git against the remote. Once that has answered, it gets far longer: checking a large history is silent."""
+    git = Git(objects.git.folder, objects.git.git_dir, personal=True)
+    git.lock, git.apart = objects.git.lock, not os.isatty(2)
+    patience = _SILENCE if git.apart else _SILENCE_AT_TERMINAL
+    printed, since = 0, time.monotonic()
+
+    def watch(now_printed: int) -> None:
+        nonlocal printed, since
+        if now_printed != printed:
+            printed, since = now_printed, time.monotonic()
+        elif time.monotonic() - since > (30 if printed else 1) * patience:
+            hint = "check that `git ls-remote URL` works. Nothing is lost, so sync again later."
+            raise Refusal(f"The remote has not answered for {time.monotonic() - since:.0f} seconds.", hint)
+
+    return git.run(*arguments, watch=watch)
 
 
 def _fetch(objects: Objects, url: str, ours: str) -> str:
-    git = _personal(objects)
-    listing = git.run("ls-remote", "--", url, MAIN, timeout=_TIMEOUT).decode().split()
+    listing = _talk(objects, "ls-remote", "--", url, MAIN).decode().split()
+    if listing and len(listing[0]) != 40:
+        raise _SHA256
     if not listing or objects.git.is_ancestor(listing[0], ours):
         return listing[0] if listing else ""
-    fetch = ("-c", "fetch.fsckObjects=true", "fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
-    git.run(*fetch, "--", url, f"+{MAIN}:refs/incoming", timeout=_TIMEOUT)
-    return read_ref(git.git_dir, "refs/incoming")
+    fetch = ("fetch", "--keep", "--progress", "--no-tags", "--no-recurse-submodules")
+    _talk(objects, *fetch, "--", url, f"+{MAIN}:refs/incoming")
+    return read_ref(objects.git.git_dir, "refs/incoming")
 
 
 def _push(objects: Objects, url: str, commit: str, *options: str) -> None:
-    _personal(objects).run("push", "--quiet", "--no-verify", *options, "--", url, f"{commit}:{MAIN}", timeout=_TIMEOUT)
+    _talk(objects, "push", "--progress", "--no-verify", *options, "--", url, f"{commit}:{MAIN}")
 
 
 def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
@@ -84,6 +104,8 @@ def run(store: Store, url: str, receive: Receive, replace: bool = False) -> Json
             break
         except GitFailed as failure:
             cause = secrets.redact(failure.cause)
+            if "hash algorithm" in cause:
+                raise _SHA256 from failure
             if any(sign in cause for sign in _OFFLINE) or (
                 url == config.load(store).sync_url and url.startswith("/") and not os.path.exists(url)
             ):

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from compounded.store.base import files, text
 from compounded.store.base.errors import NotFound
 from compounded.store.base.files import Json
-from compounded.store.checkout import branches, identity, locating, survey
-from compounded.store.checkout.code_history import CodeHistory
+from compounded.store.checkout import identity, survey
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.repo import tombstones
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
@@ -44,10 +43,7 @@ def _branch_path(tx: Transaction, here: CheckoutState, branch_id: str) -> str:
 def ensure_branch(tx: Transaction, here: CheckoutState) -> tuple[CheckoutState, Changes]:
     """The place with an id for its branch, and the change that brings the branch's file up to date."""
     if not here.branch_id:
-        checkout = locating.find(here.top)
-        code = CodeHistory(checkout, {})
-        branch = branches.new(code)
-        survey.note_branch(tx.store, checkout, code, branch)
+        branch = survey.new_branch(tx.store, here)
         key = branch["id"]
         here = here._replace(
             branch_id=key, observed={**here.observed, key: branch}, states={**here.states, key: "current"}

@@ -1,11 +1,12 @@
 """Sessions. One is recorded only once something has happened in it."""
 
 import time
+from contextlib import suppress
 
 from compounded.store.base import clock, files, secrets, text
-from compounded.store.base.errors import NotFound
+from compounded.store.base.errors import GitFailed, NotFound
 from compounded.store.base.files import Json
-from compounded.store.checkout import locating
+from compounded.store.checkout.code_git import CodeGit
 from compounded.store.index import queries
 from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import kinds, record_format, validation
@@ -132,9 +133,17 @@ def end_of_host(writer: RecordWriter, began: Beginning, last_active: str) -> Non
     """End a host's session. One that recorded nothing is kept only if it made commits in a known project."""
     found, here = _of_host(writer), writer.here
     subjects: list[str] = []
-    if began.get("head") and began.get("branch") == here.branch:
-        made = locating.find(here.top).git.ask("log", "--format=%s", f"{began['head']}..{here.head}", "--")
-        subjects = (made or "").splitlines()
+    if began.get("head") and here.head and began.get("branch") == here.branch:
+        made = (
+            "rev-list",
+            "--no-commit-header",
+            "--format=%s",
+            "--encoding=UTF-8",
+            f"{began['head']}..{here.head}",
+            "--",
+        )
+        with suppress(GitFailed):  # The session still ends, with no word on its commits.
+            subjects = CodeGit(here.top, writer.tx.store.caller.impatient).text(*made).splitlines()
     if found is None and subjects and here.projects:
         found = _stage_host_start(writer)
     if found is None or (found.fields["status"] == "completed" and found.fields.get("endTime", "") >= last_active):

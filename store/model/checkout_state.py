@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, TypedDict
 
-BranchState = Literal["current", "inherited", "open", "retired", "merged"]
+BranchState = Literal["current", "inherited", "open", "retired", "merged", "unknown"]
 
 
 class _Branch(TypedDict):
@@ -38,7 +38,18 @@ class CheckoutState(NamedTuple):
     states: dict[str, BranchState]  # By branch id.
     observed: dict[str, Branch]  # Branch files as they would be written now.
     due: list[str]  # Branch ids that have reached the default branch, which the store does not say yet.
+    unfinished: bool = False  # A hook ran out of time, and a detached process is finding out the rest.
+    failure: str = ""  # Why git could not tell.
+    kin: str = ""  # For a checkout with no memory: a project that has the same first commit.
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the person should be told."""
+        unknown = f"Until git can be asked about {self.top}, other branches' memory stays hidden. {self.failure}"
+        command = f"compounded project link {self.kin}"
+        link = f"The project {self.kin} has the same first commit. If this is a clone of it, run `{command}`."
+        return [*[unknown] * bool(self.failure), *[link] * bool(self.kin)]
 
     def hidden(self, retired_too: bool = True) -> list[str]:
-        states = ("open", "retired") if retired_too else ("open",)
+        states = ("open", "retired", "unknown") if retired_too else ("open",)
         return [branch for branch, state in self.states.items() if state in states]

@@ -1,10 +1,13 @@
 """The one module that runs git."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from io import BufferedIOBase
 from typing import TYPE_CHECKING
 
 from compounded.store.base import files
-from compounded.store.base.errors import GitFailed
+from compounded.store.base.errors import GitFailed, GitSaidNo, OutOfTime
 
 if TYPE_CHECKING:
     import subprocess
@@ -31,10 +34,16 @@ ISOLATED = {
     "GIT_ATTR_NOSYSTEM": "1",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_DEFAULT_HASH": "sha1",  # We read refs and trees ourselves, and git 3 has other defaults.
+    "GIT_DEFAULT_REF_FORMAT": "files",
     "GIT_COMMITTER_NAME": "compounded",
     "GIT_COMMITTER_EMAIL": "compounded@localhost",
 }
 _PERSONAL = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_CONFIG_", "GIT_PROXY", "GIT_TERMINAL_PROMPT", "GIT_CEILING")
+
+_NO_SUCH_REVISION = ("bad object", "bad revision", "not a valid", "unknown revision", "invalid revision", "promisor")
+Input = bytes | BufferedIOBase
+Watch = Callable[[int], None]  # Is told every moment how much git has printed, and raises to stop it.
 
 
 def environment(personal: bool = False) -> dict[str, str]:
@@ -57,13 +66,18 @@ class Git:
                 self.env["GIT_WORK_TREE"] = folder
         # Children that write inherit the store's lock, so that an orphan still keeps the next writer out.
         self.lock: tuple[int, ...] = ()
+        self.apart = False  # In a session of its own, with no terminal, so that stopping it stops its ssh too.
 
     @classmethod
     def of(cls, store: "Store") -> "Git":
         return cls(store.root, store.git_dir)
 
     def start(
-        self, *arguments: str, env: dict[str, str] | None = None, locked: bool = True
+        self,
+        *arguments: str,
+        env: dict[str, str] | None = None,
+        locked: bool = True,
+        stdin: BufferedIOBase | None = None,
     ) -> "subprocess.Popen[bytes]":
         import subprocess  # A third of an interpreter start, and most hooks run no git.
 
@@ -73,7 +87,8 @@ class Git:
                 ["git", *settings, *arguments],
                 cwd=self.folder,
                 env={**self.env, **(env or {})},
-                stdin=subprocess.PIPE,
+                stdin=stdin.fileno() if stdin else subprocess.PIPE,
+                start_new_session=self.apart,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 pass_fds=self.lock if locked else (),
@@ -83,21 +98,42 @@ class Git:
                 raise GitFailed(f"{self.folder} does not exist.", "run the command again.") from error
             raise GitFailed("git is not on the PATH.", "install git 2.34 or newer.") from error
 
-    def run(
-        self, *arguments: str, stdin: bytes = b"", env: dict[str, str] | None = None, timeout: float | None = None
-    ) -> bytes:
+    def _wait(
+        self, process: "subprocess.Popen[bytes]", data: bytes | None, timeout: float | None, watch: Watch | None
+    ) -> tuple[bytes, bytes]:
         import subprocess
 
-        with self.start(*arguments, env=env) as process:
+        while True:
             try:
-                output, errors = process.communicate(stdin, timeout)
-            except subprocess.TimeoutExpired as error:
-                process.kill()
-                raise GitFailed(f"git {arguments[0]} timed out.", "try again.") from error
-        if process.returncode:
-            reason = " ".join((errors or output).decode(errors="replace").split())[:500].rstrip(".")
-            raise GitFailed(f"git {arguments[0]} failed: {reason}.", "run `compounded doctor`.")
-        return output
+                return process.communicate(data, 0.2 if watch else timeout)
+            except subprocess.TimeoutExpired as so_far:
+                if not watch:
+                    raise OutOfTime("git did not answer in time.", "try again.") from so_far
+                watch(len(so_far.output or b"") + len(so_far.stderr or b""))
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: Input = b"",
+        env: dict[str, str] | None = None,
+        timeout: float | None = None,
+        watch: Watch | None = None,
+    ) -> bytes:
+        """With `watch`, any input must be a file."""
+        data, file = (stdin, None) if isinstance(stdin, bytes) else (b"", stdin)
+        with self.start(*arguments, env=env, stdin=file) as process:
+            try:
+                output, errors = self._wait(process, data or None, timeout, watch)
+            except BaseException:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, 9) if self.apart else process.kill()
+                raise
+        if not process.returncode:
+            return output
+        said = [line for line in (errors or output).decode(errors="replace").splitlines() if "% (" not in line]
+        reason = " ".join(" ".join(said).split())[:500].rstrip(".")
+        is_no = (process.returncode == 1 and not reason) or any(sign in reason.lower() for sign in _NO_SUCH_REVISION)
+        raise (GitSaidNo if is_no else GitFailed)(f"git {arguments[0]} failed: {reason}.", "run `compounded doctor`.")
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()

@@ -78,4 +78,16 @@ def is_ready(store: Store) -> bool:
     layout.check_format(files.load(store.path("format.json")).get("version"), "The store")
     if not system.which("git"):
         raise GitFailed("git is not on the PATH.", "install git 2.34 or newer.")
+    check_git_formats(store)
     return os.path.exists(store.local("ready")) and bool(read_ref(store.git_dir))
+
+
+def check_git_formats(store: Store) -> None:
+    """We read refs and trees ourselves, in the formats that every git since 2.34 has."""
+    settings = (files.read(f"{store.git_dir}/config") or b"").lower().replace(b" ", b"")
+    if b"refstorage=reftable" in settings:
+        cure = f"run `git -C {store.root} refs migrate --ref-format=files`."
+        raise Refusal("The store keeps its refs in git's reftable format, which compounded cannot read.", cure)
+    if b"objectformat=sha256" in settings:
+        cure = f"move {store.git_dir} to another place. The next command makes a new history of the files."
+        raise Refusal("The store is a SHA-256 git repository, and compounded needs SHA-1.", cure)

@@ -29,7 +29,8 @@ DEFAULTS = {"format.json": files.pretty({"version": layout.FORMAT}), config_form
 def bare(folder: str) -> Git:
     os.makedirs(folder, mode=0o700, exist_ok=True)
     git = Git(folder, folder)
-    git.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+    git.run("init", "--quiet", "--bare", "--template=", "--initial-branch=main", "--object-format=sha1")
+    files.write(f"{folder}/config", (files.read(f"{folder}/config") or b"") + b"[fetch]\n\tfsckObjects = true\n")
     return git
 
 

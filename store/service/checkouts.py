@@ -41,6 +41,7 @@ def find_project(reader: Reader, wanted: str) -> str:
 
 def link(writer: Writer, wanted: str) -> CheckoutState:
     with writer.project() as project:
+        writer.store.notices[:] = [notice for notice in writer.store.notices if notice not in project.here.remarks]
         return projects.link(project.tx, project.here, wanted)
 
 

@@ -13,7 +13,7 @@ from compounded.store.exchange import purge
 from compounded.store.index import connection, whole_store
 from compounded.store.model import config_format, layout, validation
 from compounded.store.model.diagnosis import Problem
-from compounded.store.repo import cleaning, locking, setup, transaction, worktree
+from compounded.store.repo import cleaning, locking, scan, setup, transaction, worktree
 from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
@@ -55,6 +55,7 @@ def _repository(reader: Reader) -> Iterator[Problem]:
     store = reader.store
     if not os.path.isdir(store.git_dir):
         return
+    scan.check_git_formats(store)
     head = (files.read(f"{store.git_dir}/HEAD") or b"").strip()
     if not head.startswith(b"ref: refs/") and len(head) != 40:
         yield Problem(

@@ -79,6 +79,8 @@ class Reader:
         from compounded.store.checkout import state
 
         self._checkout = self._checkout or state.find(self.store, self.caller.folder)
+        for remark in () if self.caller.impatient else self._checkout.remarks:
+            self.tell(remark)
         return self._checkout
 
     def view(self, vectors: bool = False) -> View:

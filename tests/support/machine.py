@@ -204,6 +204,14 @@ class Machine:
     def store_git(self, *arguments, **options):
         return self.git(*arguments, cwd=self.store, **options)
 
+    def wrap_git(self, script):
+        """Have every git call on this machine run a piece of shell first."""
+        link = self.home / ".test-tools/git"
+        if link.is_symlink():
+            self.real_git = link.resolve()
+        link.unlink()
+        write(link, f'#!/bin/sh\n{script}\nexec {self.real_git} "$@"\n', 0o755)
+
     def commits(self):
         return int(self.store_git("rev-list", "--count", "main"))
 

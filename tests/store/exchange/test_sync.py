@@ -1,5 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
 
+from compounded.store.exchange import sync
 from support.machine import write
 
 
@@ -26,3 +29,11 @@ def test_two_machines_that_sync_at_once_converge(pair):
     remote.rename(me.home / "away")
     result = other.run("sync")
     assert result.code == 0 and "offline" in result.err
+
+
+def test_a_remote_that_never_answers_is_given_up_with_its_ssh(me):
+    ssh = write(me.home / "ssh", f"#!/bin/sh\necho $$ > {me.home}/pid\nexec sleep 600\n", 0o755)
+    with mock.patch.object(sync, "_SILENCE", 0.5):
+        said = me.refused("sync", "fake:repo.git", GIT_SSH_COMMAND=str(ssh), GIT_SSH_VARIANT="ssh")
+    status = Path(f"/proc/{(me.home / 'pid').read_text().strip()}/status")
+    assert "has not answered" in said and (not status.exists() or "zombie" in status.read_text())

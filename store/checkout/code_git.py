@@ -1,0 +1,34 @@
+"""git in the person's own repository: it never fetches, it keeps a hook's deadline, and a failure is not a no."""
+
+import time
+
+from compounded.store.base.errors import GitSaidNo, OutOfTime
+from compounded.store.repo.gateway import Git, Input, Watch
+
+_HOOK_SECONDS = 1.5
+
+
+class CodeGit(Git):
+    def __init__(self, folder: str, impatient: bool) -> None:
+        super().__init__(folder, personal=True)
+        # A partial clone would fetch what it lacks. Old releases of git know only the second way to forbid that.
+        self.env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+        self.began, self.impatient = time.monotonic(), impatient
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: Input = b"",
+        env: dict[str, str] | None = None,
+        timeout: float | None = None,
+        watch: Watch | None = None,
+    ) -> bytes:
+        if self.impatient and (timeout := self.began + _HOOK_SECONDS - time.monotonic()) <= 0:
+            raise OutOfTime("There was no time left to ask git.", "try again.")
+        return super().run(*arguments, stdin=stdin, env=env, timeout=timeout, watch=watch)
+
+    def ask(self, *arguments: str) -> str | None:
+        try:
+            return self.text(*arguments)
+        except GitSaidNo:
+            return None
