@@ -20,16 +20,27 @@ def read(path: str) -> bytes | None:
         return None
 
 
-def read_input(path: str, limit: int) -> bytes:
-    """Read a file that a person named, refusing anything that is not a plain file within the limit."""
+def _size_of_input(path: str) -> int:
     try:
         status = os.stat(path)
     except OSError as error:
         raise Refusal(f"{path} cannot be read: {error.strerror}.", "check the path.") from error
     if not stat.S_ISREG(status.st_mode):
         raise Refusal(f"{path} is not a regular file.", "check the path.")
-    limits.check_size(path, status.st_size, limit)
+    return status.st_size
+
+
+def read_input(path: str, limit: int) -> bytes:
+    """Read a file that a person named, refusing anything that is not a plain file within the limit."""
+    limits.check_size(path, _size_of_input(path), limit)
     return read(path) or b""
+
+
+def read_start(path: str) -> bytes:
+    """Enough of such a file to tell what it is."""
+    size = _size_of_input(path)
+    with open(path, "rb") as file:
+        return file.read(min(size, 100))
 
 
 def write(path: str, data: bytes, mode: int = 0o644, durable: bool = False) -> None:
@@ -139,8 +150,8 @@ def ancestors(folder: str) -> list[str]:
 
 def check_target(path: str, store: str, force: bool) -> None:
     """Refuse a place that the person named for a file, if it is not fit or is taken."""
-    if os.path.isdir(path):
-        raise Refusal(f"{path} is a folder.", "give a file name.")
+    if os.path.isdir(path) or os.path.basename(path) in ("", ".", ".."):
+        raise Refusal(f"{path} names a folder.", "add the name of the file to write there.")
     if is_inside(path, store):
         raise Refusal(f"{path} is inside the store.", "write it somewhere else.")
     if os.path.lexists(path) and not force:

@@ -15,11 +15,10 @@ SKILL_FILES = 500
 BULK_TASKS = 10_000
 IMPORT_FILE = 200 * MB
 YAML_IMPORT = 20 * MB
-BUNDLE = 1024 * MB
+ARCHIVE = 1024 * MB  # Inflated, unless it hardly inflates, as one around a bundle does.
 BUNDLE_BLOB = SKILL_FOLDER
-BUNDLE_INFLATED = 2048 * MB
-BUNDLE_OBJECTS = 5_000_000
-BUNDLE_FILES = 1_000_000
+BUNDLE_CHANGES = 2_000_000  # Of files, in a whole history, and for each of its objects:
+CHANGES_AN_OBJECT = 40
 
 
 def in_words(size: int) -> str:

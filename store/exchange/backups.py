@@ -7,12 +7,18 @@ import time
 from compounded.store.base import clock, files
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import bundles, markers, quarantine
-from compounded.store.repo import config
+from compounded.store.exchange import bundles, markers
+from compounded.store.repo import config, scratch
 from compounded.store.repo.gateway import Git, read_ref
 from compounded.store.repo.store import Store
 
 _RECENT_AUTOMATIC = 10  # Beyond these, one automatic backup a day is enough.
+
+
+def _made_at(path: str) -> str:
+    """Copying and restoring files changes their times, so the name tells, unless the person chose it."""
+    named = re.match(r"(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3})Z", os.path.basename(path))
+    return "{}:{}:{}.{}Z".format(*named.groups()) if named else clock.modified(path)
 
 
 def listing(store: Store) -> list[Json]:
@@ -23,7 +29,7 @@ def listing(store: Store) -> list[Json]:
         with open(path, "rb") as file:
             tip = re.search(rb"(?m)^([0-9a-f]{40}) refs/heads/main$", file.read(1000))
         commit, size = tip[1].decode() if tip else "", os.path.getsize(path)
-        rows.append({"name": name, "file": path, "time": clock.modified(path), "size": size, "commit": commit})
+        rows.append({"name": name, "file": path, "time": _made_at(path), "size": size, "commit": commit})
     return sorted(rows, key=lambda row: (row["time"], row["name"]), reverse=True)
 
 
@@ -33,8 +39,8 @@ def create(store: Store, automatic: bool = False) -> Json:
     path = os.path.join(store.backups, name)
     if not store.caller.dry_run:
         os.makedirs(store.backups, mode=0o700, exist_ok=True)
-        with quarantine.opened(store) as objects:
-            bundles.save(path, bundles.pack(objects, head), head)
+        with scratch.repository(store) as objects:
+            bundles.save(store, objects, path, head)
         _prune(store, name, head)
     return {"name": name, "file": path, "commit": head}
 
@@ -68,13 +74,16 @@ def choose(store: Store, wanted: str = "") -> Json:
 
 def scrub(store: Store, wanted: dict[str, Json]) -> None:
     """Purge the backups too. They are rewritten rather than deleted, since one may be all that is left of a store."""
-    with quarantine.opened(None) as objects:
+    for name in os.listdir(store.backups) if os.path.isdir(store.backups) else ():
+        if name.endswith(files.TEMPORARY):  # Left by one that was killed.
+            files.remove(os.path.join(store.backups, name))
+    with scratch.repository(store, borrowing=False) as objects:
         for row in listing(store):
             try:
-                tip = quarantine.unpack(objects.git, files.read(row["file"]) or b"", row["file"])
+                tip = bundles.unpack(objects.git, row["file"])
             except Refusal:
                 store.tell(f"{row['file']} is damaged and could not be purged. Delete it yourself.")
                 continue
             if (clean := markers.clean_history(objects, tip, wanted)) != tip:
-                bundles.save(row["file"], bundles.pack(objects, clean), clean)
+                bundles.save(store, objects, row["file"], clean)
                 os.utime(row["file"], (clock.seconds(row["time"]),) * 2)

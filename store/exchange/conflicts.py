@@ -30,7 +30,7 @@ def listing(tree: Tree) -> list[Json]:
 def _with_other(conflict: Json, data: bytes) -> bytes:
     path, field, other = conflict["path"], conflict["field"], conflict["other"]
     area = layout.area(path)
-    if field == WHOLE and layout.is_carried(path):
+    if field == WHOLE:
         return str(other).encode(errors="surrogateescape")
     if area == "record":
         return record_format.render(kinds.of_path(path), {**record_format.parse(path, data), field: other})

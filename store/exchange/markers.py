@@ -141,7 +141,10 @@ def count_affected(objects: Objects, tip: str, marker: Json) -> int:
 
 
 def clean_history(objects: Objects, tip: str, markers: dict[str, Json], leave: str = "") -> str:
-    """The history without what the markers name. A commit that holds a marker was made knowing of it, and is kept."""
+    """The history without what the markers name.
+
+    A commit that holds a marker was made knowing of it, and is kept, unless plain git merged older history into it.
+    """
     if not markers or not tip:
         return tip
     filters = {
@@ -149,9 +152,10 @@ def clean_history(objects: Objects, tip: str, markers: dict[str, Json], leave: s
     }
 
     def change(commit: rewrite.Commit) -> rewrite.Commit:
-        tree = Tree(objects, commit.id)
+        is_plain_merge = len(commit.parents) > 1 and b"\nAction: " not in commit.message
+        trees = [Tree(objects, one) for one in (commit.id, *commit.parents * is_plain_merge)]
         for path, apply in filters.items():
-            commit = commit if tree.get(path) else apply(commit)
+            commit = commit if all(tree.get(path) for tree in trees) else apply(commit)
         return commit
 
     return rewrite.history(objects, tip, change, leave)

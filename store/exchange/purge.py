@@ -1,18 +1,22 @@
-"""Really removing a text, a record or a skill from everything that we own."""
+"""Really removing a text, a record or a skill from everything that we own.
 
+The markers are saved as this machine's intent before anything is moved. From then on the purge is final: if it is cut
+short, the next transaction carries it through, and nothing is exported meanwhile.
+"""
+
+import glob
 import os
 import re
-import shutil
-from contextlib import suppress
+import tempfile
 
-from compounded.store.base import files, system, text
+from compounded.store.base import files, text
 from compounded.store.base.errors import GitFailed, NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import backups, markers
-from compounded.store.model import layout, validation
-from compounded.store.repo import cleaning, worktree
+from compounded.store.exchange import markers, purge_copies
+from compounded.store.model import validation
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.gateway import MAIN
+from compounded.store.repo.scan import PURGED, PURGING
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Tree
@@ -37,77 +41,48 @@ def _check_still_valid(tx: Transaction, tip: str) -> None:
         ) from refusal
 
 
-def apply(tx: Transaction, wanted: dict[str, Json], tip: str = "") -> None:
-    """Move main to its history less what the markers name, and do the same to every other ref."""
-    tip = tip or markers.clean_history(tx.objects, tx.tree.commit, wanted)
+def apply(tx: Transaction, wanted: dict[str, Json], tip: str) -> None:
+    """Move main to `tip`, which is its history less what the markers name, and clean every other ref."""
     _check_still_valid(tx, tip)
-    files.save(tx.store.local("purging.json"), wanted, durable=True)
-    for line in tx.git.text("for-each-ref", "--format=%(refname) %(objectname)").splitlines():
-        ref, commit = line.split()
-        if (
-            ref != MAIN
-            and (clean := markers.clean_history(tx.objects, tx.git.text("rev-parse", f"{commit}^{{commit}}"), wanted))
-            != commit
-        ):
-            tx.git.run("update-ref", ref, clean)
+    _intend(tx.store, wanted)
+    purge_copies.clean_refs(tx, wanted)
     if tip != tx.tree.commit:
-        tx.move_to(tip)
+        tx.move_to(tip, keep_edits=True)
 
 
-def _scrub_file(path: str, relative: str, wanted: dict[str, Json]) -> None:
-    data = clean = (worktree.read(path) or worktree.UNSTORABLE).data or b""
-    for marker in wanted.values():
-        clean = markers.scrub(marker, clean)
-    if any(markers.removes(marker, relative) for marker in wanted.values()):
-        files.remove(path)
-    elif clean != data:
-        files.rewrite(path, clean)
+def _intend(store: Store, wanted: dict[str, Json]) -> None:
+    files.save(store.local(PURGING), {**files.load(store.local(PURGING)), **wanted}, durable=True)
 
 
-def _scrub_loose_files(tx: Transaction, wanted: dict[str, Json]) -> None:
-    """Edits that were refused, editors' backup copies, what was set aside, and local state."""
-    store = tx.store
-    top_level = [name for name in files.names(store.root) if layout.USER in name or "config.json" in name]
-    listing = tx.git.run("ls-files", "-z", "--others", "--modified", "--", *layout.FOLDERS, *top_level)
-    for relative in filter(None, os.fsdecode(listing).split("\0")):
-        _scrub_file(store.path(relative), relative, wanted)
-    for folder in map(store.local, ("set-aside", "drafts", "spool", "sessions", "branches")):
-        for place, _, names in os.walk(folder):
-            for path in (os.path.join(place, name) for name in names):
-                _scrub_file(path, os.path.relpath(path, folder).split("/", 1)[-1], wanted)
+def finish(tx: Transaction, subject: str = "purge: finished after an interruption") -> None:
+    """Commit any marker that main lacks, and destroy the copies."""
+    store, wanted = tx.store, files.load(tx.store.local(PURGING))
+    if missing := {path: Blob.of(files.pretty(marker)) for path, marker in wanted.items() if not tx.tree.get(path)}:
+        reason = "The marker holds salted hashes, by which older histories are cleaned when they are imported."
+        tx.commit(CommitMessage("purge", subject, reason, session=NO_SESSION), dict(missing))
+    purge_copies.destroy(tx, wanted)
+    os.replace(store.local(PURGING), store.local(PURGED))
+    have_copies_followed(tx)
 
 
-def finish(tx: Transaction) -> None:
-    """Destroy the copies outside main's history. It is safe to repeat, and `doctor --fix` does after a crash."""
-    store, wanted = tx.store, files.load(tx.store.local("purging.json"))
-    locks = [system.lock(store.local(f"{job}.lock"), 600) for job in ("backup", "index", "repack")]
-    try:
-        tx.objects.close()
-        for name in (
-            "ORIG_HEAD",
-            "FETCH_HEAD",
-            "COMMIT_EDITMSG",
-            "objects/info/commit-graph",
-            "index",
-            "compounded/imports.json",
-        ):
-            files.remove(f"{store.git_dir}/{name}")
-        for name in files.names(store.git_dir):
-            if name.startswith("sharedindex."):
-                files.remove(f"{store.git_dir}/{name}")
-        worktree.update_index(tx.git, "read-tree", MAIN)
-        worktree.refresh_index(tx.git)
-        for folder in (f"{store.git_dir}/logs", store.cache(""), store.path("logs"), store.local("notices")):
-            shutil.rmtree(folder, ignore_errors=True)
-        tx.git.run("repack", "-a", "-d", "-f", "-q", "-n")
-        tx.git.run("prune", "--expire=now")
-        cleaning.sweep_debris(store, 0)
-        _scrub_loose_files(tx, wanted)
-        backups.scrub(store, wanted)
-        files.remove(store.local("purging.json"))
-    finally:
-        for lock in filter(None, locks):
-            os.close(lock)
+def have_copies_followed(tx: Transaction) -> None:
+    """Rendered files and the hosts' copies are the workspace's to follow up. It then removes the mark PURGED."""
+    tx.store.changed.update(["purged/", *(f"projects/{project}/" for project in tx.tree.names("projects"))])
+
+
+def resume(tx: Transaction) -> None:
+    wanted = files.load(tx.store.local(PURGING))
+    apply(tx, wanted, markers.clean_history(tx.objects, tx.tree.commit, wanted))
+    finish(tx)
+    tx.store.tell("A purge that had not reached all of history has been carried through.")
+
+
+def notice_own_git(tx: Transaction, last: str) -> None:
+    """The person's `git pull` can bring a purge without doing it, or bring back history from before one."""
+    arrived = (tx.git.ask("rev-list", tx.tree.commit, f"^{last}", "--") or "").split()
+    trees = [Tree(tx.objects, commit) for commit in (last, *arrived) if arrived]
+    if wanted := {path: one for path, one in markers.of(tx.tree).items() if not all(tree.get(path) for tree in trees)}:
+        _intend(tx.store, wanted)
 
 
 def _contents_of(tx: Transaction, owners: list[str]) -> set[str]:
@@ -128,17 +103,16 @@ def run(tx: Transaction, secret: str, owners: list[str]) -> Json:
     if owners and not rewritten:
         raise NotFound("History holds nothing by that name.", "see `compounded log`.")
     apply(tx, {path: marker}, tip)
-    reason = "The marker holds salted hashes, by which older histories are cleaned when they are imported."
-    subject = f"purge: removed from {text.count(rewritten, 'commit')}"
-    tx.commit(CommitMessage("purge", subject, reason, session=NO_SESSION), {path: Blob.of(files.pretty(marker))})
-    with suppress(GitFailed):
-        finish(tx)
-    if os.path.exists(tx.store.local("purging.json")):
-        raise Refusal("History is rewritten, but old objects could not be destroyed.", "run `compounded doctor --fix`.")
+    try:
+        finish(tx, f"purge: removed from {text.count(rewritten, 'commit')}")
+    except GitFailed as failure:
+        raise Refusal(f"History is rewritten, but old copies remain: {failure.cause}", failure.hint) from failure
     return {"purged": True, "commits": rewritten}
 
 
 def out_of_reach(store: Store) -> list[str]:
     places = ["bundles and files that you exported", "other machines, until they import or sync"]
     places += ["Claude Code's own transcripts", "files that `render`, `handoff` or `dashboard` wrote", "system backups"]
+    places += glob.glob(f"{glob.escape(tempfile.gettempdir())}/compounded-*/objects")  # Left by the first release.
+    places += [f"the store's worktree {name}" for name in files.names(f"{store.git_dir}/worktrees")]
     return places + [path for path in map(store.path, ("trust.db", "skills/.pinned")) if os.path.exists(path)]

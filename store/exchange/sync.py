@@ -8,8 +8,8 @@ from collections.abc import Callable
 from compounded.store.base import secrets
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import imports_log, quarantine
-from compounded.store.repo import config
+from compounded.store.exchange import imports_log
+from compounded.store.repo import config, scratch
 from compounded.store.repo.gateway import MAIN, Git, read_ref
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Objects
@@ -76,7 +76,7 @@ def _push(objects: Objects, url: str, commit: str, *options: str) -> None:
 
 
 def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
-    with quarantine.opened(store) as objects:
+    with scratch.repository(store) as objects:
         theirs = _fetch(objects, url, read_ref(store.git_dir))
         received = None
         if theirs and not objects.git.is_ancestor(theirs, read_ref(store.git_dir)):

@@ -1,6 +1,5 @@
 """`import PATH`: recognising by its content what a path holds."""
 
-import io
 import os
 import tarfile
 import zlib
@@ -10,14 +9,14 @@ from typing import NamedTuple
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import bundles, quarantine
+from compounded.store.exchange import bundles
 from compounded.store.interop import cmem_export, cmem_import, topic_folders, upstream, upstream_formats
 from compounded.store.interop.upstream_formats import OldSkill
 from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import documents, layout, loose_yaml
 from compounded.store.repo.store import Store
 
-_MEMBERS = (bundles.MEMBER, upstream_formats.MANIFEST, "skills.json", layout.USER)
+_MEMBERS = (upstream_formats.MANIFEST, "skills.json", layout.USER)
 _KNOWN = "it takes a bundle, an archive, upstream's folder, cmem's project or export, or a folder of topic files."
 
 
@@ -29,21 +28,21 @@ class Request(NamedTuple):
     everywhere: bool = False
 
 
-def _members(data: bytes, name: str) -> dict[str, bytes]:
-    """The members that we know, read into memory. Nothing is ever extracted."""
-    found, total = {}, 0
+def _members(name: str) -> dict[str, bytes]:
+    """The members that we know, read into memory, but for a bundle, which is only noted. Nothing is extracted."""
+    found, total, most = {}, 0, max(limits.ARCHIVE, 4 * os.path.getsize(name))
     try:
-        with tarfile.open(fileobj=io.BytesIO(data), mode="r:gz") as archive:
+        with tarfile.open(name, "r:gz") as archive:
             for number, member in enumerate(archive):
                 total += member.size + 512
-                limits.check_size(f"{name}, inflated,", max(total, number * 10 * limits.KB), limits.BUNDLE)
+                limits.check_size(f"{name}, inflated,", max(total, number * 10 * limits.KB), most)
                 plain = member.name.removeprefix("./")
                 if not (member.isfile() or member.isdir()) or plain.startswith("/") or ".." in plain.split("/"):
                     raise Refusal(f"{name} holds a link, or a path that leads out of it.", "nothing was imported.")
-                if plain in _MEMBERS and (file := archive.extractfile(member)):
-                    limits.check_size(
-                        plain, member.size, limits.BUNDLE if plain == bundles.MEMBER else limits.IMPORT_FILE
-                    )
+                if plain == bundles.MEMBER:
+                    found[plain] = b""
+                elif plain in _MEMBERS and (file := archive.extractfile(member)):
+                    limits.check_size(plain, member.size, limits.IMPORT_FILE)
                     found[plain] = file.read()
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
         raise Refusal(f"{name} is a truncated or corrupt archive.", "copy the whole file again.") from error
@@ -75,7 +74,6 @@ def _folder(store: Store, path: str, request: Request) -> Importer:
 
 
 def _cmem_export(data: bytes, path: str) -> Json:
-    limits.check_size(path, len(data), limits.IMPORT_FILE)
     content, parsed = text.readable(data), None
     if content.lstrip()[:1] in ("{", "["):
         parsed = documents.parse_json(data, path)
@@ -87,20 +85,19 @@ def _cmem_export(data: bytes, path: str) -> Json:
     return parsed
 
 
-def recognise(store: Store, path: str, request: Request) -> Importer | bytes:
-    """The importer of another tool's data, or the bytes of one of our own bundles."""
+def recognise(store: Store, path: str, request: Request) -> Importer | None:
+    """The importer of another tool's data, or None for one of our own bundles."""
     if os.path.isdir(path):
         return _folder(store, path, request)
-    data = files.read_input(path, limits.BUNDLE)
-    if data.startswith(b"\x1f\x8b"):
-        members = _members(data, path)
+    start = files.read_start(path)
+    if start.startswith(b"\x1f\x8b"):
+        members = _members(path)
         if upstream_formats.MANIFEST in members:
             return _upstream(upstream_formats.read_archive(members), members.get(layout.USER, b""), request)
         if bundles.MEMBER not in members:
             raise Refusal(f"{path} is an archive with no bundle in it.", _KNOWN)
-        data = members[bundles.MEMBER]
-    if not data.startswith(tuple(signature[:-1] for signature in quarantine.SIGNATURES)):
-        return _cmem(_cmem_export(data, path), request)
+    elif not bundles.is_one(start):
+        return _cmem(_cmem_export(files.read_input(path, limits.IMPORT_FILE), path), request)
     if request.replace or request.types:
         raise Refusal("--mode replace and --types are for cmem's data.", "a bundle is always merged whole.")
-    return data
+    return None

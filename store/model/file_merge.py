@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import (
     config_format,
@@ -15,10 +16,11 @@ from compounded.store.model import (
     record_format,
     text_merge,
     topic_format,
+    validation,
 )
 from compounded.store.model.documents import Document
 
-LINE, WHOLE = "line", "file"
+LINE, WHOLE = "line", "whole file"
 _ABSENT: Any = object()
 _EARLIEST = {"createdAt", "firstSeen", "startTime", "timestamp"}
 _SETS = {"remotes", "roots", "linked", "examples", "alternatives", "patches", "squashes"}
@@ -74,7 +76,10 @@ def _text(path: str, sides: list[bytes]) -> Merged:
 
 
 def _record(path: str, sides: list[bytes]) -> Merged:
-    record, conflicts = fields(*(record_format.parse(path, side) if side else {} for side in sides))
+    base, ours, theirs = (record_format.parse(path, side) if side else {} for side in sides)
+    if not base and ours.get("firstSeen") != theirs.get("firstSeen"):  # Each machine counted its own from nothing.
+        base = {"frequency": 0}
+    record, conflicts = fields(base, ours, theirs)
     return record_format.render(kinds.of_path(path), record), conflicts
 
 
@@ -98,8 +103,8 @@ def _events(_: str, sides: list[bytes]) -> Merged:
     return event_format.render(event for side in sorted(sides[1:]) for event in event_format.parse(side)), []
 
 
-def _carried(_: str, sides: list[bytes]) -> Merged:
-    """We cannot tell what its lines mean, so one side stays whole, and the other is kept as a conflict."""
+def _one_whole(_: str, sides: list[bytes]) -> Merged:
+    """One side stays as it is, and the other is kept as a conflict."""
     other, kept = sorted(sides[1:])
     return kept, [Conflict(WHOLE, *(side.decode(errors="surrogateescape") for side in (kept, other)))]
 
@@ -111,7 +116,7 @@ _BY_AREA: dict[str | None, Callable[[str, list[bytes]], Merged]] = {
     "topic": _topic,
     "config": _config,
     "format": _json,
-    None: _carried,
+    None: _one_whole,
     "project": _json,
     "branch": _json,
     "event": _events,
@@ -121,4 +126,11 @@ _BY_AREA: dict[str | None, Callable[[str, list[bytes]], Merged]] = {
 def merge(path: str, base: bytes, ours: bytes, theirs: bytes) -> Merged:
     """Files that are written once, such as tombstones and versions, only need both machines to keep the same one."""
     rule = _BY_AREA.get(layout.area(path))
-    return rule(path, [base, ours, theirs]) if rule else (max(ours, theirs), [])
+    if rule is None:
+        return max(ours, theirs), []
+    try:
+        merged = rule(path, [base, ours, theirs])
+        validation.check_file(path, merged[0])
+    except Refusal:  # A side that cannot be read, or two that are too large together.
+        return _one_whole(path, [base, ours, theirs])
+    return merged

@@ -63,6 +63,10 @@ def is_carried(path: str) -> bool:
     return area(path) is None and not is_ours_alone and not path.startswith(tuple(f"skills/.{tier}" for tier in TIERS))
 
 
+def is_conflicted_copy(name: str) -> bool:
+    return "conflicted copy" in name.lower() or ".sync-conflict-" in name
+
+
 def is_litter(name: str) -> bool:
     return (
         name in _LITTER_NAMES

@@ -1,13 +1,14 @@
 """Keeping the repository small, and free of what killed processes leave."""
 
 import os
+import re
 import time
 from contextlib import suppress
 
 from compounded.store.base import clock, files
 from compounded.store.base.errors import Busy
-from compounded.store.repo import transaction, worktree
-from compounded.store.repo.gateway import Git
+from compounded.store.repo import scratch, transaction, worktree
+from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 
 _SESSIONS_KEPT = 500
@@ -21,7 +22,8 @@ _SPLIT_INDEX = 700_000
 
 def sweep_debris(store: Store, older_than: float) -> None:
     """Remove the temporary files of killed processes."""
-    for folder, _, names in os.walk(store.git_dir):
+    for folder, below, names in os.walk(store.git_dir):
+        below[:] = [name for name in below if os.path.join(folder, name) != store.local("scratch")]
         for path in (os.path.join(folder, name) for name in names):
             name = os.path.basename(path)
             if name.startswith(("tmp_", "fast_import_crash_")) or name.endswith((".keep", files.TEMPORARY)):
@@ -39,6 +41,7 @@ def _prune(folder: str, kept: int) -> None:
 
 def tidy(store: Store) -> None:
     sweep_debris(store, clock.HOUR)
+    scratch.clear(store)
     for folder in (store.local("sessions"), store.cache("seen"), store.cache("places")):
         _prune(folder, _SESSIONS_KEPT)
     _prune(store.local("notices"), 20)
@@ -56,3 +59,19 @@ def repack(store: Store) -> None:
         worktree.refresh_index(tx.git)
         if os.path.getsize(f"{store.git_dir}/index") > _SPLIT_INDEX:  # A write then rewrites only recent entries.
             worktree.update_index(tx.git, "update-index", "--split-index")
+
+
+def stray_refs(store: Store) -> list[str]:
+    """Files among the refs whose names git refuses, as a cloud drive's conflicted copies are. They stop a repack."""
+    paths = (os.path.join(place, name) for place, _, names in os.walk(f"{store.git_dir}/refs") for name in names)
+    return [path for path in paths if re.search(r"[\x00-\x20~^:?*[\\]|\.\.|@\{", path[len(store.git_dir) :])]
+
+
+def set_stray_refs_aside(store: Store) -> None:
+    git = Git.of(store)
+    for path in stray_refs(store):
+        commit = (files.read(path) or b"").decode(errors="replace").strip()
+        store.tell(f"{path} is now {store.set_aside(path)}.")
+        if re.fullmatch("[0-9a-f]{40}", commit) and git.ask("rev-list", "-1", commit, f"^{MAIN}", "--"):
+            git.run("update-ref", f"refs/compounded/backup/{commit[:8]}", commit)
+            store.tell(f"It named commits that main lacks. They are kept as refs/compounded/backup/{commit[:8]}.")

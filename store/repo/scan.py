@@ -9,6 +9,7 @@ from compounded.store.model import layout
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
 
+PURGING, PURGED = "purging.json", "purged"  # Marks in this machine's state, of a purge that is not yet through.
 _FILES = (layout.USER, "config.json", "format.json")
 
 
@@ -52,8 +53,8 @@ def unedited(store: Store, current: dict[str, str]) -> bool:
 
 
 def _is_idle(store: Store) -> bool:
-    writing = os.path.exists(store.local("journal")) or os.path.exists(f"{store.git_dir}/index.lock")
-    return not writing and not files.names(store.local("spool"))
+    marks = (*map(store.local, ("journal", PURGING, PURGED)), f"{store.git_dir}/index.lock")
+    return not any(map(os.path.exists, marks)) and not files.names(store.local("spool"))
 
 
 def is_outdated(store: Store) -> bool:

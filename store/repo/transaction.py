@@ -75,10 +75,10 @@ class Transaction:
         finally:
             self.store = own
 
-    def move_to(self, commit: str) -> None:
+    def move_to(self, commit: str, keep_edits: bool = False) -> None:
         """Point main at another commit that the store already holds."""
         changes = Tree(self.objects, commit).changes_from(self.tree)
-        self._land(changes, {}, lambda: self.git.run("update-ref", MAIN, commit, self.tree.commit))
+        self._land(changes, {}, lambda: self.git.run("update-ref", MAIN, commit, self.tree.commit), keep_edits)
         self.made += 1
 
     def _check(self, message: CommitMessage, changes: Changes) -> None:

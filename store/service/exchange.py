@@ -1,8 +1,9 @@
 """Exporting, importing, syncing and backing up."""
 
+import os
 from functools import partial
 
-from compounded.store.base import files, limits
+from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import backups, bundles, conflicts, importing, imports_log, quarantine, sharing, sync
 from compounded.store.exchange.import_summary import describe as describe
@@ -10,15 +11,15 @@ from compounded.store.exchange.importing import Options
 from compounded.store.history import log
 from compounded.store.interop import sources
 from compounded.store.interop.sources import Request as Request
-from compounded.store.model.caller import Caller
-from compounded.store.repo.trees import Objects
+from compounded.store.repo import scan, scratch
+from compounded.store.repo.trees import Objects, Tree
 from compounded.store.service.workspace import Reader, Writer
 from compounded.store.skills import ledger
 
 
 def export(writer: Writer, path: str, since: str, project: bool, skill: str, force: bool) -> Json:
     """A bundle of the whole store, or of the caller's project or one skill, for sharing."""
-    writer.refresh(thorough=True)
+    _catch_up(writer)
     part = None
     if skill:
         part = "skill", sharing.skill(ledger.require(writer.tree(), skill).name)
@@ -27,29 +28,36 @@ def export(writer: Writer, path: str, since: str, project: bool, skill: str, for
     return bundles.export(writer.store, path, since and log.resolve(writer.store, since), part, force)
 
 
-def _receive(writer: Writer, objects: Objects, tip: str, options: Options, caller: Caller | None = None) -> Json:
+def _catch_up(writer: Writer) -> None:
+    """Before history leaves the store."""
+    writer.refresh(thorough=True)
+    if os.path.exists(writer.store.local(scan.PURGING)) and not writer.caller.dry_run:
+        raise Refusal(
+            "A purge has not been finished, so history may still hold its text.", "run `compounded doctor --fix`."
+        )
+
+
+def _receive(writer: Writer, objects: Objects, tip: str, options: Options) -> Json:
     incoming = importing.checked(writer.store, objects, tip)
-    with writer.transaction(thorough=True, caller=caller) as tx:
+    with writer.transaction(thorough=True) as tx:
         return importing.receive(tx, incoming, options)
-
-
-def _import_bundle(writer: Writer, data: bytes, name: str, options: Options, caller: Caller | None = None) -> Json:
-    writer.prepare()
-    with quarantine.opened(writer.store) as objects:
-        return _receive(writer, objects, quarantine.unpack(objects.git, data, name), options, caller)
 
 
 def import_path(writer: Writer, path: str, request: Request) -> Json:
     source = sources.recognise(writer.store, path, request)
-    if isinstance(source, bytes):
-        return _import_bundle(writer, source, path, Options(request.review, request.consent))
+    if source is None:
+        writer.prepare()
+        with scratch.repository(writer.store) as objects:
+            return _receive(
+                writer, objects, bundles.unpack(objects.git, path), Options(request.review, request.consent)
+            )
     with writer.project() as project, imports_log.noting(project.tx):
         return source(project)
 
 
 def synchronise(writer: Writer, url: str = "", consent: bool = False, replace: bool = False) -> Json:
     url = sync.remote(writer.store, url)
-    writer.refresh(thorough=True)
+    _catch_up(writer)
     receive = partial(_receive, writer, options=Options(consent=consent, fast_forward=True))
     return sync.run(writer.store, url, receive, replace)
 
@@ -65,7 +73,7 @@ def resolve_conflict(writer: Writer, key: str, restore: bool) -> Json:
 
 
 def create_backup(writer: Writer) -> Json:
-    writer.refresh(thorough=True)
+    _catch_up(writer)
     return backups.create(writer.store)
 
 
@@ -80,6 +88,10 @@ def choose_backup(reader: Reader, name: str) -> tuple[Json, bool]:
 
 
 def restore_backup(writer: Writer, backup: Json) -> Json:
-    data = files.read_input(backup["file"], limits.BUNDLE)
-    trusting = writer.caller._replace(allow_secret=True)  # Whatever it holds, this store held before.
-    return _import_bundle(writer, data, backup["file"], Options(consent=True), trusting)
+    """Whatever it holds, this store held before, so no check or limit stands in its way."""
+    writer.prepare()
+    with scratch.repository(writer.store) as objects:
+        tip = bundles.unpack(objects.git, backup["file"])
+        quarantine.check_format(Tree(objects, tip))
+        with writer.transaction(thorough=True) as tx:
+            return importing.receive(tx, importing.Incoming(objects, tip, False), Options(consent=True))

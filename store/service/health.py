@@ -1,5 +1,6 @@
 """Checking the store. Each problem comes with advice and, where one is safe, a repair."""
 
+import glob
 import os
 import shutil
 import time
@@ -9,11 +10,11 @@ from functools import partial
 
 from compounded.store.base import files, secrets, system, text
 from compounded.store.base.errors import Refusal, SecretFound
-from compounded.store.exchange import purge
+from compounded.store.exchange import backups, purge
 from compounded.store.index import connection, whole_store
 from compounded.store.model import config_format, layout, validation
 from compounded.store.model.diagnosis import Problem
-from compounded.store.repo import cleaning, locking, scan, setup, transaction, worktree
+from compounded.store.repo import cleaning, locking, scan, scratch, setup, transaction, worktree
 from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
@@ -40,17 +41,6 @@ def _ownership(reader: Reader) -> Iterator[Problem]:
         yield Problem(f"{store.root} does not have mode 0700.", fix=lambda: os.chmod(store.root, 0o700))
 
 
-def _last_good_commit(store: Store) -> str | None:
-    log = (files.read(f"{store.git_dir}/logs/{MAIN}") or b"").decode(errors="replace").splitlines()
-    known = [line[41:81] for line in reversed(log)] + [
-        (files.read(store.local("head")) or b"").decode(errors="replace")
-    ]
-    return next(
-        (commit for commit in known if len(commit) == 40 and Git.of(store).ask("cat-file", "-e", commit) is not None),
-        None,
-    )
-
-
 def _repository(reader: Reader) -> Iterator[Problem]:
     store = reader.store
     if not os.path.isdir(store.git_dir):
@@ -66,20 +56,20 @@ def _repository(reader: Reader) -> Iterator[Problem]:
         tip = read_ref(store.git_dir)
     except Refusal:
         tip = ""
-    if store.exists and (not tip or Git.of(store).ask("cat-file", "-e", tip) is None):
-        if good := _last_good_commit(store):
-            yield Problem(
-                "The branch main is lost or damaged.",
-                fix=lambda: repairs.replace_git_file(store, MAIN, f"{good}\n".encode()),
-            )
-        elif files.read(store.local("head")):
-            yield _beyond_repair(store, "The store's history is lost.")
+    if store.exists and (tip or files.read(store.local("head"))) and not repairs.is_readable(store, tip):
+        cause = "The newest commit cannot be read." if tip else "The branch main is lost or damaged."
+        yield Problem(cause, _last_resort(store), lambda: repairs.mend_main(store))
+    if stray := cleaning.stray_refs(store):
+        yield Problem(f"{stray[0]} is a stray copy among git's refs.", fix=lambda: cleaning.set_stray_refs_aside(store))
 
 
-def _beyond_repair(store: Store, cause: str) -> Problem:
-    return Problem(
-        cause, f"move {store.root} to another place, run `compounded backup restore`, and copy newer files over."
+def _last_resort(store: Store) -> str:
+    """The files alone make a store again, with their skills' records."""
+    first = (
+        f"if `compounded doctor --fix` cannot mend it, move {store.git_dir} to another place, which keeps your files"
     )
+    newest = next(iter(backups.listing(store)), None)
+    return first + (f", and run `compounded backup restore {newest['name']}`." if newest else ". There is no backup.")
 
 
 def _locks(reader: Reader) -> Iterator[Problem]:
@@ -91,7 +81,8 @@ def _locks(reader: Reader) -> Iterator[Problem]:
         yield Problem("Another compounded process has been writing for a while.", "let it finish.")
         return
     os.close(lock)
-    for path in (f"{store.git_dir}/{name}.lock" for name in ("index", "HEAD", MAIN, "packed-refs", "config")):
+    of_refs = glob.glob(f"{glob.escape(store.git_dir)}/refs/**/*.lock", recursive=True)
+    for path in (*(f"{store.git_dir}/{name}.lock" for name in ("index", "HEAD", "packed-refs", "config")), *of_refs):
         if os.path.exists(path) and not (path.endswith("/index.lock") and locking.left_by_us(store)):
             if time.time() - os.path.getmtime(path) > _STALE_LOCK or not _git_is_running(store):
                 yield Problem(f"{path} was left by a git command that died.", fix=partial(store.set_aside, path))
@@ -132,8 +123,8 @@ def _objects(reader: Reader) -> Iterator[Problem]:
     try:
         Git.of(store).run("fsck", "--no-dangling", "--no-progress", "--no-reflogs")
     except Refusal as refusal:
-        yield _beyond_repair(store, f"The store has damaged git objects: {refusal.cause}")._replace(
-            fix=lambda: repairs.mend_objects(store)
+        yield Problem(
+            f"The store has damaged git objects: {refusal.cause}", _last_resort(store), lambda: repairs.mend_main(store)
         )
     if files.read(f"{store.git_dir}/info/exclude") != layout.EXCLUDE.encode():
         yield Problem(
@@ -141,11 +132,23 @@ def _objects(reader: Reader) -> Iterator[Problem]:
         )
 
 
+def _unfinished_purge(reader: Reader) -> Iterator[Problem]:
+    def finish() -> None:
+        with transaction.begin(reader.store) as tx:
+            purge.resume(tx)
+
+    if os.path.exists(reader.store.local(scan.PURGING)):
+        yield Problem("A purge was cut short, and its text may still be in history.", fix=finish)
+
+
 def _edits(reader: Reader) -> Iterator[Problem]:
     store = reader.store
     if not store.exists:
         return
     reader.prepare()
+    if unfinished := list(_unfinished_purge(reader)):
+        yield from unfinished
+        return
     with transaction.begin(store) as tx:
         refused = hand_edits.absorb(tx, worktree.dirty(tx.git))
     for refusal in dict.fromkeys(refused.values()):
@@ -166,6 +169,7 @@ def _schemas(reader: Reader) -> Iterator[Problem]:
                 yield Problem(f"{path}, line {finding.line}, holds {finding.kind}.", advice, serious=False)
             try:
                 validation.check_file(path, data)
+                hand_edits.check_not_a_copy(tree, path, data)
             except Refusal as refusal:
                 yield Problem(
                     refusal.cause,
@@ -186,17 +190,21 @@ def _schemas(reader: Reader) -> Iterator[Problem]:
 def _caches(reader: Reader) -> Iterator[Problem]:
     store = reader.store
 
-    def finish_purge() -> None:
-        with transaction.begin(store) as tx:
-            purge.finish(tx)
-
-    if os.path.exists(store.local("purging.json")):
-        yield Problem("A purge was cut short, and old copies remain.", fix=finish_purge)
     reader.refresh()
     if not whole_store.is_sound(store):
         yield Problem("The search index is damaged.", fix=lambda: connection.discard(store))
     if store.exists and not store.caller.dry_run:
         cleaning.sweep_debris(store, 3600)
+        scratch.clear(store)
+
+
+def _conflicted_copies(store: Store) -> list[str]:
+    below = (os.path.join(place, name) for place, _, names in os.walk(store.path("skills")) for name in names)
+    return [
+        path
+        for path in (*map(store.path, files.names(store.root)), *below)
+        if layout.is_conflicted_copy(os.path.basename(path))
+    ]
 
 
 def _surroundings(reader: Reader) -> Iterator[Problem]:
@@ -209,6 +217,12 @@ def _surroundings(reader: Reader) -> Iterator[Problem]:
     ):
         names = f"{os.path.basename(store.root)}/, compounded-plugin/ and {os.path.basename(store.backups)}/"
         yield Problem("The store is inside another git repository.", f"add {names} to its .gitignore.", serious=False)
+    for path in _conflicted_copies(store):
+        yield Problem(
+            f"{path} is a cloud drive's copy, which is not read.",
+            "take what you need from it, and delete it. `compounded sync` is safer than a cloud drive.",
+            serious=False,
+        )
     if os.path.isdir(store.root) and shutil.disk_usage(store.root).free < 20_000_000:
         yield Problem("The disk is almost full.", "free some space.", serious=False)
 
@@ -240,29 +254,33 @@ def _problems(reader: Reader, check: Check) -> list[Problem]:
         return [Problem(f"{error.filename}: {error.strerror}.", "check the permissions and the free space.")]
 
 
+def _examine_one(writer: Writer, name: str, check: Check, fix: bool) -> list[files.Json]:
+    found = left = _problems(writer, check)
+    if fix and not writer.caller.dry_run and any(problem.fix for problem in found):
+        for repair in filter(None, (problem.fix for problem in found)):
+            try:
+                repair()
+            except (Refusal, OSError) as failure:
+                writer.tell(f"A repair failed: {failure}")
+        left = _problems(writer, check)
+    # A problem that has only turned into another was not fixed.
+    before, after = ({problem.cause for problem in problems} for problems in (found, left))
+    rows: list[tuple[str, str | None, str | None]] = [
+        ("fixed", one.cause, None) for one in found if one.cause not in after and after <= before
+    ]
+    rows += [("error" if one.serious else "warning", one.cause, one.advice) for one in left]
+    return [
+        {"check": name, "status": status, "detail": detail, "hint": hint}
+        for status, detail, hint in rows or [("ok", None, None)]
+    ]
+
+
 def examine(writer: Writer, fix: bool, more: dict[str, Check]) -> list[files.Json]:
     """A row for each check that passed, each repair, and each problem that is left."""
     rows: list[files.Json] = []
     blocked = False
     for name, check in {**_CHECKS, **more}.items():
-        if blocked and name in _CHECKS:
-            continue
-        found = problems = _problems(writer, check)
-        if fix and not writer.caller.dry_run and any(problem.fix for problem in found):
-            for repair in filter(None, (problem.fix for problem in found)):
-                with suppress(Refusal):
-                    repair()
-            problems = _problems(writer, check)
-        left = {problem.cause for problem in problems}
-        rows += [
-            {"check": name, "status": "fixed", "detail": one.cause, "hint": None}
-            for one in found
-            if one.cause not in left
-        ]
-        rows += [
-            {"check": name, "status": "error" if one.serious else "warning", "detail": one.cause, "hint": one.advice}
-            for one in problems
-        ]
-        rows += [{"check": name, "status": "ok", "detail": None, "hint": None}] * (not found)
-        blocked |= name in _PRECONDITIONS and name != "ownership" and any(problem.serious for problem in problems)
+        if not (blocked and name in _CHECKS):
+            rows += (found := _examine_one(writer, name, check, fix))
+            blocked |= name in _PRECONDITIONS and name != "ownership" and any(row["status"] == "error" for row in found)
     return rows

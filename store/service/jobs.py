@@ -67,7 +67,7 @@ _UPKEEP: dict[str, Callable[[Writer], object]] = {
     "tidy": lambda writer: cleaning.tidy(writer.store),
     "backup": lambda writer: backups.create(writer.store, automatic=True),
     "render": lambda writer: render.keep_current(writer.store, writer.index(), set()),
-    "upgrade": lambda writer: writer.refresh(),
+    "catch-up": lambda writer: writer.refresh(),
     "survey": lambda writer: writer.commit_merges(),
     "sweep": _sweep,
     "index": _index,

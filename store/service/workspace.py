@@ -177,6 +177,10 @@ class Reader:
         for follower in (_render, *self._followers):
             with suppress(Refusal, OSError):
                 follower(self, changed)
+        if any(path.startswith("purged/") for path in changed):
+            from compounded.store.repo import scan
+
+            files.remove(self.store.local(scan.PURGED))
 
     def close(self) -> None:
         with self._opened:
@@ -207,9 +211,9 @@ class Writer(Reader):
         self.commits: list[str] = []
 
     @contextmanager
-    def transaction(self, thorough: bool = False, caller: Caller | None = None) -> Iterator[Transaction]:
+    def transaction(self, thorough: bool = False) -> Iterator[Transaction]:
         """Hold the lock. `thorough` first checks every file for hand edits, also in a large store."""
-        with self._locked(caller or self.caller, thorough) as tx:
+        with self._locked(self.caller, thorough) as tx:
             try:
                 yield tx
             finally:

@@ -11,6 +11,7 @@ from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import Git, read_ref
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Blob, Changes
+from compounded.store.service.upkeep import salvage
 
 
 def _make_repository(store: Store) -> None:
@@ -42,7 +43,8 @@ def create(store: Store) -> None:
     os.chmod(store.root, 0o700)
     with transaction.begin(store) as tx:
         if not tx.tree.get("format.json"):
-            _first_commit(tx)
+            _begin_history(tx)
+        _salvage(tx)
         if any(files.names(store.path(f"skills/.{tier}")) for tier in layout.TIERS):
             from compounded.store.interop import upstream
 
@@ -58,6 +60,24 @@ def _check_existing_repository(store: Store) -> None:
     tracked = Git.of(store).text("ls-files").splitlines()
     if tracked and not any(layout.area(path) in ("format", "user", "skill") for path in tracked):
         raise Refusal(f"{store.root} is a git repository of something else.", "set COMPOUNDED_HOME to another place.")
+
+
+def _begin_history(tx: transaction.Transaction) -> None:
+    """Also of a store that has come back without its .git. The mark lets a second try go on where a kill left off."""
+    store = tx.store
+    version = files.load(store.path("format.json")).get("version")
+    if version and any(files.names(store.path(folder)) for folder in ("events", "projects", "topics")):
+        files.save(store.local("salvage.json"), {"version": version}, durable=True)
+    _first_commit(tx)
+
+
+def _salvage(tx: transaction.Transaction) -> None:
+    store = tx.store
+    if version := files.load(store.local("salvage.json")).get("version"):
+        salvage.commit_files(tx, version == 1)
+        files.remove(store.local("salvage.json"))
+        earlier = " `compounded backup restore` brings the earlier history back." * bool(files.names(store.backups))
+        store.tell(f"The store had its files and no history, so a new history begins with them.{earlier}")
 
 
 def _first_commit(tx: transaction.Transaction) -> None:

@@ -1,8 +1,10 @@
 """Committing what the person changed in the store with an editor, a file manager or their own git."""
 
+import re
+
 from compounded.store.base import files, secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
-from compounded.store.model import layout, validation
+from compounded.store.model import layout, record_format, topic_format, validation
 from compounded.store.repo import scan, tombstones, worktree
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
@@ -105,6 +107,29 @@ def _check(tx: Transaction, path: str, found: Blob | None) -> None:
     if not tx.store.caller.allow_secret:
         secrets.check(path, found.data, tx.tree.read(path) or b"")
     validation.check_file(path, found.data)
+    if not tx.tree.get(path):
+        check_not_a_copy(tx.tree, path, found.data)
+        folder, _, name = path.rpartition("/")
+        if twin := next((other for other in tx.tree.names(folder) if other.casefold() == name.casefold()), None):
+            raise Refusal(f"{path} and {twin} would collide on a disk that ignores case.", "rename it.")
+
+
+def _original_of(tree: Tree, path: str, data: bytes) -> str | None:
+    area, (folder, _, name) = layout.area(path), path.rpartition("/")
+    if area == "record" and not re.fullmatch(r"[0-9a-f]+\.md", name):
+        record = record_format.read(path, data)
+        return record_format.path_for(path.split("/")[1], record.kind, record.id)
+    start = re.match(r"(.+?)(?: |\.sync-conflict-|-[A-Z])", name) if area == "topic" else None
+    if not (start and (first := tree.read(original := f"{folder}/{start[1]}.md"))):
+        return None
+    names = {topic_format.parse(*one).fields["name"] for one in ((path, data), (original, first))}
+    return original if len(names) == 1 or layout.is_conflicted_copy(name) else None
+
+
+def check_not_a_copy(tree: Tree, path: str, data: bytes) -> None:
+    """A cloud drive or a file manager leaves a second file, beside the first, that claims to be the same memory."""
+    if (original := _original_of(tree, path, data)) not in (None, path) and tree.get(str(original)):
+        raise Refusal(f"{path} is a second copy of {original}.", "take what you need from it, and delete it.")
 
 
 def absorb_one(tx: Transaction, path: str) -> None:

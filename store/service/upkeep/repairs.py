@@ -2,18 +2,20 @@
 
 import hashlib
 import os
+import re
 import zlib
 from contextlib import suppress
 
 from compounded.store.base import files
 from compounded.store.base.errors import Refusal
-from compounded.store.exchange import backups
+from compounded.store.exchange import backups, bundles
 from compounded.store.model import validation
 from compounded.store.repo import locking, transaction, worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Changes, Tree
+from compounded.store.service.upkeep import hand_edits, salvage
 
 
 def replace_git_file(store: Store, name: str, data: bytes) -> None:
@@ -56,13 +58,54 @@ def mend_objects(store: Store) -> None:
                 sound = False
             if not sound:
                 store.set_aside(path)
-    tracked = [path for path in git.text("ls-files").splitlines() if os.path.isfile(store.path(path))]
+    tracked = [path for path in (git.ask("ls-files") or "").splitlines() if os.path.isfile(store.path(path))]
     git.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin="\n".join(tracked).encode())
     for backup in backups.listing(store)[:3]:
         with suppress(Refusal):
-            git.run("unpack-objects", "-q", stdin=(files.read(backup["file"]) or b"").partition(b"\n\n")[2])
+            bundles.unpack(git, backup["file"])
     with suppress(Refusal):
         git.run("write-tree")
+
+
+def is_readable(store: Store, commit: str) -> bool:
+    """The commit itself and all its files, whatever has become of those before it."""
+    whole = (
+        "-c",
+        "core.commitGraph=false",
+        "rev-list",
+        "--objects",
+        "--no-walk",
+        "--quiet",
+        f"{commit}^{{commit}}",
+        "--",
+    )
+    return bool(re.fullmatch("[0-9a-f]{40}", commit)) and Git.of(store).ask(*whole) is not None
+
+
+def _known_tips(store: Store) -> list[str]:
+    """Where main is, or has been, newest first."""
+    log = (files.read(f"{store.git_dir}/logs/{MAIN}") or b"").decode(errors="replace").splitlines()
+    now = [files.read(path) or b"" for path in (f"{store.git_dir}/{MAIN}", store.local("head"))]
+    known = [*(one.decode(errors="replace").strip() for one in now), *(line[41:81] for line in reversed(log))]
+    return [commit for commit in [*known, *(row["commit"] for row in backups.listing(store))] if len(commit) == 40]
+
+
+def mend_main(store: Store) -> None:
+    """Return to the newest commit that can be made whole, and commit what the files on disk hold beyond it."""
+    tips = _known_tips(store)
+    files.remove(f"{store.git_dir}/objects/info/commit-graph")
+    mend_objects(store)
+    if not (good := next((commit for commit in tips if is_readable(store, commit)), None)):
+        return
+    if files.read(f"{store.git_dir}/{MAIN}") != (ref := f"{good}\n".encode()):
+        replace_git_file(store, MAIN, ref)
+    if good != tips[0]:
+        if os.path.exists(f"{store.git_dir}/logs"):
+            store.set_aside(f"{store.git_dir}/logs")
+        Git.of(store).run("read-tree", MAIN)
+        with transaction.begin(store) as tx:
+            salvage.commit_files(tx)
+        store.tell(f"The commits after {good[:8]} could not be read. What they left on disk has been committed again.")
 
 
 def set_aside_edit(store: Store, paths: list[str]) -> None:
@@ -80,7 +123,8 @@ def revert_committed(store: Store, path: str) -> None:
         for commit in tx.git.text("log", "--format=%H", "-20", MAIN, "--", path).split():
             with suppress(Refusal):
                 if blob := Tree(tx.objects, commit).get(path):
-                    validation.check_file(path, tx.objects.content(blob))
+                    validation.check_file(path, data := tx.objects.content(blob))
+                    hand_edits.check_not_a_copy(tx.tree, path, data)
                     changes[path] = blob
                     break
         if os.path.lexists(store.path(path)):

@@ -1,8 +1,10 @@
 """What surrounds every change while the lock is held."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from compounded.store.base import files
 from compounded.store.base.errors import Refusal
 from compounded.store.index import database
 from compounded.store.repo import scan, schedule
@@ -16,11 +18,34 @@ def _upgrade(tx: Transaction) -> None:
     if not scan.is_outdated(tx.store):
         return
     if tx.store.caller.impatient and tx.store.is_large:
-        schedule.at_most_every(tx.store, "upgrade", 60)
+        schedule.at_most_every(tx.store, "catch-up", 60)
     else:
-        from compounded.store.repo import formats
+        from compounded.store.repo import formats, setup
 
+        setup.configure(tx.store.git_dir)
         formats.upgrade(tx)
+
+
+def _carry_purges_through(tx: Transaction) -> None:
+    store = tx.store
+    if not any(os.path.exists(store.local(mark)) for mark in (scan.PURGING, scan.PURGED)):
+        return
+    if store.caller.impatient:
+        schedule.at_most_every(store, "catch-up", 60)
+        return
+    from compounded.store.exchange import purge
+
+    try:
+        purge.resume(tx) if os.path.exists(store.local(scan.PURGING)) else purge.have_copies_followed(tx)
+    except (Refusal, OSError):
+        store.tell("A purge was cut short, and cannot be finished. Run `compounded doctor --fix`.")
+
+
+def _notice_pulled_purges(tx: Transaction) -> None:
+    if files.names(tx.store.path("purged")) and (last := scan.last_head(tx.store)) not in ("", tx.tree.commit):
+        from compounded.store.exchange import purge
+
+        purge.notice_own_git(tx, last)
 
 
 @contextmanager
@@ -29,8 +54,11 @@ def transaction(store: Store, thorough: bool) -> Iterator[Transaction]:
     with begin(store) as tx:
         try:
             if not store.caller.dry_run:
+                _carry_purges_through(tx)
                 _upgrade(tx)
+                _notice_pulled_purges(tx)
                 hand_edits.catch_up(tx, thorough)
+                _carry_purges_through(tx)
                 spooled.drain(tx)
                 tx.subjects.clear()
             yield tx

@@ -39,7 +39,7 @@ def test_both_sides_work_is_kept(pair):
     for machine in pair:
         machine.ok("pattern", "add", "flaky", "again")
     cross(me, other)
-    assert me.json("pattern", "list")[0]["frequency"] == 3
+    assert me.json("pattern", "list")[0]["frequency"] == 4
 
 
 def test_a_deletion_carries_over_but_never_over_an_edit(pair):
@@ -61,3 +61,21 @@ def test_unrelated_stores_merge_with_one_live_tier(me, other):
     cross(me, other)
     assert len(me.json("skill", "versions", "deploy")) == 2 and me.skill("deploy")["candidate"]
     assert me.json("memory", "show", "style")["body"] == "shared\nmine\nyours\n"
+
+
+def test_a_pattern_that_two_machines_each_saw_first_counts_twice(pair):
+    me, other = pair
+    for machine in (me, me, other):
+        machine.ok("pattern", "flaky", "the test is flaky")
+    for sender, receiver in ((me, other), (other, me), (me, other)):
+        sender.send_to(receiver)
+    assert [machine.json("pattern", "list")[0]["frequency"] for machine in pair] == [3, 3]
+
+
+def test_two_sides_that_are_too_large_together_still_merge(pair):
+    me, other = pair
+    for machine, word in zip(pair, ("mine", "theirs"), strict=True):
+        machine.topic("long", "A long one", f"{word} " * 120_000)
+    assert other.send_to(me)["conflicts"] == 1 and "theirs" in me.ok("memory", "show", "long")
+    me.ok("conflicts", "restore", me.json("conflicts")[0]["id"])
+    assert "mine" in me.ok("memory", "show", "long")

@@ -1,4 +1,8 @@
+import itertools
+import shutil
 import time
+
+import pytest
 
 from support.history import holds
 from support.machine import write
@@ -87,3 +91,101 @@ def test_a_purge_leaves_the_subjects_of_other_lines(me):
         me.ok("user", "add", line)
     me.ok("purge", "--text", SECRET, "--yes")
     assert [entry["subject"] for entry in me.json("log", "USER.md")][:2] == ["user: harmless", "(description purged)"]
+
+
+LEAK = "zebrasecret99"
+
+
+@pytest.fixture
+def leaky(hooked):
+    """The text is in preferences, a record, a skill's copy, a stash, a tag, a backup and the remote."""
+    me = hooked
+    me.ok("config", "set", "autoBackup", "false")
+    me.ok("user", "add", f"leak {LEAK}")
+    me.ok("task", "add", f"rotate {LEAK}")
+    me.propose("deploy", "trusted", f"Log in with {LEAK}.")
+    me.store_git("tag", "-a", "kept", "-m", f"Holds {LEAK}")
+    for number in range(2):
+        write(me.store / "USER.md", f"- draft {number} {LEAK}\n")
+        me.store_git("stash")
+    me.ok("backup")
+    me.git("init", "--bare", me.home / "remote.git")
+    me.ok("sync", me.home / "remote.git")
+    return me
+
+
+def assert_unharmed(me):
+    assert me.tasks() == ["rotate PURGED"] and me.skill("deploy")["tier"] == "trusted"
+    assert "Log in with PURGED" in (me.plugin / "learned/skills/deploy/SKILL.md").read_text()
+    drafts = [me.store_git("show", f"stash@{{{number}}}:USER.md") for number in range(2)]
+    assert drafts == ["- draft 1 PURGED", "- draft 0 PURGED"] and me.store_git("cat-file", "-t", "kept") == "tag"
+    me.assert_sound()
+
+
+@pytest.mark.parametrize("half", [0, 1])
+def test_a_purge_is_whole_or_not_begun_at_whichever_git_call_it_is_killed(leaky, half):
+    me, calls, saved = leaky, leaky.home / "calls", leaky.home.with_name("saved")
+    me.wrap_git(
+        f'[ -z "$KILL_AT" ] || {{ printf x >> {calls}; '
+        f'[ "$(cat {calls})" != "$KILL_AT" ] || {{ kill -9 $PPID; exit 1; }}; }}'
+    )
+    shutil.copytree(me.home, saved, symlinks=True)
+    begun = []
+    for step in itertools.count(1 + half, 2):
+        shutil.rmtree(me.home)
+        shutil.copytree(saved, me.home, symlinks=True)
+        if me.spawn("purge", "--text", LEAK, "--yes", KILL_AT="x" * step).code == 0:
+            break
+        me.run("sync")  # Whatever comes next carries it through, and the remote does not bring the text back.
+        begun.append(LEAK not in me.ok("user", "show"))
+        if begun[-1]:
+            assert holds(me, LEAK) == [], step
+            assert_unharmed(me)
+        else:
+            assert "fixed" not in me.ok("doctor", "--fix") and LEAK in me.tasks()[0], step
+    assert begun == sorted(begun) and sum(begun) > 10
+
+
+def test_doctor_finishes_a_purge(leaky):
+    me = leaky
+    me.wrap_git('case "$*" in *"update-ref refs/heads/main"*) [ -z "$KILL" ] || { kill -9 $PPID; exit 1; };; esac')
+    me.spawn("purge", "--text", LEAK, "--yes", KILL="1")
+    assert holds(me, LEAK)
+    me.ok("doctor", "--fix")
+    assert holds(me, LEAK) == []
+
+
+def test_a_cloud_drives_copies_inside_git_do_not_keep_the_text(leaky):
+    me = leaky
+    blob = me.store_git("rev-parse", "main:USER.md")
+    for name in ("refs/heads/main", f"objects/{blob[:2]}/{blob[2:]}"):
+        shutil.copy(me.store / ".git" / name, me.store / ".git" / f"{name} (conflicted copy)")
+    assert "stray copy" in me.refused("doctor")
+    me.ok("purge", "--text", LEAK, "--yes")
+    assert holds(me, LEAK) == [] and not list(me.store.glob(".git/objects/*/* (*"))
+    assert_unharmed(me)
+
+
+@pytest.mark.parametrize("puller", ["the machine that purged", "the other"])
+def test_a_plain_git_pull_does_not_publish_the_text_again(pair, puller):
+    me, other = pair
+    remote = me.home / "remote.git"
+    me.git("init", "--bare", remote)
+    me.ok("task", "add", f"rotate {LEAK}")
+    for machine in pair:
+        machine.ok("sync", remote, "--yes")
+    me.ok("purge", me.json("task", "show", f"rotate {LEAK}")["id"], "--yes")
+    machine, source = (other, remote) if puller == "the other" else (me, other.store)
+    machine.store_git("pull", "--no-rebase", "--no-edit", "-X", "ours", source, "main")
+    machine.ok("sync", "--yes")
+    assert LEAK not in me.git("--git-dir", remote, "log", "-p", "main") and holds(machine, LEAK) == []
+    assert machine.tasks() == ["shared task"]
+
+
+def test_a_killed_sync_leaves_no_history_that_a_purge_misses(leaky, other):
+    other.wrap_git('case "$*" in *diff-tree*) [ -z "$KILL" ] || { kill -9 $PPID; exit 1; };; esac')
+    (temporary := other.home / "tmp").mkdir()
+    other.spawn("sync", leaky.home / "remote.git", "--yes", KILL="1", TMPDIR=str(temporary))
+    assert list(other.store.glob(".git/compounded/scratch/*/objects/pack/*.pack"))
+    other.ok("purge", "--text", LEAK, "--yes")
+    assert not list(other.store.glob(".git/compounded/scratch/*")) and not list(temporary.iterdir())

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from support.machine import TOKEN, write
@@ -41,3 +43,20 @@ def test_a_bad_bundle_is_refused_and_nothing_enters(me, other, entries, cause):
 def test_a_damaged_bundle_is_refused(me, other, damage):
     bundle = hostile(me)
     assert "truncated" in other.refused("import", write(bundle, damage(bundle.read_bytes())))
+
+
+@pytest.mark.parametrize("leaf", ["file", "empty folder"])
+def test_a_tiny_bundle_that_lists_billions_of_names_is_refused(me, other, leaf):
+    me.ok("status")
+
+    def folder(listing):
+        return subprocess.run(
+            ["git", "mktree"], input=listing, cwd=me.store, env=me.env, capture_output=True, text=True
+        ).stdout.strip()
+
+    tree = folder(f"100644 blob {me.store_git('rev-parse', 'main:USER.md')}\tx\n" * (leaf == "file"))
+    for _ in range(10):
+        tree = folder("".join(f"040000 tree {tree}\t{number}\n" for number in range(10)))
+    me.store_git("update-ref", "refs/heads/main", me.store_git("commit-tree", "-m", "Bomb", "-p", "main", tree))
+    me.store_git("bundle", "create", me.home / "bomb.bundle", "main")
+    assert "limit" in other.refused("import", me.home / "bomb.bundle")

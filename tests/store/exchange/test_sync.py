@@ -1,5 +1,6 @@
+import os
+import select
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from unittest import mock
 
 from compounded.store.exchange import sync
@@ -32,8 +33,11 @@ def test_two_machines_that_sync_at_once_converge(pair):
 
 
 def test_a_remote_that_never_answers_is_given_up_with_its_ssh(me):
-    ssh = write(me.home / "ssh", f"#!/bin/sh\necho $$ > {me.home}/pid\nexec sleep 600\n", 0o755)
+    ssh = write(me.home / "ssh", f"#!/bin/sh\nexec sleep 600 3<>{me.home}/pipe\n", 0o755)
+    os.mkfifo(me.home / "pipe")
+    pipe = os.open(me.home / "pipe", os.O_RDONLY | os.O_NONBLOCK)
     with mock.patch.object(sync, "_SILENCE", 0.5):
         said = me.refused("sync", "fake:repo.git", GIT_SSH_COMMAND=str(ssh), GIT_SSH_VARIANT="ssh")
-    status = Path(f"/proc/{(me.home / 'pid').read_text().strip()}/status")
-    assert "has not answered" in said and (not status.exists() or "zombie" in status.read_text())
+    assert "has not answered" in said
+    assert select.select([pipe], [], [], 30)[0] and os.read(pipe, 1) == b""  # Closed only once ssh has ended.
+    os.close(pipe)

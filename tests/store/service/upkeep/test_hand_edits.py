@@ -38,3 +38,20 @@ def test_an_edited_event_file_grants_nothing(me):
     assert me.skill("deploy")["tier"] == "verified"
     assert "set-aside" in me.run("skill", "use", "deploy").err
     me.assert_sound()
+
+
+@pytest.mark.parametrize("suffix", [" (conflicted copy)", ".sync-conflict-20260101-1-ABC", " 2", "-LAPTOP"])
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_second_copy_of_a_memory_is_named_and_never_read_as_another(me, suffix, committed):
+    key = me.json("task", "add", "ship it")["id"]
+    me.topic("deploys", "How we deploy", "By tag.")
+    for path in [*me.store.glob("projects/*/task/*/*.md"), *me.store.glob("projects/*/topics/*.md")]:
+        write(path.with_stem(path.stem + suffix), path.read_text())
+    if committed:
+        me.store_git("add", ".")
+        me.store_git("commit", "-m", "As the first release did")
+    assert me.run("doctor").out.count("is a second copy") == 2
+    if committed:
+        me.ok("doctor", "--fix")
+    me.ok("task", "complete", key)
+    assert me.tasks() == [] and len(me.json("memory", "list")) == 1
