@@ -120,3 +120,9 @@ def nearest(word: str, choices: list[str], likeness: float = 0.5) -> str | None:
 
     close = difflib.get_close_matches(word, choices, 3, likeness)
     return min(close, key=lambda choice: sorted(choice) != sorted(word), default=None)  # Swapped letters come first.
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """The first few of a list, for a message."""
+    shown = ", ".join(one_line(name, 80) for name in names[:most])
+    return shown + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -23,34 +23,57 @@ def listing(view: View) -> list[Json]:
     return [_row(path, topic) for path, topic in queries.topics(view)]
 
 
-def find(view: View, name: str, scope: str = "") -> Json:
+def _is_named(row: Json, wanted: str) -> bool:
+    """By its name, or by its file's where that was not made from the name."""
+    stem = topic_format.key(row["path"].rpartition("/")[2])
+    return wanted == topic_format.key(row["name"]) or wanted == stem != topic_format.key(topic_format.slug(row["name"]))
+
+
+def find(view: View, name: str, scope: str = "", exactly: bool = False) -> Json:
     """The project's own topic hides one for all projects that has the same name."""
     rows = [row for row in listing(view) if scope in ("", row["scope"])]
-    file = topic_format.file_name(name)
-    for row in rows:
-        if row["name"] == name or row["path"].rpartition("/")[2].lower() == file:
-            return row
+    named = [row for row in rows if row["name"] == name or _is_named(row, topic_format.key(name))]
+    if not named:
+        topic_format.file_name(name)
+        named = [row for row in rows if not exactly and topic_format.slug(row["name"]) == name.removesuffix(".md")]
+    if named:
+        return named[0]
     close = text.nearest(name, [row["name"] for row in rows])
     raise NotFound(
         f"There is no topic {name!r}.", f"did you mean {close}?" if close else "see `compounded memory list`."
     )
 
 
+def _path(writer: RecordWriter, name: str, everywhere: bool) -> str:
+    try:
+        return str(find(writer.view, name, "global" if everywhere else "project", exactly=True)["path"])
+    except NotFound:
+        root = "topics" if everywhere else f"projects/{writer.open_project()}/topics"
+        taken = writer.tx.tree.get(f"{root}/{topic_format.own_file_name(name)}")
+        return f"{root}/{topic_format.own_file_name(name, bool(taken))}"
+
+
 def write(
     writer: RecordWriter, name: str, body: str, given: Json, everywhere: bool = False, cited: tuple[str, ...] = ()
 ) -> Json:
     """Create a topic, or replace its body. Fields that are not given keep their values."""
-    file = topic_format.file_name(name)
+    topic_format.file_name(name)
     limits.check_size("The topic", len(text.encode(body)), limits.DOCUMENT - 16 * limits.KB)
+    piped, body = topic_format.typed(body)
+    if topic_format.key(str(own := piped.pop("name", None) or name)) != topic_format.key(name):
+        writer.tx.store.tell(f"The note calls itself {text.one_line(str(own), 60)}, and is saved as {name}.")
+    if not isinstance(piped.get("files", {}), dict):
+        listed = piped.pop("files") or []
+        cited = (*cited, *map(str, listed if isinstance(listed, list) else [listed]))
     if not body.strip() or "\0" in body:
         raise Refusal("A topic needs some text as its body.", "pipe it to standard input, or pass --text.")
-    try:
-        path = find(writer.view, name, "global" if everywhere else "project")["path"]
-    except NotFound:
-        path = f"topics/{file}" if everywhere else f"projects/{writer.open_project()}/topics/{file}"
+    path = _path(writer, name, everywhere)
     old = writer.tx.tree.read(path)
     before = topic_format.parse(path, old) if old else Document({"name": name.strip().removesuffix(".md")}, "")
-    fields = {**before.fields, **{key: value for key, value in given.items() if value}}
+    fields = {
+        **before.fields,
+        **{key: value for key, value in (*piped.items(), *given.items()) if value not in (None, "", [], ())},
+    }
     fields["type"] = fields.get("type", "user" if everywhere else "project").lower()
     if not fields.get("description", "").strip():
         raise Refusal("A new topic needs a description.", "pass --description with one line on when it helps.")

@@ -5,40 +5,68 @@ import unicodedata
 
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
 from compounded.store.model import documents, layout
 from compounded.store.model.documents import Document
 
 TYPES = ("user", "feedback", "project", "reference")
 
 
+def key(name: str) -> str:
+    """Names that differ only in case, or in spaces for hyphens, are one name."""
+    return re.sub(r"[\s-]+", "-", unicodedata.normalize("NFC", name.strip().removesuffix(".md")).lower()).strip("-")
+
+
+def own_file_name(name: str, taken: bool = False) -> str:
+    """One that no other name has. `file_name` alone drops symbols and vowel marks, and makes C# of C."""
+    stem = file_name(name).removesuffix(".md")
+    return f"{stem}.md" if stem == key(name) and not taken else f"{stem}-{text.digest(key(name), size=6)}.md"
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^\w.+-]+", "-", unicodedata.normalize("NFC", name.strip().removesuffix(".md")).lower()).strip("-")
+
+
 def file_name(name: str) -> str:
     """The same on every file system, whatever it does to case and accents."""
-    plain = unicodedata.normalize("NFC", name.strip().removesuffix(".md"))
-    slug = re.sub(r"[^\w.+-]+", "-", plain.lower()).strip("-")
-    if (
-        not slug
-        or re.search(r"[/\\]|\.\.", plain)
-        or slug[0] == "."
-        or not plain.isprintable()
-        or layout.unsafe(slug + ".md")
-    ):
+    stem = slug(name)
+    is_path = re.search(r"[/\\]|\.\.", name.strip().removesuffix(".md")) or stem.startswith(".")
+    if not stem or is_path or not name.strip().isprintable() or layout.unsafe(f"{stem}-123456.md"):
         raise Refusal(
             f"{text.one_line(name, 60)!r} is not a topic name.", "use a few words, with no slash or leading dot."
         )
-    return f"{slug}.md"
+    return f"{stem}.md"
+
+
+def typed(content: str) -> Document:
+    """A note as it was piped in. A rule of dashes at its start is text, unless our fields follow it."""
+    front = re.match(r"(?s)\ufeff?\s*---[ \t]*\r?\n(.*?)\n---", content)
+    if not (front and re.search(r"(?mi)^(?:name|description|type|examples|metadata)\s*:", front[1])):
+        return Document({}, content)
+    fields, body = documents.parse(text.encode(content), "The note")
+    return Document(_tidied(fields), body)
+
+
+def _tidied(typed: Json) -> Json:
+    known = ("name", "description", "type", "examples")
+    fields = {key.lower() if key.lower() in known else key: value for key, value in typed.items()}
+    nested = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
+    if kind := fields.get("type") or nested.get("type"):
+        fields["type"] = str(kind).strip().lower()
+    if fields.get("description"):
+        fields["description"] = str(fields["description"]).strip()
+    if "examples" in fields:
+        examples = fields["examples"]
+        fields["examples"] = [str(one) for one in (examples if isinstance(examples, list) else [examples]) if one]
+    return fields
 
 
 def parse(path: str, data: bytes) -> Document:
     """A file with no front matter is a topic too: its name and first line describe it."""
-    typed, body = documents.parse(data, path)
-    known = ("name", "description", "type", "examples")
-    fields = {key.lower() if key.lower() in known else key: value for key, value in typed.items()}
-    nested = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
-    name = str(fields.get("name") or path.rpartition("/")[2].removesuffix(".md"))
+    found, body = documents.parse(data, path)
+    fields = _tidied(found)
+    name = str(fields.get("name") or path.rpartition("/")[2].removesuffix(".md").removesuffix(".markdown"))
     description = fields.get("description") or text.one_line(body.strip().split("\n")[0].lstrip("# "), 120) or name
-    fields |= {"name": name, "description": str(description).strip()}
-    fields["type"] = str(fields.get("type") or nested.get("type") or "project").strip().lower()
-    if "examples" in fields:
-        examples = fields["examples"]
-        fields["examples"] = [str(one) for one in (examples if isinstance(examples, list) else [examples]) if one]
-    return Document(fields, body)
+    return Document(
+        {**fields, "name": name, "description": description.strip(), "type": fields.get("type") or "project"}, body
+    )
