@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,8 +15,10 @@ from compounded.store.base.files import Json
 _FIELD = re.compile(r"([\w-]+)[ \t]*:(?:[ \t\xa0]+|$|(?!//))(.*)", re.DOTALL)
 _PROSE = {
     *("description", "title", "name", "decision", "reasoning", "pattern", "solution", "outcome", "impact"),
-    *("key", "category", "assignee", "when_to_use"),
+    *("key", "category", "assignee", "when_to_use", "argument-hint"),
 }
+_WORDS = ("type", "priority", "status")  # Fields that hold one word of a few, so that what follows a # is a remark.
+_ITEM = re.compile(r"(?m)^([ \t]*(?:-[ \t]+(?:[\w-]+:[ \t]+)?|[\w-]+:[ \t]+))([^\s\"'|>&*\[{#!].*?)[ \t]*$")
 _SCALARS = (
     ("null", r"~|null|Null|NULL|"),
     ("bool", r"true|True|TRUE|false|False|FALSE"),
@@ -76,6 +79,26 @@ def load(source: str, name: str) -> Any:
         raise _unreadable(name, error, 1) from error
 
 
+def _has_hash(key: str, value: str) -> bool:
+    """Whether a # in a plain value is part of it, as in `PR #481`, and not the start of a remark."""
+    remark = re.fullmatch(r"\S+\s+#\s.*|(?i:true|false)\s+#.*", value) or key.lower() in _WORDS
+    return bool(re.search(r"\s#", value)) and not remark
+
+
+def _quoted_items(key: str, lines: str) -> str:
+    """A list or map below a field. Example prompts are sentences, whatever they hold."""
+
+    def quoted(item: re.Match[str]) -> str:
+        lead, value = item[1], item[2]
+        if key.lower() == "examples" and (dash := re.match(r"[ \t]*-[ \t]+", lead)) and ": " in item[0]:
+            lead, value = dash[0], item[0][dash.end() :].strip()
+        elif not _has_hash(lead.strip(" \t-:"), value):
+            return item[0]
+        return lead + json.dumps(value, ensure_ascii=False)
+
+    return lines if re.search(r"(?m)[:-][ \t]+[|>][+-]?[ \t]*$", lines) else _ITEM.sub(quoted, lines)
+
+
 def _quoted(block: str, name: str) -> str:
     """One top-level field, with its value quoted where YAML would refuse it or drop the part after a #."""
     match = _FIELD.fullmatch(block)
@@ -86,12 +109,15 @@ def _quoted(block: str, name: str) -> str:
     nested = not match[2].split("\n")[0].strip()
     if key.lower() in _PROSE and not nested and value[0] not in "\"'|>&*":
         return block if value in ("null", "~") else as_text
-    spaced = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), f"{key}: {match[2]}")
-    try:
-        _check_expansion(spaced, name, limits.FRONT_MATTER_NODES)
-    except yaml.YAMLError:
-        return spaced if (nested and key.lower() not in _PROSE) or value[:1] in ("[", "{") else as_text
-    return spaced
+    if not nested and value[0] not in "\"'|>&*[{#" and _has_hash(key, value):
+        return as_text
+    for lines in (_quoted_items(key, match[2]), match[2]) if nested else (match[2],):
+        spaced = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), f"{key}: {lines}")
+        with suppress(yaml.YAMLError):
+            _check_expansion(spaced, name, limits.FRONT_MATTER_NODES)
+            return spaced
+    unclosed = value[:1] in ("[", "{") and value.count(value[0]) != value.count("]" if value[0] == "[" else "}")
+    return spaced if (nested and key.lower() not in _PROSE) or unclosed else as_text
 
 
 def front_matter(source: str, name: str) -> Json:
