@@ -14,6 +14,7 @@ SKILL_FOLDER = 20 * MB
 SKILL_FILES = 500
 BULK_TASKS = 10_000
 IMPORT_FILE = 200 * MB
+IMPORT_FILES = 200_000
 YAML_IMPORT = 20 * MB
 ARCHIVE = 1024 * MB  # Inflated, unless it hardly inflates, as one around a bundle does.
 BUNDLE_BLOB = SKILL_FOLDER

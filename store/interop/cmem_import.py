@@ -26,6 +26,7 @@ _ALIASES: dict[str, dict[str, tuple[str, ...]]] = {
     "knowledge": {"lastUpdated": ("timestamp", "updatedAt")},
     "session": {"name": ("id",)},
 }
+_BOOKKEEPING = ("metadata", "config", "manualSections", "actions")
 _DERIVED = ("kind", "scope", "retired", "supersededBy")  # What our own lists add to a record.
 _MANUAL = re.compile(r"(?s)<!-- BEGIN MANUAL SECTION: ([^>]+?) -->(.*?)<!-- END MANUAL SECTION: \1 -->")
 
@@ -35,11 +36,13 @@ def is_export(data: Any) -> bool:
 
 
 def folder_of(path: str) -> str:
-    """The .claude folder of a cmem project, given it or the project."""
-    marks = ("memory.json", "summaries", "backups")
-    return next(
-        (place for place in (f"{path}/.claude", path) if any(os.path.exists(f"{place}/{mark}") for mark in marks)), ""
-    )
+    """The .claude folder of a cmem project, given it or the project. Any folder may have one called backups."""
+    for place in (f"{path}/.claude", path):
+        backups = (f"{place}/backups/{name}/memory.json" for name in files.names(f"{place}/backups"))
+        summarised = os.path.basename(os.path.abspath(place)) == ".claude" and os.path.isdir(f"{place}/summaries")
+        if summarised or any(map(os.path.exists, (f"{place}/memory.json", *backups))):
+            return place
+    return ""
 
 
 def _summary(name: str, content: str) -> Json:
@@ -71,6 +74,11 @@ def read_folder(folder: str) -> Json:
     data: Json = {}
     if os.path.exists(source := f"{folder}/memory.json"):
         data = documents.parse_object(files.read_input(source, limits.IMPORT_FILE), source)
+        if data and not is_export(data):
+            raise Refusal(
+                f"{source} is not in cmem's format: it has none of {', '.join(COLLECTIONS)}.",
+                "it may be another tool's. To import notes, name the folder that holds them.",
+            )
     else:
         backups = (f"{folder}/backups/{name}/memory.json" for name in reversed(files.names(f"{folder}/backups")))
         if newest := next((path for path in backups if any(files.load(path).get(name) for name in COLLECTIONS)), None):
@@ -191,6 +199,9 @@ def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = 
         text.one_line(name, 80) if isinstance(name, str) and name != "My Project" and not writer.here.projects else ""
     )
     tree, changed = writer.tx.tree, 0
+    unknown = [key for key, value in data.items() if value and isinstance(value, dict | list)]
+    if unknown := [key for key in unknown if key not in (*COLLECTIONS, *_BOOKKEEPING)]:
+        writer.tx.store.tell(f"These sections are not cmem's, and were left out: {text.some(unknown)}.")
     for kind in (kind for kind in wanted if kind.plural in data):
         taken: set[str] = set()
         for record in _converted(kind, entries(data, kind)):

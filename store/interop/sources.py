@@ -1,6 +1,7 @@
 """`import PATH`: recognising by its content what a path holds."""
 
 import os
+import shlex
 import tarfile
 import zlib
 from collections.abc import Callable
@@ -68,6 +69,12 @@ def _folder(store: Store, path: str, request: Request) -> Importer:
         return _upstream(upstream_formats.read_home(store, path), files.read(f"{path}/{layout.USER}") or b"", request)
     if folder := cmem_import.folder_of(path):
         return _cmem(cmem_import.read_folder(folder), request)
+    for place in (path, *(f"{path}/{name}" for name in files.names(path) if not name.startswith("."))):
+        if os.path.isfile(f"{place}/SKILL.md"):
+            raise Refusal(
+                f"{place} is a skill, not a folder of notes.",
+                f"run `compounded skill propose {shlex.quote(place)} --hint TASK`, and import any notes on their own.",
+            )
     if not topic_folders.is_one(path):
         raise Refusal(f"{path} holds nothing that can be imported.", _KNOWN)
     return lambda writer: topic_folders.bring(writer, path, request.everywhere, request.replace)

@@ -2,31 +2,58 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
+from itertools import islice
 
-from compounded.store.base import files, limits, text
+from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary
 from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import documents, layout, topic_format, validation
+from compounded.store.model.documents import Document
 from compounded.store.repo import tombstones
 from compounded.store.repo.trees import Blob
 
+_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".txt", ".canvas", "license")
+_DATES = ("modified", "updated", "date", "created")
+_OF_ANY_PROJECT = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE", "CLAUDE", "AGENTS")
 
-def _names(folder: str, depth: int = 3) -> Iterator[str]:
+
+def _everything(folder: str, above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Every file that is not hidden. A link to a folder is followed, unless it leads back up."""
+    above = (*above, os.path.realpath(folder))
     for name in files.names(folder):
         path = os.path.join(folder, name)
-        if layout.is_litter(name) or name.startswith("."):
+        if layout.is_litter(name) or name.startswith(".") or name == "node_modules":
             continue
-        if os.path.isdir(path):
-            yield from (f"{name}/{below}" for below in (_names(path, depth - 1) if depth else ()))
-        elif name.lower().endswith(".md"):
+        if not os.path.isdir(path):
             yield name
+        elif len(above) > limits.NESTING:
+            raise Refusal(f"{path} is nested deeper than the limit of {limits.NESTING} folders.", "flatten it.")
+        elif os.path.realpath(path) not in above:
+            yield from (f"{name}/{below}" for below in _everything(path, above))
+
+
+def _is_note(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
 
 
 def is_one(folder: str) -> bool:
-    return any(_names(folder, 0)) and not os.path.exists(f"{folder}/.git")
+    """A repository of code has a README too, so one that is kept in git must be mostly notes."""
+    names = list(islice(_everything(folder), limits.IMPORT_FILES + 1))
+    if len(names) > limits.IMPORT_FILES:
+        raise Refusal(f"{folder} has more than the limit of {limits.IMPORT_FILES:,} files.", "import it in parts.")
+    notes = [name for name in names if _is_note(name)]
+    others = [name for name in names if not _is_note(name) and not name.lower().endswith(_ATTACHMENTS)]
+    own = [name for name in notes if os.path.basename(name).split(".")[0].upper() not in _OF_ANY_PROJECT]
+    if notes and os.path.exists(f"{folder}/.git") and len(own) <= len(others):
+        raise Refusal(
+            f"{folder} is a repository that holds more code than notes, so nothing in it can be imported.",
+            "name the folder in it that holds the notes.",
+        )
+    return bool(notes)
 
 
 def _is_index(name: str, body: str) -> bool:
@@ -35,13 +62,21 @@ def _is_index(name: str, body: str) -> bool:
     return name == "MEMORY.md" and all(re.match(r"\s*[-*] \[.*\]\(.*\.md\)", line) for line in lines)
 
 
-def _converted(folder: str, name: str, path: str) -> bytes | None:
+def _converted(folder: str, name: str) -> Document | None:
+    """A note is as old as it says, or else as its file."""
     fields, body = topic_format.parse(name, files.read_input(f"{folder}/{name}", limits.DOCUMENT))
     if fields["type"] not in topic_format.TYPES:
         fields |= {"type": "project", "originalType": fields["type"]}
-    data = documents.render(documents.Document(fields, body))
-    validation.check_file(path, data)
-    return None if _is_index(name, body) else data
+    nested = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
+    said = (clock.seconds(str(place.get(key) or "")) for key in _DATES for place in (fields, nested))
+    moment = next(filter(None, said), None) or min(os.path.getmtime(f"{folder}/{name}"), time.time())
+    fields["updatedAt"] = fields.get("updatedAt") or clock.iso(moment)
+    return None if _is_index(name, body) else Document(fields, body)
+
+
+def _is_same(path: str, old: bytes, new: Document) -> bool:
+    fields, body = topic_format.parse(path, old)
+    return Document({**fields, "updatedAt": new.fields["updatedAt"]}, body) == new
 
 
 def bring(writer: RecordWriter, folder: str, everywhere: bool, replace: bool) -> Json:
@@ -50,18 +85,23 @@ def bring(writer: RecordWriter, folder: str, everywhere: bool, replace: bool) ->
     root = "topics" if everywhere else f"projects/{writer.open_project()}/topics"
     taken: set[str] = set()
     copied = 0
-    for name in _names(folder):
+    names = list(_everything(folder))
+    if others := [name for name in names if not _is_note(name)]:
+        store.tell(f"Only Markdown files are copied. Left out: {text.some(others)}.")
+    for name in filter(_is_note, names):
         try:
-            path = f"{root}/{topic_format.file_name(name[:-3].replace('/', '-'))}"
+            path = f"{root}/{topic_format.file_name(name.rpartition('.')[0].replace('/', '-'))}"
             if path in taken:
                 path = f"{path[:-3]}-{text.digest(name, size=6)}.md"
             taken.add(path)
-            data = _converted(folder, name, path)
+            if (topic := _converted(folder, name)) is None:
+                continue
+            validation.check_file(path, data := documents.render(topic))
         except Refusal as refusal:
             store.tell(f"{name} was not copied: {refusal.cause}")
             continue
         old = tree.read(path)
-        if data is None or data == old:
+        if old and _is_same(path, old, topic):
             continue
         if replace or not (old or tree.get(tombstones.path_for(path))):
             writer.changes[path] = Blob.of(data, label=name)
