@@ -90,7 +90,9 @@ def render_files(app: App, name: str, stop: bool) -> None:
     """Keep project-wide memory in CLAUDE.md and .claude/context."""
     if stop:
         app.write(checkouts.stop_rendering)
-    changed = [] if stop else app.write(checkouts.render_files, name)
+    changed = (
+        [] if stop else app.with_consent("Rendering", lambda consent: app.write(checkouts.render_files, name, consent))
+    )
     app.done({"changed": changed}, f"Wrote {', '.join(changed)}." if changed else "No file was changed.")
 
 

@@ -18,9 +18,13 @@ def _store_fingerprint(store: Store) -> str:
     return str(zlib.crc32("\n".join(found).encode()))
 
 
+def folder_meant(folder: str) -> str:
+    return os.path.expanduser(folder or os.environ.get("CLAUDE_MEMORY_PROJECT") or ".")
+
+
 def find(store: Store, folder: str = "") -> CheckoutState:
     """Answered from a cache until a ref of the code, or a project or branch in the store, changes."""
-    folder = os.path.expanduser(folder or os.environ.get("CLAUDE_MEMORY_PROJECT") or ".")
+    folder = folder_meant(folder)
     if not os.path.isdir(folder):
         raise Refusal(f"{folder} is not a folder.", "give the path of the project, or leave it out.")
     checkout = locating.find(folder)

@@ -4,7 +4,7 @@ import os
 import re
 
 from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
+from compounded.store.base.errors import NeedsConsent, Refusal
 from compounded.store.checkout import state
 from compounded.store.index import queries
 from compounded.store.index.connection import Database
@@ -37,14 +37,17 @@ def with_block(data: bytes, block: str, name: str) -> bytes:
     return data[: data.index(begin)] + new + data[data.index(end) + len(end) :]
 
 
-def _keep_if_foreign(store: Store, path: str) -> None:
-    if (data := files.read(path)) and _MARK not in text.readable(data):
-        copy = store.local(f"set-aside/{files.random_id()}/{os.path.basename(path)}")
-        files.write(copy, data, durable=True)
-        store.tell(f"{path} was not written by compounded. A copy of it is kept as {copy}.")
+def _is_foreign(path: str) -> bool:
+    return bool(data := files.read(path)) and _MARK not in text.readable(data or b"")
 
 
-def run(store: Store, view: View, name: str = "") -> list[str]:
+def _set_aside(store: Store, path: str) -> None:
+    copy = store.local(f"set-aside/{files.random_id()}/{os.path.basename(path)}")
+    files.write(copy, files.read(path) or b"", durable=True)
+    store.tell(f"{path} was not written by compounded. A copy of it is kept as {copy}.")
+
+
+def run(store: Store, view: View, name: str = "", consent: bool = False) -> list[str]:
     """Returns the files that changed."""
     opted = files.load(store.local(OPTED_IN))
     only_agents = os.path.exists(f"{view.here.top}/AGENTS.md") and not os.path.exists(f"{view.here.top}/CLAUDE.md")
@@ -69,10 +72,13 @@ def run(store: Store, view: View, name: str = "") -> list[str]:
             lines += ["", f"### {kind.plural.title()}", *bullets, f"All {len(records)}: `{path}`"]
     wanted[name] = with_block(files.read(os.path.join(view.here.top, name)) or b"", "\n".join(lines), name)
     changed = [path for path, data in wanted.items() if files.read(os.path.join(view.here.top, path)) != data]
+    foreign = [path for path in changed if path != name and _is_foreign(os.path.join(view.here.top, path))]
+    if foreign and not consent:
+        raise NeedsConsent(f"Rendering would replace what compounded did not write: {text.some(foreign)}.")
     if not store.caller.dry_run:
         for path in changed:
-            if path != name:
-                _keep_if_foreign(store, os.path.join(view.here.top, path))
+            if path in foreign:
+                _set_aside(store, os.path.join(view.here.top, path))
             files.rewrite(os.path.join(view.here.top, path), wanted[path])
         if opted.get(view.here.top) != name:
             store.save_local(store.local(OPTED_IN), {**opted, view.here.top: name})

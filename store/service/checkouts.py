@@ -3,7 +3,7 @@
 import os
 
 from compounded.store.base.files import Json
-from compounded.store.checkout import identity, survey
+from compounded.store.checkout import identity, locating, state, survey
 from compounded.store.index import listings
 from compounded.store.interop import cmem_import, render
 from compounded.store.memory import projects
@@ -12,7 +12,11 @@ from compounded.store.service.workspace import Reader, Writer
 
 
 def name_project(writer: Writer, name: str) -> Json:
+    """A plain folder reads the project of the one above it, until it is named itself."""
     with writer.project() as project:
+        folder = os.path.realpath(state.folder_meant(writer.caller.folder))
+        if name and name != project.here.name and not locating.find(folder).git_dir and project.here.home != folder:
+            project.here = project.here._replace(top=folder, home=folder, projects=[])
         key = project.open_project(name)
         if project.changes:
             project.commit("init-project", f"project({project.here.name}): named", key)
@@ -63,8 +67,8 @@ def adopt_branch(writer: Writer, name: str, to_current: bool) -> Json:
         return projects.adopt(project.tx, project.here, name, to_current)
 
 
-def render_files(writer: Writer, name: str) -> list[str]:
-    return render.run(writer.store, writer.view(), name)
+def render_files(writer: Writer, name: str, consent: bool) -> list[str]:
+    return render.run(writer.store, writer.view(), name, consent or writer.caller.dry_run)
 
 
 def stop_rendering(writer: Writer) -> None:

@@ -58,3 +58,15 @@ def test_a_plain_folder_keeps_its_memory_through_a_rename_and_git_init(me):
     me.ok("task", "add", "no commit")
     me.commit()
     assert me.tasks() == ["no commit", "plain"]
+
+
+def test_a_plain_subfolder_that_is_named_becomes_its_own_project(me):
+    parent = me.json("init", "documents")["id"]
+    for name in ("thesis", "taxes", "unnamed"):
+        (me.cwd / name).mkdir()
+    for name in ("thesis", "taxes"):
+        me.ok("init", name, cwd=me.cwd / name)
+        me.ok("knowledge", "add", "deadline", name, cwd=me.cwd / name)
+    assert me.ok("knowledge", "get", "deadline", cwd=me.cwd / "thesis") == "thesis\n"
+    assert sorted(row["name"] for row in me.json("project", "list")) == ["documents", "taxes", "thesis"]
+    assert me.json("init", cwd=me.cwd / "unnamed")["id"] == parent

@@ -23,5 +23,6 @@ def test_render_keeps_every_byte_outside_its_block(me):
 
 def test_render_keeps_a_copy_of_a_context_file_that_it_did_not_write(me):
     write(me.cwd / ".claude/context/knowledge.md", "my own words")
-    assert "A copy of it is kept" in me.run("render").err
+    assert "knowledge.md" in me.refused("render") and not (me.cwd / "CLAUDE.md").exists()
+    assert "A copy of it is kept" in me.run("render", "--yes").err
     assert [copy.read_text() for copy in me.store.glob(".git/compounded/set-aside/*/*")] == ["my own words"]
