@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -96,6 +97,15 @@ class Command(click.Command):
         super().__init__(*arguments, **options)
         self.params += global_flags()
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click keeps only the last value of a repeated option."""
+        if not ctx.resilient_parsing:
+            for option, times in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+                single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+                if times > 1 and single and "--output" not in option.opts:  # An alias may set that one first.
+                    ctx.fail(f"{option.opts[-1]} takes one value, and was given {times} times.")
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         assert self.callback
         if name := ctx.obj.caller.config_file or os.environ.get("CLAUDE_MEMORY_CONFIG"):
@@ -105,10 +115,20 @@ class Command(click.Command):
         return self.callback(ctx.obj, **{name: _unmarked(value) for name, value in ctx.params.items()})
 
 
+def either(argument: str | None, option: str | None, what: str) -> str | None:
+    """A value that has two spellings."""
+    if argument and option and argument.lower() != option.lower():
+        raise click.UsageError(f"The {what} is given twice: as {argument!r} and as {option!r}.")
+    return option or argument
+
+
 def no_such_command(ctx: click.Context, word: str) -> NoReturn:
     assert isinstance(ctx.command, click.Group)
-    close = text.nearest(word, ctx.command.list_commands(ctx))
+    names = ctx.command.list_commands(ctx)
+    close = text.nearest(word, [name for name in names if name != "purge" or text.nearest(word, [name], 0.75)])
     hint = f"did you mean `{ctx.command_path} {close}`?" if close else f"see `{ctx.command_path} --help`."
+    if word in ("forget", "delete", "remove", "rm", "erase") and not ctx.parent:
+        hint = "use `memory delete NAME`, `task delete ID`, `skill remove NAME` or `user edit`. `undo` reverses each."
     ctx.fail(f"There is no command {word!r}.\nHint: {hint}")
 
 

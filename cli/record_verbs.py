@@ -84,7 +84,7 @@ def group_for(kind: Kind) -> kit.Group:
     def list_records(
         app: App, only: str | None, narrowed: str | None, everything: bool, priority: str | None, all_branches: bool
     ) -> None:
-        only = only or narrowed
+        only = kit.either(only, narrowed, narrowing)
         rows = app.read(recording.listing, kind, everything or bool(only), everything or all_branches)
         print_list(app, kind, narrow(kind, narrow(kind, rows, narrowing, only), "priority", priority))
 

@@ -5,6 +5,7 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.base import clock
+from compounded.store.base.errors import NotFound
 from compounded.store.base.files import Json
 from compounded.store.model import record_format
 from compounded.store.model.kinds import KINDS
@@ -81,11 +82,19 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
 @click.argument("revision", required=False, metavar="[REV|TARGET]")
 @click.option("--at", "when", metavar="DATE|REV", help="Show memory, or one target, as it was then.")
 def show(app: App, revision: str | None, when: str | None) -> None:
-    """Show a commit, or memory as it was."""
+    """Show a commit, a record, a topic or a skill, or memory as it was."""
     if when:
         _memory_at(app, when, revision)
         return
-    entry = app.read(history.commit, revision or "main")
+    try:
+        entry = app.read(history.commit, revision or "main")
+    except NotFound as no_commit:
+        try:
+            _memory_at(app, "main", revision)
+        except NotFound:
+            cause = f"There is no commit {revision!r} in the store, and no record, topic or skill of that name."
+            raise NotFound(cause, no_commit.hint) from no_commit
+        return
     app.show(entry, lambda: [*_details(entry), "", *terminal.patch(entry["diff"])])
 
 

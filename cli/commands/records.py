@@ -58,7 +58,10 @@ def add_pattern(
     """Record a pattern, or one more occurrence of it."""
     if score and score.lower() in kinds.PRIORITIES:
         score, level = None, score
-    fields = {"effectiveness": flags["effectiveness"] or score, "priority": flags["priority"] or level}
+    fields = {
+        "effectiveness": kit.either(score, flags["effectiveness"], "score"),
+        "priority": kit.either(level, flags["priority"], "priority"),
+    }
     verbs.add(app, "pattern", {"pattern": name, "description": description, **fields}, scope, cited)
 
 
@@ -114,12 +117,15 @@ def start_task(app: App, key: str) -> None:
 
 
 @task.command("complete")
-@verbs.identifier("task")
-@click.argument("result", required=False, metavar="[OUTCOME]")
+@click.argument("words", nargs=-1, required=True, metavar="ID... [OUTCOME]", shell_complete=kit.completing("task"))
 @click.option("--outcome", hidden=True)
-def complete_task(app: App, key: str, result: str | None, outcome: str | None) -> None:
-    """Complete a task."""
-    verbs.update(app, "task", key, "complete", {"status": "completed", "outcome": result or outcome})
+def complete_task(app: App, words: tuple[str, ...], outcome: str | None) -> None:
+    """Complete one task or several."""
+    rows = app.write(recording.complete_tasks, words, outcome)
+    if len(rows) == 1:
+        verbs.saved(app, rows[0])
+    else:
+        app.done(rows)
 
 
 @task.command("reopen")
@@ -162,7 +168,7 @@ def add_knowledge(app: App, scope: str | None, cited: tuple[str, ...], **fields:
 @click.option("--category", "flagged", hidden=True)
 def get_knowledge(app: App, key: str, category: str | None, flagged: str | None) -> None:
     """Print a fact."""
-    row = app.read(recording.show_knowledge, key, category or flagged)
+    row = app.read(recording.show_knowledge, key, kit.either(category, flagged, "category"))
     app.show(row, lambda: [record_format.as_text(row.get("value"))])
 
 

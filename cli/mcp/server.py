@@ -12,6 +12,7 @@ from pydantic import Field
 from compounded.hooks import hosts
 from compounded.store import VERSION
 from compounded.store.api import Memory, Refusal
+from compounded.store.base import text
 from compounded.store.model.kinds import KINDS
 
 Priority = Literal["critical", "high", "medium", "low"]
@@ -21,8 +22,18 @@ _INSTRUCTIONS = (
 )
 
 
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+        """The library drops an argument that a tool does not have."""
+        for tool in await self.list_tools():
+            known = list(tool.input_schema["properties"])
+            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
+                raise ToolError(f"{name} has no argument {text.some(unknown)}. Hint: it takes {', '.join(known)}.")
+        return await super().call_tool(name, arguments, *more, **options)
+
+
 def build(session: str) -> MCPServer:
-    server, memory = MCPServer("compounded", instructions=_INSTRUCTIONS, version=VERSION), Memory(session=session)
+    server, memory = _Server("compounded", instructions=_INSTRUCTIONS, version=VERSION), Memory(session=session)
 
     def tool(function: Callable[..., Any]) -> None:
         @functools.wraps(function)

@@ -66,7 +66,7 @@ def add(writer: Writer, kind: Kind, fields: Json, scope: str = "", cited: tuple[
 
 
 def add_tasks(writer: Writer, data: bytes, name: str, scope: str) -> list[Json]:
-    tasks = bulk.read(data, name)
+    tasks = bulk.read(data, name, writer.tell)
     with writer.project() as project:
         return records.add_tasks(project, tasks, scope)
 
@@ -84,6 +84,19 @@ def update(
 ) -> Json:
     with writer.project() as project:
         return records.update(project, kind, key, fields, verb, scope, cited)
+
+
+def complete_tasks(writer: Writer, words: tuple[str, ...], outcome: str | None) -> list[Json]:
+    """After the first id, a word is another if it starts a task's, and otherwise the outcome."""
+    task = KINDS["task"]
+    with writer.project() as project:
+        more = [word for word in words[1:] if len(word) > 3 and queries.having(project.view, task, "id", word, True)]
+        said = [word for word in words[1:] if word not in more] + [outcome] * (outcome is not None)
+        if len(said) > 1:
+            raise Refusal(f"{said[0]!r} is no task's id, and there can be one outcome.", "put the outcome in quotes.")
+        fields = {"status": "completed", **({"outcome": said[0]} if said else {})}
+        keys = dict.fromkeys(project.find(task, key).id for key in (words[0], *more))
+        return [records.update(project, task, key, fields, "complete") for key in keys]
 
 
 def delete(writer: Writer, kind: Kind, key: str) -> Json:

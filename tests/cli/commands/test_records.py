@@ -1,6 +1,9 @@
 import json
 
+import pytest
+
 from compounded.store.model import validation
+from support.machine import write
 from support.records import PEER
 
 
@@ -35,3 +38,36 @@ def test_cmems_command_lines_work_and_write_what_the_schemas_say(me):
         validation.check_file(path, (me.store / path).read_bytes())
     me.ok("knowledge", "delete", "temp", "storage")
     assert me.json("knowledge", "list") == []
+
+
+def test_bulk_tasks_take_other_spellings_and_name_what_is_left(me):
+    tasks = write(me.home / "t.json", [{"Title": "Renew", "due_date": "2031-05-14", "labels": ["ops"]}])
+    assert "labels" in me.run("task", "add-bulk", tasks).err
+    assert [(row["description"], row["dueDate"]) for row in me.json("task", "list")] == [("Renew", "2031-05-14")]
+
+
+def test_several_tasks_are_completed_at_once(me):
+    one, two, three = (me.json("task", "add", name)["id"] for name in "abc")
+    assert "no task's id" in me.refused("task", "complete", one, "all", "done") and len(me.tasks()) == 3
+    assert [row["outcome"] for row in me.json("task", "complete", one, two[:6], "shipped")] == ["shipped"] * 2
+    assert me.json("task", "complete", three, "deadbeef")["outcome"] == "deadbeef" and me.tasks() == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("export", "x.bundle", "--skill", "a", "--skill=b"),
+        ("decision", "add", "x", "y", "--supersedes", "a", "--supersedes", "b"),
+        ("pattern", "add", "x", "y", "high", "--priority", "low"),
+        ("knowledge", "get", "x", "one", "--category", "two"),
+    ],
+)
+def test_two_values_for_one_field_are_refused(me, arguments):
+    result = me.run(*arguments)
+    assert result.code == 2 and ("2 times" in result.err or "twice" in result.err)
+
+
+def test_show_takes_a_records_id_and_forget_is_not_sent_to_purge(me):
+    assert "Renew it" in me.ok("show", me.json("task", "add", "Renew it")["id"])
+    assert "no record" in me.refused("show", "nothing-here")
+    assert "purge" not in me.run("forget", "x").err + me.run("merge").err and "purge" in me.run("prge").err

@@ -30,6 +30,8 @@ def test_the_official_client_lists_and_calls_every_mcp_tool(me):
             for name, (arguments, expected) in calls.items():
                 result = await client.call_tool(name, arguments)
                 assert not result.is_error and expected in result.content[0].text and json.loads(result.content[0].text)
+            unknown = await client.call_tool("add_task", {"description": "late", "dueDate": "2031-05-14"})
+            assert unknown.is_error and "no argument dueDate" in unknown.content[0].text
             words = (f"night {chr(97 + number % 26) * (3 + number // 26)}ing" for number in range(100))
             searches = await asyncio.gather(*(client.call_tool("search_memory", {"query": one}) for one in words))
             assert all("tax" in result.content[0].text for result in searches)

@@ -35,7 +35,7 @@ def test_importers(value):
             ):
                 assert schemas.problem(kind.name, cmem_import.convert(kind, entry)) is None
     with contextlib.suppress(Refusal):
-        assert isinstance(bulk.read(json.dumps([value]).encode(), "x"), list)
+        assert isinstance(bulk.read(json.dumps([value]).encode(), "x", print), list)
     with contextlib.suppress(Refusal):
         assert upstream_formats.read_archive(
             {upstream_formats.MANIFEST: b'{"archive_version": 1}', "skills.json": json.dumps([value]).encode()}
