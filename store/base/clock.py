@@ -84,6 +84,8 @@ def period(since: str | None, until: str | None) -> tuple[float, float]:
 
 def age(text: object) -> str:
     elapsed = time.time() - seconds(text)
+    if elapsed < -HOUR:
+        return f"dated {str(text)[:10]}"
     for unit in ("year", "month", "day", "hour", "minute"):
         if (count := int(elapsed // _UNITS[unit])) > 0:
             return f"{count} {unit}{'s' * (count > 1)} ago"

@@ -1,9 +1,10 @@
 """Reading records and topics, as they are seen from one checkout."""
 
 import json
+import time
 from typing import Literal, NamedTuple
 
-from compounded.store.base import text
+from compounded.store.base import clock, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.index.connection import Database
@@ -63,13 +64,17 @@ def select(
     branches: list[str] | None = None,
     limit: int = -1,
 ) -> list[Record]:
-    """Most urgent first, then newest."""
+    """Most urgent first, then newest. What a wrong clock has dated ahead comes last."""
     filters = {"status = ?": status, "title = ?": title and text.encode(title).decode(), "rank <= ?": up_to_rank}
     given = {condition: value for condition, value in filters.items() if value is not None}
     conditions = ["kind = ?", *given, scope(view.here, all_branches), *[is_open(view.here)] * (not closed_too)]
     conditions += [] if branches is None else [f"branch IN {among(branches)}"]
-    query = f"SELECT path, data FROM docs WHERE {' AND '.join(conditions)} ORDER BY rank, time DESC, path LIMIT ?"
-    return _records(kind, view.db.rows(query, kind.name, *given.values(), limit))
+    query = f"SELECT path, data, time FROM docs WHERE {' AND '.join(conditions)} ORDER BY rank, "
+    soon = clock.iso(time.time() + clock.DAY)
+    rows = view.db.rows(f"{query} time DESC, path LIMIT ?", kind.name, *given.values(), limit)
+    if any(row[2] and row[2] > soon for row in rows):  # This order has no index, so it is not tried first.
+        rows = view.db.rows(f"{query} time > ?, time DESC, path LIMIT ?", kind.name, *given.values(), soon, limit)
+    return _records(kind, [row[:2] for row in rows])
 
 
 def listing(

@@ -84,7 +84,9 @@ def current(writer: RecordWriter) -> str | None:
         return writer.session
     settings = config.load(store)
     for found in _active(writer):
-        expired = time.time() - clock.seconds(found.fields.get("startTime")) > settings.auto_session_hours * clock.HOUR
+        expired = (
+            abs(time.time() - clock.seconds(found.fields.get("startTime"))) > settings.auto_session_hours * clock.HOUR
+        )
         if not (expired and settings.auto_session):
             writer.session = found.id
             return writer.session

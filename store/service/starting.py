@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from compounded.store.service.workspace import Reader, Writer
 
 
+_DOUBTED = 90 * clock.DAY
+
+
 def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
     """The brief, and the keys of the records that it holds in full."""
     view = reader.view()
@@ -42,12 +45,29 @@ def record_truncation(writer: Writer, preferences: Preferences) -> None:
             user.record_truncation(tx, preferences)
 
 
+def _surely_stale(writer: Writer, stale: dict[str, str], allowed: float) -> dict[str, str]:
+    """A wait far past the limit may be a wrong clock, then or now. It starts again from this machine's today."""
+    path, now = writer.store.local("waiting.json"), time.time()
+    before, restarts, sure = files.load(path), {}, {}
+    for name, since in stale.items():
+        began = before.get(key := f"{name} {since}", clock.seconds(since))
+        if not 0 <= now - began <= allowed + _DOUBTED:
+            began = now
+        if now - began > allowed:
+            sure[name] = since
+        else:
+            restarts[key] = began
+    if restarts != before:
+        writer.store.save_local(path, restarts)
+    return sure
+
+
 def expire_proposals(writer: Writer, skills: list[SkillRow]) -> bool:
     """Reject those that have waited too long, and say whether any had. The fold never reads the clock itself."""
     days = writer.settings.skills_proposal_ttl_days
     waiting = {skill.name: skill.pending.since for skill in skills if skill.pending and skill.awaits_verifier}
     stale = {name: since for name, since in waiting.items() if time.time() - clock.seconds(since) > days * clock.DAY}
-    if not stale or writer.caller.dry_run:
+    if not stale or writer.caller.dry_run or not (stale := _surely_stale(writer, stale, days * clock.DAY)):
         return False
     from compounded.store.skills import moves
 

@@ -11,3 +11,14 @@ def test_sessions_outside_the_host_rotate(me):
     assert me.json("session", "show", first)["status"] == "completed" and len(me.json("session", "cleanup")) == 1
     me.ok("config", "set", "autoSession", "false")
     assert me.json("task", "add", "d")["sessionId"] is None
+
+
+def test_what_a_wrong_clock_dated_ahead_does_not_stay_the_newest(hooked):
+    with mock.patch("time.time", return_value=time.time() + 365 * 86400):
+        hooked.ok("session", "start", "wrong clock")
+        for number in range(6):
+            hooked.ok("decision", f"ahead {number}", "why")
+    hooked.ok("session", "start", "real work")
+    hooked.ok("decision", "made today", "why")
+    brief = hooked.context("SessionStart", source="startup")
+    assert "real work" in brief and "made today" in brief and "wrong clock" not in brief
