@@ -1,36 +1,14 @@
 """Finding credentials in text. A finding says where and what kind, and is never shown with its value."""
 
+import os
 import re
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-from compounded.store.base import text
+from compounded.store.base import files, text
 from compounded.store.base.errors import SecretFound
 
-# Kind, literals of which one must occur (so that most text compiles no pattern), and the pattern.
-_KINDS = (
-    ("a GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_([A-Za-z0-9]{36,255})"),
-    ("a GitHub token", ("github_pat_",), r"github_pat_(\w{50,255})"),
-    ("a GitLab token", ("glpat-",), r"glpat-([\w-]{20,255})"),
-    ("an Anthropic key", ("sk-ant-",), r"sk-ant-([\w-]{32,255})"),
-    ("an OpenAI key", ("sk-",), r"sk-(?:(?:proj|svcacct|admin)-([\w-]{32,255})|([A-Za-z0-9]{32,255}))"),
-    ("an AWS access key", ("AKIA", "ASIA"), r"(?:AKIA|ASIA)([A-Z0-9]{16})\b"),
-    ("an AWS secret key", ("secret_access_key", "SECRET_ACCESS"), r"(?i:secret_access_key)\W{1,6}([\w/+]{40})"),
-    ("a Google API key", ("AIza",), r"AIza([\w-]{35})"),
-    ("a Slack token", ("xox", "xapp-"), r"(?:xox[abeprs]|xapp)-(\d[A-Za-z0-9-]{20,255})"),
-    ("a Slack webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/\w+/\w+/(\w{20,})"),
-    ("a Stripe key", ("k_live_",), r"[sr]k_live_([A-Za-z0-9]{20,255})"),
-    ("an npm token", ("npm_",), r"npm_([A-Za-z0-9]{36})\b"),
-    ("a PyPI token", ("pypi-AgE",), r"pypi-AgE([\w-]{50,})"),
-    ("a Hugging Face token", ("hf_",), r"hf_([A-Za-z0-9]{34})\b"),
-    ("a SendGrid key", ("SG.",), r"SG\.([\w-]{22}\.[\w-]{43})"),
-    ("a signed web token", ("eyJ",), r"eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.([\w-]{20,})"),
-    (
-        "a private key",
-        ("PRIVATE KEY",),
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?s:.{0,200}?)([A-Za-z0-9+/]{40,})",
-    ),
-    ("a password in a URL", ("://",), r"[a-z][a-z0-9+]{1,20}://[^\s/:@\"]{0,100}:([^\s/@\"]{3,200})@[\w\[]"),
-)
 # What follows a private key's first line: all up to its closing line or, if that was cut off, the further lines.
 _REST_OF_KEY = r"""(?s)(?:(?!-----BEGIN).){0,20000}?(?=-----END)|(?:(?:\\[nr]|[\s>"',·])+[A-Za-z0-9+/=]{16,})*=*"""
 _PLACEHOLDER_PARTS = ("example", "your", "xxxx", "placeholder", "redacted", "purged", "dummy", "changeme", "***", "...")
@@ -55,24 +33,57 @@ def _is_placeholder(value: str) -> bool:
     )
 
 
-def find(content: str) -> list[Finding]:
-    found = []
-    for kind, literals, pattern in _KINDS:
-        if not any(literal in content for literal in literals):
+@cache
+def _formats() -> list[files.Json]:
+    formats: list[files.Json] = files.load(os.path.join(os.path.dirname(__file__), "secret_formats.json"))["formats"]
+    return formats
+
+
+def _is_random(value: str) -> bool:
+    """Words, names, paths and code keep to one class of character for long stretches. Generated text does not."""
+    if re.search(r"\w\(.*\)|\w\[.*\]|://|^[~.]?/", value) or not re.search(r"[A-Za-z]", value):
+        return False
+    if re.fullmatch(r"[0-9a-f-]{24,}", value) or len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", value)) > 2:
+        return True
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
+    in_words = sum(len(run) for run in runs if len(run) > 3 and re.search(r"(?i)[aeiou].*[aeiouy]|^.[aeiou]", run))
+    return len(runs) >= 5 and len("".join(runs)) < 3.3 * len(runs) and in_words < 0.45 * len(value)
+
+
+def _is_for_development(url: str, password: str, rest: str) -> bool:
+    """A password that repeats the user's name, or a plain word for a server on the same machine."""
+    is_local = re.match(r"@(?:localhost|127\.0\.0\.1|\[::1\]|host\.docker\.internal)(?![\w.-]*\w)", rest)
+    return f"://{password}:" in url or bool(is_local and len(password) < 16 and not _is_random(password))
+
+
+def _matches(form: files.Json, content: str) -> Iterator[re.Match[str]]:
+    # The second look-behind admits a token that follows an escaped line break in JSON.
+    start = "" if form.get("inWord") else r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"
+    for match in re.finditer(start + form["pattern"], content, re.ASCII):
+        value, end = match[match.lastindex or 0], match.end(match.lastindex or 0)
+        if _is_placeholder(value) or (form.get("random") and not _is_random(value)):
+            continue
+        if form["marks"] != ["://"] or not _is_for_development(match[0], value, content[end : end + 40]):
+            yield match
+
+
+def find(content: str, known_to: int | None = None) -> list[Finding]:
+    """With `known_to`, only what the release of that store format looked for."""
+    found: dict[int, Finding] = {}
+    for form in _formats():
+        if form["since"] > (known_to or form["since"]) or not any(mark in content for mark in form["marks"]):
             continue
         line, counted = 1, 0
-        # The second look-behind admits a token that follows an escaped line break in JSON.
-        for match in re.finditer(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){pattern}", content, re.ASCII):
-            value = match[match.lastindex or 0]
-            if not _is_placeholder(value):
-                line, counted = line + content.count("\n", counted, match.start()), match.start()
-                found.append(Finding(kind, line, value, match.end(match.lastindex or 0)))
-    return found
+        for match in _matches(form, content):
+            line, counted = line + content.count("\n", counted, match.start()), match.start()
+            end = match.end(match.lastindex or 0)
+            found.setdefault(end, Finding(form["kind"], line, match[match.lastindex or 0], end))
+    return list(found.values())
 
 
-def check(place: str, data: bytes, before: bytes = b"") -> None:
+def check(place: str, data: bytes, before: bytes = b"", known_to: int | None = None) -> None:
     """Refuse data that holds a secret, unless it is one that the earlier content was already allowed to hold."""
-    found = find(text.readable(data))
+    found = find(text.readable(data), known_to)
     allowed = {finding.value for finding in find(text.readable(before))} if found else set()
     for finding in found:
         if finding.value not in allowed:

@@ -117,7 +117,7 @@ def _cleaned(tx: Transaction, incoming: Incoming, options: Options) -> _Sides:
     if purges:
         _ask_about_purges(tx.store, Tree(objects, before), ours, purges, options.consent)
     if incoming.may_hold_secrets and not tx.store.caller.allow_secret:
-        quarantine.check_secrets(objects, theirs.commit, ours.commit)
+        quarantine.check_secrets(objects, theirs.commit, ours.commit, tx.store.tell)
     return _Sides(ours, theirs, foreign, fresh, purges)
 
 

@@ -1,7 +1,7 @@
 """Checking a history in a temporary repository, before any of it enters the store."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from compounded.store.base import limits, secrets, text
@@ -59,13 +59,16 @@ def _texts(objects: Objects, commit: rewrite.Commit, read: set[str]) -> Iterator
     yield "a commit message", commit.message
 
 
-def check_secrets(objects: Objects, tip: str, ours: str) -> None:
+def check_secrets(objects: Objects, tip: str, ours: str, tell: Callable[[str], None]) -> None:
+    """What the first release stored must still arrive, so a secret of a kind that it did not know is only named."""
     mine, read = Tree(objects, ours), set[str]()
     for commit in rewrite.walk(objects, tip, *_outside(ours)):
         try:
             for path, data in _texts(objects, commit, read):
-                if secrets.find(text.readable(data)):
-                    secrets.check(path, data, mine.read(path) or b"")
+                if findings := secrets.find(text.readable(data)):
+                    secrets.check(path, data, before := mine.read(path) or b"", known_to=1)
+                    if new := [one.kind for one in findings if text.encode(one.value) not in before]:
+                        tell(f"In the incoming history, {path} holds what looks like {new[0]}.")
         except SecretFound as found:
             hint = "purge it where it came from, or pass --allow-secret."
             raise SecretFound(f"In the incoming history, {found.cause}", hint) from found

@@ -1,6 +1,7 @@
 import base64
 import json
 import random
+import string
 
 import pytest
 
@@ -99,3 +100,54 @@ def test_a_secret_in_the_persons_own_commit_is_pointed_out(me):
     assert "GitHub token in USER.md" in me.run("status").err
     report = me.ok("doctor")
     assert "GitHub token" in report and TOKEN not in report
+
+
+def generated(size, letters=string.ascii_letters + string.digits):
+    return "".join(random.Random(size).choices(letters, k=size))
+
+
+@pytest.mark.parametrize(
+    ("frame", "size"),
+    [
+        ('"SecretAccessKey": "{}"', 40),
+        ("glrt-{}", 20),
+        ("GOCSPX-{}", 28),
+        ("xoxc-123456789012-{}", 40),
+        ("curl -H 'Authorization: Bearer {}'", 32),
+        ("export DB_PASSWORD={}", 16),
+        ('{{"clientSecret": "{}"}}', 24),
+        ("lin_api_{}", 40),
+        ("redis://app:{}@localhost", 20),
+    ],
+)
+def test_a_generated_value_is_found_and_redacted(frame, size):
+    assert secrets.redact(frame.format(generated(size))).count("REDACTED") == 1
+    assert generated(size) not in secrets.redact(frame.format(generated(size)))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "postgres://dev:dev@localhost/app",
+        "amqp://app:app@queue:5672",
+        "mysql://app:local@127.0.0.1/x",
+        "https://mail.test:8443?to=jo@mail.test",
+        "https://host?from=a:bcd@mail.test",
+        "docker://alpine:3.20@sha256:" + "ab12" * 16,
+        "Authorization: Bearer $ACCESS_TOKEN_FOR_STAGING",
+        "the bearer authentication-scheme-of-the-api",
+        "DB_PASSWORD=ask-the-platform-team",
+        "token = fetchAccessToken(userId42)",
+        "secretKey: process.env.STRIPE_SECRET_KEY_V2",
+        "PRIVATE_KEY=/etc/ssl/k8s/a1b2c3d4.pem",
+    ],
+)
+def test_what_holds_no_credential_is_not_taken_for_one(value):
+    assert secrets.find(value) == []
+
+
+def test_a_history_with_a_kind_of_secret_that_the_first_release_stored_still_arrives(me, other):
+    me.ok("user", "add", f"DB_PASSWORD={generated(16)}", "--allow-secret")
+    me.ok("export", me.home / "old.bundle")
+    assert "looks like a password" in other.run("import", me.home / "old.bundle").err
+    assert generated(16) in other.ok("user", "show")
