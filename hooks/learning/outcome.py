@@ -7,23 +7,25 @@ back at the work ("that", "you"), opens the message, or reports a state of affai
 import re
 
 _IT = r"(?:that|this|it|those|these|them|everything|all of (?:it|that|this))"
-_BAD = r"(?:wrong|incorrect|broken|useless|garbage|nonsense|worse|backwards|a mess|terrible|awful|bad|off|outdated)"
+_BAD = r"(?:wrong|incorrect|broken|useless|garbage|nonsense|worse|backwards|a mess|terrible|awful|bad)"
 _VERDICTS = (
-    r"^(?:(?:oh|ugh|hmm+|um+|uh|wait|sorry)\W+)*(?:no+|nope|nah|wrong|incorrect|stop|ugh+|argh+|wtf|nein|non|нет)(?:\W*$|\s*[,.!:;-]| no\b| stop\b| that| not | wrong| dont| use )",
-    r"^(?:(?:please|pls|just|ok|now|no|can you|could you)\W+)*(?:undo|revert|redo|roll ?back|retry|abort)(?:\W*$|\W+(?:pls|please|now|what you|your|the (?:last|change|edit)))",
-    rf"\b(?:undo|revert|redo|scrap|discard|reverse) {_IT}\b|\b(?:roll|put|change|set|switch) {_IT} back\b|\bback {_IT} out\b|\b(?:start|do it) over\b|\btry (?:that |it )?again\b",
+    r"^(?:(?:oh|ugh|hmm+|um+|uh|wait|sorry|no+|nope)\W+)*(?:wrong|incorrect|wtf)(?:\W*$|\s*[,.!:;])|^no+\W+(?:no+\W+no+|stop)\b",
+    r"^(?:(?:please|pls|just|ok|now|no|can you|could you)\W+)*(?:undo|revert|redo|roll ?back)(?:\W*$|\W+(?:pls|please|what you|the last (?:change|edit)))",
+    rf"\b(?:undo|revert|redo|scrap|roll back) (?:{_IT}|your \w+)(?: please| now)?(?:\W*$|[,.!;]| and )|\b(?:roll|put|change) {_IT} back\b|\bback {_IT} out\b",
     rf"\b{_IT}(?:s| is| was| are| were| looks| seems)(?: (?:all|just|so|completely|totally|still|the|way|plain))* {_BAD}\b",
     rf"\b{_IT}(?:s not| is not| isnt| wasnt| was not| doesnt look| does not look) (?:\w+ )?(?:what|how|right|correct|it|the|where|working|ok|good)\b",
-    r"^not (?:quite|that|like|what|this|there|right|really|even|the|good)\b|^wrong \w+|\bnot what (?:i|we) ",
-    r"\byou(?:ve| have)?(?: (?:just|also|completely|totally|still|accidentally))* (?:broke|broken|forgot|forgotten|missed|skipped|ignored|overwrote|wiped|messed|screwed|ruined|misunderstood|misread|left out|didnt|did not|shouldnt|should have|were(?:nt| not)? (?:supposed|meant)|never|lost|clobbered)\b",
-    r"\bwhy (?:on earth |the hell )?(?:did|would|didnt|have|are) you\b|\bwho (?:told|asked) you\b|\bwhat (?:have you done|did you do)\b|^did i (?:say|ask|tell)",
-    r"\bi (?:\w+ )?(?:told you|said|asked (?:for|you)|meant|didnt (?:ask|want|say)|did not (?:ask|want|say)|never (?:asked|said)|was expecting|expected)\b",
-    r"\bstill (?:fail|broke|wrong|crash|not |doesnt|isnt|getting|the same|red\b|error|throw)|\bsame (?:error|problem|failure)\b",
+    r"^(?:no+\W+)?not (?:quite|like that|even close)\b|^(?:no+\W+)?wrong (?:file|branch|one|place|folder|repo|format)\b|\bnot what (?:i|we) ",
+    r"\byou(?:ve| have)?(?: (?:just|also|completely|totally|still|accidentally))* (?:broke|broken|forgot|forgotten|missed|skipped|ignored|overwrote|wiped|messed|screwed|ruined|misunderstood|misread|left out|didnt|did not|shouldnt|should have|were(?:nt| not)? (?:supposed|meant)|clobbered)\b",
+    r"\bwhy (?:(?:on earth|the hell) (?:did|would)|would|didnt) you\b|\bwhy did you (?:delete|remove|touch|overwrite|push|skip|ignore)\b|\bwho (?:told|asked) you\b|\bwhat have you done\W*$|^did i (?:say|ask|tell)",
+    r"\bi (?:already |just )?(?:told you|didnt (?:ask|say)|did not (?:ask|say)|never (?:asked|said))\b|^(?:no+\W+)?i (?:said|asked for) .*\bnot\b",
+    r"^(?:(?:no+|nope|its?|is|thats?)\W+)*(?:still (?:fail|broke|wrong|crash|not work|doesnt)|same (?:error|problem|failure)\b)",
     rf"\b{_IT} (?:\w+ )?(?:(?:didnt|doesnt|did not|does not) (?:work|help|fix|compile|build|run)|broke|failed|crashed|made (?:it|things) worse)|^(?:didnt|doesnt) work",
-    r"\b(?:should(?:nt| not)? have (?:been|gone|used|kept|\w+ed)|(?:was|were)(?:nt| not)? supposed to)\b",
-    r"\b(?:used|edited|changed|picked|deleted|pushed to|deployed to|went to|modified|touched|updated|ran|in|on) the wrong\b",
-    r"^(?:(?:please|actually)\W+)?(?:use|do it with) [\w .-]{1,30}(?: instead\b|, not )|^(?:please )?(?:dont|do not|never|stop) (?:do|doing|touch|touching) (?:that|this)\b",
-    r"\b(?:falsch\w*|rückgängig|incorrect[oa]|equivocad[oa]|deshaz|errado|sbagliato|неправильно|отмени)\b|no es lo que|pas ce que|no funciona|ne marche pas|funktioniert nicht|違い|違う|間違|元に戻|不对|错了|撤销|틀렸|👎",
+    rf"\b{_IT} (?:should(?:nt| not)? have (?:been|gone|used|kept)|(?:was|were)(?:nt| not)? supposed to)\b",
+    r"(?:^|\b(?:you|it|that) )(?:used|edited|changed|picked|deleted|pushed to|deployed to|went to|modified|touched|updated|ran) the wrong\b",
+    r"^(?:(?:no+|please)\W+)*(?:dont|do not|never|stop) (?:do|doing) that\b",
+    r"^(?:nein\W+)?(?:(?:das (?:ist|war) )?(?:ganz |völlig |leider )?falsch(?:\W*$|[,.!])|(?:bitte )?mach das (?:bitte )?rückgängig|das funktioniert nicht\b)",
+    r"^(?:no\W+)?(?:eso )?(?:no es lo que|está mal\b|deshaz eso)|^(?:non\W+)?(?:ce nest|cest) pas ce que|^(?:нет\W+)?(?:это )?неправильно(?:\W*$|[,.!])",
+    r"^(?:いや|いいえ|それは?|全然|[、 ])*(?:違う|違います|間違って(?:い?る|います)|元に戻して(?:ください)?)[よね]?(?:[、。！! ]|$)|^(?:不对|错了|틀렸어요?)(?:\W|$)|^👎",
 )
 _PRAISE = (
     r"\b(?:thanks?|thx|ty|cheers|great|perfect|nice|awesome|excellent|lgtm|beautiful|brilliant|lovely|cool|good|love it"
@@ -43,8 +45,12 @@ _DOUBT = (
     r"|(?:do|does|did|is|was|are|were|ca|wo|has|have|could|should|would)nt"
     r"|wrong|broke\w*|fail\w*|miss\w*|crash\w*|gone|lost|empty|blank|only|too|should|supposed|this time|properly"
     r"|myself|by hand|undo|revert|restore|you (?:just )?\w+ed|now (?:the|it|i|my|we|all|every\w*)|for \w+ing|anymore"
-    r"|dropping|deleting|down|red|twice|yet|unfortunately|hmm+|oh|wow|aber|nicht|pero|mais)\b|🙄|\.\.\."
+    r"|dropping|deleting|down|red|twice|yet|unfortunately|hmm+|oh|wow|aber|nicht|pero|mais|nope|nein|falsch\w*|rückgängig|mal)\b"
+    r"|違|戻|でも|不对|错|👎|🙄|\.\.\."
 )
+# Quotations, conditions and questions about what may be so.
+_NOT_STATED = r"""["“„「][^"”“」]*["”“」]|`[^`]*`|\b(?:if|when|whenever|whether|unless|in case|saying|says|why (?:it|this|that))\b[^.!?;]*"""
+_NO_PRAISE = r"\b(?:not|no|isnt|doesnt|never) (?:\w+ )?(?:good|great|works|worked|exactly what)\b"
 _RETRACTED = r"\bno (?:need|problem|worries|complaints|issues|rush)\b|\bmy (?:bad|mistake|fault)\b|\bi was wrong\b|\bnot bad\b|\bnever ?mind\b"
 
 
@@ -53,8 +59,10 @@ def judge(message: str) -> str:
     plain = " ".join(re.sub(r"(?s)```.*?(?:```|$)|['’]", "", message[:1500].lower()).split())
     if re.search(_RETRACTED, plain):
         return "unclear"
-    if any(re.search(pattern, plain) for pattern in _VERDICTS):
-        return "corrected"
-    if re.search(_DOUBT, plain):
+    stated = re.sub(_NOT_STATED, " … ", plain)
+    if any(re.search(pattern, stated) for pattern in _VERDICTS):
+        is_mixed = re.search(_PRAISE, re.sub(_NO_PRAISE, "", stated)) and not re.search(r"\b(?:but|however)\b", stated)
+        return "unclear" if is_mixed else "corrected"
+    if re.search(_DOUBT, plain) or any(re.search(pattern, plain) for pattern in _VERDICTS):
         return "unclear"
     return "clean" if re.search(_PRAISE, plain) or re.search(_MOVES_ON, plain) else "unclear"
