@@ -1,5 +1,6 @@
 """Small file helpers. Paths are strings because importing pathlib costs a hook half an interpreter start."""
 
+import errno
 import json
 import os
 import stat
@@ -36,11 +37,11 @@ def read_input(path: str, limit: int) -> bytes:
     return read(path) or b""
 
 
-def read_start(path: str) -> bytes:
+def read_start(path: str, most: int = 100) -> bytes:
     """Enough of such a file to tell what it is."""
     size = _size_of_input(path)
     with open(path, "rb") as file:
-        return file.read(min(size, 100))
+        return file.read(min(size, most))
 
 
 def write(path: str, data: bytes, mode: int = 0o644, durable: bool = False) -> None:
@@ -72,6 +73,9 @@ def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # A network share cannot sync a folder.
+            raise
     finally:
         os.close(descriptor)
 

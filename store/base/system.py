@@ -5,6 +5,8 @@ import os
 import sys
 import time
 
+from compounded.store.base.errors import Refusal
+
 _RUN_MODULE = (
     "import sys, runpy; sys.path += sys.argv.pop(1).split(':'); runpy.run_module(sys.argv.pop(1), None, '__main__')"
 )
@@ -23,6 +25,12 @@ def lock(path: str, wait: float) -> int | None:
                 os.close(descriptor)
                 return None
             time.sleep(0.005)
+        except OSError as error:
+            os.close(descriptor)
+            raise Refusal(
+                f"{os.path.dirname(path)} is on a disk without file locks, such as a network share ({error.strerror}).",
+                "set COMPOUNDED_HOME to a folder on a local disk, and use `compounded sync` between machines.",
+            ) from error
 
 
 def package_folders() -> list[str]:

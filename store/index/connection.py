@@ -3,7 +3,7 @@
 from typing import Any
 
 from compounded.store.base import files
-from compounded.store.base.errors import Busy, IndexDamaged
+from compounded.store.base.errors import Busy, IndexDamaged, Refusal
 from compounded.store.index import sqlite
 from compounded.store.repo.store import Store
 
@@ -46,8 +46,13 @@ def connect(store: Store, path: str) -> sqlite.Connection:
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
             db.execute("PRAGMA journal_mode = WAL")
             db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-    except sqlite.Error:
+    except sqlite.Error as error:
         db.close()
+        if "fts5" in str(error):
+            raise Refusal(
+                "This Python's SQLite was built without FTS5, which lists and search need. The store is whole.",
+                "install compounded with another Python, such as the one that `uv tool install` fetches.",
+            ) from error
         raise
     return db
 
@@ -58,7 +63,7 @@ def discard(store: Store) -> None:
 
 
 def is_damage(error: sqlite.Error) -> bool:
-    return not any(word in str(error) for word in ("locked", "readonly", "unable to open", "full", "I/O"))
+    return not any(word in str(error) for word in ("lock", "readonly", "unable to open", "full", "I/O"))
 
 
 def build_later(store: Store) -> None:

@@ -44,7 +44,9 @@ def _take(lock: str, index_lock: str) -> bool:
     try:
         try:
             os.link(lock, index_lock)
-        except (PermissionError, NotImplementedError):  # A file system without hard links.
+        except FileExistsError:
+            raise
+        except (OSError, NotImplementedError):  # A file system without hard links.
             with open(index_lock, "xb") as file:
                 file.write(_OURS)
     except FileExistsError:
