@@ -47,7 +47,7 @@ def uninstall(app: App) -> None:
     """Take the plugin out of Claude Code. The store stays."""
     backups = app.read(lambda reader: reader.store.backups)
     if not app.caller.dry_run:
-        app.host.setup.uninstall()
+        app.read(app.host.setup.uninstall)
     app.done(
         {"store": app.workspace.root},
         f"The plugin is removed. Your memory stays in {app.workspace.root}, and its backups in {backups}.",

@@ -45,14 +45,18 @@ def _show_rows(
 @group.command("propose")
 @click.argument("path", shell_complete=kit.paths)
 @click.option("--hint", required=True, help="A later task that would test the skill.")
-@click.option("--name", default="", help="Used where SKILL.md has no name.")
-@click.option("--approve", is_flag=True, help="Approve its shell lines, allowed-tools and hooks.")
+@click.option("--name", default="", help="Used where SKILL.md has no name that can be used.")
+@click.option("--approve", is_flag=True, help="Approve its shell lines, allowed-tools, hooks and agent.")
 def propose(app: App, path: str, hint: str, name: str, approve: bool) -> None:
     """Propose a skill or a revision: a folder, a SKILL.md, or - for standard input."""
     source = kit.read_stdin("SKILL.md", limits.DOCUMENT) if path == "-" else path
+    asked = name
     if path != "-" and not name and os.path.exists(path):
         name = os.path.basename(os.path.abspath(path if os.path.isdir(path) else os.path.dirname(path)))
-    _changed(app, app.write(skills.propose, source, hint, name, hosts.has_native_skill, app.force, approve))
+    row = app.write(skills.propose, source, hint, name, hosts.has_native_skill, app.force, approve)
+    if asked and asked != row.name:
+        app.tell(f"--name was not used, since SKILL.md names the skill {row.name}.")
+    _changed(app, row)
 
 
 @group.command("list")

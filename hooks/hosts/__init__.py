@@ -29,7 +29,7 @@ def follow_store(reader: Reader, changed: set[str]) -> None:
     """The workspace's follower, which keeps each host's copies of the skills current."""
     if any(path.startswith(("events/", "skills/", "purged/")) for path in changed):
         for host in every():
-            host.skills.refresh(reader, changed)
+            host.skills.refresh(reader)
 
 
 def has_native_skill(name: str) -> bool:

@@ -116,8 +116,11 @@ def ask(
     settings, started, reply = reader.settings, time.monotonic(), ModelReply()
     shape = {key: value for key, value in schemas.load(PURPOSES[purpose]).items() if key != "$schema"}
     try:
-        launch = host.model.launch(reader, ModelRequest(settings.skills_verifier_model, instructions, shape))
-        reply = host.model.read_reply(_run(launch, prompt, settings.skills_model_timeout, abandoned))
+        with tempfile.TemporaryDirectory(prefix="compounded-") as scratch:
+            launch = host.model.launch(
+                reader, ModelRequest(settings.skills_verifier_model, instructions, shape), scratch
+            )
+            reply = host.model.read_reply(_run(launch, prompt, settings.skills_model_timeout, abandoned))
         failure = failure_of(reply, PURPOSES[purpose])
     except Refusal as refusal:
         failure = refusal if isinstance(refusal, CallFailed) else CallFailed(refusal.cause)

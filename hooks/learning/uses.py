@@ -22,6 +22,8 @@ _MESSAGE = 3000
 def opened(hook: Hook, state: SessionState, name: str, version: str) -> None:
     offset = hook.host.transcripts.size(hook.event.transcript)
     use: Use = {"id": files.random_id(8), "skill": name, "version": version, "offset": offset, "phase": "running"}
+    if hook.event.call.id and hook.event.call.subject != hook.host.skill_label(name):
+        use["call"] = hook.event.call.id
     state["uses"] = [*(old for old in state.get("uses", []) if old["skill"] != name), use][-20:]
     state["last"] = use
 
@@ -60,6 +62,10 @@ def _judge_feedback(hook: Hook, state: SessionState, use: Use, feedback: list[st
 
 def review_turn(hook: Hook, state: SessionState, is_over: bool) -> None:
     """Note what the turn did to the running uses, and judge any words typed at a rejected tool call."""
+    for use in [use for use in state.get("uses", []) if use.get("call")]:
+        if hook.host.transcripts.loaded_another(hook.event.transcript, use["offset"], use["call"]):
+            state["uses"].remove(use)
+            state.pop("last", None)
     running = [use for use in state.get("uses", []) if use["phase"] == "running"]
     turns = [hook.host.transcripts.turn(hook.event.transcript, use["offset"]) for use in running]
     for use, turn in zip(running, turns, strict=True):

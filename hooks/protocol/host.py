@@ -37,6 +37,9 @@ class Transcripts(Protocol):
     def turn(self, path: str, offset: int) -> Turn:
         """What has happened since the transcript had that size."""
 
+    def loaded_another(self, path: str, offset: int, call: str) -> bool:
+        """Whether a tool call loaded a skill of the same name that is not ours."""
+
     def account(self, path: str, offset: int) -> str:
         """The same in words, for the verifier."""
 
@@ -47,7 +50,7 @@ class Transcripts(Protocol):
 class Skills(Protocol):
     """The host's copies of the learned skills, and which text of each a session holds."""
 
-    def refresh(self, reader: Reader, changed: set[str]) -> None:
+    def refresh(self, reader: Reader) -> None:
         """Follow a change of the store."""
 
     def load(self, reader: Reader, event: Event, skills: list[SkillRow]) -> None:
@@ -80,7 +83,8 @@ class Native(Protocol):
 class Model(Protocol):
     def is_available(self) -> bool: ...
 
-    def launch(self, reader: Reader, request: ModelRequest) -> Launch: ...
+    def launch(self, reader: Reader, request: ModelRequest, scratch: str) -> Launch:
+        """A call that goes where the session's calls go, or a refusal. `scratch` is a private folder for its files."""
 
     def read_reply(self, output: str) -> ModelReply: ...
 
@@ -89,7 +93,7 @@ class Setup(Protocol):
     def install(self, reader: Reader) -> list[str]:
         """Returns the commands that are left for the person to run."""
 
-    def uninstall(self) -> None: ...
+    def uninstall(self, reader: Reader) -> None: ...
 
     def state(self) -> str: ...
 

@@ -35,6 +35,11 @@ _LITTER_NAMES = (
 )
 _LITTER_ENDS = ("~", ".swp", ".swo", ".swx", ".pyc", ".orig", ".bak", ".tmp", ":Zone.Identifier", ".compounded-tmp")
 _LITTER_STARTS = ("._", ".#", "~$")
+# What a tool leaves beside a skill's scripts. A version that holds one already keeps it.
+_TOOL_LITTER = (
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv", ".ipynb_checkpoints"),
+    *("node_modules", ".cache", ".eslintcache", ".coverage", ".gradle", ".terraform", ".parcel-cache", ".turbo"),
+)
 
 # Anything else in the folder is not ours: git neither reports nor commits it.
 EXCLUDE = "\n".join(
@@ -65,6 +70,10 @@ def is_carried(path: str) -> bool:
 
 def is_conflicted_copy(name: str) -> bool:
     return "conflicted copy" in name.lower() or ".sync-conflict-" in name
+
+
+def is_tool_litter(name: str) -> bool:
+    return name in _TOOL_LITTER or name.endswith(".egg-info") or is_conflicted_copy(name)
 
 
 def is_litter(name: str) -> bool:

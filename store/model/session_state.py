@@ -13,6 +13,7 @@ class _Use(TypedDict):
 
 class Use(_Use, total=False):
     spoken: bool  # A message arrived while its turn was still running.
+    call: str  # The tool call that loaded it by a bare name, which another skill may have too.
 
 
 class Beginning(TypedDict, total=False):

@@ -8,8 +8,22 @@ from compounded.store.model import documents
 from compounded.store.model.documents import Document
 
 MAIN_FILE = "SKILL.md"
-_PRIVILEGED_KEYS = ("allowed-tools", "hooks")
-_SHELL = re.compile(r"(?s)(?:`{3,}|~{3,})[ \t]*!.*?(?:`{3,}|~{3,}|\Z)|(?<![\w`])!`[^`]*`")
+_PRIVILEGED_KEYS = ("allowed-tools", "hooks", "agent")
+_PLAIN_KEYS = ("name", "description", "license", "compatibility", "metadata", "disable-model-invocation", "version")
+# They grant nothing, and the steps may rely on them.
+HOST_KEYS = (
+    "disallowed-tools",
+    "arguments",
+    "argument-hint",
+    "when_to_use",
+    "model",
+    "effort",
+    "context",
+    "paths",
+    "user-invocable",
+)
+# A block that opens with an exclamation mark, or code in a line that has one before it and a space before that.
+_SHELL = re.compile(r"(?s)(?:`{3,}|~{3,})[ \t]*!.*?(?:`{3,}|~{3,}|\Z)|(?<![^\s\ufeff])!`[^`]+`")
 _WITHHELD = "[a shell line that the person has not approved]"
 
 
@@ -38,3 +52,8 @@ def without_shell_lines(body: str) -> str:
     while _SHELL.search(body):
         body = _SHELL.sub(_WITHHELD, body)
     return body
+
+
+def unused_keys(skill: Document) -> list[str]:
+    """Those that are stored with the skill, and that no agent's copy has."""
+    return [key for key in skill.fields if key not in (*_PLAIN_KEYS, *HOST_KEYS, *_PRIVILEGED_KEYS)]

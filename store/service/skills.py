@@ -1,10 +1,14 @@
 """Reading skills, proposing them, and moving them on the ladder."""
 
+import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Concatenate, NamedTuple
 
+from compounded.store.base import files, text
 from compounded.store.base.files import Json
+from compounded.store.exchange import markers, purge_copies
 from compounded.store.model import skill_format
 from compounded.store.model.ladder import Skill
 from compounded.store.model.skill_row import SkillRow
@@ -13,6 +17,8 @@ from compounded.store.repo.trees import PROGRAM, Tree
 from compounded.store.service import starting
 from compounded.store.service.workspace import Arguments, Reader, Writer
 from compounded.store.skills import catalog, folders, ledger, moves, proposals
+
+_COPIES = "skills/.copies"  # Named like a tier, so that a purge of the skill takes it too.
 
 
 class Content(NamedTuple):
@@ -53,6 +59,25 @@ def contents(reader: Reader, wanted: Mapping[str, str]) -> Iterator[tuple[str, d
 
 def content(reader: Reader, name: str, version: str) -> dict[str, Content]:
     return dict(contents(reader, {name: version}))[name]
+
+
+def set_aside(reader: Reader, copy: str, paths: list[str]) -> None:
+    """Move files that are not ours out of an agent's copy of a skill."""
+    name = os.path.basename(copy)
+    place = reader.store.local(f"set-aside/{files.random_id()}/{_COPIES}/{name}")
+    for path in paths:
+        os.makedirs(os.path.dirname(f"{place}/{path}"), exist_ok=True)
+        shutil.move(f"{copy}/{path}", f"{place}/{path}")
+    reader.tell(f"What was saved in the agent's copy of {name} is now in {place}: {text.some(paths)}.")
+
+
+def scrub_copies(reader: Reader, root: str) -> None:
+    """Apply every purge to what skills have saved in their copies, there or set aside."""
+    wanted, aside = markers.of(reader.tree()), reader.store.local("set-aside")
+    for folder in (root, *(f"{aside}/{name}/{_COPIES}" for name in files.names(aside))):
+        for place, _, names in os.walk(folder):
+            for path in (f"{place}/{name}" for name in names):
+                purge_copies.scrub_file(path, f"{_COPIES}/{os.path.relpath(path, folder)}", wanted)
 
 
 def diff(reader: Reader, name: str, old: str | None = None, new: str | None = None) -> Json:
@@ -104,11 +129,13 @@ def propose(
 ) -> SkillRow:
     """`source` is the path of a folder or a SKILL.md, or the content of one."""
     with writer.transaction() as tx:
-        skill = proposals.propose(tx, partial(folders.read_source, source), hint, name, is_native, force)
+        skill = proposals.propose(tx, partial(folders.read_source, source, writer.tell), hint, name, is_native, force)
         if approved:
             skill = moves.approve(tx, skill.name, candidate=True)
         version = skill.versions[skill.candidate or skill.live]
         document = skill_format.parse(ledger.main_file(tx.tree, skill.name, version.id), skill.name)
+        if unused := skill_format.unused_keys(document):
+            writer.tell(f"These fields are stored, but left out of the agent's copy: {text.some(unused)}.")
         if not version.approved and (held := skill_format.privileges(document)):
             command = f"compounded skill approve {skill.name}" + " --candidate" * bool(skill.candidate)
             writer.tell(f"Its {' and '.join(held)} stay out of the agent's copy until the person runs `{command}`.")

@@ -12,11 +12,12 @@ from compounded.store.skills.folders import Folder
 
 def read(tx: Transaction, name: str) -> tuple[dict[Tier, Folder], Changes]:
     """The skill's folder in each tier that has one, and every path of it as the disk has it."""
+    seen: Changes = dict.fromkeys(ledger.shown(tx.tree, name))
+    tracked = {path.split("/", 3)[3] for path in seen}
     try:
-        found = {Tier(tier): folders.read(tx.store.path(f"skills/.{tier}/{name}")) for tier in layout.TIERS}
+        found = {Tier(tier): folders.read(tx.store.path(f"skills/.{tier}/{name}"), tracked) for tier in layout.TIERS}
     except OSError as error:
         raise Refusal(f"{error.filename} cannot be read: {error.strerror}.", "check its permissions.") from error
-    seen: Changes = dict.fromkeys(ledger.shown(tx.tree, name))
     for tier, folder in found.items():
         root = f"skills/.{tier}/{name}"
         seen |= {f"{root}/{path}": blob for path, blob in folder.items()}

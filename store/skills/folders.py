@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Callable, Collection, Iterator
 
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
@@ -13,6 +14,7 @@ from compounded.store.repo import worktree
 from compounded.store.repo.trees import Blob
 
 REASON_FILE = ".rejection_reason"
+_NEVER_MISSED = (".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX", ".git")
 Folder = dict[str, Blob]
 
 
@@ -28,40 +30,55 @@ def check_name(name: str) -> None:
         )
 
 
-def read(root: str) -> Folder:
-    """Every file of the folder, less editor litter and our own notes."""
+def _paths(root: str, tracked: Collection[str], left_out: list[str]) -> Iterator[str]:
+    for place, folders, names in os.walk(root):
+        for name in (*names, *folders):
+            relative = os.path.relpath(path := os.path.join(place, name), root)
+            known = layout.is_tool_litter(name) and any(f"{one}/".startswith(f"{relative}/") for one in tracked)
+            if layout.is_litter(name) or (layout.is_tool_litter(name) and not known):
+                left_out.append(relative)
+                folders[:] = [other for other in folders if other != name]
+            elif relative != REASON_FILE and (name in names or os.path.islink(path)):
+                yield relative
+
+
+def read(root: str, tracked: Collection[str] = (), left_out: list[str] | None = None) -> Folder:
+    """Every file of the folder, less our own notes, and litter that is not `tracked`. That is put in `left_out`."""
     folder: Folder = {}
     size = 0
-    for place, folders, names in os.walk(root):
-        links = [name for name in folders if os.path.islink(os.path.join(place, name))]
-        folders[:] = [name for name in folders if not layout.is_litter(name)]
-        for name in (*names, *links):
-            path = os.path.join(place, name)
-            relative = os.path.relpath(path, root)
-            if layout.is_litter(name) or relative == REASON_FILE:
-                continue
-            if reason := layout.unsafe(relative):
-                raise Refusal(f"{path} {reason}.", "rename it.")
-            size += os.lstat(path).st_size
-            limits.check_size(root, size, limits.SKILL_FOLDER)
-            if len(folder) >= limits.SKILL_FILES:
-                raise Refusal(f"{root} has more than the limit of {limits.SKILL_FILES} files.", "leave some out.")
-            blob = worktree.read(path)
-            if blob is None or blob.data is None:
-                raise Refusal(f"{path} is a link or a special file.", "put a plain copy in its place.")
-            folder[relative] = blob
+    for relative in _paths(root, tracked, [] if left_out is None else left_out):
+        path = os.path.join(root, relative)
+        if reason := layout.unsafe(relative):
+            raise Refusal(f"{path} {reason}.", "rename it.")
+        size += os.lstat(path).st_size
+        limits.check_size(root, size, limits.SKILL_FOLDER)
+        if len(folder) >= limits.SKILL_FILES:
+            raise Refusal(f"{root} has more than the limit of {limits.SKILL_FILES} files.", "leave some out.")
+        blob = worktree.read(path)
+        if blob is None or blob.data is None:
+            raise Refusal(f"{path} is a link or a special file.", "put a plain copy in its place.")
+        folder[relative] = blob
     if len({unicodedata.normalize("NFC", path).casefold() for path in folder}) < len(folder):
         raise Refusal(f"{root} has files whose names differ only in case.", "rename one of them.")
     return folder
 
 
-def read_source(path: str | bytes) -> Folder:
+def read_source(path: str | bytes, tell: Callable[[str], None]) -> Folder:
     """A folder, a SKILL.md alone, or the content of one."""
     if isinstance(path, bytes):
         return {MAIN_FILE: Blob.of(path)}
     if not os.path.isdir(path):
-        return {MAIN_FILE: Blob.of(files.read_input(path, limits.SKILL_FILE))}
-    return {MAIN_FILE if name.lower() == "skill.md" else name: blob for name, blob in read(path).items()}
+        data = files.read_input(path, limits.SKILL_FILE)
+        place, own = os.path.split(os.path.abspath(path))
+        beside = [name for name in files.names(place) if name != own and not layout.is_litter(name)]
+        if used := [name for name in beside if own.lower() == "skill.md" or f"{name}/" in text.readable(data)]:
+            tell(f"{own} was taken alone, without {text.some(used)} beside it. Propose the folder to include them.")
+        return {MAIN_FILE: Blob.of(data)}
+    left_out: list[str] = []
+    folder = read(path, left_out=left_out)
+    if told := [name for name in left_out if os.path.basename(name) not in _NEVER_MISSED]:
+        tell(f"Left out of the skill, as what editors and tools leave behind: {text.some(told)}.")
+    return {MAIN_FILE if name.lower() == "skill.md" else name: blob for name, blob in folder.items()}
 
 
 def version_of(folder: Folder) -> str:

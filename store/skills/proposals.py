@@ -27,7 +27,9 @@ def propose(
     try:
         folder = read()
         fields, body = folders.document(folder)
-        name = str(fields.get("name") or fallback_name).strip()
+        name = _name(str(fields.get("name") or "").strip(), fallback_name, is_native)
+        if fields.get("name") and name != str(fields["name"]).strip():
+            tx.store.tell(f"SKILL.md has a name that cannot be used, so the skill is called {name}.")
         _check_structure(name, hint, is_native)
         if not tx.store.caller.allow_secret:
             secrets.check("The hint", text.encode(hint))
@@ -57,6 +59,10 @@ def propose(
     return moves.commit(tx, draft, CommitMessage("propose", subject, f"To be verified on: {hint}{overridden}"))
 
 
+def _name(own: str, fallback: str, is_native: Callable[[str], bool]) -> str:
+    return next((name for name in (own, fallback) if folders.is_name(name) and not is_native(name)), own or fallback)
+
+
 def _check_structure(name: str, hint: str, is_native: Callable[[str], bool]) -> None:
     if not name:
         raise Refusal("SKILL.md has no name in its front matter.", "add one, such as `name: release-notes`.")
@@ -66,7 +72,10 @@ def _check_structure(name: str, hint: str, is_native: Callable[[str], bool]) -> 
             "The hint must have from 1 to 1,000 characters.", "describe a later task that would test the skill."
         )
     if is_native(name):
-        raise Refusal(f"The agent already has a native skill or command named {name}.", "choose another name.")
+        raise Refusal(
+            f"The agent already has a native skill or command named {name}.",
+            "choose another in SKILL.md, or with --name.",
+        )
 
 
 def _duplicates(tx: Transaction, name: str, body: str) -> list[checks.Finding]:

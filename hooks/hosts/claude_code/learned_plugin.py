@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import zlib
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code.names import MARKETPLACE, plugin_root
+from compounded.hooks.hosts.claude_code.names import plugin_root
 from compounded.store.base import clock, files, system
 from compounded.store.model.tiers import ACTIVE, Tier
 
@@ -24,10 +23,10 @@ def manifest() -> dict[str, Json]:
     return files.load(os.path.join(plugin_root(), "view.json"))
 
 
-def fingerprint(copy: str) -> int:
-    """Changes when anything touches a skill's copy. Python's own caches beside a script do not count."""
-    stamps = [stamp for stamp in files.stamps(copy) if "/__pycache__/" not in stamp and "/.DS_Store:" not in stamp]
-    return zlib.crc32(os.fsencode("\n".join(sorted(stamps))))
+def is_intact(name: str, entry: Json) -> bool:
+    """Whether the files that we wrote are untouched. Any that the skill has saved beside them do not count."""
+    stamps, copy = entry["files"], folder(name)
+    return isinstance(stamps, dict) and all(files.stamp(f"{copy}/{path}") == stamp for path, stamp in stamps.items())
 
 
 def _wanted(skills: list[SkillRow]) -> dict[str, Json]:
@@ -39,21 +38,25 @@ def _wanted(skills: list[SkillRow]) -> dict[str, Json]:
 
 
 def _outdated(wanted: dict[str, Json], written: dict[str, Json], check_files: bool) -> list[str]:
-    root = folder()
-
     def is_current(name: str) -> bool:
         entry = written.get(name, {})
-        if name not in wanted or not wanted[name].items() <= entry.items():
-            return False
-        return bool(entry["files"] == fingerprint(f"{root}/{name}") if check_files else entry["files"])
+        return name in wanted and wanted[name].items() <= entry.items() and (not check_files or is_intact(name, entry))
 
-    return [name for name in sorted({*wanted, *written, *files.names(root)}) if not is_current(name)]
+    return [name for name in sorted({*wanted, *written, *files.names(folder())}) if not is_current(name)]
+
+
+def _new_purges(reader: Reader) -> list[str]:
+    """Those that the copies have yet to follow. A purge can change a version's bytes and keep its id."""
+    names = files.names(reader.store.path("purged"))
+    return names if names and names != files.load(f"{plugin_root()}/purged.json").get("followed") else []
 
 
 def refresh(reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
     """Make the plugin show these skills, and return its manifest. `check_files` also replaces altered copies."""
     wanted, written = _wanted(skills), manifest()
-    if not os.path.isdir(plugin_root()) or reader.caller.dry_run or not _outdated(wanted, written, check_files):
+    if not os.path.isdir(plugin_root()) or reader.caller.dry_run:
+        return written
+    if not (purges := _new_purges(reader)) and not _outdated(wanted, written, check_files):
         return written
     from compounded.hooks.hosts.claude_code import skill_copies
 
@@ -62,29 +65,20 @@ def refresh(reader: Reader, skills: list[SkillRow], check_files: bool = True) ->
         return manifest()
     try:
         written = manifest()  # Another process may have written it while we waited.
-        outdated = {name: wanted.get(name) for name in _outdated(wanted, written, check_files)}
-        for name in skill_copies.replace(reader, folder(), outdated):
+        names = sorted({*_outdated(wanted, written, check_files), *(wanted if purges else ())})
+        entries = {name: wanted.get(name) for name in names}
+        for name, stamps in skill_copies.replace(reader, folder(), entries, written):
             before = written.pop(name, {})
-            if name in wanted and os.path.isdir(folder(name)):
+            if stamps:
                 since = before["since"] if before.get("version") == wanted[name]["version"] else clock.now()
-                written[name] = {**wanted[name], "files": fingerprint(folder(name)), "since": since}
+                written[name] = {**wanted[name], "files": stamps, "since": since}
         files.save(os.path.join(plugin_root(), "view.json"), written)
+        if purges:
+            skill_copies.follow_purges(reader, folder())
+            files.save(f"{plugin_root()}/purged.json", {"followed": purges})
         return written
     finally:
         os.close(lock)
-
-
-def invalidate() -> None:
-    """Have the next refresh write every skill again. A purge can change a version's bytes and keep its id."""
-    import shutil
-
-    unread = f"{system.claude_dir()}/plugins/cache/{MARKETPLACE}/learned"  # The client's own copy of the plugin.
-    for version in files.names(unread):
-        shutil.rmtree(f"{unread}/{version}/skills", ignore_errors=True)
-    if written := manifest():
-        files.save(
-            os.path.join(plugin_root(), "view.json"), {name: {**entry, "files": 0} for name, entry in written.items()}
-        )
 
 
 def is_for(reader: Reader) -> bool:

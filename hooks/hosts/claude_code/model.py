@@ -2,15 +2,24 @@
 
 import json
 import os
+import re
+from collections.abc import Iterator
 
+from compounded.hooks.hosts.claude_code import settings_files
 from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
-from compounded.store.base import system, text
+from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.model.diagnosis import Problem
+from compounded.store.service import conversation
 from compounded.store.service.workspace import Reader
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 _PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION")
+_DESTINATION = (
+    r"ANTHROPIC_\w*(?:URL|RESOURCE|PROJECT_ID)|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)|HTTPS?_PROXY"
+)
+_CREDENTIAL = r"(?:ANTHROPIC|AWS|AZURE|GOOGLE|CLOUD_ML|VERTEX|CLAUDE_CODE_(?:USE|SKIP|CLIENT))_\w+|NO_PROXY"
 _STATUS = {"401": "the login was refused", "429": "rate limited", "529": "the API is overloaded"}
 _SUBTYPES = {
     "error_max_turns": "the model ran out of turns",
@@ -22,13 +31,59 @@ def is_available() -> bool:
     return bool(system.which("claude"))
 
 
-def launch(reader: Reader, request: ModelRequest) -> Launch:
+def _session_folder(reader: Reader) -> str:
+    """Where the session began, or "" outside one. A project that no session has opened may not be trusted."""
+    if not (reader.caller.session or os.environ.get("CLAUDECODE")):
+        return ""
+    folder = os.environ.get("CLAUDE_PROJECT_DIR") or conversation.state_of(reader).get("folder", "")
+    if not os.path.isdir(folder):
+        raise Refusal("nothing was sent, since the session's folder and so its settings are not known")
+    return folder
+
+
+def _pinned(folder: str) -> dict[str, str]:
+    """We inherit the session's variables. These are the ones that a settings file would change in a new client."""
+    pinned: dict[str, str] = {}
+    for path, settings in settings_files.read(folder).items():
+        for key, value in settings["env"].items() if isinstance(settings.get("env"), dict) else ():
+            if key in os.environ and re.fullmatch(f"{_DESTINATION}|{_CREDENTIAL}", key, re.IGNORECASE):
+                pinned |= {key: os.environ[key]} if os.environ[key] != str(value) or key in pinned else {}
+            elif value and key not in os.environ and re.fullmatch(_DESTINATION, key, re.IGNORECASE):
+                raise Refusal(f"nothing was sent, since {path} sets {key} and the session does not have it")
+    return pinned
+
+
+def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
     if not (client := system.which("claude")):
         raise Refusal("the claude client is not on the PATH")
     command = [client, "-p", *_BARE, "--model", request.model, "--system-prompt", request.instructions]
     command += ["--max-turns", "8", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
+    if (folder := _session_folder(reader)) and (pinned := _pinned(folder)):
+        files.save(f"{scratch}/settings.json", {"env": pinned})
+        command += ["--settings", f"{scratch}/settings.json"]
     environment = {key: value for key, value in os.environ.items() if key not in _PARENT_SESSION}
-    return Launch(command, {**environment, "CLAUDE_CODE_MAX_RETRIES": "1"}, "/")
+    return Launch(command, {**environment, "CLAUDE_CODE_MAX_RETRIES": "1"}, folder or "/")
+
+
+def problems(reader: Reader) -> Iterator[Problem]:
+    """Why background calls fail, or will."""
+    errors = {str(tally.get("last_error")) for tally in files.load(reader.store.local("model.json")).values()}
+    refused = next((error for error in errors if re.search(r"(?i)HTTP 401|log ?in|logged in", error)), "")
+    if refused or os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"):
+        yield Problem(
+            f"A background call could not log in ({refused}). " * bool(refused)
+            + "Hooks do not inherit CLAUDE_CODE_OAUTH_TOKEN, so the verifier and the judge cannot use that log-in.",
+            "store a log-in with /login in Claude Code.",
+            serious=False,
+        )
+    if refused := next((error for error in errors if re.match(r"HTTP 40[034]", error)), ""):
+        yield Problem(
+            f"The provider refused a background call to the model {reader.settings.skills_verifier_model} ({refused}).",
+            "name one that it offers with `compounded config set skills.verifierModel NAME`.",
+            serious=False,
+        )
+    for error in sorted(error for error in errors if error.startswith("nothing was sent")):
+        yield Problem(f"In a background call {error}.", "start a new session.", serious=False)
 
 
 def _failure(reply: Json) -> str:

@@ -85,6 +85,9 @@ def contents(store: str) -> dict[str, bytes]:
     for name, about in PLUGINS.items():
         made[f"{name}/.claude-plugin/plugin.json"] = files.pretty(
             {"name": name, "version": VERSION, "description": about, "author": owner}
+            | (
+                {"dependencies": ["compounded"]} if name == "learned" else {}
+            )  # So that it never loads without its gate.
         )
     for name, (about, hint) in slash.COMMANDS.items():
         fields = {"description": about, **({"argument-hint": hint} if hint else {}), "disable-model-invocation": True}

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import learned_plugin, plugin
+from compounded.hooks.hosts.claude_code import learned_plugin, model, plugin, settings_files
 from compounded.hooks.hosts.claude_code.names import MARKETPLACE, plugin_root
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
@@ -100,10 +100,12 @@ def install(reader: Reader) -> list[str]:
     return []
 
 
-def uninstall() -> None:
+def uninstall(reader: Reader) -> None:
     current = settings()
+    if reader.store.exists:
+        learned_plugin.refresh(reader, [])  # Which sets aside what skills have saved in their copies.
     if system.which("claude") and os.path.isdir(plugin_root()):
-        for step in (*(("uninstall", name) for name in IDS), ("marketplace", "remove", MARKETPLACE)):
+        for step in (*(("uninstall", name) for name in reversed(IDS)), ("marketplace", "remove", MARKETPLACE)):
             _client(*step)  # Whatever it leaves in the settings is taken out below.
     for key, names in (("enabledPlugins", IDS), ("extraKnownMarketplaces", [MARKETPLACE])):
         kept = {name: value for name, value in current.get(key, {}).items() if name not in names}
@@ -114,7 +116,7 @@ def uninstall() -> None:
     _save_settings(current)
     for name in (".claude-plugin", *plugin.PLUGINS):
         shutil.rmtree(os.path.join(plugin_root(), name), ignore_errors=True)
-    for name in ("installed.json", "view.json", "view.lock"):
+    for name in ("installed.json", "view.json", "view.lock", "purged.json"):
         files.remove(os.path.join(plugin_root(), name))
     with suppress(OSError):  # Whatever else is in the folder is somebody else's.
         os.rmdir(plugin_root())
@@ -134,9 +136,10 @@ def bundled_skills() -> dict[str, str]:
     return {f"compounded:{fields['name']}": fields["description"] for fields in found}
 
 
-def _check_client(_: Reader) -> Iterator[Problem]:
+def _check_client(reader: Reader) -> Iterator[Problem]:
     if not system.which("claude"):
         yield Problem("The claude client is not on the PATH.", "install it; the verifier needs it.", serious=False)
+    yield from model.problems(reader)
 
 
 def _check_plugin(reader: Reader) -> Iterator[Problem]:
@@ -147,6 +150,11 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
         yield Problem("The plugin's files are damaged or out of date.", fix=lambda: _write(reader))
     if not is_enabled():
         yield Problem("The plugin is not enabled in Claude Code.", "run `compounded install`.", serious=False)
+    for path, found in settings_files.read(reader.caller.folder or ".").items():
+        if found.get("disableAllHooks") is True or found.get("allowManagedHooksOnly") is True:
+            key = "disableAllHooks" if found.get("disableAllHooks") else "allowManagedHooksOnly"
+            cause = f"{path} sets {key}, so no memory reaches a session, and learned skills load without their gate."
+            yield Problem(cause, "take the setting out, or run `compounded uninstall`.", serious=False)
     for rival in rivals():
         yield Problem(f"The upstream plugin {rival} is enabled too.", "run `compounded install --yes`.", serious=False)
 

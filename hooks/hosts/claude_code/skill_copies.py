@@ -3,8 +3,11 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
 
-from compounded.store.base import files, text
+from compounded.hooks.hosts.claude_code.names import MARKETPLACE
+from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents, skill_format
@@ -16,12 +19,15 @@ from compounded.store.service.skills import Content
 from compounded.store.service.workspace import Reader
 
 _TEXT_KEYS = {"description": 1024, "license": 500, "compatibility": 500}  # With the longest that each may be.
-_HOST_KEYS = ("disallowed-tools", "arguments", "argument-hint")  # They grant nothing, and the steps may rely on them.
+
+
+def _inline(value: object) -> str:
+    # Some readers end the front matter at any three dashes, even inside quotes.
+    return documents.inline(value).replace("---", "--\\u002d")
 
 
 def _scalar(value: object, most: int = 1024) -> str:
-    # Some readers end the front matter at any three dashes, even inside quotes.
-    return documents.inline(text.one_line(as_text(value), most)).replace("---", "--\\u002d")
+    return _inline(text.one_line(as_text(value), most))
 
 
 def skill_file(name: str, skill: Document, hidden: bool, approved: bool) -> bytes:
@@ -30,35 +36,76 @@ def skill_file(name: str, skill: Document, hidden: bool, approved: bool) -> byte
     lines += [f"{key}: {_scalar(fields[key], most)}" for key, most in _TEXT_KEYS.items() if fields.get(key)]
     if isinstance(fields.get("metadata"), dict) and fields["metadata"]:
         lines += ["metadata:", *(f"  {_scalar(key)}: {_scalar(value)}" for key, value in fields["metadata"].items())]
-    lines += [f"{key}: {documents.inline(fields[key])}" for key in _HOST_KEYS if fields.get(key)]
+    lines += [
+        f"{key}: {_inline(fields[key])}" for key in skill_format.HOST_KEYS if fields.get(key) not in (None, "", [])
+    ]
     if hidden or str(fields.get("disable-model-invocation")).lower() in ("true", "yes", "on", "1"):
         lines.append("disable-model-invocation: true")
     if approved and (tools := fields.get("allowed-tools")):
         lines.append(f"allowed-tools: {_scalar(' '.join(map(str, tools)) if isinstance(tools, list) else tools, 4000)}")
-    if approved and fields.get("hooks"):
-        lines.append(f"hooks: {documents.inline(fields['hooks'])}")
+    lines += [f"{key}: {_inline(fields[key])}" for key in ("hooks", "agent") if approved and fields.get(key)]
     return text.encode("\n".join(["---", *lines, "---", body if approved else skill_format.without_shell_lines(body)]))
 
 
-def replace(reader: Reader, root: str, entries: dict[str, Json | None]) -> Iterator[str]:
-    """Write or remove each named skill, yielding the name when it is done."""
+def _generated(reader: Reader, name: str, entry: Json, contents: dict[str, Content]) -> dict[str, Content]:
+    main = contents.get(MAIN_FILE)
+    try:
+        skill = skill_format.parse(main.data if main else None, f"The SKILL.md of {name}", name.replace("-", " "))
+    except Refusal as refusal:
+        reader.tell(refusal.cause)
+        return {}
+    return {**contents, MAIN_FILE: Content(skill_file(name, skill, entry["hidden"], entry["approved"]), False)}
+
+
+def _files_in(copy: str) -> list[str]:
+    found = []
+    for place, folders, names in os.walk(copy):
+        links = [name for name in folders if os.path.islink(f"{place}/{name}")]
+        found += [os.path.relpath(f"{place}/{name}", copy) for name in (*names, *links)]
+    return found
+
+
+def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content]) -> None:
+    """Remove what we wrote. What the skill saved there stays, or is set aside if it is in the way or the skill goes."""
+    if os.path.islink(copy) or os.path.isfile(copy):
+        files.remove(copy)
+    # A plugin of the first release lists no files, so all that we are about to write count as ours.
+    ours = stamps if isinstance(stamps, dict) else {path: files.stamp(f"{copy}/{path}") for path in new if stamps}
+    needed = {*ours, *(above for path in new for above in accumulate(path.split("/"), "{}/{}".format))}
+    in_the_way = []
+    for path in _files_in(copy):
+        full = f"{copy}/{path}"
+        is_same = (
+            path in new and not os.path.islink(full) and os.path.isfile(full) and files.read(full) == new[path].data
+        )
+        if is_same or ours.get(path) == files.stamp(full) or "__pycache__/" in path or path.endswith(".DS_Store"):
+            files.remove(full)
+        elif not new or path in needed or path.startswith(tuple(f"{file}/" for file in new)):
+            in_the_way.append(path)
+    if in_the_way:
+        skills.set_aside(reader, copy, in_the_way)
+    for place, _, _ in os.walk(copy, topdown=False):
+        with suppress(OSError):
+            os.rmdir(place)
+
+
+def replace(
+    reader: Reader, root: str, entries: dict[str, Json | None], written: dict[str, Json]
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Write or remove each named skill, yielding the stamps of its files when it is done."""
     os.makedirs(root, exist_ok=True)
     stored = skills.contents(reader, {name: entry["version"] for name, entry in entries.items() if entry})
     for name, entry in entries.items():
-        target, contents = os.path.join(root, name), next(stored)[1] if entry else {}
-        if os.path.islink(target) or os.path.isfile(target):
-            files.remove(target)
-        shutil.rmtree(target, ignore_errors=True)
-        if entry:
-            main = contents.get(MAIN_FILE)
-            try:
-                skill = skill_format.parse(
-                    main.data if main else None, f"The SKILL.md of {name}", name.replace("-", " ")
-                )
-                contents[MAIN_FILE] = Content(skill_file(name, skill, entry["hidden"], entry["approved"]), False)
-            except Refusal as refusal:
-                reader.tell(refusal.cause)
-                contents = {}
+        copy = os.path.join(root, name)
+        contents = _generated(reader, name, entry, next(stored)[1]) if entry else {}
+        _make_room(reader, copy, written.get(name, {}).get("files"), contents)
         for path, content in contents.items():
-            files.write(os.path.join(target, path), content.data, 0o755 if content.executable else 0o644)
-        yield name
+            files.write(f"{copy}/{path}", content.data, 0o755 if content.executable else 0o644)
+        yield name, {path: files.stamp(f"{copy}/{path}") for path in contents}
+
+
+def follow_purges(reader: Reader, root: str) -> None:
+    unread = f"{system.claude_dir()}/plugins/cache/{MARKETPLACE}/learned"  # The client's own copy of the plugin.
+    for version in files.names(unread):
+        shutil.rmtree(f"{unread}/{version}/skills", ignore_errors=True)
+    skills.scrub_copies(reader, root)

@@ -18,12 +18,9 @@ if TYPE_CHECKING:
     from compounded.store.service.workspace import Reader
 
 
-def refresh(reader: Reader, changed: set[str]) -> None:
-    if not learned_plugin.is_for(reader):
-        return
-    if any(path.startswith("purged/") for path in changed):
-        learned_plugin.invalidate()
-    learned_plugin.refresh(reader, reader.skills(), check_files=False)  # A copy is checked when it is loaded.
+def refresh(reader: Reader) -> None:
+    if learned_plugin.is_for(reader):
+        learned_plugin.refresh(reader, reader.skills(), check_files=False)  # A copy is checked when it is loaded.
 
 
 def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
@@ -47,14 +44,14 @@ def learned_name(reader: Reader, event: Event) -> str:
 
     # The host found its skills where the session began, wherever the model's shell has gone since.
     began = os.environ.get("CLAUDE_PROJECT_DIR") or state.get("folder") or event.folder
-    return "" if native.has_skill(called, began) else called
+    return "" if native.has_skill(called, began) or transcripts.lists_skill(event.transcript, called) else called
 
 
 def check_loaded(reader: Reader, event: Event, state: SessionState, skill: SkillRow) -> None:
     name = skill.name
     entry = learned_plugin.manifest().get(name, {})
     loaded = state.setdefault("loaded", {})
-    if entry and entry["files"] != learned_plugin.fingerprint(learned_plugin.folder(name)):
+    if entry and not learned_plugin.is_intact(name, entry):
         loaded[name] = ""  # The host may have read the altered copy.
         learned_plugin.refresh(reader, reader.skills())
         state.setdefault("altered", {})[name] = transcripts.last_reload(event.transcript)

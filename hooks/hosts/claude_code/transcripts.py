@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from compounded.hooks.hosts.claude_code.names import text_of, tool_call
 from compounded.hooks.protocol import Event, ToolCall, Turn
+from compounded.store.base import files
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
@@ -82,6 +83,21 @@ def turn(path: str, offset: int) -> Turn:
             elif block.get("is_error"):
                 failed = True
     return Turn(calls, recovered, stopped, feedback)
+
+
+def lists_skill(path: str, name: str) -> bool:
+    """Whether the host has offered the model a skill by this bare name, as it does one from --add-dir."""
+    start = files.read_start(path, _WINDOW) if size(path) > _WINDOW else b""
+    listings = (row.get("attachment") for row in rows(start + b"\n" + tail(path, 0), b'"skill_listing"'))
+    lines = (line for one in listings if isinstance(one, dict) for line in str(one.get("content")).split("\n"))
+    return any(line == f"- {name}" or line.startswith(f"- {name}: ") for line in lines)
+
+
+def loaded_another(path: str, offset: int, call: str) -> bool:
+    """Whether a call that named no plugin turned out to load a skill that is not ours."""
+    found = rows(tail(path, offset), call.encode()) if call else ()
+    texts = [str(block.get("text")) for row in found if row.get("sourceToolUseID") == call for block in blocks(row)]
+    return bool(texts) and not any("/learned/" in text.partition("\n")[0] for text in texts)
 
 
 def is_from_machine(event: Event) -> bool:

@@ -1,8 +1,12 @@
+import errno
 import os
+import stat
 import time
+from unittest import mock
 
 import pytest
 
+from compounded.store.index import connection
 from support.machine import write
 
 
@@ -78,3 +82,32 @@ def test_doctor_sets_aside_what_the_person_committed_in_a_broken_form(me):
     assert "left out" in me.run("task", "list").err and file.name in me.refused("doctor")
     me.ok("doctor", "--fix")
     assert me.tasks() == ["whole"] and list(me.store.glob(f".git/compounded/set-aside/**/{file.name}"))
+
+
+def test_a_disk_without_locks_is_named(me):
+    with mock.patch("fcntl.flock", side_effect=OSError(errno.ENOLCK, "No locks available")):
+        assert "network share" in me.refused("task", "add", "one")
+
+
+def test_a_share_without_hard_links_or_folder_syncs_works(me):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    with mock.patch("os.link", side_effect=OSError(errno.ENOTSUP, "Not supported")), mock.patch("os.fsync", fsync):
+        me.ok("task", "add", "one")
+    assert me.tasks() == ["one"]
+
+
+def test_an_sqlite_without_full_text_search_is_named(me):
+    with mock.patch.object(connection, "_SCHEMA", connection._SCHEMA.replace("USING fts5(", "USING fts5_absent(")):
+        me.ok("user", "add", "still works")
+        assert "FTS5" in me.refused("search", "works") and "FTS5" in me.refused("doctor")
+    assert "still works" in me.ok("user", "show")
+
+
+@pytest.mark.parametrize("place", [".claude/settings.json", "project/.claude/settings.local.json"])
+def test_doctor_notices_that_hooks_are_off(hooked, place):
+    assert "disableAllHooks" not in hooked.ok("doctor")
+    write(hooked.home / place, {"disableAllHooks": True})
+    assert f"{place} sets disableAllHooks" in hooked.ok("doctor")

@@ -1,3 +1,6 @@
+import time
+from unittest import mock
+
 import pytest
 
 from support.machine import TOKEN, skill_text, write
@@ -55,3 +58,30 @@ def test_links_and_too_many_files_are_refused(me):
     for number in range(500):
         write(source / f"{number}.txt", "")
     assert "500 files" in me.refused("skill", "propose", source, *HINT)
+
+
+def test_a_proposal_names_what_it_leaves_out(me):
+    main = write(me.cwd / "links/SKILL.md", skill_text("links"))
+    for name in ("scripts/check.sh", "data.bak", "node_modules/x/index.js", ".DS_Store"):
+        write(main.parent / name, "x")
+    assert "scripts beside it" in me.run("skill", "propose", main, "--hint", "h").err
+    said = me.run("skill", "propose", main.parent, "--hint", "h").err
+    assert "data.bak" in said and "node_modules" in said and "DS_Store" not in said
+    assert me.skill("links")["files"] == ["SKILL.md", "scripts/check.sh"]
+
+
+@pytest.mark.parametrize(("own", "name"), [("Report Tidier", "chosen"), ("simplify", "chosen"), ("fine", "fine")])
+def test_the_name_option_serves_where_the_skills_own_cannot(me, own, name):
+    said = me.run("skill", "propose", "-", "--name", "chosen", "--hint", "h", stdin=skill_text(own)).err
+    assert [row["name"] for row in me.json("skill", "list")] == [name] and name in said
+
+
+def test_a_clock_that_is_far_off_expires_no_proposal(me):
+    me.propose("notes")
+    now = time.time()
+
+    def tier_after(days):
+        with mock.patch("time.time", return_value=now + days * 86400):
+            return me.json("skill", "list")[0]["tier"]
+
+    assert [tier_after(days) for days in (365, 1, 700, 720, 731)] == ["proposed"] * 4 + ["rejected"]

@@ -1,9 +1,12 @@
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
+import yaml
 
+from compounded.hooks import hosts
 from support.machine import skill_text, write
 
 pytestmark = pytest.mark.usefixtures("in_session")
@@ -40,3 +43,55 @@ def test_restrictions_reach_the_view(me):
     me.propose("quiet", "trusted", front="disable-model-invocation: yes\ndisallowed-tools: Bash\n")
     view = (me.plugin / "learned/skills/quiet/SKILL.md").read_text()
     assert "disable-model-invocation: true" in view and 'disallowed-tools: "Bash"' in view
+
+
+def copy_of(me, name="slides"):
+    return me.plugin / "learned/skills" / name
+
+
+@pytest.mark.parametrize("step", ["Note `$!` and use `kill`.", "Call `save!` then `reload`.", "Run `a`!`b`"])
+def test_code_that_ends_in_an_exclamation_mark_is_no_shell_line(hooked, step):
+    hooked.propose("slides", "trusted", body=f"{step}\nStatus: !`git status`")
+    copy = (copy_of(hooked) / "SKILL.md").read_text()
+    assert step in copy and "git status" not in copy
+
+
+def test_the_copy_has_the_hosts_keys_and_the_rest_are_named(hooked):
+    front = "model: opus\ncontext: fork\nwhen_to_use: on Fridays\nuser-invocable: false\nagent: admin\ncolour: red\n"
+    said = hooked.run("skill", "propose", "-", "--hint", "h", stdin=skill_text("slides", front=front)).err
+    hooked.ok("trust", "slides", "--to", "trusted")
+    fields = yaml.safe_load((copy_of(hooked) / "SKILL.md").read_text().split("---")[1])
+    assert "copy: colour" in said and "Its agent stay" in said and not {"agent", "colour"} & set(fields)
+    assert [fields[key] for key in ("model", "context", "when_to_use", "user-invocable")] == [
+        "opus",
+        "fork",
+        "on Fridays",
+        False,
+    ]
+
+
+@pytest.mark.parametrize("end", [("skill", "remove", "slides", "--yes"), ("uninstall",)])
+def test_what_a_skill_saves_in_its_copy_is_kept(hooked, end):
+    hooked.propose("slides", "trusted")
+    saved = write(copy_of(hooked) / "layouts/one.md", "an hour of work")
+    hooked.hook("SessionStart", source="startup")
+    reply = hooked.hook("PreToolUse", tool_name="Skill", tool_input={"skill": "learned:slides"})
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
+    write(copy_of(hooked) / "SKILL.md", "changed in the copy")
+    assert "SKILL.md" in hooked.run("trust", "slides", "--to", "verified").err
+    assert saved.exists() and "BODY_slides" in (copy_of(hooked) / "SKILL.md").read_text()
+    assert "layouts/one.md" in hooked.run(*end).err and not copy_of(hooked).exists()
+    aside = {path.read_text() for path in hooked.store.glob(".git/compounded/set-aside/**/*.md")}
+    assert aside == {"an hour of work", "changed in the copy"}
+
+
+def test_a_purge_that_was_killed_before_the_copies_reaches_them_at_the_next_start(hooked):
+    hooked.propose("slides", "trusted", body="Call Jo on 555-0100-LEAK first")
+    write(copy_of(hooked) / "notes.md", "Jo is on 555-0100-LEAK")
+    with mock.patch.object(hosts, "follow_store"):
+        hooked.ok("purge", "--text", "555-0100-LEAK", "--yes")
+    assert "LEAK" in (copy_of(hooked) / "SKILL.md").read_text()
+    hooked.hook("SessionStart", source="startup")
+    hooked.settle()
+    assert "Jo is on" in (copy_of(hooked) / "notes.md").read_text()
+    assert not [path for path in hooked.config.rglob("*") if path.is_file() and b"0100-LEAK" in path.read_bytes()]

@@ -40,3 +40,14 @@ def test_an_unreadable_edit_is_named_and_left_alone(me):
     assert "would overwrite" in me.refused("skill", "remove", "deploy") and broken.read_text() == "no front matter"
     me.ok("skill", "rollback", "deploy")
     assert broken.read_text() == skill_text("deploy")
+
+
+@pytest.mark.parametrize("litter", [".pytest_cache/v/lastfailed", "node_modules/a/b.js", "SKILL (conflicted copy).md"])
+def test_what_a_tool_leaves_in_a_skill_is_no_edit(me, litter):
+    me.propose("deploy", "autonomous")
+    before = me.commits()
+    left = write(me.store / "skills/.autonomous/deploy" / litter, "{}")
+    assert me.skill("deploy")["tier"] == "autonomous" and me.commits() == before and left.exists()
+    me.ok("trust", "deploy", "--to", "trusted")
+    assert (me.skill("deploy")["tier"], me.skill("deploy")["files"]) == ("trusted", ["SKILL.md"])
+    assert me.commits() == before + 1
