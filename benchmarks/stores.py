@@ -44,7 +44,7 @@ def _record(chance: random.Random, project: str, number: int) -> tuple[str, Blob
     )
 
 
-def _skill_steps(chance: random.Random, tx: transaction.Transaction, name: str, uses: int) -> list:
+def skill_steps(chance: random.Random, tx: transaction.Transaction, name: str, uses: int) -> list:
     draft, steps = SkillDraft(tx.store, tx.tree, name), []
     content = f"---\nname: {name}\ndescription: {sentence(chance, 20)}\n---\n{sentence(chance, 200)}\n"
     version = draft.keep({"SKILL.md": Blob.of(content.encode())})
@@ -73,7 +73,7 @@ def build(project: Path, size: int) -> None:
         key = writer.open_project()
         writer.commit("init-project", "project: named")
     with transaction.begin(store) as tx:
-        skills = [_skill_steps(chance, tx, f"skill-{number}", 10) for number in range(200 if large else 5)]
+        skills = [skill_steps(chance, tx, f"skill-{number}", 10) for number in range(200 if large else 5)]
         steps = [step for row in zip(*skills, strict=True) for step in row]
         commits = 10_000 - len(steps) if large else size
         for start in range(commits):
