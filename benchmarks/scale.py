@@ -1,4 +1,4 @@
-"""Very large stores and repositories: python benchmarks/scale.py [backups] [branches]"""
+"""Very large stores and repositories: python benchmarks/scale.py [topics] [skills] [branches]"""
 
 import random
 import shutil
@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import scratch
@@ -34,23 +36,25 @@ def skills(tx: transaction.Transaction, chance: random.Random) -> list:
     return [step for row in zip(*each, strict=True) for step in row]
 
 
-def backups(folder: Path) -> None:
-    for name, fill in (("20,000 topics", topics), ("2,000 skills", skills)):
-        me = Machine(folder / fill.__name__)
-        me.ok("config", "set", "autoBackup", "false")
-        with me.inside(), transaction.begin(Store()) as tx:
-            tx.commit_all(fill(tx, random.Random(0)))
-        wait_for_background(me.home, 3600)
-        head, commits, size = me.store_git("rev-parse", "main"), me.commits(), me.json("backup")["size"]
-        wait_for_background(me.home, 3600)
-        shutil.rmtree(me.store)
-        started = time.perf_counter()
-        me.ok("backup", "restore")
-        seconds = time.perf_counter() - started
-        wait_for_background(me.home, 3600)
-        me.assert_sound()
-        assert me.store_git("rev-parse", "main") == head
-        print(f"{name}, {commits:,} commits, {size / 2**20:.0f} MB: restored whole in {seconds:.0f} s", flush=True)
+def restore(fill: Callable, folder: Path) -> None:
+    me = Machine(folder / "me")
+    me.ok("config", "set", "autoBackup", "false")
+    with me.inside(), transaction.begin(Store()) as tx:
+        tx.commit_all(fill(tx, random.Random(0)))
+    wait_for_background(me.home, 3600)
+    head, commits, started = me.store_git("rev-parse", "main"), me.commits(), time.perf_counter()
+    size = Path(me.json("backup")["file"]).stat().st_size
+    print(
+        f"{fill.__name__}: {commits:,} commits, {size / 2**20:.0f} MB, written in {time.perf_counter() - started:.0f} s"
+    )
+    wait_for_background(me.home, 3600)
+    shutil.rmtree(me.store)
+    started = time.perf_counter()
+    me.ok("backup", "restore")
+    seconds = time.perf_counter() - started
+    assert me.store_git("rev-parse", "main") == head and me.store_git("status", "--porcelain") == ""
+    print(f"{fill.__name__}: restored whole in {seconds:.0f} s")
+    wait_for_background(me.home, 3600)
 
 
 def repository(home: Path, open_branches: int) -> Machine:
@@ -89,7 +93,8 @@ def branches(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("backups", "branches"):
+    parts = {"topics": partial(restore, topics), "skills": partial(restore, skills), "branches": branches}
+    for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as place:
             scratch.enter(Path(place, "nobody"))
-            {"backups": backups, "branches": branches}[part](Path(place))
+            parts[part](Path(place))

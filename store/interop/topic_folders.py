@@ -3,7 +3,8 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from compounded.store.base import clock, files, limits, text
@@ -67,6 +68,8 @@ def _converted(folder: str, name: str) -> Document | None:
     fields, body = topic_format.parse(name, files.read_input(f"{folder}/{name}", limits.DOCUMENT))
     if fields["type"] not in topic_format.TYPES:
         fields |= {"type": "project", "originalType": fields["type"]}
+    if not isinstance(fields.get("files", {}), dict):  # Ours says what each file held when the note was saved.
+        fields["originalFiles"] = fields.pop("files")
     nested = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
     said = (clock.seconds(str(place.get(key) or "")) for key in _DATES for place in (fields, nested))
     moment = next(filter(None, said), None) or min(os.path.getmtime(f"{folder}/{name}"), time.time())
@@ -79,32 +82,43 @@ def _is_same(path: str, old: bytes, new: Document) -> bool:
     return Document({**fields, "updatedAt": new.fields["updatedAt"]}, body) == new
 
 
+def _read(folder: str, root: str, tell: Callable[[str], None]) -> dict[str, tuple[str, Document]]:
+    """For each path in the store, the file that goes there and its topic. Notes that share a name take their paths."""
+    names, found = list(_everything(folder)), dict[str, tuple[str, Document]]()
+    if others := [name for name in names if not _is_note(name)]:
+        tell(f"Only Markdown files are copied. Left out: {text.some(others)}.")
+    for name in filter(_is_note, names):
+        try:
+            path = f"{root}/{topic_format.file_name(name.rpartition('.')[0].replace('/', '-'))}"
+            if path in found:
+                path = f"{path[:-3]}-{text.digest(name, size=6)}.md"
+            if topic := _converted(folder, name):
+                validation.check_file(path, documents.render(topic))
+                found[path] = name, topic
+        except Refusal as refusal:
+            tell(f"{name} was not copied: {refusal.cause}")
+    uses = Counter(topic_format.key(topic.fields["name"]) for _, topic in found.values())
+    for path, (name, topic) in found.items():
+        if (
+            uses[topic_format.key(topic.fields["name"])] > 1
+            and (own := os.path.basename(path)[:-3]) != topic.fields["name"]
+        ):
+            tell(f"{name} shares its name with another note, and is called {own}.")
+            topic.fields["name"] = own
+    return found
+
+
 def bring(writer: RecordWriter, folder: str, everywhere: bool, replace: bool) -> Json:
     """One commit. A topic that the store has, or had, is left as it is."""
     store, tree = writer.tx.store, writer.tx.tree
     root = "topics" if everywhere else f"projects/{writer.open_project()}/topics"
-    taken: set[str] = set()
     copied = 0
-    names = list(_everything(folder))
-    if others := [name for name in names if not _is_note(name)]:
-        store.tell(f"Only Markdown files are copied. Left out: {text.some(others)}.")
-    for name in filter(_is_note, names):
-        try:
-            path = f"{root}/{topic_format.file_name(name.rpartition('.')[0].replace('/', '-'))}"
-            if path in taken:
-                path = f"{path[:-3]}-{text.digest(name, size=6)}.md"
-            taken.add(path)
-            if (topic := _converted(folder, name)) is None:
-                continue
-            validation.check_file(path, data := documents.render(topic))
-        except Refusal as refusal:
-            store.tell(f"{name} was not copied: {refusal.cause}")
-            continue
+    for path, (name, topic) in _read(folder, root, store.tell).items():
         old = tree.read(path)
         if old and _is_same(path, old, topic):
             continue
         if replace or not (old or tree.get(tombstones.path_for(path))):
-            writer.changes[path] = Blob.of(data, label=name)
+            writer.changes[path] = Blob.of(documents.render(topic), label=name)
             copied += 1
         elif old:
             store.tell(f"{name} differs from the stored topic, which was kept. --mode replace takes the file's.")

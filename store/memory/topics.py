@@ -1,5 +1,7 @@
 """Topic files: notes for one project or for all, which reach the model only when recalled."""
 
+import re
+
 from compounded.store.base import clock, limits, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
@@ -64,12 +66,16 @@ def write(
         writer.tx.store.tell(f"The note calls itself {text.one_line(str(own), 60)}, and is saved as {name}.")
     if not isinstance(piped.get("files", {}), dict):
         listed = piped.pop("files") or []
-        cited = (*cited, *map(str, listed if isinstance(listed, list) else [listed]))
+        cited = (*cited, *map(str, listed if isinstance(listed, list) else re.split(r",\s*", str(listed))))
     if not body.strip() or "\0" in body:
         raise Refusal("A topic needs some text as its body.", "pipe it to standard input, or pass --text.")
     path = _path(writer, name, everywhere)
     old = writer.tx.tree.read(path)
     before = topic_format.parse(path, old) if old else Document({"name": name.strip().removesuffix(".md")}, "")
+    if before.fields["name"] != name.strip().removesuffix(".md"):
+        writer.tx.store.tell(
+            f"This replaces the topic {before.fields['name']}. `compounded undo` brings its text back."
+        )
     fields = {
         **before.fields,
         **{key: value for key, value in (*piped.items(), *given.items()) if value not in (None, "", [], ())},

@@ -109,7 +109,7 @@ def _quoted(block: str, name: str) -> str:
     nested = not match[2].split("\n")[0].strip()
     if key.lower() in _PROSE and not nested and value[0] not in "\"'|>&*":
         return block if value in ("null", "~") else as_text
-    if not nested and value[0] not in "\"'|>&*[{#" and _has_hash(key, value):
+    if not nested and (re.match(r"#\w", value) or (value[0] not in "\"'|>&*[{#" and _has_hash(key, value))):
         return as_text
     for lines in (_quoted_items(key, match[2]), match[2]) if nested else (match[2],):
         spaced = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), f"{key}: {lines}")
@@ -120,8 +120,21 @@ def _quoted(block: str, name: str) -> str:
     return spaced if (nested and key.lower() not in _PROSE) or unclosed else as_text
 
 
+def _blocks(source: str) -> list[str]:
+    """A field each. A sentence that runs on without an indent stays with its field."""
+    blocks: list[list[str]] = []
+    in_prose = False
+    for block in re.split(r"\n(?=[^\s-])", source.strip("\n")):
+        if in_prose and not re.match(r"[#\"'<]|[^\s:]+\s*:|[\w-]+(?: [\w()-]+){1,2}:", block):
+            blocks[-1].append(block)
+        else:
+            blocks.append([block])
+            in_prose = bool(re.match(r"(?i)(?:description|when_to_use):[ \t]+[^\s\"'|>&*]", block))
+    return ["\n".join(lines) for lines in blocks]
+
+
 def front_matter(source: str, name: str) -> Json:
-    blocks = re.split(r"\n(?=[^\s-])", source.strip("\n"))
+    blocks = _blocks(source)
     if len(blocks) > limits.FRONT_MATTER_NODES:
         raise Refusal(f"{name} has more than {limits.FRONT_MATTER_NODES:,} front-matter fields.", "remove some.")
     try:

@@ -19,6 +19,8 @@ _BOOKKEEPING = {
 
 _SYNONYMS = {"pending": "open", "todo": "open", "active": "open", "done": "completed", "inprogress": "in-progress"}
 
+_LIST_ITEM = r"(?:\([^()]{0,200}\)|(?<=\d),(?=\d{3}\b)|[^,])+"  # Up to a comma that is not in brackets or a number.
+
 
 class Record(NamedTuple):
     kind: Kind
@@ -98,7 +100,7 @@ def _normal(field: str, value: Any, rule: Json) -> Any:
         value = as_text(value)
     if isinstance(value, str):
         if types == "array":
-            return [part.strip() for part in value.split(",") if part.strip()]
+            return [part.strip() for part in re.findall(_LIST_ITEM, value) if part.strip()]
         if field == "dueDate":
             return clock.day(value) or value.strip() or None
         if field in kinds.TIMES and not clock.seconds(value) and (day := clock.day(value)):

@@ -17,6 +17,8 @@ def name_project(writer: Writer, name: str) -> Json:
         folder = os.path.realpath(state.folder_meant(writer.caller.folder))
         if name and name != project.here.name and not locating.find(folder).git_dir and project.here.home != folder:
             project.here = project.here._replace(top=folder, home=folder, projects=[])
+        if name and project.here.projects and name != project.here.name:
+            writer.tell(f"{project.here.name}, the project of all of {project.here.top}, is now called {name}.")
         key = project.open_project(name)
         if project.changes:
             project.commit("init-project", f"project({project.here.name}): named", key)

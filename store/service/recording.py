@@ -94,6 +94,8 @@ def complete_tasks(writer: Writer, words: tuple[str, ...], outcome: str | None) 
         said = [word for word in words[1:] if word not in more] + [outcome] * (outcome is not None)
         if len(said) > 1:
             raise Refusal(f"{said[0]!r} is no task's id, and there can be one outcome.", "put the outcome in quotes.")
+        if said and not outcome and re.fullmatch(r"[0-9a-f]{3,}", str(said[0])):
+            writer.tell(f"{said[0]} names no task, so it is saved as the outcome.")
         fields = {"status": "completed", **({"outcome": said[0]} if said else {})}
         keys = dict.fromkeys(project.find(task, key).id for key in (words[0], *more))
         return [records.update(project, task, key, fields, "complete") for key in keys]

@@ -67,8 +67,10 @@ def _files_in(copy: str) -> list[str]:
 
 def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content]) -> None:
     """Remove what we wrote. What the skill saved there stays, or is set aside if it is in the way or the skill goes."""
-    if os.path.islink(copy) or os.path.isfile(copy):
+    if os.path.islink(copy) or copy.endswith("/.DS_Store"):
         files.remove(copy)
+    elif os.path.isfile(copy):
+        skills.set_aside(reader, os.path.dirname(copy), [os.path.basename(copy)])
     # A plugin of the first release lists no files, so all that we are about to write count as ours.
     ours = stamps if isinstance(stamps, dict) else {path: files.stamp(f"{copy}/{path}") for path in new if stamps}
     needed = {*ours, *(above for path in new for above in accumulate(path.split("/"), "{}/{}".format))}

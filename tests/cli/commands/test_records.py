@@ -50,7 +50,7 @@ def test_several_tasks_are_completed_at_once(me):
     one, two, three = (me.json("task", "add", name)["id"] for name in "abc")
     assert "no task's id" in me.refused("task", "complete", one, "all", "done") and len(me.tasks()) == 3
     assert [row["outcome"] for row in me.json("task", "complete", one, two[:6], "shipped")] == ["shipped"] * 2
-    assert me.json("task", "complete", three, "deadbeef")["outcome"] == "deadbeef" and me.tasks() == []
+    assert "saved as the outcome" in me.run("task", "complete", three, "deadbeef").err and me.tasks() == []
 
 
 @pytest.mark.parametrize(
@@ -71,3 +71,8 @@ def test_show_takes_a_records_id_and_forget_is_not_sent_to_purge(me):
     assert "Renew it" in me.ok("show", me.json("task", "add", "Renew it")["id"])
     assert "no record" in me.refused("show", "nothing-here")
     assert "purge" not in me.run("forget", "x").err + me.run("merge").err and "purge" in me.run("prge").err
+
+
+def test_alternatives_are_not_split_inside_brackets_or_numbers(me):
+    row = me.json("decision", "Use pg", "why", "MySQL (5.7, 8.0), 1,000 shards,files")
+    assert row["alternatives"] == ["MySQL (5.7, 8.0)", "1,000 shards", "files"]

@@ -117,6 +117,10 @@ def generated(size, letters=string.ascii_letters + string.digits):
         ("export DB_PASSWORD={}", 16),
         ('{{"clientSecret": "{}"}}', 24),
         ("lin_api_{}", 40),
+        ("DB_PASS={}", 20),
+        ("**API key:** `{}`", 32),
+        ("curl -s -u admin:{} https://x.test", 20),
+        ("mysql -uroot -p{}", 18),
         ("redis://app:{}@localhost", 20),
     ],
 )

@@ -70,3 +70,4 @@ def test_a_plain_subfolder_that_is_named_becomes_its_own_project(me):
     assert me.ok("knowledge", "get", "deadline", cwd=me.cwd / "thesis") == "thesis\n"
     assert sorted(row["name"] for row in me.json("project", "list")) == ["documents", "taxes", "thesis"]
     assert me.json("init", cwd=me.cwd / "unnamed")["id"] == parent
+    assert "documents, the project of all of" in me.run("init", "papers").err

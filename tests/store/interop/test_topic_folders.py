@@ -63,3 +63,11 @@ def test_a_folder_that_is_something_else_is_called_by_its_name(me, contents, cau
 def test_sections_that_cmem_does_not_have_are_named(me):
     source = write(me.home / "in.json", {"tasks": [{"description": "one"}], "features": {"a": 1}})
     assert "left out: features" in me.run("import", source).err and me.tasks() == ["one"]
+
+
+def test_notes_that_share_a_name_are_told_apart_and_any_list_of_files_is_kept(me):
+    for place in ("work", "home"):
+        write(me.home / f"notes/{place}/todo.md", f"---\nfiles: [a.py]\n---\n{place}")
+    assert "called work-todo" in me.run("import", me.home / "notes").err
+    rows = {row["name"]: (row["body"], row["originalFiles"]) for row in me.json("memory", "list")}
+    assert rows == {"work-todo": ("work", ["a.py"]), "home-todo": ("home", ["a.py"])}

@@ -37,6 +37,7 @@ def test_a_topic_whose_file_name_lost_a_symbol_keeps_its_file(me):
     assert me.json("memory", "show", "c-style")["name"] == "C# style"
     assert me.topic("C style", "d", "plain", "--global")["path"] != "topics/c-style.md"
     assert me.topic("c# style", "d", "sharper", "--global")["path"] == "topics/c-style.md"
+    assert "replaces the topic C# style" in me.run("memory", "write", "C#-style", "--text", "x", "--global").err
 
 
 def test_piped_front_matter_gives_the_fields_and_a_rule_stays_text(me):

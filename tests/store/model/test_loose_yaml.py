@@ -25,6 +25,8 @@ def test_yaml_bombs_are_refused(source):
     [
         ("origin: review of #481 by billing", "review of #481 by billing"),
         ("origin: PR #481", "PR #481"),
+        ("channel: #deploys", "#deploys"),
+        ("description: Use when\nasked to deploy. Examples:\n  - ship", "Use when asked to deploy. Examples: - ship"),
         ("origin: billing  # a remark", "billing"),
         ("type: feedback #remark", "feedback"),
         ("hidden: true #remark", True),

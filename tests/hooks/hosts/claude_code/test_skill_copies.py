@@ -73,6 +73,7 @@ def test_the_copy_has_the_hosts_keys_and_the_rest_are_named(hooked):
 @pytest.mark.parametrize("end", [("skill", "remove", "slides", "--yes"), ("uninstall",)])
 def test_what_a_skill_saves_in_its_copy_is_kept(hooked, end):
     hooked.propose("slides", "trusted")
+    write(copy_of(hooked).parent / "shared.md", "beside it")
     saved = write(copy_of(hooked) / "layouts/one.md", "an hour of work")
     hooked.hook("SessionStart", source="startup")
     reply = hooked.hook("PreToolUse", tool_name="Skill", tool_input={"skill": "learned:slides"})
@@ -82,7 +83,7 @@ def test_what_a_skill_saves_in_its_copy_is_kept(hooked, end):
     assert saved.exists() and "BODY_slides" in (copy_of(hooked) / "SKILL.md").read_text()
     assert "layouts/one.md" in hooked.run(*end).err and not copy_of(hooked).exists()
     aside = {path.read_text() for path in hooked.store.glob(".git/compounded/set-aside/**/*.md")}
-    assert aside == {"an hour of work", "changed in the copy"}
+    assert aside == {"an hour of work", "changed in the copy", "beside it"}
 
 
 def test_a_purge_that_was_killed_before_the_copies_reaches_them_at_the_next_start(hooked):
