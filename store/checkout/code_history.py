@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from compounded.store.checkout import identity
 from compounded.store.checkout.code_git import CodeGit
 from compounded.store.checkout.locating import Checkout
 from compounded.store.checkout.patch_ids import PatchIds
@@ -41,9 +42,11 @@ class CodeHistory:
         self.default_tips = sorted({tips[self.default] for tips in (self.local, self.remote) if self.default in tips})
 
     def _default(self, announced: str) -> str:
-        usual = next((name for name in USUAL_DEFAULTS if name in self.local or name in self.remote), "")
+        usual = next((name for tips in (self.remote, self.local) for name in USUAL_DEFAULTS if name in tips), "")
+        if announced and (not usual or announced in ("develop", "dev", *USUAL_DEFAULTS)):
+            return announced
         # A clone of a working folder is told that whatever was checked out there is the default.
-        if announced and not (usual and announced not in ("develop", "dev", *USUAL_DEFAULTS)):
+        if announced and identity.normalise_remote(self.git.ask("config", "remote.origin.url") or ""):
             return announced
         if usual:
             return usual

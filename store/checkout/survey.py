@@ -58,6 +58,9 @@ def _with_branches(store: Store, checkout: Checkout, here: CheckoutState, stored
     try:
         code = CodeHistory(checkout, CodeGit(checkout.top, store.caller.impatient), patch_ids)
         notes["default"] = code.default
+        for name in {branch["name"] for branch in stored if not branch.get("merged")} - code.local.keys():
+            if os.path.isfile(ref := f"{checkout.common_dir}/refs/heads/{name}"):  # git lists no branch for it.
+                raise GitFailed(f"{ref} is damaged.", "run `git fsck` there.")
         here = branch_states.added_to(here, code, stored, seen)
     except GitFailed as failure:
         here = branch_states.with_failure(here, failure)

@@ -12,6 +12,7 @@ from compounded.store.repo import config, scratch
 from compounded.store.repo.gateway import Git, read_ref
 from compounded.store.repo.store import Store
 
+_PURGES = "purges.json"
 _RECENT_AUTOMATIC = 10  # Beyond these, one automatic backup a day is enough.
 
 
@@ -72,11 +73,27 @@ def choose(store: Store, wanted: str = "") -> Json:
     return next((row for row in rows if row["commit"] and not is_contained(store, row)), rows[0])
 
 
+def purges(store: Store) -> dict[str, Json]:
+    """The markers of purges that came after some backup. A store that is restored from one needs them too."""
+    return files.load(f"{store.backups}/{_PURGES}")
+
+
+def unpack(store: Store, git: Git, backup: Json) -> str:
+    try:
+        return bundles.unpack(git, backup["file"])
+    except Refusal as refusal:
+        older = next((row["name"] for row in listing(store) if row["time"] < backup["time"]), "")
+        hint = f"try the one before it: `compounded backup restore {older}`." if older else "there is no older backup."
+        raise Refusal(refusal.cause, hint) from refusal
+
+
 def scrub(store: Store, wanted: dict[str, Json]) -> None:
     """Purge the backups too. They are rewritten rather than deleted, since one may be all that is left of a store."""
     for name in os.listdir(store.backups) if os.path.isdir(store.backups) else ():
         if name.endswith(files.TEMPORARY):  # Left by one that was killed.
             files.remove(os.path.join(store.backups, name))
+    if listing(store):
+        files.save(f"{store.backups}/{_PURGES}", {**purges(store), **wanted}, durable=True)
     with scratch.repository(store, borrowing=False) as objects:
         for row in listing(store):
             try:

@@ -51,7 +51,8 @@ def new(secret: str, owners: list[str], blobs: set[str]) -> Json:
         for form, encoding in (spellings(secret) if secret else [])
     ]
     paths, contents = (sorted(_hash(salt, one.encode()) for one in names) for names in (owners, blobs))
-    return {"salt": salt, "time": clock.now(), "texts": texts, "paths": paths, "blobs": contents}
+    in_paths = f"purged{salt[:6]}"  # Its own, so that two purges cannot give two files one name.
+    return {"salt": salt, "time": clock.now(), "texts": texts, "paths": paths, "blobs": contents, "inPaths": in_paths}
 
 
 def of(tree: Tree) -> dict[str, Json]:
@@ -95,10 +96,8 @@ class _Filter:
 
     def _path(self, path: str) -> str:
         raw = path.encode(errors="surrogateescape")
-        clean = scrub(self.marker, raw)
-        return (
-            path if clean == raw else clean.decode(errors="surrogateescape").replace(REPLACEMENT, REPLACEMENT.lower())
-        )
+        clean, word = scrub(self.marker, raw), self.marker.get("inPaths", REPLACEMENT.lower())
+        return path if clean == raw else clean.decode(errors="surrogateescape").replace(REPLACEMENT, word)
 
     def _blob(self, path: str, blob: Blob) -> Blob | None:
         if self.marker["paths"] and layout.area(path) in ("conflict", "tombstone"):

@@ -13,7 +13,7 @@ from compounded.store.base import files, text
 from compounded.store.base.errors import GitFailed, NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import markers, purge_copies
-from compounded.store.model import validation
+from compounded.store.model import layout, validation
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.gateway import MAIN
 from compounded.store.repo.scan import PURGED, PURGING
@@ -54,12 +54,16 @@ def _intend(store: Store, wanted: dict[str, Json]) -> None:
     files.save(store.local(PURGING), {**files.load(store.local(PURGING)), **wanted}, durable=True)
 
 
-def finish(tx: Transaction, subject: str = "purge: finished after an interruption") -> None:
-    """Commit any marker that main lacks, and destroy the copies."""
-    store, wanted = tx.store, files.load(tx.store.local(PURGING))
+def commit_markers(tx: Transaction, wanted: dict[str, Json], subject: str) -> None:
     if missing := {path: Blob.of(files.pretty(marker)) for path, marker in wanted.items() if not tx.tree.get(path)}:
         reason = "The marker holds salted hashes, by which older histories are cleaned when they are imported."
         tx.commit(CommitMessage("purge", subject, reason, session=NO_SESSION), dict(missing))
+
+
+def finish(tx: Transaction, subject: str = "purge: finished after an interruption") -> None:
+    """Commit any marker that main lacks, and destroy the copies."""
+    store, wanted = tx.store, files.load(tx.store.local(PURGING))
+    commit_markers(tx, wanted, subject)
     purge_copies.destroy(tx, wanted)
     os.replace(store.local(PURGING), store.local(PURGED))
     have_copies_followed(tx)
@@ -115,4 +119,8 @@ def out_of_reach(store: Store) -> list[str]:
     places += ["Claude Code's own transcripts", "files that `render`, `handoff` or `dashboard` wrote", "system backups"]
     places += glob.glob(f"{glob.escape(tempfile.gettempdir())}/compounded-*/objects")  # Left by the first release.
     places += [f"the store's worktree {name}" for name in files.names(f"{store.git_dir}/worktrees")]
-    return places + [path for path in map(store.path, ("trust.db", "skills/.pinned")) if os.path.exists(path)]
+    ours = (*layout.FOLDERS, ".git", "cache", "logs", "format.json", "README.md")
+    strays = [
+        name for name in files.names(store.root) if name not in ours and not re.search(r"USER\.md|config\.json", name)
+    ]
+    return places + [path for path in map(store.path, (*strays, "skills/.pinned")) if os.path.exists(path)]

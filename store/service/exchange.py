@@ -5,7 +5,17 @@ from functools import partial
 
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import backups, bundles, conflicts, importing, imports_log, quarantine, sharing, sync
+from compounded.store.exchange import (
+    backups,
+    bundles,
+    conflicts,
+    importing,
+    imports_log,
+    purge,
+    quarantine,
+    sharing,
+    sync,
+)
 from compounded.store.exchange.import_summary import describe as describe
 from compounded.store.exchange.importing import Options
 from compounded.store.history import log
@@ -91,7 +101,9 @@ def restore_backup(writer: Writer, backup: Json) -> Json:
     """Whatever it holds, this store held before, so no check or limit stands in its way."""
     writer.prepare()
     with scratch.repository(writer.store) as objects:
-        tip = bundles.unpack(objects.git, backup["file"])
+        tip = backups.unpack(writer.store, objects.git, backup)
         quarantine.check_format(Tree(objects, tip))
         with writer.transaction(thorough=True) as tx:
-            return importing.receive(tx, importing.Incoming(objects, tip, False), Options(consent=True))
+            summary = importing.receive(tx, importing.Incoming(objects, tip, False), Options(consent=True))
+            purge.commit_markers(tx, backups.purges(writer.store), "purge: restored with a backup")
+            return summary

@@ -45,6 +45,12 @@ def _repository(reader: Reader) -> Iterator[Problem]:
     store = reader.store
     if not os.path.isdir(store.git_dir):
         return
+    if not os.path.isdir(refs := f"{store.git_dir}/refs"):  # Some ways of copying drop empty folders.
+        yield Problem(".git/refs is missing.", fix=lambda: os.makedirs(f"{refs}/heads"))
+        return
+    if not repairs.has_readable_config(store):
+        yield Problem(".git/config is damaged.", fix=lambda: repairs.rewrite_config(store))
+        return
     scan.check_git_formats(store)
     head = (files.read(f"{store.git_dir}/HEAD") or b"").strip()
     if not head.startswith(b"ref: refs/") and len(head) != 40:

@@ -71,13 +71,17 @@ def set_aside(reader: Reader, copy: str, paths: list[str]) -> None:
     reader.tell(f"What was saved in the agent's copy of {name} is now in {place}: {text.some(paths)}.")
 
 
-def scrub_copies(reader: Reader, root: str) -> None:
-    """Apply every purge to what skills have saved in their copies, there or set aside."""
-    wanted, aside = markers.of(reader.tree()), reader.store.local("set-aside")
+def scrub_copies(reader: Reader, root: str, purges: list[str], generated: set[str]) -> None:
+    """Apply these purges to what skills have saved in their copies, there or set aside."""
+    tree, aside = reader.tree(), reader.store.local("set-aside")
+    wanted = {path: marker for path, marker in markers.of(tree).items() if os.path.basename(path) in purges}
+    texts = {path: {**marker, "paths": []} for path, marker in wanted.items()}  # For a skill made again since.
     for folder in (root, *(f"{aside}/{name}/{_COPIES}" for name in files.names(aside))):
         for place, _, names in os.walk(folder):
-            for path in (f"{place}/{name}" for name in names):
-                purge_copies.scrub_file(path, f"{_COPIES}/{os.path.relpath(path, folder)}", wanted)
+            for path in {f"{place}/{name}" for name in names} - generated:
+                inside = os.path.relpath(path, folder)
+                exists = tree.names(f"events/{inside.partition('/')[0]}")
+                purge_copies.scrub_file(path, f"{_COPIES}/{inside}", texts if exists else wanted)
 
 
 def diff(reader: Reader, name: str, old: str | None = None, new: str | None = None) -> Json:

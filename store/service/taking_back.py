@@ -2,8 +2,11 @@
 
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.checkout import survey
 from compounded.store.exchange import markers, purge
 from compounded.store.history import targets, undo
+from compounded.store.model import layout
+from compounded.store.repo.transaction import Transaction
 from compounded.store.service import exchange
 from compounded.store.service.workspace import Reader, Writer
 
@@ -32,11 +35,22 @@ def owners_of(reader: Reader, target: str) -> list[str]:
     return [f"skill:{found.name}"] if found.kind == "skill" else [markers.owner(path) for path in found.paths]
 
 
+def _warn(tx: Transaction, secret: str, owners: list[str]) -> None:
+    if any(layout.area(owner) == "record" for owner in owners):
+        tx.store.tell("A summary or a note that quotes the record keeps those words. `purge --text -` takes them too.")
+    branches = survey.stored_branches(tx.store, tx.tree.names("projects")) if secret else []
+    for branch in branches:
+        if secret in branch["name"] and not branch.get("merged"):
+            command = f"compounded branch adopt {branch['id']} --here"
+            tx.store.tell(f"The text is in the name of a branch. To give it its memory again, run `{command}` on it.")
+
+
 def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
     """With neither a text nor owners, only the sync remote's history is replaced."""
     result: Json = {"purged": False, "commits": 0}
     if secret or owners:
         with writer.transaction(thorough=True) as tx:
+            _warn(tx, secret, owners)
             result = purge.run(tx, secret, owners)
         if not (result["commits"] or writer.caller.dry_run):
             writer.tell("No commit held that text. Check its spelling, unless it was only in an uncommitted file.")

@@ -48,7 +48,8 @@ def _outdated(wanted: dict[str, Json], written: dict[str, Json], check_files: bo
 def _new_purges(reader: Reader) -> list[str]:
     """Those that the copies have yet to follow. A purge can change a version's bytes and keep its id."""
     names = files.names(reader.store.path("purged"))
-    return names if names and names != files.load(f"{plugin_root()}/purged.json").get("followed") else []
+    followed = files.load(f"{plugin_root()}/purged.json") if names else {}
+    return [name for name in names if name not in followed]
 
 
 def refresh(reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
@@ -74,8 +75,8 @@ def refresh(reader: Reader, skills: list[SkillRow], check_files: bool = True) ->
                 written[name] = {**wanted[name], "files": stamps, "since": since}
         files.save(os.path.join(plugin_root(), "view.json"), written)
         if purges:
-            skill_copies.follow_purges(reader, folder())
-            files.save(f"{plugin_root()}/purged.json", {"followed": purges})
+            skill_copies.follow_purges(reader, folder(), purges, written)
+            files.save(path := f"{plugin_root()}/purged.json", {**files.load(path), **dict.fromkeys(purges, True)})
         return written
     finally:
         os.close(lock)

@@ -106,8 +106,9 @@ def replace(
         yield name, {path: files.stamp(f"{copy}/{path}") for path in contents}
 
 
-def follow_purges(reader: Reader, root: str) -> None:
+def follow_purges(reader: Reader, root: str, purges: list[str], written: dict[str, Json]) -> None:
     unread = f"{system.claude_dir()}/plugins/cache/{MARKETPLACE}/learned"  # The client's own copy of the plugin.
     for version in files.names(unread):
         shutil.rmtree(f"{unread}/{version}/skills", ignore_errors=True)
-    skills.scrub_copies(reader, root)
+    generated = {f"{root}/{name}/{path}" for name, entry in written.items() for path in entry["files"]}
+    skills.scrub_copies(reader, root, purges, generated)

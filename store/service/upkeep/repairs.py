@@ -7,10 +7,10 @@ import zlib
 from contextlib import suppress
 
 from compounded.store.base import files
-from compounded.store.base.errors import Refusal
+from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.exchange import backups, bundles
 from compounded.store.model import validation
-from compounded.store.repo import locking, transaction, worktree
+from compounded.store.repo import locking, setup, transaction, worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
@@ -22,6 +22,18 @@ def replace_git_file(store: Store, name: str, data: bytes) -> None:
     if os.path.exists(f"{store.git_dir}/{name}"):
         store.set_aside(f"{store.git_dir}/{name}")
     files.write(f"{store.git_dir}/{name}", data, durable=True)
+
+
+def has_readable_config(store: Store) -> bool:
+    try:
+        return bool(Git("/").ask("config", "--file", f"{store.git_dir}/config", "--list"))
+    except GitFailed:
+        return False
+
+
+def rewrite_config(store: Store) -> None:
+    replace_git_file(store, "config", b"[core]\n\trepositoryformatversion = 0\n\tbare = false\n")
+    setup.configure(store.git_dir)
 
 
 def return_to_main(store: Store) -> None:

@@ -1,6 +1,6 @@
-"""Hooks do not wait on the person's repository, and a failure of git there is never taken for an answer."""
-
 import pytest
+
+"""Hooks do not wait on the person's repository, and a failure of git there is never taken for an answer."""
 
 
 def states(me):
@@ -148,3 +148,22 @@ def test_the_same_repository_under_another_address_is_pointed_to_its_project(me)
     assert "`compounded project link project`" in me.refused("knowledge", "get", "region", cwd=second)
     assert me.run("project", "link", "project", cwd=second).err == ""
     assert me.run("knowledge", "get", "region", cwd=second)[1:] == ("eu-west\n", "")
+
+
+def test_a_branch_whose_ref_is_damaged_is_unknown(feature):
+    ref = feature.cwd / ".git/refs/heads/feature"
+    good, _ = ref.read_text(), ref.write_text("garbage\n")
+    assert [row["state"] for row in feature.json("branch", "list")] == ["unknown"]
+    ref.write_text(good)
+    assert [row["state"] for row in feature.json("branch", "list")] == ["open"]
+
+
+@pytest.mark.parametrize("default", ["production", "master"])
+def test_the_servers_default_branch_wins_over_a_stale_main(me, default):
+    me.repository(remote="https://example.com/team/app")
+    me.git("checkout", "-b", default)
+    me.commit()
+    me.git("update-ref", f"refs/remotes/origin/{default}", "HEAD")
+    if default == "production":
+        me.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/production")
+    assert me.json("task", "add", "one")["scope"] == "project"

@@ -67,3 +67,25 @@ def test_a_history_is_not_refused_for_the_sum_of_its_versions(me, other):
     with mock.patch.multiple(limits, ARCHIVE=1000, BUNDLE_CHANGES=0, IMPORT_FILE=1000):
         other.ok("import", me.cwd / "all.tar.gz")
     assert other.tree() == me.tree()
+
+
+def test_a_store_restored_from_a_backup_knows_of_later_purges(me):
+    me.ok("user", "add", "my Otterpass")
+    me.ok("export", me.home / "old.bundle")
+    me.ok("backup")
+    me.ok("purge", "--text", "Otterpass", "--yes")
+    me.settle()
+    shutil.rmtree(me.store)
+    me.ok("backup", "restore", "--yes")
+    me.ok("import", me.home / "old.bundle", "--yes")
+    assert me.json("user", "show")["text"] == "- my PURGED"
+
+
+def test_a_damaged_backup_names_the_one_before(me):
+    me.ok("config", "set", "autoBackup", "false")
+    older = me.json("backup")["name"]
+    me.ok("user", "add", "coffee")
+    newest = me.json("backup")["file"]
+    os.truncate(newest, os.path.getsize(newest) - 50)
+    shutil.rmtree(me.store)
+    assert f"backup restore {older}" in me.refused("backup", "restore")

@@ -189,3 +189,22 @@ def test_a_killed_sync_leaves_no_history_that_a_purge_misses(leaky, other):
     assert list(other.store.glob(".git/compounded/scratch/*/objects/pack/*.pack"))
     other.ok("purge", "--text", LEAK, "--yes")
     assert not list(other.store.glob(".git/compounded/scratch/*")) and not list(temporary.iterdir())
+
+
+def test_two_purges_do_not_make_one_topic_of_two(me):
+    for name in ("acme", "wayne"):
+        me.topic(f"{name}-prod", "d", f"notes {len(name)}")
+    for name in ("acme", "wayne"):
+        me.ok("purge", "--text", name, "--yes")
+    assert sorted(row["body"] for row in me.json("memory", "list")) == ["notes 4\n", "notes 5\n"]
+
+
+def test_a_purge_names_a_stray_file_and_a_branch_that_it_renames(me):
+    me.repository()
+    me.git("checkout", "-b", "fix/acmecorp")
+    me.ok("task", "add", "finish it")
+    write(me.store / "notes.txt", "acmecorp")
+    result = me.run("purge", "--text", "acmecorp", "--yes")
+    assert "notes.txt" in result.out
+    me.ok(*result.err.split("`compounded ")[1].split("`")[0].split())
+    assert me.tasks() == ["finish it"]

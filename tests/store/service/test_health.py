@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import stat
 import time
 from unittest import mock
@@ -111,3 +112,18 @@ def test_doctor_notices_that_hooks_are_off(hooked, place):
     assert "disableAllHooks" not in hooked.ok("doctor")
     write(hooked.home / place, {"disableAllHooks": True})
     assert f"{place} sets disableAllHooks" in hooked.ok("doctor")
+
+
+@pytest.mark.parametrize("part", ["refs", "config"])
+def test_doctor_mends_gits_own_small_files(me, part):
+    me.ok("task", "add", "one")
+    me.settle()
+    me.store_git("pack-refs", "--all")
+    if part == "refs":
+        shutil.rmtree(me.store / ".git/refs")
+    else:
+        write(me.store / ".git/config", bytes(100))
+    assert f".git/{part} is" in me.refused("doctor")
+    me.ok("doctor", "--fix")
+    me.ok("task", "add", "two")
+    assert me.tasks() == ["one", "two"]

@@ -96,3 +96,15 @@ def test_a_purge_that_was_killed_before_the_copies_reaches_them_at_the_next_star
     hooked.settle()
     assert "Jo is on" in (copy_of(hooked) / "notes.md").read_text()
     assert not [path for path in hooked.config.rglob("*") if path.is_file() and b"0100-LEAK" in path.read_bytes()]
+
+
+def test_an_old_purge_does_not_touch_a_new_skill_of_the_same_name(hooked):
+    hooked.propose("slides", "trusted")
+    write(copy_of(hooked) / "old.md", "OLD WORK")
+    hooked.ok("purge", "slides", "--yes")
+    hooked.propose("slides", "trusted")
+    write(copy_of(hooked) / "new.md", "new work")
+    (hooked.plugin / "purged.json").unlink()  # As in a plugin that the first release wrote.
+    hooked.ok("purge", "--text", "something else", "--yes")
+    assert sorted(path.name for path in copy_of(hooked).iterdir()) == ["SKILL.md", "new.md"]
+    assert not list(hooked.config.rglob("old.md"))
