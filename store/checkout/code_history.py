@@ -46,7 +46,7 @@ class CodeHistory:
         if announced and (not usual or announced in ("develop", "dev", *USUAL_DEFAULTS)):
             return announced
         # A clone of a working folder is told that whatever was checked out there is the default.
-        if announced and identity.normalise_remote(self.git.ask("config", "remote.origin.url") or ""):
+        if announced and identity.normalise_remote(self._cloned_from(announced)):
             return announced
         if usual:
             return usual
@@ -55,6 +55,10 @@ class CodeHistory:
             (birth[0].message.startswith("branch:"), birth[0].time, name) for name, birth in births.items() if birth
         )
         return oldest[0][2] if oldest else self.current
+
+    def _cloned_from(self, first_branch: str) -> str:
+        births = (move.message.partition("clone: from ")[2] for move in self.logs.of_branch(first_branch)[:1])
+        return next(births, "") or self.git.ask("config", "remote.origin.url") or ""
 
     def own_log(self, name: str) -> list[Move]:
         """`git switch -C` starts a new branch in an old one's reflog, unless it only catches up with the remote."""
