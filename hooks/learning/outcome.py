@@ -23,7 +23,7 @@ _VERDICTS = (
     rf"\b{_IT} (?:\w+ )?(?:(?:didnt|doesnt|did not|does not) (?:work|help|fix|compile|build|run)|broke|failed|crashed|made (?:it|things) worse){_END}|^(?:didnt|doesnt) work{_END}",
     rf"\b{_IT} (?:should(?:nt| not)? have (?:been|gone|used|kept)|(?:was|were)(?:nt| not)? supposed to)\b",
     r"(?:^|\b(?:you|it|that) )(?:used|edited|changed|picked|deleted|pushed to|deployed to|went to|modified|touched|updated|ran) the wrong\b",
-    r"^(?:(?:no+|please)\W+)*(?:dont|do not|never|stop) (?:do|doing) that\b",
+    r"^(?:(?:no+|please)\W+)*(?:dont|do not|never|stop) (?:do|doing) that\b|^use [\w.-]+ instead\W*$",
 )
 # In other languages we cannot read what follows, so these count only as the whole message.
 _WHOLE = (
