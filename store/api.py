@@ -10,7 +10,7 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import kinds
 from compounded.store.model.caller import Caller
-from compounded.store.service import notes, recalling, recording, skills
+from compounded.store.service import notes, recalling, recording, rules, skills
 from compounded.store.service.workspace import Arguments, Reader, Value, Workspace, Writer
 
 __all__ = ["Memory", "Refusal", "with_context"]
@@ -122,6 +122,10 @@ class Memory:
     def list_records(self, kind: str, closed_too: bool = False, all_branches: bool = False) -> list[Json]:
         """The records of a kind that are visible on this branch, most urgent and newest first."""
         return self._read(recording.listing, _kind(kind), closed_too, all_branches)
+
+    def list_rules(self) -> list[Json]:
+        """The rules of this project and of all projects, each with its text, trigger and record."""
+        return self._read(rules.listing)
 
     def propose_skill(self, skill_md: str, hint: str, is_native: Callable[[str], bool] = lambda _: False) -> Json:
         """Propose the text of a SKILL.md. `hint` describes a later task that would test it."""

@@ -4,9 +4,17 @@ import fcntl
 import os
 import sys
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from compounded.store.base.errors import Refusal
 
+if TYPE_CHECKING:
+    import signal
+else:  # The same functions, without the enumerations that `signal` first builds around them.
+    import _signal as signal
+
+Value = TypeVar("Value")
 _RUN_MODULE = (
     "import sys, runpy; sys.path += sys.argv.pop(1).split(':'); runpy.run_module(sys.argv.pop(1), None, '__main__')"
 )
@@ -85,3 +93,21 @@ def claude_dir() -> str:
 
 def usual_store() -> str:
     return os.path.join(claude_dir(), "compounded")
+
+
+def within(seconds: float, work: Callable[[], Value]) -> Value:
+    """Raises TimeoutError when the time is up, even in a regular expression. Only the main thread can be limited."""
+
+    def stop(*_: object) -> None:
+        raise TimeoutError
+
+    try:
+        before = signal.signal(signal.SIGALRM, stop)
+    except ValueError:
+        return work()
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        return work()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)

@@ -5,7 +5,7 @@ import json
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import config_format, documents, kinds, layout, record_format, topic_format
+from compounded.store.model import config_format, documents, kinds, layout, record_format, rule_format, topic_format
 from compounded.store.model.documents import Document
 from compounded.store.model.file_merge import LINE, WHOLE
 from compounded.store.repo import tombstones
@@ -36,10 +36,10 @@ def _with_other(conflict: Json, data: bytes) -> bytes:
         return record_format.render(kinds.of_path(path), {**record_format.parse(path, data), field: other})
     if area == "config":
         return config_format.render({**config_format.parse(data), field: other})
-    if area == "topic" and field != LINE:
-        fields, body = topic_format.parse(path, data)
+    if area in ("topic", "rule") and field != LINE:
+        fields, body = (topic_format.parse if area == "topic" else rule_format.document)(path, data)
         return documents.render(Document({**fields, field: other}, body))
-    if area not in ("user", "topic", "readme"):
+    if area not in ("user", "topic", "rule", "readme"):
         raise Refusal(f"{path} is not a file that can have a conflict.", "dismiss it.")
     lines = text.decode(data, path).removesuffix("\n").split("\n")
     at = lines.index(conflict["kept"]) if conflict["kept"] in lines else len(lines)

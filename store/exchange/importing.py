@@ -6,9 +6,9 @@ from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary, imports_log, markers, merge, purge, quarantine, sharing
-from compounded.store.model import layout
+from compounded.store.model import documents, layout, rule_format
 from compounded.store.model.tiers import Tier
-from compounded.store.repo import formats, setup
+from compounded.store.repo import formats, setup, tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
@@ -52,6 +52,23 @@ def _offer_skills(store: Store, merged: Tree, theirs: Tree) -> Tree:
         store.tell(f"{name} arrives as proposed. Where it came from it was {row.tier}, with {earned}.")
         merged = merged.changed(draft.finish())
     return merged
+
+
+def _offer_rules(store: Store, merged: Tree, theirs: Tree) -> Tree:
+    """Someone else's rules wait for review, and never replace one that the person has, or has deleted."""
+    offered: Changes = {}
+    paths = {path: blob for path, blob in theirs.files().items() if layout.area(path) == "rule"}
+    for path, data in theirs.objects.contents(paths):
+        fields, body = rule_format.document(path, data)
+        name = path.rpartition("/")[2].removesuffix(".md")
+        if ours := merged.read(path):
+            own = rule_format.document(path, ours)
+            if ({**own.fields, "review": True}, own.body) != ({**fields, "review": True}, body):
+                store.tell(f"Their rule {name} differs from yours, which was kept.")
+        elif not merged.get(tombstones.path_for(path)):
+            offered[path] = Blob.of(documents.render(documents.Document({**fields, "review": True}, body)))
+            store.tell(f"The rule {name} waits for review. It holds after `compounded rule approve {name}`.")
+    return merged.changed(offered)
 
 
 def _ask_about_autonomy(ours: Tree, merged: Tree, purges: bool) -> None:
@@ -137,7 +154,9 @@ def _plan(store: Store, sides: _Sides) -> _Plan:
     if unknown := [path for path in theirs.files() if layout.is_carried(path)]:
         what = f"{text.count(len(unknown), 'file')} that only a later release can review, such as {unknown[0]}"
         store.tell(f"Left out: {what}. Upgrade compounded and import it again.")
-    return plan._replace(merged=_offer_skills(store, plan.merged, formats.upgraded(theirs)))
+    return plan._replace(
+        merged=_offer_rules(store, _offer_skills(store, plan.merged, formats.upgraded(theirs)), theirs)
+    )
 
 
 def _can_take_their_commit(sides: _Sides, plan: _Plan, options: Options, changes: Changes) -> bool:

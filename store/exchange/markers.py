@@ -83,7 +83,7 @@ def unforeseen(marker: Json, removed: dict[str, Blob]) -> list[str]:
     return [
         path
         for path, blob in removed.items()
-        if layout.area(path) in ("record", "topic", "version")
+        if layout.area(path) in (*layout.DELETABLE, "version")
         and removes(marker, path)
         and _hash(marker["salt"], blob.oid.encode()) not in marker.get("blobs", [])
     ]

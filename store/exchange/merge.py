@@ -37,7 +37,7 @@ def _apply_tombstones(merged: Tree, touched: set[str]) -> Changes:
         mark = merged.json(path)
         if mark and (blob := merged.get(mark["path"])):
             changes[
-                mark["path"] if blob.oid == mark["blob"] and layout.area(mark["path"]) in ("record", "topic") else path
+                mark["path"] if blob.oid == mark["blob"] and layout.area(mark["path"]) in layout.DELETABLE else path
             ] = None
     return changes
 

@@ -1,4 +1,4 @@
-"""What a person can name in `log`, `why` and `purge`: USER.md, a skill, a record, a topic or a path."""
+"""What a person can name in `log`, `why` and `purge`: USER.md, a skill, a rule, a record, a topic or a path."""
 
 import os
 from contextlib import closing
@@ -11,6 +11,7 @@ from compounded.store.model import config_format, layout
 from compounded.store.model.kinds import KINDS
 from compounded.store.repo.gateway import Git
 from compounded.store.repo.store import Store
+from compounded.store.rules import loading
 
 _FILES = {"user": layout.USER, "user.md": layout.USER, "config": config_format.PATH, "config.json": config_format.PATH}
 
@@ -24,9 +25,9 @@ class Target(NamedTuple):
 def _from_history(store: Store, name: str) -> list[str]:
     """What has been deleted is found by the names of the files that once were."""
     listing = Git.of(store).text(
-        "log", "--format=", "--name-only", "--no-renames", "--diff-filter=D", "--", "projects", "topics"
+        "log", "--format=", "--name-only", "--no-renames", "--diff-filter=D", "--", "projects", "topics", "rules"
     )
-    gone = [path for path in dict.fromkeys(listing.splitlines()) if layout.area(path) in ("record", "topic")]
+    gone = [path for path in dict.fromkeys(listing.splitlines()) if layout.area(path) in layout.DELETABLE]
     stems = {path: os.path.basename(path).removesuffix(".md") for path in gone}
     return [
         path
@@ -38,18 +39,21 @@ def _from_history(store: Store, name: str) -> list[str]:
 def resolve(store: Store, typed: str) -> Target:
     name = typed.strip().removeprefix("/").removeprefix("learned:")
     prefix, _, rest = name.replace("/", ":", 1).partition(":")
-    kind = prefix if rest and prefix in ("skill", "topic", *KINDS) else ""
+    kind = prefix if rest and prefix in ("skill", "topic", "rule", *KINDS) else ""
     name = rest if kind else name
     if not kind and name.lower() in _FILES:
         return Target("file", name, (_FILES[name.lower()],))
     if name and not layout.unsafe(name):
         if kind in ("", "skill") and "/" not in name and os.path.isdir(store.path(f"events/{name}")):
             return Target("skill", name, (f"events/{name}",))
-        if found := _docs(store, name, kind):
+        rules = (f"{folder}/{name}.md" for folder in loading.folders(store) if kind in ("", "rule"))
+        if found := [path for path in rules if os.path.isfile(store.path(path))] or _docs(store, name, kind):
             return Target("doc", name, tuple(found))
         if name.split("/")[0] in layout.FOLDERS and os.path.exists(store.path(name)):
-            return Target("doc" if layout.area(name) in ("record", "topic") else "file", name, (name,))
-    raise NotFound(f"Nothing in the store is called {typed!r}.", "name USER.md, a skill, a topic, or a record's id.")
+            return Target("doc" if layout.area(name) in layout.DELETABLE else "file", name, (name,))
+    raise NotFound(
+        f"Nothing in the store is called {typed!r}.", "name USER.md, a skill, a rule, a topic, or a record's id."
+    )
 
 
 def _docs(store: Store, name: str, kind: str) -> list[str]:

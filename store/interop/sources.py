@@ -11,14 +11,14 @@ from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import bundles
-from compounded.store.interop import cmem_export, cmem_import, topic_folders, upstream, upstream_formats
+from compounded.store.interop import cmem_export, cmem_import, hookify, topic_folders, upstream, upstream_formats
 from compounded.store.interop.upstream_formats import OldSkill
 from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import documents, layout, loose_yaml
 from compounded.store.repo.store import Store
 
 _MEMBERS = (upstream_formats.MANIFEST, "skills.json", layout.USER)
-_KNOWN = "it takes a bundle, an archive, upstream's folder, cmem's project or export, or a folder of topic files."
+_KNOWN = "it takes a bundle, an archive, upstream's folder, cmem's data, hookify's rules, or a folder of notes."
 
 
 class Request(NamedTuple):
@@ -94,6 +94,10 @@ def _cmem_export(data: bytes, path: str) -> Json:
 
 def recognise(store: Store, path: str, request: Request) -> Importer | None:
     """The importer of another tool's data, or None for one of our own bundles."""
+    if rules := hookify.files_in(path):
+        if not (os.path.isdir(path) and cmem_import.folder_of(path)):
+            return lambda writer: hookify.bring(writer, rules, request.everywhere, request.replace)
+        store.tell(f"hookify's rules are here too. Import each by its file: {text.some(rules)}.")
     if os.path.isdir(path):
         return _folder(store, path, request)
     start = files.read_start(path)

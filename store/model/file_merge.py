@@ -14,6 +14,7 @@ from compounded.store.model import (
     kinds,
     layout,
     record_format,
+    rule_format,
     text_merge,
     topic_format,
     validation,
@@ -90,6 +91,13 @@ def _topic(path: str, sides: list[bytes]) -> Merged:
     return documents.render(Document({"name": front["name"], **front}, body)), conflicts + lost
 
 
+def _rule(path: str, sides: list[bytes]) -> Merged:
+    rules = [rule_format.document(path, side) for side in sides]
+    front, conflicts = fields(*(rule.fields for rule in rules))
+    body, lost = _lines(*(rule.body for rule in rules))
+    return documents.render(Document({key: value for key, value in front.items() if value}, body)), conflicts + lost
+
+
 def _config(_: str, sides: list[bytes]) -> Merged:
     flat, conflicts = fields(*map(config_format.parse, sides))
     return config_format.render(flat), conflicts
@@ -114,6 +122,7 @@ _BY_AREA: dict[str | None, Callable[[str, list[bytes]], Merged]] = {
     "readme": _text,
     "record": _record,
     "topic": _topic,
+    "rule": _rule,
     "config": _config,
     "format": _json,
     None: _one_whole,

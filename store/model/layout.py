@@ -9,7 +9,20 @@ FORMAT = 2
 USER = "USER.md"
 TIERS = ("proposed", "verified", "trusted", "autonomous", "rejected")
 SKILL_NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
-FOLDERS = ("skills", "events", "versions", "topics", "projects", "tombstones", "conflicts", "purged", "truncations")
+FOLDERS = (
+    "skills",
+    "events",
+    "versions",
+    "topics",
+    "projects",
+    "tombstones",
+    "conflicts",
+    "purged",
+    "truncations",
+    "rules",
+    "firings",
+)
+DELETABLE = ("record", "topic", "rule")  # The areas whose files leave a tombstone.
 
 _PROJECT = r"projects/[0-9a-f]{8,64}"
 AREAS = {
@@ -22,6 +35,8 @@ AREAS = {
     "version": rf"versions/{SKILL_NAME}/[0-9a-f]{{12}}/.+",
     "record": rf"{_PROJECT}/(?:{'|'.join(KINDS)})/[0-9a-f]{{2}}/[^/]+\.md",
     "topic": rf"(?:{_PROJECT}/)?topics/[^/]+\.md",
+    "rule": rf"(?:{_PROJECT}/)?rules/[^/]+\.md",
+    "firings": r"firings/[0-9a-f]+\.json",
     "project": rf"{_PROJECT}/project\.json",
     "branch": rf"{_PROJECT}/branches/[0-9a-f]+\.json",
     "tombstone": r"tombstones/[0-9a-f]{2}/[0-9a-f]+\.json",

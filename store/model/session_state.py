@@ -2,6 +2,8 @@
 
 from typing import Literal, TypedDict
 
+from compounded.store.model.rule import Progress
+
 
 class _Use(TypedDict):
     id: str
@@ -40,3 +42,9 @@ class SessionState(TypedDict, total=False):
     turn_began: str
     verify: dict[str, str]  # The proposals that this turn's task can test, with their versions.
     substantial: bool
+    progress: dict[str, Progress]  # Of each rule that looks back, by its path and what it looks for.
+    reminded: list[str]  # Checksums of the calls that a rule has held back once.
+    asked: dict[str, list[str]]  # The rules behind each call that waits for the person.
+    stops_held: dict[str, bool]  # The rules that have held a stop in this turn, and whether it then went ahead.
+    firings: dict[str, dict[str, int]]  # Not yet committed.
+    paused: list[str]  # Names of rules, or * for all.

@@ -8,7 +8,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+NESTED = "nested"
 _DEEPEST = 16
+_SHELLS = ("sh", "bash", "zsh", "dash", "eval")
 _BLANKS = re.compile(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
 _OPERATOR = re.compile(r"(?P<redirect>\d*(?:<<<|<<-?|[<>]&|>[>|]?(?!\()|<>?(?!\())|&>>?)|&&|\|[|&]?|;;?|[&()\n]")
 _PLAIN = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]+""")
@@ -34,12 +36,14 @@ class Command(NamedTuple):
 class Line(NamedTuple):
     commands: list[Command]  # Those in substitutions too, before the one that holds them.
     literal: bool  # The shell will use every word as it stands here, and it has no operator but redirections.
+    endings: list[str]  # The operator after each command, or NESTED for one in a substitution.
 
 
 class _Reader:
     def __init__(self, source: str, depth: int = 0) -> None:
         self.source, self.at, self.depth = source, 0, depth
         self.commands: list[Command] = []
+        self.endings: list[str] = []
         self.literal = True
         self._heredocs: list[tuple[Command, int, bool]] = []  # Whose, which of its redirections, and whether quoted.
 
@@ -55,6 +59,7 @@ class _Reader:
         if self.depth < _DEEPEST:
             read(inner := _Reader(source, self.depth + 1))
             self.commands += inner.commands
+            self.endings += inner.endings
             self.literal &= inner.literal
 
     def _expansion(self) -> str:
@@ -145,6 +150,9 @@ class _Reader:
                 ending = operator[0]
         if any(command):
             self.commands.append(command)
+            self.endings.append(NESTED if self.depth else ending)
+        elif ending and not self.depth and self.endings[-1:] == [")"]:
+            self.endings[-1] = ending
         return ending
 
     def script(self, enclosed: bool = False) -> None:
@@ -159,7 +167,19 @@ class _Reader:
                 return
 
 
+def is_shell(word: str) -> bool:
+    return word.rpartition("/")[2] in _SHELLS
+
+
+def scripts(command: Command) -> list[str]:
+    """What a command hands to another shell."""
+    if not any(map(is_shell, command.words[:3])):
+        return []
+    fed = [one.target for one in command.redirections if "<<" in one.operator]
+    return [" ".join(command.words[1:]), *fed] if command.words[0] == "eval" else [*command.words[1:], *fed]
+
+
 def read(source: str) -> Line:
     reader = _Reader(source)
     reader.script()
-    return Line(reader.commands, reader.literal)
+    return Line(reader.commands, reader.literal, reader.endings)

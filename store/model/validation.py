@@ -30,6 +30,8 @@ def check_file(path: str, data: bytes, name: str = "") -> None:
         check(kinds.of_path(path).name, record_format.parse(path, data), name)
     elif area == "topic":
         check(area, topic_format.parse(path, data).fields, name)
+    elif area == "rule":  # One that cannot work is named where rules are loaded. It may be a later release's.
+        documents.parse(data, name)
     elif area == "event":
         for number, line in enumerate(data.splitlines(), 1):
             check(area, documents.parse_json(line, f"{path}, line {number},"), f"{path}, line {number},")

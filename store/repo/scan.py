@@ -17,7 +17,8 @@ def watched(store: Store, thorough: bool = False) -> tuple[str, ...]:
     """In a large store, records are left to a detached sweep."""
     if thorough or not store.is_large:
         return (*_FILES, *layout.FOLDERS)
-    return (*_FILES, "skills", "topics", *(f"projects/{name}/topics" for name in files.names(store.path("projects"))))
+    roots = ("", *(f"projects/{name}/" for name in files.names(store.path("projects"))))
+    return (*_FILES, "skills", *(root + folder for root in roots for folder in ("topics", "rules")))
 
 
 def _digest(stamps: list[str]) -> str:

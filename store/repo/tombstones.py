@@ -14,7 +14,7 @@ def added_to(tree: Tree, changes: Changes) -> Changes:
     """The changes, with a tombstone raised for each deletion and taken down for each return."""
     marks: Changes = {}
     for path, blob in changes.items():
-        if layout.area(path) in ("record", "topic"):
+        if layout.area(path) in layout.DELETABLE:
             old = tree.get(path)
             if old and not blob:
                 marks[path_for(path)] = Blob.of(files.pretty({"path": path, "blob": old.oid}))

@@ -78,6 +78,17 @@ def spool_end(reader: Reader, began: Beginning) -> None:
         spool.add(reader.store, "end-session", {"folder": reader.caller.folder, **began, "active": clock.now()})
 
 
+def spool_firings(reader: Reader, state: SessionState) -> None:
+    if counts := state.pop("firings", None):
+        spool.add(reader.store, "firings", {"rules": counts})
+
+
+def has_rules(reader: Reader) -> bool:
+    """Whether any project may have one. Without, a hook need not load the code for them."""
+    roots = ("", *(f"projects/{project}/" for project in files.names(reader.store.path("projects"))))
+    return any(files.names(reader.store.path(f"{root}rules")) for root in roots)
+
+
 def has_spooled_correction(reader: Reader, skill: str) -> bool:
     items = spool.waiting(reader.store).values()
     return any(item.get("skill") == skill and item.get("outcome") == "corrected" for item in items)

@@ -18,6 +18,7 @@ from compounded.store.repo import cleaning, locking, scan, scratch, setup, trans
 from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
+from compounded.store.rules import loading
 from compounded.store.service.upkeep import hand_edits, repairs
 from compounded.store.service.workspace import Check, Reader, Writer
 
@@ -168,6 +169,8 @@ def _schemas(reader: Reader) -> Iterator[Problem]:
     store = reader.store
     if not store.exists:
         return
+    for path, cause in loading.everything(store).broken.items():
+        yield Problem(f"{cause} It does not hold.", f"mend {store.path(path)}.")
     with snapshot(store) as tree:
         for path, data in tree.objects.contents(tree.files()):
             for finding in secrets.find(text.readable(data))[:1]:

@@ -4,7 +4,7 @@ from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.memory import citations, topics, user
-from compounded.store.model import config_format
+from compounded.store.model import config_format, layout, rule_format
 from compounded.store.model.config_format import Settings
 from compounded.store.model.preferences import Preferences
 from compounded.store.recall import seen
@@ -67,6 +67,8 @@ def change_setting(writer: Writer, key: str, value: object) -> object:
 
 def save_edit(writer: Writer, path: str, found: bytes | None, content: str) -> None:
     """Commit a file of the store, provided that it still holds the bytes `found`."""
+    if layout.area(path) == "rule":
+        rule_format.parse(path, text.encode(content))
     with writer.transaction() as tx:
         hand_edits.absorb(tx, [] if writer.caller.dry_run else [path])
         if files.read(writer.store.path(path)) != found:

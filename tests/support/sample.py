@@ -97,7 +97,10 @@ def _add_rarities(me):
     me.ok("knowledge", "add", "door", "the code is open sesame")
     me.ok("purge", "--text", "open sesame", "--yes")
     me.ok("config", "set", "memory.user_char_limit", "60")
+    me.ok("rule", "add", "no-force", "Never force-push", "--command", "git push --force*", "--global")
     me.hook("SessionStart", source="startup")
+    me.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git push --force"})
+    me.hook("SessionEnd", reason="other")
     me.settle()
 
 

@@ -10,7 +10,7 @@ from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree, same
 
-_EDITABLE = ("user", "config", "record", "topic", "project", "conflict")
+_EDITABLE = ("user", "config", "record", "topic", "rule", "project", "conflict")
 
 
 def catch_up(tx: Transaction, thorough: bool = False) -> None:

@@ -30,7 +30,13 @@ def _end_session(tx: Transaction, item: Json) -> None:
             sessions.end_of_host(writer, cast(Beginning, item), item["active"])
 
 
-_OPERATIONS = {"use": _use, "end-session": _end_session}
+def _firings(tx: Transaction, item: Json) -> None:
+    from compounded.store.rules import firings
+
+    firings.commit(tx, item)
+
+
+_OPERATIONS = {"firings": _firings, "use": _use, "end-session": _end_session}
 
 
 def _apply(tx: Transaction, item: Json) -> None:

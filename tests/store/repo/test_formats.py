@@ -7,7 +7,7 @@ import pytest
 from support.machine import skill_text, write
 
 LATER_FILES = (
-    "rules/lint.md",
+    "habits/lint.md",
     "conflicts/later/x.bin",
     "events/job/notes.txt",
     "purged/later.txt",
@@ -110,7 +110,7 @@ def later(me, other):
         task: (me.store / task).read_text().replace("---\n", '---\nweight: {"kg": [1]}\n', 1),
         events: (me.store / events).read_text() + json.dumps(LATER_EVENT, sort_keys=True) + "\n",
         "config.json": {"learn": {"caps": {"daily": 3}}},
-        "format.json": {"version": 2, "features": ["rules"]},
+        "format.json": {"version": 2, "features": ["habits"]},
     }
     commit_as_is(me, files)
     return files
@@ -132,11 +132,11 @@ def test_a_later_releases_files_fields_and_events_survive_work_and_merges(me, ot
 
 
 def test_a_file_of_an_unknown_kind_that_both_sides_changed_loses_neither_side(me, other, later):
-    commit_as_is(other, {"rules/lint.md": b"\xfe other\n"})
+    commit_as_is(other, {"habits/lint.md": b"\xfe other\n"})
     other.send_to(me)
-    assert (me.store / "rules/lint.md").read_bytes() == b"\xff later\n"
+    assert (me.store / "habits/lint.md").read_bytes() == b"\xff later\n"
     me.ok("conflicts", "restore", me.json("conflicts")[0]["id"])
-    assert (me.store / "rules/lint.md").read_bytes() == b"\xfe other\n"
+    assert (me.store / "habits/lint.md").read_bytes() == b"\xfe other\n"
 
 
 def test_someone_elses_unknown_files_are_named_and_stay_out(me, machines, later):

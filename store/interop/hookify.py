@@ -1,0 +1,119 @@
+"""Reading the rule files of Anthropic's hookify plugin."""
+
+import os
+import re
+
+from compounded.store.base import files, limits, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.exchange import import_summary
+from compounded.store.memory.writer import RecordWriter
+from compounded.store.model import rule_format
+from compounded.store.model.rule import Rule
+from compounded.store.repo import tombstones
+from compounded.store.repo.trees import Blob
+
+_FILE = r"hookify\.(.+?)(?:\.local)?\.md"
+_OPERATORS = {"contains": "{}", "not_contains": "{}", "equals": "^{}$", "starts_with": "^{}", "ends_with": "{}$"}
+_PLACES = {"command": "matches", "file_path": "matches", "new_text": "adds", "new_string": "adds", "content": "adds"}
+
+
+def files_in(path: str) -> list[str]:
+    """Given one of them, the .claude folder or the project."""
+    places = (f"{folder}/{name}" for folder in (f"{path}/.claude", path) for name in files.names(folder))
+    return [one for one in (places if os.path.isdir(path) else [path]) if re.fullmatch(_FILE, os.path.basename(one))]
+
+
+def _read(path: str) -> tuple[dict[str, str], list[dict[str, str]], str]:
+    """Its fields, conditions and message. Patterns stand unquoted, so the front matter is seldom valid YAML."""
+    content = text.decode(files.read_input(path, limits.DOCUMENT), path)
+    if not (parts := re.match(r"(?ms)\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", content)):
+        raise Refusal("It has no front matter.")
+    fields: dict[str, str] = {}
+    conditions: list[dict[str, str]] = []
+    for line in parts[1].splitlines():
+        is_item = line.lstrip().startswith("-")
+        conditions += [{}] * is_item
+        inner = re.sub(r"^\s*-\s*\{(.*)\}\s*$", r"\1", line)
+        for pair in re.split(r",\s*(?=(?:field|operator|pattern):)", inner) if is_item else [line]:
+            if found := re.match(r"[\s-]*(\w+):(.*)", pair):
+                owner = conditions[-1] if conditions and line[0] in " \t-" else fields
+                owner[found[1]] = re.sub(r"""^(["'])(.*)\1$""", r"\2", found[2].strip())
+    return fields, conditions, parts[2].strip()
+
+
+def _lookahead(condition: dict[str, str]) -> str:
+    """One of several that must all hold. An edit's own text starts with its path, on a line of its own."""
+    operator, pattern = condition.get("operator", "regex_match"), condition.get("pattern", "")
+    if operator != "regex_match" and operator not in _OPERATORS:
+        raise Refusal(f"It has the operator {operator}.")
+    wanted = (
+        f"(?i:{pattern.removeprefix('(?i)')})"
+        if operator == "regex_match"
+        else _OPERATORS[operator].format(re.escape(pattern))
+    )
+    before = ".*?" if condition["field"] == "file_path" else r"[\s\S]*?"
+    return f"(?{'!' if operator == 'not_contains' else '='}{before}{wanted})"
+
+
+def _converted(path: str) -> Rule:
+    theirs, conditions, message = _read(path)
+    event, tools = (
+        theirs.get("event", "all"),
+        [name for name in theirs.get("tool_matcher", "").split("|") if name.strip("*")],
+    )
+    if theirs.get("enabled", "true").lower() == "false":
+        raise Refusal("It is switched off.")
+    if pattern := "" if conditions else theirs.get("pattern", ""):
+        conditions = [{"field": "command" if event == "bash" else "new_text", "pattern": pattern}]
+    if event == "stop" and pattern in (".*", ".+"):
+        conditions = []
+    subjects = {condition.get("field", "") for condition in conditions}
+    if event not in ("bash", "file", "stop", "all") or subjects - _PLACES.keys() or (event == "stop" and subjects):
+        raise Refusal(f"A rule cannot look at {', '.join(sorted(subjects - _PLACES.keys())) or 'text'} on {event}.")
+    if event != "stop" and (not subjects or ("command" in subjects and len(subjects) > 1)):
+        raise Refusal("It has no conditions that one call could meet.")
+    fields: Json = {"level": "block" if theirs.get("action") == "block" else "remind"}
+    fields |= (
+        {"stop": True}
+        if event == "stop"
+        else {"tool": tools or ["Bash"]}
+        if "command" in subjects
+        else {"edit": ["**"]}
+    )
+    for key in ("matches", "adds"):
+        if own := [one for one in conditions if _PLACES[one["field"]] == key]:
+            plain = (
+                len(own) == 1
+                and own[0]["field"] != "file_path"
+                and own[0].get("operator", "regex_match") == "regex_match"
+            )
+            fields[key] = [
+                f"(?i){own[0].get('pattern', '').removeprefix('(?i)')}"
+                if plain
+                else r"\A" + "".join(map(_lookahead, own))
+            ]
+    name = theirs.get("name") or re.sub(_FILE, r"\1", os.path.basename(path))
+    name = re.sub(r"[^a-z0-9]+", "-", name.lower())[:64].strip("-")
+    return rule_format.build(f"rules/{name}.md", fields, message or name.replace("-", " "))
+
+
+def bring(writer: RecordWriter, paths: list[str], everywhere: bool, replace: bool) -> Json:
+    """One commit. A rule that the store has, or had, is left as it is."""
+    store, tree, taken = writer.tx.store, writer.tx.tree, dict[str, bytes]()
+    root = "" if everywhere else f"projects/{writer.open_project()}/"
+    for source in paths:
+        try:
+            rule = _converted(source)
+            path, data = root + rule.path, rule_format.render(rule)
+            if path in taken or (not replace and tree.read(path) not in (None, data)):
+                raise Refusal(f"There is another rule called {rule.name}.")
+        except Refusal as refusal:
+            store.tell(f"{os.path.basename(source)} was not imported. {refusal.cause}")
+            continue
+        if tree.read(path) != data and (replace or not tree.get(tombstones.path_for(path))):
+            taken[path] = data
+    if taken:
+        writer.changes |= {path: Blob.of(data) for path, data in taken.items()}
+        writer.commit("migrate", f"import: {text.count(len(taken), 'rule')} of hookify's")
+    return import_summary.summary(bool(taken), rules=len(taken))

@@ -1,0 +1,101 @@
+"""The format of a rule's file: its trigger in the front matter, and the person's words below."""
+
+import math
+import re
+import warnings
+
+from compounded import schemas
+from compounded.store.base import limits, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import documents, layout
+from compounded.store.model.documents import Document
+from compounded.store.model.rule import Rule
+
+LISTS = ("command", "edit", "adds", "tool", "matches", "unless", "needs-command", "needs-edit", "since-edit")
+_KEYS = ("level", "stop", "review", *LISTS)
+_HINT = "see `compounded rule add --help`."
+
+
+def check_name(name: str) -> None:
+    if len(name) > 64 or not re.fullmatch(layout.SKILL_NAME, name):
+        raise Refusal(
+            f"{text.one_line(name, 80)!r} is not a rule name.", "use lower-case letters, digits and single hyphens."
+        )
+
+
+def document(path: str, data: bytes) -> Document:
+    """With keys as we spell them, and a list wherever there can be several. Nothing is checked."""
+    typed, body = documents.parse(data, path)
+    fields = {key.strip().lower().replace("_", "-"): value for key, value in typed.items() if value not in (None, [])}
+    for key in fields.keys() & LISTS:
+        values = fields[key] if isinstance(fields[key], list) else [fields[key]]
+        fields[key] = [str(value) if isinstance(value, int | float) else value for value in values]
+    for key in fields.keys() & {"level", "stop", "review"}:
+        word = str(fields[key]).strip().lower()
+        fields[key] = {"true": True, "yes": True, "false": False, "no": False}.get(word, word)
+    return Document(fields, body)
+
+
+def _bad_pattern(key: str, value: str) -> str:
+    if not value.strip() or len(value) > limits.RULE_PATTERN:
+        return f"must have from 1 to {limits.RULE_PATTERN:,} characters"
+    if key in ("adds", "matches", "unless"):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                re.compile(value)
+        except (re.error, OverflowError, RecursionError) as error:
+            return f"is not a regular expression: {error}"
+    elif key.endswith("command"):
+        if re.search(r"""[;&|<>()"'`\\^$]|\.\*""", value) or re.match(r"\s*(?:-|\w+=)", value):
+            return "must be plain words that start with a program. For a regular expression, use `matches`"
+    elif key == "tool":
+        return "" if re.fullmatch(r"[\w*.-]+", value) else "must be one tool's name, with * as the only wildcard"
+    elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$", value) or value.startswith("!"):
+        return "must be a glob, with *, ** and {a,b} as its only wildcards"
+    elif math.prod(part.count(",") + 1 for part in re.findall(r"\{[^}]*", value)) > 100:
+        return "has more than 100 choices in braces"
+    return ""
+
+
+def _problem(fields: Json, body: str) -> str:
+    if unknown := next((key for key in fields if key not in _KEYS), ""):
+        close = text.nearest(unknown, list(_KEYS))
+        return f"has an unknown key, {text.one_line(unknown, 40)}" + f" (did you mean {close}?)" * bool(close)
+    if misfit := schemas.problem("rule", fields):
+        return f"does not fit the rule schema: {misfit}"
+    for key, value in [(part, one) for part in LISTS for one in fields.get(part, [])]:
+        if problem := _bad_pattern(key, value):
+            return f"cannot work: its {key} {text.one_line(value, 60)!r} {problem}"
+    has_call = any(fields.get(key) for key in ("command", "edit", "tool"))
+    checks = {
+        "has no trigger: it needs a command, an edit, a tool or a stop": not (has_call or fields.get("stop")),
+        "has `adds` without `edit`": fields.get("adds") and not fields.get("edit"),
+        "has a pattern for a call's text, which a stop does not have": not has_call
+        and {"matches", "unless"} & {*fields},
+        f"needs from 1 to {limits.RULE_TEXT:,} characters of text": not 0 < len(body.strip()) <= limits.RULE_TEXT,
+    }
+    return next((problem for problem, holds in checks.items() if holds), "")
+
+
+def build(path: str, fields: Json, body: str, label: str = "") -> Rule:
+    """A rule that can work, or a refusal that says why it cannot."""
+    name = path.rpartition("/")[2].removesuffix(".md")
+    check_name(name)
+    if problem := _problem(fields, body):
+        raise Refusal(f"{label or f'The rule {name}'} {problem}.", _HINT)
+    flags = fields.get("stop", False), fields.get("review", False)
+    return Rule(path, body.strip(), fields.get("level", "remind"), *flags, *(fields.get(key, []) for key in LISTS))
+
+
+def parse(path: str, data: bytes) -> Rule:
+    return build(path, *document(path, data), label=path)
+
+
+def fields_of(rule: Rule) -> Json:
+    return {key: value for key in _KEYS if (value := getattr(rule, key.replace("-", "_")))}
+
+
+def render(rule: Rule) -> bytes:
+    return documents.render(Document(fields_of(rule), f"{rule.text}\n"))

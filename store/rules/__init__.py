@@ -1,0 +1,1 @@
+"""Rules: loading them, and the record of what they did."""

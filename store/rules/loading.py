@@ -1,0 +1,58 @@
+"""Reading rules from their files, so that one holds from the moment it is saved, by whatever means."""
+
+from typing import NamedTuple
+
+from compounded.store.base import files
+from compounded.store.base.errors import Refusal
+from compounded.store.model.rule import Rule
+from compounded.store.repo.store import Store
+
+
+class Loaded(NamedTuple):
+    rules: list[Rule]
+    broken: dict[str, str]  # For each file that cannot work, the cause.
+
+
+def folders(store: Store) -> list[str]:
+    return [*(f"projects/{project}/rules" for project in files.names(store.path("projects"))), "rules"]
+
+
+def _parsed(store: Store, paths: list[str]) -> Loaded:
+    from compounded.store.base import secrets
+    from compounded.store.model import layout, rule_format
+    from compounded.store.repo.trees import snapshot
+
+    loaded = Loaded([], {})
+    for path in (path for path in paths if not layout.is_litter(path.rpartition("/")[2])):
+        try:
+            data = files.read(store.path(path)) or b""
+            if secrets.find(data.decode(errors="replace")):
+                with snapshot(store) as tree:
+                    secrets.check(path, data, tree.read(path) or b"")
+            loaded.rules.append(rule_format.parse(path, data))
+        except Refusal as refusal:
+            loaded.broken[path] = refusal.cause
+        except OSError as error:
+            loaded.broken[path] = f"{path} cannot be read: {error.strerror}."
+    return loaded
+
+
+def everything(store: Store) -> Loaded:
+    """Of all projects, from a cache until a file changes."""
+    paths = (f"{folder}/{name}" for folder in folders(store) for name in files.names(store.path(folder)))
+    stamps = {path: files.stamp(store.path(path)) for path in paths if path.endswith(".md")}
+    cached = files.load(store.cache("rules.json"))
+    if cached.get("stamps") == stamps and cached.get("package") == files.stamp(__file__):
+        return Loaded([Rule(*row) for row in cached["rules"]], cached["broken"])
+    loaded = _parsed(store, list(stamps)) if stamps else Loaded([], {})
+    store.save_local(
+        store.cache("rules.json"), {"stamps": stamps, "package": files.stamp(__file__), **loaded._asdict()}
+    )
+    return loaded
+
+
+def of(loaded: Loaded, projects: list[str]) -> Loaded:
+    """Those of some projects, and those for all. One never hides another, not even of the same name."""
+    own = ("rules/", *(f"projects/{project}/" for project in projects))
+    broken = {path: cause for path, cause in loaded.broken.items() if path.startswith(own)}
+    return Loaded([rule for rule in loaded.rules if rule.path.startswith(own)], broken)
