@@ -22,7 +22,7 @@ JOBS = {
         **{name: name for name in ("status", "doctor", "config")},
         **dict.fromkeys(("completion", "help"), "shell"),
     },
-    "Remember": {"user": "memory", "memory": "memory", "recall": "search", "search": "search"},
+    "Remember": {"rule": "rules", "user": "memory", "memory": "memory", "recall": "search", "search": "search"},
     "Skills": {
         "skill": "skills",
         **dict.fromkeys(("trust-status", "verify", "trust", "demote", "pin", "unpin"), "skills"),

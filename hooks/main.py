@@ -25,16 +25,15 @@ _HANDLERS: dict[Moment, tuple[str, str]] = {
     "prompt": ("prompt", "submitted"),
     "command": ("slash", "typed"),
     "typed skill": ("gate", "typed"),
-    "before tool": ("guard", "before_tool"),
-    "after tool": ("gate", "after_tool"),
+    "before tool": ("tools", "before"),
+    "after tool": ("tools", "after"),
     "stop": ("stop", "turn_stopped"),
     "end": ("stop", "session_end"),
 }
 
 
 def _handler(event: Event) -> Callable[[Hook], Reply]:
-    is_skill = event.moment == "before tool" and event.call.action == "skill"
-    module, function = ("gate", "before_skill") if is_skill else _HANDLERS[event.moment]
+    module, function = _HANDLERS[event.moment]
     handler: Callable[[Hook], Reply] = getattr(
         __import__(f"compounded.hooks.handlers.{module}", fromlist=[function]), function
     )

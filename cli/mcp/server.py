@@ -115,6 +115,11 @@ def build(session: str) -> MCPServer:
         return memory.update_record(kind, id, fields)
 
     @tool
+    def list_rules() -> object:
+        """The person's standing rules for this project. Follow those that do not wait for review."""
+        return memory.list_rules()
+
+    @tool
     def propose_skill(content: str, hint: str) -> object:
         """Propose a SKILL.md that has a name and a description. The hint is a later task that would test it."""
         return memory.propose_skill(content, hint, hosts.has_native_skill)

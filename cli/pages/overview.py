@@ -6,7 +6,7 @@ from compounded.store.base import text
 from compounded.store.base.files import Json
 from compounded.store.model import layout, record_format
 from compounded.store.model.kinds import KINDS
-from compounded.store.service import checkouts, history, reporting
+from compounded.store.service import checkouts, history, reporting, rules
 from compounded.store.service.workspace import Reader
 
 _COMMITS, _PATCH, _EVENTS, _TEXT = 40, 6000, 200, 600
@@ -42,6 +42,8 @@ def gather(reader: Reader) -> Json:
     return {
         "tiers": layout.TIERS,
         "skills": _skills(reader),
+        "rules": rules.listing(reader, every_project=True),
+        "names": names,
         "user": reader.preferences(),
         "projects": [
             {**row, "records": sizes[row["id"]], "branches": _branches(reader, row["id"])} for row in projects

@@ -16,7 +16,7 @@ from compounded.store.model import layout
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import Tier
-from compounded.store.service import browsing, history, notes, recalling, skills, taking_back
+from compounded.store.service import browsing, history, notes, recalling, rules, skills, taking_back
 from compounded.store.service.workspace import Reader
 
 _MOST = 300
@@ -116,6 +116,22 @@ def _skills(app: App, _: str) -> list[Item]:
     ]
 
 
+def _rules(app: App, _: str) -> list[Item]:
+    def item(row: Json) -> Item:
+        def change(label: str, news: Json) -> Action:
+            return Action(label, partial(app.write, rules.change, row["name"], news, None, row["scope"] == "global"))
+
+        record = f"Fired {row['fired']}, heeded {row['heeded']}, overridden {row['overridden']}."
+        detail = row["problem"] or f"{row['text']}\n\nIt applies {row['trigger']}.\n{record}"
+        actions = _edit(partial(editing.edit_stored, app, row["path"]))
+        if row["review"]:
+            actions["a"] = change("approve", {"review": False})
+        level = "broken" if row["problem"] else "in review" if row["review"] else row["level"]
+        return Item(f"{level:12}{row['name']}", partial(str, detail), actions)
+
+    return [item(row) for row in app.read(rules.listing)]
+
+
 def _history(app: App, _: str) -> list[Item]:
     def detail(entry: Json) -> str:
         return "\n".join(
@@ -140,4 +156,5 @@ TABS: dict[str, Callable[[App, str], list[Item]]] = {
     "Notes": _notes,
     "Skills": _skills,
     "History": _history,
+    "Rules": _rules,
 }

@@ -34,6 +34,7 @@ GROUPS = {
         "reject",
         "remove",
     ),
+    "rule": ("list", "add", "show", "edit", "delete", "level", "approve", "test", "pause"),
     "project": ("list", "link", "forget"),
     "branch": ("list", "adopt"),
     "conflicts": ("list", "restore", "dismiss"),

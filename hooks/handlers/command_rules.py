@@ -26,16 +26,18 @@ APPROVED = {
     *(f"{kind} add" for kind in KINDS if "add" in command_line.GROUPS[kind]),
     *("pattern resolve", "pattern search", "knowledge get"),
     *("task add-bulk", "task start", "task complete", "task reopen", "task export"),
+    *("rule list", "rule show", "rule test"),
     *("session start", "session end", "summary generate", "summary view"),
 }
 # These change a record or write a file in the project, so the host's own permissions decide.
 PERMITTED = {"report", "handoff", *(f"{kind} edit" for kind in KINDS if kind != "session")}
+# The host's dialog shows these to the person for a yes.
+ASKED = {f"rule {verb}" for verb in ("add", "edit", "delete", "level", "approve", "pause")}
 _OVERRIDES = re.compile(r"--(?:force|yes|allow-secret|approve|config)(?:=.*)?|-[qvh]*[fyc]\S*")
 _WRAPPERS = {
     *("env", "sudo", "command", "exec", "time", "nohup", "nice", "timeout", "xargs", "watch", "setsid", "stdbuf"),
     *("uv", "uvx", "pipx", "poetry", "if", "then", "else", "elif", "do", "while", "until", "!", "{"),
 }
-_SHELLS = ("sh", "bash", "zsh", "dash", "eval")
 _WRITERS = ("rm", "mv", "tee", "touch", "chmod", "truncate", "ln", "mkdir")
 _GIT_WRITES = {
     *("add", "mv", "rm", "restore", "clean", "checkout"),
@@ -92,18 +94,10 @@ def _objection(arguments: list[str], topics: Callable[[], bool]) -> str | None:
     name = _name(invocation)
     if name == "memory write" and not topics():
         return "memory.auto is off, so the agent does not write topics. The person can switch it on."
-    if name not in APPROVED | PERMITTED:
+    if name not in APPROVED | PERMITTED | ASKED:
         return f"`compounded {name}` is for the person to run. Ask them to type it."
     flag = next((word for word in arguments if _OVERRIDES.fullmatch(word)), None)
     return flag and f"{flag} overrides a check, which only the person may do."
-
-
-def _scripts(command: shell.Command) -> list[str]:
-    """What a command hands to another shell."""
-    if not any(os.path.basename(word) in _SHELLS for word in command.words[:3]):
-        return []
-    fed = [one.target for one in command.redirections if "<<" in one.operator]
-    return [" ".join(command.words[1:]), *fed] if command.words[0] == "eval" else [*command.words[1:], *fed]
 
 
 def _refusal(line: shell.Line, protected: list[str], topics: Callable[[], bool], depth: int = 0) -> str | None:
@@ -116,10 +110,18 @@ def _refusal(line: shell.Line, protected: list[str], topics: Callable[[], bool],
         arguments = _our_arguments(command.words)
         if reason := arguments is not None and _objection(arguments, topics):
             return reason
-        for script in _scripts(command) if depth < 3 else []:
+        for script in shell.scripts(command) if depth < 3 else []:
             if reason := _refusal(shell.read(script), protected, topics, depth + 1):
                 return reason
     return None
+
+
+def _asked(line: shell.Line, depth: int = 0) -> list[list[str]]:
+    """The arguments of each call in the line that changes a rule."""
+    calls = [found for command in line.commands if (found := _our_arguments(command.words))]
+    scripts = (script for command in line.commands if depth < 3 for script in shell.scripts(command))
+    nested = [call for script in scripts for call in _asked(shell.read(script), depth + 1)]
+    return [call for call in calls if _name(command_line.read(call)) in ASKED] + nested
 
 
 def _is_one_plain_call(line: shell.Line) -> bool:
@@ -136,4 +138,7 @@ def judge(command: str, protected: list[str], topics: Callable[[], bool] = lambd
     line = shell.read(command)
     if reason := _refusal(line, protected, topics):
         return Reply(decision="deny", reason=reason)
+    if asked := _asked(line):
+        shown = (" ".join(f"“{word}”" if " " in word else word for word in call) for call in asked)
+        return Reply(decision="ask", reason=f"This changes the rules that the agent is held to: {'; '.join(shown)}")
     return Reply(decision="allow", reason="It reads or records memory.") if _is_one_plain_call(line) else Reply()

@@ -68,12 +68,11 @@ def before_skill(hook: Hook) -> Reply:
     return Reply(decision="ask", reason=f"Apply the learned skill {name}? It is {skill.tier} ({record}).")
 
 
-def after_tool(hook: Hook) -> Reply:
-    if hook.event.call.action == "skill" and (name := hook.host.skills.learned_name(hook.writer, hook.event)):
+def after_skill(hook: Hook) -> None:
+    if name := hook.host.skills.learned_name(hook.writer, hook.event):
         with hook.state() as state:
             if version := hook.host.skills.loaded_version(state, name):
                 uses.opened(hook, state, name, version)
-    return Reply()
 
 
 def typed(hook: Hook) -> Reply:

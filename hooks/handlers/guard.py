@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.handlers import command_rules
 from compounded.hooks.protocol import Reply
 from compounded.store.base import files
 from compounded.store.service import conversation
@@ -30,6 +29,8 @@ def _read(hook: Hook, path: str) -> Reply:
 def before_tool(hook: Hook) -> Reply:
     call, protected = hook.event.call, [hook.writer.store.root, hook.host.plugin_folder()]
     if call.action == "shell":
+        from compounded.hooks.handlers import command_rules
+
         return command_rules.judge(call.subject, protected, lambda: hook.writer.settings.memory_auto)
     path = os.path.join(hook.event.folder, os.path.expanduser(call.subject))
     if call.action == "read":

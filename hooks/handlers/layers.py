@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from compounded.hooks.handlers import instructions
 from compounded.store.base import text
 from compounded.store.model import framing
-from compounded.store.service import starting
+from compounded.store.service import conversation, starting
 from compounded.store.service.workspace import Reader
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
 
 BUDGET = 8600
+_RULES = 2400
 _BRIEF = 3200
 _SMALLEST_BRIEF = 1000
 
@@ -26,6 +27,25 @@ def preferences(reader: Reader) -> Layer:
     content = reader.preferences().injected()
     heading = "The person's preferences, from their USER.md. Add to them with `compounded user add`."
     return Layer("USER.md", framing.block("user", f"{heading}\n\n{content}") if content else "")
+
+
+def rules(reader: Reader) -> Layer:
+    """Briefly, so that most never need to fire. One that cannot work is named to the person."""
+    if not conversation.has_rules(reader):
+        return Layer("Rules", "")
+    from compounded.store.model import rule
+    from compounded.store.service import enforcing
+
+    loaded = enforcing.here(reader)
+    for cause in loaded.broken.values():
+        reader.tell(f"{cause} It does not hold until it is mended.")
+    held = sorted((one for one in loaded.rules if not one.review), key=lambda one: -rule.LEVELS.index(one.level))
+    width = max(_RULES // max(len(held), 1), 100)
+    lines = [text.one_line(f"- {text.one_line(one.text, 300)} ({rule.trigger(one)})", width) for one in held]
+    shown = lines[: _RULES // 100]
+    more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] * (len(lines) > len(shown))
+    content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])
+    return Layer("Rules", framing.block("rules", content) if held else "")
 
 
 def project_brief(reader: Reader, room: int) -> Layer:

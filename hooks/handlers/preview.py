@@ -20,7 +20,8 @@ def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
     """For a session that has seen nothing yet, and whose first prompt is `typed`."""
     reader.refresh()
     folder = os.environ.get("CLAUDE_MEMORY_PROJECT") or os.getcwd()
-    found = [layers.preferences(reader)]
+    rules = layers.rules(reader)
+    found = [layers.preferences(reader), *[rules] * bool(rules.text)]
     found.append(layers.project_brief(reader, layers.room_after(found)))
     found += layers.instruction_files(reader, host, folder, layers.room_after(found))
     if typed and reader.settings.memory_auto:

@@ -23,6 +23,7 @@ COMMANDS = {
     "unpin": ("Let a skill move again", "NAME"),
     "verify": ("Have a proposal verified in the background", "NAME"),
     "correct": ("Record that a skill went wrong, by default the last one loaded", "[NAME]"),
+    "rule": ("List the rules, or pause, test or change one", "[pause [NAME] | level NAME LEVEL | test NAME]"),
     "log": ("Show the history of memory", "[TARGET]"),
     "diff": ("Show what a commit changed", "[REV]"),
     "undo": ("Take back a commit", "[REV]"),

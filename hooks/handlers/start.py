@@ -64,6 +64,8 @@ def session_start(hook: Hook) -> Reply:
     with hook.optional():
         usable = _is_usable(hook.writer)
         found.append(layers.preferences(hook.writer))
+        with hook.optional():
+            found.append(layers.rules(hook.writer))
         if usable:
             _open_session(hook, found)
     with hook.optional():
@@ -73,5 +75,7 @@ def session_start(hook: Hook) -> Reply:
 
 def subagent_start(hook: Hook) -> Reply:
     found = [layers.preferences(hook.writer)]
+    with hook.optional():
+        found.append(layers.rules(hook.writer))
     found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
     return Reply(layers.joined(found))

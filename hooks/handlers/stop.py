@@ -1,4 +1,4 @@
-"""The end of a turn, and of a session. Neither sends the model anything, which would force another call."""
+"""The end of a turn, and of a session. Only a rule sends the model anything here, which forces another call."""
 
 from __future__ import annotations
 
@@ -32,6 +32,12 @@ def _note_scheduled(hook: Hook, state: SessionState, turn: Turn) -> None:
 
 def turn_stopped(hook: Hook) -> Reply:
     path = hook.event.transcript
+    if conversation.has_rules(hook.writer):
+        from compounded.hooks.handlers import enforcement
+
+        with hook.optional():
+            if (held := enforcement.at_stop(hook)).decision:
+                return held
     with hook.state() as state:
         uses.review_turn(hook, state, is_over=True)
         state.pop("turn_began", None)
@@ -51,6 +57,7 @@ def session_end(hook: Hook) -> Reply:
     """A host allows little time here. Everything is spooled first, so being cut short loses nothing."""
     writer = hook.writer
     with hook.state() as state:
+        conversation.spool_firings(writer, state)
         if hook.event.left_on_purpose:  # Otherwise its uses stay open until it is resumed.
             uses.review_turn(hook, state, is_over=False)
             uses.record(writer, state.pop("uses", []), "clean", "the person left the session without a complaint")

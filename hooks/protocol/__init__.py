@@ -11,6 +11,8 @@ class ToolCall(NamedTuple):
     action: Action = "other"
     subject: str = ""  # The command line, the file's path, the skill's name as it was spelled, or the prompt scheduled.
     id: str = ""
+    tool: str = ""  # The host's name for it.
+    text: str = ""  # The lines that an edit adds, or the arguments of a tool that is no shell.
 
 
 class Turn(NamedTuple):
@@ -34,11 +36,13 @@ class Event(NamedTuple):
     call: ToolCall = ToolCall()
     scheduled: tuple[str, ...] = ()  # At a stop: prompts that the host will send by itself.
     left_on_purpose: bool = False  # At an end: the person closed the session, and it did not merely run out.
+    failed: bool = False  # After a tool.
+    stopped_before: bool = False  # At a stop: a hook has already held one in this turn.
 
 
 class Reply(NamedTuple):
     context: str = ""  # For the model.
-    decision: Decision | None = None  # On a tool call or a typed skill. None leaves it to the host.
+    decision: Decision | None = None  # On a tool call, a typed skill or a stop. None leaves it to the host.
     reason: str = ""
     answer: str = ""  # To a command, for the person alone.
 

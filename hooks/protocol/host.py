@@ -1,9 +1,9 @@
 """What an adapter must offer. Hooks need these only as types, and do not import them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
-from compounded.hooks.protocol import Abilities, Event, Reply, Shell, Turn
+from compounded.hooks.protocol import Abilities, Action, Event, Reply, Shell, ToolCall, Turn
 from compounded.store.base.files import Json
 from compounded.store.model.session_state import SessionState
 from compounded.store.model.skill_row import SkillRow
@@ -29,6 +29,24 @@ class ModelReply(NamedTuple):
     failure: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+
+
+class Step(NamedTuple):
+    """One thing that happened in a session: a tool call or, without one, the agent's stop."""
+
+    call: ToolCall | None
+    folder: str
+    failed: bool
+
+
+class Past(Protocol):
+    """Whole sessions, for replaying rules."""
+
+    def sessions(self, project: str, folder: str = "") -> list[str]:
+        """The transcripts of a project, or those in a folder. Newest first."""
+
+    def steps(self, path: str, only: Collection[Action] = ()) -> list[Step]:
+        """In order, with those of its subagents. With `only`, stops and other calls may be left out."""
 
 
 class Transcripts(Protocol):
@@ -137,6 +155,9 @@ class Host(Protocol):
 
     @property
     def transcripts(self) -> Transcripts: ...
+
+    @property
+    def past(self) -> Past: ...
 
     @property
     def skills(self) -> Skills: ...

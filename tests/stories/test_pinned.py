@@ -172,6 +172,15 @@ def _exchange(run, other):
         run(command)
 
 
+def _rules(run):
+    run("rule", "add", "no-rm", "Keep files", "--command", "rm")
+    for verb, *more in (("level", "ask"), ("edit", "--text", "Keep them"), ("approve",), ("show",), ("test",)):
+        run("rule", verb, "no-rm", *more)
+    run("rule", "list")
+    run("rule", "pause", "--session", "one")
+    run("rule", "delete", "no-rm")
+
+
 def _every_command():
     context = click.Context(main.root)
     for name in [*main.root.list_commands(context), "prompt", "debug"]:
@@ -183,6 +192,7 @@ def test_every_command_answers_as_it_did(story, other):
     for part in (_preferences_and_topics, _records, _skills, _projects_and_history):
         part(story)
     _exchange(story, other)
+    _rules(story)
     story.compare("commands.json")
     unpinned = {
         name for name in _every_command() if not any(f"{label} ".startswith(f"{name} ") for label in story.answers)

@@ -10,7 +10,7 @@ from compounded.hooks.protocol import Abilities, Shell
 from compounded.store.base import system
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Host, Model, Native, Setup, Skills, Transcripts
+    from compounded.hooks.protocol.host import Host, Model, Native, Past, Setup, Skills, Transcripts
     from compounded.store.service.workspace import Reader
 
 
@@ -48,6 +48,12 @@ class ClaudeCode:
         from compounded.hooks.hosts.claude_code import transcripts
 
         return transcripts
+
+    @property
+    def past(self) -> Past:
+        from compounded.hooks.hosts.claude_code import past
+
+        return past
 
     @property
     def skills(self) -> Skills:

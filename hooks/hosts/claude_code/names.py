@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from compounded.hooks.protocol import Action, ToolCall
@@ -29,6 +30,27 @@ def text_of(fields: object, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def tools_for(action: Action) -> list[str]:
+    return [name for name, (does, _) in _TOOLS.items() if does == action]
+
+
+def _added(arguments: object) -> str:
+    edits = arguments.get("edits") if isinstance(arguments, dict) else None
+    if isinstance(edits, list):
+        return "\n".join(map(_added, edits))
+    new = text_of(arguments, "new_string") or text_of(arguments, "content") or text_of(arguments, "new_source")
+    kept = set(text_of(arguments, "old_string").splitlines())
+    return "\n".join(line for line in new.splitlines() if line not in kept) if kept else new
+
+
 def tool_call(tool: str, arguments: object, key: str) -> ToolCall:
     action, subjects = _TOOLS.get(tool, ("other", ()))
-    return ToolCall(action, next(filter(None, (text_of(arguments, name) for name in subjects)), ""), key)
+    subject = next(filter(None, (text_of(arguments, name) for name in subjects)), "")
+    text = (
+        _added(arguments)
+        if action == "edit"
+        else ""
+        if action == "shell"
+        else json.dumps(arguments, ensure_ascii=False)
+    )
+    return ToolCall(action, subject, key, tool, text)

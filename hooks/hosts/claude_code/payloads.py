@@ -22,6 +22,7 @@ _MOMENTS: dict[str, Moment] = {
     "UserPromptExpansion": "command",
     "PreToolUse": "before tool",
     "PostToolUse": "after tool",
+    "PostToolUseFailure": "after tool",
     "Stop": "stop",
     "SessionEnd": "end",
 }
@@ -65,6 +66,8 @@ def read(name: str, payload: Json) -> Event | None:
         call=tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), text_of(payload, "tool_use_id")),
         scheduled=tuple(text_of(cron, "prompt") for cron in crons) if isinstance(crons, list) else (),
         left_on_purpose=text_of(payload, "reason") in _LEFT_ON_PURPOSE,
+        failed=name == "PostToolUseFailure",
+        stopped_before=payload.get("stop_hook_active") is True,
     )
     if event.moment == "prompt":
         return _prompt(event, payload)
@@ -74,11 +77,11 @@ def read(name: str, payload: Json) -> Event | None:
 def _output(event: Event, reply: Reply) -> Json:
     if reply.answer:
         return {"continue": False, "stopReason": reply.answer}
-    if event.moment == "typed skill":
+    if event.moment in ("typed skill", "stop"):
         return {"decision": "block", "reason": reply.reason} if reply.decision == "deny" else {}
     specific: Json = {"additionalContext": reply.context} if reply.context else {}
     if reply.decision:
-        specific |= {"permissionDecision": reply.decision, "permissionDecisionReason": reply.reason[:2000]}
+        specific |= {"permissionDecision": reply.decision, "permissionDecisionReason": reply.reason[:8000]}
     if event.moment == "start":
         specific["reloadSkills"] = True
     return {"hookSpecificOutput": {"hookEventName": event.name, **specific}} if specific else {}

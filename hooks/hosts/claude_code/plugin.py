@@ -14,45 +14,29 @@ if TYPE_CHECKING:
     from compounded.store.base.files import Json
 
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
-BUNDLED = ("authoring", "remember")
+BUNDLED = ("authoring", "remember", "rules")
 _ASSETS = os.path.join(os.path.dirname(__file__), "assets")
 # Python exits 2 for a missing script, and the host takes 2 as "block this prompt". So the script is run from -c.
 _BOOT = "import os,sys;os.path.exists(sys.argv[1]) and exec(open(sys.argv[1],'rb').read())"
 
 
-def _hook(event: str, timeout: int = 20, only: str = "") -> Json:
+def _hook(event: str, timeout: int = 20) -> list[Json]:
     arguments = ["-I", "-S", "-Xutf8", "-c", _BOOT, "${CLAUDE_PLUGIN_ROOT}/hooks/launch.py", event]
-    hook = {"type": "command", "command": sys.executable, "args": arguments, "timeout": timeout}
-    return {**hook, "if": only} if only else hook
+    return [{"type": "command", "command": sys.executable, "args": arguments, "timeout": timeout}]
 
 
-def _on_paths(tool: str, roots: list[str]) -> Json:
-    """Start for this tool only where its path is ours. Letters that a pattern would misread become wildcards."""
-    places = {place for root in roots for place in (root, os.path.realpath(root))}
-    patterns = (
-        "".join(letter if letter.isalnum() or letter in "/._-" else "*" for letter in place) for place in places
-    )
-    return {
-        "matcher": tool,
-        "hooks": [_hook("PreToolUse", only=f"{tool}(/{pattern}/**)") for pattern in sorted(patterns)],
-    }
-
-
-def hooks(store: str) -> Json:
+def hooks() -> Json:
+    """The host reads this only at its start, so a filter that depends on the rules is in the launcher."""
     plain = ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop", "SessionEnd")
-    roots = [store, plugin_root()]
+    acting = "|".join(("Skill", "Bash", *EDITORS, "WebFetch", "WebSearch", "Agent", "mcp__.*"))
     return {
-        **{event: [{"hooks": [_hook(event)]}] for event in plain},
-        "UserPromptExpansion": [{"hooks": [_hook("UserPromptExpansion", 300)]}],
-        "PreToolUse": [
-            {"matcher": "Skill", "hooks": [_hook("PreToolUse", 60)]},
-            {
-                "matcher": "Bash",
-                "hooks": [_hook("PreToolUse", only=f"Bash(*{name}*)") for name in ("compounded", "cmem")],
-            },
-            *(_on_paths(tool, roots) for tool in (*EDITORS, "Read")),
-        ],
-        "PostToolUse": [{"matcher": "Skill", "hooks": [_hook("PostToolUse")]}],
+        **{event: [{"hooks": _hook(event)}] for event in plain},
+        "UserPromptExpansion": [{"hooks": _hook("UserPromptExpansion", 300)}],
+        "PreToolUse": [{"matcher": "*", "hooks": _hook("PreToolUse", 60)}],
+        **{
+            event: [{"matcher": f"^(?:{acting})$", "hooks": _hook(event)}]
+            for event in ("PostToolUse", "PostToolUseFailure")
+        },
     }
 
 
@@ -72,12 +56,14 @@ def contents(store: str) -> dict[str, bytes]:
     launcher = asset("launch.py.txt").replace(b"PACKAGE_FOLDERS", ascii(system.package_folders()).encode())
     # A store in an unusual place is found by a client that was started without the variable.
     place = {} if store == system.usual_store() else {"COMPOUNDED_HOME": store}
-    launcher = launcher.replace(b"DEFAULT_ENVIRONMENT", ascii(place).encode())
+    launcher = launcher.replace(b"DEFAULT_ENVIRONMENT", ascii(place).encode()).replace(
+        b"USUAL_STORE", ascii(store).encode()
+    )
     exports = "".join(f'[ -n "${name}" ] || export {name}={shlex.quote(value)}\n' for name, value in place.items())
     program = f'#!/bin/sh\n{exports}exec {shlex.join(system.python_command("compounded.cli.main"))} "$@"\n'
     made = {
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
-        "compounded/hooks/hooks.json": files.pretty({"hooks": hooks(store)}),
+        "compounded/hooks/hooks.json": files.pretty({"hooks": hooks()}),
         "compounded/hooks/launch.py": launcher,
         "compounded/bin/compounded": os.fsencode(program),
         **{f"compounded/skills/{name}/SKILL.md": asset(f"{name}.md") for name in BUNDLED},

@@ -8,6 +8,7 @@ from support.machine import TOKEN, skill_text
 
 def test_the_official_client_lists_and_calls_every_mcp_tool(me):
     key = me.json("task", "add", "existing")["id"]
+    me.ok("rule", "add", "no-rm", "Keep files", "--command", "rm")
     calls = {
         "write_memory": ({"name": "tax", "content": "Round per night", "description": "Occupancy tax rounding"}, "tax"),
         "read_memory": ({"name": "tax"}, "Round per night"),
@@ -18,6 +19,7 @@ def test_the_official_client_lists_and_calls_every_mcp_tool(me):
         "add_pattern": ({"pattern": "flaky", "description": "at midnight"}, "frequency"),
         "add_knowledge": ({"key": "port", "value": "007"}, '"007"'),
         "update_record": ({"kind": "task", "id": key, "fields": {"status": "completed"}}, "completedAt"),
+        "list_rules": ({}, "Keep files"),
         "list_records": ({"kind": "task"}, "new"),
         "propose_skill": ({"content": skill_text("deploy"), "hint": "a deploy"}, '"proposed"'),
     }

@@ -1,0 +1,93 @@
+"""Reading whole transcripts, of this client's version or an older one. Anything unexpected is skipped."""
+
+import glob
+import json
+import os
+import re
+from collections.abc import Collection, Iterator
+
+from compounded.hooks.hosts.claude_code import native, transcripts
+from compounded.hooks.hosts.claude_code.names import text_of, tool_call, tools_for
+from compounded.hooks.protocol import Action
+from compounded.hooks.protocol.host import Step
+from compounded.store.base import files
+from compounded.store.base.files import Json
+
+_DECODER = json.JSONDecoder()
+_ERROR = rb'"is_error": ?true'
+_ANY_STEP = rb'"tool_use"|"role": ?"user"(?!, ?"content": ?\[\{"(?:tool_use_id|type": ?"tool_result))'
+_BLOCK = 4 * 1024 * 1024
+
+
+def _began_in(path: str, project: str) -> bool:
+    found = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', files.read_start(path, 256 * 1024))
+    return bool(found and files.is_inside(json.loads(found[1].decode(errors="replace")), project))
+
+
+def sessions(project: str, folder: str = "") -> list[str]:
+    own = folder or os.path.dirname(native.memory_folder(project))
+    found = glob.glob(f"{glob.escape(own)}/**/*.jsonl", recursive=True)
+    if not folder:  # A subfolder or a worktree has a folder of its own, and so has a project with a longer name.
+        found += [path for path in glob.glob(f"{glob.escape(own)}-*/*.jsonl") if _began_in(path, project)]
+    return sorted((path for path in found if "/subagents/" not in path[len(own) :]), key=os.path.getmtime, reverse=True)
+
+
+def _rows(line: bytes) -> Iterator[Json]:
+    """Two can share a line. In older versions a subagent's row lies inside one that reports progress."""
+    rest = line.decode(errors="replace").lstrip("\ufeff \0")
+    while rest:
+        try:
+            row, end = _DECODER.raw_decode(rest)
+        except (ValueError, RecursionError):
+            return
+        rest = rest[end:].lstrip()
+        if isinstance(row, dict):
+            inner = row["data"].get("message") if isinstance(row.get("data"), dict) else None
+            yield {**row, **inner, "isSidechain": True} if isinstance(inner, dict) else row
+
+
+def _is_prompt(row: Json) -> bool:
+    if row.get("type") != "user" or any(map(row.get, ("isMeta", "isSidechain", "isCompactSummary"))):
+        return False
+    return any(block.get("type") == "text" for block in transcripts.blocks(row))
+
+
+def _lines(path: str, patterns: list[bytes]) -> Iterator[bytes]:
+    """Those in which one of the patterns occurs. Most of a transcript is the output of tools, which is skipped."""
+    with open(path, "rb") as file:
+        while data := file.read(_BLOCK) + file.readline():
+            found = (match.start() for pattern in patterns for match in re.finditer(pattern, data))
+            for start in sorted({data.rfind(b"\n", 0, at) + 1 for at in found}):
+                yield data[start : end if (end := data.find(b"\n", start)) >= 0 else None]
+
+
+def _events(path: str, patterns: list[bytes], failed: set[str]) -> Iterator[tuple[str, str, Json]]:
+    """Each call and prompt with a time that never goes back, and its folder."""
+    latest = ""
+    for row in (row for line in _lines(path, patterns) for row in _rows(line)):
+        latest, blocks = max(latest, text_of(row, "timestamp")), transcripts.blocks(row)
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                yield latest, text_of(row, "cwd"), block
+            elif block.get("is_error"):
+                failed.add(text_of(block, "tool_use_id"))
+        if _is_prompt(row):
+            yield latest, "", {"stopped": not any(text_of(one, "text").startswith("[Request inter") for one in blocks)}
+
+
+def steps(path: str, only: Collection[Action] = ()) -> list[Step]:
+    names = "|".join(name for action in only for name in tools_for(action))
+    patterns = [_ERROR, rb'"name": ?"(?:%s)"' % names.encode() if only else _ANY_STEP]
+    failed: set[str] = set()
+    parts = [path, *glob.glob(f"{glob.escape(path.removesuffix('.jsonl'))}/subagents/*.jsonl")]
+    events = sorted((event for part in parts for event in _events(part, patterns, failed)), key=lambda event: event[0])
+    found, seen, is_working = list[Step](), set[str](), False
+    for _, folder, block in [*events, ("", "", {"stopped": True})]:
+        if "stopped" in block:
+            found += [Step(None, "", False)] * (is_working and block["stopped"])
+            is_working = False
+        elif (key := text_of(block, "id")) not in seen:
+            seen.add(key)
+            found.append(Step(tool_call(text_of(block, "name"), block.get("input"), key), folder, key in failed))
+            is_working = True
+    return found

@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from support.machine import TOOLS, write
+from support.mock_api import call, say
+from support.rules import LINT_FIRST
+
+COMMIT = "git -c user.name=A -c user.email=a@example.com commit --allow-empty -m {}"
+
+
+def allow_tools(host):
+    settings = host.config / "settings.json"
+    write(settings, {**json.loads(settings.read_text()), "permissions": {"allow": ["Bash", "Write"]}})
+
+
+@pytest.mark.parametrize("in_subagent", [False, True])
+def test_a_commit_is_refused_until_the_lint_has_passed(host, in_subagent):
+    host.repository()
+    write(host.cwd / "make", '#!/bin/sh\n[ "$2" != FAIL=1 ]\n', 0o755)
+    allow_tools(host)
+    host.ok("rule", "add", *LINT_FIRST, "--level", "block")
+    edit = [call("Write", file_path=str(host.cwd / f"{number}.py"), content="x") for number in range(2)]
+    lint, failing = call("Bash", command="./make lint"), call("Bash", command="./make lint FAIL=1")
+    commits = [call("Bash", command=COMMIT.format(f"try{number}")) for number in range(4)]
+    script = [edit[0], commits[0], failing, commits[1], lint, edit[1], commits[2], lint, commits[3], say("done")]
+    agent = call(
+        "Agent", description="work", prompt="SUBTASK", subagent_type="general-purpose", run_in_background=False
+    )
+    host.turn("go", *[agent] * in_subagent, *script, say("done"))
+    assert host.git("log", "--format=%s").split("\n") == ["try3", "Change file.txt"]
+    assert host.api.saw("To meet it, run `make lint`") and host.api.saw("compounded-rules")
+    assert (
+        host.json("rule", "show", "lint-first")["fired"] == len(host.json("rule", "test", "lint-first")["fires"]) == 3
+    )
+
+
+def test_a_stop_is_held_once(host):
+    host.ok("rule", "add", "test-too", "TEST IT TOO", "--stop", "--since-edit", "src/**", "--needs-edit", "tests/**")
+    edit = call("Write", file_path=str(host.cwd / "src/a.py"), content="x")
+    result = host.turn("go", edit, say("first"), say("second"), say("third"), mode="acceptEdits")
+    assert result["result"] == "second" and "Stopping now breaks" in json.dumps(host.api.requests[-1])
+
+
+def test_the_agent_adds_a_rule_through_the_dialog_and_it_asks_from_the_next_call(host, require):
+    require(TOOLS["tmux"], "tmux is not installed")
+    allow_tools(host)
+    with host.terminal() as terminal:
+        adding = "compounded rule add no-folders 'Make no folders' --command mkdir --level ask"
+        host.api.script = [call("Bash", command=adding), call("Bash", command="mkdir made"), say("FINISHED")]
+        terminal.enter("from now on, make no folders")
+        terminal.wait("This changes the rules")
+        assert host.json("rule", "list") == []
+        terminal.enter("")
+        terminal.wait("no-folders: Make no folders")
+        assert not (host.cwd / "made").exists()
+        terminal.enter("")
+        terminal.wait("FINISHED")
+    assert (host.cwd / "made").exists() and host.json("rule", "show", "no-folders")["overridden"] == 1
