@@ -1,0 +1,89 @@
+"""What rules cost, and how true replay is: python benchmarks/rules.py [SESSIONS_FOLDER]
+
+Run it with a Python that has the wheel installed. The folder holds `transcripts.tar.gz` and `commands.json`.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+import scratch
+
+from support.machine import Machine
+from support.rules import Agent
+
+SHAPES = [
+    ("--command", "git push --force*", "--command", "tool{0} deploy"),
+    ("--command", "git commit", "--needs-command", "make lint{0}", "--since-edit", "**/*.c{0}"),
+    ("--edit", "src/**/*.py", "--adds", r"\bcall{0}\("),
+    ("--tool", "mcp__tracker{0}__*", "--unless", "project"),
+    ("--stop", "--since-edit", "lib{0}/**", "--needs-edit", "tests/**"),
+]
+
+
+def cost(folder: Path) -> None:
+    machines = {name: Machine(folder / str(at)) for at, name in enumerate(("No rules", "50 rules", "50, late"))}
+    for name, me in machines.items():
+        me.repository()
+        me.ok("install")
+        me.ok("task", "add", "one")
+        for number in range(0 if name == "No rules" else 50):
+            me.ok("rule", "add", f"rule-{number}", "Mind this", *(word.format(number) for word in SHAPES[number % 5]))
+        me.hook("SessionStart", source="startup")
+        for number in range(1000 if "late" in name else 1):
+            Agent(me).write(f"src/{number}.py")
+            Agent(me).bash(f"git diff {number}")
+        me.settle()
+    runs = {"B": (me, [sys.executable, "-c", "pass"], b"")}
+    for name, me in machines.items():
+        edit = {"file_path": f"{me.cwd}/src/a.py", "content": "x = 1\n" * 200}
+        for tool, arguments in (("Bash", {"command": "cd app && git status | head"}), ("Write", edit)):
+            payload = me.payload("PreToolUse", tool_name=tool, tool_input=arguments)
+            runs[f"{name}, {tool}"] = me, me.hook_command("PreToolUse"), json.dumps(payload).encode()
+    times = {name: [] for name in runs}
+    for _ in range(41):
+        for name, (me, command, stdin) in runs.items():
+            started = time.perf_counter()
+            subprocess.run(command, input=stdin, env=me.env, capture_output=True, check=True)
+            times[name].append(time.perf_counter() - started)
+    unit = statistics.median(times.pop("B"))
+    for name, found in times.items():
+        print(f"{name}: {statistics.median(found) / unit:.2f} B")
+
+
+def replay(folder: Path, data: Path) -> None:
+    me, labels = Machine(folder / "replay"), json.loads((data / "commands.json").read_text())
+    with tarfile.open(data / "transcripts.tar.gz") as archive:
+        archive.extractall(folder / "sessions", filter="data")
+    size = sum(path.stat().st_size for path in (folder / "sessions").rglob("*.jsonl")) / 1e6
+    for number, (pattern, ids) in enumerate(labels["runs"].items()):
+        me.ok("rule", "add", f"rule-{number}", "Mind this", "--command", pattern)
+        started = time.perf_counter()
+        fires = me.json("rule", "test", f"rule-{number}", "--transcripts", folder / "sessions")["fires"]
+        speed = size / (time.perf_counter() - started)
+        ours, theirs = ({*one} - {*labels["unsure"]} for one in ((fire["call"] for fire in fires), ids))
+        missed, more = len(theirs - ours), len(ours - theirs)
+        print(f"{pattern}: {len(theirs)} labelled, {missed} missed, {more} more, {speed:.0f} MB/s")
+    output = json.dumps('a line of "output" from a tool\n' * 600).encode()  # About what was taken out of them.
+    for path in (folder / "sessions").rglob("*.jsonl"):
+        path.write_bytes(path.read_bytes().replace(b'"content": ""', b'"content": ' + output))
+    size = sum(path.stat().st_size for path in (folder / "sessions").rglob("*.jsonl")) / 1e6
+    me.ok("rule", "add", "stop", "Mind this", *(word.format("") for word in SHAPES[4]))
+    for name in ("rule-0", "stop"):
+        started = time.perf_counter()
+        me.ok("rule", "test", name, "--transcripts", folder / "sessions", "--json")
+        print(f"{name}, on {size:.0f} MB with output put back: {size / (time.perf_counter() - started):.0f} MB/s")
+
+
+if __name__ == "__main__":
+    folders = [Path(argument).resolve() for argument in sys.argv[1:]]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as place:
+        scratch.enter(Path(place, "nobody"))
+        for one in folders:
+            replay(Path(place), one)
+        cost(Path(place))
