@@ -16,18 +16,17 @@ _STRICTNESS = (None, "allow", "ask", "deny")
 
 
 def _own_check(hook: Hook) -> Reply:
-    call, store = hook.event.call, os.path.basename(hook.writer.store.root)
+    call, names = hook.event.call, ("compounded", "cmem", "COMPOUNDED", os.path.basename(hook.writer.store.root))
     if call.action == "skill":
         from compounded.hooks.handlers import gate
 
         return gate.before_skill(hook)
-    if call.action == "shell" and not any(
-        name in call.subject.translate(_UNQUOTED) for name in ("compounded", "cmem", store, "COMPOUNDED")
-    ):
-        return Reply()
-    from compounded.hooks.handlers import guard
+    line = call.subject.translate(_UNQUOTED) if call.action == "shell" else ""
+    if call.action in ("read", "edit") or any(name in line for name in names):
+        from compounded.hooks.handlers import guard
 
-    return guard.before_tool(hook)
+        return guard.before_tool(hook)
+    return Reply()
 
 
 def before(hook: Hook) -> Reply:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, cast
 
 from compounded.store.base import clock, files, system
 from compounded.store.base.errors import Refusal
-from compounded.store.repo import spool
 
 if TYPE_CHECKING:
     from compounded.store.model.session_state import Beginning, SessionState, Use
@@ -69,16 +68,22 @@ def forget_seen(reader: Reader) -> None:
 
 
 def spool_use(reader: Reader, use: Use, outcome: str, evidence: str, actor: str = "") -> None:
+    from compounded.store.repo import spool
+
     store = reader.store.acting_as(reader.caller._replace(actor=actor or reader.caller.actor))
     spool.add(store, "use", {**use, "outcome": outcome, "evidence": evidence})
 
 
 def spool_end(reader: Reader, began: Beginning) -> None:
+    from compounded.store.repo import spool
+
     if reader.caller.session and files.names(reader.store.path("projects")):
         spool.add(reader.store, "end-session", {"folder": reader.caller.folder, **began, "active": clock.now()})
 
 
 def spool_firings(reader: Reader, state: SessionState) -> None:
+    from compounded.store.repo import spool
+
     if counts := state.pop("firings", None):
         spool.add(reader.store, "firings", {"rules": counts})
 
@@ -90,6 +95,8 @@ def has_rules(reader: Reader) -> bool:
 
 
 def has_spooled_correction(reader: Reader, skill: str) -> bool:
+    from compounded.store.repo import spool
+
     items = spool.waiting(reader.store).values()
     return any(item.get("skill") == skill and item.get("outcome") == "corrected" for item in items)
 

@@ -56,14 +56,14 @@ def contents(store: str) -> dict[str, bytes]:
     launcher = asset("launch.py.txt").replace(b"PACKAGE_FOLDERS", ascii(system.package_folders()).encode())
     # A store in an unusual place is found by a client that was started without the variable.
     place = {} if store == system.usual_store() else {"COMPOUNDED_HOME": store}
-    launcher = launcher.replace(b"DEFAULT_ENVIRONMENT", ascii(place).encode()).replace(
-        b"USUAL_STORE", ascii(store).encode()
-    )
+    launcher = launcher.replace(b"DEFAULT_ENVIRONMENT", ascii(place).encode())
     exports = "".join(f'[ -n "${name}" ] || export {name}={shlex.quote(value)}\n' for name, value in place.items())
     program = f'#!/bin/sh\n{exports}exec {shlex.join(system.python_command("compounded.cli.main"))} "$@"\n'
     made = {
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
         "compounded/hooks/hooks.json": files.pretty({"hooks": hooks()}),
+        "compounded/hooks/filter.py": asset("filter.py.txt").replace(b"USUAL_STORE", ascii(store).encode()),
+        "compounded/hooks/fallback.py": asset("fallback.py.txt"),
         "compounded/hooks/launch.py": launcher,
         "compounded/bin/compounded": os.fsencode(program),
         **{f"compounded/skills/{name}/SKILL.md": asset(f"{name}.md") for name in BUNDLED},
