@@ -92,7 +92,7 @@ def _imported(app: App, summary: Json) -> None:
 @_types
 @click.option("--global", "everywhere", is_flag=True, help="Copy topic files for all projects.")
 def import_path(app: App, source: str, path: str, review: bool, mode: str, types: str, everywhere: bool) -> None:
-    """Merge a bundle, or bring in cmem's, upstream's or AutoMemory's data."""
+    """Merge a bundle, or bring in notes or another tool's data."""
 
     def work(consent: bool) -> Json:
         return app.write(

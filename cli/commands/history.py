@@ -101,7 +101,7 @@ def show(app: App, revision: str | None, when: str | None) -> None:
 @kit.command("why")
 @click.argument("words", nargs=-1, required=True, metavar="TARGET", shell_complete=kit.completing("skill"))
 def why(app: App, words: tuple[str, ...]) -> None:
-    """Trace a skill, a record, a topic or a line of USER.md to its source.
+    """Trace a skill, a rule, a record, a topic or a line of USER.md to its source.
 
     Name a line by some of its words, or as USER.md:3.
     """

@@ -14,7 +14,7 @@ from compounded.store.repo import tombstones
 from compounded.store.repo.trees import Blob
 
 _FILE = r"hookify\.(.+?)(?:\.local)?\.md"
-_OPERATORS = {"contains": "{}", "not_contains": "{}", "equals": "^{}$", "starts_with": "^{}", "ends_with": "{}$"}
+_OPERATORS = {"contains": "{}", "not_contains": "{}", "equals": r"\A{}\Z", "starts_with": r"\A{}", "ends_with": r"{}\Z"}
 _PLACES = {"command": "matches", "file_path": "matches", "new_text": "adds", "new_string": "adds", "content": "adds"}
 
 
@@ -52,7 +52,9 @@ def _lookahead(condition: dict[str, str]) -> str:
         if operator == "regex_match"
         else _OPERATORS[operator].format(re.escape(pattern))
     )
-    before = ".*?" if condition["field"] == "file_path" else r"[\s\S]*?"
+    before, wanted = (
+        (".*?", re.sub(r"\\Z$", "$", wanted)) if condition["field"] == "file_path" else (r"[\s\S]*?", wanted)
+    )
     return f"(?{'!' if operator == 'not_contains' else '='}{before}{wanted})"
 
 
@@ -73,6 +75,8 @@ def _converted(path: str) -> Rule:
         raise Refusal(f"A rule cannot look at {', '.join(sorted(subjects - _PLACES.keys())) or 'text'} on {event}.")
     if event != "stop" and (not subjects or ("command" in subjects and len(subjects) > 1)):
         raise Refusal("It has no conditions that one call could meet.")
+    if event != "stop" and "command" not in subjects and tools and not {"Edit", "Write"} <= {*tools}:
+        raise Refusal("A rule on files holds for every way of editing them.")
     fields: Json = {"level": "block" if theirs.get("action") == "block" else "remind"}
     fields |= (
         {"stop": True}
@@ -108,10 +112,12 @@ def bring(writer: RecordWriter, paths: list[str], everywhere: bool, replace: boo
             path, data = root + rule.path, rule_format.render(rule)
             if path in taken or (not replace and tree.read(path) not in (None, data)):
                 raise Refusal(f"There is another rule called {rule.name}.")
+            if not replace and tree.get(tombstones.path_for(path)):
+                raise Refusal("You deleted that rule. --mode replace brings it back.")
         except Refusal as refusal:
             store.tell(f"{os.path.basename(source)} was not imported. {refusal.cause}")
             continue
-        if tree.read(path) != data and (replace or not tree.get(tombstones.path_for(path))):
+        if tree.read(path) != data:
             taken[path] = data
     if taken:
         writer.changes |= {path: Blob.of(data) for path, data in taken.items()}

@@ -13,7 +13,7 @@ _WRAPPERS = {
     **{
         "xargs": "-I -n -P -L -d -a -s",
         "npx": "-p --package",
-        "uv run": "--with --python -p --project --extra --group",
+        "uv run": "--with --python -p --project --directory --extra --group",
     },
     **dict.fromkeys(("poetry run", "pipx run", "pipenv run", "bundle exec", "pnpm exec", "npm exec", "mise exec"), ""),
 }
@@ -30,6 +30,8 @@ def _unwrapped(words: list[str]) -> list[str]:
     program = words[0].rpartition("/")[2]
     if program.startswith("python") and words[1:2] == ["-m"]:
         return words[2:]
+    if program == "find" and "-exec" in words:
+        return words[words.index("-exec") + 1 :]
     name = program if program in _WRAPPERS else " ".join([program, *words[1:2]])
     if name not in _WRAPPERS or (name == "command" and words[1:2] in (["-v"], ["-V"])):
         return []

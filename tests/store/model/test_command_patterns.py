@@ -23,6 +23,7 @@ from compounded.store.model import command_patterns, shell, wildcards
         ("git push -f", "git push -uf origin", True),
         ("git push -f", "git push --follow-tags; rm -f x", False),
         ("rm -rf", "rm -f -r x", True),
+        ("rm -rf", "find . -name x -exec rm -rf {} +", True),
         ("rm -rf", "rm -f -- -r", False),
         ("make lint", "make -C app format lint 2>&1 | tail", True),
         ("mise run lint", "mise run lint:go", False),

@@ -1,6 +1,7 @@
 import pytest
 
 from compounded.store.api import Memory
+from support.history import holds
 from support.machine import write
 from support.rules import LINT_FIRST, Agent
 
@@ -65,3 +66,10 @@ def test_someone_elses_rule_waits_for_review_and_weakens_none(pair):
     other.ok("rule", "approve", "no-rm")
     assert "differs" not in other.run("import", me.home / "share.bundle").err.replace("no-mv differs", "")
     assert Agent(other).bash("rm x") == "deny"
+
+
+def test_a_rule_can_be_purged(me):
+    me.ok("rule", "add", "hush", "Never mention Otterpass", "--stop")
+    assert "Otterpass" in Agent(me).stop()
+    me.ok("purge", "hush", "--yes")
+    assert holds(me, "Otterpass") == [] and not Agent(me).stop()
