@@ -1,8 +1,9 @@
 """What the hooks keep about a host's session from one event to the next."""
 
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
-from compounded.store.model.rule import Progress
+if TYPE_CHECKING:
+    from compounded.store.model.rule import Progress
 
 
 class _Use(TypedDict):
@@ -42,7 +43,7 @@ class SessionState(TypedDict, total=False):
     turn_began: str
     verify: dict[str, str]  # The proposals that this turn's task can test, with their versions.
     substantial: bool
-    progress: dict[str, Progress]  # Of each rule that looks back, by its path and what it looks for.
+    progress: dict[str, "Progress"]  # Of each rule that looks back, by its path and what it looks for.
     reminded: list[str]  # Checksums of the calls that a rule has held back once.
     asked: dict[str, list[str]]  # The rules behind each call that waits for the person.
     stops_held: dict[str, bool]  # The rules that have held a stop in this turn, and whether it then went ahead.
