@@ -32,6 +32,11 @@ def _checksum(*parts: object) -> str:
     return f"{zlib.crc32(repr(parts).encode(errors='replace')):x}"
 
 
+def _identity(call: Call) -> str:
+    """The same before the call and after it, and when it is repeated."""
+    return _checksum(call.tool, call.command, call.path, call.text)
+
+
 def _key(rule: Rule) -> str:
     return _checksum(rule.path, rule.needs_command, rule.needs_edit, rule.since_edit)
 
@@ -112,8 +117,7 @@ def before_tool(hook: Hook) -> Reply:
     judge = _Judge(hook)
     if not (broken := judge.broken()):
         return Reply()
-    call, levels = judge.call, {rule.level for rule in broken}
-    whole = _checksum(call.tool, call.command, call.path, call.text)
+    whole, levels = _identity(judge.call), {rule.level for rule in broken}
     marks = {rule.path: _checksum(rule.path, whole) for rule in broken if rule.level == "remind"}
     with hook.state() as state:
         reminded = state.get("reminded", [])
@@ -135,12 +139,11 @@ def before_tool(hook: Hook) -> Reply:
 
 def after_tool(hook: Hook) -> None:
     judge = _Judge(hook)
-    news, call = {} if hook.event.failed else judge.advanced(), judge.call
+    news = {} if hook.event.failed else judge.advanced()
     if news or judge.state.get("asked"):
         with hook.state() as state:
             state.setdefault("progress", {}).update(news)
-            whole = _checksum(call.tool, call.command, call.path, call.text)
-            _count(state, state.get("asked", {}).pop(whole, []), "overridden")
+            _count(state, state.get("asked", {}).pop(_identity(judge.call), []), "overridden")
 
 
 def at_stop(hook: Hook) -> Reply:

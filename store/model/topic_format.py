@@ -12,9 +12,13 @@ from compounded.store.model.documents import Document
 TYPES = ("user", "feedback", "project", "reference")
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip().removesuffix(".md")).lower()
+
+
 def key(name: str) -> str:
     """Names that differ only in case, or in spaces for hyphens, are one name."""
-    return re.sub(r"[\s-]+", "-", unicodedata.normalize("NFC", name.strip().removesuffix(".md")).lower()).strip("-")
+    return re.sub(r"[\s-]+", "-", _folded(name)).strip("-")
 
 
 def own_file_name(name: str, taken: bool = False) -> str:
@@ -24,7 +28,7 @@ def own_file_name(name: str, taken: bool = False) -> str:
 
 
 def slug(name: str) -> str:
-    return re.sub(r"[^\w.+-]+", "-", unicodedata.normalize("NFC", name.strip().removesuffix(".md")).lower()).strip("-")
+    return re.sub(r"[^\w.+-]+", "-", _folded(name)).strip("-")
 
 
 def file_name(name: str) -> str:
