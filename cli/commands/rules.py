@@ -7,7 +7,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks.handlers import replay
+from compounded.hooks.learning import replay
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json

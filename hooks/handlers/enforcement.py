@@ -7,7 +7,7 @@ import zlib
 from functools import partial
 from typing import TYPE_CHECKING
 
-from compounded.hooks.handlers import replay
+from compounded.hooks.learning import replay
 from compounded.hooks.protocol import Reply
 from compounded.store.base import system
 from compounded.store.model import rule as matching
