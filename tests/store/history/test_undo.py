@@ -1,3 +1,6 @@
+from support.rules import Agent
+
+
 def test_undoing_an_old_commit_keeps_what_came_later(me):
     assert "nothing to undo" in me.refused("undo")
     for line in ("one", "two", "three"):
@@ -34,3 +37,13 @@ def test_a_session_is_undone_in_one_commit_that_survives_a_merge(me, other):
     }
     me.ok("undo", undone)
     assert "wrong task" in me.tasks() and me.skill("junk") and me.skill("deploy")["tier"] == "proposed"
+
+
+def test_a_bare_undo_passes_over_the_record_of_a_sessions_rules(hooked):
+    hooked.ok("rule", "add", "no-push", "Do not push", "--command", "git push")
+    hooked.ok("user", "add", "a mistake")
+    assert Agent(hooked).bash("git push") == "deny"
+    hooked.hook("SessionEnd")
+    assert hooked.json("log")[0]["action"] == "firings"
+    hooked.ok("undo")
+    assert hooked.json("user", "show")["text"] == ""
