@@ -42,7 +42,7 @@ JOBS = {
         "mcp": "mcp",
     },
 }
-_HIDDEN = {"prompt": "pages", "memory-folder": "memory", "debug": "search"}
+_HIDDEN = {"prompt": "pages", "memory-folder": "memory", "debug": "debug"}
 MODULES = {name: module for table in (*JOBS.values(), _HIDDEN) for name, module in table.items()}
 _EXAMPLES = (
     ('compounded user add "I prefer pnpm"', "every session will know"),

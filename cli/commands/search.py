@@ -119,16 +119,4 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     app.show(found, lambda: lines)
 
 
-debug = kit.Group("debug", help="Look inside.", hidden=True)
-
-
-@debug.command("outcome")
-def debug_outcome(_: App) -> None:
-    """Judge each line of standard input by the local rule."""
-    from compounded.hooks.learning import outcome
-
-    for line in sys.stdin.buffer:
-        terminal.write(outcome.judge(text.readable(line)))
-
-
-COMMANDS = [search_all, recall, debug]
+COMMANDS = [search_all, recall]

@@ -39,7 +39,7 @@ GROUPS = {
     "branch": ("list", "adopt"),
     "conflicts": ("list", "restore", "dismiss"),
     "backup": ("create", "list", "restore"),
-    "debug": ("outcome",),
+    "debug": ("outcome", "turns"),
 }
 PLAIN = (
     *(

@@ -1,7 +1,7 @@
 """What an adapter must offer. Hooks need these only as types, and do not import them."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol
 
 from compounded.hooks.protocol import Abilities, Action, Event, Reply, Shell, ToolCall, Turn
 from compounded.store.base.files import Json
@@ -39,14 +39,29 @@ class Step(NamedTuple):
     failed: bool
 
 
+class Said(NamedTuple):
+    """One message in the person's own words, with a little of what it answers."""
+
+    key: str  # The same in every copy of the conversation.
+    text: str
+    via: Literal["typed", "rejection", "queued", "file"]
+    time: str = ""
+    answered: str = ""  # The end of what the agent had last said.
+    calls: tuple[ToolCall, ...] = ()  # The agent's last few. At a rejection, just the rejected one.
+    skill: str = ""  # The learned skill that was running.
+
+
 class Past(Protocol):
-    """Whole sessions, for replaying rules."""
+    """Whole sessions, for replaying rules and learning lessons."""
 
     def sessions(self, project: str, folder: str = "") -> list[str]:
         """The transcripts of a project, or those in a folder. Newest first."""
 
     def steps(self, path: str, only: Collection[Action] = ()) -> list[Step]:
         """In order, with those of its subagents. With `only`, stops and other calls may be left out."""
+
+    def said(self, path: str) -> Iterator[Said]:
+        """Never what a tool, a hook or the host itself wrote."""
 
 
 class Transcripts(Protocol):

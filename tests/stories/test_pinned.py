@@ -18,7 +18,7 @@ from support.matching import holds
 PINNED = ROOT / "tests/data/pinned"
 REPIN = bool(os.environ.get("PIN"))
 # They print no JSON, or need a terminal or a model. Other tests drive them.
-NOT_PINNED = {"mcp", "help", "completion", "debug outcome", "verify"}
+NOT_PINNED = {"mcp", "help", "completion", "debug outcome", "debug turns", "verify"}
 _VARYING = (
     (r"\d{4}-\d\d-\d\dT[\d:.-]+Z", "<time>"),
     (r"Session of \d{4}-\d\d-\d\d", "Session of <day>"),

@@ -6,14 +6,14 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from compounded.hooks.hosts.claude_code import native, transcripts
+from compounded.hooks.hosts.claude_code import messages, native, transcripts
+from compounded.hooks.hosts.claude_code.messages import said as said
 from compounded.hooks.hosts.claude_code.names import text_of, tool_call, tools_for
 from compounded.hooks.protocol import Action
 from compounded.hooks.protocol.host import Step
 from compounded.store.base import files
 from compounded.store.base.files import Json
 
-_DECODER = json.JSONDecoder()
 _ERROR = rb'"is_error": ?true'
 _ANY_STEP = rb'"tool_use"|"role": ?"user"(?!, ?"content": ?\[\{"(?:tool_use_id|type": ?"tool_result))'
 _BLOCK = 4 * 1024 * 1024
@@ -30,20 +30,6 @@ def sessions(project: str, folder: str = "") -> list[str]:
     if not folder:  # A subfolder or a worktree has a folder of its own, and so has a project with a longer name.
         found += [path for path in glob.glob(f"{glob.escape(own)}-*/*.jsonl") if _began_in(path, project)]
     return sorted((path for path in found if "/subagents/" not in path[len(own) :]), key=os.path.getmtime, reverse=True)
-
-
-def _rows(line: bytes) -> Iterator[Json]:
-    """Two can share a line. In older versions a subagent's row lies inside one that reports progress."""
-    rest = line.decode(errors="replace").lstrip("\ufeff \0")
-    while rest:
-        try:
-            row, end = _DECODER.raw_decode(rest)
-        except (ValueError, RecursionError):
-            return
-        rest = rest[end:].lstrip()
-        if isinstance(row, dict):
-            inner = row["data"].get("message") if isinstance(row.get("data"), dict) else None
-            yield {**row, **inner, "isSidechain": True} if isinstance(inner, dict) else row
 
 
 def _is_prompt(row: Json) -> bool:
@@ -64,7 +50,7 @@ def _lines(path: str, patterns: list[bytes]) -> Iterator[bytes]:
 def _events(path: str, patterns: list[bytes], failed: set[str]) -> Iterator[tuple[str, str, Json]]:
     """Each call and prompt with a time that never goes back, and its folder."""
     latest = ""
-    for row in (row for line in _lines(path, patterns) for row in _rows(line)):
+    for row in (row for line in _lines(path, patterns) for row in messages.rows_in(line)):
         latest, blocks = max(latest, text_of(row, "timestamp")), transcripts.blocks(row)
         for block in blocks:
             if block.get("type") == "tool_use":
@@ -79,7 +65,7 @@ def steps(path: str, only: Collection[Action] = ()) -> list[Step]:
     names = "|".join(name for action in only for name in tools_for(action))
     patterns = [_ERROR, rb'"name": ?"(?:%s)"' % names.encode() if only else _ANY_STEP]
     failed: set[str] = set()
-    parts = [path, *glob.glob(f"{glob.escape(path.removesuffix('.jsonl'))}/subagents/*.jsonl")]
+    parts = [path, *messages.subagents(path)]
     events = sorted((event for part in parts for event in _events(part, patterns, failed)), key=lambda event: event[0])
     found, seen, is_working = list[Step](), set[str](), False
     for _, folder, block in [*events, ("", "", {"stopped": True})]:

@@ -1,0 +1,33 @@
+"""Hidden commands that show what the learning code sees."""
+
+import sys
+
+import click
+
+from compounded.cli import kit, terminal
+from compounded.cli.app import App
+from compounded.store.base import files, text
+
+debug = kit.Group("debug", help="Look inside.", hidden=True)
+
+
+@debug.command("outcome")
+def debug_outcome(_: App) -> None:
+    """Judge each line of standard input by the local rule."""
+    from compounded.hooks.learning import outcome
+
+    for line in sys.stdin.buffer:
+        terminal.write(outcome.judge(text.readable(line)))
+
+
+@debug.command("turns")
+@click.argument("file", shell_complete=kit.paths)
+def debug_turns(app: App, file: str) -> None:
+    """List the person's own messages in a transcript."""
+    files.read_start(file)
+    rows = [{"text": one.text, "via": one.via, "time": one.time} for one in app.host.past.said(file)]
+    cells = [(terminal.when(row["time"]), row["via"], row["text"]) for row in rows]
+    app.show(rows, lambda: terminal.table(("TIME", "VIA", "TEXT"), cells, "It holds no message from the person."))
+
+
+COMMANDS = [debug]
