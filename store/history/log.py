@@ -10,7 +10,7 @@ from compounded.store.base.files import Json
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 
-_TRAILERS = ("Action", "Actor", "Session", "Target", "Branch")
+_TRAILERS = ("Action", "Actor", "Session", "Target", "Branch", "Review")
 _PAGE = 200
 
 
@@ -72,6 +72,11 @@ def own_line(store: Store) -> Iterator[Json]:
     while page := _read(store, "--first-parent", f"--skip={skip}", f"--max-count={_PAGE}", MAIN, "--"):
         yield from page
         skip += _PAGE
+
+
+def of_review(store: Store, review: str) -> list[Json]:
+    found = _read(store, "--fixed-strings", f"--grep=Review: {review}", MAIN, "--")
+    return [entry for entry in found if entry["review"] == review]
 
 
 def first_with(store: Store, path: str, content: str) -> Json | None:

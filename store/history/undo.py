@@ -138,6 +138,8 @@ def commit(tx: Transaction, revision: str = "") -> Json:
         for entry in log.own_line(store):
             if entry["commit"] in imports or not _is_housekeeping(entry):
                 break
+        if entry["review"]:
+            return _review(tx, entry["review"])
     if entry["commit"] in imports or entry["action"] == "import" or len(entry["parents"]) > 1:
         return undo_import.run(tx, entry)
     if (
@@ -160,6 +162,16 @@ def commit(tx: Transaction, revision: str = "") -> Json:
 
 def _is_housekeeping(entry: Json) -> bool:
     return entry["action"] in _HOUSEKEEPING and (entry["action"], entry["actor"]) != ("session-end", "user")
+
+
+def _review(tx: Transaction, review: str) -> Json:
+    """All that the person accepted in one sitting."""
+    found, reversal = log.of_review(tx.store, review), _Reversal(tx)
+    for entry in found:
+        reversal.take_out(*_sides(tx, entry), keep_sessions=True)
+    reversal.cancel_events(False)
+    what = found[0]["subject"] if len(found) == 1 else f"a review of {len(found)} changes"
+    return reversal.commit(f"undo: {what}", f"Takes back the review of {found[0]['time']}.")
 
 
 def session(tx: Transaction, prefix: str) -> Json:

@@ -20,6 +20,7 @@ class CommitMessage(NamedTuple):
     session: str = ""
     time: float = 0
     actor: str = ""
+    review: str = ""
 
 
 def header(message: CommitMessage) -> bytes:
@@ -30,6 +31,7 @@ def header(message: CommitMessage) -> bytes:
         "Session": "" if message.session == NO_SESSION else message.session,
         "Target": message.target,
         "Branch": message.branch,
+        "Review": message.review,
     }
     reason = text.one_line(message.reason, 2000)
     if reason.partition(":")[0].title() in trailers:

@@ -56,8 +56,12 @@ class Transaction:
         parts: list[bytes] = []
         for message, changes in steps:
             self._check(message, changes)
+            caller = self.store.caller
             signed = message._replace(
-                actor=message.actor or self.store.caller.actor, session=message.session or self.store.caller.session
+                actor=message.actor or caller.actor,
+                session=message.session or caller.session,
+                reason=f"{message.reason} {caller.because}",
+                review=caller.review,
             )
             parents = [] if parts else list(filter(None, [self.tree.commit, merge]))
             parts.append(commits.stream(MAIN, commits.header(signed), parents, changes))

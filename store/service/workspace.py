@@ -50,6 +50,16 @@ class Reader:
     def tell(self, notice: str) -> None:
         self.store.tell(notice)
 
+    @contextmanager
+    def acting_as(self, caller: Caller) -> Iterator[None]:
+        """On other terms, such as from another project's folder."""
+        own = self.store
+        self.store, self.caller, self._checkout = own.acting_as(caller), caller, None
+        try:
+            yield
+        finally:
+            self.store, self.caller, self._checkout = own, own.caller, None
+
     @property
     def settings(self) -> Settings:
         from compounded.store.repo import config
@@ -159,7 +169,8 @@ class Reader:
 
         self.prepare()
         try:
-            with writing.transaction(self.store.acting_as(caller), thorough) as tx:
+            upkeep = caller._replace(because="", review="")  # What was waiting is committed for its own reasons.
+            with writing.transaction(self.store.acting_as(upkeep), thorough) as tx:
                 self._checkout = None  # Another writer may have come first.
                 yield tx
         finally:
@@ -213,7 +224,7 @@ class Writer(Reader):
     @contextmanager
     def transaction(self, thorough: bool = False) -> Iterator[Transaction]:
         """Hold the lock. `thorough` first checks every file for hand edits, also in a large store."""
-        with self._locked(self.caller, thorough) as tx:
+        with self._locked(self.caller, thorough) as tx, tx.acting_as(self.caller):
             try:
                 yield tx
             finally:
