@@ -9,7 +9,7 @@ from compounded.store.base import files, system
 from compounded.store.base.files import Json
 from compounded.store.exchange import backups, markers
 from compounded.store.model import layout
-from compounded.store.repo import cleaning, scratch, worktree
+from compounded.store.repo import cleaning, inbox_files, scratch, worktree
 from compounded.store.repo.gateway import MAIN
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
@@ -80,6 +80,17 @@ def _scrub_loose_files(tx: Transaction, wanted: dict[str, Json]) -> None:
                 scrub_file(path, os.path.relpath(path, folder).split("/", 1)[-1], wanted)
 
 
+def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
+    """A suggestion goes whole, since its summary may hold a clipped part of the text."""
+    with inbox_files.locked(store):
+        for path in (store.local(f"inbox/{name}") for name in files.names(store.local("inbox"))):
+            data, quoted = files.read(path) or b"", files.load(path).get("paths", [])
+            if _scrubbed(wanted, data) != data or any(
+                markers.removes(one, at) for one in wanted.values() for at in quoted
+            ):
+                files.remove(path)
+
+
 def _remove_records_of_the_past(store: Store) -> None:
     git_dir = store.git_dir
     for name in ("ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "objects/info/commit-graph", "compounded/imports.json"):
@@ -118,5 +129,6 @@ def destroy(tx: Transaction, wanted: dict[str, Json]) -> None:
         _remove_records_of_the_past(store)
         _remove_old_objects(tx)
         _scrub_loose_files(tx, wanted)
+        _scrub_inbox(store, wanted)
         backups.scrub(store, wanted)
         scratch.clear(store)

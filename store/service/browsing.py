@@ -5,6 +5,7 @@ from compounded.store.index.listings import Heading
 from compounded.store.index.queries import View
 from compounded.store.recall import search
 from compounded.store.recall.search import Hit
+from compounded.store.repo import inbox_files
 from compounded.store.service import enforcing
 from compounded.store.service.workspace import Reader
 
@@ -25,6 +26,8 @@ def choices(reader: Reader, prompt: str) -> dict[str, Heading]:
 
 def names(reader: Reader, kind: str) -> list[str]:
     """For completion, so it commits nothing."""
+    if kind == "suggestion":
+        return [one.id for one in inbox_files.waiting(reader.store)]
     if kind == "rule":
         return sorted(rule.name for rule in enforcing.here(reader).rules)
     return sorted(one.id for one in listings.newest(View(reader.index(), reader.checkout()), [kind]))

@@ -1,0 +1,22 @@
+"""How nearly two short texts say the same thing, by their words."""
+
+import re
+from collections.abc import Collection
+
+from compounded.store.index import terms
+
+NEGATED = "!"
+
+
+def gist(content: str) -> frozenset[str]:
+    """Its stems, and a mark if it says no."""
+    found = terms.stems([word for word in terms.words(content) if word not in terms.STOP and word != "never"])
+    says_no = re.search(r"(?i)\b(?:no|not|never|cannot|dont)\b|n['’]t\b", content)
+    return frozenset([*found, *NEGATED * bool(says_no)])
+
+
+def overlap(one: Collection[str], other: Collection[str]) -> float:
+    """From 0 to 1. A text and its denial have none."""
+    if (NEGATED in one) != (NEGATED in other):
+        return 0
+    return len(set(one).intersection(other) - {NEGATED}) / max(len({*one, *other} - {NEGATED}), 1)
