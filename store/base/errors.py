@@ -43,3 +43,7 @@ class GitSaidNo(GitFailed):
 
 class OutOfTime(GitFailed):
     """git was stopped at a deadline."""
+
+
+class TooLong(Refusal):
+    """USER.md has no room for it."""

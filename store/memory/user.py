@@ -1,7 +1,7 @@
 """Changing USER.md: the preferences that every session gets."""
 
 from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
+from compounded.store.base.errors import Refusal, TooLong
 from compounded.store.model import layout
 from compounded.store.model.preferences import Preferences
 from compounded.store.repo import config, user_file
@@ -24,7 +24,7 @@ def add(tx: Transaction, addition: str) -> Preferences:
     if (excess := len(content.strip()) - limit) > 0:
         longest = sorted(current.splitlines(), key=len, reverse=True)[:3]
         candidates = "; ".join(f'"{text.one_line(old, 50)}" ({len(old)})' for old in longest)
-        raise Refusal(
+        raise TooLong(
             f"That would take USER.md {text.count(excess, 'character')} past its limit of {limit}.",
             f"prune with `compounded user edit`. The longest lines are {candidates}."
             if longest

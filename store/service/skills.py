@@ -13,12 +13,13 @@ from compounded.store.model import skill_format
 from compounded.store.model.ladder import Skill
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.transaction import Transaction
-from compounded.store.repo.trees import PROGRAM, Tree
+from compounded.store.repo.trees import PROGRAM, Blob, Tree
 from compounded.store.service import starting
 from compounded.store.service.workspace import Arguments, Reader, Writer
 from compounded.store.skills import catalog, folders, ledger, moves, proposals
 
 _COPIES = "skills/.copies"  # Named like a tier, so that a purge of the skill takes it too.
+_CORRECTIONS = "\n## Corrections from the person\n\n"
 
 
 class Content(NamedTuple):
@@ -143,4 +144,21 @@ def propose(
         if not version.approved and (held := skill_format.privileges(document)):
             command = f"compounded skill approve {skill.name}" + " --candidate" * bool(skill.candidate)
             writer.tell(f"Its {' and '.join(held)} stay out of the agent's copy until the person runs `{command}`.")
+        return catalog.row(tx.tree, skill)
+
+
+def propose_correction(writer: Writer, name: str, words: str) -> SkillRow:
+    """A revision that ends with the person's words. It builds on any candidate, so that none of them is lost."""
+    with writer.transaction() as tx:
+        skill = ledger.require(tx.tree, name)
+        version = skill.versions[skill.candidate or skill.live]
+        folder = ledger.content(tx.tree, skill.name, version.id)
+        folder = {path: Blob.of(data, folder[path].mode) for path, data in tx.objects.contents(folder)}
+        main = text.decode(folder[skill_format.MAIN_FILE].data or b"", name).rstrip()
+        if (line := f"- {text.one_line(words)}") not in main:
+            is_under_heading = main.rpartition("\n#")[2].startswith(_CORRECTIONS.strip()[1:])
+            revised = f"{main}\n{'' if is_under_heading else _CORRECTIONS}{line}\n"
+            folder[skill_format.MAIN_FILE] = Blob.of(text.encode(revised))
+            hint = version.hint or catalog.row(tx.tree, skill).description[:1000]
+            skill = proposals.propose(tx, lambda: folder, hint, skill.name, force=True)
         return catalog.row(tx.tree, skill)

@@ -1,0 +1,73 @@
+"""Changing a suggestion before it is accepted."""
+
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.model import documents, rule_format
+from compounded.store.model.documents import Document
+from compounded.store.model.rule import Rule
+from compounded.store.model.suggestion import Suggestion
+from compounded.store.repo import inbox_files
+from compounded.store.service.workspace import Reader
+
+
+def rule_of(one: Suggestion) -> Rule | None:
+    if one.action != "add rule":
+        return None
+    return rule_format.build(f"rules/{one.change['name']}.md", one.change["trigger"], one.change["text"])
+
+
+def _check_worded(one: Suggestion) -> None:
+    if "text" not in one.change:
+        raise Refusal(f"{one.id} has no text to change.", "accept it as it is, or dismiss it.")
+
+
+def changed(one: Suggestion, words: str | None, level: str | None, everywhere: bool | None, home: str) -> Suggestion:
+    """With those of the changes that are not None. `home` is the project that it is for if not `everywhere`."""
+    if words is not None:
+        _check_worded(one)
+        if not words.strip():
+            raise Refusal("A suggestion needs some text.", "dismiss it instead.")
+        one = one._replace(summary=text.one_line(words, 400), change={**one.change, "text": words.strip()})
+    if level:
+        if one.action not in ("add rule", "set level"):
+            raise Refusal(f"{one.id} is not a rule, so it has no level.", "accept it without --level.")
+        part = {"trigger": {**one.change["trigger"], "level": level}} if one.action == "add rule" else {"level": level}
+        one = one._replace(change={**one.change, **part})
+    if everywhere is not None:
+        if one.action not in ("add rule", "write note", "add preference"):
+            raise Refusal(f"{one.id} changes something that has its place already.", "accept it as it is.")
+        action = "write note" if one.action == "add preference" and not everywhere else one.action
+        one = one._replace(action=action, change={**one.change, "everywhere": everywhere}, folder=home)
+    return one
+
+
+def as_text(one: Suggestion) -> str:
+    """A rule as its file would be, with its name and scope. Of anything else, the words."""
+    _check_worded(one)
+    if not (rule := rule_of(one)):
+        return f"{one.change['text']}\n"
+    fields = {"name": rule.name, "global": one.everywhere, **rule_format.fields_of(rule)}
+    return documents.render(Document(fields, f"{rule.text}\n")).decode()
+
+
+def from_text(one: Suggestion, content: str) -> Suggestion:
+    """A trigger makes a lesson a rule, and taking it away makes it a note."""
+    fields, body = rule_format.document("The suggestion", text.encode(content))
+    new = changed(one, body, None, None, one.folder)
+    if one.action == "revise skill" or not (fields or one.action == "add rule"):
+        return new
+    name, everywhere = str(fields.pop("name", one.change["name"])), fields.pop("global", one.everywhere)
+    if not isinstance(everywhere, bool):
+        raise Refusal("`global` must be true or false.", "mend it.")
+    change = {"name": name, "text": body.strip(), "everywhere": everywhere}
+    if not fields:
+        return new._replace(kind="note", action="write note", change=change, replay={})
+    rule_format.check_name(name)
+    rule_format.build(f"rules/{name}.md", fields, body)
+    return new._replace(kind="rule", action="add rule", change={**change, "trigger": fields})
+
+
+def keep(reader: Reader, one: Suggestion) -> Suggestion:
+    with inbox_files.locked(reader.store):
+        inbox_files.put(reader.store, one)
+    return one
