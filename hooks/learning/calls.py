@@ -16,12 +16,12 @@ from compounded.store.base.files import Json
 from compounded.store.service.workspace import Reader
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 300, clock.DAY
-PURPOSES = {"verifier": "verdict", "judge": "outcome", "selector": "selection"}
+PURPOSES = {"verifier": "verdict", "judge": "outcome", "selector": "selection", "lessons": "lessons"}
 
 
 class CallFailed(Refusal):
-    def __init__(self, cause: str, tally: str = "failed") -> None:
-        super().__init__(cause, "check that the agent itself can reach its model, then try again.")
+    def __init__(self, cause: str, tally: str = "failed", hint: str = "") -> None:
+        super().__init__(cause, hint or "check that the agent itself can reach its model, then try again.")
         self.tally = tally
 
 
@@ -81,9 +81,8 @@ def _admit(reader: Reader, purpose: str, on_demand: bool) -> None:
         if not on_demand and time.time() < tally.get("retry_at", 0):
             raise CallFailed(f"backing off until {clock.iso(tally['retry_at'])[:16]}Z: {tally['last_error']}")
         running = [process for process in tally.get("running", []) if system.is_running(process)]
-        tally.update(
-            day=clock.now()[:10], today=today + 1, run=tally.get("run", 0) + 1, running=[*running, os.getpid()]
-        )
+        today += not on_demand
+        tally.update(day=clock.now()[:10], today=today, run=tally.get("run", 0) + 1, running=[*running, os.getpid()])
 
 
 def _tally(reader: Reader, purpose: str, reply: ModelReply, failure: CallFailed | None, seconds: float) -> None:
@@ -111,6 +110,7 @@ def ask(
     prompt: str,
     on_demand: bool = False,
     abandoned: Callable[[], bool] = bool,
+    about: str = "",
 ) -> Json:
     _admit(reader, purpose, on_demand)
     settings, started, reply = reader.settings, time.monotonic(), ModelReply()
@@ -118,12 +118,12 @@ def ask(
     try:
         with tempfile.TemporaryDirectory(prefix="compounded-") as scratch:
             launch = host.model.launch(
-                reader, ModelRequest(settings.skills_verifier_model, instructions, shape), scratch
+                reader, ModelRequest(settings.skills_verifier_model, instructions, shape, about), scratch
             )
             reply = host.model.read_reply(_run(launch, prompt, settings.skills_model_timeout, abandoned))
         failure = failure_of(reply, PURPOSES[purpose])
     except Refusal as refusal:
-        failure = refusal if isinstance(refusal, CallFailed) else CallFailed(refusal.cause)
+        failure = refusal if isinstance(refusal, CallFailed) else CallFailed(refusal.cause, hint=refusal.hint)
     _tally(reader, purpose, reply, failure, time.monotonic() - started)
     if failure:
         raise failure

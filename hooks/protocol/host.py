@@ -14,6 +14,7 @@ class ModelRequest(NamedTuple):
     model: str
     instructions: str
     schema: Json
+    about: str = ""  # The project whose conversations it holds, whose settings bind it also outside a session.
 
 
 class Launch(NamedTuple):
@@ -154,10 +155,16 @@ class Host(Protocol):
 
     def shell(self) -> Shell: ...
 
+    def route(self) -> str:
+        """A checksum of where this session's model calls go."""
+
     def read_event(self, name: str, payload: Json) -> Event | None:
         """None for an event that does not concern us."""
 
     def write_reply(self, event: Event, reply: Reply, notices: Sequence[str]) -> str: ...
+
+    def command(self, name: str) -> str:
+        """What the person types in a session to run one of our commands."""
 
     def skill_label(self, name: str) -> str:
         """What the model calls a learned skill."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import zlib
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code import names, payloads
@@ -31,6 +33,14 @@ class ClaudeCode:
             "CLAUDE_CODE_CHILD_SESSION"
         )  # It marks a command that the person typed after `!`.
         return Shell(os.environ.get(self.session_variable, ""), inside, by_model)
+
+    def route(self) -> str:
+        near = (key for key in os.environ if key.upper().startswith(("ANTHROPIC_", "CLAUDE_CODE_USE", "HTTP")))
+        given = sorted((key, os.environ[key]) for key in near if re.fullmatch(names.DESTINATION, key.upper()))
+        return f"{zlib.crc32(ascii(given).encode()):x}"
+
+    def command(self, name: str) -> str:
+        return f"/compounded:{name}"
 
     def skill_label(self, name: str) -> str:
         return names.LEARNED + name

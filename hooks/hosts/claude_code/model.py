@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from compounded.hooks.hosts.claude_code import settings_files
+from compounded.hooks.hosts.claude_code.names import DESTINATION
 from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
@@ -16,9 +17,6 @@ from compounded.store.service.workspace import Reader
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 _PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION")
-_DESTINATION = (
-    r"ANTHROPIC_\w*(?:URL|RESOURCE|PROJECT_ID)|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)|HTTPS?_PROXY"
-)
 _CREDENTIAL = r"(?:ANTHROPIC|AWS|AZURE|GOOGLE|CLOUD_ML|VERTEX|CLAUDE_CODE_(?:USE|SKIP|CLIENT))_\w+|NO_PROXY"
 _STATUS = {"401": "the login was refused", "429": "rate limited", "529": "the API is overloaded"}
 _SUBTYPES = {
@@ -46,11 +44,25 @@ def _pinned(folder: str) -> dict[str, str]:
     pinned: dict[str, str] = {}
     for path, settings in settings_files.read(folder).items():
         for key, value in settings["env"].items() if isinstance(settings.get("env"), dict) else ():
-            if key in os.environ and re.fullmatch(f"{_DESTINATION}|{_CREDENTIAL}", key, re.IGNORECASE):
+            if key in os.environ and re.fullmatch(f"{DESTINATION}|{_CREDENTIAL}", key, re.IGNORECASE):
                 pinned |= {key: os.environ[key]} if os.environ[key] != str(value) or key in pinned else {}
-            elif value and key not in os.environ and re.fullmatch(_DESTINATION, key, re.IGNORECASE):
+            elif value and key not in os.environ and re.fullmatch(DESTINATION, key, re.IGNORECASE):
                 raise Refusal(f"nothing was sent, since {path} sets {key} and the session does not have it")
     return pinned
+
+
+def _check_destination(project: str) -> None:
+    """Outside a session only the user's settings apply, and the project's conversations may have gone elsewhere."""
+    own = f"{system.claude_dir()}/settings.json"
+    for path, settings in settings_files.read(project).items():
+        for key, value in (
+            settings["env"].items() if path.startswith(project) and isinstance(settings.get("env"), dict) else ()
+        ):
+            if path != own and re.fullmatch(DESTINATION, key, re.IGNORECASE) and os.environ.get(key, "") != str(value):
+                raise Refusal(
+                    f"nothing was sent, since {path} sets {key} and this terminal does not have it",
+                    "type the command after ! in a session of that project.",
+                )
 
 
 def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
@@ -58,7 +70,9 @@ def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
         raise Refusal("the claude client is not on the PATH")
     command = [client, "-p", *_BARE, "--model", request.model, "--system-prompt", request.instructions]
     command += ["--max-turns", "8", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
-    if (folder := _session_folder(reader)) and (pinned := _pinned(folder)):
+    if not (folder := _session_folder(reader)) and request.about:
+        _check_destination(request.about)
+    if folder and (pinned := _pinned(folder)):
         files.save(f"{scratch}/settings.json", {"env": pinned})
         command += ["--settings", f"{scratch}/settings.json"]
     environment = {key: value for key, value in os.environ.items() if key not in _PARENT_SESSION}
@@ -72,7 +86,7 @@ def problems(reader: Reader) -> Iterator[Problem]:
     if refused or os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"):
         yield Problem(
             f"A background call could not log in ({refused}). " * bool(refused)
-            + "Hooks do not inherit CLAUDE_CODE_OAUTH_TOKEN, so the verifier and the judge cannot use that log-in.",
+            + "Hooks do not inherit CLAUDE_CODE_OAUTH_TOKEN, so background calls cannot use that log-in.",
             "store a log-in with /login in Claude Code.",
             serious=False,
         )

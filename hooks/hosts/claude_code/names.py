@@ -10,6 +10,8 @@ from compounded.store.base import system
 
 LEARNED = "learned:"
 MARKETPLACE = "compounded-local"
+# The variables that say where model calls go.
+DESTINATION = r"ANTHROPIC_\w*(?:URL|RESOURCE|PROJECT_ID)|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)|HTTPS?_PROXY"
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 # For each tool that we tell apart: what it does, and the arguments that can name its subject.
 _TOOLS: dict[str, tuple[Action, tuple[str, ...]]] = {

@@ -77,7 +77,7 @@ def read(name: str, payload: Json) -> Event | None:
 def _output(event: Event, reply: Reply) -> Json:
     if reply.answer:
         return {"continue": False, "stopReason": reply.answer}
-    if event.moment in ("typed skill", "stop"):
+    if event.moment in ("typed skill", "stop") and not reply.context:
         return {"decision": "block", "reason": reply.reason} if reply.decision == "deny" else {}
     specific: Json = {"additionalContext": reply.context} if reply.context else {}
     if reply.decision:

@@ -1,0 +1,146 @@
+"""Turning a model's lesson into a suggestion of the best form that holds up."""
+
+import json
+import re
+from contextlib import suppress
+
+from compounded.hooks.learning import lesson_requests, replay
+from compounded.hooks.learning.lesson_requests import Request
+from compounded.hooks.protocol import ToolCall
+from compounded.hooks.protocol.host import Host, Said
+from compounded.store.base import secrets, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model import rule_format, shell
+from compounded.store.model.rule import LEVELS, Rule, trigger
+from compounded.store.model.suggestion import Action, Evidence, Suggestion
+from compounded.store.service import inbox, standing
+from compounded.store.service.standing import Known
+from compounded.store.service.workspace import Reader
+
+_REPLAY_SECONDS = 3
+_QUOTE = 400
+_ENOUGH_CALLS = 50
+
+
+def _slug(words: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", words.lower())[:5])[:50].strip("-")
+
+
+def _evidence(said: Said, quote: str, where: str) -> Evidence:
+    """Only words that the person really wrote are shown as theirs."""
+    own, quote = text.one_line(secrets.redact(said.text)), text.one_line(quote)
+    return inbox.observed(
+        text.one_line(quote if quote and quote in own else own, _QUOTE), where, said.time, said.via, said.key
+    )
+
+
+def _rule(name: str, words: str, fields: Json) -> Rule | None:
+    given = {key: value for key, value in fields.items() if value and key in (*rule_format.LISTS, "stop")}
+    with suppress(Refusal):
+        return rule_format.build(f"rules/{name}.md", given, words)
+    return None
+
+
+class Filer:
+    """Files the lessons of the reader's project. Triggers are replayed over its sessions, or over `transcripts`."""
+
+    def __init__(self, reader: Reader, host: Host, transcripts: str = "") -> None:
+        self.reader, self.host, self.transcripts = reader, host, transcripts
+        self.home = reader.checkout().home
+
+    def replayed(self, rule: Rule) -> Json | None:
+        """None for a trigger that is too slow, or fires on most calls."""
+        try:
+            result = replay.run(self.host, rule, self.home, self.transcripts, _REPLAY_SECONDS)
+        except Refusal:
+            return None
+        fires = result["fires"]
+        if not rule.tool and result["calls"] >= _ENOUGH_CALLS and len(fires) > 0.6 * result["calls"]:
+            return None
+        shown = (text.one_line(secrets.redact(fire["subject"]) or fire["tool"], 100) for fire in fires)
+        return {"sessions": result["sessions"], "fires": len(fires), "examples": list(dict.fromkeys(shown))[:3]}
+
+    def _next_level(self, known: Known, evidence: Evidence) -> Suggestion | None:
+        """Only for words that came after the rule. Those before it do not show that it is too weak."""
+        assert known.rule
+        rule, came_before = known.rule, evidence["via"] == "file" or "" < evidence["time"] < known.since
+        if came_before or rule.level == LEVELS[-1] or rule.review:
+            return None
+        level = LEVELS[LEVELS.index(rule.level) + 1]
+        change = {"name": rule.name, "level": level, "everywhere": rule.path.startswith("rules/")}
+        summary = f"You said it again, so raise {rule.name} from {rule.level} to {level}: {rule.text}"
+        same = [f"{rule.path} {level}"]
+        return inbox.offer(
+            self.reader,
+            inbox.draft("level", summary, self.home, "set level", change, [evidence], same, "", [rule.path]),
+        )
+
+    def _draft(self, lesson: Json, said: Said, words: str, rule: Rule | None, evidence: Evidence) -> Suggestion:
+        name = _slug(lesson.get("name", "")) or _slug(words) or text.digest(words, size=6)
+        change = {"name": name, "text": words, "everywhere": bool(lesson.get("everywhere"))}
+        same = [f"{self.home} {name} {words}", *[f"lesson {name}"] * bool(_slug(lesson.get("name", "")))]
+        action: Action
+        if rule:
+            kind, action, change["trigger"] = "rule", "add rule", (fields := _trigger_of(rule))
+            same += [json.dumps(fields)] * (len(fields) > 1)  # A bare `git commit` is the moment of many lessons.
+        elif lesson["form"] == "skill" and any(row.name == said.skill for row in self.reader.skills()):
+            kind, action, change = "revision", "revise skill", {"name": said.skill, "text": words}
+        elif lesson["form"] == "preference":
+            kind, action, change["everywhere"] = "preference", "add preference", True
+        else:
+            kind, action = "note", "write note"
+        summary = f"Revise the skill {said.skill}: {words}" if kind == "revision" else words
+        paths = [f"skill:{said.skill}"] * (kind == "revision")
+        return inbox.draft(kind, summary, self.home, action, change, [evidence], same, words, paths)
+
+    def file(self, request: Request, lesson: Json, where: str) -> Suggestion | None:
+        if not 0 < lesson["message"] <= len(request.messages) or not lesson["lesson"].strip():
+            return None
+        said, words = request.messages[int(lesson["message"]) - 1], text.one_line(secrets.redact(lesson["lesson"]))
+        evidence = _evidence(said, lesson.get("quote", ""), where)
+        rule = _rule("lesson", words, lesson.get("trigger", {})) if lesson["form"] != "skill" else None
+        known = request.known.get(lesson.get("same_as", "")) or _repeated(list(request.known.values()), words, rule)
+        if known and known.rule:
+            return self._next_level(known, evidence)
+        if (caught := rule and self.replayed(rule)) is None:
+            rule = None
+        if not rule and (said.via == "file" or (known and known.kind != "waiting")):
+            return None
+        draft = self._draft(lesson, said, words, rule, evidence)._replace(replay=caught or {})
+        return inbox.offer(self.reader, draft, known.name if known and known.kind == "waiting" else "")
+
+    def file_bare(self, said: Said, where: str) -> Suggestion | None:
+        """With no model: the words typed at a rejection, and a first guess at a trigger for the person to edit."""
+        evidence, call = _evidence(said, "", where), said.calls[0] if said.calls else None
+        name = _slug(evidence["text"]) or said.key[:6]
+        rule = call and _rule(name, evidence["text"], _guessed_trigger(call))
+        change = {"name": name, "text": evidence["text"], **({"trigger": _trigger_of(rule)} if rule else {})}
+        summary = evidence["text"] + (f" (at {lesson_requests.described(call)})" if call else "")
+        same = [f"{self.home} rejection {evidence['text'].lower()}"]
+        draft = inbox.draft(
+            "rejection", summary, self.home, "add rule" if rule else "write note", change, [evidence], same
+        )
+        return inbox.offer(self.reader, draft)
+
+
+def _trigger_of(rule: Rule) -> Json:
+    return {key: value for key, value in rule_format.fields_of(rule).items() if key != "level"}
+
+
+def _repeated(known: list[Known], words: str, rule: Rule | None) -> Known | None:
+    """Where the model has not said so, the same words or the same narrow trigger tell."""
+    narrow = trigger(rule) if rule and len(_trigger_of(rule)) > 1 else None
+    return next((one for one in known if one.rule and trigger(one.rule) == narrow), None) or standing.saying(
+        known, words
+    )
+
+
+def _guessed_trigger(call: ToolCall) -> Json:
+    if call.action == "edit":
+        return {"edit": [f"**/{call.subject.rpartition('/')[2]}"]}
+    if call.action != "shell":
+        return {"tool": [call.tool]}
+    words = next((run.words for run in reversed(shell.read(call.subject).commands) if run.words[:1] == ["git"]), None)
+    words = words or next((run.words for run in shell.read(call.subject).commands if run.words[:1] != ["cd"]), [])
+    return {"command": [" ".join([*words[:1], *[word for word in words[1:2] if word.isalpha()]])]}

@@ -1,0 +1,109 @@
+"""Having a model read what is new in transcripts and instruction files, one call at a time."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from compounded.hooks.learning import calls, lesson_requests
+from compounded.hooks.learning.lessons import Filer
+from compounded.hooks.protocol.host import Host, Said
+from compounded.store.base import clock, files, limits, system, text
+from compounded.store.base.errors import Busy, Refusal
+from compounded.store.model.suggestion import Suggestion
+from compounded.store.service import inbox, standing
+from compounded.store.service.workspace import Reader
+
+_PART = 2500
+
+
+class Source(NamedTuple):
+    path: str
+    is_transcript: bool = True
+
+    @property
+    def where(self) -> str:
+        return f"session {os.path.basename(self.path).removesuffix('.jsonl')}" if self.is_transcript else self.path
+
+    @property
+    def key(self) -> str:
+        """Changes as it grows."""
+        return text.digest(self.path, files.stamp(self.path), size=16)
+
+
+class Estimate(NamedTuple):
+    sessions: int = 0
+    files: int = 0
+    calls: int = 0
+    tokens: int = 0
+
+
+def _parts(path: str) -> Iterator[Said]:
+    """An instruction file by its sections, so that an edit has only its own section read again."""
+    content = text.decode(files.read_input(path, limits.DOCUMENT), path)
+    for rest in re.split(r"(?m)^(?=#{2,3} )", content):
+        while rest.strip():
+            part = text.cut(rest, _PART) or rest[:_PART]
+            rest = rest[len(part) :]
+            yield Said(text.digest(path, part.strip(), size=16), part.strip(), "file", clock.modified(path))
+
+
+def unread(reader: Reader, host: Host, source: Source, since: float = 0) -> Iterator[Said]:
+    if standing.was_read(reader, source.key):
+        return
+    try:
+        for said in host.past.said(source.path) if source.is_transcript else _parts(source.path):
+            is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
+            if not is_early and not standing.was_read(reader, said.key):
+                yield said
+    except Refusal as refusal:
+        reader.tell(f"{refusal.cause} It is not read until you {refusal.hint}")
+    except OSError as error:
+        reader.tell(f"{source.path} cannot be read: {error.strerror}.")
+
+
+def estimate(reader: Reader, host: Host, sources: Iterable[Source], since: float = 0) -> Estimate:
+    known, total = standing.everything(reader), Estimate()
+    for source in sources:
+        batches = lesson_requests.batches(unread(reader, host, source, since))
+        if sizes := [lesson_requests.build(batch, known).tokens for batch in batches]:
+            more = (source.is_transcript, not source.is_transcript, len(sizes), sum(sizes))
+            total = Estimate(*map(sum, zip(total, more, strict=True)))
+    return total
+
+
+@contextmanager
+def alone(reader: Reader, wait: float) -> Iterator[None]:
+    if (lock := system.lock(reader.store.local("learn.lock"), wait)) is None:
+        raise Busy("Another process is reading sessions for lessons.", "try again when it has finished.")
+    try:
+        yield
+    finally:
+        os.close(lock)
+
+
+def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
+    """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
+    reader, key, told = filer.reader, source.key, len(filer.reader.store.notices)
+    for batch in lesson_requests.batches(unread(reader, filer.host, source, since)):
+        request = lesson_requests.build(batch, standing.everything(reader))
+        reply = calls.ask(
+            reader, filer.host, "lessons", request.instructions, request.prompt, on_demand, about=filer.home
+        )
+        found = [filer.file(request, lesson, source.where) for lesson in reply["lessons"]]
+        keys = {said.key for said in batch}
+        bare = (one for one in inbox.waiting(reader) if one.kind == "rejection")
+        inbox.withdraw(reader, [one for one in bare if all(item["key"] in keys for item in one.evidence)])
+        standing.mark_read(reader, sorted(keys))
+        yield [one for one in found if one]
+    if not since and len(reader.store.notices) == told:
+        standing.mark_read(reader, [key])
+
+
+def rejections(filer: Filer, sources: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
+    """All that can be done without a model. The messages stay unread for one."""
+    for source in (source for source in sources if source.is_transcript):
+        for said in unread(filer.reader, filer.host, source, since):
+            if said.via == "rejection" and (found := filer.file_bare(said, source.where)):
+                yield found
