@@ -22,7 +22,8 @@ JOBS = {
         **{name: name for name in ("status", "doctor", "config")},
         **dict.fromkeys(("completion", "help"), "shell"),
     },
-    "Remember": {"rule": "rules", "user": "memory", "memory": "memory", "recall": "search", "search": "search"},
+    "Learn": {"review": "review", "learn": "learn", "rule": "rules"},
+    "Remember": {"user": "memory", "memory": "memory", "recall": "search", "search": "search"},
     "Skills": {
         "skill": "skills",
         **dict.fromkeys(("trust-status", "verify", "trust", "demote", "pin", "unpin"), "skills"),

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -129,6 +129,24 @@ def progress(activity: str) -> Iterator[None]:
     ) as bar:
         bar.add_task(activity)
         yield
+
+
+@contextmanager
+def counting(activity: str, total: int) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each step. Without a terminal, each tenth of the way is a line."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(activity, total=total)
+
+        def step() -> None:
+            bar.advance(task)
+            if bar.disable and (done := int(bar.tasks[0].completed)) % max(total // 10, 1) == 0:
+                warn(f"{activity}: {done} of {total}")
+
+        yield step
 
 
 def when(time: object) -> str:

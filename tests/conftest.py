@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from support.machine import ROOT, TOOLS, Machine, base_environment, wait_for_background, write
+from support.model import Model
 from support.terminal import Terminal
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
@@ -125,3 +126,8 @@ def new_git(me):
     (me.home / ".test-tools/git").unlink()
     (me.home / ".test-tools/git").symlink_to(program)
     write(me.home / ".gitconfig", "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n")
+
+
+@pytest.fixture
+def model(me):
+    return Model(me)

@@ -55,6 +55,18 @@ def _run_external(app: App, command: str, name: str, content: str, save: Save) -
                 files.remove(kept)
 
 
+def edit_text(app: App, path: str, start: str, save: Save, limit: int = 0) -> None:
+    name = os.path.basename(path)
+    if command := _external_editor(app):
+        _run_external(app, command, name, start, save)
+    elif terminal.is_interactive() and sys.stdout.isatty():
+        from compounded.cli.screen import vi
+
+        vi.run(name, start, save, lambda content: _keep(app, name, text.encode(content)), limit)
+    else:
+        raise Refusal("Editing needs a terminal.", f"set $EDITOR{f', or edit {path} directly' * (path != name)}.")
+
+
 def _edit(app: App, path: str, write: Callable[[bytes | None, str], None], limit: int = 0) -> bool:
     """`write` gets the bytes that it must still find in the file, and the new text."""
     start = last = text.decode(files.read(path) or b"", path)
@@ -70,15 +82,7 @@ def _edit(app: App, path: str, write: Callable[[bytes | None, str], None], limit
             last = content
         return content
 
-    name = os.path.basename(path)
-    if command := _external_editor(app):
-        _run_external(app, command, name, start, save)
-    elif terminal.is_interactive() and sys.stdout.isatty():
-        from compounded.cli.screen import vi
-
-        vi.run(name, start, save, lambda content: _keep(app, name, text.encode(content)), limit)
-    else:
-        raise Refusal("Editing needs a terminal.", f"set $EDITOR, or edit {path} directly.")
+    edit_text(app, path, start, save, limit)
     return last != start
 
 

@@ -35,6 +35,7 @@ GROUPS = {
         "remove",
     ),
     "rule": ("list", "add", "show", "edit", "delete", "level", "approve", "test", "pause"),
+    "review": ("open", "list", "accept", "edit", "dismiss"),
     "project": ("list", "link", "forget"),
     "branch": ("list", "adopt"),
     "conflicts": ("list", "restore", "dismiss"),
@@ -56,7 +57,7 @@ PLAIN = (
         "mcp",
     ),
     *("trust-status", "verify", "trust", "demote", "pin", "unpin", "init", "render", "context", "stats", "report"),
-    *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync"),
+    *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn"),
 )
 _IMPLIED = {"decision": "add", "pattern": "add", "backup": "create"}  # When the first word is not a verb.
 

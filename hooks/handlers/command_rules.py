@@ -26,7 +26,7 @@ APPROVED = {
     *(f"{kind} add" for kind in KINDS if "add" in command_line.GROUPS[kind]),
     *("pattern resolve", "pattern search", "knowledge get"),
     *("task add-bulk", "task start", "task complete", "task reopen", "task export"),
-    *("rule list", "rule show", "rule test"),
+    *("rule list", "rule show", "rule test", "review open", "review list"),
     *("session start", "session end", "summary generate", "summary view"),
 }
 # These change a record or write a file in the project, so the host's own permissions decide.

@@ -14,6 +14,7 @@ from compounded.cli import main
 from support import sample
 from support.machine import ROOT, skill_text, write
 from support.matching import holds
+from support.transcripts import rejected, save
 
 PINNED = ROOT / "tests/data/pinned"
 REPIN = bool(os.environ.get("PIN"))
@@ -181,6 +182,13 @@ def _rules(run):
     run("rule", "delete", "no-rm")
 
 
+def _inbox(run):
+    save(run.me.home / "past/one.jsonl", *rejected("git push", "ask first"), *rejected("rm a", "keep it"))
+    first, second = run("learn", "--transcripts", run.me.home / "past")
+    for words in ("open", "list", f"edit {first['id']}", f"accept {first['id']}", f"dismiss {second['id']}"):
+        run("review", *words.split())
+
+
 def _every_command():
     context = click.Context(main.root)
     for name in [*main.root.list_commands(context), "prompt", "debug"]:
@@ -193,6 +201,7 @@ def test_every_command_answers_as_it_did(story, other):
         part(story)
     _exchange(story, other)
     _rules(story)
+    _inbox(story)
     story.compare("commands.json")
     unpinned = {
         name for name in _every_command() if not any(f"{label} ".startswith(f"{name} ") for label in story.answers)

@@ -1,0 +1,93 @@
+"""Learning from past sessions and instruction files."""
+
+import os
+
+import click
+
+from compounded.cli import kit, terminal
+from compounded.cli.app import App
+from compounded.cli.commands import review
+from compounded.hooks.handlers import instructions
+from compounded.hooks.learning import calls, reading
+from compounded.hooks.learning.lessons import Filer
+from compounded.hooks.learning.reading import Source
+from compounded.hooks.protocol.host import Host
+from compounded.store.base import clock, text
+from compounded.store.base.errors import Refusal
+from compounded.store.service import inbox
+from compounded.store.service.workspace import Reader
+
+_FAILURES_IN_A_ROW = 3
+
+
+def _sources(reader: Reader, host: Host, folder: str) -> list[Source]:
+    """Oldest first, so that a lesson keeps the words in which it was first given."""
+    here = reader.checkout()
+    written = [one.path for one in instructions.find(reader, host, here.top, here.top) if one.text]
+    paths = dict.fromkeys(map(os.path.realpath, [*host.native.instruction_files(here.top), *written]))
+    return [*map(Source, reversed(host.past.sessions(here.home, folder))), *(Source(path, False) for path in paths)]
+
+
+def _with_model(reader: Reader, host: Host, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
+    filer, found, failures, in_a_row = Filer(reader, host, folder), set[str](), [], 0
+    with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
+        for source in sources:
+            try:
+                for suggestions in reading.read(filer, source, since, on_demand=True):
+                    found.update(one.id for one in suggestions)
+                    in_a_row = 0
+                    step()
+            except calls.CallFailed as failure:
+                failures.append(failure)
+                if (in_a_row := in_a_row + 1) == _FAILURES_IN_A_ROW:
+                    break
+    if failures:
+        raise Refusal(
+            f"Not everything was read: {failures[-1].cause}. What was found is in `compounded review`.",
+            f"{failures[-1].hint} `learn` goes on where it stopped, and with --no-model it lists your rejections.",
+        )
+    return found
+
+
+def _in_words(cost: reading.Estimate, model: str) -> str:
+    parts = [
+        text.count(number, noun)
+        for number, noun in ((cost.sessions, "session"), (cost.files, "instruction file"))
+        if number
+    ]
+    return (
+        f"Reading {' and '.join(parts)} takes {text.count(cost.calls, 'call')} to {model} through your own login, "
+        f"with about {round(cost.tokens, -2):,} input tokens."
+    )
+
+
+@kit.command("learn")
+@click.option("--transcripts", default="", metavar="DIR", shell_complete=kit.paths, help="By default this project's.")
+@click.option("--since", metavar="DATE", help="Only what was said from then on.")
+@click.option("--no-model", is_flag=True, help="Only list what you typed at rejected tool calls.")
+def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None:
+    """Find lessons in past sessions, and rules in CLAUDE.md and AGENTS.md.
+
+    It says first what that costs, and reads nothing twice. What it finds waits in `review`.
+    """
+    if transcripts and not os.path.isdir(transcripts):
+        raise Refusal(f"{transcripts} is not a folder.", "name the folder that holds the transcripts.")
+    start, folder = clock.period(since, None)[0], transcripts and os.path.abspath(transcripts)
+    app.read(Reader.refresh)
+    sources, found = app.read(_sources, app.host, folder), set[str]()
+    nothing = "Nothing new was found."
+    if no_model or not app.host.model.is_available():
+        app.tell("With no model, only what you typed at rejected tool calls is listed.")
+        found = app.read(lambda reader: {one.id for one in reading.rejections(Filer(reader, app.host), sources, start)})
+    elif not (cost := app.read(reading.estimate, app.host, sources, start)).calls:
+        nothing = "There is nothing new to read." if sources else "This project has no past sessions to read."
+    else:
+        terminal.warn(_in_words(cost, app.settings.skills_verifier_model))
+        if app.caller.dry_run or (terminal.is_interactive() and not app.agrees("Go ahead?")):
+            nothing = "Nothing was sent."
+        else:
+            found = app.read(_with_model, app.host, sources, folder, start, cost.calls)
+    review.show(app, [one for one in app.read(inbox.waiting) if one.id in found], nothing)
+
+
+COMMANDS = [learn]

@@ -1,0 +1,71 @@
+from support.machine import write
+from support.model import LINT, found
+from support.transcripts import rejected, save, typed
+
+
+def sessions(me, count):
+    for number in range(count):
+        save(
+            me.home / f"sessions/{number}.jsonl",
+            typed(f"MESSAGE{number}", timestamp=f"2026-0{number + 1}-15T00:00:00Z"),
+        )
+    return "learn", "--transcripts", me.home / "sessions"
+
+
+def test_it_says_the_cost_first_resumes_and_reads_nothing_twice(me, model):
+    command = sessions(me, 3)
+    assert "3 sessions takes 3 calls to haiku" in me.run(*command, "--dry-run").err and model.prompts == []
+    model.answers(found(LINT), {"is_error": True, "api_error_status": 529}, found())
+    assert "overloaded" in me.refused(*command) and len(me.json("review", "list")) == 1
+    failed = model.prompts[1].partition("MESSAGE")[2][0]
+    model.answers(found())
+    result = me.run(*command)
+    assert "takes 1 call" in result.err and "1 of 1" in result.err and f"MESSAGE{failed}" in model.prompts[0]
+    write(me.home / "sessions/copy.jsonl", (me.home / "sessions/0.jsonl").read_bytes())
+    assert "nothing new to read" in me.ok(*command) and len(model.prompts) == 1
+
+
+def test_what_since_leaves_out_can_be_read_later(me, model):
+    me.ok(*sessions(me, 3), "--since", "2026-03-01")
+    assert len(model.prompts) == 1 and "MESSAGE2" in model.prompts[0]
+    me.ok("learn", "--transcripts", me.home / "sessions")
+    assert len(model.prompts) == 3
+
+
+def test_a_long_session_is_read_whole_in_calls_of_bounded_size(model):
+    model.learn([typed(f"START{number} {'word ' * 900} END{number}") for number in range(20)])
+    assert 1 < len(model.prompts) < 6 and max(map(len, model.prompts)) < 8200
+    assert all(f"{end}{number}" in "".join(model.prompts) for number in range(20) for end in ("START", "END"))
+
+
+def test_instruction_files_give_rules_and_only_a_changed_section_is_read_again(me, model):
+    content = "## Layout\nIt has folders.\n## Checks\nAlways lint first.\n"
+    write(me.cwd / "CLAUDE.md", content)
+    (me.cwd / "AGENTS.md").symlink_to("CLAUDE.md")
+    model.answers(found({**LINT, "message": 2}, {"message": 1, "lesson": "Use folders.", "form": "note"}), found())
+    (one,) = me.json("learn")
+    assert (one["kind"], one["evidence"][0]["where"], len(model.prompts)) == ("rule", str(me.cwd / "CLAUDE.md"), 1)
+    write(me.cwd / "CLAUDE.md", content.replace("folders", "files").encode("utf-16"))
+    me.ok("learn")
+    assert "has files" in model.prompts[1] and "Always lint" not in model.prompts[1]
+    write(me.cwd / "CLAUDE.md", "café".encode("latin-1"))
+    assert "not UTF-8" in me.run("learn").err
+
+
+def test_without_a_model_rejections_are_listed_and_a_model_later_replaces_them(me, request):
+    save(me.home / "sessions/a.jsonl", *rejected("cd app && git add . && git commit -m x", "lint first"), typed("hi"))
+    for _ in range(2):
+        (one,) = me.json("learn", "--transcripts", me.home / "sessions")
+    assert (one["kind"], one["change"]["trigger"], len(one["evidence"])) == (
+        "rejection",
+        {"command": ["git commit"]},
+        1,
+    )
+    request.getfixturevalue("model").answers(found(LINT))
+    me.ok("learn", "--transcripts", me.home / "sessions")
+    assert [one["kind"] for one in me.json("review", "list")] == ["rule"]
+
+
+def test_a_project_with_a_gateway_of_its_own_is_not_sent_elsewhere(me, model):
+    write(me.cwd / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}})
+    assert "nothing was sent" in me.refused(*sessions(me, 1)) and model.prompts == []
