@@ -2,9 +2,12 @@
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks.learning import unread_sessions
 from compounded.store.service.workspace import Reader
 
-_PRIVACY = """Two background calls use your own Claude login:
+_PRIVACY = """Three background calls use your own Claude login:
+  After a session, one reads the messages that you typed, and suggests lessons for `compounded review`.
+    To switch it off: compounded config set learn.auto false
   The verifier sends a proposed skill, USER.md and a digest of the turn that matched its hint.
     To switch it off: compounded config set skills.verifier false
   The judge sends the message that you type after a skill ran.
@@ -39,6 +42,8 @@ def install(app: App) -> None:
         ]
     else:
         lines.append(f"It is active from your next {app.host.title} session.")
+    if app.output == "text" and not app.quiet:
+        app.read(unread_sessions.disclose)
     app.done(data, "\n".join([*lines, "", _PRIVACY]))
 
 

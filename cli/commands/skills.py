@@ -9,7 +9,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.context import BACKGROUND
-from compounded.hooks.learning import verifier
+from compounded.hooks.learning import revising, verifier
 from compounded.store.base import limits, text
 from compounded.store.base.files import Json
 from compounded.store.model import layout
@@ -103,8 +103,10 @@ def use(app: App, name: str) -> None:
 @kit.skill_name
 @_reason
 def correct(app: App, name: str, reason: str) -> None:
-    """Record a use that went wrong."""
-    _changed(app, app.write(skills.use, name, "corrected", reason.rstrip(".") or "the person said so"))
+    """Record a use that went wrong. A reason leads to a revision."""
+    row = app.write(skills.use, name, "corrected", reason.rstrip(".") or "the person said so")
+    app.read(revising.corrected, row.name, reason)
+    _changed(app, row)
 
 
 @group.command("versions")

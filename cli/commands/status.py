@@ -34,6 +34,8 @@ def gather(writer: Writer, host: Host) -> Json:
         "project": project,
         "skills": {tier: sum(row.tier == tier for row in rows) for tier in layout.TIERS},
         "unverified": {row.name: cause for row in rows if (cause := verifier.problem(writer, row))},
+        "waiting": len(files.names(writer.store.local("inbox"))),
+        "unread": calls.usage(writer).get("lessons", {}).get("last_error"),
         "conflicts": len(files.names(writer.store.path("conflicts"))),
         "recent_moves": [entry for entry in recent if entry["action"] in _MOVES or " -> " in entry["subject"]][:5],
     }
@@ -63,6 +65,8 @@ def lines(data: Json) -> terminal.Lines:
         rows = [(terminal.when(move["time"]), move["subject"]) for move in data["recent_moves"]]
         shown += ["", terminal.heading("Recent moves"), terminal.Table(("", ""), rows)]
     remarks = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
+    remarks += [f"The last search for lessons failed, and will be tried again: {data['unread']}"] * bool(data["unread"])
+    remarks += [f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`"] * bool(data["waiting"])
     remarks += [f"{text.count(data['conflicts'], 'conflict')}: see `compounded conflicts`"] * bool(data["conflicts"])
     if not (preferences["characters"] or data["topics"] or any(data["skills"].values()) or project["sessions"]):
         remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')

@@ -67,6 +67,12 @@ def _nudge(hook: Hook) -> str:
     return framing.block("nudge", nudge.TEXT) if is_due else ""
 
 
+def _revision(state: SessionState, doubted: str) -> str:
+    from compounded.hooks.learning import revising
+
+    return revising.due(state) or revising.perhaps(doubted)
+
+
 def submitted(hook: Hook) -> Reply:
     writer, event = hook.writer, hook.event
     if not writer.store.exists:
@@ -76,14 +82,14 @@ def submitted(hook: Hook) -> Reply:
         state["named"] = [] if state["machine"] else list(event.named)
         if state["machine"] or not event.prompt.strip():
             return Reply()
-        if state.get("uses"):
-            uses.message_arrived(hook, state)
+        doubted = uses.message_arrived(hook, state) if state.get("uses") else ""
+        parts = [_revision(state, doubted)] if doubted or state.get("revise") else []
         state["offset"] = hook.host.transcripts.size(event.transcript)
         state.pop("verify", None)
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
     writer.store.collect_notices()
-    parts = [_nudge(hook) if worth_learning else ""]
+    parts.append(_nudge(hook) if worth_learning else "")
     with hook.optional():
         conversation.flush(writer)
     with hook.optional():

@@ -24,6 +24,7 @@ COMMANDS = {
     "verify": ("Have a proposal verified in the background", "NAME"),
     "correct": ("Record that a skill went wrong, by default the last one loaded", "[NAME]"),
     "rule": ("List the rules, or pause, test or change one", "[pause [NAME] | level NAME LEVEL | test NAME]"),
+    "review": ("See what has been suggested, and accept or dismiss it", "[accept ID [--text WORDS] | dismiss ID]"),
     "log": ("Show the history of memory", "[TARGET]"),
     "diff": ("Show what a commit changed", "[REV]"),
     "undo": ("Take back a commit", "[REV]"),
@@ -68,12 +69,14 @@ def _correct(hook: Hook, words: list[str]) -> str:
     is_remark = len(words) > 1 and not words[1].startswith("--")
     named = "" if first.startswith("--") or (is_remark and not text.nearest(first, skills, 0.65)) else first
     trial = [word for word in words if word in ("--dry-run", "--help")]
+    remark = " ".join(word for word in words[bool(named) :] if not word.startswith("--"))
     with hook.state() as state:
         loaded = list(filter(None, [state.get("last"), *state.get("uses", [])]))
         blamed = [use for use in loaded if named in ("", use["skill"])][-1:]
         if blamed and not trial:
             uses.record(hook.writer, blamed, "corrected", "the person said so", actor="user")
             state["uses"] = [use for use in state.get("uses", []) if named and use["skill"] != named]
+            state.setdefault("revise", {})[blamed[0]["skill"]] = remark
     if blamed and not trial:
         with hook.optional():
             conversation.flush(hook.writer)
@@ -82,7 +85,7 @@ def _correct(hook: Hook, words: list[str]) -> str:
         return f"Nothing was recorded. Give just the skill's name, or nothing for {loaded[-1]['skill']}."
     if not (named or blamed):
         return "No skill has run in this session. Give its name."
-    return _run(hook, ["skill", "correct", named or blamed[0]["skill"], *trial])
+    return _run(hook, ["skill", "correct", named or blamed[0]["skill"], f"--reason={remark}", *trial])
 
 
 def typed(hook: Hook) -> Reply:

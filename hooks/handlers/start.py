@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import layers
+from compounded.hooks.learning import unread_sessions
 from compounded.hooks.protocol import Reply
 from compounded.store.base import clock
 from compounded.store.base.errors import Refusal
@@ -47,6 +48,9 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
             state.setdefault("began", {"time": clock.now(), "head": here.head, "branch": here.branch})
         found.append(layers.project_brief(writer, layers.room_after(found)))
         conversation.mark_seen(writer, found[-1].seen)
+    with hook.optional():
+        unread_sessions.started(hook, writer.checkout().home)
+        starting.remind_of_inbox(writer, hook.host.command("review"))
     starting.start_background_work(writer)
 
 

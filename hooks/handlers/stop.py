@@ -1,4 +1,4 @@
-"""The end of a turn, and of a session. Only a rule sends the model anything here, which forces another call."""
+"""The end of a turn, and of a session. Only a rule or a correction speaks to the model here, as that forces a call."""
 
 from __future__ import annotations
 
@@ -48,20 +48,42 @@ def turn_stopped(hook: Hook) -> Reply:
             state["substantial"] = not state.get("uses") and nudge.is_substantial(turn)
             if proposals := state.pop("verify", None):
                 hook.detach("verify", {"proposals": proposals, "transcript": path, "offset": offset})
+        request = ""
+        if state.get("revise") and not hook.event.stopped_before:  # At a rejected call, where no hook heard of it.
+            from compounded.hooks.learning import revising
+
+            request = revising.due(state)
     hook.writer.store.collect_notices()
-    conversation.flush(hook.writer)
-    return Reply()
+    with hook.optional():
+        conversation.flush(hook.writer)
+    return Reply(request)
+
+
+def _leave_for_review(hook: Hook, firings: dict[str, dict[str, int]], unheard: dict[str, str]) -> None:
+    from compounded.hooks.learning import revising, unread_sessions
+
+    unread_sessions.ended(hook)
+    for skill, words in unheard.items():
+        if words:
+            revising.to_inbox(hook.writer, skill, words)
+    if firings:
+        from compounded.store.service import rule_signals
+
+        rule_signals.session_ended(hook.writer, firings)
 
 
 def session_end(hook: Hook) -> Reply:
     """A host allows little time here. Everything is spooled first, so being cut short loses nothing."""
     writer = hook.writer
     with hook.state() as state:
+        firings, unheard = state.get("firings", {}), state.pop("revise", {})
         conversation.spool_firings(writer, state)
         if hook.event.left_on_purpose:  # Otherwise its uses stay open until it is resumed.
             uses.review_turn(hook, state, is_over=False)
             uses.record(writer, state.pop("uses", []), "clean", "the person left the session without a complaint")
     conversation.spool_end(writer, state.get("began", {}))
+    with hook.optional():
+        _leave_for_review(hook, firings, unheard)
     with hook.optional():
         conversation.flush(writer)
     conversation.sync_later(writer)

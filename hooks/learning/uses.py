@@ -56,6 +56,7 @@ def _judge_feedback(hook: Hook, state: SessionState, use: Use, feedback: list[st
     if any(outcome.judge(words) == "corrected" for words in feedback):
         record(hook.writer, [use], "corrected", f"{source} complained")
         state["uses"] = []
+        state.setdefault("revise", {})[use["skill"]] = ""
     else:  # Should the next message be a complaint too, the use's id keeps it from counting twice.
         _judge(hook, [use], "\n".join(feedback), source)
 
@@ -74,13 +75,19 @@ def review_turn(hook: Hook, state: SessionState, is_over: bool) -> None:
         _judge_feedback(hook, state, use, turn.feedback)
 
 
-def message_arrived(hook: Hook, state: SessionState) -> None:
+def message_arrived(hook: Hook, state: SessionState) -> str:
+    """Returns the skill that the message may correct, where the local rule cannot tell."""
+    from compounded.hooks.learning import outcome
+
     review_turn(hook, state, is_over=False)
     uses = state.get("uses", [])
     if not uses:
-        return
+        return ""
     _judge(hook, uses, hook.event.prompt, "the next message")
     # A message typed in the middle of a turn can correct a use, but the use goes on until the turn ends.
     state["uses"] = [use for use in uses if use["phase"] == "running" and not use.get("spoken")]
     for use in state["uses"]:
         use["spoken"] = True
+    if (verdict := outcome.judge(hook.event.prompt)) == "corrected":
+        state.setdefault("revise", {})[uses[-1]["skill"]] = ""
+    return uses[-1]["skill"] if verdict == "unclear" else ""

@@ -43,6 +43,7 @@ class SessionState(TypedDict, total=False):
     turn_began: str
     verify: dict[str, str]  # The proposals that this turn's task can test, with their versions.
     substantial: bool
+    revise: dict[str, str]  # Corrected skills that the agent has yet to hear of, with any words given to a command.
     progress: dict[str, "Progress"]  # Of each rule that looks back, by its path and what it looks for.
     reminded: list[str]  # Checksums of the calls that a rule has held back once.
     asked: dict[str, list[str]]  # The rules behind each call that waits for the person.

@@ -9,6 +9,9 @@ def host(scratch, wheel_python, require):
     require(CLIENT.exists(), "Claude Code is not installed in .tools: it needs npm")
     machine = Host(scratch / "Jane O'Doe", wheel_python)
     assert machine.json("install")["remaining"] == []
+    machine.ok(
+        "config", "set", "learn.auto", "false"
+    )  # So that a test sees only the background calls that it is about.
     yield machine
     machine.settle()
     machine.api.shutdown()

@@ -1,0 +1,50 @@
+"""Having a correction improve the skill: the agent is asked for a revision, or else the person's words wait."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from compounded.store.base import clock
+from compounded.store.model.framing import block
+from compounded.store.service import conversation
+
+if TYPE_CHECKING:
+    from compounded.store.model.session_state import SessionState
+    from compounded.store.service.workspace import Reader
+
+_REVISE = "propose a revision of it that includes the correction, with compounded:authoring."
+
+
+def perhaps(skill: str) -> str:
+    """For a message that only a model can judge, and the judge's verdict would come too late for this turn."""
+    return block("revise", f"If this message corrects how the skill {skill} works, put that right and then {_REVISE}")
+
+
+def due(state: SessionState) -> str:
+    """What the agent is to be asked, once."""
+    lines = [
+        f"The person corrected the skill {skill}{f': “{words}”' if words else ''}. Once that is put right, {_REVISE}"
+        for skill, words in state.pop("revise", {}).items()
+    ]
+    return block("revise", "\n".join(lines)) if lines else ""
+
+
+def to_inbox(reader: Reader, skill: str, words: str) -> None:
+    from compounded.store.service import inbox
+
+    evidence = [inbox.observed(words, "skill correct", clock.now(), "typed")]
+    change, summary = {"name": skill, "text": words}, f"Revise the skill {skill}: {words}"
+    inbox.offer(
+        reader,
+        inbox.draft("revision", summary, "", "revise skill", change, evidence, [summary], "", [f"skill:{skill}"]),
+    )
+
+
+def corrected(reader: Reader, skill: str, words: str) -> None:
+    """By a command. In a session the next prompt asks the agent."""
+    if reader.caller.session and conversation.state_of(reader):
+        with conversation.editing_state(reader) as state:
+            state.setdefault("revise", {})[skill] = words
+    elif words.strip():
+        to_inbox(reader, skill, words.strip())
+        reader.tell("Your reason waits in `compounded review`, as a revision of the skill.")
