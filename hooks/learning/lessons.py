@@ -95,7 +95,11 @@ class Filer:
         return inbox.draft(kind, summary, self.home, action, change, [evidence], same, words, paths)
 
     def file(self, request: Request, lesson: Json, where: str) -> Suggestion | None:
-        if not 0 < lesson["message"] <= len(request.messages) or not lesson["lesson"].strip():
+        if (
+            not 0 < lesson["message"] <= len(request.messages)
+            or not lesson["lesson"].strip()
+            or lesson.get("sure") == 1
+        ):
             return None
         said, words = request.messages[int(lesson["message"]) - 1], text.one_line(secrets.redact(lesson["lesson"]))
         evidence = _evidence(said, lesson.get("quote", ""), where)

@@ -20,7 +20,12 @@ def test_a_rule_is_replayed_and_shows_the_persons_own_sentence(me, model):
 
 
 def test_a_quote_that_the_model_made_up_is_not_shown_as_the_persons(model):
-    (one,) = model.learn([typed(f"use {TOKEN} and be brief")], {**NOTE, "quote": "I said so"}, {**LINT, "message": 9})
+    (one,) = model.learn(
+        [typed(f"use {TOKEN} and be brief")],
+        {**NOTE, "quote": "I said so"},
+        {**LINT, "message": 9},
+        {**LINT, "sure": 1},
+    )
     assert one["evidence"][0]["text"] == "use ghp_REDACTED and be brief" and TOKEN not in model.prompts[0]
 
 
