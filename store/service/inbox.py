@@ -107,7 +107,8 @@ def waiting(reader: Reader) -> list[Suggestion]:
     """This project's first, and then what was said most often."""
     found = inbox_files.waiting(reader.store)
     home = reader.checkout().home if found else ""
-    return sorted(found, key=lambda one: (one.folder not in (home, ""), -len(one.evidence), one.created, one.id))
+    found.sort(key=lambda one: (one.kind != "rule", one.created, one.id))
+    return sorted(found, key=lambda one: (one.folder not in (home, ""), -len(one.evidence)))
 
 
 def find(reader: Reader, keys: Sequence[str]) -> list[Suggestion]:
