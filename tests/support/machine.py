@@ -61,7 +61,9 @@ def wait_for_background(folder, timeout=60):
     def busy():
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
-                if b"runpy" in (process / "cmdline").read_bytes() and mark in (process / "environ").read_bytes():
+                command = (process / "cmdline").read_bytes()
+                is_starting = not command and "python" in os.readlink(process / "exe")
+                if is_starting or (b"runpy" in command and mark in (process / "environ").read_bytes()):
                     return True
         return False
 
