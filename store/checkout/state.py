@@ -46,7 +46,8 @@ def find(store: Store, folder: str = "") -> CheckoutState:
         from compounded.store.repo import schedule
 
         schedule.at_most_every(store, "survey", 2, {"folder": checkout.top})
-    return here
+    below = os.path.relpath(os.path.realpath(folder), here.top)
+    return here._replace(folder="" if below in (".", "..") or below.startswith("../") else below)
 
 
 def has_new_keys(store: Store, here: CheckoutState) -> bool:

@@ -62,8 +62,8 @@ def _docs(store: Store, name: str, kind: str) -> list[str]:
         named = listings.with_title(
             db, [one.name for one in KINDS.values() if one.keyed and kind in ("", one.name)], name
         )
-    exact = [path for path, _, key in rows if key == name]
-    prefixed = [path for path, found, _ in rows if found != "topic" and len(name) > 3]
+    exact = [path for path, _, key, _ in rows if key == name]
+    prefixed = [path for path, found, _, _ in rows if found != "topic" and len(name) > 3]
     paths = exact or named or prefixed or _from_history(store, name)
     if len(paths) > 1 and not exact:
         raise Refusal(f"{name!r} matches {text.count(len(paths), 'record')}.", "give more of the id.")

@@ -7,28 +7,30 @@ from compounded.store.base.errors import Busy, IndexDamaged, Refusal
 from compounded.store.index import sqlite
 from compounded.store.repo.store import Store
 
-FILE = "index-1.db"  # A new layout takes a new name.
+FILE = "index-2.db"  # A new layout takes a new name.
+CITED = "cited"  # The last names of the files that memories cite, a line each, for a hook that must leave quickly.
+_OUTDATED = ("index-1.db", "index-1.db-wal", "index-1.db-shm", "vectors.db")
 
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS state (head TEXT, vectors INTEGER, docs INTEGER, terms INTEGER);
+CREATE TABLE IF NOT EXISTS state (head TEXT, docs INTEGER, terms INTEGER);
 CREATE TABLE IF NOT EXISTS docs (
-    doc INTEGER PRIMARY KEY, path TEXT UNIQUE, kind TEXT, project TEXT, branch TEXT, id TEXT, key TEXT, session TEXT,
-    supersedes TEXT, status TEXT, closed INTEGER, rank INTEGER, time TEXT, stamp TEXT, size INTEGER, title TEXT,
+    doc INTEGER PRIMARY KEY, path TEXT UNIQUE, kind TEXT, project TEXT, branch TEXT, folder TEXT, id TEXT, key TEXT,
+    session TEXT, status TEXT, closed INTEGER, rank INTEGER, time TEXT, due TEXT, stamp TEXT, size INTEGER, title TEXT,
     data TEXT
 );
-CREATE INDEX IF NOT EXISTS by_kind ON docs (kind, project, rank, time DESC, path, closed, branch, id, status);
+CREATE INDEX IF NOT EXISTS by_kind ON docs (
+    kind, project, rank, time DESC, path, closed, branch, folder, id, status, due
+);
 CREATE INDEX IF NOT EXISTS by_id ON docs (id);
 CREATE INDEX IF NOT EXISTS by_key ON docs (key);
 CREATE INDEX IF NOT EXISTS by_session ON docs (session);
-CREATE INDEX IF NOT EXISTS by_supersedes ON docs (supersedes) WHERE supersedes != '';
-CREATE TABLE IF NOT EXISTS vectors (doc INTEGER PRIMARY KEY, vector BLOB);
-CREATE TABLE IF NOT EXISTS signatures (
-    project TEXT, bulk INTEGER, doc INTEGER, bits BLOB, PRIMARY KEY (project, bulk, doc)
-) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS replaces (doc INTEGER, older TEXT, PRIMARY KEY (doc, older)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS cites (doc INTEGER, file TEXT, PRIMARY KEY (doc, file)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_file ON cites (file);
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, body, tokenize = 'ascii');
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(terms, 'row');
-INSERT INTO state SELECT '', 0, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM state);
+INSERT INTO state SELECT '', 0, 0 WHERE NOT EXISTS (SELECT 1 FROM state);
 """
 
 
@@ -46,6 +48,8 @@ def connect(store: Store, path: str) -> sqlite.Connection:
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
             db.execute("PRAGMA journal_mode = WAL")
             db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+            for name in _OUTDATED if path != ":memory:" else ():
+                files.remove(store.cache(name))
     except sqlite.Error as error:
         db.close()
         if "fts5" in str(error):
@@ -58,7 +62,7 @@ def connect(store: Store, path: str) -> sqlite.Connection:
 
 
 def discard(store: Store) -> None:
-    for name in (FILE, f"{FILE}-wal", f"{FILE}-shm", "vectors.db", "started-index"):
+    for name in (FILE, f"{FILE}-wal", f"{FILE}-shm", "started-index"):
         files.remove(store.cache(name))
 
 

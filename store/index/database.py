@@ -13,47 +13,39 @@ if TYPE_CHECKING:
     from compounded.store.repo.trees import Tree
 
 
-def _can_embed() -> bool:
-    from compounded.store.index import vectors
-
-    return vectors.package_folder() is not None
-
-
-def _updated(store: Store, path: str, tree: "Tree | None", vectors: bool) -> sqlite.Connection:
+def _updated(store: Store, path: str, tree: "Tree | None") -> sqlite.Connection:
     db = connection.connect(store, path)
     try:
-        head, has_vectors = db.execute("SELECT head, vectors FROM state").fetchone()
-        add_vectors = vectors and not has_vectors and path != ":memory:" and _can_embed()
-        if head != read_ref(store.git_dir) or add_vectors:
+        if db.execute("SELECT head FROM state").fetchone()[0] != read_ref(store.git_dir):
             from compounded.store.index import indexing
 
-            indexing.update(store, db, tree, add_vectors)
+            indexing.update(store, db, tree)
     except BaseException:
         db.close()
         raise
     return db
 
 
-def _opened(store: Store, tree: "Tree | None", vectors: bool) -> sqlite.Connection:
+def _opened(store: Store, tree: "Tree | None") -> sqlite.Connection:
     if not store.exists:
         return connection.connect(store, ":memory:")
     for _ in range(2):
         try:
             with suppress(FileExistsError):
                 os.mkdir(store.cache(""))
-            return _updated(store, store.cache(connection.FILE), tree, vectors)
+            return _updated(store, store.cache(connection.FILE), tree)
         except sqlite.Error as error:
             if not connection.is_damage(error):
                 break
             connection.discard(store)
         except OSError:
             break
-    return _updated(store, ":memory:", tree, False)  # The cache cannot be written, or is busy.
+    return _updated(store, ":memory:", tree)  # The cache cannot be written, or is busy.
 
 
-def open_current(store: Store, tree: "Tree | None" = None, vectors: bool = False) -> Database:
-    """The index, brought up to the newest commit. With `vectors`, word vectors are added if it has none yet."""
-    return Database(store, _opened(store, tree, vectors))
+def open_current(store: Store, tree: "Tree | None" = None) -> Database:
+    """The index, brought up to the newest commit."""
+    return Database(store, _opened(store, tree))
 
 
 def catch_up(store: Store, tree: "Tree") -> None:

@@ -1,16 +1,14 @@
-"""Finding candidates by their words or their vectors. A document is known here by its number."""
+"""Finding candidates by their words. A document is known here by its number."""
 
 import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from compounded.store.base import text
 from compounded.store.base.files import Json
-from compounded.store.index import queries, vectors
+from compounded.store.index import queries
 from compounded.store.index.connection import Database
 from compounded.store.index.queries import View
-
-_NEIGHBOURS = 12
-_SIGNATURES = 1000
 
 
 class Within(NamedTuple):
@@ -24,21 +22,33 @@ class Candidate(NamedTuple):
     doc: int
     title: str  # Its terms, as are the body's.
     body: str
-    vector: bytes | None
 
 
 def visible(view: View) -> Within:
     return Within(view, queries.scope(view.here))
 
 
+def open_anywhere(view: View) -> Within:
+    return Within(view, "closed = 0 AND kind != 'session'")
+
+
 def recallable(view: View) -> Within:
     return Within(view, f"{queries.scope(view.here)} AND {queries.is_open(view.here)} AND kind != 'session'")
 
 
-def searchable(view: View, kinds: list[str], all_branches: bool) -> Within:
-    return Within(
-        view, f"{queries.scope(view.here, all_branches, retired_too=True)} AND kind IN {queries.among(kinds)}"
-    )
+def instructive(view: View, solved_too: bool = False) -> Within:
+    """What is recallable, and what retired branches had found out. A solved pattern helps when its failure is back."""
+    here = view.here
+    is_live = f"(kind != 'task' OR {queries.scope(here)})"
+    is_open = f"({queries.is_open(here)}" + " OR kind = 'pattern'" * solved_too + ")"
+    unsure = queries.among([key for key, state in here.states.items() if state == "unknown"])
+    seen = f"{queries.scope(here, retired_too=True)} AND branch NOT IN {unsure}"
+    return Within(view, f"{seen} AND {is_live} AND {is_open} AND kind != 'session'")
+
+
+def searchable(view: View, kinds: list[str], all_branches: bool, all_projects: bool = False) -> Within:
+    seen = "1" if all_projects else queries.scope(view.here._replace(folder=""), all_branches, retired_too=True)
+    return Within(view, f"{seen} AND kind IN {queries.among(kinds)}")
 
 
 def totals(db: Database) -> tuple[int, int]:
@@ -58,7 +68,7 @@ def completions(db: Database, start: str) -> dict[str, int]:
     )
 
 
-def by_terms(within: Within, holding: dict[str, int], limit: int, postings: int) -> list[int]:
+def _affordable(holding: dict[str, int], postings: int) -> str:
     """`holding` has the terms, rarest first, with their frequencies. They are used until `postings` are read."""
     chosen: list[str] = []
     for term, count in holding.items():
@@ -66,23 +76,40 @@ def by_terms(within: Within, holding: dict[str, int], limit: int, postings: int)
             break
         chosen.append(f'"{term}"')
         postings -= count
-    if not chosen:
+    return " OR ".join(chosen)
+
+
+def _order(holding: dict[str, int], postings: int) -> str:
+    """A lone term that is past the budget is looked for in the newest documents only."""
+    return "rowid DESC" if next(iter(holding.values())) > postings else "bm25(terms, 3, 1)"
+
+
+def by_terms(within: Within, holding: dict[str, int], limit: int, postings: int) -> list[int]:
+    if not (chosen := _affordable(holding, postings)):
         return []
-    # A lone term that is past the budget is looked for in the newest documents only.
-    order = "rowid DESC" if postings < 0 else "bm25(terms, 3, 1)"
     # Ranking before the join lets it stop at the limit, instead of reading the row of every match.
-    ranked = f"SELECT rowid AS doc FROM terms WHERE terms MATCH ? ORDER BY {order} LIMIT -1"
+    ranked = f"SELECT rowid AS doc FROM terms WHERE terms MATCH ? ORDER BY {_order(holding, postings)} LIMIT -1"
     query = f"SELECT doc FROM ({ranked}) CROSS JOIN docs USING (doc) WHERE {within.condition} LIMIT ?"
-    return [doc for (doc,) in within.view.db.rows(query, " OR ".join(chosen), limit)]
+    return [doc for (doc,) in within.view.db.rows(query, chosen, limit)]
 
 
-def by_vector(view: View, vector: bytes) -> list[int]:
-    wanted = int.from_bytes(vectors.signature(vector), "big")
-    query = "SELECT doc, bits FROM signatures WHERE project = ? AND bulk = ? ORDER BY doc DESC LIMIT ?"
-    parts = [(project, bulk) for project in (*view.here.projects, "") for bulk in (0, 1)]
-    rows = [row for part in parts for row in view.db.rows(query, *part, _SIGNATURES)]
-    distances = sorted(((wanted ^ int.from_bytes(bits, "big")).bit_count(), doc) for doc, bits in rows)
-    return [doc for _, doc in distances[:_NEIGHBOURS]]
+def by_title(
+    within: Within, holding: dict[str, int], kinds: Sequence[str], after: str, limit: int, postings: int
+) -> list[str]:
+    """The paths of those from after a time that have some of the terms in their titles."""
+    if not (chosen := _affordable(holding, postings)):
+        return []
+    ranked = f"SELECT rowid AS doc FROM terms WHERE terms MATCH ? ORDER BY {_order(holding, postings)} LIMIT {postings}"
+    where = f"kind IN {queries.among([*kinds])} AND time > ? AND {within.condition}"
+    query = f"SELECT path FROM ({ranked}) CROSS JOIN docs USING (doc) WHERE {where} LIMIT ?"
+    return [path for (path,) in within.view.db.rows(query, f"title: ({chosen})", after, limit)]
+
+
+def citing(within: Within, file: str) -> list[str]:
+    query = (
+        f"SELECT path FROM cites CROSS JOIN docs USING (doc) WHERE file = ? AND {within.condition} ORDER BY time DESC"
+    )
+    return [path for (path,) in within.view.db.rows(f"{query} LIMIT 50", text.encode(file).decode())]
 
 
 def by_text(within: Within, wanted: str) -> list[int]:
@@ -97,8 +124,8 @@ def by_paths(db: Database, paths: Sequence[str]) -> list[int]:
 def candidates(within: Within, docs: list[int]) -> list[Candidate]:
     """Newest first."""
     rows = within.view.db.rows(
-        "SELECT docs.doc, terms.title, terms.body, vector "
-        "FROM docs NOT INDEXED CROSS JOIN terms ON terms.rowid = docs.doc LEFT JOIN vectors USING (doc) "
+        "SELECT docs.doc, terms.title, terms.body "
+        "FROM docs NOT INDEXED CROSS JOIN terms ON terms.rowid = docs.doc "
         f"WHERE docs.doc IN ({','.join(map(str, docs))}) AND {within.condition} ORDER BY time DESC, path"
     )
     return [Candidate(*row) for row in rows]
@@ -109,3 +136,8 @@ def document(db: Database, doc: int) -> tuple[str, str, str, str, str, str, Json
     for *head, data in db.rows("SELECT path, kind, id, title, time, stamp, data FROM docs WHERE doc = ?", doc):
         return (*head, json.loads(data))
     return None
+
+
+def stamps(within: Within) -> dict[str, str]:
+    """By path."""
+    return dict(within.view.db.rows(f"SELECT path, stamp FROM docs WHERE {within.condition}"))

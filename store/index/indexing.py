@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from compounded.store.base import clock, text
+from compounded.store.base import clock, files, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.index import connection, sqlite, terms, vectors
+from compounded.store.index import connection, queries, sqlite, terms
 from compounded.store.model import kinds, layout, record_format, topic_format
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.gateway import read_ref
@@ -68,7 +68,7 @@ def _skill(db: sqlite.Connection, tree: Tree, name: str) -> Doc | None:
         return None
     known = db.execute("SELECT data FROM docs WHERE path = ?", (path,)).fetchone()
     row = catalog.row(tree, skill, known and SkillRow.from_json(json.loads(known[0])))
-    head = (path, "skill", "", name, row.description, row.since, skill.live)
+    head = (path, "skill", row.project or "", name, row.description, row.since, skill.live)
     return Doc(
         *head, row.as_json(), f"{name} {row.description}", row.hint, not skill.active, "pending" * bool(row.pending)
     )
@@ -101,32 +101,54 @@ def _docs(store: Store, db: sqlite.Connection, tree: Tree, changes: Changes) -> 
 
 
 def _remove(db: sqlite.Connection, path: str) -> None:
-    for doc, project, size in db.execute("SELECT doc, project, size FROM docs WHERE path = ?", (path,)).fetchall():
+    for doc, size in db.execute("SELECT doc, size FROM docs WHERE path = ?", (path,)).fetchall():
         db.execute("DELETE FROM terms WHERE rowid = ?", (doc,))
-        db.execute("DELETE FROM vectors WHERE doc = ?", (doc,))
-        db.execute("DELETE FROM signatures WHERE project = ? AND bulk IN (0, 1) AND doc = ?", (project, doc))
-        db.execute("DELETE FROM docs WHERE doc = ?", (doc,))
+        for table in ("replaces", "cites", "docs"):
+            db.execute(f"DELETE FROM {table} WHERE doc = ?", (doc,))
         db.execute("UPDATE state SET docs = docs - 1, terms = terms - ?", (size,))
 
 
-def _insert(db: sqlite.Connection, doc: Doc, embedder: vectors.Embedder | None) -> None:
+def _storable(value: object) -> str:
+    return text.encode(record_format.as_text(value)).decode()
+
+
+def _insert(db: sqlite.Connection, doc: Doc) -> None:
     heading, body = ([word for word in terms.words(part) if word not in terms.STOP] for part in (doc.heading, doc.body))
     own = doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier")}
-    tags = [record_format.as_text(own.get(field)) for field in ("branchId", "sessionId", "supersedes", "status")]
-    labels = [text.encode(label).decode() for label in (*tags, doc.id, clock.in_utc(doc.time), doc.title[:2000])]
-    size = len(heading) + len(body)
+    tags = [own.get(field) for field in ("branchId", "sessionId", "status", "dueDate")]
+    labels = map(_storable, (*tags, doc.id, clock.in_utc(doc.time), doc.title[:2000]))
+    size, folder = len(heading) + len(body), queries.folder_key(_storable(own.get("folder")))
     number = db.execute(
-        "INSERT INTO docs (branch, session, supersedes, status, id, time, title, path, kind, project, key, closed,"
-        " rank, stamp, size, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*labels, *doc[:3], doc.key, doc.closed, record_format.rank(own), doc.stamp, size, json.dumps(doc.data)),
+        "INSERT INTO docs (branch, session, status, due, id, time, title, path, kind, project, folder, key, closed,"
+        " rank, stamp, size, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *labels,
+            *doc[:3],
+            folder,
+            doc.key,
+            doc.closed,
+            record_format.rank(own),
+            doc.stamp,
+            size,
+            json.dumps(doc.data),
+        ),
     ).lastrowid
     stems = (" ".join(terms.stems(part)) for part in (heading, body))
     db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (number, *stems))
     db.execute("UPDATE state SET docs = docs + 1, terms = terms + ?", (size,))
-    if embedder and not doc.closed and doc.kind != "session" and (vector := embedder.embed(heading + body)):
-        db.execute("INSERT INTO vectors VALUES (?, ?)", (number, vector))
-        bulk = doc.kind in kinds.KINDS
-        db.execute("INSERT INTO signatures VALUES (?, ?, ?, ?)", (doc.project, bulk, number, vectors.signature(vector)))
+    cited = doc.data["files"] if isinstance(doc.data.get("files"), dict) else ()
+    for table, values in (("replaces", record_format.superseded(own)), ("cites", cited)):
+        for value in values:
+            db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", (number, _storable(value)))
+
+
+def _list_cited(store: Store, db: sqlite.Connection) -> None:
+    names = sorted({file.rpartition("/")[2] for (file,) in db.execute("SELECT DISTINCT file FROM cites")})
+    if (listing := "".join(f"{name}\n" for name in names).encode()) != files.read(
+        path := store.cache(connection.CITED)
+    ):
+        with suppress(OSError):
+            files.write(path, listing)
 
 
 def _changes(store: Store, db: sqlite.Connection, tree: Tree, head: str) -> Changes:
@@ -138,31 +160,29 @@ def _changes(store: Store, db: sqlite.Connection, tree: Tree, head: str) -> Chan
     if store.caller.impatient and store.is_large:
         connection.build_later(store)
         raise connection.NotReady
-    for table in ("docs", "terms", "vectors", "signatures"):
+    for table in ("docs", "terms", "replaces", "cites"):
         db.execute(f"DELETE FROM {table}")
     db.execute("UPDATE state SET docs = 0, terms = 0")
     return {path: blob for folder in ("projects", "topics", "events") for path, blob in tree.files(folder).items()}
 
 
-def update(store: Store, db: sqlite.Connection, at_hand: Tree | None, add_vectors: bool) -> None:
-    if add_vectors:
-        vectors.build(store)
+def update(store: Store, db: sqlite.Connection, at_hand: Tree | None) -> None:
     with ExitStack() as stack:
         objects = (at_hand or stack.enter_context(snapshot(store))).objects
         db.execute("BEGIN IMMEDIATE")
         stack.callback(db.rollback)
-        head, has_vectors = db.execute("SELECT head, vectors FROM state").fetchone()
+        (head,) = db.execute("SELECT head FROM state").fetchone()
         tree = Tree(objects, read_ref(store.git_dir))
-        changes = _changes(store, db, tree, "" if add_vectors and not has_vectors else head)
+        changes = _changes(store, db, tree, head)
         if store.caller.impatient and head and len(changes) > _HOOK_FILES:
             connection.build_later(store)
             raise connection.NotReady
-        embedder = stack.enter_context(vectors.opened(store, add_vectors or has_vectors))
         for path, doc in _docs(store, db, tree, changes):
             _remove(db, path)
             if doc:
-                _insert(db, doc, embedder)
+                _insert(db, doc)
         if len(changes) > _HOOK_FILES:
             db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
-        db.execute("UPDATE state SET head = ?, vectors = ?", (tree.commit, embedder is not None))
+        db.execute("UPDATE state SET head = ?", (tree.commit,))
+        _list_cited(store, db)
         db.commit()

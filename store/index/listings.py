@@ -45,12 +45,18 @@ def entries(db: Database) -> list[Entry]:
     return [Entry(kind, project, title, time, json.loads(data)) for kind, project, title, time, data in rows]
 
 
-def with_id_starting(db: Database, prefix: str) -> list[tuple[str, str, str]]:
-    """The path, kind and id of each record and topic."""
-    query = "SELECT path, kind, id FROM docs WHERE id BETWEEN ? AND ? AND kind != 'skill'"
-    return db.rows(query, prefix, prefix + "\U0010ffff")
+def with_id_starting(db: Database, prefix: str) -> list[Heading]:
+    """Records and topics."""
+    query = "SELECT path, kind, id, title FROM docs WHERE id BETWEEN ? AND ? AND kind != 'skill'"
+    return [Heading(*row) for row in db.rows(query, prefix, prefix + "\U0010ffff")]
 
 
 def with_title(db: Database, kinds: list[str], title: str) -> list[str]:
     query = "SELECT path FROM docs WHERE kind = ? AND title = ?"
     return [path for kind in kinds for (path,) in db.rows(query, kind, title)]
+
+
+def of_branch(db: Database, branch: str) -> list[Heading]:
+    """Its open records, sessions apart."""
+    query = "SELECT path, kind, id, title FROM docs WHERE branch = ? AND closed = 0 AND kind != 'session'"
+    return [Heading(*row) for row in db.rows(f"{query} ORDER BY time DESC", branch)]

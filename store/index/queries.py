@@ -4,7 +4,7 @@ import json
 import time
 from typing import Literal, NamedTuple
 
-from compounded.store.base import clock, text
+from compounded.store.base import clock, files, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.index.connection import Database
@@ -23,19 +23,31 @@ def among(values: list[str]) -> str:
     return "(" + ",".join(f"'{value}'" for value in values if value.isalnum() or not value) + ")"
 
 
+def folder_key(folder: str) -> str:
+    """A plain word, which starts with the key of each folder above it."""
+    return f"{folder}/".encode(errors="replace").hex() if folder else ""
+
+
 def scope(here: CheckoutState, all_branches: bool = False, retired_too: bool = False) -> str:
-    """An SQL condition for what is seen from a checkout, memory for all projects included."""
-    hidden = [] if all_branches else here.hidden(not retired_too)
-    return f"project IN {among([*here.projects, ''])}" + (f" AND branch NOT IN {among(hidden)}" if hidden else "")
+    """An SQL condition for what is seen from a checkout, memory for all projects included.
+
+    From a subfolder that is the memory of the folders above and below it, and not of those beside it.
+    """
+    hidden, folder = ([], "") if all_branches else (here.hidden(not retired_too), folder_key(here.folder))
+    return (
+        f"project IN {among([*here.projects, ''])}"
+        + f" AND branch NOT IN {among(hidden)}" * bool(hidden)
+        + f" AND (instr('{folder}', folder) = 1 OR instr(folder, '{folder}') = 1)" * bool(folder)
+    )
 
 
 def _successors(here: CheckoutState) -> str:
     """Superseding is read from the newer decision, so that it follows that decision's branch, deletion and undo."""
-    return f"FROM docs INDEXED BY by_supersedes WHERE supersedes != '' AND {scope(here)}"
+    return f"FROM replaces CROSS JOIN docs USING (doc) WHERE {scope(here)}"
 
 
 def is_open(here: CheckoutState) -> str:
-    return f"closed = 0 AND id NOT IN (SELECT supersedes {_successors(here)})"
+    return f"closed = 0 AND id NOT IN (SELECT older {_successors(here)})"
 
 
 def present(here: CheckoutState, kind: str, fields: Json) -> Json:
@@ -61,11 +73,13 @@ def select(
     status: str | None = None,
     title: str | None = None,
     up_to_rank: int | None = None,
+    due_before: str | None = None,
     branches: list[str] | None = None,
     limit: int = -1,
 ) -> list[Record]:
     """Most urgent first, then newest. What a wrong clock has dated ahead comes last."""
     filters = {"status = ?": status, "title = ?": title and text.encode(title).decode(), "rank <= ?": up_to_rank}
+    filters["due GLOB '[0-9][0-9][0-9][0-9]-*' AND due < ?"] = due_before
     given = {condition: value for condition, value in filters.items() if value is not None}
     conditions = ["kind = ?", *given, scope(view.here, all_branches), *[is_open(view.here)] * (not closed_too)]
     conditions += [] if branches is None else [f"branch IN {among(branches)}"]
@@ -83,7 +97,7 @@ def listing(
     records = select(view, kind, closed_too=closed_too, all_branches=all_branches, limit=limit)
     rows = [present(view.here, kind.name, record.fields) for record in records]
     if kind.name == "decision":
-        newer = dict(view.db.rows(f"SELECT supersedes, id {_successors(view.here)}"))
+        newer = dict(view.db.rows(f"SELECT older, id {_successors(view.here)}"))
         return [{**row, "supersededBy": newer.get(row["id"])} for row in rows]
     return rows
 
@@ -105,12 +119,20 @@ def having(
     return _records(kind, view.db.rows(query, low, low + "\U0010ffff" * prefix, kind.name))
 
 
+def nearest(here: CheckoutState, records: list[Record]) -> list[Record]:
+    """Of records with one title, those of the closest folder at or above the caller, if any has one."""
+    for folder in files.ancestors(here.folder):
+        if found := [record for record in records if (record.fields.get("folder") or "") == folder]:
+            return found
+    return records
+
+
 def one(view: View, kind: Kind, prefix: str) -> Record:
     """A record by the start of its id or, failing that, by its title."""
     matches = having(view, kind, "id", prefix, prefix=True) if prefix else []
     matches = [record for record in matches if record.id == prefix][:1] or matches
     for closed_too in (False, True):
-        matches = matches or select(view, kind, closed_too=closed_too, title=prefix)
+        matches = matches or nearest(view.here, select(view, kind, closed_too=closed_too, title=prefix))
     if not matches:
         hint = f"see `compounded {kind.name} list --all`."
         raise NotFound(f"There is no {kind.name} {prefix!r} in this project.", hint)

@@ -29,10 +29,6 @@ def stamps(db: Database, paths: list[str]) -> list[tuple[str, str]]:
     return [row for path in paths for row in db.rows("SELECT path, stamp FROM docs WHERE path = ?", path)]
 
 
-def lacks_vectors(db: Database) -> bool:
-    return bool(db.rows("SELECT docs AND NOT vectors FROM state")[0][0])
-
-
 def is_sound(store: Store) -> bool:
     try:
         with closing(database.open_current(store)) as db:

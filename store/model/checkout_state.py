@@ -19,6 +19,8 @@ class Branch(_Branch, total=False):
     first: str
     patches: list[str]
     squashes: list[str]
+    subjects: list[str]  # Checksums, as are the files that it touched.
+    touched: list[str]
     merged: bool
     held: str  # The tip at which its graduation was undone.
     movedTo: str
@@ -41,6 +43,8 @@ class CheckoutState(NamedTuple):
     unfinished: bool = False  # A hook ran out of time, and a detached process is finding out the rest.
     failure: str = ""  # Why git could not tell.
     kin: str = ""  # For a checkout with no memory: a project that has the same first commit.
+    vanished: tuple[str, ...] = ()  # The ids of the retired branches that were deleted in this very clone.
+    folder: str = ""  # Where the caller stands, from the top.
 
     @property
     def remarks(self) -> list[str]:

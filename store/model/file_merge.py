@@ -24,7 +24,18 @@ from compounded.store.model.documents import Document
 LINE, WHOLE = "line", "whole file"
 _ABSENT: Any = object()
 _EARLIEST = {"createdAt", "firstSeen", "startTime", "timestamp"}
-_SETS = {"remotes", "roots", "linked", "examples", "alternatives", "patches", "squashes"}
+_SETS = {
+    "remotes",
+    "roots",
+    "linked",
+    "examples",
+    "alternatives",
+    "patches",
+    "squashes",
+    "subjects",
+    "touched",
+    "alsoSupersedes",
+}
 # Bookkeeping, where either side's value serves and nobody would want to choose.
 _QUIET = {*kinds.TIMES, "sessionId", "branch", "files", "counts", "lastCommit", "firstCommit", "tip", "first", "fork"}
 

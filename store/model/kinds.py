@@ -123,3 +123,8 @@ TIMES = (
 
 def of_path(path: str) -> Kind:
     return KINDS[path.split("/")[2]]
+
+
+def last_time(fields: Mapping[str, object]) -> str:
+    """When a record or a topic was last saved or changed."""
+    return max((str(fields[name]) for name in TIMES if fields.get(name)), default="")

@@ -13,7 +13,18 @@ from compounded.store.model.kinds import Kind
 
 _BOOKKEEPING = {
     *("id", "kind", "branch", "branchId", "sessionId", "files", "supersedes", "supersededBy", "source", "counts"),
-    *("status", "priority", "firstCommit", "lastCommit", "actions", "host", "scope", *kinds.TIMES),
+    *(
+        "status",
+        "priority",
+        "firstCommit",
+        "lastCommit",
+        "actions",
+        "host",
+        "scope",
+        "alsoSupersedes",
+        "folder",
+        *kinds.TIMES,
+    ),
 }
 
 
@@ -63,7 +74,14 @@ def as_text(value: Any) -> str:
 
 
 def identity(kind: Kind, record: Json) -> str:
-    return text.digest(kind.name, *(as_text(record.get(field)).strip() for field in kind.identity))
+    folder = [as_text(record["folder"])] if record.get("folder") else []
+    return text.digest(kind.name, *(as_text(record.get(field)).strip() for field in kind.identity), *folder)
+
+
+def superseded(record: Json) -> list[str]:
+    """The ids of the records that this one replaces."""
+    more = record.get("alsoSupersedes")
+    return [as_text(key) for key in (record.get("supersedes"), *(more if isinstance(more, list) else ())) if key]
 
 
 def rank(record: Json) -> int:
