@@ -1,17 +1,19 @@
-"""How nearly two short texts say the same thing, by their words."""
+"""How nearly two short texts have the same words."""
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from compounded.store.index import terms
 
 NEGATED = "!"
 
 
+@lru_cache(maxsize=4096)
 def gist(content: str) -> frozenset[str]:
     """Its stems, and a mark if it says no."""
     found = terms.stems([word for word in terms.words(content) if word not in terms.STOP and word != "never"])
-    says_no = re.search(r"(?i)\b(?:no|not|never|cannot|dont)\b|n['’]t\b", content)
+    says_no = re.search(r"(?i)\b(?:no|not|never|cannot|dont)\b|n['’]t\b|^stop \w+ing\b", content)
     return frozenset([*found, *NEGATED * bool(says_no)])
 
 

@@ -6,7 +6,7 @@ from compounded.store.base import clock, text
 from compounded.store.index import terms
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.framing import FRAME, block
-from compounded.store.recall import prompts
+from compounded.store.recall import prompts, search
 from compounded.store.recall.search import Hit
 
 _PASSAGE = 1500
@@ -37,7 +37,13 @@ def _stale(here: CheckoutState, hit: Hit) -> dict[str, str]:
 def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool) -> str:
     name = label(hit) if versioned else f"{hit.kind} {text.one_line(hit.id, 80)}"
     command = f"compounded {'memory' if hit.kind == 'topic' else hit.kind} show {text.one_line(hit.id, 80)}"
-    lines = [f"## {text.one_line(hit.title, 200)} ({name}, saved {clock.age(hit.time)})"]
+    age, place = clock.age(hit.time), f", for {text.one_line(hit.data['folder'], 80)}" if hit.data.get("folder") else ""
+    saved = age if age.startswith(("just", "dated")) else f"{clock.in_utc(hit.time)[:10]}, {age}"
+    lines = [f"## {text.one_line(hit.title, 200)} ({name}{place}, saved {saved})"]
+    if hit.overtaken_by:
+        lines.append(f"Probably outdated: {text.one_line(hit.overtaken_by, 80)} is newer, and says otherwise.")
+    if branch := search.abandoned_on(here, hit):
+        lines.append(f"From the abandoned branch {text.one_line(branch, 80)}: it was tried there, and never merged.")
     if stale := _stale(here, hit):
         changes = ", ".join(
             f"{path} {'has changed' if state == 'changed' else 'is gone'}" for path, state in stale.items()

@@ -35,10 +35,13 @@ def _generic() -> frozenset[str]:
     return frozenset(terms.stems(_GENERIC.split()))
 
 
-def query_words(prompt: str) -> list[str]:
+def clipped(prompt: str, most: int = 3000) -> str:
     """Of a very long prompt, the request is at one end or the other."""
-    clipped = prompt if len(prompt) <= 3000 else f"{prompt[:2000]} {prompt[-1000:]}"
-    return [word for word in terms.words(text.encode(clipped).decode()) if word not in terms.STOP]
+    return prompt if len(prompt) <= most else f"{prompt[: most * 2 // 3]} {prompt[-most // 3 :]}"
+
+
+def query_words(prompt: str) -> list[str]:
+    return [word for word in terms.words(text.encode(clipped(prompt)).decode()) if word not in terms.STOP]
 
 
 def _is_specific(term: str) -> bool:
@@ -66,8 +69,16 @@ def _respelled(db: Database, unknown: list[str]) -> dict[str, str]:
     return meant
 
 
-def parse(db: Database, prompt: str) -> tuple[Query, dict[str, int], list[str]]:
-    """The query, how many documents hold each of its terms, and its words with typing mistakes mended."""
+def mended(db: Database, prompt: str) -> str:
+    """With its typing mistakes put right, as far as the store's words can tell."""
+    words, specific = query_words(prompt), specific_terms(prompt)
+    unknown = specific - fulltext.frequencies(db, sorted(specific)).keys() if len(specific) <= _SHORT else ()
+    meant = _respelled(db, [word for word, stem in zip(words, terms.stems(words), strict=True) if stem in unknown])
+    return " ".join(meant.get(word, word) for word in prompt.split())
+
+
+def parse(db: Database, prompt: str) -> tuple[Query, dict[str, int]]:
+    """The query, with typing mistakes mended, and how many documents hold each of its terms."""
     words, specific = query_words(prompt), specific_terms(prompt)
     stems = dict(zip(words, terms.stems(words), strict=True))
     found = fulltext.frequencies(
@@ -89,4 +100,4 @@ def parse(db: Database, prompt: str) -> tuple[Query, dict[str, int], list[str]]:
     }
     rarest = ranking.idf(assumed, max(1, total // 100))
     length = sum(0.5 if terms.is_unspaced(term) else 1 for term in specific)  # Pairs overlap: two make one word.
-    return Query(weights, specific, rarest, max(size, 1) / max(total, 1), total, length), holding, words
+    return Query(weights, specific, rarest, max(size, 1) / max(total, 1), total, length), holding

@@ -7,8 +7,7 @@ _K1, _B = 1.2, 0.75
 _TITLE_WEIGHT = 3
 _CHUNK = 30  # Terms, which is about 50 words.
 _CHUNK_WEIGHT = 0.6
-_VECTOR_WEIGHT = 0.35
-_PARAPHRASE_WEIGHT = 0.65
+SURE = 1.5  # The confidence that words alone need, where a second stage will look at the rest.
 
 
 class Query(NamedTuple):
@@ -24,7 +23,7 @@ class Evidence(NamedTuple):
     lexical: float
     matched: list[str]
     strength: float  # Matched specific terms, each counting for up to 1 by its rarity, and more in a title.
-    cosine: float | None = None
+    cosine: float | None = None  # Only the second stage knows it.
 
 
 def idf(documents: int, holding: int) -> float:
@@ -67,32 +66,20 @@ def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:
     return Evidence(lexical, sorted(counts), strength)
 
 
-def _standardised(values: list[float]) -> list[float]:
-    mean = sum(values) / len(values)
-    spread = math.sqrt(sum((value - mean) ** 2 for value in values) / len(values)) or 1
-    return [(value - mean) / spread for value in values]
-
-
-def fuse(candidates: list[Evidence]) -> list[float]:
-    """One score a candidate. With vectors it is a weighted sum of z-scores, shifted to stay positive."""
-    if len(candidates) < 2 or all(one.cosine is None for one in candidates):
-        return [one.lexical for one in candidates]
-    # Where the words hardly match, as in a paraphrase, a stray one must not outvote the meaning.
-    weight = _VECTOR_WEIGHT if max(one.strength for one in candidates) >= 2 else _PARAPHRASE_WEIGHT
-    lexical = _standardised([one.lexical for one in candidates])
-    near = _standardised([one.cosine or 0 for one in candidates])
-    return [10 + (1 - weight) * word + weight * vector for word, vector in zip(lexical, near, strict=True)]
-
-
 def confidence(query: Query, evidence: Evidence) -> float:
     """1 or more passes the gate. A longer prompt must match more, and so must a larger store, which has more tries."""
     size = query.length
     if not size:
         return 0
     crowding = 1 + 0.15 * math.log10(max(query.documents / 100, 1))
-    lexical = evidence.strength / (0.6 * math.sqrt(min(size, 24) + 1) * crowding)
-    if evidence.cosine is None:
-        return lexical
-    # The vector of a word or two, or of a long ramble, lies near many things by chance.
-    needed = 0.75 if 3 <= size <= 10 else 1.1
-    return max(lexical / 1.3, (0.3 * min(lexical, 4) + 2 * max(evidence.cosine, 0)) / needed)
+    return evidence.strength / (0.6 * math.sqrt(min(size, 24) + 1) * crowding)
+
+
+def margin(cosine: float, by_words: float, length: int) -> float:
+    """The second stage's gate, which 0 or more passes. `by_words` is the first stage's confidence.
+
+    A prompt of a word or two, and a long one that brings its own subject, lie near many notes by chance.
+    """
+    needed = 0.26 + 0.14 * max(3 - length, 0) + 0.025 * min(max(length - 7, 0), 6)
+    found = cosine + 0.04 * min(by_words, 2) - needed
+    return max(found, 0) if by_words >= SURE else found

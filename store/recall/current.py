@@ -1,0 +1,86 @@
+"""Letting the current answer win: one slot for near-duplicates, and no note without a newer one that revises it."""
+
+from compounded.store.index import fulltext
+from compounded.store.index.queries import View
+from compounded.store.recall import claims, prompts, search
+from compounded.store.recall.search import Hit
+
+STATEMENTS = ("decision", "knowledge", "topic")  # The kinds that say how things are, and so can be overtaken.
+_NEIGHBOURS = 30
+_POSTINGS = 400
+
+
+def statement(hit: Hit) -> str:
+    return f"{hit.title} is {hit.body[:200]}" if hit.kind == "knowledge" else hit.title
+
+
+def is_repeat(one: Hit, other: Hit) -> bool:
+    if one.kind != other.kind or one.kind in ("skill", "session") or one.data.get("folder") != other.data.get("folder"):
+        return False
+    if one.kind == "knowledge":
+        is_same_value = claims.repeats(one.body, other.body) or one.body == other.body
+        return (
+            is_same_value
+            and one.data["category"] == other.data["category"]
+            and claims.repeats(one.title, other.title, one.body, other.body)
+        )
+    if one.kind not in ("topic", "summary"):
+        return claims.repeats(statement(one), statement(other), one.body, other.body)
+    if len(one.body) > 60 and one.body == other.body:
+        return True
+    if not claims.repeats(one.title, other.title, one.body, other.body):
+        return False
+    ours, theirs = claims.meaning(one.body[:2000]), claims.meaning(other.body[:2000])
+    return len(ours & theirs) >= 0.6 * min(len(ours), len(theirs))  # Most of what they say is in the body.
+
+
+def revises(newer: Hit, older: Hit) -> bool:
+    if newer.kind not in STATEMENTS or older.kind not in STATEMENTS or newer.time <= older.time:
+        return False
+    if newer.data.get("folder") != older.data.get("folder") or newer.kind == older.kind == "knowledge":
+        return False  # A key has one value in its category, and another category is another matter.
+    claim = claims.claim(statement(newer))
+    if older.kind == "knowledge" and not claim.dropped <= claims.meaning(older.body[:200]):
+        return False
+    return claims.contradicts(claim, claims.claim(statement(older)))
+
+
+def neighbours(view: View, words: str, only: tuple[str, ...], after: str = "") -> list[Hit]:
+    """The open memories whose titles share the rarer of these words."""
+    held = fulltext.frequencies(view.db, sorted(claims.meaning(words[:300]))[: prompts.MOST_TERMS])
+    rarest = dict(sorted(held.items(), key=lambda row: (row[1], row[0])))
+    return search.by_path(
+        view, fulltext.by_title(fulltext.recallable(view), rarest, only, after, _NEIGHBOURS, _POSTINGS)
+    )
+
+
+def close_to(view: View, hit: Hit) -> list[Hit]:
+    """What a memory repeats or contradicts."""
+    only = STATEMENTS if hit.kind in STATEMENTS else (hit.kind,)
+    near = (one for one in neighbours(view, statement(hit), only) if one.path != hit.path)
+    return [one for one in near if is_repeat(hit, one) or revises(hit, one)]
+
+
+def _successor(view: View, hit: Hit) -> Hit | None:
+    newer = neighbours(view, statement(hit), STATEMENTS, hit.time) if hit.kind in STATEMENTS else []
+    return next((one for one in newer if revises(one, hit)), None)
+
+
+def settled(view: View, hits: list[Hit], limit: int) -> list[Hit]:
+    """In the order given, except that each subject comes newest first."""
+    slots: list[Hit] = []
+    for hit in hits:
+        at = next((at for at, kept in enumerate(slots) if is_repeat(kept, hit)), None)
+        if at is None and len(slots) < limit:
+            slots.append(hit)
+        elif at is not None and hit.time > slots[at].time:
+            slots[at] = hit._replace(score=slots[at].score, confidence=slots[at].confidence)
+    ordered: dict[str, Hit] = {}
+    for hit in slots:
+        chain = [hit]
+        while len(chain) < 4 and (newer := _successor(view, chain[0])):
+            chain[0] = chain[0]._replace(overtaken_by=newer.id)
+            chain.insert(0, newer._replace(score=hit.score, confidence=hit.confidence))
+        if not any(one.overtaken_by == chain[-1].overtaken_by != "" for one in ordered.values()):  # One is enough.
+            ordered |= {one.path: one for one in chain if one.path not in ordered}
+    return list(ordered.values())[:limit]
