@@ -6,7 +6,7 @@ PYTEST_ARGS ?= -n 2
 CLIENT_VERSION = 2.1.358
 APP = $(PREFIX)/share/compounded
 
-.PHONY: install uninstall test lint coverage docs client new-git
+.PHONY: install uninstall test lint coverage docs client new-git model
 
 install:
 	$(PYTHON) -m venv "$(APP)"
@@ -40,7 +40,13 @@ new-git:
 	elif command -v micromamba >/dev/null; then micromamba create -q -y -p "$(CURDIR)/.tools/git" -c conda-forge git; \
 	else echo "micromamba is missing: the tests that need a recent git will be skipped"; fi
 
-test: $(VENV)/ready client new-git
+# The second stage of recall is tested with its real model.
+model: $(VENV)/ready
+	@[ -f .tools/model/onnx/model_quantized.onnx ] || \
+	  "$(VENV)/bin/python" -c 'from compounded.store.index import encoder; encoder.download(".tools/model")' || \
+	  echo "The model could not be downloaded: the tests of the second stage will be skipped"
+
+test: $(VENV)/ready client new-git model
 	@wheel=$$(mktemp -d) && trap 'rm -rf "$$wheel"' EXIT && rm -rf build && \
 	  $(PYTHON) -m venv "$$wheel/venv" && \
 	  "$$wheel/venv/bin/python" -m pip wheel --quiet --wheel-dir "$$wheel" . setuptools && \

@@ -1,4 +1,7 @@
-"""Recall and the local outcome rule, measured through the command line: python benchmarks/recall.py EVAL_FOLDER"""
+"""Recall and the local outcome rule, measured through the command line.
+
+python benchmarks/recall.py EVAL_FOLDER MODEL_FOLDER, with the absolute path of a model such as `make model` fetches.
+"""
 
 import json
 import sys
@@ -13,8 +16,8 @@ def rows(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def recalled(corpus: list[dict], queries: list[dict], gate: bool) -> dict[str, list[list[str]]]:
-    """For each setting of `recall.semantic`, the corpus ids that each query recalls from a store of topic files."""
+def recalled(corpus: list[dict], queries: list[dict], gate: bool) -> dict[bool, list[list[str]]]:
+    """Without and with `--deep`, the corpus ids that each query recalls from a store of topic files."""
     with tempfile.TemporaryDirectory() as folder:
         scratch.enter(Path(folder))
         notes = Path(folder, "notes")
@@ -25,34 +28,44 @@ def recalled(corpus: list[dict], queries: list[dict], gate: bool) -> dict[str, l
             )
         scratch.command("import", notes, "--allow-secret")
         lines, found = "".join(json.dumps({"query": row["query"]}) + "\n" for row in queries), {}
-        for semantic in ("false", "true"):
-            scratch.command("config", "set", "recall.semantic", semantic)
-            output = scratch.command("recall", "--batch", *["--no-gate"] * (not gate), stdin=lines)
-            found[semantic] = [
-                [corpus[int(hit["name"])]["id"] for hit in json.loads(line)] for line in output.splitlines()
-            ]
+        scratch.command("config", "set", "recall.model", sys.argv[2])
+        for deep in (False, True):
+            output = scratch.command("recall", "--batch", *["--no-gate"] * (not gate), *["--deep"] * deep, stdin=lines)
+            found[deep] = [[corpus[int(hit["name"])]["id"] for hit in json.loads(line)] for line in output.splitlines()]
     return found
 
 
+def second_half(queries: list[dict]) -> list[dict]:
+    """Every second row of each kind. The gate's constants were chosen on the others."""
+    kinds = {row["kind"] for row in queries}
+    return [row for kind in sorted(kinds) for row in [row for row in queries if row["kind"] == kind][1::2]]
+
+
 def measure(
-    folder: Path, gate: bool, extra: list[dict], padding: list[dict] | None = None, keep: int = 0
+    folder: Path,
+    gate: bool,
+    extra: list[dict],
+    padding: list[dict] | None = None,
+    keep: int = 0,
+    held_out: bool = False,
 ) -> tuple[list[float], list[float]]:
-    """Recall@5 and the share of irrelevant prompts that recall anything, without and with vectors."""
+    """Recall@5 and the share of irrelevant prompts that recall anything, with one stage and with both."""
     corpus, queries = rows(folder / "corpus.jsonl"), rows(folder / "queries.jsonl")
     if keep:
         corpus = corpus[:keep]
         queries = [row for row in queries if set(row["relevant"]) <= {one["id"] for one in corpus}]
-    scores, fired = {"false": [], "true": []}, {"false": [], "true": []}
+    scores, fired = {False: [], True: []}, {False: [], True: []}
     for group in sorted({row["group"] for row in corpus}):
         asked = [row for row in queries if row["group"] == group] + extra
-        for semantic, answers in recalled(
+        asked = second_half(asked) if held_out else asked
+        for deep, answers in recalled(
             [*(padding or []), *(row for row in corpus if row["group"] == group)], asked, gate
         ).items():
             for row, answer in zip(asked, answers, strict=True):
                 if row["relevant"]:
-                    scores[semantic].append(len(set(answer) & set(row["relevant"])) / len(set(row["relevant"])))
+                    scores[deep].append(len(set(answer) & set(row["relevant"])) / len(set(row["relevant"])))
                 else:
-                    fired[semantic].append(bool(answer))
+                    fired[deep].append(bool(answer))
     return tuple([sum(values) / max(len(values), 1) for values in table.values()] for table in (scores, fired))
 
 
@@ -76,13 +89,16 @@ def main(data: Path) -> None:
     def show(label: str, values: list[float], form: str = ".2f") -> None:
         print(f"| {label} | {values[0]:{form}} | {values[1]:{form}} |", flush=True)
 
-    print("| Measure | Without extras | With `semantic` |\n|---|---|---|")
+    print("| Measure | First stage | Both stages |\n|---|---|---|")
     show("LoCoMo sessions, Recall@5, no gate", measure(data / "locomo-session", False, [])[0], ".3f")
     show("ToolE, Recall@5, no gate", measure(data / "toole", False, [])[0], ".3f")
     short = rows(data / "no-answer.jsonl")
     sentences = [line for row in rows(data / "locomo-session/corpus.jsonl") for line in row["text"].splitlines()]
     padding = [{"id": "", "title": " ".join(line.split()[1:9]) or "-", "text": line} for line in (sentences * 5)[:9950]]
-    for label, options in (("", {}), (", 3 memories", {"keep": 3}), (", among 10,000 memories", {"padding": padding})):
+    crowded = {"padding": padding}
+    cases = {"": {}, ", 3 memories": {"keep": 3}, ", among 10,000 memories": crowded}
+    cases |= {", held-out half": {"held_out": True}, ", held-out half among 10,000": {**crowded, "held_out": True}}
+    for label, options in cases.items():
         scores, fired = measure(data / "coding", True, short, **options)
         if "keep" not in options:
             show(f"Coding set{label}, Recall@5, with the gate", scores)

@@ -16,7 +16,8 @@ def environment(home: Path) -> dict[str, str]:
     (home / "bin").mkdir(parents=True, exist_ok=True)
     if not (home / "bin/git").exists():
         (home / "bin/git").symlink_to(GIT)
-    return {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home / ".claude"), "PATH": str(home / "bin"), "LANG": "C.UTF-8"}
+    places = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home / ".claude"), "PATH": str(home / "bin")}
+    return {**places, "LANG": "C.UTF-8", "HF_HUB_OFFLINE": "1"}
 
 
 def enter(home: Path) -> None:

@@ -82,7 +82,7 @@ def build(project: Path, size: int) -> None:
         tx.commit_all(steps)
     subprocess.run(["git", "-C", store.root, "repack", "-adfq"], check=True)
     cleaning.repack(store)
-    database.open_current(store, vectors=True).close()
+    database.open_current(store).close()
 
 
 def size_of_objects(home: Path) -> float:

@@ -14,22 +14,26 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents, kinds
-from compounded.store.service import recalling
+from compounded.store.service import recalling, second_stage
 from compounded.store.service.workspace import Reader
 
 _TYPES = {name: kind.name for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
 _TYPES |= {name: name.removesuffix("s") for name in ("topic", "topics", "skill", "skills")}
 
 
-def find(app: App, words: tuple[str, ...], only: list[str], all_branches: bool, limit: int | None) -> None:
+def _place(row: Json) -> str:
+    return " ".join(filter(None, [row.get("project"), row.get("folder"), "retired" * ("retired" in row)]))
+
+
+def find(
+    app: App, words: tuple[str, ...], only: list[str], all_branches: bool, limit: int | None, all_projects: bool = False
+) -> None:
     # As in cmem, a last word that is the path of a folder names the project.
     path = words[-1] if len(words) > 1 and words[-1].startswith((".", "/", "~")) and os.path.isdir(words[-1]) else ""
     limit = limit or (20 if app.output == "text" else 0)
     app.stand_in(path)
-    found = app.read(recalling.find, " ".join(words[: -1 if path else None]), only, all_branches, limit)
-    cells = [
-        (hit.kind, hit.id, "retired" * ("retired" in row), hit.title, text.run_in(hit.body, 80)) for hit, row in found
-    ]
+    found = app.read(recalling.find, " ".join(words[: -1 if path else None]), only, all_branches, limit, all_projects)
+    cells = [(hit.kind, hit.id, _place(row), hit.title, text.run_in(hit.body, 80)) for hit, row in found]
     app.show(
         [one.row for one in found], lambda: terminal.table(("KIND", "ID", "", "TITLE", ""), cells, "Nothing matches.")
     )
@@ -40,9 +44,12 @@ def find(app: App, words: tuple[str, ...], only: list[str], all_branches: bool, 
 @click.option("--type", "only", type=click.Choice(list(_TYPES), False), multiple=True, metavar="KIND")
 @click.option("--limit", type=click.IntRange(1), help="20 by default. JSON is not cut short unless this is given.")
 @click.option("--all-branches", "--all", is_flag=True, help="Read the memory of every branch.")
-def search_all(app: App, words: tuple[str, ...], only: tuple[str, ...], limit: int | None, all_branches: bool) -> None:
+@click.option("--all-projects", is_flag=True, help="Read the memory of every project.")
+def search_all(
+    app: App, words: tuple[str, ...], only: tuple[str, ...], limit: int | None, all_branches: bool, all_projects: bool
+) -> None:
     """Search records, topics and skills, best match first."""
-    find(app, words, [_TYPES[name] for name in only] or recalling.EVERY_KIND, all_branches, limit)
+    find(app, words, [_TYPES[name] for name in only] or recalling.EVERY_KIND, all_branches, limit, all_projects)
 
 
 def _explained(hit: recalling.Hit) -> Json:
@@ -69,12 +76,12 @@ def _queries() -> Iterator[str]:
             yield query
 
 
-def _answer_batch(app: App, gate: bool, limit: int, explain: bool) -> None:
+def _answer_batch(app: App, gate: bool, limit: int, explain: bool, deep: bool) -> None:
     queries = _queries()
     unanswered = list(islice(queries, 1))  # Outside the work, which runs again if the index proves damaged.
 
     def work(reader: Reader) -> None:
-        with recalling.recaller(reader) as ask:
+        with recalling.recaller(reader, deep) as ask:
             while unanswered:
                 terminal.write(json.dumps(_rows(ask(unanswered[0], gate, limit), explain)))
                 unanswered[:] = islice(queries, 1)
@@ -88,16 +95,24 @@ def _answer_batch(app: App, gate: bool, limit: int, explain: bool) -> None:
 @click.option("--limit", type=click.IntRange(1), default=5)
 @click.option("--explain", is_flag=True, help="Show the evidence, for what was held back too.")
 @click.option("--batch", is_flag=True, help='Read {"query": ...} lines, and print one JSON array a line.')
-def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain: bool, batch: bool) -> None:
+@click.option("--deep", is_flag=True, help="Run the second stage too, which recalls by meaning.")
+def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain: bool, batch: bool, deep: bool) -> None:
     """Show what a prompt would recall."""
     if batch == bool(words):
         raise click.UsageError("Give either a prompt or --batch.")
+    if deep:
+        try:
+            with terminal.progress("Preparing the model"):
+                app.read(second_stage.prepare)
+        except Refusal as refusal:
+            app.tell(f"Only the first stage ran. {refusal.cause} Hint: {refusal.hint}")
+            deep = False
     if batch:
-        _answer_batch(app, not no_gate, limit, explain)
+        _answer_batch(app, not no_gate, limit, explain, deep)
         return
     prompt = " ".join(words)
-    found = _rows(app.read(recalling.recall, prompt, not no_gate, limit), explain)
-    near = [one.hit for one in app.read(recalling.recall, prompt, False, limit)] if explain else []
+    found = _rows(app.read(recalling.recall, prompt, not no_gate, limit, deep), explain)
+    near = [one.hit for one in app.read(recalling.recall, prompt, False, limit, deep)] if explain else []
     sent = [(row["kind"], row["id"]) for row in found]
     lines = terminal.table(
         ("KIND", "ID", "SCORE", "TITLE"),

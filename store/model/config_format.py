@@ -19,9 +19,11 @@ class Settings(NamedTuple):
 
     memory_user_char_limit: int
     memory_auto: bool
+    memory_show: bool
     learn_auto: bool
     recall_selector: Literal["local", "model"]
     recall_semantic: bool
+    recall_model: str
     skills_verifier: bool
     skills_verifier_model: str
     skills_judge: Literal["model", "local"]

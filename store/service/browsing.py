@@ -20,7 +20,7 @@ def newest(reader: Reader, kinds: list[str], limit: int) -> list[Hit]:
 def choices(reader: Reader, prompt: str) -> dict[str, Heading]:
     """What the selector may pick from, by name: the newest topics, and whatever ranks near the prompt."""
     view = reader.view()
-    near = [Heading(*hit[:4]) for hit in search.recall(view, prompt, None, gate=False, limit=30)]
+    near = [Heading(*hit[:4]) for hit in search.recall(view, prompt, gate=False, limit=30)]
     return {one.id: one for one in [*listings.newest(view, ["topic"], _CHOICES), *near]}
 
 

@@ -1,4 +1,4 @@
-"""The work of detached processes: repacking, backups, sweeps, the index, rendering and sync."""
+"""The work of detached processes: repacking, backups, sweeps, the index, vectors, rendering and sync."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from compounded.store.interop import render
 from compounded.store.model.caller import Caller
 from compounded.store.repo import cleaning, worktree
 from compounded.store.repo.gateway import Git
-from compounded.store.service import exchange
+from compounded.store.service import exchange, second_stage
 from compounded.store.service.workspace import Follower, Workspace, Writer
 
 Job = Callable[[Writer, Json], None]
@@ -25,7 +25,7 @@ def _sweep(writer: Writer) -> None:
 
 
 def _index(writer: Writer) -> None:
-    writer.index(vectors=writer.settings.recall_semantic)
+    writer.index()
     files.remove(writer.store.cache("started-index"))
 
 
@@ -71,6 +71,7 @@ _UPKEEP: dict[str, Callable[[Writer], object]] = {
     "survey": lambda writer: writer.commit_merges(),
     "sweep": _sweep,
     "index": _index,
+    "embed": second_stage.prepare,
     "sync": _sync,
 }
 UPKEEP = {name: _alone(name, job) for name, job in _UPKEEP.items()}

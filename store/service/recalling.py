@@ -1,19 +1,26 @@
 """Searching, and what is recalled for a prompt or a new session."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+from compounded.store.base import files
 from compounded.store.base.files import Json
-from compounded.store.index import vectors, whole_store
+from compounded.store.index import fulltext, whole_store
+from compounded.store.index.queries import View
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.recall import notes, prompts, search
+from compounded.store.recall import notes, prompts, ranking, search
 from compounded.store.recall.search import EVERY_KIND as EVERY_KIND
 from compounded.store.recall.search import Hit as Hit
+from compounded.store.service import conversation, second_stage
 from compounded.store.service.workspace import Reader
 
 BUDGET = 7000  # Characters of notes for one prompt.
 _MOST_NOTES = 5
+_ERROR = r"(?i)error|fail|exception|fatal|panic|denied|refused|cannot|not found|no such|timed? ?out"
+_TELLING = 2.2
 
 
 class Found(NamedTuple):
@@ -27,36 +34,87 @@ class Recalled(NamedTuple):
     hits: list[Hit]  # All that the two hold.
 
 
-def find(reader: Reader, words: str, kinds: list[str], all_branches: bool, limit: int) -> list[Found]:
+def find(
+    reader: Reader, words: str, kinds: list[str], all_branches: bool, limit: int, all_projects: bool = False
+) -> list[Found]:
     view = reader.view()
-    return [Found(hit, search.row(view.here, hit)) for hit in search.search(view, words, kinds, all_branches, limit)]
+    found = [
+        Found(hit, search.row(view.here, hit))
+        for hit in search.search(view, words, kinds, all_branches, limit, all_projects)
+    ]
+    for hit, row in found if all_projects else ():
+        project = hit.path.split("/")[1] if hit.path.startswith("projects/") else ""
+        row["project"] = files.load(reader.store.path(f"projects/{project}/project.json")).get("name")
+    return found
+
+
+def first_stage(view: View, prompt: str, gate: bool, limit: int, sure: float = 1) -> list[Hit]:
+    """More are ranked than are wanted, since near-duplicates will share a slot."""
+    if not (hits := search.recall(view, prompt, gate, 3 * limit, sure=sure)):
+        return []
+    from compounded.store.recall import current
+
+    return current.settled(view, hits, limit)
 
 
 @contextmanager
-def recaller(reader: Reader) -> Iterator[Callable[[str, bool, int], list[Found]]]:
+def recaller(reader: Reader, both_stages: bool = False) -> Iterator[Callable[[str, bool, int], list[Found]]]:
     """A function from a prompt, whether to use the gate, and a limit, to what is recalled."""
-    semantic = reader.settings.recall_semantic
-    view = reader.view(semantic)
-    with vectors.opened(reader.store, semantic) as embedder:
-        yield lambda prompt, gate, limit: [
-            Found(hit, search.row(view.here, hit)) for hit in search.recall(view, prompt, embedder, gate, limit)
-        ]
+    with ExitStack() as stack:
+        embeddings = stack.enter_context(second_stage.opened(reader)) if both_stages else None
+        view = reader.view()
+
+        def ask(prompt: str, gate: bool, limit: int) -> list[Found]:
+            if embeddings:
+                from compounded.store.recall import deep
+
+                hits = deep.recall(view, embeddings, prompt, gate, limit)
+            else:
+                hits = first_stage(view, prompt, gate, limit)
+            return [Found(hit, search.row(view.here, hit)) for hit in hits]
+
+        yield ask
 
 
-def recall(reader: Reader, prompt: str, gate: bool, limit: int) -> list[Found]:
-    with recaller(reader) as ask:
+def recall(reader: Reader, prompt: str, gate: bool, limit: int, both_stages: bool = False) -> list[Found]:
+    with recaller(reader, both_stages) as ask:
         return ask(prompt, gate, limit)
 
 
-def for_prompt(reader: Reader, prompt: str, known: set[str], picked: Sequence[str] = ()) -> Recalled:
-    """What a model should be given with a prompt. `picked` paths come first. This changes no state."""
-    semantic = reader.settings.recall_semantic
-    view = reader.view(semantic)
-    with vectors.opened(reader.store, semantic) as embedder:
-        hits = {hit.path: hit for hit in [*search.by_path(view, picked), *search.recall(view, prompt, embedder)]}
-    new = [hit for hit in hits.values() if hit.key not in known][:_MOST_NOTES]
-    written = notes.render(view.here, [hit for hit in new if hit.kind != "skill"], prompt, BUDGET)
+def unknown(reader: Reader, hits: list[Hit], prompt: str, known: set[str], most: int = _MOST_NOTES) -> Recalled:
+    """Those of the hits that a conversation has not had, written out. This changes no state."""
+    new = list({hit.path: hit for hit in hits if hit.key not in known}.values())[:most]
+    written = notes.render(reader.checkout(), [hit for hit in new if hit.kind != "skill"], prompt, BUDGET)
     return Recalled(written, [SkillRow.from_json(hit.data) for hit in new if hit.kind == "skill"], new)
+
+
+def for_prompt(reader: Reader, prompt: str, picked: Sequence[str] = (), more_to_come: bool = False) -> list[Hit]:
+    """`picked` paths come first. With a second stage to come, only what the words make sure of."""
+    view, sure = reader.view(), ranking.SURE if more_to_come else 1
+    return [*search.by_path(view, picked), *first_stage(view, prompt, True, _MOST_NOTES, sure)]
+
+
+def after_prompt(reader: Reader, prompt: str) -> list[Hit]:
+    """What the second stage adds."""
+    sent = {hit.path for hit in for_prompt(reader, prompt, more_to_come=True)}
+    return [hit for hit, _ in recall(reader, prompt, True, _MOST_NOTES, both_stages=True) if hit.path not in sent]
+
+
+def for_file(reader: Reader, path: str) -> list[Hit]:
+    view = reader.view()
+    hits = search.by_path(
+        view, fulltext.citing(fulltext.recallable(view), os.path.relpath(os.path.realpath(path), view.here.top))
+    )
+    return [hit for hit in hits if hit.kind != "summary"]
+
+
+def for_failure(reader: Reader, output: str) -> list[Hit]:
+    """By each of the last lines that tell of an error. One word in common with a note is chance."""
+    view, lines = reader.view(), [line[:300] for line in output[-20_000:].splitlines() if line.strip()]
+    telling = list(dict.fromkeys(line for line in lines if re.search(_ERROR, line)))[-4:]
+    found = (hit for part in (*telling, " ".join(lines[-3:])) for hit in search.recall(view, part, solved_too=True))
+    hits = [hit for hit in found if hit.kind not in ("task", "skill", "summary") and hit.evidence.strength >= _TELLING]
+    return sorted(hits, key=lambda hit: -hit.confidence)
 
 
 def beside(reader: Reader, prompt: str, sent: str) -> str:
@@ -76,5 +134,9 @@ def proposals_for(reader: Reader, prompt: str) -> list[SkillRow]:
     def fits(hint: frozenset[str]) -> bool:
         return len(hint & prompts.specific_terms(prompt)) >= max(min(2, len(hint)), 0.25 * len(hint), 1)
 
-    waiting = (skill for skill in whole_store.pending_skills(reader.index()) if skill.awaits_verifier)
+    waiting = (
+        skill
+        for skill in whole_store.pending_skills(reader.index())
+        if skill.awaits_verifier and conversation.is_for_here(reader, skill)
+    )
     return [skill for skill in waiting if skill.pending and fits(prompts.specific_terms(skill.pending.hint))]

@@ -4,7 +4,7 @@ import json
 
 from compounded.store.base import files
 from compounded.store.base.files import Json
-from compounded.store.index import listings, queries, vectors
+from compounded.store.index import listings, queries
 from compounded.store.index.listings import Entry as Entry
 from compounded.store.interop import cmem_export, reports
 from compounded.store.interop.cmem_export import EXTENSIONS as EXTENSIONS
@@ -12,6 +12,7 @@ from compounded.store.interop.reports import REPORTS as REPORTS
 from compounded.store.interop.reports import github_issues as github_issues
 from compounded.store.interop.reports import markdown as markdown
 from compounded.store.model.kinds import KINDS
+from compounded.store.service import second_stage
 from compounded.store.service.workspace import Reader
 
 _IN_CONTEXT = {"session": 3, "task": 50, "decision": 10, "pattern": 10, "knowledge": 50}
@@ -71,5 +72,5 @@ def diagnostics(reader: Reader) -> Json:
     errors = (files.read(store.path("logs/errors.jsonl")) or b"").decode(errors="replace").splitlines()
     last = json.loads(recalls[-1]) if recalls and recalls[-1].endswith(b"}") else {}
     recall = {"queries": len(recalls), "last_duration": last.get("seconds"), "files_chosen": last.get("chosen", [])}
-    recall["semantic"] = bool(vectors.package_folder())
+    recall["semantic"] = second_stage.is_ready(reader)
     return {"recall": recall, "spooled": len(files.names(store.local("spool"))), "errors": errors[-3:]}

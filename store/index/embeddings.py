@@ -1,0 +1,51 @@
+"""The vectors of memories, in a cache of their own. They are kept by the stamp of a content, and hold no text."""
+
+from collections.abc import Collection, Sequence
+
+import numpy
+
+from compounded.store.base import files
+from compounded.store.base.errors import Busy
+from compounded.store.index import connection, sqlite
+from compounded.store.index.encoder import Encoder
+from compounded.store.repo.store import Store
+
+_SCALE = 300  # Of a unit vector's parts, to fill a byte.
+
+
+class Embeddings:
+    def __init__(self, store: Store, model: str, encoder: Encoder) -> None:
+        """`model` tells one model's file from another's."""
+        self._path, self._encoder = store.cache(f"embeddings-{model}.db"), encoder
+        try:
+            self._db = sqlite.connect(self._path, timeout=10, isolation_level=None)
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = OFF")
+            self._db.execute("CREATE TABLE IF NOT EXISTS vectors (stamp TEXT, vector BLOB, UNIQUE (stamp, vector))")
+            self._rows: list[tuple[str, bytes]] = self._db.execute("SELECT stamp, vector FROM vectors").fetchall()
+        except sqlite.Error as error:
+            if connection.is_damage(error):
+                files.remove(self._path)
+            raise Busy(f"The cache of vectors cannot be read: {error}.", "try again.") from error
+        self.stamps = {stamp for stamp, _ in self._rows}
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, stamp: str, passages: Sequence[str]) -> None:
+        vectors = (numpy.rint(self._encoder.encode(one) * _SCALE).clip(-127, 127).astype("int8") for one in passages)
+        rows = [(stamp, vector.tobytes()) for vector in vectors]
+        self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+        self._rows += rows
+        self.stamps.add(stamp)
+
+    def keep_only(self, stamps: Collection[str]) -> None:
+        self._db.executemany("DELETE FROM vectors WHERE stamp = ?", [(one,) for one in self.stamps.difference(stamps)])
+
+    def cosines(self, content: str) -> dict[str, float]:
+        """For each stamp, that of its nearest passage."""
+        wanted, found = self._encoder.encode(content), dict[str, float]()
+        matrix = numpy.frombuffer(b"".join(vector for _, vector in self._rows), "int8").reshape(-1, len(wanted))
+        for (stamp, _), value in zip(self._rows, (matrix @ wanted / _SCALE).tolist(), strict=True):
+            found[stamp] = max(value, found.get(stamp, -1))
+        return found
