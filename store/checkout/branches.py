@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple, TypedDict
 
 from compounded.store.base import clock, files
+from compounded.store.checkout import outlines
 from compounded.store.checkout.code_history import CodeHistory
 from compounded.store.model.checkout_state import Branch
 
@@ -70,8 +71,9 @@ def _holds_its_work(code: CodeHistory, branch: Branch, tip: str) -> bool:
 def describe(code: CodeHistory, branch: Branch, tip: str) -> Branch:
     """The branch with its tip, and the ids by which its work can be found after a rebase or a squash."""
     ahead = code.unmerged(tip, branch["fork"])
-    if not ahead or (tip == branch["tip"] and branch.get("first")):
+    if not ahead or (tip == branch["tip"] and branch.get("first") and "touched" in branch):
         return branch
+    branch = outlines.described(branch, outlines.of(code.git, ahead))
     squashes = {
         patch for base in {branch["fork"], code.fork_point(tip)} if base for patch in code.patch_ids.squashed(base, tip)
     }
@@ -152,6 +154,15 @@ def _was_squashed_or_rebased(code: CodeHistory, branch: Branch) -> bool:
     return bool(landed & set(branch.get("squashes", []))) or (bool(patches) and patches <= landed)
 
 
+def _was_squashed_in_review(code: CodeHistory, branch: Branch, work: Work) -> bool:
+    """A plain copy of one of its commits shows only that this one was picked."""
+    if not branch.get("subjects"):
+        return False
+    gained = code.outlines_since(code.fork_point(branch["tip"]) or branch["fork"])
+    alike = (one for one in gained if outlines.is_squash(one, branch, not work.name))
+    return any(not set(code.patch_ids.of([one.commit])) & set(branch.get("patches", [])) for one in alike)
+
+
 def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) -> bool:
     """Whether its work has reached the default branch. `recorded_at` was its tip when it last got a record."""
     if branch.get("held") in (work.tip, branch["tip"]) or not code.default_tips:
@@ -160,13 +171,14 @@ def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) 
         _tip_was_merged(code, branch, work)
         or _was_merged_and_went_on(code, branch, work, recorded_at)
         or _was_squashed_or_rebased(code, branch)
+        or _was_squashed_in_review(code, branch, work)
     )
 
 
 def is_untouched_by(code: CodeHistory, branch: Branch, name: str, gained: set[str]) -> bool:
     """Whether none of what the default branch has gained is this branch's work. It asks git nothing."""
     commits = [branch["tip"], branch.get("first"), code.local.get(name), code.remote.get(branch["name"])]
-    patches = [*branch.get("patches", []), *branch.get("squashes", [])]
+    patches = [*branch.get("patches", []), *branch.get("squashes", []), *branch.get("subjects", [])]
     return gained.isdisjoint([*commits, *patches, *(code.made_on(name) if name else ())])
 
 

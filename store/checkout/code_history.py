@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from compounded.store.checkout import identity
+from compounded.store.checkout import identity, outlines
 from compounded.store.checkout.code_git import CodeGit
 from compounded.store.checkout.locating import Checkout
 from compounded.store.checkout.patch_ids import PatchIds
@@ -28,6 +28,7 @@ class CodeHistory:
     def __init__(self, checkout: Checkout, git: CodeGit, patch_ids: dict[str, str]) -> None:
         self.git, self.logs, self.patch_ids = git, Reflogs(checkout, git), PatchIds(git, patch_ids)
         self._gains: dict[tuple[str, ...], set[str] | None] = {}
+        self._outlines: dict[str, list[outlines.Outline]] = {}
         columns = "--format=%(refname) %(objectname) %(HEAD)%(symref)"
         listing = self.git.text("for-each-ref", columns, "refs/heads", "refs/remotes/origin")
         rows = [(*line.split(), "")[:3] for line in listing.splitlines()]
@@ -152,14 +153,26 @@ class CodeHistory:
         gained = self.commits(*self.default_tips, f"^{fork}") if fork and self.default_tips else None
         return set(self.patch_ids.of(gained or []))
 
+    def outlines_since(self, fork: str) -> list[outlines.Outline]:
+        """Of what the default branch has gained since a fork."""
+        if fork not in self._outlines:
+            gained = self.commits("--no-merges", *self.default_tips, f"^{fork}") if fork and self.default_tips else None
+            self._outlines[fork] = outlines.of(self.git, gained or [])
+        return self._outlines[fork]
+
+    def _marks_of(self, commits: list[str]) -> set[str]:
+        return {
+            *commits,
+            *self.patch_ids.of(commits),
+            *(line for one in outlines.of(self.git, commits) for line in one.lines),
+        }
+
     def gained_since(self, tips: list[str]) -> set[str] | None:
-        """The commits that the default branch has gained since it had these tips, and their patch ids, if known."""
+        """The commits that the default branch has gained since it had these tips, and what they are known by."""
         if (key := tuple(tips)) not in self._gains:
             commits = (
                 self.commits(*self.default_tips, *(f"^{tip}" for tip in tips)) if tips and self.default_tips else None
             )
             is_whole = commits is not None and len(commits) < _MOST_COMMITS
-            self._gains[key] = (
-                {*commits, *self.patch_ids.of(commits)} if commits and is_whole else set() if is_whole else None
-            )
+            self._gains[key] = self._marks_of(commits or []) if is_whole else None
         return self._gains[key]

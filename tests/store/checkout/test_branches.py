@@ -1,6 +1,7 @@
 import pytest
 
 from support.branches import squash_a_child
+from support.machine import write
 
 
 def merge(me, way):
@@ -107,3 +108,40 @@ def test_a_branch_that_was_merged_and_then_went_on_has_been_merged(feature, way)
 def test_taking_a_branchs_first_commit_is_not_merging_it(feature):
     feature.git("merge", "feature~1")
     assert feature.tasks() == []
+
+
+def squash_with_changes(me, message, name="a.txt"):
+    me.git("merge", "--squash", "feature")
+    write(me.cwd / name, "changed in review")
+    me.git("add", name)
+    me.git("commit", "-m", message)
+
+
+@pytest.mark.parametrize("looked", [True, False])
+@pytest.mark.parametrize(
+    ("message", "deleted", "lands"),
+    [
+        ("Add the feature (#12)\n\n* Change a.txt\n\n* Change b.txt", False, True),
+        ("feat: change a.txt (#12)", True, True),
+        ("Change a.txt (#12)", False, False),
+        ("Another way to do it", True, False),
+    ],
+)
+def test_a_squash_that_was_changed_in_review_is_known_by_its_subjects_and_files(
+    feature, message, deleted, lands, looked
+):
+    me = feature
+    assert not (looked and me.tasks())
+    squash_with_changes(me, message)
+    if deleted:
+        me.git("branch", "-D", "feature")
+    assert me.tasks() == ["on feature"] * lands
+
+
+def test_the_same_subjects_on_other_files_are_no_merge(feature):
+    me = feature
+    write(me.cwd / "c.txt", "x")
+    me.git("add", "c.txt")
+    me.git("commit", "-m", "Change a.txt\n\nChange b.txt")
+    me.git("branch", "-D", "feature")
+    assert me.tasks() == []

@@ -1,0 +1,67 @@
+"""The subjects and files of commits, as checksums. They tell a squash again after review has changed its content."""
+
+import re
+import zlib
+from typing import NamedTuple
+
+from compounded.store.base.errors import GitFailed, OutOfTime
+from compounded.store.checkout.code_git import CodeGit
+from compounded.store.model.checkout_state import Branch
+
+_MOST_COMMITS, _MOST_MARKS = 300, 200
+_LISTING = ("--stdin", "--root", "-r", "--name-only", "-z", "--no-renames", "--format=%x01%B%x02", "--always")
+
+
+class Outline(NamedTuple):
+    commit: str
+    lines: list[str]  # Of its message, the subject first. "" for one that says too little.
+    files: set[str]
+
+
+def _mark(content: str) -> str:
+    return f"{zlib.crc32(content.encode(errors='replace')):08x}"
+
+
+def _line(line: str) -> str:
+    """Without what a forge adds: a bullet, a number, a label such as `feat:`."""
+    words = re.findall(r"\w+", re.sub(r"\(?[#!]\d+\)?|^\W*\w+(?:\([^)]*\))?!?: ", "", line.lower()))
+    return _mark(" ".join(words)) if len(words) > 1 else ""
+
+
+def of(git: CodeGit, commits: list[str]) -> list[Outline]:
+    """Of the newest, and of none where a partial clone lacks their trees."""
+    wanted = commits[:_MOST_COMMITS]
+    try:
+        listing = (
+            git.run("diff-tree", *_LISTING, stdin="".join(f"{one}\n" for one in wanted).encode()) if wanted else b""
+        )
+    except OutOfTime:
+        raise
+    except GitFailed:
+        return []
+    parts = (part.partition("\x02") for part in listing.decode(errors="replace").split("\x01")[1:])
+    return [
+        Outline(
+            commit,
+            list(map(_line, message.splitlines() or [""])),
+            set(map(_mark, filter(None, names.strip("\0\n").split("\0")))),
+        )
+        for commit, (message, _, names) in zip(wanted, parts, strict=False)
+    ]
+
+
+def described(branch: Branch, own: list[Outline]) -> Branch:
+    subjects, touched = {one.lines[0] for one in own if one.files} - {""}, {mark for one in own for mark in one.files}
+    return {**branch, "subjects": sorted(subjects)[:_MOST_MARKS], "touched": sorted(touched)[:_MOST_MARKS]}
+
+
+def is_squash(one: Outline, branch: Branch, is_deleted: bool) -> bool:
+    """It changes mostly the branch's files, and lists most of its subjects.
+
+    Once the branch is deleted, it is enough that it takes one of them as its own.
+    """
+    subjects, touched = set(branch.get("subjects", [])), set(branch.get("touched", []))
+    shared = len(touched & one.files)
+    if not (subjects and shared) or shared < 0.6 * len(touched) or shared < min(len(one.files), _MOST_MARKS) / 4:
+        return False
+    return len(subjects.intersection(one.lines)) > 0.6 * len(subjects) or (is_deleted and one.lines[0] in subjects)
