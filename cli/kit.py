@@ -14,9 +14,9 @@ import click
 from compounded.cli.app import App
 from compounded.hooks.handlers import command_line
 from compounded.store import VERSION
-from compounded.store.base import files, limits, text
+from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model import config_format
+from compounded.store.model import config_format, kinds
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 _TEXT_MARK = "\0"  # No real argument can hold it.
@@ -128,7 +128,7 @@ def no_such_command(ctx: click.Context, word: str) -> NoReturn:
     close = text.nearest(word, [name for name in names if name != "purge" or text.nearest(word, [name], 0.75)])
     hint = f"did you mean `{ctx.command_path} {close}`?" if close else f"see `{ctx.command_path} --help`."
     if word in ("forget", "delete", "remove", "rm", "erase") and not ctx.parent:
-        hint = "use `memory delete NAME`, `task delete ID`, `skill remove NAME` or `user edit`. `undo` reverses each."
+        hint = "use `memory delete`, `task delete`, `skill remove` or `user remove`. `undo` reverses each."
     ctx.fail(f"There is no command {word!r}.\nHint: {hint}")
 
 
@@ -182,6 +182,11 @@ def read_stdin(what: str, limit: int) -> bytes:
     return data
 
 
+def recent(rows: list[files.Json], since: str | None, limit: int | None) -> list[files.Json]:
+    start = clock.period(since, None)[0]
+    return [row for row in rows if clock.seconds(kinds.last_time(row)) >= start][:limit]
+
+
 def write_file(app: App, path: str, content: str, ours: str = "") -> str:
     """Write a file that the person asked for. One that exists needs --force, unless it holds the mark `ours`."""
 
@@ -195,3 +200,6 @@ def write_file(app: App, path: str, content: str, ours: str = "") -> str:
 skill_name = click.argument("name", shell_complete=completing("skill"))
 project_path = click.argument("path", required=False, default="", shell_complete=paths)
 all_branches = click.option("--all-branches", is_flag=True, help="Read the memory of every branch.")
+
+since_option = click.option("--since", metavar="DATE", help="Only those saved or changed from then on.")
+limit_option = click.option("--limit", type=click.IntRange(1), help="Only the first so many.")

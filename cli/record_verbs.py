@@ -14,7 +14,10 @@ from compounded.store.service import recording
 
 _PRIORITY = click.Choice(kinds.PRIORITIES, False)
 priority_option = click.option("--priority", type=_PRIORITY)
-scope_option = click.option("--scope", type=click.Choice(["branch", "project"], False), help="Where it can be seen.")
+scope_option = click.option(
+    "--scope", type=click.Choice(["branch", "project", "folder"], False), help="Where it can be seen."
+)
+folder_option = click.option("--folder", metavar="DIR", shell_complete=kit.paths, help="The one folder that it is for.")
 file_option = click.option("--file", "cited", multiple=True, help="A file that it depends on. Repeatable.")
 _FLAG_NAMES = {"dueDate": "due"}
 _HEADINGS = {"dueDate": "DUE", "startTime": "STARTED", "timestamp": "SAVED", "frequency": "SEEN"}
@@ -42,15 +45,22 @@ def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
         def cell(row: Json, field: str) -> str:
             return terminal.when(row.get(field)) if field in kinds.TIMES else record_format.as_text(row.get(field))
 
+        is_undated = kind.time not in kind.columns
         cells = [
             (
                 row["id"][:13] if row.get("host") else row["id"],  # The host's ids are long, and a prefix serves.
                 *(cell(row, field) for field in kind.columns),
-                row["branch"] if row["scope"] == "branch" else "",
+                *[terminal.when(kinds.last_time(row))[:10]] * is_undated,
+                " ".join(filter(None, [row["scope"] == "branch" and row["branch"], row.get("folder")])),
             )
             for row in rows
         ]
-        headings = ("ID", *(_HEADINGS.get(field, field.upper()) for field in kind.columns), "BRANCH")
+        headings = (
+            "ID",
+            *(_HEADINGS.get(field, field.upper()) for field in kind.columns),
+            *["DATE"] * is_undated,
+            "WHERE",
+        )
         return terminal.table(headings, cells, f"No {kind.plural} here. See `compounded {kind.name} --help`.")
 
     app.show(rows, lines)
@@ -81,12 +91,23 @@ def group_for(kind: Kind) -> kit.Group:
     @click.option(f"--{narrowing}", "narrowed", hidden=True)
     @priority_option
     @kit.all_branches
+    @kit.since_option
+    @kit.limit_option
     def list_records(
-        app: App, only: str | None, narrowed: str | None, everything: bool, priority: str | None, all_branches: bool
+        app: App,
+        only: str | None,
+        narrowed: str | None,
+        everything: bool,
+        priority: str | None,
+        all_branches: bool,
+        since: str | None,
+        limit: int | None,
     ) -> None:
         only = kit.either(only, narrowed, narrowing)
         rows = app.read(recording.listing, kind, everything or bool(only), everything or all_branches)
-        print_list(app, kind, narrow(kind, narrow(kind, rows, narrowing, only), "priority", priority))
+        print_list(
+            app, kind, kit.recent(narrow(kind, narrow(kind, rows, narrowing, only), "priority", priority), since, limit)
+        )
 
     @group.command("show", help=f"Show one {name} in full.")
     @identifier(name)
@@ -96,9 +117,11 @@ def group_for(kind: Kind) -> kit.Group:
     @group.command("edit", help=f"Change some fields of a {name}. With no option, it opens in the editor.")
     @identifier(name)
     @scope_option
+    @folder_option
     @file_option
     def edit(app: App, key: str, scope: str | None, cited: tuple[str, ...], **typed: str | None) -> None:
-        fields = {field: typed[_FLAG_NAMES.get(field, field)] for field in kind.editable}
+        fields = {field: typed[_FLAG_NAMES.get(field, field)] for field in (*kind.editable, "folder")}
+        fields["supersedes"] = typed.get("supersedes") or None
         if scope or cited or any(value is not None for value in fields.values()):
             update(app, name, key, "edit", fields, scope, cited)
             return
@@ -109,15 +132,15 @@ def group_for(kind: Kind) -> kit.Group:
 
     edit.params += [click.Option([f"--{_FLAG_NAMES.get(field, field)}"]) for field in kind.editable]
 
-    @group.command("delete", help=f"Delete a {name}. `undo` brings it back.")
-    @identifier(name)
-    @click.argument("category", required=False, metavar="[CATEGORY]" * (name == "knowledge"))
-    def delete(app: App, key: str, category: str | None) -> None:
+    if name == "decision":
+        about = "An older decision that this one replaces. Repeatable."
+        edit.params.append(click.Option(["--supersedes"], multiple=True, metavar="ID", help=about))
 
-        if category and name != "knowledge":
-            raise click.UsageError("Give one id.")
-        key = app.read(recording.show_knowledge, key, category)["id"] if category else key
-        saved(app, app.write(recording.delete, kind, key))
+    @group.command("delete", help="Delete one or several, in one commit. `undo` brings them back.")
+    @click.argument("keys", nargs=-1, required=True, metavar="ID...", shell_complete=kit.completing(name))
+    def delete(app: App, keys: tuple[str, ...]) -> None:
+        rows = app.write(recording.delete, kind, keys)
+        saved(app, rows[0] if len(rows) == 1 else rows)
 
     return group
 

@@ -23,7 +23,7 @@ def _kind(name: str) -> kinds.Kind:
 
 
 def _fields(kind: kinds.Kind, fields: Mapping[str, Any], extra: tuple[str, ...] = ()) -> Json:
-    allowed = dict.fromkeys((*kind.editable, *extra))
+    allowed = dict.fromkeys((*kind.editable, *extra, "folder", *["supersedes"] * (kind.name == "decision")))
     if unknown := [field for field in fields if field not in allowed]:
         raise Refusal(f"A {kind.name} has no field {unknown[0]!r} that can be set here.", f"use {', '.join(allowed)}.")
     return dict(fields)
@@ -71,6 +71,10 @@ class Memory:
         """Add a line to USER.md, and return the whole."""
         return self._write(notes.add_preference, line).text
 
+    def remove_preference(self, words: str) -> str:
+        """Remove the line of USER.md that holds these words, and return the whole."""
+        return self._write(notes.remove_preference, words).text
+
     def list_memory(self) -> list[Json]:
         """The topic files of this project and of all projects, without their bodies."""
         return [{key: value for key, value in row.items() if key != "body"} for row in self._read(notes.list_topics)]
@@ -108,12 +112,18 @@ class Memory:
         table = _kind(kind)
         if kind == "session" or scope not in ("", "branch", "project"):
             raise Refusal("Sessions record themselves, and a scope is `branch` or `project`.", "choose another.")
-        given = _fields(table, fields, (*table.identity, *["supersedes"] * (kind == "decision")))
+        given = _fields(table, fields, table.identity)
         return self._write(recording.add, table, given, scope)
 
     def update_record(self, kind: str, id: str, fields: Mapping[str, Any]) -> Json:
         """Change some fields of a record, found by the start of its id."""
         return self._write(recording.update, _kind(kind), id, _fields(_kind(kind), fields))
+
+    def delete_record(self, kind: str, id: str) -> Json:
+        """Delete a record, or with the kind `topic` a topic file. History keeps it."""
+        if kind == "topic":
+            return self._write(notes.delete_topics, [id], "")[0]
+        return self._write(recording.delete, _kind(kind), [id])[0]
 
     def get_record(self, kind: str, id: str) -> Json:
         """One record, found by the start of its id."""

@@ -51,6 +51,13 @@ def add_user(app: App, words: tuple[str, ...]) -> None:
     app.done(_preferences(app.write(notes.add_preference, " ".join(words))))
 
 
+@user_group.command("remove")
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+def remove_user(app: App, words: tuple[str, ...]) -> None:
+    """Remove the line of USER.md that holds this text. `undo` brings it back."""
+    app.done(_preferences(app.write(notes.remove_preference, " ".join(words))))
+
+
 @user_group.command("edit")
 def edit_user(app: App) -> None:
     """Open USER.md in the editor."""
@@ -106,12 +113,17 @@ def write(
 @memory.command("list")
 @click.option("--type", "label", type=click.Choice(topic_format.TYPES, False))
 @click.option("--all", "_", is_flag=True, hidden=True)
-def list_topics(app: App, label: str | None, _: bool) -> None:
+@kit.since_option
+@kit.limit_option
+def list_topics(app: App, label: str | None, since: str | None, limit: int | None, _: bool) -> None:
     """List the topics of this project and of all projects."""
-    rows = [row for row in app.read(notes.list_topics) if label in (None, row["type"])]
-    cells = [(row["name"], row["type"], row["scope"], row["description"]) for row in rows]
+    rows = kit.recent([row for row in app.read(notes.list_topics) if label in (None, row["type"])], since, limit)
+    cells = [
+        (row["name"], row["type"], row["scope"], terminal.when(row.get("updatedAt"))[:10], row["description"])
+        for row in rows
+    ]
     empty = "No topics yet. Claude saves them as it learns, or see `compounded memory write --help`."
-    app.show(rows, lambda: terminal.table(("NAME", "TYPE", "SCOPE", "DESCRIPTION"), cells, empty))
+    app.show(rows, lambda: terminal.table(("NAME", "TYPE", "SCOPE", "DATE", "DESCRIPTION"), cells, empty))
 
 
 @memory.command("show")
@@ -144,11 +156,12 @@ def edit(app: App, name: str, everywhere: bool) -> None:
 
 
 @memory.command("delete")
-@_topic_name
+@click.argument("names", nargs=-1, required=True, metavar="NAME...", shell_complete=kit.completing("topic"))
 @_everywhere
-def delete(app: App, name: str, everywhere: bool) -> None:
-    """Delete a topic. `undo` brings it back."""
-    app.done(app.write(notes.delete_topic, name, "global" * everywhere))
+def delete(app: App, names: tuple[str, ...], everywhere: bool) -> None:
+    """Delete one topic or several. `undo` brings them back."""
+    rows = app.write(notes.delete_topics, names, "global" * everywhere)
+    app.done(rows[0] if len(names) == 1 else rows)
 
 
 @memory.command("search")

@@ -27,6 +27,7 @@ pattern.help = f"{pattern.help}\n\n`pattern NAME TEXT [SCORE] [PRIORITY]` is sho
 @click.option("--outcome")
 @click.option("--supersedes", metavar="ID", help="The decision that this one replaces.")
 @verbs.scope_option
+@verbs.folder_option
 @verbs.file_option
 def add_decision(
     app: App, what: str, why: str, path: str, scope: str | None, cited: tuple[str, ...], **more: str | None
@@ -44,6 +45,7 @@ def add_decision(
 @click.option("--effectiveness", help="From 0 to 1.")
 @verbs.priority_option
 @verbs.scope_option
+@verbs.folder_option
 @verbs.file_option
 def add_pattern(
     app: App,
@@ -61,6 +63,7 @@ def add_pattern(
     fields = {
         "effectiveness": kit.either(score, flags["effectiveness"], "score"),
         "priority": kit.either(level, flags["priority"], "priority"),
+        "folder": flags["folder"],
     }
     verbs.add(app, "pattern", {"pattern": name, "description": description, **fields}, scope, cited)
 
@@ -89,6 +92,7 @@ def search_patterns(app: App, words: tuple[str, ...]) -> None:
 @click.option("--assignee")
 @click.option("--due", help="A date, or any text.")
 @verbs.scope_option
+@verbs.folder_option
 @verbs.file_option
 def add_task(app: App, due: str | None, scope: str | None, cited: tuple[str, ...], **fields: str | None) -> None:
     """Add a task."""
@@ -156,6 +160,7 @@ def export_tasks(app: App, form: str, status: str | None, all_branches: bool) ->
 @click.argument("value")
 @click.option("--category", default="general")
 @verbs.scope_option
+@verbs.folder_option
 @verbs.file_option
 def add_knowledge(app: App, scope: str | None, cited: tuple[str, ...], **fields: str) -> None:
     """Save a fact. The same key in the same category replaces it."""

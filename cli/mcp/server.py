@@ -111,8 +111,18 @@ def build(session: str) -> MCPServer:
 
     @tool
     def update_record(kind: Kind, id: str, fields: dict[str, Any]) -> object:
-        """Change a record. To complete a task, set status to completed and give an outcome."""
+        """Change a record. To complete a task, set status to completed and give an outcome.
+
+        To have a decision replace older ones, set supersedes to their ids.
+        """
         return memory.update_record(kind, id, fields)
+
+    @tool
+    def forget(
+        kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS, "topic", "preference"]})], id: str
+    ) -> object:
+        """Delete a memory that the person says is wrong. `id` is a topic's name, or words of a preference."""
+        return memory.remove_preference(id) if kind == "preference" else memory.delete_record(kind, id)
 
     @tool
     def list_rules() -> object:

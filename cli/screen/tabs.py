@@ -13,10 +13,11 @@ from compounded.hooks.handlers import instructions
 from compounded.store.base import system, text
 from compounded.store.base.files import Json
 from compounded.store.model import layout
+from compounded.store.model.kinds import KINDS
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import Tier
-from compounded.store.service import browsing, history, notes, recalling, rules, skills, taking_back
+from compounded.store.service import browsing, history, notes, recalling, recording, rules, skills, taking_back
 from compounded.store.service.workspace import Reader
 
 _MOST = 300
@@ -68,6 +69,18 @@ def _layers(app: App, _: str) -> list[Item]:
     ]
 
 
+def _note_actions(app: App, hit: recalling.Hit) -> dict[str, Action]:
+    def delete() -> object:
+        if hit.kind == "topic":
+            return app.write(notes.delete_topics, [hit.id], "global" if hit.path.startswith("topics/") else "project")
+        return app.write(recording.delete, KINDS[hit.kind], [hit.id])
+
+    actions = {**_edit(partial(editing.edit_stored, app, hit.path)), "d": Action("delete", delete, confirm=True)}
+    if hit.kind == "task" and hit.data["status"] != "completed":
+        actions["c"] = Action("complete", lambda: app.write(recording.complete_tasks, (hit.id,), None))
+    return actions
+
+
 def _notes(app: App, wanted: str) -> list[Item]:
     kinds = [kind for kind in recalling.EVERY_KIND if kind != "skill"]
     if wanted.strip():
@@ -76,9 +89,10 @@ def _notes(app: App, wanted: str) -> list[Item]:
         hits = app.read(browsing.newest, [kind for kind in kinds if kind != "session"], _MOST)
     return [
         Item(
-            f"{hit.kind:11}{hit.title}",
+            f"{hit.kind:11}{terminal.when(hit.time)[:10]}  {hit.title}"
+            + " (completed)" * (hit.data.get("status") == "completed"),
             partial(str, f"{hit.title}\n{hit.kind} {hit.id}, {terminal.when(hit.time)}\n\n{hit.body}"),
-            _edit(partial(editing.edit_stored, app, hit.path)),
+            _note_actions(app, hit),
         )
         for hit in hits
     ]

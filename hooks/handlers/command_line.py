@@ -18,7 +18,7 @@ _MEMORY_VERBS = ("write", "show", "edit", "delete", "search", "stale")
 GROUPS = {
     **{kind: (*_RECORD_VERBS, *_OWN_VERBS.get(kind, ("add",))) for kind in KINDS},
     "config": ("get", "set"),
-    "user": ("show", "add", "edit"),
+    "user": ("show", "add", "remove", "edit"),
     "memory": ("screen", "list", *_MEMORY_VERBS),
     "memory-folder": ("list", "screen", *_MEMORY_VERBS),
     "skill": (
@@ -32,6 +32,7 @@ GROUPS = {
         "rollback",
         "approve",
         "reject",
+        "scope",
         "remove",
     ),
     "rule": ("list", "add", "show", "edit", "delete", "level", "approve", "test", "pause"),
@@ -57,7 +58,7 @@ PLAIN = (
         "mcp",
     ),
     *("trust-status", "verify", "trust", "demote", "pin", "unpin", "init", "render", "context", "stats", "report"),
-    *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn"),
+    *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn", "tidy"),
 )
 _IMPLIED = {"decision": "add", "pattern": "add", "backup": "create"}  # When the first word is not a verb.
 

@@ -30,9 +30,13 @@ APPROVED = {
     *("session start", "session end", "summary generate", "summary view"),
 }
 # These change a record or write a file in the project, so the host's own permissions decide.
-PERMITTED = {"report", "handoff", *(f"{kind} edit" for kind in KINDS if kind != "session")}
+PERMITTED = {"tidy", "report", "handoff", *(f"{kind} edit" for kind in KINDS if kind != "session")}
 # The host's dialog shows these to the person for a yes.
-ASKED = {f"rule {verb}" for verb in ("add", "edit", "delete", "level", "approve", "pause")}
+ASKED = {
+    *(f"rule {verb}" for verb in ("add", "edit", "delete", "level", "approve", "pause")),
+    *(f"{kind} delete" for kind in (*KINDS, "memory")),
+    "user remove",
+}
 _OVERRIDES = re.compile(r"--(?:force|yes|allow-secret|approve|config)(?:=.*)?|-[qvh]*[fyc]\S*")
 _WRAPPERS = {
     *("env", "sudo", "command", "exec", "time", "nohup", "nice", "timeout", "xargs", "watch", "setsid", "stdbuf"),
@@ -117,7 +121,7 @@ def _refusal(line: shell.Line, protected: list[str], topics: Callable[[], bool],
 
 
 def _asked(line: shell.Line, depth: int = 0) -> list[list[str]]:
-    """The arguments of each call in the line that changes a rule."""
+    """The arguments of each call in the line that the person must agree to."""
     calls = [found for command in line.commands if (found := _our_arguments(command.words))]
     scripts = (script for command in line.commands if depth < 3 for script in shell.scripts(command))
     nested = [call for script in scripts for call in _asked(shell.read(script), depth + 1)]
@@ -133,12 +137,23 @@ def _is_one_plain_call(line: shell.Line) -> bool:
     return inert and words[:1] == ["compounded"] and _name(command_line.read(words[1:])) in APPROVED
 
 
-def judge(command: str, protected: list[str], topics: Callable[[], bool] = lambda: True) -> Reply:
-    """`topics` tells whether the agent may write them."""
+def judge(
+    command: str,
+    protected: list[str],
+    topics: Callable[[], bool] = lambda: True,
+    title: Callable[[str], str] = lambda _: "",
+) -> Reply:
+    """`topics` tells whether the agent may write them, and `title` what a record's id stands for."""
+
+    def described(word: str) -> str:
+        return f"“{word}”" if " " in word else f"{word} (“{found}”)" if (found := title(word)) else word
+
     line = shell.read(command)
     if reason := _refusal(line, protected, topics):
         return Reply(decision="deny", reason=reason)
     if asked := _asked(line):
-        shown = (" ".join(f"“{word}”" if " " in word else word for word in call) for call in asked)
-        return Reply(decision="ask", reason=f"This changes the rules that the agent is held to: {'; '.join(shown)}")
+        shown = "; ".join(" ".join(map(described, call)) for call in asked)
+        if any(command_line.read(call).path[0] == "rule" for call in asked):
+            return Reply(decision="ask", reason=f"This changes the rules that the agent is held to: {shown}")
+        return Reply(decision="ask", reason=f"This forgets something, and `compounded undo` brings it back: {shown}")
     return Reply(decision="allow", reason="It reads or records memory.") if _is_one_plain_call(line) else Reply()

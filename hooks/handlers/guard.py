@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING
 
 from compounded.hooks.protocol import Reply
@@ -21,7 +22,7 @@ _PROTECTED = (
 def _read(hook: Hook, path: str) -> Reply:
     if hook.host.skills.is_supporting_file(path):
         return Reply(decision="allow", reason="A file of a learned skill.")
-    if files.is_inside(path, hook.writer.store.root) and not hook.event.in_subagent:
+    if files.is_inside(path, hook.writer.store.root) and not hook.event.subagent:
         conversation.mark_read(hook.writer, path)
     return Reply()
 
@@ -31,7 +32,12 @@ def before_tool(hook: Hook) -> Reply:
     if call.action == "shell":
         from compounded.hooks.handlers import command_rules
 
-        return command_rules.judge(call.subject, protected, lambda: hook.writer.settings.memory_auto)
+        return command_rules.judge(
+            call.subject,
+            protected,
+            lambda: hook.writer.settings.memory_auto,
+            partial(conversation.title_of, hook.writer),
+        )
     path = os.path.join(hook.event.folder, os.path.expanduser(call.subject))
     if call.action == "read":
         return _read(hook, path)

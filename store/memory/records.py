@@ -1,5 +1,7 @@
 """Adding, changing and deleting records. Each function makes at most one commit."""
 
+from collections.abc import Sequence
+
 from compounded.store.base import clock, files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -23,11 +25,20 @@ def _twin(writer: RecordWriter, kind: Kind, record: Json) -> Record | None:
     return None
 
 
+def _folder_of_its_key(writer: RecordWriter, kind: Kind, given: Json) -> Json:
+    """Inside a folder that has its own value for a key, that is the one meant."""
+    for folder in files.ancestors(writer.here.folder)[:-1]:
+        if _twin(writer, kind, record_format.normalise(kind, {**given, "folder": folder})):
+            return {"folder": folder}
+    return {}
+
+
 def stage(
     writer: RecordWriter, kind: Kind, given: Json, scope: str = "", cited: tuple[str, ...] = ()
 ) -> tuple[Json, str]:
     """Put a new record, or the news about one that exists, into the next commit. The verb is "" if nothing is new."""
     given = {field: value for field, value in given.items() if value is not None}
+    given |= _folder_of_its_key(writer, kind, given) if kind.keyed and "folder" not in given else {}
     record = record_format.normalise(kind, {"id": files.random_id(), **given})
     validation.check_typed(kind, given)
     validation.check_record(kind, record)
@@ -38,6 +49,11 @@ def stage(
     overrides = kind.keyed and scope == "branch" and not writer.here.on_default
     if twin and not (overrides and twin.branch_id != writer.here.branch_id):
         news = {field: record[field] for field in given if given[field] not in ("", [])}
+        if writer.here.folder and not record.get("folder") and news.get("value", 0) != twin.fields.get("value", 0):
+            writer.tx.store.tell(
+                f"This replaces {text.one_line(twin.fields['value'], 60)!r} for the whole project. If it holds only in "
+                f"{writer.here.folder}, run `compounded undo` and save it with `--scope folder`."
+            )
         if kind.name == "pattern":
             news |= {"frequency": twin.fields["frequency"] + 1, "lastSeen": clock.now(), "status": "open"}
         return _stage_update(writer, kind, twin, news, scope if scope == "project" else "")
@@ -113,7 +129,37 @@ def update(
     return writer.commit_record(kind, verb, record) if changed else queries.present(writer.here, kind.name, record)
 
 
-def delete(writer: RecordWriter, kind: Kind, prefix: str) -> Json:
-    found = writer.find(kind, prefix)
-    writer.changes[found.path] = None
-    return writer.commit_record(kind, "delete", found.fields)
+def _replaced_by(writer: RecordWriter, kind: Kind, record: Json) -> set[str]:
+    """Directly or not."""
+    found, waiting = set[str](), record_format.superseded(record)
+    while waiting:
+        if (key := waiting.pop()) not in found:
+            found.add(key)
+            waiting += [
+                more
+                for one in queries.having(writer.view, kind, "id", key)
+                for more in record_format.superseded(one.fields)
+            ]
+    return found
+
+
+def superseding(writer: RecordWriter, kind: Kind, prefix: str, olders: Sequence[str]) -> Json:
+    """The fields by which a decision replaces these too."""
+    newer = writer.find(kind, prefix)
+    found = [writer.find(kind, key) for key in olders]
+    for older in found:
+        if newer.id in (older.id, *_replaced_by(writer, kind, older.fields)):
+            raise Refusal(
+                "A decision cannot supersede itself, or one that supersedes it.", "give the id of the older decision."
+            )
+    first, *more = dict.fromkeys([*record_format.superseded(newer.fields), *(one.id for one in found)])
+    return {"supersedes": first, **({"alsoSupersedes": more} if more else {})}
+
+
+def delete(writer: RecordWriter, kind: Kind, prefixes: Sequence[str]) -> list[Json]:
+    found = list({one.path: one for one in [writer.find(kind, prefix) for prefix in prefixes]}.values())
+    writer.changes |= {one.path: None for one in found}
+    if len(found) == 1:
+        return [writer.commit_record(kind, "delete", found[0].fields)]
+    writer.commit(f"{kind.name}-delete", f"{kind.name}({writer.here.name}): delete {len(found)} {kind.plural}")
+    return [queries.present(writer.here, kind.name, one.fields) for one in found]

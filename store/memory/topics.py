@@ -1,6 +1,7 @@
 """Topic files: notes for one project or for all, which reach the model only when recalled."""
 
 import re
+from collections.abc import Sequence
 
 from compounded.store.base import clock, limits, text
 from compounded.store.base.errors import NotFound, Refusal
@@ -95,8 +96,9 @@ def write(
     return _row(path, {**topic.fields, "body": topic.body})
 
 
-def delete(writer: RecordWriter, name: str, scope: str = "") -> Json:
-    topic = find(writer.view, name, scope)
-    message = CommitMessage("topic-delete", f"topic({topic['name']}): delete", target=topic["name"])
-    writer.tx.commit(message, tombstones.added_to(writer.tx.tree, {topic["path"]: None}))
-    return topic
+def delete(writer: RecordWriter, names: Sequence[str], scope: str = "") -> list[Json]:
+    found = {topic["path"]: topic for topic in [find(writer.view, name, scope) for name in names]}
+    label = text.some([topic["name"] for topic in found.values()], 3)
+    message = CommitMessage("topic-delete", f"topic({label}): delete", target=label * (len(found) == 1))
+    writer.tx.commit(message, tombstones.added_to(writer.tx.tree, dict.fromkeys(found)))
+    return list(found.values())

@@ -1,9 +1,9 @@
 """Changing USER.md: the preferences that every session gets."""
 
 from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal, TooLong
+from compounded.store.base.errors import NotFound, Refusal, TooLong
 from compounded.store.model import layout
-from compounded.store.model.preferences import Preferences
+from compounded.store.model.preferences import Preferences, bare
 from compounded.store.repo import config, user_file
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
@@ -33,6 +33,23 @@ def add(tx: Transaction, addition: str) -> Preferences:
     message = CommitMessage("user-add", f"user: {text.one_line(addition, 70)}", target=layout.USER)
     tx.commit(message, {layout.USER: Blob.of(text.encode(content + "\n"))})
     return Preferences(content.strip(), limit)
+
+
+def remove(tx: Transaction, wanted: str) -> Preferences:
+    """The line that is this text, or else the only one that holds it."""
+    lines, words = text.decode(tx.tree.read(layout.USER) or b"", layout.USER).splitlines(), bare(wanted).casefold()
+    found = [line for line in lines if words and words in line.casefold()]
+    found = [line for line in found if bare(line).casefold() == words][:1] or list(dict.fromkeys(found))
+    if not found:
+        raise NotFound(f"No line of USER.md holds {text.one_line(wanted, 60)!r}.", "see `compounded user show`.")
+    if len(found) > 1:
+        raise Refusal(
+            f"{len(found)} lines hold that: {text.some(list(map(bare, found)))}.", "give more of the one to remove."
+        )
+    content = "".join(f"{line}\n" for line in lines if line != found[0])
+    message = CommitMessage("user-remove", f"user: remove {text.one_line(bare(found[0]), 70)}", target=layout.USER)
+    tx.commit(message, {layout.USER: Blob.of(text.encode(content))})
+    return Preferences(content.strip(), config.load(tx.store).memory_user_char_limit)
 
 
 def record_truncation(tx: Transaction, preferences: Preferences) -> None:

@@ -5,6 +5,10 @@ from typing import NamedTuple
 from compounded.store.base import text
 
 
+def bare(line: str) -> str:
+    return line.strip().removeprefix("- ").removeprefix("* ").strip()
+
+
 class Preferences(NamedTuple):
     text: str
     limit: int
@@ -12,6 +16,12 @@ class Preferences(NamedTuple):
     @property
     def overflows(self) -> bool:
         return len(self.text) > self.limit
+
+    @property
+    def lines(self) -> list[str]:
+        """What each line says, without its bullet. Headings say nothing."""
+        plain = (bare(line) for line in self.text.splitlines())
+        return [line for line in plain if line and not line.startswith("#")]
 
     def injected(self) -> str:
         if not self.overflows:

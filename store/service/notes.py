@@ -1,16 +1,19 @@
 """Preferences, topic files and settings, and saving a file that was opened in an editor."""
 
+from collections.abc import Sequence
+
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.memory import citations, topics, user
 from compounded.store.model import config_format, layout, rule_format
 from compounded.store.model.config_format import Settings
-from compounded.store.model.preferences import Preferences
+from compounded.store.model.preferences import Preferences, bare
 from compounded.store.recall import seen
 from compounded.store.repo import settings, tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.trees import Blob
+from compounded.store.service import closeness
 from compounded.store.service.upkeep import hand_edits
 from compounded.store.service.workspace import Reader, Writer
 
@@ -22,7 +25,14 @@ def preferences(reader: Reader) -> Preferences:
 
 def add_preference(writer: Writer, line: str) -> Preferences:
     with writer.transaction() as tx:
-        return user.add(tx, line)
+        found = user.add(tx, line)
+    closeness.tell_of_lines(writer, bare(line), found.lines)
+    return found
+
+
+def remove_preference(writer: Writer, words: str) -> Preferences:
+    with writer.transaction() as tx:
+        return user.remove(tx, words)
 
 
 def list_topics(reader: Reader) -> list[Json]:
@@ -42,12 +52,13 @@ def show_topic(reader: Reader, name: str, scope: str = "") -> Json:
 
 def write_topic(writer: Writer, name: str, body: str, given: Json, everywhere: bool, cited: tuple[str, ...]) -> Json:
     with writer.project() as project:
-        return topics.write(project, name, body, given, everywhere, cited)
+        row = topics.write(project, name, body, given, everywhere, cited)
+    return closeness.with_similar(writer, row["path"], row)
 
 
-def delete_topic(writer: Writer, name: str, scope: str) -> Json:
+def delete_topics(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:
     with writer.project() as project:
-        return topics.delete(project, name, scope)
+        return topics.delete(project, names, scope)
 
 
 def stale(reader: Reader) -> list[Json]:

@@ -2,16 +2,21 @@
 
 import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
+from compounded.store.base import files
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.index import queries
 from compounded.store.index.queries import View
 from compounded.store.interop import bulk, reports
 from compounded.store.memory import records, sessions
+from compounded.store.model import record_format
 from compounded.store.model.kinds import KINDS, Kind
 from compounded.store.model.record_format import Record
 from compounded.store.recall import seen
+from compounded.store.service import closeness
 from compounded.store.service.workspace import Reader, Writer
 
 _SESSION, _SUMMARY = KINDS["session"], KINDS["summary"]
@@ -52,27 +57,50 @@ def show_knowledge(reader: Reader, key: str, category: str | None) -> Json:
     view = reader.view()
     found = queries.select(view, KINDS["knowledge"], title=key)
     found = [one for one in found if category in (None, one.fields["category"])]
-    found = [one for one in found if one.fields["category"] == "general"] or found
+    found = queries.nearest(view.here, [one for one in found if one.fields["category"] == "general"] or found)
     if not found:
         raise NotFound(f"There is no knowledge with the key {key!r}.", "see `compounded knowledge list`.")
     if len(categories := {one.fields["category"] for one in found}) > 1:
         raise Refusal(f"{key!r} is a key in {', '.join(sorted(categories))}.", "give the category after the key.")
+    if len(folders := {one.fields.get("folder") for one in found}) > 1:
+        raise Refusal(f"{key!r} has a value in each of {', '.join(sorted(map(str, folders)))}.", "ask from inside one.")
     return _shown(reader, view, found[0])
 
 
+def folder_in_project(reader: Reader, typed: str) -> str:
+    """A folder, given from where the caller stands or else from the project's root, as it is stored."""
+    here = reader.checkout()
+    paths = (os.path.realpath(os.path.join(here.top, base, os.path.expanduser(typed))) for base in (here.folder, ""))
+    if not (found := next((path for path in paths if os.path.isdir(path) and files.is_inside(path, here.top)), "")):
+        raise Refusal(f"{typed} is not a folder of this project.", f"give one inside {here.top}.")
+    return "" if found == here.top else os.path.relpath(found, here.top)
+
+
+def _placed(writer: Writer, fields: Json, scope: str) -> tuple[Json, str]:
+    typed = fields.get("folder") or "." * (scope == "folder")
+    if typed or fields.get("folder") == "":
+        fields = {**fields, "folder": typed and folder_in_project(writer, typed)}
+    return fields, "" if scope == "folder" else scope
+
+
 def add(writer: Writer, kind: Kind, fields: Json, scope: str = "", cited: tuple[str, ...] = ()) -> Json:
+    fields, scope = _placed(writer, fields, scope)
     with writer.project() as project:
-        return records.add(project, kind, fields, scope, cited)
+        row = records.add(project, kind, fields, scope, cited)
+        path = record_format.path_for(project.here.projects[0], kind, row["id"])
+    return closeness.with_similar(writer, path, row)
 
 
 def add_tasks(writer: Writer, data: bytes, name: str, scope: str) -> list[Json]:
-    tasks = bulk.read(data, name, writer.tell)
+    place, scope = _placed(writer, {}, scope)
+    tasks = [{**task, **place} for task in bulk.read(data, name, writer.tell)]
     with writer.project() as project:
         return records.add_tasks(project, tasks, scope)
 
 
 def add_summary(writer: Writer, fields: Json, session: str | None, scope: str) -> Json:
     """Without content, it is a template with the project's state."""
+    fields, scope = _placed(writer, fields, scope)
     with writer.project() as project:
         owner = queries.one(project.view, _SESSION, session).id if session else None
         content = fields["content"] or reports.summary_template(project.view)
@@ -82,7 +110,14 @@ def add_summary(writer: Writer, fields: Json, session: str | None, scope: str) -
 def update(
     writer: Writer, kind: Kind, key: str, fields: Json, verb: str = "edit", scope: str = "", cited: tuple[str, ...] = ()
 ) -> Json:
+    """`supersedes` holds the ids of more decisions that this one replaces."""
+    fields, scope = _placed(writer, fields, scope)
     with writer.project() as project:
+        if olders := fields.get("supersedes"):
+            fields = {
+                **fields,
+                **records.superseding(project, kind, key, [olders] if isinstance(olders, str) else olders),
+            }
         return records.update(project, kind, key, fields, verb, scope, cited)
 
 
@@ -101,9 +136,13 @@ def complete_tasks(writer: Writer, words: tuple[str, ...], outcome: str | None) 
         return [records.update(project, task, key, fields, "complete") for key in keys]
 
 
-def delete(writer: Writer, kind: Kind, key: str) -> Json:
+def delete(writer: Writer, kind: Kind, keys: Sequence[str]) -> list[Json]:
+    """As in cmem, two words can be a key of knowledge and its category."""
+    if kind.name == "knowledge" and len(keys) == 2:
+        with suppress(NotFound):
+            keys = [show_knowledge(writer, keys[0], keys[1])["id"]]
     with writer.project() as project:
-        return records.delete(project, kind, key)
+        return records.delete(project, kind, keys)
 
 
 def start_session(writer: Writer, name: str, context: Json) -> Json:

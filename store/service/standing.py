@@ -26,14 +26,13 @@ class Known(NamedTuple):
 
 
 def everything(reader: Reader) -> list[Known]:
-    lines = [line.lstrip("-* ") for line in reader.preferences().text.splitlines() if line.strip("-* ")[:1] not in "#"]
     home, store = reader.checkout().home, reader.store
     waiting = (one for one in inbox.waiting(reader) if one.gist and (one.folder == home or one.everywhere))
     rules = reversed(enforcing.here(reader).rules)  # Of two with one name, the project's own comes last and counts.
     return [
         *(Known("rule", one.name, one.text, one, clock.modified(store.path(one.path))) for one in rules),
         *(Known("waiting", one.id, one.summary) for one in waiting),
-        *(Known("preference", str(number), line) for number, line in enumerate(lines, 1)),
+        *(Known("preference", str(number), line) for number, line in enumerate(reader.preferences().lines, 1)),
         *(
             Known("note", row["name"], row["description"])
             for row in notes.list_topics(reader)

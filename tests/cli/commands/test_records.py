@@ -3,6 +3,7 @@ import json
 import pytest
 
 from compounded.store.model import validation
+from support.ages import days_ago
 from support.machine import write
 from support.records import PEER
 
@@ -76,3 +77,26 @@ def test_show_takes_a_records_id_and_forget_is_not_sent_to_purge(me):
 def test_alternatives_are_not_split_inside_brackets_or_numbers(me):
     row = me.json("decision", "Use pg", "why", "MySQL (5.7, 8.0), 1,000 shards,files")
     assert row["alternatives"] == ["MySQL (5.7, 8.0)", "1,000 shards", "files"]
+
+
+def test_lists_are_dated_and_narrowed_and_several_are_deleted_in_one_commit(me):
+    with days_ago(40):
+        old = me.json("task", "add", "old")
+        me.topic("old", "Old", "x")
+    new = [me.json("task", "add", name)["id"] for name in ("a", "b")]
+    assert old["createdAt"][:10] in me.ok("task", "list") and me.tasks("--since", "7 days ago") == ["a", "b"]
+    assert len(me.tasks("--limit", "1")) == 1 and me.json("memory", "list", "--since", "yesterday") == []
+    assert "There is no task" in me.refused("task", "delete", new[0], "ffff") and len(me.tasks()) == 3
+    assert len(me.json("task", "delete", *new)) == 2 and me.tasks() == ["old"]
+    me.ok("undo")
+    assert len(me.tasks()) == 3
+
+
+def test_a_line_of_the_user_file_is_removed_only_where_it_is_clear_which(me):
+    for line in ("I prefer pnpm", "I prefer pnpm workspaces", "Be brief"):
+        me.ok("user", "add", line)
+    assert "2 lines hold that" in me.refused("user", "remove", "pnpm") and "No line" in me.refused(
+        "user", "remove", "x"
+    )
+    me.ok("user", "remove", "i prefer pnpm")
+    assert me.json("user", "remove", "brief")["text"] == "- I prefer pnpm workspaces"

@@ -36,3 +36,17 @@ def test_every_tab_of_the_memory_screen(me, terminal):
         screen.press("q")
         screen.wait("EXITED 0")
     assert (me.cwd / "AGENTS.md").read_bytes() == b"rule\r\nanother\r\n" and me.skill("deploy")["tier"] == "verified"
+
+
+def test_a_task_is_completed_and_deleted_and_a_rule_is_shown(me, terminal):
+    me.ok("task", "add", "Queue webhooks")
+    me.ok("rule", "add", "no-push", "Do not push", "--command", "git push")
+    with terminal("memory") as screen:
+        screen.wait("USER.md")
+        screen.press("2", "c")
+        screen.wait("(completed)")
+        screen.press("d", "y")
+        screen.wait("Nothing here")
+        screen.press("5")
+        screen.wait("It applies before `git push`")
+    assert me.tasks("--all") == []
