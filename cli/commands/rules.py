@@ -12,7 +12,7 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.rule import LEVELS, Rule
-from compounded.store.service import rules, starting
+from compounded.store.service import recording, rules, starting
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("rule", help="Add and test rules that the agent is held to.")
@@ -35,13 +35,16 @@ _QUICK_REPLAY = 2
 
 def _trigger_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("--level", type=_LEVEL, help="By default remind: hold the call back once.")(command)
+    command = click.option("--folder", metavar="DIR", help="Only in this folder of the project.")(command)
     command = click.option("--stop/--no-stop", default=None, help="Before the agent stops.")(command)
     for flag, (metavar, about) in reversed(_PARTS.items()):
         command = click.option(f"--{flag}", multiple=True, metavar=metavar, help=about)(command)
     return _global(command)
 
 
-def _given(options: Json) -> Json:
+def _given(app: App, options: Json) -> Json:
+    if options["folder"]:
+        options = {**options, "folder": app.read(recording.folder_in_project, options["folder"])}
     typed = {key.replace("_", "-"): value for key, value in options.items() if value not in (None, ())}
     return {key: list(value) if isinstance(value, tuple) else value for key, value in typed.items()}
 
@@ -70,7 +73,7 @@ def _saved(app: App, rule: Rule, tried: bool = False) -> None:
 @_trigger_options
 def add(app: App, name: str, words: str, everywhere: bool, **options: Any) -> None:
     """Add a rule. Each option with a value can be repeated, and means any of them."""
-    _saved(app, app.write(rules.add, name, words, _given(options), everywhere), tried=True)
+    _saved(app, app.write(rules.add, name, words, _given(app, options), everywhere), tried=True)
 
 
 @group.command("list")
@@ -107,7 +110,7 @@ def show(app: App, name: str, everywhere: bool) -> None:
 @_trigger_options
 def edit(app: App, name: str, words: str | None, everywhere: bool, **options: Any) -> None:
     """Replace parts of a rule; an empty value removes one. With no option, it opens in the editor."""
-    if (news := _given(options)) or words is not None:
+    if (news := _given(app, options)) or words is not None:
         news = {key: [] if value == [""] else value for key, value in news.items()}
         _saved(app, app.write(rules.change, name, news, words, everywhere), tried=bool(news.keys() - {"level"}))
         return

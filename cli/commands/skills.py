@@ -47,13 +47,16 @@ def _show_rows(
 @click.option("--hint", required=True, help="A later task that would test the skill.")
 @click.option("--name", default="", help="Used where SKILL.md has no name that can be used.")
 @click.option("--approve", is_flag=True, help="Approve its shell lines, allowed-tools, hooks and agent.")
-def propose(app: App, path: str, hint: str, name: str, approve: bool) -> None:
+@click.option("--project", "is_local", is_flag=True, help="For this project only.")
+def propose(app: App, path: str, hint: str, name: str, approve: bool, is_local: bool) -> None:
     """Propose a skill or a revision: a folder, a SKILL.md, or - for standard input."""
     source = kit.read_stdin("SKILL.md", limits.DOCUMENT) if path == "-" else path
     asked = name
     if path != "-" and not name and os.path.exists(path):
         name = os.path.basename(os.path.abspath(path if os.path.isdir(path) else os.path.dirname(path)))
     row = app.write(skills.propose, source, hint, name, hosts.has_native_skill, app.force, approve)
+    if is_local and not app.caller.dry_run:
+        row = app.write(skills.set_scope, row.name, True)
     if asked and asked != row.name:
         app.tell(f"--name was not used, since SKILL.md names the skill {row.name}.")
     _changed(app, row)
@@ -65,7 +68,16 @@ def propose(app: App, path: str, hint: str, name: str, approve: bool) -> None:
 def list_skills(app: App, tier: str | None, _: bool) -> None:
     """List skills, each with its live version."""
     rows = [(row, problem) for row, problem in app.write(_listing) if tier in (None, row.tier)]
-    cells = [(row.name, row.tier, "pinned" * row.pinned, row.uses, row.description) for row, _ in rows]
+    cells = [
+        (
+            row.name,
+            row.tier,
+            " ".join(["pinned"] * row.pinned + ["one project"] * bool(row.project)),
+            row.uses,
+            row.description,
+        )
+        for row, _ in rows
+    ]
     _show_rows(app, rows, ("NAME", "TIER", "", "USES", "DESCRIPTION"), cells)
 
 
@@ -152,6 +164,14 @@ def approve_version(app: App, name: str, candidate: bool) -> None:
 def reject(app: App, name: str, candidate: bool, reason: str) -> None:
     """Reject a skill's candidate or, if it has none, the skill."""
     _changed(app, app.write(skills.reject, name, candidate, reason))
+
+
+@group.command("scope")
+@kit.skill_name
+@click.argument("scope", type=click.Choice(["project", "global"], False))
+def set_scope(app: App, name: str, scope: str) -> None:
+    """Keep a skill to this project, or give it to all."""
+    _changed(app, app.write(skills.set_scope, name, scope == "project"))
 
 
 @group.command("remove")

@@ -38,7 +38,7 @@ def _identity(call: Call) -> str:
 
 
 def _key(rule: Rule) -> str:
-    return _checksum(rule.path, rule.needs_command, rule.needs_edit, rule.since_edit)
+    return _checksum(rule.path, rule.needs_command, rule.needs_edit, rule.since_edit, rule.folder)
 
 
 class _Judge:
@@ -49,6 +49,8 @@ class _Judge:
         self.rules = [rule for rule in enforcing.here(hook.writer).rules if not rule.review]
         call = None if event.moment == "stop" else event.call
         self.call: Call = replay.call_of(call, event.folder, self.state.get("folder", ""))
+        if any(rule.folder for rule in self.rules):
+            self.call.folder = replay.shell_folder(event.folder, self.state.get("folder", ""))
         self._deadline = time.monotonic() + _SECONDS
         self._catch_up()
 

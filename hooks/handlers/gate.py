@@ -23,6 +23,8 @@ def _live(hook: Hook, name: str) -> SkillRow:
         raise Refusal("it is not in the store.")
     if skill.tier not in ACTIVE:
         raise Refusal(f"it is {skill.tier} now.")
+    if not conversation.is_for_here(hook.writer, skill):
+        raise Refusal("it belongs to another project.")
     return skill
 
 

@@ -36,6 +36,10 @@ def call_of(
     return Call(call.tool, "", call.text, path, locate(path, began or folder or "/"))
 
 
+def shell_folder(folder: str, began: str) -> str:
+    return os.path.dirname(enforcing.from_root(os.path.join(folder or "/", "-"), began or folder or "/"))
+
+
 def _concerns(rule: Rule) -> list[Action]:
     """The only calls that can matter to it, or none if any can."""
     wanted: dict[Action, object] = {
@@ -51,9 +55,10 @@ def through(rule: Rule, steps: list[Step]) -> tuple[list[tuple[str, Call]], Prog
     if not (rule.edit or rule.needs_edit or rule.since_edit):
         locate = lru_cache(None)(lambda path, _: path)
     progress: Progress = ""
-    fires, last = [], ""
+    fires, last, folder = [], "", ""
     for step in steps:
         call, last = call_of(step.call, step.folder, began, locate), step.call.id if step.call else last
+        call.folder = folder = shell_folder(step.folder, began) if rule.folder and step.folder else folder
         if matching.is_broken(rule, progress, call):
             fires.append((last, call))
         if rule.looks_back and not step.failed:

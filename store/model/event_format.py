@@ -26,6 +26,7 @@ class SkillEvent(_Stamped, total=False):
 
     base: str  # The version that its author saw live.
     hint: str
+    project: str
     outcome: Outcome
     to: str
     code: str

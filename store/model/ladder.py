@@ -44,6 +44,7 @@ class Skill(NamedTuple):
     live: str = ""
     candidate: str = ""
     pinned: bool = False
+    project: str = ""  # The one that it is for.
 
     @property
     def current(self) -> Version:
@@ -181,7 +182,9 @@ def _removed(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     """A removal names the version that its author saw, so it never takes a concurrent revision with it."""
     if version.id != skill.live:
         return skill
-    return Skill(skill.name, skill.versions, "" if skill.candidate == event.get("base") else skill.candidate)
+    return skill._replace(
+        live="" if skill.candidate == event.get("base") else skill.candidate, candidate="", pinned=False
+    )
 
 
 def _adopted(skill: Skill, version: Version, event: SkillEvent) -> Skill:
@@ -208,6 +211,7 @@ _RULES: dict[str, Callable[[Skill, Version, SkillEvent], Skill]] = {
     "removed": _removed,
     "approved": lambda skill, version, _: skill.put(version._replace(approved=True)),
     "pinned": lambda skill, _, __: skill._replace(pinned=bool(skill.live)),
+    "scoped": lambda skill, _, event: skill._replace(project=event.get("project", "")),
     "unpinned": lambda skill, _, __: skill._replace(pinned=False),
 }
 INTRODUCING = ("proposed", "edited", "adopted")
@@ -216,7 +220,7 @@ _KNOWN = {*_RULES, "cancelled", "refused", "history"}  # Any other is a later re
 
 def step(skill: Skill, event: SkillEvent) -> Skill:
     # A pin is the skill's, and outlives the undoing of the version that was live when it was set.
-    version = skill.versions.get(skill.live if event["type"] in ("pinned", "unpinned") else event["version"])
+    version = skill.versions.get(skill.live if event["type"] in ("pinned", "unpinned", "scoped") else event["version"])
     if version is None and event["type"] in INTRODUCING:
         version = Version(event["version"], event["time"])
     if version is None or event["type"] not in _RULES:

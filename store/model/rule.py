@@ -30,6 +30,7 @@ class Rule(NamedTuple):
     needs_command: list[str]
     needs_edit: list[str]
     since_edit: list[str]
+    folder: str = ""  # The part of the project that it is for.
 
     @property
     def name(self) -> str:
@@ -43,7 +44,10 @@ class Rule(NamedTuple):
 class Call:
     """A tool call, or with no tool the agent's wish to stop."""
 
-    def __init__(self, tool: str = "", command: str = "", text: str = "", path: str = "", relative: str = "") -> None:
+    def __init__(
+        self, tool: str = "", command: str = "", text: str = "", path: str = "", relative: str = "", folder: str = ""
+    ) -> None:
+        self.folder = folder  # Where the shell stands, from the worktree's root.
         self.tool, self.command, self.path, self.relative = tool, command, path, relative
         self.text = text  # What an edit adds, or the arguments of another tool.
 
@@ -59,6 +63,13 @@ class Call:
         from compounded.store.model import command_patterns
 
         return command_patterns.matching(self.runs, patterns)
+
+    def is_within(self, folder: str) -> bool:
+        """An edit by its file. Any other call by where it is made, or by naming the folder."""
+        if not folder or f"{self.relative if self.path else self.folder}/".startswith(f"{folder}/"):
+            return True
+        below = folder.removeprefix(f"{self.folder}/")
+        return not self.path and bool(re.search(rf"(?<![\w-]){re.escape(below)}(?![\w-])", self.command))
 
     def _has_words_of(self, pattern: str) -> bool:
         words = (word.rpartition("/")[2].partition("*")[0] for word in pattern.split() if word[0] != "-")
@@ -89,6 +100,8 @@ def _is_triggered(rule: Rule, call: Call) -> bool:
 def is_broken(rule: Rule, progress: Progress, call: Call) -> bool:
     if progress == "met" or (rule.since_edit and not progress) or not _is_triggered(rule, call):
         return False
+    if (call.path or not rule.since_edit) and not call.is_within(rule.folder):  # Else the earlier edit was there.
+        return False
     own = call.command or (f"{call.path}\n{call.text}" if call.path else call.text)
     return (not rule.matches or _found(rule.matches, own)) and not _found(rule.unless, own)
 
@@ -97,7 +110,7 @@ def after(rule: Rule, progress: Progress, call: Call) -> Progress:
     """For a call that ran, and is not known to have failed."""
     if call.edits(rule.needs_edit) or (progress != "met" and call.running(rule.needs_command)):
         return "met"
-    return "due" if call.edits(rule.since_edit) else progress
+    return "due" if call.edits(rule.since_edit) and call.is_within(rule.folder) else progress
 
 
 def _any_of(words: list[str]) -> str:
@@ -121,6 +134,7 @@ def trigger(rule: Rule) -> str:
     ]
     parts = [
         " or ".join(moment for moment in moments if isinstance(moment, str)),
+        rule.folder and f"in `{rule.folder}`",
         rule.matches and f"where it matches {_any_of(rule.matches)}",
         rule.unless and f"unless it matches {_any_of(rule.unless)}",
         f"first {needs(rule)}" if needs(rule) else rule.since_edit and f"after an edit of {_any_of(rule.since_edit)}",

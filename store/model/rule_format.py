@@ -1,6 +1,7 @@
 """The format of a rule's file: its trigger in the front matter, and the person's words below."""
 
 import math
+import os
 import re
 import warnings
 
@@ -13,7 +14,7 @@ from compounded.store.model.documents import Document
 from compounded.store.model.rule import Rule
 
 LISTS = ("command", "edit", "adds", "tool", "matches", "unless", "needs-command", "needs-edit", "since-edit")
-_KEYS = ("level", "stop", "review", *LISTS)
+_KEYS = ("level", "stop", "review", *LISTS, "folder")
 _HINT = "see `compounded rule add --help`."
 
 
@@ -86,7 +87,8 @@ def build(path: str, fields: Json, body: str, label: str = "") -> Rule:
     if problem := _problem(fields, body):
         raise Refusal(f"{label or f'The rule {name}'} {problem}.", _HINT)
     flags = fields.get("stop", False), fields.get("review", False)
-    return Rule(path, body.strip(), fields.get("level", "remind"), *flags, *(fields.get(key, []) for key in LISTS))
+    rule = Rule(path, body.strip(), fields.get("level", "remind"), *flags, *(fields.get(key, []) for key in LISTS))
+    return rule._replace(folder=os.path.normpath(fields.get("folder", "")).strip("/").removesuffix("."))
 
 
 def parse(path: str, data: bytes) -> Rule:

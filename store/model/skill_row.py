@@ -34,6 +34,7 @@ class SkillRow(NamedTuple):
     record: Json | None = None
     candidate: str | None = None
     pending: Pending | None = None
+    project: str | None = None  # The one project that it is for.
 
     @property
     def awaits_verifier(self) -> bool:

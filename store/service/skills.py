@@ -12,6 +12,7 @@ from compounded.store.exchange import markers, purge_copies
 from compounded.store.model import skill_format
 from compounded.store.model.ladder import Skill
 from compounded.store.model.skill_row import SkillRow
+from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import PROGRAM, Blob, Tree
 from compounded.store.service import starting
@@ -162,3 +163,15 @@ def propose_correction(writer: Writer, name: str, words: str) -> SkillRow:
             hint = version.hint or catalog.row(tx.tree, skill).description[:1000]
             skill = proposals.propose(tx, lambda: folder, hint, skill.name, force=True)
         return catalog.row(tx.tree, skill)
+
+
+def set_scope(writer: Writer, name: str, is_for_this_project: bool) -> SkillRow:
+    with writer.project() as project:
+        draft, wanted = moves.begin(project.tx, name), project.open_project() if is_for_this_project else ""
+        if draft.skill.project != wanted:
+            draft.add("scoped", draft.skill.live, project=wanted)
+            draft.changes |= project.changes
+            moves.commit(
+                project.tx, draft, CommitMessage("scope", f"for {project.here.name if wanted else 'all projects'}")
+            )
+        return catalog.row(project.tx.tree, draft.skill)

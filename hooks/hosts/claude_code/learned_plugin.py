@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from compounded.hooks.hosts.claude_code.names import plugin_root
 from compounded.store.base import clock, files, system
 from compounded.store.model.tiers import ACTIVE, Tier
+from compounded.store.service import conversation
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
@@ -29,9 +30,14 @@ def is_intact(name: str, entry: Json) -> bool:
     return isinstance(stamps, dict) and all(files.stamp(f"{copy}/{path}") == stamp for path, stamp in stamps.items())
 
 
-def _wanted(skills: list[SkillRow]) -> dict[str, Json]:
+def _wanted(reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
+    """The client reads the plugin as a session starts, which is when another project's skills are hidden anew."""
     return {
-        skill.name: {"version": skill.version, "hidden": skill.tier is Tier.VERIFIED, "approved": skill.approved}
+        skill.name: {
+            "version": skill.version,
+            "hidden": skill.tier is Tier.VERIFIED or not conversation.is_for_here(reader, skill),
+            "approved": skill.approved,
+        }
         for skill in skills
         if skill.tier in ACTIVE
     }
@@ -54,7 +60,7 @@ def _new_purges(reader: Reader) -> list[str]:
 
 def refresh(reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
     """Make the plugin show these skills, and return its manifest. `check_files` also replaces altered copies."""
-    wanted, written = _wanted(skills), manifest()
+    wanted, written = _wanted(reader, skills), manifest()
     if not os.path.isdir(plugin_root()) or reader.caller.dry_run:
         return written
     if not (purges := _new_purges(reader)) and not _outdated(wanted, written, check_files):
