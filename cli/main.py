@@ -22,7 +22,7 @@ JOBS = {
         **{name: name for name in ("status", "doctor", "config")},
         **dict.fromkeys(("completion", "help"), "shell"),
     },
-    "Learn": {"review": "review", "learn": "learn", "rule": "rules"},
+    "Learn": {"review": "review", "learn": "learn", "tidy": "learn", "rule": "rules"},
     "Remember": {"user": "memory", "memory": "memory", "recall": "search", "search": "search"},
     "Skills": {
         "skill": "skills",

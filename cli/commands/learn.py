@@ -1,6 +1,7 @@
-"""Learning from past sessions and instruction files."""
+"""Filling the inbox: from past sessions and instruction files, and from what has gone stale."""
 
 import os
+from functools import partial
 
 import click
 
@@ -8,13 +9,14 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.commands import review
 from compounded.hooks.handlers import instructions
-from compounded.hooks.learning import calls, reading
+from compounded.hooks.learning import calls, reading, relations
 from compounded.hooks.learning.lessons import Filer
 from compounded.hooks.learning.reading import Source
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import clock, text
 from compounded.store.base.errors import Refusal
-from compounded.store.service import inbox
+from compounded.store.model.suggestion import Suggestion
+from compounded.store.service import inbox, tidying
 from compounded.store.service.workspace import Reader
 
 _FAILURES_IN_A_ROW = 3
@@ -90,4 +92,22 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
     review.show(app, [one for one in app.read(inbox.waiting) if one.id in found], nothing)
 
 
-COMMANDS = [learn]
+@kit.command("tidy")
+@click.option("--no-model", is_flag=True, help="Compare words only. Otherwise a model looks at the doubtful pairs.")
+def tidy(app: App, no_model: bool) -> None:
+    """Find duplicates, contradictions, and stale notes, tasks and skills.
+
+    It changes nothing. What it finds waits in `review`.
+    """
+
+    def work(reader: Reader) -> list[Suggestion]:
+        if no_model or not app.host.model.is_available():
+            return tidying.run(reader)
+        return tidying.run(reader, partial(relations.judge, reader, app.host))
+
+    with terminal.progress("Looking"):
+        found = app.read(work)
+    review.show(app, found, "Nothing needs tidying.")
+
+
+COMMANDS = [learn, tidy]

@@ -12,7 +12,7 @@ from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model.rule import LEVELS, trigger
 from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import accepting, inbox, rewording
+from compounded.store.service import accepting, inbox, rewording, vanished
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("review", help="Accept, edit or dismiss what has been suggested.")
@@ -39,7 +39,7 @@ def _caught(replay: files.Json) -> list[str]:
 def card(one: Suggestion) -> terminal.Lines:
     scope = "all projects" if one.everywhere else os.path.basename(one.folder)
     lines = []
-    for item in one.evidence[-3:]:
+    for item in one.evidence[-3:] if one.evidence[0]["via"] in _HOW else one.evidence:
         where = item["where"][:16] if item["where"].startswith("session ") else item["where"]
         place = ", ".join(filter(None, [where, item["time"][:10]]))
         words = f"{_HOW[item['via']]} “{item['text']}”" if item["via"] in _HOW else item["text"]
@@ -65,6 +65,7 @@ def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY) -> None:
 def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> list[Suggestion]:
     if bool(keys) == bool(everything or kind):
         raise click.UsageError("Give either the ids of suggestions, or --all or --kind.")
+    app.read(vanished.ask)
     return app.read(inbox.find, keys) if keys else [one for one in app.read(inbox.waiting) if kind in ("", one.kind)]
 
 
@@ -115,7 +116,7 @@ def _decide(app: App, one: Suggestion, sitting: str, place: str) -> bool:
 @group.command("open", hidden=True)
 def open_inbox(app: App) -> None:
     """Go through the inbox, a key for each suggestion. Without a terminal, list it."""
-    waiting, sitting = app.read(inbox.waiting), files.random_id()
+    waiting, sitting = _chosen(app, (), True, ""), files.random_id()
     if not (waiting and terminal.is_interactive() and sys.stdout.isatty() and app.output == "text"):
         show(app, waiting)
         return

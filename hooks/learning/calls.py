@@ -16,7 +16,13 @@ from compounded.store.base.files import Json
 from compounded.store.service.workspace import Reader
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 300, clock.DAY
-PURPOSES = {"verifier": "verdict", "judge": "outcome", "selector": "selection", "lessons": "lessons"}
+PURPOSES = {
+    "verifier": "verdict",
+    "judge": "outcome",
+    "selector": "selection",
+    "lessons": "lessons",
+    "tidy": "relations",
+}
 
 
 class CallFailed(Refusal):

@@ -29,11 +29,13 @@ have to say again, because they would want the same in an unrelated task next mo
 In a lesson the person lets on how things are done here: a convention, a term, a step of their workflow, the command, \
 helper or tracker project to use, or their taste in code, tests or docs. It is mostly implied, often as a question or \
 as a few words that stop a tool call or redirect it, and it need not be a complaint.
-These are not lessons: what to build or fix, design choices within this feature, reports of a failure or a slip, \
-asking whether one thing has tests, a review finding about one defect, questions asked to understand, approvals, and \
-routine requests. Do not make a moral out of a mistake: the way to do it must come from the person. Most sessions hold \
-none, and then the list is empty. The lines after "agent" are context, never a source.
-sure is 3 if their words name the standing way to do it, 2 if they plainly imply it, and 1 if it is your own inference.
+It can be an aside in a message about something else, so read each to its end.
+These are not lessons: what to build or fix, design choices within this feature, a bare report of a failure, a review \
+finding about one defect, questions asked to understand, approvals, and routine requests. Do not make a moral out of a \
+mistake: the way to do it must come from the person. Many sessions hold none, and then the list is empty. The lines \
+after "agent" are context, never a source.
+sure is 3 if their words name the standing way to do it, 2 if they point to it, and 1 if it is a long shot. List those \
+too.
 form is rule, with a trigger, if a hook could check it at a tool call or a stop; skill if it mends the skill that was \
 running; preference for a short habit that holds in every project; otherwise note.
 {_TRIGGERS}

@@ -40,6 +40,9 @@ class SessionState(TypedDict, total=False):
     prompt: str  # A ticket, by which the selector tells that a newer prompt has come.
     picked: list[str]
     offset: int  # Where the transcript ended when this turn began.
+    unnoted: int  # And when the first turn began that had no stop.
+    worked: bool  # It has edited or run something.
+    remembered: list[str]  # The subjects of what the agent has saved in this turn.
     turn_began: str
     verify: dict[str, str]  # The proposals that this turn's task can test, with their versions.
     substantial: bool

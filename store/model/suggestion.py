@@ -4,7 +4,18 @@ from typing import Literal, NamedTuple, TypedDict
 
 from compounded.store.base.files import Json
 
-Action = Literal["add rule", "set level", "delete rule", "add preference", "write note", "revise skill"]
+Action = Literal[
+    "add rule",
+    "set level",
+    "delete rule",
+    "add preference",
+    "write note",
+    "revise skill",
+    "remove skill",
+    "replace",
+    "remove preference",
+    "adopt branch",
+]
 
 
 class Evidence(TypedDict):

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from compounded.store.base import secrets, text
 from compounded.store.base.errors import Refusal, TooLong
-from compounded.store.model import rule_format
+from compounded.store.memory import records
+from compounded.store.model import record_format, rule_format
 from compounded.store.model.rule import trigger
 from compounded.store.model.suggestion import Action, Suggestion
 from compounded.store.repo import inbox_files
-from compounded.store.service import notes, rules, skills
+from compounded.store.service import checkouts, notes, rules, skills
 from compounded.store.service.workspace import Writer
 
 
@@ -42,6 +43,29 @@ def _add_preference(writer: Writer, one: Suggestion) -> None:
         _write_note(writer, one)
 
 
+def _replace(writer: Writer, one: Suggestion) -> None:
+    """Older decisions stay, superseded. Anything else is deleted."""
+    kept, stamps = one.change["keep"], one.change["stamps"]
+    with writer.project() as project:
+        if any(not (blob := project.tx.tree.get(path)) or blob.oid[:12] != stamp for path, stamp in stamps.items()):
+            raise Refusal("What it is about has changed since.", "run `compounded tidy` again.")
+        olders = [path for path in stamps if path != kept]
+        if decisions := [path for path in olders if "/decision/" in path and "/decision/" in kept]:
+            newer, *others = (
+                record_format.read(path, project.tx.tree.read(path) or b"") for path in (kept, *decisions)
+            )
+            news = records.superseding(project, newer.kind, newer.id, [older.id for older in others])
+            project.put(newer.kind, kept, {**newer.fields, **news})
+        project.changes |= {path: None for path in olders if path not in decisions}
+        project.commit("tidy", f"tidy({project.here.name}): {one.summary}")
+
+
+def _remove_preference(writer: Writer, one: Suggestion) -> None:
+    if not {one.change["line"], one.change["keep"]} <= {*notes.preferences(writer).lines}:
+        raise Refusal("USER.md has changed since.", "run `compounded tidy` again.")
+    notes.remove_preference(writer, one.change["line"])
+
+
 _ACTIONS: dict[Action, Callable[[Writer, Suggestion], object]] = {
     "add rule": _add_rule,
     "set level": lambda writer, one: rules.change(
@@ -50,6 +74,10 @@ _ACTIONS: dict[Action, Callable[[Writer, Suggestion], object]] = {
     "delete rule": lambda writer, one: rules.delete(writer, one.change["name"], one.everywhere),
     "add preference": _add_preference,
     "write note": _write_note,
+    "replace": _replace,
+    "remove preference": _remove_preference,
+    "adopt branch": lambda writer, one: checkouts.adopt_branch(writer, one.change["branch"], False),
+    "remove skill": lambda writer, one: skills.remove(writer, one.change["name"]),
     "revise skill": lambda writer, one: skills.propose_correction(writer, one.change["name"], one.change["text"]),
 }
 

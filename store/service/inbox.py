@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from compounded.store.base import clock, files, secrets, text
 from compounded.store.base.errors import NotFound, Refusal
@@ -40,7 +40,7 @@ def draft(
 
 
 def _is_again(new: Suggestion, marks: list[str], gist: list[str]) -> bool:
-    return not set(new.marks).isdisjoint(marks) or likeness.overlap(new.gist, gist) >= _SAME
+    return not set(new.marks).isdisjoint(marks) or (bool(gist) and likeness.overlap(new.gist, gist) >= _SAME)
 
 
 def _quoted(suggestion: Suggestion) -> list[str]:
@@ -49,18 +49,16 @@ def _quoted(suggestion: Suggestion) -> list[str]:
     return [text.digest(*words) for words in said if len(words) > 1]
 
 
-def _twin(reader: Reader, new: Suggestion, meant: str) -> Suggestion | None:
-    others = inbox_files.waiting(reader.store)
+def _twin(others: Iterable[Suggestion], new: Suggestion, meant: str) -> Suggestion | None:
     near = (one for one in others if one.folder == new.folder or one.everywhere or new.everywhere or one.id == new.id)
     return next((one for one in near if one.id == meant or _is_again(new, one.marks, one.gist)), None)
 
 
 def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
     """The first wording stays, unless only the new one can be enforced, or it is a fresh look at the store."""
-    evidence = {one["key"]: one for one in (*old.evidence, *new.evidence)}
-    is_better = (new.kind == "rule" and old.kind in ("preference", "note")) or (
-        new.evidence[0]["via"] == "observed" and new.id == old.id
-    )
+    is_fresh_look = new.evidence[0]["via"] == "observed" and new.id == old.id
+    evidence = {one["key"]: one for one in (*([] if is_fresh_look else old.evidence), *new.evidence)}
+    is_better = is_fresh_look or (new.kind == "rule" and old.kind in ("preference", "note"))
     return (new if is_better else old)._replace(
         id=old.id,
         created=old.created,
@@ -69,32 +67,40 @@ def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
     )
 
 
-def _holds_purged_text(reader: Reader, suggestion: Suggestion) -> bool:
-    data = json.dumps(suggestion).encode()
+def _fit_to_keep(reader: Reader, drafts: Sequence[Suggestion]) -> Iterator[Suggestion]:
+    """With secrets blanked, and less any that holds a text which was purged."""
     purges = markers.of(reader.tree()).values() if files.names(reader.store.path("purged")) else ()
-    return any(markers.scrub(marker, data) != data for marker in purges)
+    for new in drafts:
+        evidence: list[Evidence] = [{**one, "text": secrets.redact(one["text"])} for one in new.evidence]
+        data = json.dumps(new).encode()
+        if all(markers.scrub(marker, data) == data for marker in purges):
+            yield new._replace(evidence=evidence, created=clock.now())
+
+
+def offer_all(reader: Reader, drafts: Sequence[Suggestion], same_as: str = "") -> list[Suggestion]:
+    """Put each in the inbox, or strengthen the one that it repeats, unless the person has dismissed it."""
+    if not drafts:
+        return []
+    reader.prepare()
+    store, fit, offered = reader.store, list(_fit_to_keep(reader, drafts)), {}
+    if not store.exists:
+        return fit
+    with inbox_files.locked(store):
+        others, dismissed = {one.id: one for one in inbox_files.waiting(store)}, inbox_files.dismissed(store)
+        for new in fit:
+            probe = new._replace(marks=[*new.marks, *_quoted(new)])
+            if twin := _twin(others.values(), new, same_as):
+                new = _joined(twin, new)
+            elif any(_is_again(probe, one.get("marks", []), one.get("gist", [])) for one in dismissed):
+                continue
+            if new != twin:
+                inbox_files.put(store, new)
+            others[new.id] = offered[new.id] = new
+    return list(offered.values())
 
 
 def offer(reader: Reader, new: Suggestion, same_as: str = "") -> Suggestion | None:
-    """Put it in the inbox, or strengthen the one that it repeats. None if the person has dismissed it."""
-    reader.prepare()
-    store = reader.store
-    evidence = [
-        observed(secrets.redact(one["text"]), one["where"], one["time"], one["via"], one["key"]) for one in new.evidence
-    ]
-    new = new._replace(evidence=evidence, created=clock.now())
-    if _holds_purged_text(reader, new):
-        return None
-    if not store.exists:
-        return new
-    with inbox_files.locked(store):
-        probe = new._replace(marks=[*new.marks, *_quoted(new)])
-        if twin := _twin(reader, new, same_as):
-            new = _joined(twin, new)
-        elif any(_is_again(probe, one.get("marks", []), one.get("gist", [])) for one in inbox_files.dismissed(store)):
-            return None
-        inbox_files.put(store, new)
-    return new
+    return next(iter(offer_all(reader, [new], same_as)), None)
 
 
 def withdraw(reader: Reader, outdated: Sequence[Suggestion]) -> None:

@@ -1,0 +1,118 @@
+"""Finding what has gone stale. Each finding is a suggestion, and nothing is changed here."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+from compounded.store.base import clock, text
+from compounded.store.index import fulltext
+from compounded.store.memory import citations
+from compounded.store.model import kinds
+from compounded.store.model.suggestion import Evidence, Suggestion
+from compounded.store.model.tiers import ACTIVE
+from compounded.store.recall import clusters, current, search
+from compounded.store.recall.clusters import Pair as Pair
+from compounded.store.recall.search import Hit
+from compounded.store.service import closeness, inbox, vanished
+from compounded.store.service.workspace import Reader
+from compounded.store.skills import ledger
+
+KINDS = ("duplicate", "contradiction", "stale", "task", "skill")
+_DEAD_DAYS, _UNUSED_DAYS = 90, 60
+
+
+def _seen(hit: Hit) -> Evidence:
+    return inbox.observed(f"{hit.kind}: {text.one_line(current.statement(hit), 160)}", hit.id, hit.time)
+
+
+def _replacing(kind: str, summary: str, home: str, kept: Hit | None, olders: list[Hit]) -> Suggestion:
+    """It holds the stamps of its files, so that it is refused once one has changed."""
+    hits = [kept, *olders] if kept else olders
+    change = {"keep": kept.path if kept else "", "stamps": {hit.path: hit.stamp for hit in hits}}
+    paths = [hit.path for hit in hits]
+    return inbox.draft(
+        kind, summary, home, "replace", change, list(map(_seen, hits)), [f"{kind} {sorted(paths)}"], "", paths
+    )
+
+
+def _overtaken(home: str, group: list[Pair]) -> Suggestion:
+    kept, olders = group[0].newer, [pair.older for pair in group]
+    kind = "contradiction" if any(pair.relation == "contradiction" for pair in group) else "duplicate"
+    verb = "supersede" if all(hit.kind == "decision" for hit in (kept, *olders)) else "delete"
+    noun = f"older {olders[0].kind if olders[0].kind != 'knowledge' else 'fact'}"
+    what = f"that it {'contradicts' if kind == 'contradiction' else 'repeats'}"
+    summary = f"Keep “{text.one_line(kept.title, 100)}”, and {verb} {text.count(len(olders), noun)} {what}"
+    return _replacing(kind, summary, home, kept, olders)
+
+
+def _days_since(moment: str) -> float:
+    return (time.time() - seconds) / clock.DAY if (seconds := clock.seconds(moment)) else 0
+
+
+def _dead(home: str, top: str, hit: Hit) -> Iterator[Suggestion]:
+    title, cited = text.one_line(hit.title, 100), hit.data.get("files") or {}
+    idle = _days_since(max(kinds.last_time(hit.data), clock.day(str(hit.data.get("dueDate"))) or ""))
+    if hit.kind == "task" and idle > _DEAD_DAYS:
+        yield _replacing("task", f"Delete the task “{title}”, untouched for {idle:.0f} days", home, None, [hit])
+    elif (
+        cited
+        and hit.path.startswith("projects/")
+        and list(citations.stale(top, cited).values()) == ["gone"] * len(cited)
+    ):
+        summary = f"Delete “{title}”, since what it cites is gone: {text.some(list(cited), 3)}"
+        yield _replacing("stale", summary, home, None, [hit])
+
+
+def _unused_skills(reader: Reader) -> Iterator[Suggestion]:
+    for row in reader.skills():
+        if (
+            row.tier in ACTIVE
+            and not row.pinned
+            and _days_since(row.since) > _UNUSED_DAYS
+            and not any(version.uses for version in ledger.load(reader.tree(), row.name).versions.values())
+        ):
+            summary = f"Remove the skill {row.name}, which was never used"
+            evidence = [inbox.observed(f"It has been {row.tier} since then.", row.name, row.since)]
+            yield inbox.draft(
+                "skill", summary, "", "remove skill", {"name": row.name}, evidence, [summary], "", [f"skill:{row.name}"]
+            )
+
+
+def _preferences(reader: Reader) -> Iterator[Suggestion]:
+    """A line lower down counts as the newer."""
+    for older, newer in combinations(dict.fromkeys(reader.preferences().lines[:300]), 2):
+        if kind := closeness.relation(newer, older):
+            summary = f"Remove “{text.one_line(older, 100)}” from USER.md, and keep “{text.one_line(newer, 100)}”"
+            evidence = [inbox.observed(line, "USER.md") for line in (newer, older)]
+            yield inbox.draft(
+                kind, summary, "", "remove preference", {"line": older, "keep": newer}, evidence, [f"USER.md {older}"]
+            )
+
+
+def _is_seen_wherever(reader: Reader, pair: Pair) -> bool:
+    """A branch's or a project's note must not remove one that others still need."""
+    branch = pair.newer.data.get("branchId")
+    is_wide = reader.checkout().states.get(branch or "", "merged") == "merged" or branch == pair.older.data.get(
+        "branchId"
+    )
+    return is_wide and (pair.older.path.startswith("projects/") or not pair.newer.path.startswith("projects/"))
+
+
+def run(reader: Reader, judge: Callable[[list[Pair]], list[Pair]] = lambda _: []) -> list[Suggestion]:
+    """`judge` gets the pairs that words cannot decide, the likeliest first, and returns those that it can."""
+    view = reader.view()
+    home, top = view.here.home, view.here.top
+    paths = fulltext.stamps(fulltext.recallable(view._replace(here=view.here._replace(folder=""))))
+    hits = [hit for hit in search.by_path(view, list(paths), anywhere=True) if hit.kind not in ("skill", "summary")]
+    pairs = [pair for pair in clusters.pairs(hits) if _is_seen_wherever(reader, pair)]
+    undecided = sorted((pair for pair in pairs if not pair.relation), key=lambda pair: -pair.likeness)
+    groups = clusters.grouped([*(pair for pair in pairs if pair.relation), *judge(undecided)])
+    found = [_overtaken(home, group) for group in groups]
+    taken = {path for one in found for path in one.paths}
+    found += [one for hit in hits if hit.path not in taken for one in _dead(home, top, hit)]
+    found += [*_preferences(reader), *_unused_skills(reader)]
+    fresh = {one.id for one in found}
+    earlier = (one for one in inbox.waiting(reader) if one.kind in KINDS and one.folder in (home, ""))
+    inbox.withdraw(reader, [one for one in earlier if one.id not in fresh])
+    vanished.ask(reader)
+    return inbox.offer_all(reader, found)
