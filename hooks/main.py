@@ -23,6 +23,7 @@ _HANDLERS: dict[Moment, tuple[str, str]] = {
     "start": ("start", "session_start"),
     "subagent": ("start", "subagent_start"),
     "prompt": ("prompt", "submitted"),
+    "after prompt": ("recall", "after_prompt"),
     "command": ("slash", "typed"),
     "typed skill": ("gate", "typed"),
     "before tool": ("tools", "before"),

@@ -131,3 +131,11 @@ def new_git(me):
 @pytest.fixture
 def model(me):
     return Model(me)
+
+
+@pytest.fixture(scope="session")
+def sentence_model():
+    folder = ROOT / ".tools/model"
+    if not (folder / "onnx/model_quantized.onnx").exists():
+        pytest.skip("the model is not downloaded: `make model` needs the hub")
+    return folder

@@ -2,16 +2,20 @@
 
 import os
 
-from compounded.hooks.handlers import layers, prompt
+from compounded.hooks.handlers import layers, recall
 from compounded.hooks.handlers.layers import Layer
 from compounded.hooks.protocol.host import Host
 from compounded.store.model.tiers import Tier
-from compounded.store.service import recalling
+from compounded.store.service import conversation, recalling
 from compounded.store.service.workspace import Reader
 
 
 def _listed_skills(reader: Reader, host: Host) -> Layer:
-    listed = (row for row in reader.skills() if row.tier in (Tier.TRUSTED, Tier.AUTONOMOUS))
+    listed = (
+        row
+        for row in reader.skills()
+        if row.tier in (Tier.TRUSTED, Tier.AUTONOMOUS) and conversation.is_for_here(reader, row)
+    )
     described = {host.skill_label(row.name): row.description for row in listed} | host.setup.bundled_skills()
     return Layer("Skills listed to the model", "\n".join(f"{name}: {about}" for name, about in described.items()))
 
@@ -25,6 +29,8 @@ def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
     found.append(layers.project_brief(reader, layers.room_after(found)))
     found += layers.instruction_files(reader, host, folder, layers.room_after(found))
     if typed and reader.settings.memory_auto:
-        recalled = recalling.for_prompt(reader, typed, {key for layer in found for key in layer.seen})
-        found.append(Layer("Recalled for the prompt", prompt.context_of(host, recalled)))
+        recalled = recalling.unknown(
+            reader, recalling.for_prompt(reader, typed), typed, {key for layer in found for key in layer.seen}
+        )
+        found.append(Layer("Recalled for the prompt", recall.context_of(host, recalled)))
     return [*found, _listed_skills(reader, host)]

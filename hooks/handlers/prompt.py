@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
-from compounded.hooks.handlers import nudge, stop
+from compounded.hooks.handlers import nudge, recall, stop
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
-from compounded.store.base import clock, files
+from compounded.store.base import clock
 from compounded.store.model import framing
-from compounded.store.model.tiers import Tier
 from compounded.store.service import conversation, recalling
 
 if TYPE_CHECKING:
     from compounded.hooks.context import Hook
-    from compounded.hooks.protocol.host import Host
     from compounded.store.model.session_state import SessionState
-    from compounded.store.model.skill_row import SkillRow
-    from compounded.store.service.recalling import Recalled
 
 
 def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
@@ -28,36 +23,6 @@ def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
         for skill in recalling.proposals_for(hook.writer, hook.event.prompt)
         if skill.pending and not (skill.pending.origin == hook.event.session and skill.pending.since >= turn_began)
     }
-
-
-def context_of(host: Host, recalled: Recalled) -> str:
-    usable = ", ".join(host.skill_label(skill.name) for skill in recalled.skills if skill.tier is not Tier.VERIFIED)
-    skills = usable and framing.block("skills", f"Learned skills that may fit this request: {usable}")
-    return "\n".join(filter(None, [recalled.notes, skills]))
-
-
-def _suggest_verified(hook: Hook, state: SessionState, skills: list[SkillRow]) -> None:
-    """Suggestions go to the person, who remembers them through a compaction."""
-    for skill in skills if hook.host.abilities.hide_skills else ():
-        if skill.tier is Tier.VERIFIED and skill.name not in state.get("suggested", []):
-            command = hook.host.skill_command(skill.name)
-            hook.writer.tell(f"a verified skill may fit this task. Type {command} to use it.")
-            state.setdefault("suggested", []).append(skill.name)
-
-
-def _recall(hook: Hook) -> str:
-    writer, prompt, started = hook.writer, hook.event.prompt, time.monotonic()
-    with hook.state() as state:
-        recalled = recalling.for_prompt(writer, prompt, conversation.seen_keys(writer), state.pop("picked", []))
-        _suggest_verified(hook, state, recalled.skills)
-        if selecting := writer.settings.recall_selector == "model":
-            state["prompt"] = files.random_id()
-    conversation.mark_seen(writer, [hit.key for hit in recalled.hits])
-    seconds = round(time.monotonic() - started, 4)
-    writer.store.log("recall", chosen=[hit.path for hit in recalled.hits], seconds=seconds)
-    if selecting and recalling.is_specific(prompt):
-        hook.detach("select", {"prompt": prompt[:3000], "ticket": state["prompt"]})
-    return context_of(hook.host, recalled)
 
 
 def _nudge(hook: Hook) -> str:
@@ -84,6 +49,8 @@ def submitted(hook: Hook) -> Reply:
             return Reply()
         doubted = uses.message_arrived(hook, state) if state.get("uses") else ""
         parts = [_revision(state, doubted)] if doubted or state.get("revise") else []
+        if "offset" in state:
+            state.setdefault("unnoted", state["offset"])
         state["offset"] = hook.host.transcripts.size(event.transcript)
         state.pop("verify", None)
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
@@ -97,5 +64,5 @@ def submitted(hook: Hook) -> Reply:
             with hook.state() as state:
                 state["verify"] = proposals
         if writer.settings.memory_auto:
-            parts.append(_recall(hook))
+            parts.append(recall.for_prompt(hook))
     return Reply("\n".join(filter(None, parts)))

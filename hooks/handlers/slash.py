@@ -25,6 +25,7 @@ COMMANDS = {
     "correct": ("Record that a skill went wrong, by default the last one loaded", "[NAME]"),
     "rule": ("List the rules, or pause, test or change one", "[pause [NAME] | level NAME LEVEL | test NAME]"),
     "review": ("See what has been suggested, and accept or dismiss it", "[accept ID [--text WORDS] | dismiss ID]"),
+    "tidy": ("Find duplicates, contradictions and stale notes for review", "[--no-model]"),
     "log": ("Show the history of memory", "[TARGET]"),
     "diff": ("Show what a commit changed", "[REV]"),
     "undo": ("Take back a commit", "[REV]"),

@@ -50,6 +50,8 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         conversation.mark_seen(writer, found[-1].seen)
     with hook.optional():
         unread_sessions.started(hook, writer.checkout().home)
+    with hook.optional():
+        starting.ask_about_vanished_branches(writer)
         starting.remind_of_inbox(writer, hook.host.command("review"))
     starting.start_background_work(writer)
 

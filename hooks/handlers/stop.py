@@ -30,6 +30,24 @@ def _note_scheduled(hook: Hook, state: SessionState, turn: Turn) -> None:
         state["scheduled"] = list(dict.fromkeys([*state.get("scheduled", []), *map(_mark, planned)]))[-50:]
 
 
+def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> None:
+    """A turn that was interrupted had no stop, so it is read with the next."""
+    start = state.pop("unnoted", None)
+    turn = turn if start is None else hook.host.transcripts.turn(hook.event.transcript, start)
+    if turn and (state.get("worked") or any(call.action in ("edit", "shell") for call in turn.calls)):
+        from compounded.hooks.handlers import progress
+
+        state["worked"] = True
+        with hook.optional():
+            progress.note(hook, turn)
+
+
+def _show_remembered(hook: Hook, state: SessionState) -> None:
+    if (subjects := state.pop("remembered", [])) and hook.writer.settings.memory_show:
+        more = f" and {len(subjects) - 1} more" * (len(subjects) > 1)
+        hook.writer.tell(f"remembered {subjects[-1]}{more}. To take it back: {hook.host.command('undo')}")
+
+
 def turn_stopped(hook: Hook) -> Reply:
     path = hook.event.transcript
     if conversation.has_rules(hook.writer):
@@ -45,9 +63,11 @@ def turn_stopped(hook: Hook) -> Reply:
         if offset is not None:
             turn = hook.host.transcripts.turn(path, offset)
             _note_scheduled(hook, state, turn)
+            _note_progress(hook, state, turn)
             state["substantial"] = not state.get("uses") and nudge.is_substantial(turn)
             if proposals := state.pop("verify", None):
                 hook.detach("verify", {"proposals": proposals, "transcript": path, "offset": offset})
+        _show_remembered(hook, state)
         request = ""
         if state.get("revise") and not hook.event.stopped_before:  # At a rejected call, where no hook heard of it.
             from compounded.hooks.learning import revising
@@ -78,6 +98,9 @@ def session_end(hook: Hook) -> Reply:
     with hook.state() as state:
         firings, unheard = state.get("firings", {}), state.pop("revise", {})
         conversation.spool_firings(writer, state)
+        if "offset" in state:
+            state.setdefault("unnoted", state["offset"])
+            _note_progress(hook, state, None)
         if hook.event.left_on_purpose:  # Otherwise its uses stay open until it is resumed.
             uses.review_turn(hook, state, is_over=False)
             uses.record(writer, state.pop("uses", []), "clean", "the person left the session without a complaint")

@@ -29,25 +29,40 @@ def _own_check(hook: Hook) -> Reply:
     return Reply()
 
 
-def before(hook: Hook) -> Reply:
-    own = ruled = _own_check(hook)
+def _decision(hook: Hook) -> Reply:
+    own, ruled = _own_check(hook), Reply()
     if own.decision != "deny" and conversation.has_rules(hook.writer):
         from compounded.hooks.handlers import enforcement
 
         with hook.optional():
             ruled = enforcement.before_tool(hook)
-    if own is not ruled and own.decision == ruled.decision == "ask":
+    if own.decision == ruled.decision == "ask":
         return own._replace(reason=f"{own.reason}\n{ruled.reason}")
     return max(own, ruled, key=lambda reply: _STRICTNESS.index(reply.decision))
 
 
+def before(hook: Hook) -> Reply:
+    reply, call = _decision(hook), hook.event.call
+    if call.action in ("read", "edit") and conversation.may_be_cited(hook.writer, call.subject):
+        from compounded.hooks.handlers import recall
+
+        with hook.optional():
+            reply = reply._replace(context=recall.for_file(hook) if hook.writer.settings.memory_auto else "")
+    return reply
+
+
 def after(hook: Hook) -> Reply:
-    if hook.event.call.action == "skill" and not hook.event.failed:
+    event, writer = hook.event, hook.writer
+    if event.call.action == "skill" and not event.failed:
         from compounded.hooks.handlers import gate
 
         gate.after_skill(hook)
-    if conversation.has_rules(hook.writer):
+    if conversation.has_rules(writer):
         from compounded.hooks.handlers import enforcement
 
         enforcement.after_tool(hook)
+    if event.call.action == "shell" and event.output and writer.store.exists and writer.settings.memory_auto:
+        from compounded.hooks.handlers import recall
+
+        return Reply(recall.for_failure(hook))
     return Reply()

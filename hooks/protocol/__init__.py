@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-Moment = Literal["start", "subagent", "prompt", "command", "typed skill", "before tool", "after tool", "stop", "end"]
+Moment = Literal[
+    "start", "subagent", "prompt", "after prompt", "command", "typed skill", "before tool", "after tool", "stop", "end"
+]
 Action = Literal["shell", "read", "edit", "skill", "schedule", "other"]
 Decision = Literal["allow", "ask", "deny"]
 
@@ -20,6 +22,7 @@ class Turn(NamedTuple):
     recovered: bool  # A tool failed, and the turn went on to others.
     stopped: bool  # The person rejected a tool call or interrupted.
     feedback: list[str]  # What they typed at a rejection.
+    failures: dict[str, str]  # The output of each call that failed, by its id. One that never ran has none.
 
 
 class Event(NamedTuple):
@@ -28,7 +31,7 @@ class Event(NamedTuple):
     session: str
     folder: str
     transcript: str = ""
-    in_subagent: bool = False
+    subagent: str = ""  # Its id, inside one.
     context_lost: bool = False  # At a start: the conversation was cleared or compacted.
     prompt: str = ""  # Or the arguments of a command.
     prompt_id: str = ""
@@ -37,6 +40,7 @@ class Event(NamedTuple):
     scheduled: tuple[str, ...] = ()  # At a stop: prompts that the host will send by itself.
     left_on_purpose: bool = False  # At an end: the person closed the session, and it did not merely run out.
     failed: bool = False  # After a tool.
+    output: str = ""  # Of a failed tool, or at a stop the agent's last message.
     stopped_before: bool = False  # At a stop: a hook has already held one in this turn.
 
 
@@ -50,6 +54,7 @@ class Reply(NamedTuple):
 class Abilities(NamedTuple):
     ask: bool  # It can put a question to the person before a tool call.
     hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
+    late_context: bool = False  # It runs a hook without waiting, and passes its context on when it comes.
 
 
 class Shell(NamedTuple):

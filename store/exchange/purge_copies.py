@@ -81,7 +81,8 @@ def _scrub_loose_files(tx: Transaction, wanted: dict[str, Json]) -> None:
 
 
 def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
-    """A suggestion goes whole, since its summary may hold a clipped part of the text."""
+    """A suggestion goes whole, as does where we left off, since they may hold a clipped part of the text."""
+    shutil.rmtree(store.local("left-off"), ignore_errors=True)
     with inbox_files.locked(store):
         for path in (store.local(f"inbox/{name}") for name in files.names(store.local("inbox"))):
             data, quoted = files.read(path) or b"", files.load(path).get("paths", [])

@@ -1,5 +1,7 @@
 """The brief that opens a session: where the branch left off, and what matters most, within a budget."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from compounded.store.base import clock, text
@@ -7,6 +9,7 @@ from compounded.store.base.files import Json
 from compounded.store.index import queries
 from compounded.store.index.queries import View
 from compounded.store.model import kinds, record_format
+from compounded.store.model.record_format import Record
 
 
 class Section(NamedTuple):
@@ -19,10 +22,13 @@ class Section(NamedTuple):
 
 _SECTIONS = (
     Section("task", "Open tasks", 10, 0.5),
+    Section("knowledge", "Facts", 5, 0.3),
     Section("pattern", "Patterns to keep in mind", 5, 0.5, 1),
     Section("decision", "Recent decisions", 5, 1.0),
 )
 _FOOTER = 90
+_FACT = 100
+_EVERYDAY = r"(?i)test|lint|build|run|start|check|format|command|cmd"
 
 
 class Brief(NamedTuple):
@@ -31,8 +37,12 @@ class Brief(NamedTuple):
 
 
 def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
-    tags = [record.get("priority"), record.get("status") == "in-progress" and "in progress"]
-    label = ", ".join(tag for tag in tags if tag)
+    tags = [record.get("priority"), record.get("status") == "in-progress" and "in progress", record.get("folder")]
+    tags += ["overdue"] * ("0" < (record.get("dueDate") or "")[:10] < clock.now()[:10])
+    label = text.one_line(", ".join(tag for tag in tags if tag), 80)
+    if kind.name == "knowledge":
+        fact = f"{record['key']}: {record_format.as_text(record.get('value'))}"
+        return f"- {f'[{label}] ' if label else ''}{text.one_line(fact, 2 * _FACT)}", True
     details = "; ".join(record_format.prose(kind, record).splitlines())
     content = text.one_line(f"{record[kind.title]}{f' ({details})' if details else ''}"[: width * 4])
     return f"- {f'[{label}] ' if label else ''}{text.one_line(content, width)} [{record['id']}]", len(content) <= width
@@ -40,8 +50,9 @@ def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
 
 def _left_off(view: View, session: str) -> list[str]:
     own = [key for key, state in view.here.states.items() if state == "current"] or [""] * view.here.on_default
-    latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=2)
-    for record in (one.fields for one in latest if one.id != session):
+    latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=20)
+    others = [one.fields for one in latest if one.id != session]
+    for record in [one for one in others if one["outcome"] or one.get("counts")] or others:
         recorded = ", ".join(f"{name}: {number}" for name, number in record.get("counts", {}).items())
         parts = [
             record["name"],
@@ -54,18 +65,33 @@ def _left_off(view: View, session: str) -> list[str]:
     return []
 
 
-def build(view: View, budget: int, short: bool = True, session: str = "") -> Brief:
-    if not view.here.projects:
-        return Brief("", [])
-    lines, whole = _left_off(view, session), []
-    for section in _SECTIONS:
+def _chosen(view: View, section: Section, most: int) -> list[Record]:
+    """Of tasks, those in progress and the overdue ones first. Of facts, short ones, and first how to run things."""
+    kind = kinds.KINDS[section.kind]
+    if kind.name == "knowledge":
+        short = (
+            one
+            for one in queries.select(view, kind, limit=100)
+            if len(record_format.as_text(one.fields.get("value"))) <= _FACT
+        )
+        return sorted(short, key=lambda one: not re.search(_EVERYDAY, f"{one.title} {one.fields['category']}"))[:most]
+    found = queries.select(view, kind, up_to_rank=section.up_to_rank, limit=most)
+    if kind.name == "task":
+        started = queries.select(view, kind, status="in-progress", limit=most)
+        overdue = queries.select(view, kind, due_before=clock.now()[:10], limit=most)
+        found = [*started[: most - min(len(overdue), most // 2)], *overdue, *found]
+    return list({one.path: one for one in found}.values())[:most]
+
+
+def build(view: View, budget: int, short: bool = True, session: str = "", lately: Sequence[str] = ()) -> Brief:
+    """`lately` tells where the work stood, as this machine saw it."""
+    lines, whole = [*_left_off(view, session), *lately], []
+    for section in _SECTIONS if view.here.projects else ():
         kind = kinds.KINDS[section.kind]
         total = queries.count(view, kind)
         room = int((budget - len("\n".join(lines)) - 200) * section.share) - _FOOTER
         chosen = []
-        for found in queries.select(
-            view, kind, up_to_rank=section.up_to_rank, limit=section.most * (1 if short else 3)
-        ):
+        for found in _chosen(view, section, section.most * (1 if short else 3)):
             line, complete = _line(kind, found.fields, 200 if short else 500)
             room -= len(line) + 1
             if room < 0:
@@ -75,8 +101,6 @@ def build(view: View, budget: int, short: bool = True, session: str = "") -> Bri
         if total > len(chosen):
             chosen.append(f"({total - len(chosen)} more: `compounded {kind.name} list`)")
         lines += [f"{section.heading}:", *chosen] if total else []
-    if known := queries.count(view, kinds.KINDS["knowledge"]):
-        lines.append(f"Knowledge entries: {known} (`compounded knowledge list`)")
     heading = f"Project {text.one_line(view.here.name, 60)}" + (
         f", branch {text.one_line(view.here.branch, 80)}" * bool(view.here.branch)
     )

@@ -32,19 +32,20 @@ def sweep_debris(store: Store, older_than: float) -> None:
                         files.remove(path)
 
 
-def _prune(folder: str, kept: int) -> None:
+def _prune(folder: str, kept: int, days: int = _SESSION_DAYS) -> None:
     paths = [os.path.join(folder, name) for name in files.names(folder)]
     for place, path in enumerate(sorted(paths, key=os.path.getmtime, reverse=True)):
-        if place >= kept or time.time() - os.path.getmtime(path) > _SESSION_DAYS * clock.DAY:
+        if place >= kept or time.time() - os.path.getmtime(path) > days * clock.DAY:
             files.remove(path)
 
 
 def tidy(store: Store) -> None:
     sweep_debris(store, clock.HOUR)
     scratch.clear(store)
-    for folder in (store.local("sessions"), store.cache("seen"), store.cache("places")):
+    for folder in (store.local("sessions"), store.local("unread"), store.cache("seen"), store.cache("places")):
         _prune(folder, _SESSIONS_KEPT)
     _prune(store.local("notices"), 20)
+    _prune(store.local("left-off"), _SESSIONS_KEPT, 365)
 
 
 def repack(store: Store) -> None:

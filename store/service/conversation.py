@@ -41,6 +41,11 @@ def editing_state(reader: Reader) -> Iterator[SessionState]:
             os.close(lock)
 
 
+def note_remembered(reader: Reader, subjects: list[str]) -> None:
+    with editing_state(reader) as state:
+        state["remembered"] = [*state.get("remembered", []), *subjects][-100:]
+
+
 def seen_keys(reader: Reader) -> set[str]:
     from compounded.store.recall import seen
 
@@ -59,6 +64,19 @@ def mark_read(reader: Reader, path: str) -> None:
 
     relative = os.path.relpath(os.path.realpath(path), os.path.realpath(reader.store.root))
     seen.mark(reader.store, reader.index(), [relative])
+
+
+def title_of(reader: Reader, key: str) -> str:
+    """Of the one record whose id starts so, if the index can tell now."""
+    from compounded.store.index import listings
+
+    try:
+        found = (
+            listings.with_id_starting(reader.index(), key) if len(key) > 3 and not key.strip("0123456789abcdef") else []
+        )
+    except Refusal:
+        return ""
+    return found[0].title[:100] if len(found) == 1 else ""
 
 
 def forget_seen(reader: Reader) -> None:
@@ -94,6 +112,11 @@ def has_rules(reader: Reader) -> bool:
     return any(files.names(reader.store.path(f"{root}rules")) for root in roots)
 
 
+def may_be_cited(reader: Reader, path: str) -> bool:
+    """Whether some memory cites a file of this name. The index keeps the list."""
+    return os.fsencode(os.path.basename(path)) in (files.read(reader.store.cache("cited")) or b"").splitlines()
+
+
 def has_spooled_correction(reader: Reader, skill: str) -> bool:
     from compounded.store.repo import spool
 
@@ -119,6 +142,10 @@ def live_skill(reader: Reader, name: str) -> SkillRow | None:
     if not scan.nothing_waits_for(store, name):
         reader.refresh()
     return next(iter(reader.skills(name)), None)
+
+
+def is_for_here(reader: Reader, skill: SkillRow) -> bool:
+    return not skill.project or skill.project in reader.checkout().projects
 
 
 def sync_later(reader: Reader) -> None:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files, text
 from compounded.store.checkout import locating
-from compounded.store.index import connection, vectors, whole_store
 from compounded.store.recall import brief, seen
 from compounded.store.repo import schedule, user_file
+from compounded.store.service import left_off, second_stage
 
 if TYPE_CHECKING:
     from compounded.store.model.preferences import Preferences
@@ -23,7 +23,7 @@ _DOUBTED = 90 * clock.DAY
 def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
     """The brief, and the keys of the records that it holds in full."""
     view = reader.view()
-    made = brief.build(view, budget, reader.settings.token_optimization, reader.caller.session)
+    made = brief.build(view, budget, reader.settings.token_optimization, reader.caller.session, left_off.lines(reader))
     return made.text, seen.keys_of(view.db, made.whole)
 
 
@@ -77,6 +77,16 @@ def expire_proposals(writer: Writer, skills: list[SkillRow]) -> bool:
     return True
 
 
+def ask_about_vanished_branches(reader: Reader) -> None:
+    """Only when they have changed, which spares most starts the inbox's code."""
+    here, path = reader.checkout(), reader.store.cache("vanished.json")
+    if (before := files.load(path)).get(here.home, []) != list(here.vanished):
+        from compounded.store.service import vanished
+
+        vanished.ask(reader)
+        reader.store.save_local(path, {**before, here.home: here.vanished})
+
+
 def remind_of_inbox(reader: Reader, command: str) -> None:
     """One line, at most once a day."""
     store = reader.store
@@ -93,5 +103,5 @@ def start_background_work(reader: Reader) -> None:
         schedule.at_most_every(store, "sync", 60)
     if len(files.names(store.local("sessions"))) > 100:
         schedule.at_most_every(store, "tidy", clock.DAY)
-    if settings.recall_semantic and vectors.package_folder() and whole_store.lacks_vectors(reader.index()):
-        connection.build_later(store)
+
+    second_stage.prepare_later(reader)

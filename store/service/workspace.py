@@ -78,11 +78,11 @@ class Reader:
 
         return self._opened.enter_context(snapshot(self.store, commit))
 
-    def index(self, vectors: bool = False) -> Database:
+    def index(self) -> Database:
         from compounded.store.index import database
 
-        if self._index is None or (vectors and not self.caller.impatient):
-            self._index = self._opened.enter_context(closing(database.open_current(self.store, vectors=vectors)))
+        if self._index is None:
+            self._index = self._opened.enter_context(closing(database.open_current(self.store)))
         return self._index
 
     def checkout(self) -> CheckoutState:
@@ -93,7 +93,7 @@ class Reader:
             self.tell(remark)
         return self._checkout
 
-    def view(self, vectors: bool = False) -> View:
+    def view(self) -> View:
         """The caller's project and branch. It creates nothing, and a hook gets it as it stands."""
         from compounded.store.index.queries import View
 
@@ -101,7 +101,7 @@ class Reader:
             return View(self.index(), self.checkout())
         self.refresh(create=False)
         here = self.commit_merges()
-        return View(self.index(vectors), here)
+        return View(self.index(), here)
 
     def skills(self, name: str = "") -> list[SkillRow]:
         """All of them, or the one with a name. They come from git itself while the index is not ready."""
@@ -289,6 +289,10 @@ class Workspace:
                         raise
                     writer.close()  # Only a cache was damaged, so the work deserves another try.
                     value = work(writer, *arguments, **options)
+            if writer.commits and caller.actor == "agent" and os.path.exists(writer.store.session_file()):
+                from compounded.store.service import conversation
+
+                conversation.note_remembered(writer, writer.commits)
             return WriteResult(value, writer)
         finally:
             for notice in writer.store.notices:

@@ -187,6 +187,10 @@ def _inbox(run):
     first, second = run("learn", "--transcripts", run.me.home / "past")
     for words in ("open", "list", f"edit {first['id']}", f"accept {first['id']}", f"dismiss {second['id']}"):
         run("review", *words.split())
+    run("tidy")
+    run("user", "remove", "yarn")
+    run.me.propose("scoped")
+    run("skill", "scope", "scoped", "project")
 
 
 def _every_command():

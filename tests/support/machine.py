@@ -50,6 +50,7 @@ def base_environment(home):
         "CLAUDE_CONFIG_DIR": str(home / ".claude"),
         "PATH": str(tools),
         "LANG": "C.UTF-8",
+        "HF_HUB_OFFLINE": "1",
         **_COVERAGE,
     }
 

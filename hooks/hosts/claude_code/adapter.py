@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class ClaudeCode:
     name = "claude-code"
     title = "Claude Code"
-    abilities = Abilities(ask=True, hide_skills=True)
+    abilities = Abilities(ask=True, hide_skills=True, late_context=True)
     session_variable = "CLAUDE_CODE_SESSION_ID"
 
     config_folder = staticmethod(system.claude_dir)

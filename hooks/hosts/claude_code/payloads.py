@@ -19,6 +19,7 @@ _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
     "SubagentStart": "subagent",
     "UserPromptSubmit": "prompt",
+    "UserPromptSubmit.late": "after prompt",
     "UserPromptExpansion": "command",
     "PreToolUse": "before tool",
     "PostToolUse": "after tool",
@@ -56,20 +57,21 @@ def read(name: str, payload: Json) -> Event | None:
     crons = payload.get("session_crons")
     event = Event(
         _MOMENTS[name],
-        name,
+        name.partition(".")[0],
         session=text_of(payload, "session_id"),
         folder=next(filter(os.path.isdir, folders), "/"),
         transcript=text_of(payload, "transcript_path"),
-        in_subagent=bool(text_of(payload, "agent_id")),
+        subagent=text_of(payload, "agent_id"),
         context_lost=text_of(payload, "source") in ("clear", "compact"),
         prompt_id=text_of(payload, "prompt_id"),
         call=tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), text_of(payload, "tool_use_id")),
         scheduled=tuple(text_of(cron, "prompt") for cron in crons) if isinstance(crons, list) else (),
         left_on_purpose=text_of(payload, "reason") in _LEFT_ON_PURPOSE,
         failed=name == "PostToolUseFailure",
+        output=text_of(payload, "error" if name == "PostToolUseFailure" else "last_assistant_message"),
         stopped_before=payload.get("stop_hook_active") is True,
     )
-    if event.moment == "prompt":
+    if event.moment in ("prompt", "after prompt"):
         return _prompt(event, payload)
     return _expansion(event, payload) if event.moment == "command" else event
 

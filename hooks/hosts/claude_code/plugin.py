@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from compounded.hooks.hosts.claude_code.names import EDITORS, MARKETPLACE, plugin_root
 from compounded.store import VERSION
 from compounded.store.base import files, system
+from compounded.store.service import second_stage
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
@@ -27,10 +28,12 @@ def _hook(event: str, timeout: int = 20) -> list[Json]:
 
 def hooks() -> Json:
     """The host reads this only at its start, so a filter that depends on the rules is in the launcher."""
-    plain = ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop", "SessionEnd")
+    plain = ("SessionStart", "SubagentStart", "Stop", "SessionEnd")
+    late = [{**_hook("UserPromptSubmit.late", 60)[0], "async": True}]
     acting = "|".join(("Skill", "Bash", *EDITORS, "WebFetch", "WebSearch", "Agent", "mcp__.*"))
     return {
         **{event: [{"hooks": _hook(event)}] for event in plain},
+        "UserPromptSubmit": [{"hooks": _hook("UserPromptSubmit") + late * second_stage.is_installed()}],
         "UserPromptExpansion": [{"hooks": _hook("UserPromptExpansion", 300)}],
         "PreToolUse": [{"matcher": "*", "hooks": _hook("PreToolUse", 60)}],
         **{
@@ -86,7 +89,8 @@ def contents(store: str) -> dict[str, bytes]:
 
 def _installation(store: str) -> Json:
     """Differs after any reinstall of the package, even of the same version."""
-    return {"version": VERSION, "python": sys.executable, "package": files.stamp(__file__), "store": store}
+    package = f"{files.stamp(__file__)} {second_stage.is_installed()}"
+    return {"version": VERSION, "python": sys.executable, "package": package, "store": store}
 
 
 def write(store: str) -> None:

@@ -66,9 +66,13 @@ def blocks(row: Json) -> list[Json]:
 def turn(path: str, offset: int) -> Turn:
     calls: list[ToolCall] = []
     feedback: list[str] = []
+    failures: dict[str, str] = {}
     failed = recovered = stopped = False
     for row in rows(tail(path, offset), b'"tool_use"', b'"is_error"', b"[Request interrupted by user"):
         for block in blocks(row):
+            if block.get("is_error"):
+                output = str(block.get("content"))
+                failures[text_of(block, "tool_use_id")] = output if output.startswith("Exit code") else ""
             if block.get("type") == "tool_use" and isinstance(block.get("input"), dict):
                 calls.append(tool_call(text_of(block, "name"), block["input"], text_of(block, "id")))
                 recovered = failed
@@ -82,7 +86,7 @@ def turn(path: str, offset: int) -> Turn:
                 feedback += [str(said)] * bool(said and "skill" not in declined)
             elif block.get("is_error"):
                 failed = True
-    return Turn(calls, recovered, stopped, feedback)
+    return Turn(calls, recovered, stopped, feedback, failures)
 
 
 def lists_skill(path: str, name: str) -> bool:

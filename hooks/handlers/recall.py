@@ -1,0 +1,91 @@
+"""Recall at the moment of need: with a prompt, just after it, with a file, and with a failure. Each note comes once."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from compounded.hooks.protocol import Reply
+from compounded.store.base import files, text
+from compounded.store.model import framing
+from compounded.store.model.tiers import Tier
+from compounded.store.service import conversation, recalling, second_stage
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.hooks.protocol.host import Host
+    from compounded.store.model.session_state import SessionState
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.recalling import Hit, Recalled
+
+_WITH_A_CALL = 3
+
+
+def context_of(host: Host, recalled: Recalled) -> str:
+    usable = ", ".join(host.skill_label(skill.name) for skill in recalled.skills if skill.tier is not Tier.VERIFIED)
+    skills = usable and framing.block("skills", f"Learned skills that may fit this request: {usable}")
+    return "\n".join(filter(None, [recalled.notes, skills]))
+
+
+def _suggest_verified(hook: Hook, state: SessionState, skills: list[SkillRow]) -> None:
+    """Suggestions go to the person, who remembers them through a compaction."""
+    for skill in skills if hook.host.abilities.hide_skills else ():
+        if skill.tier is Tier.VERIFIED and skill.name not in state.get("suggested", []):
+            command = hook.host.skill_command(skill.name)
+            hook.writer.tell(f"a verified skill may fit this task. Type {command} to use it.")
+            state.setdefault("suggested", []).append(skill.name)
+
+
+def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
+    """Hooks run side by side, so what is new is settled under the session's lock. A subagent has its own context."""
+    if not hits:
+        return ""
+    writer, own = hook.writer, f"{hook.event.subagent} " * bool(hook.event.subagent)
+    with hook.state() as state:
+        known = {key.removeprefix(own) for key in conversation.seen_keys(writer) if key.startswith(own)}
+        recalled = recalling.unknown(writer, hits, about, known, most)
+        conversation.mark_seen(writer, [own + hit.key for hit in recalled.hits])
+        _suggest_verified(hook, state, recalled.skills)
+    titles = [text.one_line(hit.title, 50) for hit in recalled.hits if hit.kind != "skill"]
+    if titles and writer.settings.memory_show:
+        more = f" and {len(titles) - 2} more" * (len(titles) > 2)
+        writer.tell(f"recalled {'; '.join(titles[:2])}{more}. If that is out of date, say so to have it forgotten.")
+    return context_of(hook.host, recalled)
+
+
+def for_prompt(hook: Hook) -> str:
+    writer, prompt, started = hook.writer, hook.event.prompt, time.monotonic()
+    picked, ticket = list[str](), files.random_id()
+    if selecting := writer.settings.recall_selector == "model":
+        with hook.state() as state:
+            picked, state["prompt"] = state.pop("picked", []), ticket
+    more_to_come = hook.host.abilities.late_context and second_stage.is_ready(writer)
+    hits = recalling.for_prompt(writer, prompt, picked, more_to_come)
+    context = _send(hook, hits, prompt)
+    writer.store.log("recall", chosen=[hit.path for hit in hits], seconds=round(time.monotonic() - started, 4))
+    if selecting and recalling.is_specific(prompt):
+        hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
+    return context
+
+
+def after_prompt(hook: Hook) -> Reply:
+    """The host does not wait for this one."""
+    from compounded.hooks.handlers import stop
+
+    writer, event = hook.writer, hook.event
+    if not (writer.settings.memory_auto and second_stage.is_ready(writer) and recalling.is_specific(event.prompt)):
+        return Reply()
+    if stop.was_scheduled(conversation.state_of(writer), event.prompt) or hook.host.transcripts.is_from_machine(event):
+        return Reply()
+    return Reply(_send(hook, recalling.after_prompt(writer, event.prompt), event.prompt))
+
+
+def for_file(hook: Hook) -> str:
+    path = os.path.join(hook.event.folder, os.path.expanduser(hook.event.call.subject))
+    return _send(hook, recalling.for_file(hook.writer, path), os.path.basename(path), _WITH_A_CALL)
+
+
+def for_failure(hook: Hook) -> str:
+    output = hook.event.output
+    return _send(hook, recalling.for_failure(hook.writer, output), output, _WITH_A_CALL)

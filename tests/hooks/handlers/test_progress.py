@@ -1,0 +1,44 @@
+from support.ages import days_ago
+from support.machine import TOKEN
+from support.transcripts import ran
+
+
+def turn(me, session, *rows, message="", stops=True):
+    me.hook("UserPromptSubmit", session, prompt="go on")
+    me.append_transcript(*rows)
+    if stops:
+        me.hook("Stop", session, last_assistant_message=message)
+
+
+def test_where_we_left_off_needs_no_command_and_an_empty_session_does_not_hide_it(feature):
+    me = feature
+    me.git("checkout", "feature")
+    turn(me, "s1", *ran("Write", file_path=str(me.cwd / "src/cart.py"), content="x"), stops=False)
+    refused = ran("Edit", "no match", True, file_path=str(me.cwd / "never.py"))
+    failed = ran("Bash", "Exit code 1\nFAILED test_total", True, command="cd src && pytest -x tests/a.py")
+    turn(me, "s1", *refused, *failed, *ran("Bash", "Exit code 2", True, command="ls test"), message=f"{TOKEN} NEXTSTEP")
+    turn(me, "s2", *ran("Bash", command="git status"), message="Hello")
+    me.hook("SessionEnd", "s2")
+    brief = me.context("SessionStart", "s3")
+    assert "left off on feature" in brief and "Files changed: src/cart.py\n" in brief and TOKEN not in brief
+    assert "`pytest`" in brief and "FAILED test_total" in brief and "NEXTSTEP" in brief
+    assert "NEXTSTEP" not in me.store_git("cat-file", "--batch-all-objects", "--batch")
+    turn(me, "s3", *ran("Bash", command="pytest -q"), message="It passes")
+    assert "failing" not in (brief := me.context("SessionStart", "s4")) and "src/cart.py" in brief
+    me.git("checkout", "main")
+    assert "left off" not in me.context("SessionStart", "s5")
+    me.ok("purge", "--text", "It passes", "--yes")
+    assert not [path for path in me.store.rglob("*") if path.is_file() and b"It passes" in path.read_bytes()]
+
+
+def test_the_brief_leads_with_what_is_started_or_overdue_and_how_to_test(me):
+    with days_ago(100):
+        me.ok("task", "start", me.json("task", "add", "STARTED", "--priority", "low")["id"])
+        me.ok("task", "add", "OVERDUE", "--priority", "low", "--due", "2020-01-01")
+        me.ok("knowledge", "add", "test command", "make check")
+    me.ok("task", "add-bulk", "-", stdin=str([f"chore {number}" for number in range(12)]).replace("'", '"'))
+    for number in range(6):
+        me.ok("knowledge", "add", f"fact {number}", "x")
+    lines = me.context("SessionStart").split("Open tasks:\n")[1].splitlines()
+    assert "in progress] STARTED" in lines[0] and "overdue] OVERDUE" in lines[1]
+    assert lines[lines.index("Facts:") + 1] == "- test command: make check"

@@ -1,0 +1,62 @@
+import pytest
+
+from support.machine import write
+
+FAILURE = "Exit code 1\ncollecting...\npsycopg.OperationalError: remaining connection slots are reserved\n1 failed"
+
+
+def context(reply):
+    return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+@pytest.mark.parametrize("name", ["cart.py", "café.py"])
+def test_a_note_arrives_once_with_the_file_that_it_cites(hooked, name):
+    def touch(path, tool="Read", **fields):
+        payload = hooked.payload("PreToolUse", tool_name=tool, tool_input={"file_path": str(path)}, **fields)
+        return context(hooked.spawn_hook("PreToolUse", payload))
+
+    cited, namesake = (write(hooked.cwd / folder / name, "x") for folder in ("src", "docs"))
+    hooked.topic("rounding", "Totals", "Round half to even.", "--file", cited)
+    assert touch(namesake) == "" and "half to even" in touch(cited) and touch(cited, "Edit") == ""
+    assert "half to even" in touch(cited, "Edit", agent_id="a1") and touch(cited, agent_id="a1") == ""
+
+
+def test_a_solved_pattern_arrives_once_with_its_failure(hooked):
+    def fail(output):
+        fields = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": output}
+        return context(hooked.spawn_hook("PostToolUseFailure", hooked.payload("PostToolUseFailure", **fields)))
+
+    key = hooked.json("pattern", "Connection slots run out", "OperationalError: remaining slots are reserved")["id"]
+    hooked.ok("pattern", "resolve", key, "Restart pgbouncer")
+    assert fail("Exit code 1\nError: connection to the printer was lost") == ""
+    assert "Restart pgbouncer" in fail(FAILURE) and fail(FAILURE) == ""
+
+
+def test_the_second_stage_adds_a_paraphrase_once_and_nothing_that_the_first_sent(hooked, sentence_model):
+    def both(prompt):
+        return [hooked.context(name, prompt=prompt) for name in ("UserPromptSubmit", "UserPromptSubmit.late")]
+
+    question = "customers complain about being billed two times"
+    hooked.topic("retry", "Payments can be charged twice", "Send an idempotency key so a card is not debited again.")
+    hooked.topic("fonts", "Fonts are served from our own domain", "See the stylesheet.")
+    assert both(question) == ["", ""] and "Only the first stage ran" in hooked.run("recall", "--deep", question).err
+    hooked.ok("config", "set", "recall.model", sentence_model)
+    hooked.hook("SessionStart")
+    hooked.settle()
+    first, second = both(question)
+    assert first == "" and "idempotency" in second and "Fonts" not in second and both(question) == ["", ""]
+    assert [bool(one) for one in both("why are fonts served from our own domain?")] == [True, False]
+    assert [row["id"] for row in hooked.json("recall", "--deep", question)] == ["retry"]
+    assert hooked.json("recall", "--deep", "write a haiku about autumn leaves") == []
+
+
+def test_the_person_is_told_what_was_remembered_and_asked_before_it_is_forgotten(hooked):
+    hooked.hook("SessionStart")
+    inside = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
+    keys = [hooked.json("task", "add", words, **inside)["id"] for words in ("Queue webhooks", "Renew the domain")]
+    line = hooked.hook("Stop")["systemMessage"]
+    assert "Renew the domain and 1 more" in line and "/compounded:undo" in line and hooked.hook("Stop") == {}
+    for command in (f"task delete {' '.join(keys)}", "user remove pnpm", "memory delete x"):
+        reply = hooked.hook("PreToolUse", tool_name="Bash", tool_input={"command": f"compounded {command}"})
+        assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
+        assert ("Queue webhooks" in reply["hookSpecificOutput"]["permissionDecisionReason"]) == ("task" in command)
