@@ -14,6 +14,7 @@ from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
 from compounded.store.model.caller import Caller
 from compounded.store.model.config_format import Settings
+from compounded.store.service import conversation
 from compounded.store.service.workspace import Arguments, Reader, Value, Workspace, Writer
 
 
@@ -57,6 +58,8 @@ class App:
     ) -> Value:
         result = self.workspace.write(self.caller, work, *arguments, **options)
         self.commits += result.commits
+        if result.commits and self.caller.actor == "agent" and self.caller.session:
+            self.read(conversation.note_remembered, result.commits)
         return result.value
 
     @property

@@ -41,9 +41,11 @@ def editing_state(reader: Reader) -> Iterator[SessionState]:
             os.close(lock)
 
 
-def note_remembered(reader: Reader, subjects: list[str]) -> None:
-    with editing_state(reader) as state:
-        state["remembered"] = [*state.get("remembered", []), *subjects][-100:]
+def note_remembered(reader: Reader, subjects: Sequence[str]) -> None:
+    """For the line that the person is shown at the end of the turn."""
+    if os.path.exists(reader.store.session_file()):
+        with editing_state(reader) as state:
+            state["remembered"] = [*state.get("remembered", []), *subjects][-100:]
 
 
 def seen_keys(reader: Reader) -> set[str]:

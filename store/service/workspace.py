@@ -289,10 +289,6 @@ class Workspace:
                         raise
                     writer.close()  # Only a cache was damaged, so the work deserves another try.
                     value = work(writer, *arguments, **options)
-            if writer.commits and caller.actor == "agent" and os.path.exists(writer.store.session_file()):
-                from compounded.store.service import conversation
-
-                conversation.note_remembered(writer, writer.commits)
             return WriteResult(value, writer)
         finally:
             for notice in writer.store.notices:
