@@ -139,4 +139,4 @@ def trigger(rule: Rule) -> str:
         rule.unless and f"unless it matches {_any_of(rule.unless)}",
         f"first {needs(rule)}" if needs(rule) else rule.since_edit and f"after an edit of {_any_of(rule.since_edit)}",
     ]
-    return ", ".join(part for part in parts if isinstance(part, str))
+    return ", ".join(part for part in parts if part and isinstance(part, str))

@@ -52,7 +52,7 @@ def _left_off(view: View, session: str) -> list[str]:
     own = [key for key, state in view.here.states.items() if state == "current"] or [""] * view.here.on_default
     latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=20)
     others = [one.fields for one in latest if one.id != session]
-    for record in [one for one in others if one["outcome"] or one.get("counts")] or others:
+    for record in [one for one in others if one["outcome"] or one.get("counts") or not one.get("host")] or others:
         recorded = ", ".join(f"{name}: {number}" for name, number in record.get("counts", {}).items())
         parts = [
             record["name"],

@@ -19,6 +19,7 @@ def test_the_official_client_lists_and_calls_every_mcp_tool(me):
         "add_pattern": ({"pattern": "flaky", "description": "at midnight"}, "frequency"),
         "add_knowledge": ({"key": "port", "value": "007"}, '"007"'),
         "update_record": ({"kind": "task", "id": key, "fields": {"status": "completed"}}, "completedAt"),
+        "forget": ({"kind": "task", "id": key}, "existing"),
         "list_rules": ({}, "Keep files"),
         "list_records": ({"kind": "task"}, "new"),
         "propose_skill": ({"content": skill_text("deploy"), "hint": "a deploy"}, '"proposed"'),

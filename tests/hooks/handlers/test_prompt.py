@@ -30,7 +30,9 @@ def test_what_the_brief_or_a_read_has_given_is_not_recalled(me):
 def test_long_files_are_cut_to_their_best_passage_and_five_is_the_most(me):
     filler = "Nothing of interest happens in this line.\n" * 500
     for number in range(7):
-        me.topic(f"n{number}", "Notes", f"{filler}Redis shows stale availability until PASSAGE.\n{filler}")
+        me.topic(
+            f"n{number}", f"Notes {number}", f"{filler}Redis shows stale availability until PASSAGE {number}.\n{filler}"
+        )
     context = me.context("UserPromptSubmit", prompt=QUESTION)
     assert context.count("PASSAGE") == context.count("compounded memory show") == 5
 
