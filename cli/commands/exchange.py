@@ -32,8 +32,17 @@ def _export_records(app: App, file: str, form: str, options: Json) -> None:
 @click.argument("file", default="", shell_complete=kit.paths)
 @kit.project_path
 @click.option("--since", metavar="REV", help="Only the commits after this one.")
-@click.option("--project", is_flag=True, help="Only this project's history, for sharing.")
-@click.option("--skill", metavar="NAME", help="Only this skill's history, for sharing.")
+@click.option(
+    "--project", is_flag=True, help="For other people: this project's present, project-wide memory and rules."
+)
+@click.option("--skill", metavar="NAME", help="For other people: this skill's live version.")
+@click.option(
+    "--include",
+    "extras",
+    type=click.Choice(exchange.EXTRAS, False),
+    multiple=True,
+    help="Share these too. `history` is all of them, and deleted text.",
+)
 @click.option(
     "--format",
     "form",
@@ -54,32 +63,44 @@ def export(
     project: bool,
     skill: str | None,
     form: str | None,
+    extras: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Write a git bundle, or this project's records as JSON, YAML, CSV or Markdown."""
     app.stand_in(path)
-    filtered = any(options.values())
+    filtered = any(value for key, value in options.items() if not (project and key == "types"))
     form = form or reporting.EXTENSIONS.get(
         os.path.splitext(file)[1].lower(), "json" if filtered and not file else "bundle"
     )
-    if (filtered if form == "bundle" else since or skill) or (project and skill):
+    if (
+        (filtered if form == "bundle" else since or skill)
+        or (project and skill)
+        or (extras and not (form == "bundle" and (project or skill)))
+    ):
         raise click.UsageError(
-            "Use --since, --project or --skill for a bundle, and the other filters for the other formats."
+            "A bundle takes --since, or --skill or --project with --include. The other filters are for other formats."
         )
     if form != "bundle":
         _export_records(app, file, form, options)
         return
     with terminal.progress("Exporting"):
         file = file or f"compounded-{clock.now()[:10]}.bundle"
-        result = app.write(exchange.export, file, since or "", project, skill or "", app.force)
-    app.done(result, f"Wrote {text.count(result['commits'], 'commit')} to {result['file']}.")
+        result = app.write(
+            exchange.export, file, since or "", project, skill or "", app.force, options["types"], extras
+        )
+    listed = [f"  {one['kind']:10}{text.one_line(one['title'], 100)}" for one in result["contents"] or []]
+    app.done(
+        result,
+        "\n".join(
+            [f"Wrote {text.count(result['commits'], 'commit')} to {result['file']}{':' if listed else '.'}", *listed]
+        ),
+    )
 
 
 def _imported(app: App, summary: Json) -> None:
-    app.done(
-        summary,
-        f"Imported: {exchange.describe(summary)}." if summary["changed"] else "There is nothing new to import.",
-    )
+    said = f"Imported: {exchange.describe(summary)}." if summary["changed"] else "There is nothing new to import."
+    shown = (f"\n--- {one['path']}\n{one['text'] or '(deleted or empty)'}" for one in summary.get("texts", []))
+    app.done(summary, "\n".join([said, *(shown if app.output == "text" else ())]))
 
 
 @kit.command("import")

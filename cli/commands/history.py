@@ -13,7 +13,8 @@ from compounded.store.service import history
 
 
 def _details(entry: Json) -> terminal.Lines:
-    facts = [f"{key}: {entry[key]}" for key in ("time", "actor", "session", "branch", "reason") if entry.get(key)]
+    keys = ("time", "author", "actor", "machine", "session", "branch", "reason")
+    facts = [f"{key}: {entry[key]}" for key in keys if entry.get(key)]
     return [terminal.Styled(f"{entry['commit'][:10]} {entry['subject']}", "bold"), *(f"  {fact}" for fact in facts)]
 
 

@@ -12,12 +12,12 @@ from io import BufferedIOBase
 from compounded.store.base import files, limits
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import imports_log, sharing
+from compounded.store.exchange import import_summary, imports_log
 from compounded.store.exchange.quarantine import UNCHANGED
 from compounded.store.repo import scratch
 from compounded.store.repo.gateway import MAIN, Git, read_ref
 from compounded.store.repo.store import Store
-from compounded.store.repo.trees import Objects
+from compounded.store.repo.trees import Objects, Tree
 
 MEMBER = "compounded.bundle"
 
@@ -112,9 +112,9 @@ def save(store: Store, objects: Objects, path: str, tip: str, since: str = "") -
 
 
 def export(
-    store: Store, path: str, since: str = "", part: tuple[str, Callable[[str], bool]] | None = None, force: bool = False
+    store: Store, path: str, since: str = "", part: Callable[[Tree], str] | None = None, force: bool = False
 ) -> Json:
-    """`part` is a purpose and the paths that serve it. Without one, the bundle is the whole store."""
+    """`part` makes a history of its own from the store's. Without one, the bundle is the whole store."""
     files.check_target(path, store.root, force)
     if since and part:
         raise Refusal(
@@ -124,10 +124,11 @@ def export(
     if since == head:
         raise Refusal("Nothing has been committed since then.", "choose an earlier commit from `compounded log`.")
     with scratch.repository(store) as objects:
-        tip = sharing.cut(objects, head, part[1], part[0]) if part else head
+        tip = part(Tree(objects, head)) if part else head
         commits = int(objects.git.text("rev-list", "--count", tip, *[f"^{since}"] * bool(since)))
+        contents = import_summary.titles(Tree(objects, tip)) if part else None
         if not store.caller.dry_run:
             save(store, objects, path, tip, since)
     if not part:
         imports_log.mark_shared(store)
-    return {"file": os.path.abspath(path), "commit": tip, "commits": commits}
+    return {"file": os.path.abspath(path), "commit": tip, "commits": commits, "contents": contents}

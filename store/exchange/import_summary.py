@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from compounded.store.base import text
 from compounded.store.base.files import Json
-from compounded.store.model import layout
-from compounded.store.repo.trees import Changes
+from compounded.store.model import layout, record_format
+from compounded.store.repo.trees import Changes, Tree
 
 
 def summary(
@@ -36,3 +36,27 @@ def describe(arrived: Json) -> str:
     }
     parts = [text.count(number, noun) for noun, number in counts.items() if number]
     return ", ".join([layout.USER, *parts] if arrived["user"] else parts) or "history only"
+
+
+def texts(tree: Tree, changes: Changes) -> list[Json]:
+    """What a model could be given of these changes. A file that would be deleted has no text."""
+    found = []
+    for path, blob in sorted(changes.items()):
+        area = layout.area(path)
+        if area in ("user", "record", "topic", "rule") or (area == "skill" and path.endswith("/SKILL.md")):
+            data = tree.objects.content(blob) if blob else b""
+            record = record_format.read(path, data) if data and area == "record" else None
+            content = f"{record.title}\n{record.prose}" if record else text.readable(data)
+            found.append({"path": path, "text": content.strip() if blob else None})
+    return found
+
+
+def titles(tree: Tree) -> list[Json]:
+    """A line for each memory, rule and skill that a tree holds."""
+    found = [{"kind": "skill", "title": name} for name in tree.names("events")]
+    for path, data in tree.objects.contents(tree.files("projects")):
+        if layout.area(path) == "record":
+            found.append({"kind": (record := record_format.read(path, data)).kind.name, "title": record.title})
+        elif layout.area(path) in ("topic", "rule"):
+            found.append({"kind": str(layout.area(path)), "title": path.rpartition("/")[2].removesuffix(".md")})
+    return found

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from compounded.store.base import text
 from compounded.store.base.errors import NeedsConsent
 from compounded.store.base.files import Json
-from compounded.store.exchange import import_summary, imports_log, markers, merge, purge, quarantine, sharing
+from compounded.store.exchange import import_summary, imports_log, markers, merge, purge, quarantine, sharing, snapshots
 from compounded.store.model import documents, layout, rule_format
 from compounded.store.model.tiers import Tier
 from compounded.store.repo import formats, setup, tombstones
@@ -140,8 +140,13 @@ def _cleaned(tx: Transaction, incoming: Incoming, options: Options) -> _Sides:
 
 def _plan(store: Store, sides: _Sides) -> _Plan:
     ours, theirs, objects = sides.ours, sides.theirs, sides.ours.objects
-    parent = sharing.cut(objects, theirs.commit, sharing.for_review, "review") if sides.foreign else theirs.commit
-    if not parent or objects.git.is_ancestor(parent, ours.commit):
+    if is_snapshot := sides.foreign and snapshots.is_one(theirs):
+        parent = ""
+    else:
+        parent = sharing.cut(objects, theirs.commit, sharing.for_review, "review") if sides.foreign else theirs.commit
+    if is_snapshot:
+        plan = _Plan(snapshots.merged(ours, theirs), ours, "")
+    elif not parent or objects.git.is_ancestor(parent, ours.commit):
         plan = _Plan(ours, ours, "")
     else:
         base = merge.common_base(objects, [ours.commit], parent)
@@ -174,7 +179,8 @@ def _land(tx: Transaction, sides: _Sides, plan: _Plan, options: Options, changes
         formats.upgrade(tx)
     else:
         with tx.acting_as(tx.store.caller._replace(allow_secret=True)):  # Both sides have been checked.
-            tx.commit(CommitMessage("import", subject), changes, merge=plan.parent)
+            author = sides.theirs.json("format.json").get("author", "")
+            tx.commit(CommitMessage("import", subject, author=author), changes, merge=plan.parent)
     if rewrites:
         purge.finish(tx)
     else:
@@ -189,7 +195,9 @@ def receive(tx: Transaction, incoming: Incoming, options: Options) -> Json:
         _ask_about_autonomy(sides.ours, plan.merged, sides.ours.commit != tx.tree.commit)
     changes = plan.merged.changes_from(sides.ours)
     summary = import_summary.of_changes(changes, bool(plan.parent))
-    if summary["changed"] and not store.caller.dry_run:
+    if store.caller.dry_run:
+        return {**summary, "texts": import_summary.texts(plan.merged, changes)}
+    if summary["changed"]:
         _land(tx, sides, plan, options, changes, f"import: {import_summary.describe(summary)}")
         if summary["conflicts"]:
             store.tell("Some text was changed on both sides. `compounded conflicts` shows what was not kept.")

@@ -14,6 +14,7 @@ from compounded.store.repo.gateway import MAIN, Git, read_ref
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Objects
 
+LAST = "synced.json"  # In this machine's state.
 _ATTEMPTS = 8
 _SILENCE = 25  # Seconds without a sign of life from the remote. At a terminal it may be asking for a passphrase.
 _SILENCE_AT_TERMINAL = 180
@@ -91,6 +92,7 @@ def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
                 )
             _push(objects, url, ours, *[f"--force-with-lease={MAIN}:{theirs}"] * diverged)
     imports_log.mark_shared(store)
+    store.save_local(store.local(LAST), {"commit": ours})
     return {"synced": True, "received": received, "sent": ours != theirs}
 
 

@@ -10,7 +10,7 @@ from compounded.store.base.files import Json
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 
-_TRAILERS = ("Action", "Actor", "Session", "Target", "Branch", "Review")
+_TRAILERS = ("Action", "Actor", "Session", "Target", "Branch", "Review", "Author", "Machine")
 _PAGE = 200
 
 

@@ -16,7 +16,18 @@ from compounded.store.skills import ledger
 from compounded.store.skills.ledger import SkillDraft
 
 # A bare `undo` passes over what the store did for its own bookkeeping.
-_HOUSEKEEPING = ("init", "truncate", "refuse", "project", "graduate", "session-end", "upgrade", "salvage", "firings")
+_HOUSEKEEPING = (
+    "init",
+    "truncate",
+    "refuse",
+    "project",
+    "graduate",
+    "session-end",
+    "upgrade",
+    "salvage",
+    "firings",
+    "follow",
+)
 _MERGED_BACK = (None, "user", "config", "record", "topic", "rule", "conflict", "readme", "project", "branch")
 
 

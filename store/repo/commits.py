@@ -21,9 +21,10 @@ class CommitMessage(NamedTuple):
     time: float = 0
     actor: str = ""
     review: str = ""
+    author: str = ""  # Of what someone else has shared.
 
 
-def header(message: CommitMessage) -> bytes:
+def header(message: CommitMessage, machine: str = "") -> bytes:
     """Author, committer and message. Users' text is flattened to one line, so it cannot pose as a trailer."""
     trailers = {
         "Action": message.action,
@@ -32,6 +33,8 @@ def header(message: CommitMessage) -> bytes:
         "Target": message.target,
         "Branch": message.branch,
         "Review": message.review,
+        "Author": message.author,
+        "Machine": machine,
     }
     reason = text.one_line(message.reason, 2000)
     if reason.partition(":")[0].title() in trailers:

@@ -64,7 +64,7 @@ class Transaction:
                 review=caller.review,
             )
             parents = [] if parts else list(filter(None, [self.tree.commit, merge]))
-            parts.append(commits.stream(MAIN, commits.header(signed), parents, changes))
+            parts.append(commits.stream(MAIN, commits.header(signed, os.uname().nodename), parents, changes))
             total |= changes
         data = b"".join(parts) + b"done\n"
         self._land(total, seen or {}, lambda: self.git.run("fast-import", "--quiet", "--done", stdin=data), keep_edits)

@@ -1,40 +1,79 @@
 """Exporting, importing, syncing and backing up."""
 
+import getpass
 import os
+from collections.abc import Sequence
 from functools import partial
 
+from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import (
     backups,
     bundles,
     conflicts,
+    import_summary,
     importing,
     imports_log,
     purge,
     quarantine,
     sharing,
+    snapshots,
     sync,
 )
 from compounded.store.exchange.import_summary import describe as describe
 from compounded.store.exchange.importing import Options
+from compounded.store.exchange.snapshots import EXTRAS as EXTRAS
 from compounded.store.history import log
-from compounded.store.interop import sources
+from compounded.store.interop import cmem_import, hookify, sources, upstream_formats
 from compounded.store.interop.sources import Request as Request
+from compounded.store.model.kinds import KINDS
 from compounded.store.repo import scan, scratch
+from compounded.store.repo.gateway import Git
 from compounded.store.repo.trees import Objects, Tree
 from compounded.store.service.workspace import Reader, Writer
 from compounded.store.skills import ledger
 
 
-def export(writer: Writer, path: str, since: str, project: bool, skill: str, force: bool) -> Json:
+def _kinds_to_share(types: str) -> list[str]:
+    known = {name: kind.name for kind in KINDS.values() for name in (kind.name, kind.plural)}
+    known |= {name: name.removesuffix("s") for name in ("topic", "topics", "rule", "rules")}
+    words = [word.strip().lower() for word in types.split(",") if word.strip()]
+    if unknown := [word for word in words if word not in known]:
+        raise Refusal(f"There is no kind {unknown[0]!r} to share.", f"use {', '.join(dict.fromkeys(known.values()))}.")
+    return list(dict.fromkeys(known[word] for word in words or known))
+
+
+def _share(writer: Writer, skill: str, wanted: snapshots.Wanted, tree: Tree) -> str:
+    purpose, here = "skill" if skill else "project", writer.view().here
+    if "history" in wanted.extras:
+        part = sharing.skill(ledger.require(tree, skill).name) if skill else sharing.projects(here.projects)
+        return sharing.cut(tree.objects, tree.commit, part, purpose)
+    unmerged = [key for key, state in here.states.items() if state != "merged"]
+    changes, earlier = (
+        (snapshots.of_skill(tree, skill), {}) if skill else snapshots.of_project(tree, here.projects, wanted, unmerged)
+    )
+    author = Git(here.top, personal=True).ask("config", "user.name") or getpass.getuser()
+    return snapshots.commit(tree.objects, changes, purpose, text.one_line(author, 100), earlier)
+
+
+def export(
+    writer: Writer,
+    path: str,
+    since: str,
+    project: bool,
+    skill: str,
+    force: bool,
+    types: str = "",
+    extras: Sequence[str] = (),
+) -> Json:
     """A bundle of the whole store, or of the caller's project or one skill, for sharing."""
+    if types and "history" in extras:
+        raise Refusal("A history cannot be narrowed by kind.", "leave out --types or --include history.")
     _catch_up(writer)
-    part = None
-    if skill:
-        part = "skill", sharing.skill(ledger.require(writer.tree(), skill).name)
-    elif project:
-        part = "project", sharing.projects(writer.view().here.projects)
+    part = (
+        partial(_share, writer, skill, snapshots.Wanted(_kinds_to_share(types), extras)) if skill or project else None
+    )
     return bundles.export(writer.store, path, since and log.resolve(writer.store, since), part, force)
 
 
@@ -62,7 +101,14 @@ def import_path(writer: Writer, path: str, request: Request) -> Json:
                 writer, objects, bundles.unpack(objects.git, path), Options(request.review, request.consent)
             )
     with writer.project() as project, imports_log.noting(project.tx):
-        return source(project)
+        before = project.tx.tree
+        summary = source(project)
+        after = project.tx.tree
+        return (
+            {**summary, "texts": import_summary.texts(after, after.changes_from(before))}
+            if writer.caller.dry_run
+            else summary
+        )
 
 
 def synchronise(writer: Writer, url: str = "", consent: bool = False, replace: bool = False) -> Json:
@@ -107,3 +153,29 @@ def restore_backup(writer: Writer, backup: Json) -> Json:
             summary = importing.receive(tx, importing.Incoming(objects, tip, False), Options(consent=True))
             purge.commit_markers(tx, backups.purges(writer.store), "purge: restored with a backup")
             return summary
+
+
+def unsynced(reader: Reader) -> int | None:
+    """How many commits the remote has yet to get, or None where no remote is set."""
+    if not (reader.settings.sync_url and reader.store.exists):
+        return None
+    git, last = Git.of(reader.store), files.load(reader.store.local(sync.LAST)).get("commit")
+    return int(
+        (last and git.ask("rev-list", "--count", "main", f"^{last}", "--"))
+        or git.text("rev-list", "--count", "main", "--")
+    )
+
+
+def other_tools_in(folder: str) -> list[tuple[str, str]]:
+    """What a project holds that `import` takes: what each is, and its path."""
+    own = f"{folder}/.claude"
+    return [("cmem project", own)] * (cmem_import.folder_of(own) == own) + [
+        ("hookify rule", path) for path in hookify.files_in(own)
+    ]
+
+
+def is_upstreams(reader: Reader, folder: str) -> bool:
+    """Where the store itself lies, upstream's data is adopted in place."""
+    return (
+        folder != reader.store.root and not os.path.exists(f"{folder}/format.json") and upstream_formats.is_home(folder)
+    )

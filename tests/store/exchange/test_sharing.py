@@ -1,3 +1,6 @@
+import os
+
+
 def test_a_share_holds_nothing_else_and_grants_no_trust(me, other):
     me.repository(remote="https://example.com/team/app")
     other.repository(remote="https://example.com/team/app")
@@ -26,3 +29,64 @@ def test_review_leaves_preferences_and_settings_alone(me, other):
     me.send_to(other, "--review")
     assert other.json("user", "show")["text"] == "" and other.json("config", "get", "memory.auto")
     assert other.skill("deploy")["tier"] == "proposed" and len(other.json("memory", "list")) == 1
+
+
+def objects_of(me, bundle):
+    clone = me.home / os.urandom(4).hex()
+    me.git("clone", "--mirror", bundle, clone)
+    return me.git("cat-file", "--batch-all-objects", "--batch", cwd=clone)
+
+
+def test_no_object_of_a_share_holds_private_text_unless_it_is_asked_for(me):
+    me.repository()
+    me.ok("session", "start", "SESSIONS")
+    me.ok("summary", "generate", "SESSIONS")
+    for label in ("user", "feedback"):
+        me.topic(f"about-{label}", "PERSONAL", "PERSONAL", "--type", label)
+    me.topic("HISTORY", "HISTORY", "HISTORY")
+    me.ok("memory", "delete", "HISTORY")
+    for value in ("HISTORY", "the office"):
+        me.ok("knowledge", "add", "address", value)
+    me.ok("rule", "add", "no-push", "Do not push", "--command", "git push")
+    me.git("checkout", "-b", "BRANCHES")
+    me.commit()
+    me.ok("task", "add", "BRANCHES")
+    me.ok("knowledge", "add", "port", "8080")
+    words = ("PERSONAL", "SESSIONS", "BRANCHES", "HISTORY")
+    for extra in ("", *words):
+        me.ok("export", "share.bundle", "--project", "--force", *["--include", extra] * bool(extra))
+        held = objects_of(me, me.cwd / "share.bundle")
+        assert [word for word in words if word in held] == [word for word in words if extra in (word, "HISTORY")]
+    assert os.uname().nodename not in objects_of(me, me.json("export", "plain.bundle", "--project")["file"]).split()
+    narrowed = me.json("export", "rules.bundle", "--project", "--types", "rules")
+    assert narrowed["contents"] == [{"kind": "rule", "title": "no-push"}]
+    me.propose("deploy", "trusted", body="HISTORY")
+    me.ok("skill", "correct", "deploy", "--reason", "PERSONAL")
+    me.propose("deploy", body="today")
+    me.ok("trust", "deploy", "--to", "trusted", "--candidate")
+    held = objects_of(me, me.json("export", "skill.bundle", "--skill", "deploy")["file"])
+    assert "today" in held and not any(word in held for word in words)
+
+
+def test_shares_merge_in_both_directions_and_name_their_author(me, other):
+    def share(sender, receiver, *flags):
+        sender.ok("export", sender.home / "share.bundle", "--project", "--force")
+        return receiver.json("import", sender.home / "share.bundle", *flags)
+
+    for machine in (me, other):
+        machine.repository(remote="https://example.com/team/app")
+    me.git("config", "user.name", "The Sender")
+    keys = [me.json("task", "add", name)["id"] for name in ("both", "I delete", "they delete")]
+    assert "they delete" in [one["text"] for one in share(me, other, "--dry-run")["texts"]] and other.tasks() == []
+    share(me, other)
+    assert other.json("why", keys[0])[0]["author"] == "The Sender" and me.json("why", keys[0])[0]["machine"]
+    assert not share(other, me)["changed"]
+    me.ok("task", "edit", keys[0], "--assignee", "Kim")
+    me.ok("task", "delete", keys[1])
+    other.ok("task", "edit", keys[0], "--priority", "high")
+    other.ok("task", "delete", keys[2])
+    for sender, receiver in ((me, other), (other, me)):
+        assert share(sender, receiver)["conflicts"] == 0
+        rows = receiver.json("task", "list")
+        assert [(row["description"], row["assignee"], row["priority"]) for row in rows] == [("both", "Kim", "high")]
+    assert not share(me, other)["changed"]
