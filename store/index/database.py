@@ -1,7 +1,7 @@
 """Opening the index, which is a cache of the newest commit."""
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from compounded.store.index import connection, sqlite
@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from compounded.store.repo.trees import Tree
 
 
-def _updated(store: Store, path: str, tree: "Tree | None") -> sqlite.Connection:
-    db = connection.connect(store, path)
+def _current(store: Store, db: sqlite.Connection, tree: "Tree | None") -> sqlite.Connection:
     try:
         if db.execute("SELECT head FROM state").fetchone()[0] != read_ref(store.git_dir):
             from compounded.store.index import indexing
@@ -26,6 +25,21 @@ def _updated(store: Store, path: str, tree: "Tree | None") -> sqlite.Connection:
     return db
 
 
+def _read_only(store: Store, tree: "Tree | None") -> sqlite.Connection:
+    """The index as it lies there or, if it is behind, a copy in memory."""
+    path = store.cache(connection.FILE)
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    with suppress(sqlite.Error):
+        # Without a log beside it, SQLite would want to make one.
+        db = sqlite.connect(f"file:{escaped}?{'mode=ro' if os.path.exists(f'{path}-wal') else 'immutable=1'}", uri=True)
+        if db.execute("SELECT head FROM state").fetchone()[0] == read_ref(store.git_dir):
+            return db
+        with closing(db):
+            db.backup(copy := sqlite.connect(":memory:", isolation_level=None))
+        return _current(store, copy, tree)
+    return _current(store, connection.connect(store, ":memory:"), tree)
+
+
 def _opened(store: Store, tree: "Tree | None") -> sqlite.Connection:
     if not store.exists:
         return connection.connect(store, ":memory:")
@@ -33,14 +47,14 @@ def _opened(store: Store, tree: "Tree | None") -> sqlite.Connection:
         try:
             with suppress(FileExistsError):
                 os.mkdir(store.cache(""))
-            return _updated(store, store.cache(connection.FILE), tree)
+            return _current(store, connection.connect(store, store.cache(connection.FILE)), tree)
         except sqlite.Error as error:
             if not connection.is_damage(error):
                 break
             connection.discard(store)
         except OSError:
             break
-    return _updated(store, ":memory:", tree)  # The cache cannot be written, or is busy.
+    return _read_only(store, tree)  # The cache cannot be written, or is busy.
 
 
 def open_current(store: Store, tree: "Tree | None" = None) -> Database:

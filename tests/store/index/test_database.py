@@ -1,7 +1,9 @@
 import shutil
+import sqlite3
 
 import pytest
 
+from compounded.store.index import connection
 from support.machine import write
 from support.recall import names
 
@@ -15,3 +17,19 @@ def test_the_index_is_only_a_cache(me, damage):
         index, b"x" * 9000 if damage == "garbage" else data[:8192].ljust(len(data), b"x")
     )
     assert me.tasks() == ["survives"] and names(me, "search", "survives") == ["survives"]
+
+
+@pytest.mark.parametrize("is_behind", [False, True])
+def test_an_index_that_cannot_be_written_is_read_and_not_built_again(me, monkeypatch, is_behind):
+    me.ok("task", "add", "old kestrel")
+    index = me.store / "cache/index-2.db"
+    before = index.read_bytes()
+    me.ok("task", "add", "new kestrel")
+    if is_behind:
+        index.write_bytes(before)
+
+    def refuse(store, path):
+        raise sqlite3.OperationalError("unable to open database file")
+
+    monkeypatch.setattr(connection, "connect", refuse)
+    assert len(me.json("search", "kestrel")) == 2
