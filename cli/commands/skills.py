@@ -9,14 +9,15 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.context import BACKGROUND
-from compounded.hooks.learning import revising, verifier
+from compounded.hooks.learning import belongings, revising, verifier
 from compounded.store.base import limits, text
+from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import layout
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import RUNGS, Tier
-from compounded.store.service import skills
+from compounded.store.service import adopting, skills
 from compounded.store.service.workspace import Reader, Writer
 
 _NONE_YET = "No skills yet. Claude proposes them as it works, or try `compounded skill propose FOLDER --hint TEXT`."
@@ -60,6 +61,37 @@ def propose(app: App, path: str, hint: str, name: str, approve: bool, is_local: 
     if asked and asked != row.name:
         app.tell(f"--name was not used, since SKILL.md names the skill {row.name}.")
     _changed(app, row)
+
+
+@group.command("adopt")
+@click.argument("paths", nargs=-1, metavar="PATH...", shell_complete=kit.paths)
+@click.option("--all", "everything", is_flag=True, help="Every skill of your own that the agent has installed.")
+def adopt(app: App, paths: tuple[str, ...], everything: bool) -> None:
+    """Version skills that you have installed. They go on working, at trusted and under the same name."""
+    if bool(paths) == everything:
+        raise click.UsageError("Give either the folders of skills or --all.")
+    rows, refusals = [], []
+    for path in paths or app.host.native.installed_skills():
+        try:
+            rows.append(app.write(belongings.adopt, app.host, path).as_json())
+        except Refusal as refusal:
+            refusals.append(refusal)
+            app.tell(f"{path} was left as it is." + f" {refusal.cause}" * (len(paths) != 1))
+    if refusals and (paths or not rows):
+        app.notices += app.commits
+        raise refusals[0]
+    app.done(rows)
+
+
+@group.command("export")
+@kit.skill_name
+@click.argument("folder", metavar="DIR", shell_complete=kit.paths)
+def export(app: App, name: str, folder: str) -> None:
+    """Write a skill's live version as a plain folder: DIR, or inside DIR if that exists."""
+    name = app.read(skills.get, name).name
+    is_above = os.path.isdir(folder) and os.path.basename(os.path.abspath(folder)) != name
+    written = app.read(adopting.export, name, os.path.join(folder, name) if is_above else folder, app.force)
+    app.done({"name": name, "folder": written}, f"Wrote {written}.")
 
 
 @group.command("list")

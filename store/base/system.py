@@ -42,12 +42,23 @@ def lock(path: str, wait: float) -> int | None:
 
 
 def package_folders() -> list[str]:
-    return [path for path in sys.path if path.endswith("-packages")]
+    return list(dict.fromkeys(path for path in sys.path if path.endswith("-packages")))
 
 
 def python_command(module: str) -> list[str]:
     """Run one of our modules, untouched by the project's PYTHONPATH or current folder."""
-    return [sys.executable, "-I", "-Xutf8", "-c", _RUN_MODULE, ":".join(package_folders()), module]
+    is_plain = any(
+        os.path.isdir(f"{folder}/compounded") for folder in package_folders()
+    )  # An editable one needs `site`.
+    return [
+        sys.executable,
+        "-IS" if is_plain else "-I",
+        "-Xutf8",
+        "-c",
+        _RUN_MODULE,
+        ":".join(package_folders()),
+        module,
+    ]
 
 
 def detach(module: str, arguments: list[str], environment: dict[str, str], stdin: bytes = b"") -> None:

@@ -77,12 +77,12 @@ def _converted(folder: str, name: str) -> Document | None:
     return None if _is_index(name, body) else Document(fields, body)
 
 
-def _is_same(path: str, old: bytes, new: Document) -> bool:
+def is_same(path: str, old: bytes, new: Document) -> bool:
     fields, body = topic_format.parse(path, old)
     return Document({**fields, "updatedAt": new.fields["updatedAt"]}, body) == new
 
 
-def _read(folder: str, root: str, tell: Callable[[str], None]) -> dict[str, tuple[str, Document]]:
+def read(folder: str, root: str, tell: Callable[[str], None]) -> dict[str, tuple[str, Document]]:
     """For each path in the store, the file that goes there and its topic. Notes that share a name take their paths."""
     names, found = list(_everything(folder)), dict[str, tuple[str, Document]]()
     if others := [name for name in names if not _is_note(name)]:
@@ -113,9 +113,9 @@ def bring(writer: RecordWriter, folder: str, everywhere: bool, replace: bool) ->
     store, tree = writer.tx.store, writer.tx.tree
     root = "topics" if everywhere else f"projects/{writer.open_project()}/topics"
     copied = 0
-    for path, (name, topic) in _read(folder, root, store.tell).items():
+    for path, (name, topic) in read(folder, root, store.tell).items():
         old = tree.read(path)
-        if old and _is_same(path, old, topic):
+        if old and is_same(path, old, topic):
             continue
         if replace or not (old or tree.get(tombstones.path_for(path))):
             writer.changes[path] = Blob.of(documents.render(topic), label=name)

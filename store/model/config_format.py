@@ -19,6 +19,7 @@ class Settings(NamedTuple):
 
     memory_user_char_limit: int
     memory_auto: bool
+    memory_follow: bool
     memory_show: bool
     learn_auto: bool
     recall_selector: Literal["local", "model"]

@@ -15,6 +15,8 @@ Action = Literal[
     "replace",
     "remove preference",
     "adopt branch",
+    "bring in",
+    "learn",
 ]
 
 

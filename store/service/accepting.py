@@ -13,6 +13,8 @@ from compounded.store.repo import inbox_files
 from compounded.store.service import checkouts, notes, rules, skills
 from compounded.store.service.workspace import Writer
 
+Actions = dict[Action, Callable[[Writer, Suggestion], object]]
+
 
 def _free_name(wanted: str, taken: set[str]) -> str:
     names = (wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 3)))
@@ -66,7 +68,7 @@ def _remove_preference(writer: Writer, one: Suggestion) -> None:
     notes.remove_preference(writer, one.change["line"])
 
 
-_ACTIONS: dict[Action, Callable[[Writer, Suggestion], object]] = {
+_ACTIONS: Actions = {
     "add rule": _add_rule,
     "set level": lambda writer, one: rules.change(
         writer, one.change["name"], {"level": one.change["level"]}, None, one.everywhere
@@ -91,8 +93,8 @@ def _because(suggestion: Suggestion) -> str:
     return secrets.redact(f"Accepted in review, on this evidence: {'; '.join([*lines, *more])}.")
 
 
-def accept(writer: Writer, suggestion: Suggestion, review: str) -> None:
-    """`review` is shared by the commits of one sitting, which `undo` takes back together."""
+def accept(writer: Writer, suggestion: Suggestion, review: str, more: Actions) -> None:
+    """`review` is shared by the commits of one sitting, which `undo` takes back together. `more` need a host."""
     folder = suggestion.folder if os.path.isdir(suggestion.folder) else ""
     if suggestion.folder and not (folder or suggestion.everywhere):
         raise Refusal(
@@ -100,5 +102,5 @@ def accept(writer: Writer, suggestion: Suggestion, review: str) -> None:
             "accept it with --here for this project, or with --global for all.",
         )
     with writer.acting_as(writer.caller._replace(folder=folder, because=_because(suggestion), review=review)):
-        _ACTIONS[suggestion.action](writer, suggestion)
+        {**_ACTIONS, **more}[suggestion.action](writer, suggestion)
     inbox_files.remove(writer.store, suggestion)

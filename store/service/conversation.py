@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from compounded.store.model.skill_row import SkillRow
     from compounded.store.service.workspace import Reader, Writer
 
+FOLLOWED = "followed.json"  # By folder and file: the path of its topic, and the content that we last gave that.
 _LOCK_WAIT = 0.4
 
 
@@ -60,11 +61,20 @@ def mark_seen(reader: Reader, keys: Sequence[str]) -> None:
     seen.add(reader.store, list(keys))
 
 
+def followed_topics(reader: Reader) -> dict[str, str]:
+    """For each of the host's own notes that the store follows, the path of its topic."""
+    followed = files.load(reader.store.local(FOLLOWED))
+    return {f"{folder}/{name}": path for folder, notes in followed.items() for name, (path, _) in notes.items()}
+
+
 def mark_read(reader: Reader, path: str) -> None:
-    """The model has read a file of the store by itself."""
+    """The model has had a file by other means. It may be one of the store's, or one that the store follows."""
+    if files.is_inside(path, reader.store.root):
+        relative = os.path.relpath(os.path.realpath(path), os.path.realpath(reader.store.root))
+    elif not (relative := followed_topics(reader).get(path, "") if path.endswith(".md") else ""):
+        return
     from compounded.store.recall import seen
 
-    relative = os.path.relpath(os.path.realpath(path), os.path.realpath(reader.store.root))
     seen.mark(reader.store, reader.index(), [relative])
 
 

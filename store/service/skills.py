@@ -19,7 +19,7 @@ from compounded.store.service import starting
 from compounded.store.service.workspace import Arguments, Reader, Writer
 from compounded.store.skills import catalog, folders, ledger, moves, proposals
 
-_COPIES = "skills/.copies"  # Named like a tier, so that a purge of the skill takes it too.
+COPIES = "skills/.copies"  # Named like a tier, so that a purge of the skill takes it too.
 _CORRECTIONS = "\n## Corrections from the person\n\n"
 
 
@@ -66,7 +66,7 @@ def content(reader: Reader, name: str, version: str) -> dict[str, Content]:
 def set_aside(reader: Reader, copy: str, paths: list[str]) -> None:
     """Move files that are not ours out of an agent's copy of a skill."""
     name = os.path.basename(copy)
-    place = reader.store.local(f"set-aside/{files.random_id()}/{_COPIES}/{name}")
+    place = reader.store.local(f"set-aside/{files.random_id()}/{COPIES}/{name}")
     for path in paths:
         os.makedirs(os.path.dirname(f"{place}/{path}"), exist_ok=True)
         shutil.move(f"{copy}/{path}", f"{place}/{path}")
@@ -78,12 +78,12 @@ def scrub_copies(reader: Reader, root: str, purges: list[str], generated: set[st
     tree, aside = reader.tree(), reader.store.local("set-aside")
     wanted = {path: marker for path, marker in markers.of(tree).items() if os.path.basename(path) in purges}
     texts = {path: {**marker, "paths": []} for path, marker in wanted.items()}  # For a skill made again since.
-    for folder in (root, *(f"{aside}/{name}/{_COPIES}" for name in files.names(aside))):
+    for folder in (root, *(f"{aside}/{name}/{COPIES}" for name in files.names(aside))):
         for place, _, names in os.walk(folder):
             for path in {f"{place}/{name}" for name in names} - generated:
                 inside = os.path.relpath(path, folder)
                 exists = tree.names(f"events/{inside.partition('/')[0]}")
-                purge_copies.scrub_file(path, f"{_COPIES}/{inside}", texts if exists else wanted)
+                purge_copies.scrub_file(path, f"{COPIES}/{inside}", texts if exists else wanted)
 
 
 def diff(reader: Reader, name: str, old: str | None = None, new: str | None = None) -> Json:

@@ -101,7 +101,7 @@ def diff(tree: Tree, name: str, old: str, new: str) -> str:
 
     before, after = (ledger.content(tree, name, version) if version else {} for version in (old, new))
     lines: list[str] = []
-    for path in sorted(before.keys() | after.keys()):
+    for path in sorted(before.keys() | after.keys(), key=lambda path: (path != skill_format.MAIN_FILE, path)):
         one, other = before.get(path), after.get(path)
         if one and other and one.mode != other.mode:
             lines.append(f"{path}: mode {one.mode} -> {other.mode}")

@@ -74,7 +74,7 @@ def _check_structure(name: str, hint: str, is_native: Callable[[str], bool]) -> 
     if is_native(name):
         raise Refusal(
             f"The agent already has a native skill or command named {name}.",
-            "choose another in SKILL.md, or with --name.",
+            "version that one with `compounded skill adopt`, or choose another name in SKILL.md or with --name.",
         )
 
 

@@ -1,0 +1,40 @@
+"""Following a folder in which the host keeps notes of its own. Nothing is ever written to it."""
+
+import os
+
+from compounded.store.base import files, secrets, text
+from compounded.store.interop import topic_folders
+from compounded.store.model import documents
+from compounded.store.repo import tombstones
+from compounded.store.repo.trees import Blob
+from compounded.store.service.conversation import FOLLOWED
+from compounded.store.service.workspace import Reader, Writer
+
+
+def is_followed(reader: Reader, folder: str) -> bool:
+    return folder in files.load(reader.store.local(FOLLOWED))
+
+
+def follow(writer: Writer, folder: str, everywhere: bool) -> None:
+    """A topic follows its file, also into deletion, until it is changed or deleted in the store."""
+    if not files.names(folder):  # A folder that is gone or out of reach says nothing about its notes.
+        return
+    with writer.project() as project:
+        tree, followed = project.tx.tree, files.load(writer.store.local(FOLLOWED))
+        root, before = "topics" if everywhere else f"projects/{project.open_project()}/topics", followed.get(folder, {})
+        untouched = {path for path, oid in before.values() if (blob := tree.get(path)) and blob.oid == oid}
+        now = {name: known for name, known in before.items() if os.path.lexists(f"{folder}/{name}")}
+        project.changes |= {path: None for name, (path, _) in before.items() if name not in now and path in untouched}
+        for path, (name, topic) in topic_folders.read(folder, root, writer.tell).items():
+            old, new = tree.read(path), Blob.of(documents.render(topic), label=name)
+            if old and topic_folders.is_same(path, old, topic):
+                now[name] = path, Blob.of(old).oid
+            elif secrets.find(text.readable(new.data or b"")):
+                writer.tell(f"{folder}/{name} holds what looks like a credential, and was not copied.")
+            elif path in untouched or not (old or tree.get(tombstones.path_for(path))):
+                project.changes[path], now[name] = new, (path, new.oid)
+            elif old and name not in before:
+                writer.tell(f"{folder}/{name} has the name of a topic that is stored already, and was not copied.")
+        if changed := sum(path.startswith(root) for path in project.changes):
+            project.commit("follow", f"memory({project.here.name}): {text.count(changed, 'note')} from AutoMemory")
+        writer.store.save_local(writer.store.local(FOLLOWED), {**followed, folder: now}, durable=True)
