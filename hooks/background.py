@@ -1,13 +1,17 @@
-"""The entry point of the detached processes that call a model: the verifier, judge, selector and lessons."""
+"""The entry point of the detached processes that need a host, most of them to call its model."""
 
 from collections.abc import Callable
 
 from compounded.hooks import hosts
-from compounded.hooks.learning import judge, selector, unread_sessions, verifier
+from compounded.hooks.learning import judge, reading, selector, unread_sessions, verifier
 from compounded.hooks.protocol.host import Host
 from compounded.store.base.files import Json
-from compounded.store.service import jobs
+from compounded.store.service import following, jobs
 from compounded.store.service.workspace import Writer
+
+
+def _follow(writer: Writer, host: Host, job: Json) -> None:
+    following.follow(writer, host.native.memory_folder(job["folder"]), host.native.is_memory_shared(job["folder"]))
 
 
 def _through_its_host(run: Callable[[Writer, Host, Json], None]) -> jobs.Job:
@@ -15,5 +19,6 @@ def _through_its_host(run: Callable[[Writer, Host, Json], None]) -> jobs.Job:
 
 
 if __name__ == "__main__":
-    _JOBS = {"verify": verifier.run, "judge": judge.run, "select": selector.run, "learn": unread_sessions.run}
+    _JOBS = {"verify": verifier.run, "judge": judge.run, "select": selector.run}
+    _JOBS |= {"learn": unread_sessions.run, "learn-past": reading.run, "follow": _follow}
     jobs.serve({name: _through_its_host(run) for name, run in _JOBS.items()}, [hosts.follow_store])

@@ -8,7 +8,6 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.commands import review
-from compounded.hooks.handlers import instructions
 from compounded.hooks.learning import calls, reading, relations
 from compounded.hooks.learning.lessons import Filer
 from compounded.hooks.learning.reading import Source
@@ -20,14 +19,6 @@ from compounded.store.service import inbox, tidying
 from compounded.store.service.workspace import Reader
 
 _FAILURES_IN_A_ROW = 3
-
-
-def _sources(reader: Reader, host: Host, folder: str) -> list[Source]:
-    """Oldest first, so that a lesson keeps the words in which it was first given."""
-    here = reader.checkout()
-    written = [one.path for one in instructions.find(reader, host, here.top, here.top) if one.text]
-    paths = dict.fromkeys(map(os.path.realpath, [*host.native.instruction_files(here.top), *written]))
-    return [*map(Source, reversed(host.past.sessions(here.home, folder))), *(Source(path, False) for path in paths)]
 
 
 def _with_model(reader: Reader, host: Host, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
@@ -76,7 +67,7 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
         raise Refusal(f"{transcripts} is not a folder.", "name the folder that holds the transcripts.")
     start, folder = clock.period(since, None)[0], transcripts and os.path.abspath(transcripts)
     app.read(Reader.refresh)
-    sources, found = app.read(_sources, app.host, folder), set[str]()
+    sources, found = app.read(reading.sources, app.host, folder), set[str]()
     nothing = "Nothing new was found."
     if no_model or not app.host.model.is_available():
         app.tell("With no model, only what you typed at rejected tool calls is listed.")

@@ -2,11 +2,13 @@
 
 import os
 import sys
+from functools import partial
 
 import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks.learning import belongings
 from compounded.hooks.learning.lessons import Filer
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
@@ -89,6 +91,11 @@ def _edit(app: App, one: Suggestion) -> Suggestion:
     return one
 
 
+def _accept(app: App, one: Suggestion, sitting: str) -> None:
+    more: accepting.Actions = {"bring in": partial(belongings.bring_in, app.host), "learn": belongings.learn_later}
+    app.write(accepting.accept, one, sitting, more)
+
+
 def _decide(app: App, one: Suggestion, sitting: str, place: str) -> bool:
     """Returns whether to go on."""
     while True:
@@ -104,7 +111,7 @@ def _decide(app: App, one: Suggestion, sitting: str, place: str) -> bool:
                 continue
             if key == "a":
                 done = len(app.commits)
-                app.write(accepting.accept, one, sitting)
+                _accept(app, one, sitting)
                 terminal.page([terminal.Styled(subject, "green") for subject in app.commits[done:]])
             elif key == "d":
                 app.read(inbox.dismiss, one)
@@ -159,14 +166,14 @@ def accept(
     refusals = []
     for one in [rewording.changed(one, words, level, everywhere, home) for one in chosen]:
         try:
-            app.write(accepting.accept, one, sitting)
+            _accept(app, one, sitting)
             accepted.append(inbox.row(one))
         except Refusal as refusal:
             refusals.append(Refusal(f"{one.id} still waits: {refusal.cause}", refusal.hint))
     if refusals:
         app.notices += app.commits
         raise Refusal(" ".join(one.cause for one in refusals), refusals[0].hint)
-    app.done(accepted)
+    app.done(accepted, "" if app.commits else f"Accepted {text.count(len(accepted), 'suggestion')}.")
 
 
 @group.command("edit")

@@ -10,6 +10,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks import hosts
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -103,6 +104,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     if deep:
         try:
             with terminal.progress("Preparing the model"):
+                hosts.get().setup.add_extra("semantic")
                 app.read(second_stage.prepare)
         except Refusal as refusal:
             app.tell(f"Only the first stage ran. {refusal.cause} Hint: {refusal.hint}")

@@ -2,7 +2,10 @@
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks.learning import unread_sessions
+from compounded.hooks.learning import belongings, unread_sessions
+from compounded.store.base import text
+from compounded.store.base.files import Json
+from compounded.store.service import adopting, inbox
 from compounded.store.service.workspace import Reader
 
 _PRIVACY = """Three background calls use your own Claude login:
@@ -14,10 +17,27 @@ _PRIVACY = """Three background calls use your own Claude login:
     To switch it off: compounded config set skills.judge local"""
 
 
+def _offer_sandbox_setting(app: App) -> None:
+    for problem in app.read(lambda reader: list(app.host.setup.checks()["sandbox"](reader))):
+        if problem.fix and app.agrees(f"{problem.cause} Let it write to the store?"):
+            problem.fix()
+        else:
+            app.tell(f"{problem.cause} {problem.advice}")
+
+
+def _offer_skills_back(app: App) -> None:
+    adopted = app.read(adopting.taken_from)
+    if adopted and app.agrees(f"Put {text.count(len(adopted), 'adopted skill')} back as plain folders?"):
+        for name, path in adopted.items():
+            app.read(adopting.put_back, name, path)
+    elif adopted:
+        app.tell(f"Adopted skills stay in the store: {text.some(list(adopted))}. `uninstall --yes` puts them back.")
+
+
 @kit.command("install")
 def install(app: App) -> None:
     """Create the store and add the plugin to Claude Code."""
-    data = {"store": app.workspace.root, "plugin": app.host.plugin_folder(), "remaining": [], "disabled": []}
+    data: Json = {"store": app.workspace.root, "plugin": app.host.plugin_folder(), "remaining": [], "disabled": []}
     if app.caller.dry_run:
         app.done(data, f"the plugin would be written to {app.host.plugin_folder()}.")
         return
@@ -34,6 +54,9 @@ def install(app: App) -> None:
             app.tell(
                 f"The upstream plugin {rivals[0]} is enabled and conflicts. `compounded install --yes` disables it."
             )
+    _offer_sandbox_setting(app)
+    found = app.read(belongings.look, app.host)
+    data["found"] = [inbox.row(one) for one in found]
     lines = [f"The store is in {app.workspace.root}, and the plugin in {app.host.plugin_folder()}."]
     if remaining:
         lines += [
@@ -44,7 +67,8 @@ def install(app: App) -> None:
         lines.append(f"It is active from your next {app.host.title} session.")
     if app.output == "text" and not app.quiet:
         app.read(unread_sessions.disclose)
-    app.done(data, "\n".join([*lines, "", _PRIVACY]))
+    offers = ["", "`compounded review` waits for your yes:", *(f"  {one.summary}" for one in found)] * bool(found)
+    app.done(data, "\n".join([*lines, "", _PRIVACY, *offers]))
 
 
 @kit.command("uninstall")
@@ -52,6 +76,7 @@ def uninstall(app: App) -> None:
     """Take the plugin out of Claude Code. The store stays."""
     backups = app.read(lambda reader: reader.store.backups)
     if not app.caller.dry_run:
+        _offer_skills_back(app)
         app.read(app.host.setup.uninstall)
     app.done(
         {"store": app.workspace.root},

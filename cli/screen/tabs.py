@@ -9,7 +9,7 @@ from typing import NamedTuple
 from compounded.cli import terminal
 from compounded.cli.app import App
 from compounded.cli.screen import editing
-from compounded.hooks.handlers import instructions
+from compounded.hooks.learning import instructions
 from compounded.store.base import system, text
 from compounded.store.base.files import Json
 from compounded.store.model import layout

@@ -33,6 +33,8 @@ GROUPS = {
         "approve",
         "reject",
         "scope",
+        "adopt",
+        "export",
         "remove",
     ),
     "rule": ("list", "add", "show", "edit", "delete", "level", "approve", "test", "pause"),

@@ -22,7 +22,7 @@ _PROTECTED = (
 def _read(hook: Hook, path: str) -> Reply:
     if hook.host.skills.is_supporting_file(path):
         return Reply(decision="allow", reason="A file of a learned skill.")
-    if files.is_inside(path, hook.writer.store.root) and not hook.event.subagent:
+    if not hook.event.subagent:
         conversation.mark_read(hook.writer, path)
     return Reply()
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from compounded.hooks.handlers import instructions
+from compounded.hooks.learning import instructions
 from compounded.store.base import text
 from compounded.store.model import framing
 from compounded.store.service import conversation, starting

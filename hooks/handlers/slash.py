@@ -52,7 +52,7 @@ def _run(hook: Hook, arguments: list[str]) -> str:
 
     environment = {**os.environ, "COMPOUNDED_ACTOR": "user", "COMPOUNDED_WAIT": "3", "NO_COLOR": "1"}
     done = subprocess.run(
-        [*system.python_command("compounded.cli.main"), *arguments],
+        [*system.python_command("compounded.cli.start"), *arguments],
         cwd=hook.event.folder,
         env={**environment, hook.host.session_variable: hook.event.session},
         stdin=subprocess.DEVNULL,

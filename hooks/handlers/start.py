@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import layers
 from compounded.hooks.learning import unread_sessions
 from compounded.hooks.protocol import Reply
-from compounded.store.base import clock
+from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
 from compounded.store.service import conversation, starting
 
@@ -25,6 +26,20 @@ def _warn_of_overflow(writer: Writer) -> None:
             "it truncated. Shorten it with `compounded user edit`."
         )
         starting.record_truncation(writer, preferences)
+
+
+def _meet_the_host(hook: Hook) -> None:
+    """The host loads the start of its own MEMORY.md, so recall must not send that again."""
+    writer = hook.writer
+    if writer.settings.memory_follow:
+        index = f"{hook.host.native.memory_folder(hook.event.folder)}/MEMORY.md"
+        if 0 < len((files.read(index) or b"").splitlines()) <= 200:
+            conversation.mark_read(writer, index)
+    if not os.path.exists(writer.store.local(starting.LOOKED)):
+        from compounded.hooks.learning import belongings
+
+        for found in belongings.look(writer, hook.host):
+            writer.tell(f"{found.summary}?")
 
 
 def _open_session(hook: Hook, found: list[Layer]) -> None:
@@ -50,6 +65,8 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         conversation.mark_seen(writer, found[-1].seen)
     with hook.optional():
         unread_sessions.started(hook, writer.checkout().home)
+    with hook.optional():
+        _meet_the_host(hook)
     with hook.optional():
         starting.ask_about_vanished_branches(writer)
         starting.remind_of_inbox(writer, hook.host.command("review"))

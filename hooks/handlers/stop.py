@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from compounded.hooks.handlers import nudge
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply, Turn
+from compounded.store.base import files
 from compounded.store.service import conversation
 
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ def _leave_for_review(hook: Hook, firings: dict[str, dict[str, int]], unheard: d
     from compounded.hooks.learning import revising, unread_sessions
 
     unread_sessions.ended(hook)
+    if hook.writer.settings.memory_follow and files.names(hook.host.native.memory_folder(hook.event.folder)):
+        hook.detach("follow", {})
     for skill, words in unheard.items():
         if words:
             revising.to_inbox(hook.writer, skill, words)

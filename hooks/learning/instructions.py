@@ -34,15 +34,19 @@ def _text(reader: Reader, path: str) -> str:
         return ""
 
 
-def find(reader: Reader, host: "Host", top: str, folder: str) -> list[Instructions]:
+def paths(host: "Host", top: str) -> dict[str, str]:
     name = os.path.expanduser(os.environ.get("COMPOUNDED_INSTRUCTION_FILE") or "AGENTS.md")
-    paths = {"user": os.path.join(host.config_folder(), name), "project": os.path.join(top, name)}
-    contents = {scope: _text(reader, path) for scope, path in paths.items()}
+    return {"user": os.path.join(host.config_folder(), name), "project": os.path.join(top, name)}
+
+
+def find(reader: Reader, host: "Host", top: str, folder: str) -> list[Instructions]:
+    places = paths(host, top)
+    contents = {scope: _text(reader, path) for scope, path in places.items()}
     loaded = host.native.loaded_instructions(folder) if any(contents.values()) else []
     found = []
     for scope, content in contents.items():
         found.append(
-            Instructions(scope, paths[scope], content, bool(content) and any(content in one for one in loaded))
+            Instructions(scope, places[scope], content, bool(content) and any(content in one for one in loaded))
         )
         loaded.append(content)
     return found

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from compounded.hooks.learning import calls, lesson_requests
+from compounded.hooks.learning import calls, instructions, lesson_requests
 from compounded.hooks.learning.lessons import Filer
 from compounded.hooks.protocol.host import Host, Said
 from compounded.store.base import clock, files, limits, system, text
 from compounded.store.base.errors import Busy, Refusal
+from compounded.store.base.files import Json
 from compounded.store.model.suggestion import Suggestion
 from compounded.store.service import inbox, standing
-from compounded.store.service.workspace import Reader
+from compounded.store.service.workspace import Reader, Writer
 
 _PART = 2500
 
@@ -37,6 +38,14 @@ class Estimate(NamedTuple):
     files: int = 0
     calls: int = 0
     tokens: int = 0
+
+
+def sources(reader: Reader, host: Host, folder: str = "") -> list[Source]:
+    """Oldest first, so that a lesson keeps the words in which it was first given."""
+    here = reader.checkout()
+    written = filter(os.path.isfile, instructions.paths(host, here.top).values())
+    paths = dict.fromkeys(map(os.path.realpath, [*host.native.instruction_files(here.top), *written]))
+    return [*map(Source, reversed(host.past.sessions(here.home, folder))), *(Source(path, False) for path in paths)]
 
 
 def _parts(path: str) -> Iterator[Said]:
@@ -63,9 +72,9 @@ def unread(reader: Reader, host: Host, source: Source, since: float = 0) -> Iter
         reader.tell(f"{source.path} cannot be read: {error.strerror}.")
 
 
-def estimate(reader: Reader, host: Host, sources: Iterable[Source], since: float = 0) -> Estimate:
+def estimate(reader: Reader, host: Host, wanted: Iterable[Source], since: float = 0) -> Estimate:
     known, total = standing.everything(reader), Estimate()
-    for source in sources:
+    for source in wanted:
         batches = lesson_requests.batches(unread(reader, host, source, since))
         if sizes := [lesson_requests.build(batch, known).tokens for batch in batches]:
             more = (source.is_transcript, not source.is_transcript, len(sizes), sum(sizes))
@@ -101,9 +110,25 @@ def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False
         standing.mark_read(reader, [key])
 
 
-def rejections(filer: Filer, sources: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
+def rejections(filer: Filer, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
     """All that can be done without a model. The messages stay unread for one."""
-    for source in (source for source in sources if source.is_transcript):
+    for source in (source for source in wanted if source.is_transcript):
         for said in unread(filer.reader, filer.host, source, since):
             if said.via == "rejection" and (found := filer.file_bare(said, source.where)):
                 yield found
+
+
+def run(writer: Writer, host: Host, job: Json) -> None:
+    """The past of several projects, which the person has asked for."""
+    found = set[str]()
+    with alone(writer, 600):
+        for folder in filter(os.path.isdir, job["folders"]):
+            with writer.acting_as(writer.caller._replace(folder=folder)):
+                try:
+                    for source in sources(writer, host):
+                        found.update(
+                            one.id for part in read(Filer(writer, host), source, on_demand=True) for one in part
+                        )
+                except calls.CallFailed as failure:
+                    writer.tell(f"Not all of {folder} was read: {failure.cause}. `compounded learn` there goes on.")
+    writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: {host.command('review')}")

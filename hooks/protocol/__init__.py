@@ -63,3 +63,4 @@ class Shell(NamedTuple):
     session: str
     inside: bool
     by_model: bool
+    sandboxed: bool = False

@@ -111,7 +111,19 @@ class Native(Protocol):
     def loaded_instructions(self, folder: str) -> list[str]:
         """The texts that the host gives the model by itself."""
 
-    def memory_folder(self, folder: str) -> str: ...
+    def memory_folder(self, folder: str) -> str:
+        """Where it keeps notes of its own about a project, or "" if it has no such thing."""
+
+    def is_memory_shared(self, folder: str) -> bool:
+        """Whether that folder serves every project."""
+
+    def projects(self) -> list[str]:
+        """The folders in which it has had sessions."""
+
+    def installed_skills(self, folder: str = "") -> list[str]:
+        """The folders of the person's own skills, or of a project's. Those of plugins are not among them."""
+
+    def check_adoptable(self, path: str) -> None: ...
 
 
 class Model(Protocol):
@@ -129,7 +141,11 @@ class Setup(Protocol):
 
     def uninstall(self, reader: Reader) -> None: ...
 
-    def state(self) -> str: ...
+    def state(self) -> str:
+        """`enabled`, or else what is wrong."""
+
+    def add_extra(self, name: str) -> None:
+        """Install one, where our packages are the plugin's to install."""
 
     def rivals(self) -> list[str]: ...
 
@@ -171,6 +187,9 @@ class Host(Protocol):
 
     def skill_command(self, name: str) -> str:
         """What the person types to load it."""
+
+    def await_packages(self) -> None:
+        """Where its plugin installs ours in the background, wait for that."""
 
     def refresh_plugin(self, reader: Reader) -> None:
         """Write the plugin again if this package was upgraded since."""

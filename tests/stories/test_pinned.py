@@ -191,6 +191,9 @@ def _inbox(run):
     run("user", "remove", "yarn")
     run.me.propose("scoped")
     run("skill", "scope", "scoped", "project")
+    run("skill", "export", "scoped", "plain")
+    run.me.ok("skill", "remove", "scoped")
+    run("skill", "adopt", "plain")
 
 
 def _every_command():

@@ -1,0 +1,105 @@
+"""What the person already has in their agent: finding it, and bringing it in."""
+
+import os
+from collections.abc import Iterator
+
+from compounded.hooks.context import BACKGROUND
+from compounded.hooks.protocol.host import Host
+from compounded.store.base import files, system, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model.skill_row import SkillRow
+from compounded.store.model.suggestion import Suggestion
+from compounded.store.service import adopting, exchange, following, inbox, notes, starting
+from compounded.store.service.workspace import Reader, Writer
+
+_NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
+
+
+def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
+    path = os.path.abspath(os.path.expanduser(typed)).removesuffix("/SKILL.md")
+    host.native.check_adoptable(path)
+    project, is_own = os.path.dirname(os.path.dirname(os.path.dirname(path))), path in host.native.installed_skills()
+    is_a_projects = not is_own and path in host.native.installed_skills(project)
+    if (is_own or is_a_projects) and host.setup.state() != "enabled":
+        raise Refusal(
+            f"{host.title} would lose the skill, since our plugin is not enabled.", "run `compounded install`."
+        )
+    with writer.acting_as(writer.caller._replace(folder=project) if is_a_projects else writer.caller):
+        return adopting.adopt(writer, path, is_own or is_a_projects, is_a_projects)
+
+
+def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Json]:
+    yield from ({"what": "skill", "path": path, "folder": ""} for path in host.native.installed_skills())
+    for path, folder in {host.native.memory_folder(folder): folder for folder in projects}.items():
+        if any(name.endswith(".md") for name in files.names(path)) and not following.is_followed(reader, path):
+            yield {"what": "memory", "path": path, "folder": folder}
+    for folder in projects:
+        yield from ({"what": tool, "path": path, "folder": folder} for tool, path in exchange.other_tools_in(folder))
+    if exchange.is_upstreams(reader, system.usual_store()):
+        yield {"what": "upstream store", "path": system.usual_store(), "folder": ""}
+
+
+def _to_import(items: list[Json]) -> Suggestion:
+    kinds = [item["what"] for item in items]
+    listed = ", ".join(text.count(kinds.count(kind), _NOUNS.get(kind, kind)) for kind in dict.fromkeys(kinds))
+    summary = f"Bring in {listed}" + ", and follow AutoMemory from now on" * ("memory" in kinds)
+    evidence = [inbox.observed(f"{_NOUNS.get(item['what'], item['what'])}: {item['path']}") for item in items]
+    return inbox.draft("import", summary, "", "bring in", {"items": items}, evidence, ["first import"])
+
+
+def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
+    if counts := {folder: count for folder in projects if (count := len(host.past.sessions(folder)))}:
+        total = sum(counts.values())
+        summary = (
+            f"Have a model read {text.count(total, 'past session')} and your instruction files for lessons: about "
+            f"{text.count(total, 'call')} of 2,000 tokens through your own login"
+        )
+        evidence = [inbox.observed(f"{text.count(count, 'session')} in {folder}") for folder, count in counts.items()]
+        change = {"host": host.name, "folders": list(counts)}
+        yield inbox.draft("learn", summary, "", "learn", change, evidence, [f"first learn {host.name}"])
+
+
+def look(reader: Reader, host: Host) -> list[Suggestion]:
+    """Put what is found in the inbox."""
+    reader.store.save_local(reader.store.local(starting.LOOKED), {})
+    projects = list(dict.fromkeys(map(starting.project_home, [*host.native.projects(), reader.checkout().top])))
+    items = list(_items(reader, host, projects))
+    return inbox.offer_all(reader, [*([_to_import(items)] if items else []), *_to_learn(host, projects)])
+
+
+def _bring_one(writer: Writer, host: Host, item: Json) -> None:
+    if item["what"] == "skill":
+        adopt(writer, host, item["path"])
+    elif item["what"] == "memory":
+        following.follow(writer, item["path"], host.native.is_memory_shared(item["folder"]))
+        notes.change_setting(writer, "memory.follow", True)
+    else:
+        exchange.import_path(writer, item["path"], exchange.Request(consent=True))
+
+
+def bring_in(host: Host, writer: Writer, suggestion: Suggestion) -> None:
+    """What cannot come is named and left as it is, and holds up nothing else."""
+    for item in suggestion.change["items"]:
+        try:
+            with writer.acting_as(
+                writer.caller._replace(folder=item["folder"], because="Found on the first run.", review="")
+            ):
+                _bring_one(writer, host, item)
+        except Refusal as refusal:
+            writer.tell(f"{item['path']} was left where it is. {refusal.cause} Hint: {refusal.hint}")
+        except OSError as error:
+            writer.tell(f"{item['path']} was left where it is. {error.filename}: {error.strerror}.")
+
+
+def learn_later(writer: Writer, suggestion: Suggestion) -> None:
+    writer.store.detach(
+        BACKGROUND,
+        "learn-past",
+        {
+            "host": suggestion.change["host"],
+            "session": writer.caller.session,
+            "folders": suggestion.change["folders"][:100],
+        },
+    )
+    writer.tell("Past sessions are being read in the background. What is found will wait in `compounded review`.")
