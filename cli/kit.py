@@ -90,12 +90,20 @@ def _unmarked(value: Any) -> Any:
     return value.removeprefix(_TEXT_MARK) if isinstance(value, str) else value
 
 
+def _first_sentence(about: str | None) -> str:
+    """Click would cut it short to fit a line."""
+    return re.split(r"(?<=[a-z`)]\.) ", " ".join((about or "").split()))[0]
+
+
 class Command(click.Command):
     """Takes the global flags in any position, and passes the App to its function."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.params += global_flags()
+
+    def get_short_help_str(self, limit: int = 45) -> str:
+        return _first_sentence(self.help)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click keeps only the last value of a repeated option."""

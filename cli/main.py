@@ -1,5 +1,6 @@
 """The entry point: the table of commands, loaded lazily, and the one place where errors become exit codes."""
 
+import errno
 import gc
 import importlib
 import io
@@ -45,12 +46,15 @@ JOBS = {
 }
 _HIDDEN = {"prompt": "pages", "memory-folder": "memory", "debug": "debug"}
 MODULES = {name: module for table in (*JOBS.values(), _HIDDEN) for name, module in table.items()}
-_EXAMPLES = (
-    ('compounded user add "I prefer pnpm"', "every session will know"),
-    ('compounded task add "Fix the login test"', "stays with this branch until it merges"),
-    ("compounded trust-status", "how near each skill is to its next tier"),
-    ("compounded export memory.bundle", "to import on another machine"),
-)
+_EVERYDAY = {
+    "review": "Decide on what has been suggested.",
+    "learn": "Find lessons in past sessions.",
+    "search WORDS": "Look something up.",
+    "user add TEXT": "Tell every session something.",
+    "rule add NAME TEXT": "Hold the agent to something.",
+    "memory": "Open the screen, to read and edit everything.",
+    "undo": "Take the last change back.",
+}
 
 
 class Root(kit.Group):
@@ -64,18 +68,26 @@ class Root(kit.Group):
         found: click.Command = next(one for one in module.COMMANDS if one.name == cmd_name)
         return found
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for job, names in JOBS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
-            with formatter.section(job):
-                formatter.write_dl([(str(one.name).ljust(12), one.get_short_help_str(64)) for one in commands])
-        with formatter.section("Examples"):
-            formatter.write_dl(_EXAMPLES, col_max=42)
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Every day"):
+            formatter.write_dl(list(_EVERYDAY.items()))
+        with formatter.section("All commands, each with a --help of its own"):
+            formatter.write_dl([(job, ", ".join(names)) for job, names in JOBS.items()])
+        click.Command.format_options(self, ctx, formatter)
+
+
+def _front_door() -> None:
+    if not (context := click.get_current_context()).invoked_subcommand:
+        from compounded.cli.commands import status
+
+        status.front_door(context.obj)
 
 
 root = Root(
     "compounded",
-    help="Git-native memory with versioned skills. The options below work with every command, in any position.",
+    help="Memory, rules and skills for coding agents, kept in git. The options work with every command, anywhere.",
+    invoke_without_command=True,
+    callback=_front_door,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 root.params = kit.global_flags(hidden=False)
@@ -84,7 +96,7 @@ root.params = kit.global_flags(hidden=False)
 def _invoke(app: App, arguments: list[str]) -> int:
     path, rest = command_line.read(arguments)
     try:
-        code = root.main(kit.as_typed([*path, *rest]) or ["--help"], "compounded", obj=app, standalone_mode=False)
+        code = root.main(kit.as_typed([*path, *rest]), "compounded", obj=app, standalone_mode=False)
         return code if isinstance(code, int) else 0
     finally:
         for notice in app.notices:
@@ -108,7 +120,11 @@ def run(arguments: list[str]) -> int:
     except Exception as error:
         if app.debug:
             raise
-        if isinstance(error, OSError):
+        if isinstance(error, OSError) and app.host.shell().sandboxed and error.errno in (errno.EROFS, errno.EPERM):
+            error = Refusal(
+                "The sandbox does not let this write there.", "ask the person to run `compounded doctor --fix`."
+            )
+        elif isinstance(error, OSError):
             error = Refusal(
                 f"{error.filename or 'A file'}: {error.strerror}.",
                 "check the path, its permissions and the free space.",

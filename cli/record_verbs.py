@@ -83,9 +83,11 @@ def identifier(kind: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 def group_for(kind: Kind) -> kit.Group:
     """A kind's command group, with the four verbs that every kind has."""
     name, narrowing = kind.name, kind.grouped_by
-    group = kit.Group(name, help=kind.about)
+    group, noun = kit.Group(name, help=kind.about), "fact" if name == "knowledge" else name
 
-    @group.command("list", help=f"List the {kind.plural} that are open and visible on this branch.")
+    @group.command(
+        "list", help=f"List the {'facts' if noun == 'fact' else kind.plural} that are open and visible on this branch."
+    )
     @click.argument("only", required=False, metavar=f"[{narrowing.upper()}]")
     @click.option("--all", "everything", is_flag=True, help="Closed ones and other branches too.")
     @click.option(f"--{narrowing}", "narrowed", hidden=True)
@@ -109,12 +111,12 @@ def group_for(kind: Kind) -> kit.Group:
             app, kind, kit.recent(narrow(kind, narrow(kind, rows, narrowing, only), "priority", priority), since, limit)
         )
 
-    @group.command("show", help=f"Show one {name} in full.")
+    @group.command("show", help=f"Show one {noun} in full.")
     @identifier(name)
     def show(app: App, key: str) -> None:
         print_one(app, kind, app.read(recording.show, kind, key))
 
-    @group.command("edit", help=f"Change some fields of a {name}. With no option, it opens in the editor.")
+    @group.command("edit", help=f"Change some fields of a {noun}. With no option, it opens in the editor.")
     @identifier(name)
     @scope_option
     @folder_option
@@ -136,7 +138,7 @@ def group_for(kind: Kind) -> kit.Group:
         about = "An older decision that this one replaces. Repeatable."
         edit.params.append(click.Option(["--supersedes"], multiple=True, metavar="ID", help=about))
 
-    @group.command("delete", help="Delete one or several, in one commit. `undo` brings them back.")
+    @group.command("delete", help=f"Delete one {noun} or several, in one commit. `undo` brings them back.")
     @click.argument("keys", nargs=-1, required=True, metavar="ID...", shell_complete=kit.completing(name))
     def delete(app: App, keys: tuple[str, ...]) -> None:
         rows = app.write(recording.delete, kind, keys)

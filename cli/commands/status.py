@@ -2,14 +2,13 @@
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks.handlers import instructions
-from compounded.hooks.learning import calls, verifier
+from compounded.hooks.learning import calls, instructions, verifier
 from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
 from compounded.store.model import config_format, layout
-from compounded.store.service import history, notes, reporting, skills
+from compounded.store.service import exchange, history, notes, reporting, rules, skills
 from compounded.store.service.workspace import Writer
 
 _MOVES = ("promote", "demote", "verify", "reject", "expire", "restore", "rollback")
@@ -34,6 +33,8 @@ def gather(writer: Writer, host: Host) -> Json:
         "project": project,
         "skills": {tier: sum(row.tier == tier for row in rows) for tier in layout.TIERS},
         "unverified": {row.name: cause for row in rows if (cause := verifier.problem(writer, row))},
+        "rules": len(rules.listing(writer)),
+        "unsynced": exchange.unsynced(writer),
         "waiting": len(files.names(writer.store.local("inbox"))),
         "unread": calls.usage(writer).get("lessons", {}).get("last_error"),
         "conflicts": len(files.names(writer.store.path("conflicts"))),
@@ -55,6 +56,7 @@ def lines(data: Json) -> terminal.Lines:
             f"{preferences['characters']} of {preferences['limit']} characters"
             + ", truncated" * preferences["truncated"],
         ),
+        ("Rules", str(data["rules"])),
         ("Topics", f"{data['topics']}, recall is {'on' if data['recall'] else 'off'}"),
         ("Project", f"{project['project']}{branch}: {', '.join(records)}"),
         ("Skills", ", ".join(f"{number} {tier}" for tier, number in data["skills"].items() if number) or "none yet"),
@@ -68,9 +70,45 @@ def lines(data: Json) -> terminal.Lines:
     remarks += [f"The last search for lessons failed, and will be tried again: {data['unread']}"] * bool(data["unread"])
     remarks += [f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`"] * bool(data["waiting"])
     remarks += [f"{text.count(data['conflicts'], 'conflict')}: see `compounded conflicts`"] * bool(data["conflicts"])
-    if not (preferences["characters"] or data["topics"] or any(data["skills"].values()) or project["sessions"]):
+    remarks += [f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced"] * bool(data["unsynced"])
+    if not (
+        remarks
+        or data["rules"]
+        or preferences["characters"]
+        or data["topics"]
+        or any(data["skills"].values())
+        or project["sessions"]
+    ):
         remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
     return [*shown, *[""] * bool(remarks), *remarks]
+
+
+def front_door(app: App) -> None:
+    """What `compounded` alone prints: the state, and the next step."""
+    data = app.write(gather, app.host)
+    app.read(lambda reader: reader.store.collect_notices())
+    project = data["project"]
+    counts = {
+        "rule": data["rules"],
+        "skill": sum(data["skills"].values()) - data["skills"]["rejected"],
+        "topic": data["topics"],
+    }
+    counts |= {"decision": project["decisions"], "open task": project["openTasks"]}
+    held = ", ".join(text.count(number, noun) for noun, number in counts.items() if number) or "no notes yet"
+    steps = {
+        "The plugin is not enabled: compounded install": data["plugin"] != "enabled",
+        f"{text.count(data['waiting'], 'suggestion')} to decide on: compounded review": data["waiting"],
+        f"{text.count(data['conflicts'], 'conflict')} to settle: compounded conflicts": data["conflicts"],
+        f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced: compounded sync": data["unsynced"],
+        f"{text.count(data['skills']['proposed'], 'proposed skill')}: compounded trust-status": data["skills"][
+            "proposed"
+        ],
+    }
+    idle = (
+        "Nothing is waiting" + ", and all is synced" * (data["unsynced"] == 0) + ". To find lessons: compounded learn"
+    )
+    todo = [step for step, is_due in steps.items() if is_due] or [idle]
+    app.show(data, lambda: [terminal.heading(f"{project['project']}: {held}"), *todo, "Every command: compounded help"])
 
 
 @kit.command("status")

@@ -1,10 +1,11 @@
 import subprocess
 
+from compounded.hooks.handlers import command_line
 from support.machine import write
 
 
 def test_help_suggestions_and_exit_codes(me):
-    assert all(part in me.ok("--help") for part in ("Project memory:", "Examples:", "--dry-run"))
+    assert all(part in me.ok("--help") for part in ("Every day:", "Project memory", "--dry-run"))
     assert "add-bulk" in me.ok("help", "task") and me.ok("-v").startswith("compounded 2")
     for typed, meant in ((["stauts"], "compounded status"), (["task", "lsit"], "task list")):
         result = me.run(*typed)
@@ -41,3 +42,13 @@ def test_completion_covers_commands_skills_and_ids(me):
         words = {"COMP_WORDS": f"compounded {line}", "COMP_CWORD": str(len(line.split()))}
         assert expected in me.spawn(_COMPOUNDED_COMPLETE="bash_complete", **words).out
     assert "_COMPOUNDED_COMPLETE" in me.ok("completion", "zsh")
+
+
+def test_the_front_door_is_the_state_and_the_next_step(me):
+    me.git("init", "--bare", me.home / "remote.git")
+    me.ok("sync", me.home / "remote.git")
+    me.ok("task", "add", "one")
+    shown = me.ok().splitlines()
+    assert len(shown) < 6 and "1 open task" in shown[0] and "1 commit not yet synced: compounded sync" in shown
+    assert me.ok("--help").index("review") < me.ok("--help").index("--json")
+    assert not any("..." in me.ok(name, "--help").partition("Commands:")[2] for name in command_line.GROUPS)
