@@ -49,7 +49,7 @@ model: $(VENV)/ready
 test: $(VENV)/ready client new-git model
 	@wheel=$$(mktemp -d) && trap 'rm -rf "$$wheel"' EXIT && rm -rf build && \
 	  $(PYTHON) -m venv "$$wheel/venv" && \
-	  "$$wheel/venv/bin/python" -m pip wheel --quiet --wheel-dir "$$wheel" . setuptools && \
+	  "$$wheel/venv/bin/python" -m pip wheel --quiet --wheel-dir "$$wheel" . setuptools pip && \
 	  "$$wheel/venv/bin/python" -m pip install --quiet "$$wheel"/compounded-*.whl && \
 	  WHEELS="$$wheel" WHEEL_PYTHON="$$wheel/venv/bin/python" \
 	  tests/support/offline.sh "$(VENV)/bin/python" -m pytest $(PYTEST_ARGS)

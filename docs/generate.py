@@ -1,7 +1,8 @@
-"""Writes the command and settings references from the code. With --check, it fails if they are out of date."""
+"""Writes the references and the marketplace's plugin from the code. With --check, it fails if they are out of date."""
 
 import inspect
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 import click
 
 from compounded.cli import kit, main
+from compounded.hooks.hosts.claude_code import plugin
+from compounded.store.base import files
 from compounded.store.model import config_format
 
 DOCS = Path(__file__).parent
@@ -76,10 +79,18 @@ def settings() -> Iterator[str]:
     yield from table(("Variable", "Meaning"), [(f"`{name}`", meaning) for name, meaning in VARIABLES.items()])
 
 
+def requirements(name: str) -> bytes:
+    """A list of pyproject.toml, for the plugin's installer."""
+    listed = re.search(rf"(?ms)^{name} = \[(.*?)\]$", (DOCS.parent / "pyproject.toml").read_text())[1]
+    return "".join(f"{one}\n" for one in re.findall(r'"(.*?)"', listed)).encode()
+
+
 if __name__ == "__main__":
-    for path, lines in {DOCS / "commands.md": commands(), DOCS / "settings.md": settings()}.items():
-        content = "\n".join(lines)
+    made = {f"docs/{page.__name__}.md": "\n".join(page()).encode() for page in (commands, settings)}
+    lists = {"requirements.txt": requirements("dependencies"), "semantic.txt": requirements("semantic")}
+    made |= {f".claude-plugin/{name}": data for name, data in {**plugin.for_marketplace(), **lists}.items()}
+    for name, data in made.items():
         if "--check" not in sys.argv:
-            path.write_text(content, encoding="utf-8")
-        elif not path.exists() or path.read_text(encoding="utf-8") != content:
-            sys.exit(f"docs/{path.name} is out of date: run `make docs`.")
+            files.write(str(DOCS.parent / name), data)
+        elif files.read(str(DOCS.parent / name)) != data:
+            sys.exit(f"{name} is out of date: run `make docs`.")

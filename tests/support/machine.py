@@ -17,7 +17,7 @@ from compounded.hooks import hosts
 from compounded.hooks import main as hooks
 
 ROOT = Path(__file__).resolve().parents[2]
-TOOLS = {name: shutil.which(name) for name in ("git", "tmux", "chromium", "make", "unshare", "ip")}
+TOOLS = {name: shutil.which(name) for name in ("git", "tmux", "chromium", "make", "unshare", "ip", "bwrap", "socat")}
 _COVERAGE = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -42,6 +42,7 @@ def base_environment(home):
             "dirname",
             "basename",
             "uname",
+            "realpath",
         ):
             (tools / name).symlink_to(shutil.which(name, path="/usr/bin:/bin"))
         (tools / "git").symlink_to(TOOLS["git"])

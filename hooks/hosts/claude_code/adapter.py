@@ -32,7 +32,7 @@ class ClaudeCode:
         by_model = not os.environ.get(
             "CLAUDE_CODE_CHILD_SESSION"
         )  # It marks a command that the person typed after `!`.
-        return Shell(os.environ.get(self.session_variable, ""), inside, by_model)
+        return Shell(os.environ.get(self.session_variable, ""), inside, by_model, "SANDBOX_RUNTIME" in os.environ)
 
     def route(self) -> str:
         near = (key for key in os.environ if key.upper().startswith(("ANTHROPIC_", "CLAUDE_CODE_USE", "HTTP")))
@@ -47,6 +47,12 @@ class ClaudeCode:
 
     def skill_command(self, name: str) -> str:
         return f"/{names.LEARNED}{name}"
+
+    def await_packages(self) -> None:
+        if names.market_data():
+            from compounded.hooks.hosts.claude_code import market
+
+            market.await_packages()
 
     def refresh_plugin(self, reader: Reader) -> None:
         from compounded.hooks.hosts.claude_code import plugin

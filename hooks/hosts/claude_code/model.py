@@ -12,7 +12,7 @@ from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.diagnosis import Problem
-from compounded.store.service import conversation
+from compounded.store.service import conversation, starting
 from compounded.store.service.workspace import Reader
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
@@ -51,18 +51,28 @@ def _pinned(folder: str) -> dict[str, str]:
     return pinned
 
 
-def _check_destination(project: str) -> None:
-    """Outside a session only the user's settings apply, and the project's conversations may have gone elsewhere."""
-    own = f"{system.claude_dir()}/settings.json"
-    for path, settings in settings_files.read(project).items():
-        for key, value in (
-            settings["env"].items() if path.startswith(project) and isinstance(settings.get("env"), dict) else ()
+def _project_endpoints(folder: str) -> Iterator[tuple[str, str]]:
+    for path, settings in settings_files.read(folder).items():
+        if (
+            "/.claude/" in path
+            and path != f"{system.claude_dir()}/settings.json"
+            and isinstance(settings.get("env"), dict)
         ):
-            if path != own and re.fullmatch(DESTINATION, key, re.IGNORECASE) and os.environ.get(key, "") != str(value):
-                raise Refusal(
-                    f"nothing was sent, since {path} sets {key} and this terminal does not have it",
-                    "type the command after ! in a session of that project.",
-                )
+            yield from (
+                (key, str(value)) for key, value in settings["env"].items() if re.fullmatch(DESTINATION, key.upper())
+            )
+
+
+def _check_destination(project: str, folder: str) -> None:
+    """A project's conversations go where its own settings say. `folder` is another project's, or "" in a terminal."""
+    ours, theirs = (set(_project_endpoints(one)) if one else set() for one in (project, folder))
+    if not folder:
+        ours = {(key, value) for key, value in ours if os.environ.get(key) != value}
+    for key, _ in sorted(ours ^ theirs):
+        raise Refusal(
+            f"nothing was sent, since the settings of {project} differ from those here in {key}",
+            "type the command after ! in a session of that project.",
+        )
 
 
 def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
@@ -70,8 +80,9 @@ def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
         raise Refusal("the claude client is not on the PATH")
     command = [client, "-p", *_BARE, "--model", request.model, "--system-prompt", request.instructions]
     command += ["--max-turns", "8", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
-    if not (folder := _session_folder(reader)) and request.about:
-        _check_destination(request.about)
+    folder = _session_folder(reader)
+    if request.about and not (folder and starting.project_home(folder) == request.about):
+        _check_destination(request.about, folder)
     if folder and (pinned := _pinned(folder)):
         files.save(f"{scratch}/settings.json", {"env": pinned})
         command += ["--settings", f"{scratch}/settings.json"]

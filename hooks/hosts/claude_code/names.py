@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 
 from compounded.hooks.protocol import Action, ToolCall
 from compounded.store.base import system
 
 LEARNED = "learned:"
-MARKETPLACE = "compounded-local"
+MARKETPLACE = "compounded-local"  # The one that `install` generates.
+PUBLIC_MARKETPLACE = "compounded-memory"  # The repository itself.
+PUBLIC_ID = f"compounded@{PUBLIC_MARKETPLACE}"
+LINK_FOLDER = "market-packages"
 # The variables that say where model calls go.
 DESTINATION = r"ANTHROPIC_\w*(?:URL|RESOURCE|PROJECT_ID)|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)|HTTPS?_PROXY"
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -25,6 +29,16 @@ _TOOLS: dict[str, tuple[Action, tuple[str, ...]]] = {
 
 def plugin_root() -> str:
     return os.path.join(system.claude_dir(), "compounded-plugin")
+
+
+def learned_link() -> str:
+    """A plugin that is linked among the person's skills loads with no step of theirs."""
+    return os.path.join(system.claude_dir(), "skills", "learned")
+
+
+def market_data() -> str:
+    """The client's folder for our data, if this code runs from the marketplace's plugin. Otherwise ""."""
+    return next((os.path.dirname(path) for path in sys.path if os.path.basename(path) == LINK_FOLDER), "")
 
 
 def text_of(fields: object, key: str) -> str:

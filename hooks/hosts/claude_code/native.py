@@ -1,10 +1,14 @@
 """What Claude Code has of its own: skills, CLAUDE.md and AutoMemory."""
 
+import json
 import os
 import re
+from collections.abc import Iterator
+from itertools import chain
 
-from compounded.hooks.handlers import instructions
+from compounded.hooks.learning import instructions
 from compounded.store.base import files, system, text
+from compounded.store.base.errors import Refusal
 
 # The skills that the client itself lists, as of 2.1.358.
 _BUNDLED = {
@@ -36,7 +40,7 @@ def has_skill(name: str, folder: str) -> bool:
     return False
 
 
-def memory_folder(folder: str) -> str:
+def transcript_folder(folder: str) -> str:
     from compounded.store.service import starting
 
     slug = re.sub(r"[^A-Za-z0-9]", "-", starting.project_home(folder))
@@ -44,7 +48,69 @@ def memory_folder(folder: str) -> str:
         slug = next(
             (name for name in files.names(f"{system.claude_dir()}/projects") if name.startswith(slug[:200])), slug
         )
-    return os.path.join(system.claude_dir(), "projects", slug, "memory")
+    return os.path.join(system.claude_dir(), "projects", slug)
+
+
+def _chosen_memory(folder: str) -> tuple[str, str]:
+    """The settings file that names a folder for AutoMemory, and the folder. The client heeds no checked-in one."""
+    from compounded.hooks.hosts.claude_code import settings_files
+
+    named = [
+        (path, os.path.expanduser(found["autoMemoryDirectory"]).rstrip("/"))
+        for path, found in settings_files.read(folder).items()
+        if isinstance(found.get("autoMemoryDirectory"), str)
+        and (path == f"{system.claude_dir()}/settings.json" or not path.endswith("/.claude/settings.json"))
+    ]
+    return next((one for one in reversed(named) if os.path.isabs(one[1])), ("", ""))
+
+
+def memory_folder(folder: str) -> str:
+    return _chosen_memory(folder)[1] or f"{transcript_folder(folder)}/memory"
+
+
+def is_memory_shared(folder: str) -> bool:
+    return bool(path := _chosen_memory(folder)[0]) and not path.endswith("settings.local.json")
+
+
+def _unslugged(slug: str, above: str = "/") -> Iterator[str]:
+    """The folders that exist and have this name among the client's, which keeps only letters and digits."""
+    for name in files.names(above):
+        own, path = re.sub(r"[^A-Za-z0-9]", "-", f"-{name}"), os.path.join(above, name)
+        if (slug == own or slug.startswith(f"{own}-")) and os.path.isdir(path):
+            yield from [path] if slug == own else _unslugged(slug[len(own) :], path)
+
+
+def began_in(transcript: str) -> str:
+    found = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', files.read_start(transcript, 256 * 1024))
+    return str(json.loads(found[1].decode(errors="replace"))) if found else ""
+
+
+def projects() -> list[str]:
+    root, found = f"{system.claude_dir()}/projects", []
+    for slug in files.names(root):
+        transcripts = [f"{root}/{slug}/{name}" for name in files.names(f"{root}/{slug}") if name.endswith(".jsonl")]
+        found += [next(filter(os.path.isdir, chain(_unslugged(slug), map(began_in, transcripts[:3]))), "")]
+    return list(filter(None, found))
+
+
+def installed_skills(folder: str = "") -> list[str]:
+    root = f"{folder}/.claude/skills" if folder else f"{system.claude_dir()}/skills"
+    paths = (f"{root}/{name}" for name in files.names(root) if not name.startswith("."))
+    return [
+        path for path in paths if os.path.isfile(f"{path}/SKILL.md") and not os.path.exists(f"{path}/.claude-plugin")
+    ]
+
+
+def check_adoptable(path: str) -> None:
+    above = files.ancestors(os.path.realpath(path))[:4]
+    if files.is_inside(path, f"{system.claude_dir()}/plugins") or any(
+        os.path.isfile(f"{one}/.claude-plugin/plugin.json") for one in above
+    ):
+        raise Refusal(f"{path} belongs to a plugin, which keeps it current.", "leave it to that plugin.")
+    if os.path.basename(path) in _BUNDLED:
+        raise Refusal(
+            f"{path} has the name of one of Claude Code's own skills, which would take its place.", "rename it."
+        )
 
 
 def _project_files(folder: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Reading whole transcripts, of this client's version or an older one. Anything unexpected is skipped."""
 
 import glob
-import json
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -19,16 +18,15 @@ _ANY_STEP = rb'"tool_use"|"role": ?"user"(?!, ?"content": ?\[\{"(?:tool_use_id|t
 _BLOCK = 4 * 1024 * 1024
 
 
-def _began_in(path: str, project: str) -> bool:
-    found = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', files.read_start(path, 256 * 1024))
-    return bool(found and files.is_inside(json.loads(found[1].decode(errors="replace")), project))
-
-
 def sessions(project: str, folder: str = "") -> list[str]:
-    own = folder or os.path.dirname(native.memory_folder(project))
+    own = folder or native.transcript_folder(project)
     found = glob.glob(f"{glob.escape(own)}/**/*.jsonl", recursive=True)
     if not folder:  # A subfolder or a worktree has a folder of its own, and so has a project with a longer name.
-        found += [path for path in glob.glob(f"{glob.escape(own)}-*/*.jsonl") if _began_in(path, project)]
+        found += [
+            path
+            for path in glob.glob(f"{glob.escape(own)}-*/*.jsonl")
+            if files.is_inside(native.began_in(path) or "/", project)
+        ]
     return sorted((path for path in found if "/subagents/" not in path[len(own) :]), key=os.path.getmtime, reverse=True)
 
 

@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code.names import EDITORS, MARKETPLACE, plugin_root
+from compounded.hooks.hosts.claude_code.names import (
+    EDITORS,
+    MARKETPLACE,
+    PUBLIC_ID,
+    PUBLIC_MARKETPLACE,
+    market_data,
+    plugin_root,
+)
 from compounded.store import VERSION
 from compounded.store.base import files, system
 from compounded.store.service import second_stage
@@ -16,30 +24,71 @@ if TYPE_CHECKING:
 
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
 BUNDLED = ("authoring", "remember", "rules")
+_OWNER = {"name": "compounded"}
 _ASSETS = os.path.join(os.path.dirname(__file__), "assets")
 # Python exits 2 for a missing script, and the host takes 2 as "block this prompt". So the script is run from -c.
 _BOOT = "import os,sys;os.path.exists(sys.argv[1]) and exec(open(sys.argv[1],'rb').read())"
 
 
-def _hook(event: str, timeout: int = 20) -> list[Json]:
+def _hook(event: str, timeout: int) -> list[Json]:
     arguments = ["-I", "-S", "-Xutf8", "-c", _BOOT, "${CLAUDE_PLUGIN_ROOT}/hooks/launch.py", event]
     return [{"type": "command", "command": sys.executable, "args": arguments, "timeout": timeout}]
 
 
-def hooks() -> Json:
+def _market_hook(event: str, timeout: int) -> list[Json]:
+    script = "${CLAUDE_PLUGIN_ROOT}/hooks/hosts/claude_code/assets/hook.sh"
+    return [
+        {
+            "type": "command",
+            "command": "sh",
+            "args": ["-c", '[ ! -f "$0" ] || . "$0"', script, event],
+            "timeout": timeout,
+        }
+    ]
+
+
+def hooks(hook: Callable[[str, int], list[Json]] = _hook, has_second_stage: bool = True) -> Json:
     """The host reads this only at its start, so a filter that depends on the rules is in the launcher."""
     plain = ("SessionStart", "SubagentStart", "Stop", "SessionEnd")
-    late = [{**_hook("UserPromptSubmit.late", 60)[0], "async": True}]
+    late = [{**hook("UserPromptSubmit.late", 60)[0], "async": True}]
     acting = "|".join(("Skill", "Bash", *EDITORS, "WebFetch", "WebSearch", "Agent", "mcp__.*"))
     return {
-        **{event: [{"hooks": _hook(event)}] for event in plain},
-        "UserPromptSubmit": [{"hooks": _hook("UserPromptSubmit") + late * second_stage.is_installed()}],
-        "UserPromptExpansion": [{"hooks": _hook("UserPromptExpansion", 300)}],
-        "PreToolUse": [{"matcher": "*", "hooks": _hook("PreToolUse", 60)}],
+        **{event: [{"hooks": hook(event, 20)}] for event in plain},
+        "UserPromptSubmit": [{"hooks": hook("UserPromptSubmit", 20) + late * has_second_stage}],
+        "UserPromptExpansion": [{"hooks": hook("UserPromptExpansion", 300)}],
+        "PreToolUse": [{"matcher": "*", "hooks": hook("PreToolUse", 60)}],
         **{
-            event: [{"matcher": f"^(?:{acting})$", "hooks": _hook(event)}]
+            event: [{"matcher": f"^(?:{acting})$", "hooks": hook(event, 20)}]
             for event in ("PostToolUse", "PostToolUseFailure")
         },
+    }
+
+
+def _commands() -> dict[str, bytes]:
+    from compounded.hooks.handlers import slash
+    from compounded.store.model import documents
+
+    made, body = (
+        {},
+        "compounded's hook answers this command, and it did not run. Tell the person to run `compounded doctor`.\n",
+    )
+    for name, (about, hint) in slash.COMMANDS.items():
+        fields = {"description": about, **({"argument-hint": hint} if hint else {}), "disable-model-invocation": True}
+        made[f"commands/{name}.md"] = documents.render(documents.Document(fields, body))
+    return made
+
+
+def for_marketplace() -> dict[str, bytes]:
+    """The repository's own .claude-plugin folder. With no version named, every commit is an update."""
+    about = {"name": "compounded", "description": PLUGINS["compounded"]}
+    parts = {"hooks": "./.claude-plugin/hooks.json", "commands": "./.claude-plugin/commands"}
+    parts["skills"] = "./hooks/hosts/claude_code/assets/skills"
+    listing = {**about, "name": PUBLIC_MARKETPLACE, "owner": _OWNER, "plugins": [{**about, "source": "./"}]}
+    return {
+        "marketplace.json": files.pretty(listing),
+        "plugin.json": files.pretty({**about, "author": _OWNER, **parts}),
+        "hooks.json": files.pretty({"hooks": hooks(_market_hook)}),
+        **_commands(),
     }
 
 
@@ -50,47 +99,44 @@ def asset(name: str) -> bytes:
 def contents(store: str) -> dict[str, bytes]:
     import shlex
 
-    from compounded.hooks.handlers import slash
-    from compounded.store.model import documents
-
-    owner = {"name": "compounded"}
     listing = [{"name": name, "source": f"./{name}", "description": about} for name, about in PLUGINS.items()]
-    marketplace = {"name": MARKETPLACE, "owner": owner, "description": PLUGINS["compounded"], "plugins": listing}
+    marketplace = {"name": MARKETPLACE, "owner": _OWNER, "description": PLUGINS["compounded"], "plugins": listing}
     launcher = asset("launch.py.txt").replace(b"PACKAGE_FOLDERS", ascii(system.package_folders()).encode())
     # A store in an unusual place is found by a client that was started without the variable.
     place = {} if store == system.usual_store() else {"COMPOUNDED_HOME": store}
     launcher = launcher.replace(b"DEFAULT_ENVIRONMENT", ascii(place).encode())
     exports = "".join(f'[ -n "${name}" ] || export {name}={shlex.quote(value)}\n' for name, value in place.items())
-    program = f'#!/bin/sh\n{exports}exec {shlex.join(system.python_command("compounded.cli.main"))} "$@"\n'
+    program = f'#!/bin/sh\n{exports}exec {shlex.join(system.python_command("compounded.cli.start"))} "$@"\n'
     made = {
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
-        "compounded/hooks/hooks.json": files.pretty({"hooks": hooks()}),
+        "compounded/hooks/hooks.json": files.pretty({"hooks": hooks(_hook, second_stage.is_installed())}),
         "compounded/hooks/filter.py": asset("filter.py.txt").replace(b"USUAL_STORE", ascii(store).encode()),
         "compounded/hooks/fallback.py": asset("fallback.py.txt"),
         "compounded/hooks/launch.py": launcher,
         "compounded/bin/compounded": os.fsencode(program),
-        **{f"compounded/skills/{name}/SKILL.md": asset(f"{name}.md") for name in BUNDLED},
+        **{f"compounded/skills/{name}/SKILL.md": asset(f"skills/{name}/SKILL.md") for name in BUNDLED},
     }
+    gate = {"dependencies": [PUBLIC_ID if market_data() else "compounded"]}  # So that `learned` never loads without it.
     for name, about in PLUGINS.items():
-        made[f"{name}/.claude-plugin/plugin.json"] = files.pretty(
-            {"name": name, "version": VERSION, "description": about, "author": owner}
-            | (
-                {"dependencies": ["compounded"]} if name == "learned" else {}
-            )  # So that it never loads without its gate.
-        )
-    for name, (about, hint) in slash.COMMANDS.items():
-        fields = {"description": about, **({"argument-hint": hint} if hint else {}), "disable-model-invocation": True}
-        body = (
-            "compounded's hook answers this command, and it did not run. Tell the person to run `compounded doctor`.\n"
-        )
-        made[f"compounded/commands/{name}.md"] = documents.render(documents.Document(fields, body))
-    return made
+        manifest = {"name": name, "version": VERSION, "description": about, "author": _OWNER}
+        made[f"{name}/.claude-plugin/plugin.json"] = files.pretty(manifest | (gate if name == "learned" else {}))
+    return made | {f"compounded/{path}": data for path, data in _commands().items()}
 
 
 def _installation(store: str) -> Json:
     """Differs after any reinstall of the package, even of the same version."""
-    package = f"{files.stamp(__file__)} {second_stage.is_installed()}"
+    package = [files.stamp(__file__), second_stage.is_installed(), market_data()]
     return {"version": VERSION, "python": sys.executable, "package": package, "store": store}
+
+
+def is_current(store: str) -> bool:
+    return files.load(f"{plugin_root()}/installed.json") == _installation(store)
+
+
+def is_the_markets() -> bool:
+    """Whether the marketplace's plugin wrote it. That one keeps it current."""
+    package = files.load(f"{plugin_root()}/installed.json").get("package")
+    return isinstance(package, list) and os.path.isdir(package[-1])
 
 
 def write(store: str) -> None:
@@ -110,7 +156,7 @@ def refresh(store: str) -> None:
     """Write the plugin again if this package was upgraded since it wrote it."""
     written = files.load(f"{plugin_root()}/installed.json")
     elsewhere = written.get("python") != sys.executable and os.path.exists(written.get("python", ""))
-    if written.get("store") == store and not elsewhere and written != _installation(store):
+    if written.get("store") == store and not (elsewhere or is_the_markets() or is_current(store)):
         write(store)
     # The host adds the plugin's bin/ to the model's PATH itself, but not where the path holds a quote.
     if script := os.environ.get("CLAUDE_ENV_FILE"):

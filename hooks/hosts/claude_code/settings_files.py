@@ -1,9 +1,11 @@
 """The files from which Claude Code takes its settings."""
 
+import json
 import os
 from contextlib import suppress
+from typing import Any
 
-from compounded.store.base import files, system
+from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents
@@ -25,3 +27,28 @@ def read(folder: str) -> dict[str, Json]:
         with suppress(Refusal, OSError):
             found[path] = documents.parse_object(files.read(path) or b"{}", path)
     return found
+
+
+def _own_path() -> str:
+    return os.path.join(system.claude_dir(), "settings.json")
+
+
+def own() -> Json:
+    data = files.read(_own_path())
+    try:
+        found = documents.parse_object(data, _own_path()) if data and data.strip() else {}
+        if not all(isinstance(found.get(key, {}), dict) for key in ("enabledPlugins", "extraKnownMarketplaces")):
+            raise Refusal(f"{_own_path()} lists its plugins in a form that Claude Code does not use.")
+    except Refusal as refusal:
+        raise Refusal(f"{refusal.cause} It was left as it is.", "mend it, then run this command again.") from refusal
+    return found
+
+
+def save_own(value: Json) -> None:
+    if value != own():
+        files.rewrite(_own_path(), text.encode(json.dumps(value, indent=2, ensure_ascii=False) + "\n"))
+
+
+def merged(folder: str, key: str) -> list[Any]:
+    """What each file that has a setting gives it, weakest first."""
+    return [found[key] for found in read(folder).values() if key in found]

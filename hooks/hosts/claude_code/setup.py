@@ -1,18 +1,17 @@
 """Registering the plugin with Claude Code, and taking it out again. Settings that are not ours are kept."""
 
-import json
 import os
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import learned_plugin, model, plugin, settings_files
-from compounded.hooks.hosts.claude_code.names import MARKETPLACE, plugin_root
+from compounded.hooks.hosts.claude_code import learned_plugin, market, model, plugin, sandbox, settings_files
+from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, learned_link, market_data, plugin_root
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
 from compounded.store.model import documents
 from compounded.store.model.diagnosis import Problem
 from compounded.store.service.workspace import Check, Reader
@@ -20,39 +19,26 @@ from compounded.store.service.workspace import Check, Reader
 IDS = [f"{name}@{MARKETPLACE}" for name in plugin.PLUGINS]
 
 
-def _settings_path() -> str:
-    return os.path.join(system.claude_dir(), "settings.json")
-
-
-def settings() -> Json:
-    data = files.read(_settings_path())
-    try:
-        found = documents.parse_object(data, _settings_path()) if data and data.strip() else {}
-        if not all(isinstance(found.get(key, {}), dict) for key in ("enabledPlugins", "extraKnownMarketplaces")):
-            raise Refusal(f"{_settings_path()} lists its plugins in a form that Claude Code does not use.")
-    except Refusal as refusal:
-        raise Refusal(f"{refusal.cause} It was left as it is.", "mend it, then run this command again.") from refusal
-    return found
-
-
-def _save_settings(value: Json) -> None:
-    if value != settings():
-        files.rewrite(_settings_path(), text.encode(json.dumps(value, indent=2, ensure_ascii=False) + "\n"))
+def _is_from_market() -> bool:
+    enabled = settings_files.own().get("enabledPlugins", {})
+    return not enabled.get(IDS[0]) and bool(enabled.get(PUBLIC_ID) or market_data())
 
 
 def is_enabled() -> bool:
-    return all(settings().get("enabledPlugins", {}).get(name) for name in IDS)
+    return _is_from_market() or all(settings_files.own().get("enabledPlugins", {}).get(name) for name in IDS)
 
 
 def rivals() -> list[str]:
     """Enabled copies of the upstream plugin, whose commands and folder are the same as ours."""
-    enabled = settings().get("enabledPlugins", {})
-    return [name for name, on in enabled.items() if on and name.startswith("compounded@") and name not in IDS]
+    enabled = settings_files.own().get("enabledPlugins", {})
+    return [
+        name for name, on in enabled.items() if on and name.startswith("compounded@") and name not in (*IDS, PUBLIC_ID)
+    ]
 
 
 def disable(names: list[str]) -> None:
-    current = settings()
-    _save_settings({**current, "enabledPlugins": {**current["enabledPlugins"], **dict.fromkeys(names, False)}})
+    current = settings_files.own()
+    settings_files.save_own({**current, "enabledPlugins": {**current["enabledPlugins"], **dict.fromkeys(names, False)}})
 
 
 def _client(*arguments: str) -> str | None:
@@ -72,6 +58,11 @@ def _client(*arguments: str) -> str | None:
     return text.one_line(done.stderr or done.stdout, 300) if done.returncode else None
 
 
+def _unlink_learned() -> None:
+    if os.path.islink(learned_link()) and os.readlink(learned_link()) == f"{plugin_root()}/learned":
+        os.unlink(learned_link())
+
+
 def _write(reader: Reader) -> None:
     plugin.write(reader.store.root)
     learned_plugin.refresh(reader, reader.skills())
@@ -79,8 +70,11 @@ def _write(reader: Reader) -> None:
 
 def install(reader: Reader) -> list[str]:
     """Write the plugin and register it. Returns the commands that are left for the person to run."""
+    if _is_from_market():
+        return []
     _write(reader)
-    before = settings()
+    _unlink_learned()
+    before = settings_files.own()
     steps = [("marketplace", "add", plugin_root()), *(("install", name) for name in IDS)]
     if not system.which("claude"):
         return [] if is_enabled() else [shlex.join(["claude", "plugin", *step]) for step in steps]
@@ -91,29 +85,32 @@ def install(reader: Reader) -> list[str]:
                 "update Claude Code, then run `compounded install` again.",
             )
     # The client rewrites settings.json by its own schema, so put back whatever it dropped or changed.
-    after = settings()
+    after = settings_files.own()
     ours = {
         "enabledPlugins": dict.fromkeys(IDS, True),
         "extraKnownMarketplaces": after.get("extraKnownMarketplaces", {}),
     }
-    _save_settings({**before, **{key: {**before.get(key, {}), **value} for key, value in ours.items()}})
+    settings_files.save_own({**before, **{key: {**before.get(key, {}), **value} for key, value in ours.items()}})
     return []
 
 
 def uninstall(reader: Reader) -> None:
-    current = settings()
+    current = settings_files.own()
     if reader.store.exists:
         learned_plugin.refresh(reader, [])  # Which sets aside what skills have saved in their copies.
     if system.which("claude") and os.path.isdir(plugin_root()):
         for step in (*(("uninstall", name) for name in reversed(IDS)), ("marketplace", "remove", MARKETPLACE)):
             _client(*step)  # Whatever it leaves in the settings is taken out below.
-    for key, names in (("enabledPlugins", IDS), ("extraKnownMarketplaces", [MARKETPLACE])):
+    if system.which("claude") and PUBLIC_ID in current.get("enabledPlugins", {}):
+        _client("uninstall", PUBLIC_ID, "--keep-data")  # This very command may be running from that data.
+    _unlink_learned()
+    for key, names in (("enabledPlugins", [*IDS, PUBLIC_ID]), ("extraKnownMarketplaces", [MARKETPLACE])):
         kept = {name: value for name, value in current.get(key, {}).items() if name not in names}
         if kept:
             current[key] = kept
         elif current.get(key):
             del current[key]
-    _save_settings(current)
+    settings_files.save_own(current)
     for name in (".claude-plugin", *plugin.PLUGINS):
         shutil.rmtree(os.path.join(plugin_root(), name), ignore_errors=True)
     for name in ("installed.json", "view.json", "view.lock", "purged.json"):
@@ -131,8 +128,16 @@ def state() -> str:
         return refusal.cause
 
 
+def add_extra(name: str) -> None:
+    if market_data() and (cause := market.install_packages(name)):
+        raise Refusal(
+            f"The `{name}` extra could not be installed: {text.one_line(cause, 200)}", "try again when online."
+        )
+    sys.path_importer_cache.clear()
+
+
 def bundled_skills() -> dict[str, str]:
-    found = (documents.parse(plugin.asset(f"{name}.md"), name).fields for name in plugin.BUNDLED)
+    found = (documents.parse(plugin.asset(f"skills/{name}/SKILL.md"), name).fields for name in plugin.BUNDLED)
     return {f"compounded:{fields['name']}": fields["description"] for fields in found}
 
 
@@ -146,7 +151,8 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
     if not os.path.isdir(plugin_root()):
         yield Problem("The plugin is not installed.", "run `compounded install`.", serious=False)
         return
-    if any(files.read(f"{plugin_root()}/{path}") != data for path, data in plugin.contents(reader.store.root).items()):
+    wanted = {} if plugin.is_the_markets() and not market_data() else plugin.contents(reader.store.root)
+    if any(files.read(f"{plugin_root()}/{path}") != data for path, data in wanted.items()):
         yield Problem("The plugin's files are damaged or out of date.", fix=lambda: _write(reader))
     if not is_enabled():
         yield Problem("The plugin is not enabled in Claude Code.", "run `compounded install`.", serious=False)
@@ -160,4 +166,4 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
 
 
 def checks() -> dict[str, Check]:
-    return {"client": _check_client, "plugin": _check_plugin}
+    return {"client": _check_client, "plugin": _check_plugin, "sandbox": sandbox.problems}

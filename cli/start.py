@@ -1,0 +1,9 @@
+"""The command line as a host's plugin starts it, perhaps before its packages are installed."""
+
+from compounded.hooks import hosts
+
+if __name__ == "__main__":
+    hosts.get().await_packages()
+    from compounded.cli.main import main
+
+    main()

@@ -1,0 +1,37 @@
+"""Claude Code's sandbox keeps the agent's commands from writing to the store, unless one setting allows it."""
+
+import os
+from collections.abc import Iterator
+
+from compounded.hooks.hosts.claude_code import settings_files
+from compounded.store.base import files
+from compounded.store.base.files import Json
+from compounded.store.model.diagnosis import Problem
+from compounded.store.service.workspace import Reader
+
+
+def _allowed(sandbox: object) -> list[str]:
+    filesystem = sandbox.get("filesystem") if isinstance(sandbox, dict) else None
+    paths = filesystem.get("allowWrite") if isinstance(filesystem, dict) else None
+    return [path for path in paths if isinstance(path, str)] if isinstance(paths, list) else []
+
+
+def _allowing(settings: Json, paths: list[str]) -> Json:
+    sandbox = settings.get("sandbox", {})
+    return {**settings, "sandbox": {**sandbox, "filesystem": {**sandbox.get("filesystem", {}), "allowWrite": paths}}}
+
+
+def problems(reader: Reader) -> Iterator[Problem]:
+    def allow() -> None:
+        own = settings_files.own()
+        settings_files.save_own(_allowing(own, [*_allowed(own.get("sandbox")), store]))
+
+    store, found = reader.store.root, settings_files.merged(reader.caller.folder or ".", "sandbox")
+    is_on = [one["enabled"] for one in found if isinstance(one, dict) and "enabled" in one][-1:] == [True]
+    if is_on and not any(files.is_inside(store, os.path.expanduser(path)) for one in found for path in _allowed(one)):
+        yield Problem(
+            "Claude Code's sandbox is on, so the agent cannot save anything.",
+            f"`compounded doctor --fix` adds {store} to sandbox.filesystem.allowWrite in your settings.",
+            allow,
+            serious=False,
+        )
