@@ -1,18 +1,21 @@
 """Starting the MCP server."""
 
+import click
+
 from compounded.cli import kit
 from compounded.cli.app import App
 from compounded.store.base.errors import Refusal
 
 
 @kit.command("mcp")
-def mcp(app: App) -> None:
+@click.option("--limit", type=click.IntRange(1), help="How many records a list has, unless the call says.")
+def mcp(app: App, limit: int | None) -> None:
     """Serve memory to other agents over stdio."""
     try:
         from compounded.cli.mcp import server
     except ImportError as error:
         raise Refusal("The MCP server needs the `mcp` extra.", 'in the clone, run `pip install ".[mcp]"`.') from error
-    server.build(app.caller.session).run()
+    server.build(app.caller.session, limit).run()
 
 
 COMMANDS = [mcp]

@@ -2,17 +2,24 @@
 
 import functools
 import json
+import os
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, Literal
+from urllib.parse import unquote, urlparse
 
+import anyio
+from mcp import MCPError
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from compounded.hooks import hosts
 from compounded.store import VERSION
 from compounded.store.api import Memory, Refusal
-from compounded.store.base import text
+from compounded.store.base import files, text
 from compounded.store.model.kinds import KINDS
 
 Priority = Literal["critical", "high", "medium", "low"]
@@ -22,34 +29,68 @@ _INSTRUCTIONS = (
 )
 
 
+_READING = ("read_memory", "search_memory", "recall", "list_records", "list_rules")
+_REPLACING = ("forget",)
+
+
 class _Server(MCPServer):
-    async def call_tool(self, name: str, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+    project = ""
+
+    async def _find_project(self, context: Any) -> None:
+        """A client may start us anywhere. The folder that we are in counts if it lies in one of its roots."""
+        offered = context and context.session.client_capabilities
+        if os.environ.get("CLAUDE_MEMORY_PROJECT") or not (offered and offered.roots):
+            return
+        with suppress(MCPError), anyio.move_on_after(2), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The protocol deprecates roots, and clients still use them.
+            uris = [urlparse(str(root.uri)) for root in (await context.session.list_roots()).roots]
+            roots = [path for uri in uris if uri.scheme == "file" and os.path.isdir(path := unquote(uri.path))]
+            self.project = "" if any(files.is_inside(".", root) for root in roots) else next(iter(roots), "")
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The library drops an argument that a tool does not have."""
         for tool in await self.list_tools():
             known = list(tool.input_schema["properties"])
             if tool.name == name and (unknown := [key for key in arguments if key not in known]):
                 raise ToolError(f"{name} has no argument {text.some(unknown)}. Hint: it takes {', '.join(known)}.")
-        return await super().call_tool(name, arguments, *more, **options)
+        await self._find_project(context)
+        return await super().call_tool(name, arguments, context)
 
 
-def build(session: str) -> MCPServer:
-    server, memory = _Server("compounded", instructions=_INSTRUCTIONS, version=VERSION), Memory(session=session)
+def _result(value: object) -> CallToolResult:
+    """Gemini CLI takes the text for structured content where there is none, and that must be an object."""
+    content = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    structured = {"result": json.loads(content)} if isinstance(value, list) else None
+    return CallToolResult(content=[TextContent(type="text", text=content)], structured_content=structured)
+
+
+def build(session: str, usual_limit: int | None = None) -> MCPServer:
+    server = _Server("compounded", instructions=_INSTRUCTIONS, version=VERSION)
+
+    def memory() -> Memory:
+        return Memory(server.project, session=session)
 
     def tool(function: Callable[..., Any]) -> None:
         @functools.wraps(function)
-        def answer(**arguments: Any) -> str:
+        def answer(**arguments: Any) -> CallToolResult:
             try:
-                return json.dumps(function(**arguments), ensure_ascii=False).encode(errors="replace").decode()
+                return _result(function(**arguments))
             except Refusal as refusal:
                 raise ToolError(f"{refusal.cause} Hint: {refusal.hint}") from refusal
 
-        server.add_tool(answer, structured_output=False)
+        name = function.__name__  # History keeps whatever a write replaces.
+        hints = ToolAnnotations(
+            read_only_hint=name in _READING, destructive_hint=name in _REPLACING, open_world_hint=False
+        )
+        server.add_tool(answer, annotations=hints, structured_output=False)
 
     @tool
     def read_memory(name: str = "") -> object:
         """Read a topic file. Without a name: the person's preferences and the list of topics."""
         return (
-            memory.read_memory(name) if name else {"preferences": memory.preferences(), "topics": memory.list_memory()}
+            memory().read_memory(name)
+            if name
+            else {"preferences": memory().preferences(), "topics": memory().list_memory()}
         )
 
     @tool
@@ -63,24 +104,24 @@ def build(session: str) -> MCPServer:
         everywhere: bool = False,
     ) -> object:
         """Save a topic file. Give a one-line description, and three to five example prompts that it should answer."""
-        return memory.write_memory(name, content, description, type or "", examples or (), files or (), everywhere)
+        return memory().write_memory(name, content, description, type or "", examples or (), files or (), everywhere)
 
     @tool
     def search_memory(query: str, limit: int = 20) -> object:
         """Search topics, records and skills by words."""
-        return memory.search_memory(query, limit)
+        return memory().search_memory(query, limit)
 
     @tool
     def recall(query: str, limit: int = 5) -> object:
         """The memories that are relevant to a request. Often there are none."""
-        return memory.recall(query, limit)
+        return memory().recall(query, limit)
 
     @tool
     def add_decision(
         decision: str, reasoning: str, alternatives: list[str] | None = None, supersedes: str | None = None
     ) -> object:
         """Record a decision and why it was made."""
-        return memory.add_record(
+        return memory().add_record(
             "decision",
             {"decision": decision, "reasoning": reasoning, "alternatives": alternatives, "supersedes": supersedes},
         )
@@ -90,24 +131,26 @@ def build(session: str) -> MCPServer:
         description: str, priority: Priority | None = None, assignee: str | None = None, due: str | None = None
     ) -> object:
         """Record work that is left for later."""
-        return memory.add_record(
+        return memory().add_record(
             "task", {"description": description, "priority": priority, "assignee": assignee, "dueDate": due}
         )
 
     @tool
     def add_pattern(pattern: str, description: str, priority: Priority | None = None) -> object:
         """Record a recurring problem, or one more occurrence of it."""
-        return memory.add_record("pattern", {"pattern": pattern, "description": description, "priority": priority})
+        return memory().add_record("pattern", {"pattern": pattern, "description": description, "priority": priority})
 
     @tool
     def add_knowledge(key: str, value: str, category: str = "general") -> object:
         """Record a short fact about the project."""
-        return memory.add_record("knowledge", {"key": key, "value": value, "category": category})
+        return memory().add_record("knowledge", {"key": key, "value": value, "category": category})
 
     @tool
-    def list_records(kind: Kind, closed_too: bool = False) -> object:
-        """List the records of a kind that are visible on this branch."""
-        return memory.list_records(kind, closed_too)
+    def list_records(
+        kind: Kind, closed_too: bool = False, limit: Annotated[int, Field(ge=0)] = usual_limit or 0
+    ) -> object:
+        """List the records of a kind that are visible on this branch, up to the limit, or with 0 all of them."""
+        return memory().list_records(kind, closed_too)[: limit or None]
 
     @tool
     def update_record(kind: Kind, id: str, fields: dict[str, Any]) -> object:
@@ -115,23 +158,23 @@ def build(session: str) -> MCPServer:
 
         To have a decision replace older ones, set supersedes to their ids.
         """
-        return memory.update_record(kind, id, fields)
+        return memory().update_record(kind, id, fields)
 
     @tool
     def forget(
         kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS, "topic", "preference"]})], id: str
     ) -> object:
         """Delete a memory that the person says is wrong. `id` is a topic's name, or words of a preference."""
-        return memory.remove_preference(id) if kind == "preference" else memory.delete_record(kind, id)
+        return memory().remove_preference(id) if kind == "preference" else memory().delete_record(kind, id)
 
     @tool
     def list_rules() -> object:
         """The person's standing rules for this project. Follow those that do not wait for review."""
-        return memory.list_rules()
+        return memory().list_rules()
 
     @tool
     def propose_skill(content: str, hint: str) -> object:
         """Propose a SKILL.md that has a name and a description. The hint is a later task that would test it."""
-        return memory.propose_skill(content, hint, hosts.has_native_skill)
+        return memory().propose_skill(content, hint, hosts.has_native_skill)
 
     return server

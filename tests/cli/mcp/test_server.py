@@ -1,7 +1,7 @@
 import asyncio
 import json
 
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from mcp import ClientSession, StdioServerParameters, stdio_client, types
 
 from support.machine import TOKEN, skill_text
 
@@ -46,3 +46,22 @@ def test_the_official_client_lists_and_calls_every_mcp_tool(me):
 
     asyncio.run(talk())
     assert me.tasks() == ["new"]
+
+
+def test_the_clients_root_is_the_project_and_lists_have_a_limit_and_an_object(me):
+    for number in range(3):
+        me.ok("task", "add", f"job {number}")
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=me.cwd.as_uri())])
+
+    async def talk():
+        server = StdioServerParameters(command=me.program, args=["mcp", "--limit", "2"], env=me.env, cwd="/")
+        async with stdio_client(server) as streams, ClientSession(*streams, list_roots_callback=roots) as client:
+            await client.initialize()
+            return (await client.list_tools()).tools, await client.call_tool("list_records", {"kind": "task"})
+
+    tools, result = asyncio.run(talk())
+    assert len(listed := json.loads(result.content[0].text)) == 2 and result.structured_content == {"result": listed}
+    hints = {tool.name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint) for tool in tools}
+    assert [hints[name] for name in ("recall", "add_task", "forget")] == [(True, False), (False, False), (False, True)]
