@@ -84,9 +84,9 @@ def score(transcripts: list[Path], data: Path, out: Path) -> None:
 
 def memory(transcripts: list[Path], _: Path) -> None:
     for count in (100, 1000):
-        sources = (reading.Source(str(transcripts[number % len(transcripts)])) for number in range(count))
+        sources = (reading.Source(hosts.get(), str(transcripts[number % len(transcripts)])) for number in range(count))
         tracemalloc.start()
-        cost = Workspace().read(Caller(), reading.estimate, hosts.get(), sources)
+        cost = Workspace().read(Caller(), reading.estimate, sources)
         print(f"{cost}: peak {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")
         tracemalloc.stop()
 

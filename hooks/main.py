@@ -48,7 +48,9 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
     if event.moment == "end":  # The host shows nothing now.
         writer.store.post_notices()
     if reply.decision == "ask" and not host.abilities.ask:
-        return reply._replace(decision="deny", reason=f"This needs the person's consent, so ask them: {reply.reason}")
+        return reply._replace(
+            decision="deny", reason=f"{reply.reason}\nThis needs the person's consent, so ask them. {reply.consent}"
+        )
     return reply
 
 

@@ -1,12 +1,19 @@
 """Checking and repairing."""
 
+import os
+
 import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
+from compounded.hooks.protocol.host import Host
 from compounded.store.base.errors import Refusal
 from compounded.store.service import health
+
+
+def _in_use(app: App) -> list[Host]:
+    return [host for host in hosts.every() if host is app.host or os.path.isdir(host.plugin_folder())]
 
 
 @kit.command("doctor")
@@ -15,7 +22,7 @@ def doctor(app: App, fix: bool) -> None:
     """Check the store and the plugin, and say what to do."""
     with terminal.progress("Checking"):
         rows = app.write(
-            health.examine, fix, {name: check for host in hosts.every() for name, check in host.setup.checks().items()}
+            health.examine, fix, {name: check for host in _in_use(app) for name, check in host.setup.checks().items()}
         )
     errors = [row for row in rows if row["status"] == "error"]
     app.notices = [notice for notice in app.notices if not any(notice.startswith(row["detail"]) for row in errors)]

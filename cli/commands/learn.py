@@ -8,10 +8,10 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.commands import review
+from compounded.hooks import hosts
 from compounded.hooks.learning import calls, reading, relations
 from compounded.hooks.learning.lessons import Filer
 from compounded.hooks.learning.reading import Source
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import clock, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model.suggestion import Suggestion
@@ -21,8 +21,8 @@ from compounded.store.service.workspace import Reader
 _FAILURES_IN_A_ROW = 3
 
 
-def _with_model(reader: Reader, host: Host, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
-    filer, found, failures, in_a_row = Filer(reader, host, folder), set[str](), [], 0
+def _with_model(reader: Reader, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
+    filer, found, failures, in_a_row = Filer(reader, hosts.every(), folder), set[str](), [], 0
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
         for source in sources:
             try:
@@ -42,14 +42,15 @@ def _with_model(reader: Reader, host: Host, sources: list[Source], folder: str, 
     return found
 
 
-def _in_words(cost: reading.Estimate, model: str) -> str:
+def _in_words(cost: reading.Estimate, titles: list[str]) -> str:
     parts = [
         text.count(number, noun)
         for number, noun in ((cost.sessions, "session"), (cost.files, "instruction file"))
         if number
     ]
     return (
-        f"Reading {' and '.join(parts)} takes {text.count(cost.calls, 'call')} to {model} through your own login, "
+        f"Reading {' and '.join(parts)} takes {text.count(cost.calls, 'call')} "
+        f"through your {' and '.join(titles)} login, "
         f"with about {round(cost.tokens, -2):,} input tokens."
     )
 
@@ -67,19 +68,20 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
         raise Refusal(f"{transcripts} is not a folder.", "name the folder that holds the transcripts.")
     start, folder = clock.period(since, None)[0], transcripts and os.path.abspath(transcripts)
     app.read(Reader.refresh)
-    sources, found = app.read(reading.sources, app.host, folder), set[str]()
-    nothing = "Nothing new was found."
-    if no_model or not app.host.model.is_available():
-        app.tell("With no model, only what you typed at rejected tool calls is listed.")
-        found = app.read(lambda reader: {one.id for one in reading.rejections(Filer(reader, app.host), sources, start)})
-    elif not (cost := app.read(reading.estimate, app.host, sources, start)).calls:
-        nothing = "There is nothing new to read." if sources else "This project has no past sessions to read."
-    else:
-        terminal.warn(_in_words(cost, app.settings.skills_verifier_model))
+    everything, found = app.read(reading.sources, hosts.every(), folder), set[str]()
+    sources = [source for source in everything if source.host.model.is_available() and not no_model]
+    if bare := [source for source in everything if source not in sources]:
+        app.tell("Where there is no model, only what you typed at rejected tool calls is listed.")
+        found = app.read(lambda reader: {one.id for one in reading.rejections(Filer(reader, []), bare, start)})
+    nothing = "Nothing new was found." if everything else "This project has no past sessions to read."
+    if (cost := app.read(reading.estimate, sources, start)).calls:
+        terminal.warn(_in_words(cost, sorted({source.host.title for source in sources})))
         if app.caller.dry_run or (terminal.is_interactive() and not app.agrees("Go ahead?")):
             nothing = "Nothing was sent."
         else:
-            found = app.read(_with_model, app.host, sources, folder, start, cost.calls)
+            found |= app.read(_with_model, sources, folder, start, cost.calls)
+    elif sources:
+        nothing = "There is nothing new to read."
     review.show(app, [one for one in app.read(inbox.waiting) if one.id in found], nothing)
 
 

@@ -8,6 +8,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks import hosts
 from compounded.hooks.learning import belongings
 from compounded.hooks.learning.lessons import Filer
 from compounded.store.base import files, text
@@ -75,7 +76,7 @@ def _save(reader: Reader, app: App, old: Suggestion, new: Suggestion) -> Suggest
     """A trigger that has changed is replayed again."""
     if (rule := rewording.rule_of(new)) and new.change["trigger"] != old.change.get("trigger"):
         with reader.acting_as(reader.caller._replace(folder=new.folder if os.path.isdir(new.folder) else "")):
-            new = new._replace(replay=Filer(reader, app.host).replayed(rule) or {})
+            new = new._replace(replay=Filer(reader, hosts.every()).replayed(rule) or {})
     return rewording.keep(reader, new)
 
 
@@ -92,7 +93,7 @@ def _edit(app: App, one: Suggestion) -> Suggestion:
 
 
 def _accept(app: App, one: Suggestion, sitting: str) -> None:
-    more: accepting.Actions = {"bring in": partial(belongings.bring_in, app.host), "learn": belongings.learn_later}
+    more: accepting.Actions = {"bring in": partial(belongings.bring_in, hosts.get()), "learn": belongings.learn_later}
     app.write(accepting.accept, one, sitting, more)
 
 

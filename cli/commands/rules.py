@@ -7,6 +7,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks import hosts
 from compounded.hooks.learning import replay
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
@@ -50,7 +51,7 @@ def _given(app: App, options: Json) -> Json:
 
 
 def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("inf")) -> tuple[Json, str]:
-    result = replay.run(app.host, rule, starting.project_home(app.read(Reader.checkout).top), folder, seconds)
+    result = replay.run(hosts.every(), rule, starting.project_home(app.read(Reader.checkout).top), folder, seconds)
     if not result["sessions"]:
         return result, "There are no past sessions here to try it on."
     past = f"{text.count(result['sessions'], 'past session')} with {text.count(result['calls'], 'call')} of its kind"

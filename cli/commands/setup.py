@@ -1,14 +1,20 @@
-"""Adding the plugin to Claude Code, and taking it out."""
+"""Adding our plugin to an agent, and taking it out."""
+
+import os
+
+import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks import hosts
 from compounded.hooks.learning import belongings, unread_sessions
+from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
 from compounded.store.base.files import Json
 from compounded.store.service import adopting, inbox
 from compounded.store.service.workspace import Reader
 
-_PRIVACY = """Three background calls use your own Claude login:
+_PRIVACY = """Three background calls use your own login, each in the agent that had the conversation:
   After a session, one reads the messages that you typed, and suggests lessons for `compounded review`.
     To switch it off: compounded config set learn.auto false
   The verifier sends a proposed skill, USER.md and a digest of the turn that matched its hint.
@@ -17,12 +23,39 @@ _PRIVACY = """Three background calls use your own Claude login:
     To switch it off: compounded config set skills.judge local"""
 
 
-def _offer_sandbox_setting(app: App) -> None:
-    for problem in app.read(lambda reader: list(app.host.setup.checks()["sandbox"](reader))):
+_host = click.option("--host", "name", type=click.Choice(hosts.NAMES, False), help="Only this agent.")
+
+
+def _offer_sandbox_setting(app: App, host: Host) -> None:
+    check = host.setup.checks().get("sandbox")
+    for problem in app.read(lambda reader: list(check(reader) if check else ())):
         if problem.fix and app.agrees(f"{problem.cause} Let it write to the store?"):
             problem.fix()
         else:
             app.tell(f"{problem.cause} {problem.advice}")
+
+
+def _offer_to_disable_rivals(app: App, host: Host) -> list[str]:
+    if not (rivals := host.setup.rivals()):
+        return []
+    if app.agrees(f"The upstream plugin {rivals[0]} is enabled, and uses the same folder and commands. Disable it?"):
+        host.setup.disable(rivals)
+        return rivals
+    app.tell(f"The upstream plugin {rivals[0]} is enabled and conflicts. `compounded install --yes` disables it.")
+    return []
+
+
+def _wanted(app: App) -> list[Host]:
+    """Claude Code unless only other agents are here, and each of those that the person says yes to."""
+    default, *others = hosts.every()
+    found = [host for host in others if host.setup.is_present()]
+    wanted = [default] * (default.setup.is_present() or not found)
+    for host in found:
+        if os.path.isdir(host.plugin_folder()) or app.agrees(f"{host.title} is here. Install into it?"):
+            wanted.append(host)
+        else:
+            app.tell(f"{host.title} is here. To use this memory in it: compounded install --host {host.name}")
+    return wanted
 
 
 def _offer_skills_back(app: App) -> None:
@@ -35,49 +68,42 @@ def _offer_skills_back(app: App) -> None:
 
 
 @kit.command("install")
-def install(app: App) -> None:
-    """Create the store and add the plugin to Claude Code."""
-    data: Json = {"store": app.workspace.root, "plugin": app.host.plugin_folder(), "remaining": [], "disabled": []}
+@_host
+def install(app: App, name: str | None) -> None:
+    """Create the store, add our plugin to your agents, and look for what you already have."""
+    wanted = [hosts.get(name)] if name else _wanted(app)
+    plugin, lines = (wanted[0] if wanted else hosts.get()).plugin_folder(), [f"The store is in {app.workspace.root}."]
+    data: Json = {"store": app.workspace.root, "plugin": plugin, "remaining": [], "disabled": []}
+    data["hosts"] = [host.name for host in wanted]
     if app.caller.dry_run:
-        app.done(data, f"the plugin would be written to {app.host.plugin_folder()}.")
+        app.done(data, f"the plugin would be written to {plugin}.")
         return
     app.read(Reader.refresh)
-    with terminal.progress("Installing"):
-        data["remaining"] = remaining = app.read(app.host.setup.install)
-    if rivals := app.host.setup.rivals():
-        if app.agrees(
-            f"The upstream plugin {rivals[0]} is enabled, and uses the same folder and commands. Disable it?"
-        ):
-            app.host.setup.disable(rivals)
-            data["disabled"] = rivals
-        else:
-            app.tell(
-                f"The upstream plugin {rivals[0]} is enabled and conflicts. `compounded install --yes` disables it."
-            )
-    _offer_sandbox_setting(app)
-    found = app.read(belongings.look, app.host)
-    data["found"] = [inbox.row(one) for one in found]
-    lines = [f"The store is in {app.workspace.root}, and the plugin in {app.host.plugin_folder()}."]
-    if remaining:
-        lines += [
-            f"{app.host.title} is not on the PATH. Once it is, run `compounded install` again, or:",
-            *(f"  {step}" for step in remaining),
-        ]
-    else:
-        lines.append(f"It is active from your next {app.host.title} session.")
+    found: Json = {}
+    for host in wanted:
+        with terminal.progress("Installing"):
+            remaining = app.read(host.setup.install)
+        data["remaining"] += remaining
+        data["disabled"] += _offer_to_disable_rivals(app, host)
+        _offer_sandbox_setting(app, host)
+        found |= {one.id: one for one in app.read(belongings.look, host)}
+        lines += [f"The plugin for {host.title} is in {host.plugin_folder()}.", *host.setup.advice(remaining)]
     if app.output == "text" and not app.quiet:
         app.read(unread_sessions.disclose)
-    offers = ["", "`compounded review` waits for your yes:", *(f"  {one.summary}" for one in found)] * bool(found)
-    app.done(data, "\n".join([*lines, "", _PRIVACY, *offers]))
+    offers = ["", "`compounded review` waits for your yes:", *(f"  {one.summary}" for one in found.values())]
+    data["found"] = [inbox.row(one) for one in found.values()]
+    app.done(data, "\n".join([*lines, "", _PRIVACY, *offers * bool(found)]))
 
 
 @kit.command("uninstall")
-def uninstall(app: App) -> None:
-    """Take the plugin out of Claude Code. The store stays."""
+@_host
+def uninstall(app: App, name: str | None) -> None:
+    """Take our plugin out of every agent, or out of one. The store stays."""
     backups = app.read(lambda reader: reader.store.backups)
-    if not app.caller.dry_run:
-        _offer_skills_back(app)
-        app.read(app.host.setup.uninstall)
+    for host in [] if app.caller.dry_run else [hosts.get(name)] if name else hosts.every():
+        if host is hosts.get():
+            _offer_skills_back(app)
+        app.read(host.setup.uninstall)
     app.done(
         {"store": app.workspace.root},
         f"The plugin is removed. Your memory stays in {app.workspace.root}, and its backups in {backups}.",

@@ -71,9 +71,9 @@ def adopt(app: App, paths: tuple[str, ...], everything: bool) -> None:
     if bool(paths) == everything:
         raise click.UsageError("Give either the folders of skills or --all.")
     rows, refusals = [], []
-    for path in paths or app.host.native.installed_skills():
+    for path in paths or hosts.get().native.installed_skills():
         try:
-            rows.append(app.write(belongings.adopt, app.host, path).as_json())
+            rows.append(app.write(belongings.adopt, hosts.get(), path).as_json())
         except Refusal as refusal:
             refusals.append(refusal)
             app.tell(f"{path} was left as it is." + f" {refusal.cause}" * (len(paths) != 1))

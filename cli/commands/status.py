@@ -1,7 +1,10 @@
 """The overview of what is in play."""
 
+import os
+
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks import hosts
 from compounded.hooks.learning import calls, instructions, verifier
 from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION
@@ -24,6 +27,11 @@ def gather(writer: Writer, host: Host) -> Json:
         "version": VERSION,
         "store": writer.store.root,
         "plugin": host.setup.state(),
+        "hosts": {
+            one.name: one.setup.state()
+            for one in hosts.every()
+            if one is host or one.setup.is_present() or os.path.isdir(one.plugin_folder())
+        },
         "claude_md": host.native.instruction_files(top),
         "instructions": [one.path for one in instructions.find(writer, host, top, top) if one.text],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
@@ -61,7 +69,11 @@ def lines(data: Json) -> terminal.Lines:
         ("Project", f"{project['project']}{branch}: {', '.join(records)}"),
         ("Skills", ", ".join(f"{number} {tier}" for tier, number in data["skills"].items() if number) or "none yet"),
     ]
-    shown: list[str | terminal.Styled | terminal.Table] = [f"Store:  {data['store']}", f"Plugin: {data['plugin']}", ""]
+    shown: list[str | terminal.Styled | terminal.Table] = [f"Store:  {data['store']}", f"Plugin: {data['plugin']}"]
+    shown += [
+        *(f"  {hosts.get(name).title}: {state}" for name, state in data["hosts"].items() if len(data["hosts"]) > 1),
+        "",
+    ]
     shown += [terminal.heading("Memory layers"), terminal.Table(("", ""), layers)]
     if data["recent_moves"]:
         rows = [(terminal.when(move["time"]), move["subject"]) for move in data["recent_moves"]]
@@ -96,7 +108,7 @@ def front_door(app: App) -> None:
     counts |= {"decision": project["decisions"], "open task": project["openTasks"]}
     held = ", ".join(text.count(number, noun) for noun, number in counts.items() if number) or "no notes yet"
     steps = {
-        "The plugin is not enabled: compounded install": data["plugin"] != "enabled",
+        f"Plugin: {data['plugin']}": data["plugin"] != "enabled",
         f"{text.count(data['waiting'], 'suggestion')} to decide on: compounded review": data["waiting"],
         f"{text.count(data['conflicts'], 'conflict')} to settle: compounded conflicts": data["conflicts"],
         f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced: compounded sync": data["unsynced"],

@@ -154,6 +154,8 @@ def judge(
     if asked := _asked(line):
         shown = "; ".join(" ".join(map(described, call)) for call in asked)
         if any(command_line.read(call).path[0] == "rule" for call in asked):
-            return Reply(decision="ask", reason=f"This changes the rules that the agent is held to: {shown}")
-        return Reply(decision="ask", reason=f"This forgets something, and `compounded undo` brings it back: {shown}")
+            what = "This changes the rules that the agent is held to"
+        else:
+            what = "This forgets something, and `compounded undo` brings it back"
+        return Reply(decision="ask", reason=f"{what}: {shown}", consent="They can run the command in a terminal.")
     return Reply(decision="allow", reason="It reads or records memory.") if _is_one_plain_call(line) else Reply()

@@ -134,8 +134,11 @@ def before_tool(hook: Hook) -> Reply:
         if level == "ask":
             waiting = [*state.get("asked", {}).items(), (whole, [rule.path for rule in broken])]
             state["asked"] = dict(waiting[-20:])
+    names = " ".join(rule.name for rule in broken if rule.level == "ask")
     return Reply(
-        decision="ask" if level == "ask" else "deny", reason=_reason("This call breaks", broken, _WAYS_OUT[level])
+        decision="ask" if level == "ask" else "deny",
+        reason=_reason("This call breaks", broken, _WAYS_OUT[level]),
+        consent=f"They can allow it for this session with `compounded rule pause {names}`.",
     )
 
 

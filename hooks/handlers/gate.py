@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
 from compounded.store.base.errors import Refusal
+from compounded.store.model import framing
 from compounded.store.model.tiers import ACTIVE, Tier
 from compounded.store.service import conversation
 
@@ -67,7 +69,11 @@ def before_skill(hook: Hook) -> Reply:
     if _runs_unasked(hook, skill):
         return Reply(decision="allow", reason=f"{name} is autonomous.")
     record = f"uses: {skill.uses}, corrections: {skill.corrections}"
-    return Reply(decision="ask", reason=f"Apply the learned skill {name}? It is {skill.tier} ({record}).")
+    return Reply(
+        decision="ask",
+        reason=f"Apply the learned skill {name}? It is {skill.tier} ({record}).",
+        consent=f"They can type {hook.host.skill_command(name)}.",
+    )
 
 
 def after_skill(hook: Hook) -> None:
@@ -89,3 +95,16 @@ def typed(hook: Hook) -> Reply:
     with hook.state() as state:
         uses.opened(hook, state, name, skill.version)
     return Reply()
+
+
+def named_in_prompt(hook: Hook) -> str:
+    """The text of the skills that the person typed, for a host that cannot keep one from the model in any other way."""
+    texts = []
+    for name in hook.event.named:
+        with suppress(Refusal):
+            skill = _live(hook, name)
+            if content := hook.host.skills.typed_text(hook.writer, name):
+                texts.append(framing.block("skill", f"The person asks you to follow the skill {name}.\n{content}"))
+                with hook.state() as state:
+                    uses.opened(hook, state, name, skill.version)
+    return "\n".join(texts)

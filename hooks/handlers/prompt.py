@@ -59,6 +59,11 @@ def submitted(hook: Hook) -> Reply:
     parts.append(_nudge(hook) if worth_learning else "")
     with hook.optional():
         conversation.flush(writer)
+    if event.named:
+        from compounded.hooks.handlers import gate
+
+        with hook.optional():
+            parts.append(gate.named_in_prompt(hook))
     with hook.optional():
         if writer.settings.skills_verifier and (proposals := _matching_proposals(hook, turn_began)):
             with hook.state() as state:

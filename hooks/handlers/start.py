@@ -61,6 +61,7 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
             writer.tell(here.remarks[0])
         with hook.state() as state:
             state.setdefault("began", {"time": clock.now(), "head": here.head, "branch": here.branch})
+            state["transcript"] = hook.event.transcript
         found.append(layers.project_brief(writer, layers.room_after(found)))
         conversation.mark_seen(writer, found[-1].seen)
     with hook.optional():
@@ -93,7 +94,7 @@ def session_start(hook: Hook) -> Reply:
             _open_session(hook, found)
     with hook.optional():
         found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
-    return Reply(layers.joined(found))
+    return Reply("\n".join(filter(None, [layers.joined(found), hook.host.briefing()])))
 
 
 def subagent_start(hook: Hook) -> Reply:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from compounded.hooks.context import Hook
 from compounded.hooks.protocol import Reply
 from compounded.store.service import conversation
 
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
+    from collections.abc import Callable
 
 _UNQUOTED = dict.fromkeys(b"\"'\\")
 _STRICTNESS = (None, "allow", "ask", "deny")
@@ -41,17 +42,36 @@ def _decision(hook: Hook) -> Reply:
     return max(own, ruled, key=lambda reply: _STRICTNESS.index(reply.decision))
 
 
-def before(hook: Hook) -> Reply:
-    reply, call = _decision(hook), hook.event.call
+def _notes_on_file(hook: Hook) -> str:
+    call = hook.event.call
     if call.action in ("read", "edit") and conversation.may_be_cited(hook.writer, call.subject):
         from compounded.hooks.handlers import recall
 
         with hook.optional():
-            reply = reply._replace(context=recall.for_file(hook) if hook.writer.settings.memory_auto else "")
-    return reply
+            return recall.for_file(hook) if hook.writer.settings.memory_auto else ""
+    return ""
 
 
-def after(hook: Hook) -> Reply:
+def _before_one(hook: Hook) -> Reply:
+    return _decision(hook)._replace(context=_notes_on_file(hook) if hook.host.abilities.context_before_tool else "")
+
+
+def _for_each_call(hook: Hook, handle: Callable[[Hook], Reply]) -> Reply:
+    """The strictest decision, with the reasons of all that agree with it."""
+    calls = (hook.event.call, *hook.event.more_calls)
+    replies = [handle(Hook(hook.host, hook.event._replace(call=call), hook.writer)) for call in calls]
+    strictest = max(replies, key=lambda reply: _STRICTNESS.index(reply.decision))
+    reasons = dict.fromkeys(reply.reason for reply in replies if reply.decision == strictest.decision)
+    return strictest._replace(
+        context="\n".join(reply.context for reply in replies if reply.context), reason="\n".join(reasons)
+    )
+
+
+def before(hook: Hook) -> Reply:
+    return _for_each_call(hook, _before_one)
+
+
+def _after_one(hook: Hook) -> Reply:
     event, writer = hook.event, hook.writer
     if event.call.action == "skill" and not event.failed:
         from compounded.hooks.handlers import gate
@@ -65,4 +85,8 @@ def after(hook: Hook) -> Reply:
         from compounded.hooks.handlers import recall
 
         return Reply(recall.for_failure(hook))
-    return Reply()
+    return Reply("" if hook.host.abilities.context_before_tool else _notes_on_file(hook))
+
+
+def after(hook: Hook) -> Reply:
+    return _for_each_call(hook, _after_one)

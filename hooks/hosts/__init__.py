@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
     from compounded.store.service.workspace import Reader
 
-NAMES = ("claude-code",)  # The first is the default.
+NAMES = ("claude-code", "codex", "gemini", "opencode")  # The first is the default.
 
 
 def get(name: str = NAMES[0]) -> Host:
@@ -21,15 +22,21 @@ def every() -> list[Host]:
 
 
 def current() -> Host:
-    """The one that this command runs inside, or else the default."""
-    return next((host for host in every() if host.shell().inside), None) or get()
+    """The one that this command runs inside, or else the first that we are installed in, or else the default."""
+    found = every()
+    candidates = (
+        *(host for host in found if host.shell().inside),
+        *(host for host in found if os.path.isdir(host.plugin_folder())),
+    )
+    return next(iter(candidates), found[0])
 
 
 def follow_store(reader: Reader, changed: set[str]) -> None:
     """The workspace's follower, which keeps each host's copies of the skills current."""
     if any(path.startswith(("events/", "skills/", "purged/")) for path in changed):
         for host in every():
-            host.skills.refresh(reader)
+            if os.path.isdir(host.plugin_folder()):
+                host.skills.refresh(reader)
 
 
 def has_native_skill(name: str) -> bool:

@@ -64,7 +64,8 @@ def look(reader: Reader, host: Host) -> list[Suggestion]:
     """Put what is found in the inbox."""
     reader.store.save_local(reader.store.local(starting.LOOKED), {})
     projects = list(dict.fromkeys(map(starting.project_home, [*host.native.projects(), reader.checkout().top])))
-    items = list(_items(reader, host, projects))
+    waiting = [item for one in inbox.waiting(reader) if one.kind == "import" for item in one.change["items"]]
+    items = list({item["path"]: item for item in (*waiting, *_items(reader, host, projects))}.values())
     return inbox.offer_all(reader, [*([_to_import(items)] if items else []), *_to_learn(host, projects)])
 
 

@@ -13,6 +13,7 @@ from compounded.hooks.protocol.host import Host, Launch, ModelReply, ModelReques
 from compounded.store.base import clock, files, secrets, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.service import conversation
 from compounded.store.service.workspace import Reader
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 300, clock.DAY
@@ -117,15 +118,16 @@ def ask(
     on_demand: bool = False,
     abandoned: Callable[[], bool] = bool,
     about: str = "",
+    transcript: str = "",
 ) -> Json:
     _admit(reader, purpose, on_demand)
     settings, started, reply = reader.settings, time.monotonic(), ModelReply()
     shape = {key: value for key, value in schemas.load(PURPOSES[purpose]).items() if key != "$schema"}
     try:
         with tempfile.TemporaryDirectory(prefix="compounded-") as scratch:
-            launch = host.model.launch(
-                reader, ModelRequest(settings.skills_verifier_model, instructions, shape, about), scratch
-            )
+            transcript = transcript or conversation.state_of(reader).get("transcript", "")
+            request = ModelRequest(settings.skills_verifier_model, instructions, shape, about, transcript)
+            launch = host.model.launch(reader, request, scratch)
             reply = host.model.read_reply(_run(launch, prompt, settings.skills_model_timeout, abandoned))
         failure = failure_of(reply, PURPOSES[purpose])
     except Refusal as refusal:

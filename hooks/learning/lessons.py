@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from compounded.hooks.learning import lesson_requests, replay
@@ -45,14 +46,14 @@ def _rule(name: str, words: str, fields: Json) -> Rule | None:
 class Filer:
     """Files the lessons of the reader's project. Triggers are replayed over its sessions, or over `transcripts`."""
 
-    def __init__(self, reader: Reader, host: Host, transcripts: str = "") -> None:
-        self.reader, self.host, self.transcripts = reader, host, transcripts
+    def __init__(self, reader: Reader, hosts: Sequence[Host], transcripts: str = "") -> None:
+        self.reader, self.hosts, self.transcripts = reader, hosts, transcripts
         self.home = reader.checkout().home
 
     def replayed(self, rule: Rule) -> Json | None:
         """None for a trigger that is too slow, or fires on most calls."""
         try:
-            result = replay.run(self.host, rule, self.home, self.transcripts, _REPLAY_SECONDS)
+            result = replay.run(self.hosts, rule, self.home, self.transcripts, _REPLAY_SECONDS)
         except Refusal:
             return None
         fires = result["fires"]

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from compounded.hooks.learning import calls, instructions, lesson_requests
+from compounded.hooks.learning import calls, instructions, lesson_requests, replay
 from compounded.hooks.learning.lessons import Filer
 from compounded.hooks.protocol.host import Host, Said
 from compounded.store.base import clock, files, limits, system, text
@@ -20,17 +20,18 @@ _PART = 2500
 
 
 class Source(NamedTuple):
+    host: Host  # Only through this one is it ever sent to a model.
     path: str
     is_transcript: bool = True
 
     @property
     def where(self) -> str:
-        return f"session {os.path.basename(self.path).removesuffix('.jsonl')}" if self.is_transcript else self.path
+        return f"session {replay.session_name(self.path)}" if self.is_transcript else self.path
 
     @property
     def key(self) -> str:
         """Changes as it grows."""
-        return text.digest(self.path, files.stamp(self.path), size=16)
+        return text.digest(self.path, files.stamp(self.path), str(self.host.past.changed(self.path)), size=16)
 
 
 class Estimate(NamedTuple):
@@ -40,12 +41,14 @@ class Estimate(NamedTuple):
     tokens: int = 0
 
 
-def sources(reader: Reader, host: Host, folder: str = "") -> list[Source]:
-    """Oldest first, so that a lesson keeps the words in which it was first given."""
-    here = reader.checkout()
-    written = filter(os.path.isfile, instructions.paths(host, here.top).values())
-    paths = dict.fromkeys(map(os.path.realpath, [*host.native.instruction_files(here.top), *written]))
-    return [*map(Source, reversed(host.past.sessions(here.home, folder))), *(Source(path, False) for path in paths)]
+def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Source]:
+    """Oldest first, so that a lesson keeps its first wording. An instruction file goes to a host that loads it."""
+    here, written = reader.checkout(), dict[str, Source]()
+    for host in sorted(hosts, key=lambda host: not (host.model.is_available() and host.setup.state() == "enabled")):
+        own = (*host.native.instruction_files(here.top), *instructions.paths(host, here.top).values())
+        for path in map(os.path.realpath, filter(os.path.isfile, own if host.model.is_available() else ())):
+            written.setdefault(path, Source(host, path, False))
+    return [*(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written.values()]
 
 
 def _parts(path: str) -> Iterator[Said]:
@@ -58,11 +61,11 @@ def _parts(path: str) -> Iterator[Said]:
             yield Said(text.digest(path, part.strip(), size=16), part.strip(), "file", clock.modified(path))
 
 
-def unread(reader: Reader, host: Host, source: Source, since: float = 0) -> Iterator[Said]:
+def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[Said]:
     if standing.was_read(reader, source.key):
         return
     try:
-        for said in host.past.said(source.path) if source.is_transcript else _parts(source.path):
+        for said in source.host.past.said(source.path) if source.is_transcript else _parts(source.path):
             is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
             if not is_early and not standing.was_read(reader, said.key):
                 yield said
@@ -72,10 +75,10 @@ def unread(reader: Reader, host: Host, source: Source, since: float = 0) -> Iter
         reader.tell(f"{source.path} cannot be read: {error.strerror}.")
 
 
-def estimate(reader: Reader, host: Host, wanted: Iterable[Source], since: float = 0) -> Estimate:
+def estimate(reader: Reader, wanted: Iterable[Source], since: float = 0) -> Estimate:
     known, total = standing.everything(reader), Estimate()
     for source in wanted:
-        batches = lesson_requests.batches(unread(reader, host, source, since))
+        batches = lesson_requests.batches(unread(reader, source, since))
         if sizes := [lesson_requests.build(batch, known).tokens for batch in batches]:
             more = (source.is_transcript, not source.is_transcript, len(sizes), sum(sizes))
             total = Estimate(*map(sum, zip(total, more, strict=True)))
@@ -95,10 +98,19 @@ def alone(reader: Reader, wait: float) -> Iterator[None]:
 def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
     """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
     reader, key, told = filer.reader, source.key, len(filer.reader.store.notices)
-    for batch in lesson_requests.batches(unread(reader, filer.host, source, since)):
+    for batch in lesson_requests.batches(unread(reader, source, since)):
         request = lesson_requests.build(batch, standing.everything(reader))
+        transcript = source.path * source.is_transcript
         reply = calls.ask(
-            reader, filer.host, "lessons", request.instructions, request.prompt, on_demand, about=filer.home
+            reader,
+            source.host,
+            "lessons",
+            request.instructions,
+            request.prompt,
+            on_demand,
+            bool,
+            filer.home,
+            transcript,
         )
         found = [filer.file(request, lesson, source.where) for lesson in reply["lessons"]]
         keys = {said.key for said in batch}
@@ -113,7 +125,7 @@ def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False
 def rejections(filer: Filer, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
     """All that can be done without a model. The messages stay unread for one."""
     for source in (source for source in wanted if source.is_transcript):
-        for said in unread(filer.reader, filer.host, source, since):
+        for said in unread(filer.reader, source, since):
             if said.via == "rejection" and (found := filer.file_bare(said, source.where)):
                 yield found
 
@@ -125,9 +137,9 @@ def run(writer: Writer, host: Host, job: Json) -> None:
         for folder in filter(os.path.isdir, job["folders"]):
             with writer.acting_as(writer.caller._replace(folder=folder)):
                 try:
-                    for source in sources(writer, host):
+                    for source in sources(writer, [host]):
                         found.update(
-                            one.id for part in read(Filer(writer, host), source, on_demand=True) for one in part
+                            one.id for part in read(Filer(writer, [host]), source, on_demand=True) for one in part
                         )
                 except calls.CallFailed as failure:
                     writer.tell(f"Not all of {folder} was read: {failure.cause}. `compounded learn` there goes on.")

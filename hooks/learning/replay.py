@@ -14,7 +14,7 @@ from compounded.store.model.rule import Call
 from compounded.store.service import enforcing
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from compounded.hooks.protocol import Action, ToolCall
     from compounded.hooks.protocol.host import Host, Step
@@ -66,22 +66,32 @@ def through(rule: Rule, steps: list[Step]) -> tuple[list[tuple[str, Call]], Prog
     return fires, progress
 
 
-def run(host: Host, rule: Rule, project: str, folder: str = "", seconds: float = float("inf")) -> Json:
+def sessions(hosts: Sequence[Host], project: str, folder: str = "") -> list[tuple[Host, str]]:
+    """Of every host, newest first. In a folder, the last host that knows a file's format has it."""
+    found = {path: host for host in hosts for path in host.past.sessions(project, folder)}
+    return sorted(((host, path) for path, host in found.items()), key=lambda one: -one[0].past.changed(one[1]))
+
+
+def session_name(path: str) -> str:
+    return os.path.basename(path).removesuffix(".jsonl")
+
+
+def run(hosts: Sequence[Host], rule: Rule, project: str, folder: str = "", seconds: float = float("inf")) -> Json:
     """Newest session first, for as long as there is time."""
     if folder and not os.path.isdir(folder):
         raise Refusal(f"{folder} is not a folder.", "name the folder that holds the transcripts.")
-    deadline, sessions, calls, fires = time.monotonic() + seconds, 0, 0, []
-    for path in host.past.sessions(project, folder):
+    deadline, count, calls, fires = time.monotonic() + seconds, 0, 0, []
+    for host, path in sessions(hosts, project, folder):
         if time.monotonic() > deadline:
             break
-        steps, session = host.past.steps(path, _concerns(rule)), os.path.basename(path).removesuffix(".jsonl")
+        steps, session = host.past.steps(path, _concerns(rule)), session_name(path)
         try:
             found, _ = system.within(min(seconds, _SECONDS_A_SESSION), partial(through, rule, steps))
         except TimeoutError as error:
             raise Refusal(f"The rule {rule.name} is too slow to replay.", "simplify its regular expression.") from error
-        sessions, calls = sessions + 1, calls + sum(step.call is not None for step in steps)
+        count, calls = count + 1, calls + sum(step.call is not None for step in steps)
         fires += [
             {"session": session, "call": key, "tool": call.tool or "stop", "subject": (call.command or call.path)[:200]}
             for key, call in found
         ]
-    return {"name": rule.name, "sessions": sessions, "calls": calls, "fires": fires}
+    return {"name": rule.name, "sessions": count, "calls": calls, "fires": fires}

@@ -7,6 +7,7 @@ import time
 from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files, system
+from compounded.store.service import conversation
 
 if TYPE_CHECKING:
     from compounded.hooks.context import Hook
@@ -18,6 +19,7 @@ DISCLOSURE = (
     "After each session, one model call through your own login reads what you typed and suggests lessons for "
     "`compounded review`. To switch it off: compounded config set learn.auto false"
 )
+_DISCLOSED = "disclosed-learning"
 _IDLE = 6 * clock.HOUR
 
 
@@ -29,9 +31,9 @@ def _has_ended(entry: Json) -> bool:
     return not (entry.get("process") and system.is_running(entry["process"]))
 
 
-def _is_over(entry: Json) -> bool:
+def _is_over(host: Host, entry: Json) -> bool:
     """Or so long idle that its process may be another with the same number."""
-    return _has_ended(entry) or time.time() - clock.seconds(clock.modified(entry["transcript"])) > _IDLE
+    return _has_ended(entry) or 0 < host.past.changed(entry["transcript"]) < time.time() - _IDLE
 
 
 def _listed(reader: Reader, host: Host, home: str) -> dict[str, Json]:
@@ -43,10 +45,15 @@ def _listed(reader: Reader, host: Host, home: str) -> dict[str, Json]:
 
 def disclose(reader: Reader) -> bool:
     """Whether the person has yet to be told. From now on they count as told."""
-    if os.path.exists(mark := reader.store.local("disclosed-learning")):
+    if os.path.exists(mark := reader.store.local(_DISCLOSED)):
         return False
     reader.store.save_local(mark, {})
     return True
+
+
+def _list(hook: Hook, home: str, process: int) -> None:
+    own = {"host": hook.host.name, "home": home, "route": hook.host.route(), "transcript": hook.event.transcript}
+    hook.writer.store.save_local(_path(hook.writer), {**own, "process": process})
 
 
 def started(hook: Hook, home: str) -> None:
@@ -56,22 +63,28 @@ def started(hook: Hook, home: str) -> None:
         return
     if disclose(writer):
         writer.tell(DISCLOSURE)
-    own = {"host": host.name, "home": home, "route": host.route(), "transcript": hook.event.transcript}
-    writer.store.save_local(_path(writer), {**own, "process": client})
+    _list(hook, home, client)
     others = {path: entry for path, entry in _listed(writer, host, home).items() if path != _path(writer)}
     for path, entry in others.items():
-        if entry.get("process") == client:  # A client has one session at a time.
+        if entry.get("process") == client:  # It has gone on to this one.
             others[path] = {**entry, "process": 0}
             writer.store.save_local(path, others[path])
-    if any(map(_is_over, others.values())) and host.model.is_available():
+    if any(_is_over(host, entry) for entry in others.values()) and host.model.is_available():
         hook.detach("learn", {"home": home})
 
 
 def ended(hook: Hook) -> None:
-    if entry := files.load(path := _path(hook.writer)):
-        hook.writer.store.save_local(path, {**entry, "process": 0})
-        if hook.writer.settings.learn_auto and hook.host.model.is_available():
-            hook.detach("learn", {"home": entry["home"]})
+    """It may have been taken for over, and read, while it was only idle."""
+    writer = hook.writer
+    if (
+        writer.settings.learn_auto
+        and conversation.state_of(writer).get("transcript")
+        and os.path.exists(writer.store.local(_DISCLOSED))
+    ):
+        home = files.load(_path(writer)).get("home") or writer.checkout().home
+        _list(hook, home, 0)
+        if hook.host.model.is_available():
+            hook.detach("learn", {"home": home})
 
 
 def run(writer: Writer, host: Host, job: Json) -> None:
@@ -82,11 +95,11 @@ def run(writer: Writer, host: Host, job: Json) -> None:
         listed = _listed(writer, host, job["home"])
         for path in sorted(listed, key=clock.modified, reverse=True):
             entry = listed[path]
-            if not (writer.settings.learn_auto and _is_over(entry)):
+            if not (writer.settings.learn_auto and _is_over(host, entry)):
                 continue
             try:
-                if os.path.isfile(entry["transcript"]):
-                    list(reading.read(lessons.Filer(writer, host), reading.Source(entry["transcript"])))
+                if host.past.changed(entry["transcript"]):
+                    list(reading.read(lessons.Filer(writer, [host]), reading.Source(host, entry["transcript"])))
             except calls.CallFailed:
                 return
             if files.load(path) == entry and _has_ended(entry):  # It may have been resumed.

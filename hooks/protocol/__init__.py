@@ -37,6 +37,7 @@ class Event(NamedTuple):
     prompt_id: str = ""
     named: tuple[str, ...] = ()  # The learned skills that a prompt names, or the one command or skill that was typed.
     call: ToolCall = ToolCall()
+    more_calls: tuple[ToolCall, ...] = ()  # Where one call is several things, as a patch of many files is.
     scheduled: tuple[str, ...] = ()  # At a stop: prompts that the host will send by itself.
     left_on_purpose: bool = False  # At an end: the person closed the session, and it did not merely run out.
     failed: bool = False  # After a tool.
@@ -48,6 +49,7 @@ class Reply(NamedTuple):
     context: str = ""  # For the model.
     decision: Decision | None = None  # On a tool call, a typed skill or a stop. None leaves it to the host.
     reason: str = ""
+    consent: str = ""  # How the person can allow it, where they cannot be asked.
     answer: str = ""  # To a command, for the person alone.
 
 
@@ -55,6 +57,7 @@ class Abilities(NamedTuple):
     ask: bool  # It can put a question to the person before a tool call.
     hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
     late_context: bool = False  # It runs a hook without waiting, and passes its context on when it comes.
+    context_before_tool: bool = True
 
 
 class Shell(NamedTuple):

@@ -15,6 +15,7 @@ class ModelRequest(NamedTuple):
     instructions: str
     schema: Json
     about: str = ""  # The project whose conversations it holds, whose settings bind it also outside a session.
+    transcript: str = ""  # The conversation, which tells its provider where a host has several.
 
 
 class Launch(NamedTuple):
@@ -61,6 +62,12 @@ class Past(Protocol):
     def steps(self, path: str, only: Collection[Action] = ()) -> list[Step]:
         """In order, with those of its subagents. With `only`, stops and other calls may be left out."""
 
+    def is_own(self, path: str) -> bool:
+        """Whether a transcript is in this host's format."""
+
+    def changed(self, path: str) -> float:
+        """When it last grew, or 0 if there is none."""
+
     def said(self, path: str) -> Iterator[Said]:
         """Never what a tool, a hook or the host itself wrote."""
 
@@ -97,6 +104,9 @@ class Skills(Protocol):
         """Refuse unless the text that the session holds is the live version."""
 
     def loaded_version(self, state: SessionState, name: str) -> str: ...
+
+    def typed_text(self, reader: Reader, name: str) -> str:
+        """A skill that a prompt names, or "" where the host loads it by itself."""
 
     def is_supporting_file(self, path: str) -> bool: ...
 
@@ -139,6 +149,12 @@ class Setup(Protocol):
     def install(self, reader: Reader) -> list[str]:
         """Returns the commands that are left for the person to run."""
 
+    def advice(self, remaining: list[str]) -> list[str]:
+        """What the person should know, or do, after an install."""
+
+    def is_present(self) -> bool:
+        """Whether the person seems to use this agent."""
+
     def uninstall(self, reader: Reader) -> None: ...
 
     def state(self) -> str:
@@ -170,6 +186,9 @@ class Host(Protocol):
     def plugin_folder(self) -> str: ...
 
     def shell(self) -> Shell: ...
+
+    def briefing(self) -> str:
+        """What the model must be told at the start in order to save anything."""
 
     def route(self) -> str:
         """A checksum of where this session's model calls go."""

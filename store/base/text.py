@@ -126,3 +126,7 @@ def some(names: list[str], most: int = 5) -> str:
     """The first few of a list, for a message."""
     shown = ", ".join(one_line(name, 80) for name in names[:most])
     return shown + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def both_ends(lines: list[str], most: int) -> str:
+    return "\n".join(lines if len(lines) <= most else [*lines[: most // 2], "…", *lines[-most // 2 :]])

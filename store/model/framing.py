@@ -1,6 +1,7 @@
 """Marking stored text off from everything else that a model reads."""
 
 import re
+from collections.abc import Sequence
 
 from compounded.store.base import text
 
@@ -13,3 +14,8 @@ def block(name: str, content: str) -> str:
     if "<" in safe:  # Compiling the pattern costs more than the rest of this.
         safe = re.sub(r"(?i)<(?=\s{0,9}/?\s{0,9}(?:compounded|system[-_]reminder))", "&lt;", safe)
     return f"<compounded-{name}>\n{safe}\n</compounded-{name}>"
+
+
+def for_the_person(notices: Sequence[str]) -> str:
+    lines = [f"compounded: {text.one_line(notice, 300)}" for notice in notices]
+    return "\n".join(lines[:4] + [f"compounded: and {len(lines) - 4} more"] * (len(lines) > 4))

@@ -27,6 +27,7 @@ class Beginning(TypedDict, total=False):
 
 class SessionState(TypedDict, total=False):
     folder: str
+    transcript: str
     began: Beginning
     loaded: dict[str, str]  # The version of each skill that the host holds.
     loaded_at: str

@@ -12,3 +12,17 @@ def values(*keys):
         lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(keys), inner, max_size=6),
         max_leaves=12,
     )
+
+
+@st.composite
+def damaged(draw, value):
+    """A JSON value with one part, at any depth, taken out or replaced."""
+    keys = list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []
+    if not keys or draw(st.integers(0, 7)) == 7:
+        return draw(values("type", "text", "id"))
+    copy, key = value.copy(), draw(st.sampled_from(keys))
+    if draw(st.integers(0, 5)) == 5:
+        del copy[key]
+    else:
+        copy[key] = draw(damaged(value[key]))
+    return copy

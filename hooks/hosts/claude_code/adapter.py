@@ -34,6 +34,9 @@ class ClaudeCode:
         )  # It marks a command that the person typed after `!`.
         return Shell(os.environ.get(self.session_variable, ""), inside, by_model, "SANDBOX_RUNTIME" in os.environ)
 
+    def briefing(self) -> str:
+        return ""  # It sees the descriptions of our bundled skills.
+
     def route(self) -> str:
         near = (key for key in os.environ if key.upper().startswith(("ANTHROPIC_", "CLAUDE_CODE_USE", "HTTP")))
         given = sorted((key, os.environ[key]) for key in near if re.fullmatch(names.DESTINATION, key.upper()))

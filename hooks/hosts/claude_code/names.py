@@ -6,6 +6,8 @@ import json
 import os
 import sys
 
+from compounded.hooks.hosts.common.fields import added_lines
+from compounded.hooks.hosts.common.fields import text_of as text_of
 from compounded.hooks.protocol import Action, ToolCall
 from compounded.store.base import system
 
@@ -41,11 +43,6 @@ def market_data() -> str:
     return next((os.path.dirname(path) for path in sys.path if os.path.basename(path) == LINK_FOLDER), "")
 
 
-def text_of(fields: object, key: str) -> str:
-    value = fields.get(key) if isinstance(fields, dict) else None
-    return value if isinstance(value, str) else ""
-
-
 def tools_for(action: Action) -> list[str]:
     return [name for name, (does, _) in _TOOLS.items() if does == action]
 
@@ -55,8 +52,7 @@ def _added(arguments: object) -> str:
     if isinstance(edits, list):
         return "\n".join(map(_added, edits))
     new = text_of(arguments, "new_string") or text_of(arguments, "content") or text_of(arguments, "new_source")
-    kept = set(text_of(arguments, "old_string").splitlines())
-    return "\n".join(line for line in new.splitlines() if line not in kept) if kept else new
+    return added_lines(text_of(arguments, "old_string"), new)
 
 
 def tool_call(tool: str, arguments: object, key: str) -> ToolCall:

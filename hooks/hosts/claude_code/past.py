@@ -75,3 +75,11 @@ def steps(path: str, only: Collection[Action] = ()) -> list[Step]:
             found.append(Step(tool_call(text_of(block, "name"), block.get("input"), key), folder, key in failed))
             is_working = True
     return found
+
+
+def is_own(path: str) -> bool:
+    return True  # Its rows are of many kinds, so it takes what no other host claims.
+
+
+def changed(path: str) -> float:
+    return os.path.getmtime(path) if os.path.isfile(path) else 0

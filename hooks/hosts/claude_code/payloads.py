@@ -92,10 +92,9 @@ def _output(event: Event, reply: Reply) -> Json:
 def write(event: Event, reply: Reply, notices: Sequence[str]) -> str:
     output = _output(event, reply)
     if notices:
-        from compounded.store.base import text
+        from compounded.store.model import framing
 
-        lines = [f"compounded: {text.one_line(notice, 300)}" for notice in notices]
-        output["systemMessage"] = "\n".join(lines[:4] + [f"compounded: and {len(lines) - 4} more"] * (len(lines) > 4))
+        output["systemMessage"] = framing.for_the_person(notices)
     printed = json.dumps(output, ensure_ascii=False) if output else ""
     # The host counts as JavaScript does, in UTF-16 units.
     excess = len(printed.encode("utf-16", "replace")) // 2 - _OUTPUT_LIMIT

@@ -15,24 +15,23 @@ from compounded.hooks.hosts.claude_code.names import (
     market_data,
     plugin_root,
 )
+from compounded.hooks.hosts.common import launcher
 from compounded.store import VERSION
-from compounded.store.base import files, system
+from compounded.store.base import files
 from compounded.store.service import second_stage
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
 
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
-BUNDLED = ("authoring", "remember", "rules")
+
 _OWNER = {"name": "compounded"}
 _ASSETS = os.path.join(os.path.dirname(__file__), "assets")
-# Python exits 2 for a missing script, and the host takes 2 as "block this prompt". So the script is run from -c.
-_BOOT = "import os,sys;os.path.exists(sys.argv[1]) and exec(open(sys.argv[1],'rb').read())"
 
 
 def _hook(event: str, timeout: int) -> list[Json]:
-    arguments = ["-I", "-S", "-Xutf8", "-c", _BOOT, "${CLAUDE_PLUGIN_ROOT}/hooks/launch.py", event]
-    return [{"type": "command", "command": sys.executable, "args": arguments, "timeout": timeout}]
+    program, *arguments = launcher.command("${CLAUDE_PLUGIN_ROOT}/hooks/launch.py", event)
+    return [{"type": "command", "command": program, "args": arguments, "timeout": timeout}]
 
 
 def _market_hook(event: str, timeout: int) -> list[Json]:
@@ -82,7 +81,7 @@ def for_marketplace() -> dict[str, bytes]:
     """The repository's own .claude-plugin folder. With no version named, every commit is an update."""
     about = {"name": "compounded", "description": PLUGINS["compounded"]}
     parts = {"hooks": "./.claude-plugin/hooks.json", "commands": "./.claude-plugin/commands"}
-    parts["skills"] = "./hooks/hosts/claude_code/assets/skills"
+    parts["skills"] = "./hooks/hosts/common/assets/skills"
     listing = {**about, "name": PUBLIC_MARKETPLACE, "owner": _OWNER, "plugins": [{**about, "source": "./"}]}
     return {
         "marketplace.json": files.pretty(listing),
@@ -97,24 +96,15 @@ def asset(name: str) -> bytes:
 
 
 def contents(store: str) -> dict[str, bytes]:
-    import shlex
-
     listing = [{"name": name, "source": f"./{name}", "description": about} for name, about in PLUGINS.items()]
     marketplace = {"name": MARKETPLACE, "owner": _OWNER, "description": PLUGINS["compounded"], "plugins": listing}
-    launcher = asset("launch.py.txt").replace(b"PACKAGE_FOLDERS", ascii(system.package_folders()).encode())
-    # A store in an unusual place is found by a client that was started without the variable.
-    place = {} if store == system.usual_store() else {"COMPOUNDED_HOME": store}
-    launcher = launcher.replace(b"DEFAULT_ENVIRONMENT", ascii(place).encode())
-    exports = "".join(f'[ -n "${name}" ] || export {name}={shlex.quote(value)}\n' for name, value in place.items())
-    program = f'#!/bin/sh\n{exports}exec {shlex.join(system.python_command("compounded.cli.start"))} "$@"\n'
     made = {
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
         "compounded/hooks/hooks.json": files.pretty({"hooks": hooks(_hook, second_stage.is_installed())}),
         "compounded/hooks/filter.py": asset("filter.py.txt").replace(b"USUAL_STORE", ascii(store).encode()),
         "compounded/hooks/fallback.py": asset("fallback.py.txt"),
-        "compounded/hooks/launch.py": launcher,
-        "compounded/bin/compounded": os.fsencode(program),
-        **{f"compounded/skills/{name}/SKILL.md": asset(f"skills/{name}/SKILL.md") for name in BUNDLED},
+        **{f"compounded/{path}": data for path, data in launcher.contents(store, "claude-code").items()},
+        **{f"compounded/skills/{name}/SKILL.md": launcher.skill(name) for name in launcher.BUNDLED},
     }
     gate = {"dependencies": [PUBLIC_ID if market_data() else "compounded"]}  # So that `learned` never loads without it.
     for name, about in PLUGINS.items():
@@ -141,9 +131,7 @@ def is_the_markets() -> bool:
 
 def write(store: str) -> None:
     root, made = plugin_root(), contents(store)
-    for path, data in made.items():
-        if files.read(os.path.join(root, path)) != data:
-            files.write(os.path.join(root, path), data, 0o755 if "/bin/" in path else 0o644)
+    launcher.write(root, made)
     for name in files.names(f"{root}/compounded/commands"):
         if f"compounded/commands/{name}" not in made:
             files.remove(f"{root}/compounded/commands/{name}")

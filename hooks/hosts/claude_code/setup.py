@@ -8,11 +8,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import learned_plugin, market, model, plugin, sandbox, settings_files
+from compounded.hooks.hosts.claude_code import market, model, plugin, sandbox, settings_files
 from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, learned_link, market_data, plugin_root
+from compounded.hooks.hosts.common import launcher, learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model import documents
 from compounded.store.model.diagnosis import Problem
 from compounded.store.service.workspace import Check, Reader
 
@@ -65,7 +65,7 @@ def _unlink_learned() -> None:
 
 def _write(reader: Reader) -> None:
     plugin.write(reader.store.root)
-    learned_plugin.refresh(reader, reader.skills())
+    learned_plugin.refresh(plugin_root(), reader, reader.skills())
 
 
 def install(reader: Reader) -> list[str]:
@@ -97,7 +97,7 @@ def install(reader: Reader) -> list[str]:
 def uninstall(reader: Reader) -> None:
     current = settings_files.own()
     if reader.store.exists:
-        learned_plugin.refresh(reader, [])  # Which sets aside what skills have saved in their copies.
+        learned_plugin.refresh(plugin_root(), reader, [])  # Which sets aside what skills have saved in their copies.
     if system.which("claude") and os.path.isdir(plugin_root()):
         for step in (*(("uninstall", name) for name in reversed(IDS)), ("marketplace", "remove", MARKETPLACE)):
             _client(*step)  # Whatever it leaves in the settings is taken out below.
@@ -128,17 +128,29 @@ def state() -> str:
         return refusal.cause
 
 
+def bundled_skills() -> dict[str, str]:
+    return launcher.described("compounded:")
+
+
+def is_present() -> bool:
+    return bool(system.which("claude")) or os.path.exists(f"{system.claude_dir()}/settings.json")
+
+
+def advice(remaining: list[str]) -> list[str]:
+    opening = "Claude Code is not on the PATH. Once it is, run `compounded install` again, or:"
+    return (
+        [opening, *(f"  {step}" for step in remaining)]
+        if remaining
+        else ["It is active from your next Claude Code session."]
+    )
+
+
 def add_extra(name: str) -> None:
     if market_data() and (cause := market.install_packages(name)):
         raise Refusal(
             f"The `{name}` extra could not be installed: {text.one_line(cause, 200)}", "try again when online."
         )
     sys.path_importer_cache.clear()
-
-
-def bundled_skills() -> dict[str, str]:
-    found = (documents.parse(plugin.asset(f"skills/{name}/SKILL.md"), name).fields for name in plugin.BUNDLED)
-    return {f"compounded:{fields['name']}": fields["description"] for fields in found}
 
 
 def _check_client(reader: Reader) -> Iterator[Problem]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code import learned_plugin, transcripts
-from compounded.hooks.hosts.claude_code.names import LEARNED
-from compounded.store.base import clock, files
+from compounded.hooks.hosts.claude_code import transcripts
+from compounded.hooks.hosts.claude_code.names import LEARNED, MARKETPLACE, plugin_root
+from compounded.hooks.hosts.common import learned_plugin
+from compounded.store.base import clock, files, system
 from compounded.store.base.errors import Refusal
 from compounded.store.service import conversation
 
@@ -19,12 +20,19 @@ if TYPE_CHECKING:
 
 
 def refresh(reader: Reader) -> None:
-    if learned_plugin.is_for(reader):
-        learned_plugin.refresh(reader, reader.skills(), check_files=False)  # A copy is checked when it is loaded.
+    if learned_plugin.is_for(plugin_root(), reader):
+        unread = f"{system.claude_dir()}/plugins/cache/{MARKETPLACE}/learned"  # The client's own copy of the plugin.
+        for version in files.names(unread) if files.names(reader.store.path("purged")) else ():
+            import shutil
+
+            shutil.rmtree(f"{unread}/{version}/skills", ignore_errors=True)
+        learned_plugin.refresh(
+            plugin_root(), reader, reader.skills(), check_files=False
+        )  # A copy is checked when it is loaded.
 
 
 def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
-    versions = {name: entry["version"] for name, entry in learned_plugin.refresh(reader, skills).items()}
+    versions = {name: entry["version"] for name, entry in learned_plugin.refresh(plugin_root(), reader, skills).items()}
     with conversation.editing_state(reader) as state:
         state.update({"loaded": versions, "loaded_at": clock.now()})
         if not event.context_lost:
@@ -38,7 +46,7 @@ def learned_name(reader: Reader, event: Event) -> str:
     if not called or ":" in called or "/" in called:
         return ""
     state = conversation.state_of(reader)
-    if called not in state.get("loaded", {}) and not os.path.isdir(learned_plugin.folder(called)):
+    if called not in state.get("loaded", {}) and not os.path.isdir(learned_plugin.folder(plugin_root(), called)):
         return ""
     from compounded.hooks.hosts.claude_code import native
 
@@ -49,11 +57,11 @@ def learned_name(reader: Reader, event: Event) -> str:
 
 def check_loaded(reader: Reader, event: Event, state: SessionState, skill: SkillRow) -> None:
     name = skill.name
-    entry = learned_plugin.manifest().get(name, {})
+    entry = learned_plugin.manifest(plugin_root()).get(name, {})
     loaded = state.setdefault("loaded", {})
-    if entry and not learned_plugin.is_intact(name, entry):
+    if entry and not learned_plugin.is_intact(plugin_root(), name, entry):
         loaded[name] = ""  # The host may have read the altered copy.
-        learned_plugin.refresh(reader, reader.skills())
+        learned_plugin.refresh(plugin_root(), reader, reader.skills())
         state.setdefault("altered", {})[name] = transcripts.last_reload(event.transcript)
     elif name not in loaded:
         loaded[name] = entry.get("version", "")
@@ -68,9 +76,15 @@ def check_loaded(reader: Reader, event: Event, state: SessionState, skill: Skill
 
 
 def loaded_version(state: SessionState, name: str) -> str:
-    return state.get("loaded", {}).get(name) or str(learned_plugin.manifest().get(name, {}).get("version", ""))
+    return state.get("loaded", {}).get(name) or str(
+        learned_plugin.manifest(plugin_root()).get(name, {}).get("version", "")
+    )
 
 
 def is_supporting_file(path: str) -> bool:
     """SKILL.md itself loads through the Skill tool, where the tier is enforced."""
-    return files.is_inside(path, learned_plugin.folder()) and os.path.basename(path) != "SKILL.md"
+    return files.is_inside(path, learned_plugin.folder(plugin_root())) and os.path.basename(path) != "SKILL.md"
+
+
+def typed_text(reader: Reader, name: str) -> str:
+    return ""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from compounded.hooks.hosts.claude_code.names import text_of, tool_call
 from compounded.hooks.protocol import Event, ToolCall, Turn
-from compounded.store.base import files
+from compounded.store.base import files, text
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
@@ -134,4 +134,4 @@ def account(path: str, offset: int) -> str:
                 lines.append(f"tool {block.get('name')}: {json.dumps(block.get('input'), ensure_ascii=False)[:300]}")
             elif block.get("is_error"):
                 lines.append("(that tool call failed)")
-    return "\n".join(lines if len(lines) <= 60 else [*lines[:30], "…", *lines[-30:]])
+    return text.both_ends(lines, 60)

@@ -14,7 +14,9 @@ def sessions(me, count):
 
 def test_it_says_the_cost_first_resumes_and_reads_nothing_twice(me, model):
     command = sessions(me, 3)
-    assert "3 sessions takes 3 calls to haiku" in me.run(*command, "--dry-run").err and model.prompts == []
+    assert (
+        "3 sessions takes 3 calls through your Claude Code" in me.run(*command, "--dry-run").err and model.prompts == []
+    )
     model.answers(found(LINT), {"is_error": True, "api_error_status": 529}, found())
     assert "overloaded" in me.refused(*command) and len(me.json("review", "list")) == 1
     failed = model.prompts[1].partition("MESSAGE")[2][0]

@@ -1,13 +1,11 @@
 """Writing a skill into the `learned` plugin, strictly by the Agent Skills rules."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate
 
-from compounded.hooks.hosts.claude_code.names import MARKETPLACE
-from compounded.store.base import files, system, text
+from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents, skill_format
@@ -107,8 +105,5 @@ def replace(
 
 
 def follow_purges(reader: Reader, root: str, purges: list[str], written: dict[str, Json]) -> None:
-    unread = f"{system.claude_dir()}/plugins/cache/{MARKETPLACE}/learned"  # The client's own copy of the plugin.
-    for version in files.names(unread):
-        shutil.rmtree(f"{unread}/{version}/skills", ignore_errors=True)
     generated = {f"{root}/{name}/{path}" for name, entry in written.items() for path in entry["files"]}
     skills.scrub_copies(reader, root, purges, generated)

@@ -1,0 +1,99 @@
+"""The `learned` plugin: a generated copy of the active skills, which is all that a host can see of them.
+
+`root` is the folder of that host's plugin.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from compounded.store.base import clock, files, system
+from compounded.store.model.tiers import ACTIVE, Tier
+from compounded.store.service import conversation
+
+if TYPE_CHECKING:
+    from compounded.store.base.files import Json
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.workspace import Reader
+
+
+def folder(root: str, name: str = "") -> str:
+    return os.path.join(root, "learned", "skills", name).rstrip("/")
+
+
+def manifest(root: str) -> dict[str, Json]:
+    return files.load(os.path.join(root, "view.json"))
+
+
+def is_intact(root: str, name: str, entry: Json) -> bool:
+    """Whether the files that we wrote are untouched. Any that the skill has saved beside them do not count."""
+    stamps, copy = entry["files"], folder(root, name)
+    return isinstance(stamps, dict) and all(files.stamp(f"{copy}/{path}") == stamp for path, stamp in stamps.items())
+
+
+def _wanted(reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
+    """The client reads the plugin as a session starts, which is when another project's skills are hidden anew."""
+    return {
+        skill.name: {
+            "version": skill.version,
+            "hidden": skill.tier is Tier.VERIFIED or not conversation.is_for_here(reader, skill),
+            "approved": skill.approved,
+        }
+        for skill in skills
+        if skill.tier in ACTIVE
+    }
+
+
+def _outdated(root: str, wanted: dict[str, Json], written: dict[str, Json], check_files: bool) -> list[str]:
+    def is_current(name: str) -> bool:
+        entry = written.get(name, {})
+        return (
+            name in wanted
+            and wanted[name].items() <= entry.items()
+            and (not check_files or is_intact(root, name, entry))
+        )
+
+    return [name for name in sorted({*wanted, *written, *files.names(folder(root))}) if not is_current(name)]
+
+
+def _new_purges(root: str, reader: Reader) -> list[str]:
+    """Those that the copies have yet to follow. A purge can change a version's bytes and keep its id."""
+    names = files.names(reader.store.path("purged"))
+    followed = files.load(f"{root}/purged.json") if names else {}
+    return [name for name in names if name not in followed]
+
+
+def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
+    """Make the plugin show these skills, and return its manifest. `check_files` also replaces altered copies."""
+    wanted, written = _wanted(reader, skills), manifest(root)
+    if not os.path.isdir(root) or reader.caller.dry_run:
+        return written
+    if not (purges := _new_purges(root, reader)) and not _outdated(root, wanted, written, check_files):
+        return written
+    from compounded.hooks.hosts.common import skill_copies
+
+    lock = system.lock(os.path.join(root, "view.lock"), reader.caller.wait)
+    if lock is None:
+        return manifest(root)
+    try:
+        written = manifest(root)  # Another process may have written it while we waited.
+        names = sorted({*_outdated(root, wanted, written, check_files), *(wanted if purges else ())})
+        entries = {name: wanted.get(name) for name in names}
+        for name, stamps in skill_copies.replace(reader, folder(root), entries, written):
+            before = written.pop(name, {})
+            if stamps:
+                since = before["since"] if before.get("version") == wanted[name]["version"] else clock.now()
+                written[name] = {**wanted[name], "files": stamps, "since": since}
+        files.save(os.path.join(root, "view.json"), written)
+        if purges:
+            skill_copies.follow_purges(reader, folder(root), purges, written)
+            files.save(path := f"{root}/purged.json", {**files.load(path), **dict.fromkeys(purges, True)})
+        return written
+    finally:
+        os.close(lock)
+
+
+def is_for(root: str, reader: Reader) -> bool:
+    """Whether the plugin was installed for this store."""
+    return files.load(os.path.join(root, "installed.json")).get("store") == reader.store.root

@@ -1,0 +1,135 @@
+"""Installing into a plain host: a folder of our own, and whatever the host needs in order to find it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from compounded.hooks.hosts.common import launcher
+from compounded.hooks.hosts.common.skills import TypedSkills
+from compounded.store import VERSION
+from compounded.store.base import files, system
+from compounded.store.model.diagnosis import Problem
+
+if TYPE_CHECKING:
+    from compounded.hooks.hosts.common.places import Places
+    from compounded.store.base.files import Json
+    from compounded.store.service.workspace import Check, Reader
+
+LIST_LIMIT = "50"
+
+
+class Setup:
+    """A host gives `own_files`, and may change the person's config in `register` and `unregister`."""
+
+    def __init__(self, host: Places) -> None:
+        self.host, self.root = host, host.plugin_folder()
+
+    def own_files(self) -> dict[str, bytes]:
+        """By their paths from the plugin's folder."""
+        raise NotImplementedError
+
+    def register(self) -> None:
+        pass
+
+    def unregister(self) -> None:
+        pass
+
+    def offer_to_type(self, names: list[str]) -> None:
+        """Have the host complete the names of the skills that it does not list."""
+
+    def problems(self) -> Iterator[Problem]:
+        return iter(())
+
+    def hook_command(self) -> list[str]:
+        return launcher.command(f"{self.root}/hooks/launch.py", "any")
+
+    def mcp_command(self) -> list[str]:
+        """Empty without the `mcp` extra."""
+        has_extra = any(os.path.isdir(f"{folder}/mcp") for folder in system.package_folders())
+        return [f"{self.root}/bin/compounded", "mcp", "--limit", LIST_LIMIT] if has_extra else []
+
+    def _contents(self, store: str) -> dict[str, bytes]:
+        bundled = {
+            f"bundled/compounded-{name}/SKILL.md": launcher.skill(name)
+            .replace(b"name: ", b"name: compounded-", 1)
+            .replace(b"compounded:", b"compounded-")
+            for name in launcher.BUNDLED
+        }
+        return {**launcher.contents(store, self.host.name), **bundled, **self.own_files()}
+
+    def _installation(self, store: str) -> Json:
+        return {"version": VERSION, "python": sys.executable, "package": files.stamp(__file__), "store": store}
+
+    def _write(self, reader: Reader) -> None:
+        launcher.write(self.root, self._contents(reader.store.root))
+        files.save(f"{self.root}/installed.json", self._installation(reader.store.root))
+        TypedSkills(self.host, self.offer_to_type).show(reader, reader.skills())
+
+    def refresh(self, reader: Reader) -> None:
+        """Only our own files, and only after an upgrade of the package that wrote them."""
+        written, wanted = files.load(f"{self.root}/installed.json"), self._installation(reader.store.root)
+        if written != wanted and all(written.get(key) == wanted[key] for key in ("python", "store")):
+            self._write(reader)
+
+    def install(self, reader: Reader) -> list[str]:
+        self.register()
+        self._write(reader)
+        return []
+
+    def advice(self, remaining: list[str]) -> list[str]:
+        steps = [f"{problem.cause} {problem.advice[0].upper()}{problem.advice[1:]}" for problem in self.problems()]
+        return steps or [f"It is active from your next {self.host.title} session."]
+
+    def uninstall(self, reader: Reader) -> None:
+        import shutil
+
+        if not os.path.isdir(self.root):
+            return
+        self.unregister()
+        TypedSkills(self.host, self.offer_to_type).show(reader, [], with_bundled=False)
+        for path in [os.path.normpath(f"{self.root}/{path}") for path in self.own_files()]:
+            files.remove(path)
+            with suppress(OSError):
+                os.rmdir(os.path.dirname(path))
+        shutil.rmtree(self.root, ignore_errors=True)
+        for folder in (self.host.listed_skills_folder(), os.path.dirname(self.root)):
+            with suppress(OSError):  # Unless it holds something of the person's.
+                os.rmdir(folder)
+
+    def is_present(self) -> bool:
+        return bool(system.which(self.host.name)) or bool(files.names(self.host.config_folder()))
+
+    def state(self) -> str:
+        if not os.path.isdir(self.root):
+            return f"not installed: run `compounded install --host {self.host.name}`"
+        return next((problem.cause for problem in self.problems()), "enabled")
+
+    def add_extra(self, name: str) -> None:
+        """The person's own installer does that."""
+
+    def rivals(self) -> list[str]:
+        return []
+
+    def disable(self, names: list[str]) -> None:
+        """It has no rivals."""
+
+    def bundled_skills(self) -> dict[str, str]:
+        return launcher.described("compounded-")
+
+    def _check(self, reader: Reader) -> Iterator[Problem]:
+        if any(files.read(f"{self.root}/{path}") != data for path, data in self._contents(reader.store.root).items()):
+            yield Problem(
+                f"Our files for {self.host.title} are damaged or out of date.", fix=lambda: self._write(reader)
+            )
+        if not system.which(self.host.name):
+            yield Problem(
+                f"The {self.host.name} client is not on the PATH.", "lessons from it need that.", serious=False
+            )
+        yield from self.problems()
+
+    def checks(self) -> dict[str, Check]:
+        return {self.host.name: self._check} if os.path.isdir(self.root) else {}

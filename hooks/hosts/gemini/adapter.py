@@ -1,0 +1,26 @@
+"""Gemini CLI as a `Host`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from compounded.hooks.hosts.common.host import PlainHost
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host
+
+
+class Gemini(PlainHost):
+    name, title, skill_prefix, instruction_name = "gemini", "Gemini CLI", "/", "GEMINI.md"
+    session_variable, inside_variable = "GEMINI_SESSION_ID", "GEMINI_CLI"
+    route_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_CLOUD_PROJECT", "HTTPS_PROXY")
+
+    def config_folder(self) -> str:
+        return os.path.abspath(os.path.join(os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~"), ".gemini"))
+
+    def plugin_folder(self) -> str:
+        return os.path.join(self.config_folder(), "extensions", "compounded")
+
+
+HOST: Host = Gemini()

@@ -1,0 +1,66 @@
+"""Reading the payloads of Gemini CLI's hooks, and writing their replies."""
+
+import re
+
+from compounded.hooks.hosts.common import events
+from compounded.hooks.hosts.common.fields import part_of, text_of
+from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
+from compounded.store.base.files import Json
+
+MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before tool",
+    "AfterTool": "after tool",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+
+
+def own_words(prompt: str) -> str:
+    """Without what hooks have put before it."""
+    return re.sub(r"(?s)<hook_context>.*?</hook_context>\s*", "", prompt) if "<hook_context>" in prompt else prompt
+
+
+def has_failed(output: str) -> bool:
+    return bool(re.search(r"(?m)^(?:Exit Code: -?[1-9]\d*|Signal: \w+)$", output[-500:]))
+
+
+def tool_call(tool: str, arguments: object, key: str = "", server: Json | None = None) -> ToolCall:
+    """A transcript does not say where a server's name ends, and then the first underscore is taken for it."""
+    if tool == "run_shell_command":
+        return events.shell(text_of(arguments, "command"), key)
+    if tool in ("write_file", "replace"):
+        new = text_of(arguments, "new_string") or text_of(arguments, "content")
+        return events.edit(text_of(arguments, "file_path"), text_of(arguments, "old_string"), new, key)
+    if tool == "read_file":
+        return ToolCall("read", text_of(arguments, "file_path"), key, "Read")
+    if tool == "activate_skill":
+        return ToolCall("skill", text_of(arguments, "name"), key, "Skill")
+    guessed, _, rest = tool[4:].partition("_") if tool.startswith("mcp_") else ("", "", tool)
+    return events.other(text_of(server, "tool_name") or rest, arguments, key, text_of(server, "server_name") or guessed)
+
+
+def read(host: PlainHost, payload: Json) -> Event | None:
+    if not (moment := MOMENTS.get(text_of(payload, "hook_event_name"))):
+        return None
+    call = tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), "", part_of(payload, "mcp_context"))
+    response = part_of(payload, "tool_response")
+    failed = "error" in response or (call.action == "shell" and has_failed(text_of(response, "llmContent")))
+    return events.with_prompt(events.event(moment, payload), own_words(text_of(payload, "prompt")))._replace(
+        call=call,
+        failed=failed,
+        output=text_of(response, "llmContent") if failed else text_of(payload, "prompt_response"),
+        left_on_purpose=text_of(payload, "reason") in ("clear", "logout", "prompt_input_exit"),
+    )
+
+
+def output(event: Event, reply: Reply) -> Json:
+    if reply.decision == "deny":
+        return {"decision": "block" if event.moment == "stop" else "deny", "reason": reply.reason}
+    return (
+        {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": reply.context}}
+        if reply.context
+        else {}
+    )

@@ -1,0 +1,28 @@
+"""OpenCode as a `Host`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from compounded.hooks.hosts.common.host import PlainHost
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host
+
+
+class OpenCode(PlainHost):
+    name, title, skill_prefix = "opencode", "OpenCode", "/"
+    session_variable = inside_variable = "COMPOUNDED_OPENCODE_SESSION"  # Our bridge sets it.
+    route_variables = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "HTTPS_PROXY")
+
+    def config_folder(self) -> str:
+        return os.path.abspath(
+            os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "opencode")
+        )
+
+    def program(self) -> str:
+        return "compounded"  # The bridge puts it on the PATH.
+
+
+HOST: Host = OpenCode()

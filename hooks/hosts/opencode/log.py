@@ -1,0 +1,82 @@
+"""OpenCode's sessions, read from its database. An offset is a count of parts."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+from urllib.parse import quote
+
+from compounded.hooks.hosts.common import logs
+from compounded.hooks.hosts.common.fields import part_of, text_of
+from compounded.hooks.hosts.common.logs import Entry
+from compounded.hooks.hosts.opencode import payloads
+from compounded.store.base import clock, files
+from compounded.store.base.files import Json
+
+_FEEDBACK = "with the following feedback:"
+
+
+def _rows(path: str, query: str, *more: object) -> Iterator[Any]:
+    """The query's first value is the session. A database that cannot be read has no rows."""
+    database, session = os.path.split(path)
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"file:{quote(os.fsencode(database))}?mode=ro", 0.3, uri=True)) as db,
+    ):
+        yield from db.execute(query, (session, *more))
+
+
+def _parsed(data: str) -> Json:
+    with suppress(ValueError, TypeError, RecursionError):
+        return part_of(json.loads(data))
+    return {}
+
+
+def model_of(path: str) -> str:
+    """As PROVIDER/MODEL, that of the session's last answer."""
+    for (data,) in _rows(path, "SELECT data FROM message WHERE session_id = ? ORDER BY id DESC"):
+        if (message := _parsed(data)).get("providerID"):
+            return f"{message['providerID']}/{message.get('modelID')}"
+    return ""
+
+
+def _of_tool(part: Json, time: str, folder: str) -> Iterator[Entry]:
+    state, key = part_of(part, "state"), text_of(part, "callID")
+    error = text_of(state, "error")
+    failed = state.get("status") != "completed" or bool(part_of(state, "metadata").get("exit"))
+    calls = payloads.calls(text_of(part, "tool"), state.get("input"), key)
+    for call in calls:
+        yield Entry("tool", key, time, text_of(state, "output") * failed, call, failed, folder)
+    if calls and error.startswith("The user rejected"):
+        yield Entry("rejection", key, time, error.partition(_FEEDBACK)[2], calls[0])
+
+
+class Sessions(logs.Log):
+    def is_own(self, path: str) -> bool:
+        return os.path.dirname(path).endswith("/opencode.db")
+
+    def of_project(self, project: str) -> list[str]:
+        found = _rows(payloads.transcript(""), "SELECT id, directory FROM session WHERE id != ? AND parent_id IS NULL")
+        return [payloads.transcript(key) for key, folder in found if files.is_inside(folder, project)]
+
+    def changed(self, path: str) -> float:
+        (latest,) = next(_rows(path, "SELECT max(time_updated) FROM part WHERE session_id = ?"), (0,))
+        return float(latest or 0) / 1000
+
+    def size(self, path: str) -> int:
+        return int(next(_rows(path, "SELECT count(*) FROM part WHERE session_id = ?"), (0,))[0])
+
+    def entries(self, path: str, offset: int = 0) -> Iterator[Entry]:
+        query = (
+            "SELECT part.id, part.time_created, part.data, message.data FROM part "
+            "JOIN message ON message.id = message_id WHERE part.session_id = ? "
+            "ORDER BY message_id, part.id LIMIT -1 OFFSET ?"
+        )
+        for key, created, *data in _rows(path, query, offset):
+            (part, message), time = map(_parsed, data), clock.iso(created / 1000)
+            if part.get("type") == "tool":
+                yield from _of_tool(part, time, text_of(message.get("path"), "cwd"))
+            elif part.get("type") == "text" and not part.get("synthetic"):
+                yield Entry("person" if message.get("role") == "user" else "agent", key, time, text_of(part, "text"))

@@ -1,0 +1,59 @@
+"""What our bridge sends of OpenCode's hooks, and what it gets back."""
+
+import os
+from collections.abc import Sequence
+from typing import get_args
+
+from compounded.hooks.hosts.common import events
+from compounded.hooks.hosts.common.fields import list_of, text_of
+from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
+from compounded.store.base.files import Json
+
+_MOMENTS: dict[str, Moment] = {moment: moment for moment in get_args(Moment)}
+
+
+def transcript(session: str) -> str:
+    """All sessions are in one database, so one is named as if it were a file inside that."""
+    return f"{os.environ.get('XDG_DATA_HOME') or os.path.expanduser('~/.local/share')}/opencode/opencode.db/{session}"
+
+
+def calls(tool: str, arguments: object, key: str, servers: Sequence[str] = ()) -> list[ToolCall]:
+    """Without the names of the servers, the first underscore is taken for the end of one."""
+    if tool == "bash":
+        return [events.shell(text_of(arguments, "command"), key)]
+    if tool == "apply_patch":
+        return events.patch(text_of(arguments, "patchText"), key)
+    if tool in ("write", "edit"):
+        new = text_of(arguments, "newString") or text_of(arguments, "content")
+        return [events.edit(text_of(arguments, "filePath"), text_of(arguments, "oldString"), new, key)]
+    if tool == "read":
+        return [ToolCall("read", text_of(arguments, "filePath"), key, "Read")]
+    if tool == "skill":
+        return [ToolCall("skill", text_of(arguments, "name"), key, "Skill")]
+    server = max(
+        (name for name in (*servers, tool.partition("_")[0]) if tool.startswith(f"{name}_")), key=len, default=""
+    )
+    return [events.other(tool.removeprefix(f"{server}_"), arguments, key, server)]
+
+
+def read(host: PlainHost, payload: Json) -> Event | None:
+    if not (moment := _MOMENTS.get(text_of(payload, "hook_event_name"))):
+        return None
+    event = events.event(moment, payload)
+    event = event._replace(
+        transcript=transcript(event.session), failed=bool(payload.get("exit")), output=text_of(payload, "output")
+    )
+    if moment == "stop":
+        recent = host.transcripts.entries(event.transcript, max(host.transcripts.size(event.transcript) - 10, 0))
+        return event._replace(output="".join([one.text for one in recent if one.who == "agent"][-1:]))
+    if moment in ("before tool", "after tool"):
+        servers = [str(name) for name in list_of(payload, "servers")]
+        return events.with_calls(
+            event, calls(text_of(payload, "tool"), payload.get("args"), text_of(payload, "callID"), servers)
+        )
+    return events.with_prompt(event, text_of(payload, "prompt"))
+
+
+def output(event: Event, reply: Reply) -> Json:
+    return {"reason": reply.reason} if reply.decision == "deny" else {"context": reply.context} if reply.context else {}
