@@ -3,7 +3,7 @@ VENV ?= .venv
 PREFIX ?= $(HOME)/.local
 EXTRAS ?= semantic,mcp
 PYTEST_ARGS ?= -n 2
-CLIENT_VERSION = 2.1.358
+CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 APP = $(PREFIX)/share/compounded
 
 .PHONY: install uninstall test lint coverage docs client new-git model
@@ -28,11 +28,14 @@ $(VENV)/ready: pyproject.toml
 	"$(VENV)/bin/python" -m pip install --quiet -e ".[dev,mcp,semantic]"
 	touch "$@"
 
-# The tests drive this copy of Claude Code, never one from the PATH.
+# The tests drive these copies of the agents, never one from the PATH. Installing one may run it, so it gets a scratch home.
 client:
-	@if grep -qs '"version": "$(CLIENT_VERSION)"' .tools/node_modules/@anthropic-ai/claude-code/package.json; then :; \
-	elif command -v npm >/dev/null; then npm install --silent --prefix .tools @anthropic-ai/claude-code@$(CLIENT_VERSION); \
-	else echo "npm is missing: the tests that drive Claude Code will be skipped"; fi
+	@if [ "$$(cat .tools/clients 2>/dev/null)" = "$(CLIENTS)" ]; then :; \
+	elif command -v npm >/dev/null; then mkdir -p .tools/home && \
+	  npm_config_userconfig="$$(npm config get userconfig)" npm_config_cache="$$(npm config get cache)" \
+	  HOME="$(CURDIR)/.tools/home" CLAUDE_CONFIG_DIR="$(CURDIR)/.tools/home/.claude" \
+	  npm install --silent --prefix .tools $(CLIENTS) && echo "$(CLIENTS)" > .tools/clients; \
+	else echo "npm is missing: the tests that drive the agents will be skipped"; fi
 
 # Some tests need a git that has reftables, which Debian's lacks.
 new-git:

@@ -17,7 +17,8 @@ from compounded.hooks import hosts
 from compounded.hooks import main as hooks
 
 ROOT = Path(__file__).resolve().parents[2]
-TOOLS = {name: shutil.which(name) for name in ("git", "tmux", "chromium", "make", "unshare", "ip", "bwrap", "socat")}
+_TOOL_NAMES = ("git", "tmux", "chromium", "make", "unshare", "ip", "bwrap", "socat", "node", "rg")
+TOOLS = {name: shutil.which(name) for name in _TOOL_NAMES}
 _COVERAGE = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 

@@ -40,11 +40,11 @@ def _stream(message):
     return "".join(f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events.items())
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Replier(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def _send(self, status, content, kind="application/json"):
+    def reply(self, status, content, kind="application/json"):
         try:
             self.send_response(status)
             self.send_header("Content-Type", kind)
@@ -54,14 +54,19 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             pass
 
+    def request_body(self):
+        return json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+
+
+class _Handler(Replier):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = self.request_body()
         if "count_tokens" in self.path:
-            return self._send(200, '{"input_tokens": 100}')
+            return self.reply(200, '{"input_tokens": 100}')
         block = dict(self.server.reply_to(request))
         time.sleep(block.pop("delay", 0))
         if block["type"] == "error":
-            return self._send(
+            return self.reply(
                 block["status"], json.dumps({"type": "error", "error": {"type": "api_error", "message": "scripted"}})
             )
         if block["type"] == "tool_use":
@@ -72,8 +77,8 @@ class _Handler(BaseHTTPRequestHandler):
             "usage": {"input_tokens": 100, "output_tokens": 10},
         }
         if request.get("stream"):
-            return self._send(200, _stream(message), "text/event-stream")
-        return self._send(200, json.dumps(message))
+            return self.reply(200, _stream(message), "text/event-stream")
+        return self.reply(200, json.dumps(message))
 
 
 class MockAPI(ThreadingHTTPServer):
