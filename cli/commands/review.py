@@ -2,20 +2,18 @@
 
 import os
 import sys
-from functools import partial
 
 import click
 
-from compounded.cli import kit, terminal
+from compounded.cli import kit, suggestion_cards, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import belongings
 from compounded.hooks.learning.lessons import Filer
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model.rule import LEVELS, trigger
+from compounded.store.model.rule import LEVELS
 from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import accepting, inbox, rewording, vanished
+from compounded.store.service import inbox, rewording, vanished
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("review", help="Accept, edit or dismiss what has been suggested.")
@@ -23,37 +21,6 @@ _ids = click.argument("keys", nargs=-1, metavar="ID...", shell_complete=kit.comp
 _all = click.option("--all", "everything", is_flag=True, help="Every suggestion that waits.")
 _kind = click.option("--kind", default="", help="Only suggestions of this kind, such as rule.")
 _EMPTY = "Nothing is waiting. `compounded learn` looks for lessons in past sessions."
-_HOW = {
-    "typed": "You said",
-    "rejection": "At a rejected call you said",
-    "queued": "In mid-turn you said",
-    "file": "You wrote",
-}
-
-
-def _caught(replay: files.Json) -> list[str]:
-    if not replay["sessions"]:
-        return ["There are no past sessions to try it on."]
-    often = f"have fired {text.count(replay['fires'], 'time')}" if replay["fires"] else "never have fired"
-    past = f"In {text.count(replay['sessions'], 'past session')} it would {often}{':' if replay['fires'] else '.'}"
-    return [past, *(f"  {example}" for example in replay["examples"])]
-
-
-def card(one: Suggestion) -> terminal.Lines:
-    scope = "all projects" if one.everywhere else os.path.basename(one.folder)
-    lines = []
-    for item in one.evidence[-3:] if one.evidence[0]["via"] in _HOW else one.evidence:
-        where = item["where"][:16] if item["where"].startswith("session ") else item["where"]
-        place = ", ".join(filter(None, [where, item["time"][:10]]))
-        words = f"{_HOW[item['via']]} “{item['text']}”" if item["via"] in _HOW else item["text"]
-        lines.append(words + f" ({place})" * bool(place))
-    if len(one.evidence) > 1 and one.evidence[0]["via"] in _HOW:
-        places = len({item["where"] for item in one.evidence})
-        lines.append(f"That is {len(one.evidence)} times, in {text.count(places, 'place')}.")
-    if rule := rewording.rule_of(one):
-        lines += [f"Level {rule.level}, {trigger(rule)}.", *(_caught(one.replay) if one.replay else [])]
-    label = ", ".join(filter(None, [one.kind, scope]))
-    return [terminal.heading(f"{one.id}  {one.summary}  [{label}]"), *(f"  {line}" for line in lines)]
 
 
 def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY) -> None:
@@ -61,7 +28,10 @@ def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY) -> None:
     closing = f"Decide with `{command} accept ID...` or `{command} dismiss ID...`."
     app.show(
         [inbox.row(one) for one in suggestions],
-        lambda: [*(line for one in suggestions for line in (*card(one), "")), closing if suggestions else empty],
+        lambda: [
+            *(line for one in suggestions for line in (*suggestion_cards.card(one), "")),
+            closing if suggestions else empty,
+        ],
     )
 
 
@@ -92,15 +62,10 @@ def _edit(app: App, one: Suggestion) -> Suggestion:
     return one
 
 
-def _accept(app: App, one: Suggestion, sitting: str) -> None:
-    more: accepting.Actions = {"bring in": partial(belongings.bring_in, hosts.get()), "learn": belongings.learn_later}
-    app.write(accepting.accept, one, sitting, more)
-
-
 def _decide(app: App, one: Suggestion, sitting: str, place: str) -> bool:
     """Returns whether to go on."""
     while True:
-        terminal.page(["", *card(one)])
+        terminal.page(["", *suggestion_cards.card(one)])
         editable = "[e]dit  " * ("text" in one.change)
         click.echo(f"{place}  [a]ccept  {editable}[d]ismiss  [s]kip  [q]uit ", nl=False)
         while (key := click.getchar().lower()) not in ("a", "d", "s", "q", "\x1b", *editable[1:2]):
@@ -112,7 +77,7 @@ def _decide(app: App, one: Suggestion, sitting: str, place: str) -> bool:
                 continue
             if key == "a":
                 done = len(app.commits)
-                _accept(app, one, sitting)
+                suggestion_cards.accept(app, one, sitting)
                 terminal.page([terminal.Styled(subject, "green") for subject in app.commits[done:]])
             elif key == "d":
                 app.read(inbox.dismiss, one)
@@ -167,7 +132,7 @@ def accept(
     refusals = []
     for one in [rewording.changed(one, words, level, everywhere, home) for one in chosen]:
         try:
-            _accept(app, one, sitting)
+            suggestion_cards.accept(app, one, sitting)
             accepted.append(inbox.row(one))
         except Refusal as refusal:
             refusals.append(Refusal(f"{one.id} still waits: {refusal.cause}", refusal.hint))
@@ -182,7 +147,7 @@ def accept(
 def edit(app: App, key: str) -> None:
     """Open a suggestion in the editor. It goes on waiting."""
     one = _edit(app, app.read(inbox.find, [key])[0])
-    app.show(inbox.row(one), lambda: card(one))
+    app.show(inbox.row(one), lambda: suggestion_cards.card(one))
 
 
 @group.command("dismiss")

@@ -2,7 +2,7 @@
 
 import os
 
-from compounded.cli import kit, terminal
+from compounded.cli import kit, news, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.learning import calls, instructions, verifier
@@ -11,10 +11,8 @@ from compounded.store import VERSION
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
 from compounded.store.model import config_format, layout
-from compounded.store.service import exchange, history, notes, reporting, rules, skills
+from compounded.store.service import exchange, notes, reporting, rules, skills
 from compounded.store.service.workspace import Writer
-
-_MOVES = ("promote", "demote", "verify", "reject", "expire", "restore", "rollback")
 
 
 def gather(writer: Writer, host: Host) -> Json:
@@ -22,7 +20,6 @@ def gather(writer: Writer, host: Host) -> Json:
     host.refresh_plugin(writer)
     project, top, preferences = reporting.stats(writer), writer.checkout().top, writer.preferences()
     auto_memory = host.native.memory_folder(top)
-    recent = history.entries(writer, history.Filter(("skills",)), 30)
     return {
         "version": VERSION,
         "store": writer.store.root,
@@ -46,7 +43,7 @@ def gather(writer: Writer, host: Host) -> Json:
         "waiting": len(files.names(writer.store.local("inbox"))),
         "unread": calls.usage(writer).get("lessons", {}).get("last_error"),
         "conflicts": len(files.names(writer.store.path("conflicts"))),
-        "recent_moves": [entry for entry in recent if entry["action"] in _MOVES or " -> " in entry["subject"]][:5],
+        "recent_moves": news.moves(writer),
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from compounded.cli import news
 from compounded.store.base import text
 from compounded.store.base.files import Json
 from compounded.store.model import layout, record_format
@@ -40,6 +41,7 @@ def gather(reader: Reader) -> Json:
     projects, entries = checkouts.list_projects(reader), reporting.everything(reader)
     names, sizes = {row["id"]: row["name"] for row in projects}, Counter(entry.project for entry in entries)
     return {
+        "news": news.gather(reader, every_project=True),
         "tiers": layout.TIERS,
         "skills": _skills(reader),
         "rules": rules.listing(reader, every_project=True),

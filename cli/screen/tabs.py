@@ -6,18 +6,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from compounded.cli import terminal
+from compounded.cli import news, suggestion_cards, terminal
 from compounded.cli.app import App
 from compounded.cli.screen import editing
 from compounded.hooks.learning import instructions
-from compounded.store.base import system, text
+from compounded.store.base import files, system, text
 from compounded.store.base.files import Json
 from compounded.store.model import layout
 from compounded.store.model.kinds import KINDS
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
+from compounded.store.model.suggestion import Suggestion
 from compounded.store.model.tiers import Tier
-from compounded.store.service import browsing, history, notes, recalling, recording, rules, skills, taking_back
+from compounded.store.service import browsing, history, inbox, notes, recalling, recording, rules, skills, taking_back
 from compounded.store.service.workspace import Reader
 
 _MOST = 300
@@ -130,42 +131,58 @@ def _skills(app: App, _: str) -> list[Item]:
     ]
 
 
+def _rule(app: App, row: Json) -> Item:
+    record = f"Fired {row['fired']}, heeded {row['heeded']}, overridden {row['overridden']}."
+    detail = row["problem"] or f"{row['text']}\n\nIt applies {row['trigger']}.\n{record}"
+    actions = _edit(partial(editing.edit_stored, app, row["path"]))
+    if row["review"]:
+        approve = partial(app.write, rules.change, row["name"], {"review": False}, None, row["scope"] == "global")
+        actions["a"] = Action("approve", approve)
+    level = "broken" if row["problem"] else "in review" if row["review"] else row["level"]
+    return Item(f"{level:12}{row['name']}", partial(str, detail), actions)
+
+
 def _rules(app: App, _: str) -> list[Item]:
-    def item(row: Json) -> Item:
-        def change(label: str, news: Json) -> Action:
-            return Action(label, partial(app.write, rules.change, row["name"], news, None, row["scope"] == "global"))
+    return [_rule(app, row) for row in app.read(rules.listing)]
 
-        record = f"Fired {row['fired']}, heeded {row['heeded']}, overridden {row['overridden']}."
-        detail = row["problem"] or f"{row['text']}\n\nIt applies {row['trigger']}.\n{record}"
-        actions = _edit(partial(editing.edit_stored, app, row["path"]))
-        if row["review"]:
-            actions["a"] = change("approve", {"review": False})
-        level = "broken" if row["problem"] else "in review" if row["review"] else row["level"]
-        return Item(f"{level:12}{row['name']}", partial(str, detail), actions)
 
-    return [item(row) for row in app.read(rules.listing)]
+def _commit(app: App, entry: Json) -> Item:
+    def detail() -> str:
+        patch = app.read(history.patch_of, entry)
+        return f"{entry['commit'][:8]} by {entry['actor']}. {entry['reason']}\n{patch}"
+
+    undo = Action("undo", partial(app.write, taking_back.undo_commit, entry["commit"]), confirm=True)
+    return Item(f"{terminal.when(entry['time'])}  {entry['subject']}", detail, {"u": undo})
 
 
 def _history(app: App, _: str) -> list[Item]:
-    def detail(entry: Json) -> str:
-        return "\n".join(
-            filter(
-                None,
-                [f"{entry['commit'][:8]} by {entry['actor']}. {entry['reason']}", app.read(history.patch_of, entry)],
-            )
-        )
+    return [_commit(app, entry) for entry in app.read(history.entries, history.Filter(), _MOST)]
 
+
+def _suggestion(app: App, one: Suggestion) -> Item:
+    lines = (line if isinstance(line, str) else one.summary for line in suggestion_cards.card(one))
+    actions = {
+        "a": Action("accept", partial(suggestion_cards.accept, app, one, files.random_id())),
+        "d": Action("dismiss", partial(app.read, inbox.dismiss, one), confirm=True),
+    }
+    return Item(f"{'waiting':9}{one.summary}", partial(str, "\n".join(lines)), actions)
+
+
+def _now(app: App, _: str) -> list[Item]:
+    found = app.read(news.gather)
     return [
-        Item(
-            f"{terminal.when(entry['time'])}  {entry['subject']}",
-            partial(detail, entry),
-            {"u": Action("undo", partial(app.write, taking_back.undo_commit, entry["commit"]), confirm=True)},
-        )
-        for entry in app.read(history.entries, history.Filter(), _MOST)
+        *(_suggestion(app, one) for one in found.suggestions[:_MOST]),
+        *(Item(f"{'waiting':9}{what}", partial(str, f"Run `compounded {how}`."), {}) for what, how in found.chores),
+        *(
+            _rule(app, row)._replace(label=f"{'fired':9}{row['name']}, {text.count(row['fired'], 'time')}")
+            for row in found.fired
+        ),
+        *(_commit(app, entry)._replace(label=f"{'moved':9}{entry['subject']}") for entry in found.moves),
     ]
 
 
 TABS: dict[str, Callable[[App, str], list[Item]]] = {
+    "Now": _now,
     "Layers": _layers,
     "Notes": _notes,
     "Skills": _skills,

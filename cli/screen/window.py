@@ -31,7 +31,7 @@ _PAGE = 8
 
 class Screen:
     def __init__(self, app: App) -> None:
-        self.app, self.tab, self.at, self.scrolled, self.message = app, "Layers", 0, 0, ""
+        self.app, self.tab, self.at, self.scrolled, self.message = app, "Now", 0, 0, ""
         self.items: list[tabs.Item] = []
         self.detail: list[str] = []
         self.asking: tabs.Action | None = None
@@ -64,8 +64,7 @@ class Screen:
 
     def _tabs(self) -> StyleAndTextTuples:
         names = [
-            ("reverse bold" if name == self.tab else "", f" {number} {name} ")
-            for number, name in enumerate(tabs.TABS, 1)
+            ("reverse bold" if name == self.tab else "", f" {number} {name} ") for number, name in enumerate(tabs.TABS)
         ]
         return [("bold", "compounded memory  "), *names]
 
@@ -148,7 +147,7 @@ class Screen:
             ("s-tab", "left"): lambda: self.switch(names[names.index(self.tab) - 1]),
             ("/",): self._search,
             ("enter",): partial(self.act, "enter"),
-            **{(str(number),): partial(self.switch, name) for number, name in enumerate(names, 1)},
+            **{(str(number),): partial(self.switch, name) for number, name in enumerate(names)},
         }
         keys, browsing = KeyBindings(), has_focus(self.listing) & Condition(lambda: self.asking is None)
 
@@ -167,6 +166,8 @@ class Screen:
 def run(app: App) -> None:
     screen = Screen(app)
     screen.load()
+    if not screen.items:
+        screen.switch("Layers")
     while action := screen.display.run():  # An editor needs the terminal to itself.
         screen.attempt(action.run)
         screen.load()

@@ -27,6 +27,7 @@ def test_the_dashboard(me, page):
     me.propose("deploy", "verified")
     me.ok("skill", "use", "deploy")
     page.goto(f"file://{me.json('dashboard', 'out.html')['file']}")
+    assert "proposed -> verified" in page.inner_text("#news") and "Nothing." in page.inner_text("#news")
     assert HOSTILE in page.inner_text("#records") and "2 more clean uses to trusted" in page.inner_text(".ladder")
     assert page.locator("#records tr").count() == 50
     page.fill("#filter", "chore 299")

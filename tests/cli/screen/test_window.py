@@ -1,4 +1,6 @@
 from support.machine import write
+from support.model import LINT
+from support.rules import Agent
 from support.terminal import append
 
 
@@ -9,6 +11,8 @@ def test_every_tab_of_the_memory_screen(me, terminal):
     me.propose("deploy", body="new step")
     write(me.cwd / "AGENTS.md", "rule\r\n")
     with terminal("memory") as screen:
+        assert "moved    skill(deploy)" in screen.wait("waiting  The skill deploy is unverified")
+        screen.press("1")
         assert "q quit" in screen.wait("7 of 1500")
         screen.press("Down", "Enter")
         append(screen, "another")
@@ -50,3 +54,14 @@ def test_a_task_is_completed_and_deleted_and_a_rule_is_shown(me, terminal):
         screen.press("5")
         screen.wait("It applies before `git push`")
     assert me.tasks("--all") == []
+
+
+def test_the_screen_opens_on_what_waits_and_a_key_accepts_it(hooked, model, terminal):
+    hooked.ok("rule", "add", "no-push", "Do not push", "--command", "git push")
+    Agent(hooked).bash("git push")
+    model.learn([{"type": "user", "message": {"content": "lint first"}}], LINT)
+    with terminal("memory") as screen:
+        assert "fired    no-push, 1 time" in screen.wait("You said “lint first”")
+        screen.press("a")
+        assert "waiting" not in screen.wait("rule(")
+    assert hooked.json("rule", "show", "lint-first")["level"] == "remind"
