@@ -8,6 +8,7 @@ from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.learning import belongings
 from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
 from compounded.store.model.rule import trigger
 from compounded.store.model.suggestion import Suggestion
 from compounded.store.service import accepting, rewording
@@ -21,11 +22,12 @@ _HOW = {
 
 
 def _caught(replay: files.Json) -> list[str]:
-    if not replay["sessions"]:
+    if not replay.get("sessions"):
         return ["There are no past sessions to try it on."]
-    often = f"have fired {text.count(replay['fires'], 'time')}" if replay["fires"] else "never have fired"
-    past = f"In {text.count(replay['sessions'], 'past session')} it would {often}{':' if replay['fires'] else '.'}"
-    return [past, *(f"  {example}" for example in replay["examples"])]
+    fires = replay.get("fires")
+    often = f"have fired {text.count(fires, 'time')}" if fires else "never have fired"
+    past = f"In {text.count(replay['sessions'], 'past session')} it would {often}{':' if fires else '.'}"
+    return [past, *(f"  {example}" for example in replay.get("examples", []))]
 
 
 def card(one: Suggestion) -> terminal.Lines:
@@ -39,8 +41,11 @@ def card(one: Suggestion) -> terminal.Lines:
     if len(one.evidence) > 1 and one.evidence[0]["via"] in _HOW:
         places = len({item["where"] for item in one.evidence})
         lines.append(f"That is {len(one.evidence)} times, in {text.count(places, 'place')}.")
-    if rule := rewording.rule_of(one):
-        lines += [f"Level {rule.level}, {trigger(rule)}.", *(_caught(one.replay) if one.replay else [])]
+    try:
+        if rule := rewording.rule_of(one):
+            lines += [f"Level {rule.level}, {trigger(rule)}.", *(_caught(one.replay) if one.replay else [])]
+    except Refusal as refusal:
+        lines.append(refusal.cause)
     label = ", ".join(filter(None, [one.kind, scope]))
     return [terminal.heading(f"{one.id}  {one.summary}  [{label}]"), *(f"  {line}" for line in lines)]
 

@@ -31,6 +31,7 @@ _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], object], str]] = {
     "minimum": ("number", lambda value, least: value >= least, "must be at least {}"),
     "exclusiveMinimum": ("number", lambda value, floor: value > floor, "must be more than {}"),
     "maximum": ("number", lambda value, most: value <= most, "must be at most {}"),
+    "minItems": ("array", lambda value, least: len(value) >= least, "must not be empty"),
     "maxItems": ("array", lambda value, most: len(value) <= most, "must have at most {} items"),
 }
 KEYWORDS = {*_BOUNDS, "type", "enum", "required", "properties", "additionalProperties", "items", "allOf", "if", "then"}
