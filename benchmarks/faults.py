@@ -46,7 +46,7 @@ def main(kills: int) -> None:
         machine = Machine(Path(folder, "killed"))
         machine.ok("status")
         acknowledged, problems = faults.kill_writers(machine, kills, writers=8, seed=7)
-        print(f"{kills} kills among 8 writers: {len(acknowledged)} acknowledged, {len(machine.tasks())} stored")
+        print(f"{kills} kills among 8 writers: {len(acknowledged)} acknowledged")
         problems += faults.check(machine, acknowledged)
         machine = Machine(Path(folder, "small"))
         machine.config.mkdir()

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support import faults
 from support.machine import ROOT
+from support.model import LINT
 
 
 def crash(machine, step, *arguments):
@@ -54,3 +55,21 @@ def test_random_kills_among_writers_lose_nothing_acknowledged(me):
     me.ok("task", "add", "before")
     acknowledged, errors = faults.kill_writers(me, kills=40, writers=8, seed=1)
     assert errors == [] and faults.check(me, ["before", *acknowledged]) == []
+
+
+def test_a_kill_at_every_step_of_accepting_leaves_the_rule_or_the_suggestion(me, model):
+    me.ok("config", "set", "autoBackup", "false")
+    model.learn([{"type": "user", "message": {"content": "lint first"}}], LINT)
+    me.settle()
+    before = shutil.copytree(me.store, me.home / "before")
+    for step in itertools.count(1):
+        code = crash(me, step, "review", "accept", "--all")
+        if me.json("review", "list"):
+            me.ok("review", "accept", "--all")
+        assert [rule["name"] for rule in me.json("rule", "list")] == ["lint-first"]
+        me.assert_sound()
+        if code == 0:
+            break
+        shutil.rmtree(me.store)
+        shutil.copytree(before, me.store)
+    assert step > 5

@@ -12,21 +12,22 @@ from contextlib import suppress
 
 def check(machine, acknowledged):
     """What is wrong with the store, which should be nothing."""
-    stored = machine.tasks()
+    stored = [*machine.tasks(), *(rule["text"] for rule in machine.json("rule", "list"))]
     machine.assert_sound()
     problems = [f"lost: {task}" for task in acknowledged if task not in stored]
     return problems + ["a crash passed for a hand edit"] * bool(machine.json("log", "--action", "hand-edit"))
 
 
 def kill_writers(machine, kills, writers, seed):
-    """Returns the tasks whose `task add` exited 0, and the errors of any that failed without being killed."""
+    """Returns the texts of the tasks and rules that were acknowledged, and the errors of commands that failed."""
     acknowledged, errors, running, done = [], [], {}, threading.Event()
 
     def write(number):
         turn = 0
         while not done.is_set():
             turn += 1
-            command = [machine.program, "task", "add", f"task {number}.{turn}"]
+            rule = ["rule", "add", "--command", "rm", f"r{number}-{turn}"]
+            command = [machine.program, *(["task", "add"] if turn % 4 else rule), f"text {number}.{turn}"]
             process = running[number] = subprocess.Popen(
                 command,
                 env=machine.env,

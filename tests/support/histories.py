@@ -8,7 +8,9 @@ from support.machine import Machine, write
 def _work(machine, chance, uses):
     word, name = f"w{chance.randrange(6)}", chance.choice(["alpha", "beta"])
     move = chance.choice(
-        ["use"] * 4 + ["correct", "propose", "trust", "user", "reword", "task", "edit", "delete", "topic", "fact"]
+        ["use"] * 4
+        + ["correct", "propose", "trust", "user", "reword", "task", "edit", "delete", "topic", "fact"]
+        + ["rule", "level", "no rule", "review"]
     )
     if move in ("use", "correct"):
         uses[name] += machine.run("skill", move, name).code == 0
@@ -28,6 +30,17 @@ def _work(machine, chance, uses):
         machine.topic(name, word, f"title\n{word}\n", "--global")
     elif move == "fact":
         machine.ok("knowledge", "add", name, word)
+    elif move == "rule":
+        machine.run("rule", "add", name, f"Never {word}", "--command", word, "--global")
+    elif move == "level":
+        machine.run("rule", "edit", name, "--level", chance.choice(["remind", "ask", "block"]))
+    elif move == "no rule":
+        machine.run("rule", "delete", name)
+    elif move == "review":
+        for ending in ("", " now"):
+            machine.ok("task", "add", f"Move the {word} billing export to the nightly queue{ending}")
+        machine.ok("tidy")
+        machine.run("review", chance.choice(["accept", "dismiss"]), "--all")
     elif tasks := machine.json("task", "list"):
         key = chance.choice(sorted(tasks, key=lambda task: task["description"]))["id"]
         machine.ok("task", move, key, *["--assignee", word] * (move == "edit"))
@@ -59,6 +72,7 @@ def run(folder, seed, steps):
     for sender, receiver in ((first, hub), (second, hub), (hub, first), (hub, second)):
         sender.send_to(receiver)
     problems = ["the trees differ"] * (len({machine.tree() for machine in machines}) > 1)
+    problems += [rule["problem"] for rule in first.json("rule", "list") if rule["problem"]]
     for name in (row["name"] for row in hub.json("skill", "list")):
         counted = sum(version["uses"] for version in first.json("skill", "versions", name))
         problems += [f"{name} has {counted} uses, not {uses[name]}"] * (counted != uses[name])
