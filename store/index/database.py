@@ -4,8 +4,9 @@ import os
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
+from compounded.store.base.errors import Refusal
 from compounded.store.index import connection, sqlite
-from compounded.store.index.connection import Database, NotReady
+from compounded.store.index.connection import Database
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
 
@@ -62,7 +63,7 @@ def open_current(store: Store, tree: "Tree | None" = None) -> Database:
     return Database(store, _opened(store, tree))
 
 
-def catch_up(store: Store, tree: "Tree") -> None:
+def catch_up(store: Store, tree: "Tree | None" = None) -> None:
     """Keep up with a write. If that fails, the next reader does it."""
-    with suppress(NotReady, sqlite.Error):
+    with suppress(Refusal, OSError, sqlite.Error):
         open_current(store, tree).close()

@@ -177,6 +177,7 @@ def update(store: Store, db: sqlite.Connection, at_hand: Tree | None) -> None:
         if store.caller.impatient and head and len(changes) > _HOOK_FILES:
             connection.build_later(store)
             raise connection.NotReady
+        db.execute("PRAGMA cache_size = -64000")  # In KB. With the usual 2 MB, a rebuild spends its time on the disk.
         for path, doc in _docs(store, db, tree, changes):
             _remove(db, path)
             if doc:

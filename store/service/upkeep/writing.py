@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from compounded.store.base import files
 from compounded.store.base.errors import Refusal
@@ -11,6 +11,8 @@ from compounded.store.repo import scan, schedule
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction, begin
 from compounded.store.service.upkeep import hand_edits, spooled
+
+_INDEXED_UNDER_LOCK = 600  # Files. Up to here, using the git that is already running saves more than it holds up.
 
 
 def _upgrade(tx: Transaction) -> None:
@@ -51,7 +53,7 @@ def _notice_pulled_purges(tx: Transaction) -> None:
 @contextmanager
 def transaction(store: Store, thorough: bool) -> Iterator[Transaction]:
     """The store with hand edits and spooled events already committed. `thorough` checks every file for edits."""
-    with begin(store) as tx:
+    with ExitStack() as unlocked, begin(store) as tx:
         try:
             if not store.caller.dry_run:
                 _carry_purges_through(tx)
@@ -65,5 +67,8 @@ def transaction(store: Store, thorough: bool) -> Iterator[Transaction]:
         finally:
             if tx.made and not store.caller.dry_run:
                 with suppress(OSError, Refusal):  # The write is safe in git, whatever becomes of the caches.
-                    database.catch_up(store, tx.tree)
+                    if len(store.changed) > _INDEXED_UNDER_LOCK:
+                        unlocked.callback(database.catch_up, store)
+                    else:
+                        database.catch_up(store, tx.tree)
                     schedule.after_commits(store, tx.made)
