@@ -39,6 +39,12 @@ def _formats() -> list[files.Json]:
     return formats
 
 
+@cache
+def _marks() -> set[str]:
+    """A format is looked for only in a text that has one of its marks."""
+    return {mark for form in _formats() for mark in form["marks"]}
+
+
 def _is_random(value: str) -> bool:
     """Words, names, paths and code keep to one class of character for long stretches. Generated text does not."""
     if re.search(r"\w\(.*\)|\w\[.*\]|://|^[~.]?/", value) or not re.search(r"[A-Za-z]", value):
@@ -70,8 +76,9 @@ def _matches(form: files.Json, content: str) -> Iterator[re.Match[str]]:
 def find(content: str, known_to: int | None = None) -> list[Finding]:
     """With `known_to`, only what the release of that store format looked for."""
     found: dict[int, Finding] = {}
-    for form in _formats():
-        if form["since"] > (known_to or form["since"]) or not any(mark in content for mark in form["marks"]):
+    present = set(filter(content.__contains__, _marks()))
+    for form in _formats() if present else ():
+        if form["since"] > (known_to or form["since"]) or present.isdisjoint(form["marks"]):
             continue
         line, counted = 1, 0
         for match in _matches(form, content):

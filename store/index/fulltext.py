@@ -62,6 +62,12 @@ def frequencies(db: Database, terms: list[str]) -> dict[str, int]:
     return dict(db.rows(f"SELECT term, doc FROM vocabulary WHERE term IN ({','.join('?' * len(terms))})", *terms))
 
 
+def frequencies_up_to(db: Database, terms: list[str], most: int) -> dict[str, int]:
+    """The same, without reading all the postings of a common term."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?)"
+    return {term: count for term in terms if (count := db.rows(query, f'"{term}"', most)[0][0])}
+
+
 def completions(db: Database, start: str) -> dict[str, int]:
     return dict(
         db.rows("SELECT term, doc FROM vocabulary WHERE term > ? AND term < ? LIMIT 10", start, start + "\U0010ffff")

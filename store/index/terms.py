@@ -3,7 +3,8 @@
 import _thread
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 from compounded.store.index import sqlite
 
@@ -36,18 +37,20 @@ def _plain(content: str) -> str:
     return " ".join(pieces)
 
 
+@lru_cache(maxsize=50_000)
+def _spellings(word: str) -> list[str]:
+    if word.islower() and "_" not in word or word.istitle() and word.isalpha() and word[1:].islower():
+        parts = [word]
+    else:
+        parts = re.findall(_PARTS, word) if word.isascii() else [part for part in word.split("_") if part]
+    found = (part.lower() for part in [*parts, *["".join(parts)] * (len(parts) > 1)])
+    return [part for part in found if len(part) <= 60]
+
+
 def words(content: str) -> list[str]:
     """Lower-case words. An identifier gives its parts, and their sum so that either spelling finds the other."""
-    found = []
-    for word in re.findall(r"\w+", content if content.isascii() else _plain(content)):
-        if word.islower() and "_" not in word or word.istitle() and word.isalpha() and word[1:].islower():
-            found.append(word.lower())
-            continue
-        parts = re.findall(_PARTS, word) if word.isascii() else [part for part in word.split("_") if part]
-        found += [part.lower() for part in parts]
-        if len(parts) > 1:
-            found.append("".join(parts).lower())
-    return [word for word in found if len(word) <= 60]
+    typed = re.findall(r"\w+", content if content.isascii() else _plain(content))
+    return list(chain.from_iterable(map(_spellings, typed)))
 
 
 _stemming = _thread.allocate_lock()  # One connection serves every thread. `threading` costs a hook a millisecond.
@@ -63,10 +66,10 @@ def _stemmer() -> sqlite.Connection:
 
 def stems(plain: list[str]) -> list[str]:
     """Porter stems, from SQLite's own stemmer."""
-    if new := [word for word in set(plain) if word not in _stems and word.isascii() and word.isalpha()]:
+    if new := [word for word in set(plain).difference(_stems) if word.isascii() and word.isalpha()]:
         with _stemming:
             db = _stemmer()
             db.execute("INSERT INTO words (rowid, word) VALUES (1, ?)", (" ".join(new),))
             _stems.update({new[place]: stem for stem, place in db.execute("SELECT term, offset FROM stems")})
             db.rollback()
-    return [_stems.get(word, word) for word in plain]
+    return list(map(_stems.get, plain, plain))

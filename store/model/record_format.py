@@ -131,10 +131,9 @@ def _normal(field: str, value: Any, rule: Json) -> Any:
 def normalise(kind: Kind, fields: Json) -> Json:
     """Fill in defaults, and read enums, numbers, lists and dates however they were spelled."""
     table = rules(kind)
-    spelling = {field.lower(): field for field in table}
     record = {}
     for typed, value in fields.items():
-        field = typed if typed in table else spelling.get(typed.lower(), typed)
+        field = typed if typed in table else next((one for one in table if one.lower() == typed.lower()), typed)
         record[field] = _normal(field, value, table.get(field, {}))
     return record | {field: value for field, value in kind.defaults.items() if record.get(field) is None}
 

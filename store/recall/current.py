@@ -47,7 +47,7 @@ def revises(newer: Hit, older: Hit) -> bool:
 
 def neighbours(view: View, words: str, only: tuple[str, ...], after: str = "") -> list[Hit]:
     """The open memories whose titles share the rarer of these words."""
-    held = fulltext.frequencies(view.db, sorted(claims.meaning(words[:300]))[: prompts.MOST_TERMS])
+    held = fulltext.frequencies_up_to(view.db, sorted(claims.meaning(words[:300]))[: prompts.MOST_TERMS], _POSTINGS + 1)
     rarest = dict(sorted(held.items(), key=lambda row: (row[1], row[0])))
     return search.by_path(
         view, fulltext.by_title(fulltext.recallable(view), rarest, only, after, _NEIGHBOURS, _POSTINGS)
