@@ -13,17 +13,10 @@ import time
 from pathlib import Path
 
 import scratch
+from stores import SHAPES
 
 from support.machine import Machine
 from support.rules import Agent
-
-SHAPES = [
-    ("--command", "git push --force*", "--command", "tool{0} deploy"),
-    ("--command", "git commit", "--needs-command", "make lint{0}", "--since-edit", "**/*.c{0}"),
-    ("--edit", "src/**/*.py", "--adds", r"\bcall{0}\("),
-    ("--tool", "mcp__tracker{0}__*", "--unless", "project"),
-    ("--stop", "--since-edit", "lib{0}/**", "--needs-edit", "tests/**"),
-]
 
 
 def cost(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Times whole cold processes of the installed wheel, in interleaved runs, as multiples of `python -c pass`."""
 
 import argparse
+import itertools
 import json
 import os
 import platform
@@ -10,13 +11,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import scratch
 import stores
 
 Run = Callable[[int], tuple[list, bytes]]  # From the round's number to a command and its input.
+_BYTES_A_TOKEN = 3.5
 # A child's peak memory counts that of the process which started it, so a bare interpreter does the starting.
 _PEAK = (
     "import os,sys;print(os.wait4(os.posix_spawn(sys.argv[1],sys.argv[1:],os.environ),0)[2].ru_maxrss,file=sys.stderr)"
@@ -36,9 +41,17 @@ def timed(command: list, stdin: bytes = b"") -> float:
     return time.perf_counter() - started
 
 
-def cases(home: Path, python: Path, cmem: str | None) -> dict[str, tuple[Run | None, Run]]:
+def hook_run(home: Path, event: str, transcript: str = "small.jsonl", session: str = "", **fields: object) -> Run:
+    plugin = home / ".claude/compounded-plugin/compounded"
+    entry = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"][event][0]["hooks"][0]
+    command = [entry["command"], *(part.replace("${CLAUDE_PLUGIN_ROOT}", str(plugin)) for part in entry["args"])]
+    common = {"cwd": str(home / "project"), "transcript_path": str(home / transcript), **fields}
+    return lambda turn: (command, json.dumps({"session_id": f"{session}{turn}-{os.getpid()}", **common}).encode())
+
+
+def cases(home: Path, python: Path) -> dict[str, tuple[Run | None, Run]]:
     """For each row: what prepares it, and what is timed."""
-    plugin, program = home / ".claude/compounded-plugin/compounded", python.with_name("compounded")
+    program = python.with_name("compounded")
     small, huge = home / "small.jsonl", home / "huge.jsonl"
     call = {
         "type": "assistant",
@@ -48,18 +61,14 @@ def cases(home: Path, python: Path, cmem: str | None) -> dict[str, tuple[Run | N
     small.write_text(rows * 3)
     huge.write_text(rows * 10_000)
 
-    def hook(event: str, transcript: Path = small, session: str = "", **fields: object) -> Run:
-        entry = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"][event][0]["hooks"][0]
-        command = [entry["command"], *(part.replace("${CLAUDE_PLUGIN_ROOT}", str(plugin)) for part in entry["args"])]
-        common = {"cwd": str(home / "project"), "transcript_path": str(transcript), **fields}
-        return lambda turn: (command, json.dumps({"session_id": f"{session}{turn}-{os.getpid()}", **common}).encode())
+    hook = partial(hook_run, home)
 
-    def cli(*arguments: str, with_program: object = program) -> Run:
-        return lambda turn: ([with_program, *(argument.format(turn=turn) for argument in arguments)], b"")
+    def cli(*arguments: str) -> Run:
+        return lambda turn: ([program, *(argument.format(turn=turn) for argument in arguments)], b"")
 
     skill = {"tool_name": "Skill", "tool_input": {"skill": "learned:skill-1"}}
     prompt = hook("UserPromptSubmit", prompt=stores.PROMPT)
-    table = {
+    return {
         "B": (None, lambda _: ([python, "-c", "pass"], b"")),
         "Session start": (
             hook("SessionStart", source="startup", session="warm"),
@@ -73,7 +82,7 @@ def cases(home: Path, python: Path, cmem: str | None) -> dict[str, tuple[Run | N
             None,
             hook("UserPromptSubmit", session="big", prompt=(stores.PROMPT + " ") * 14_000),
         ),
-        "Stop hook, 100 MB turn": (None, hook("Stop", huge, session="big")),
+        "Stop hook, 100 MB turn": (None, hook("Stop", huge.name, session="big")),
         "A hook that commits": (
             hook("PostToolUse", **skill),
             hook("UserPromptExpansion", command_name="compounded:correct"),
@@ -84,24 +93,53 @@ def cases(home: Path, python: Path, cmem: str | None) -> dict[str, tuple[Run | N
         "`task add`": (None, cli("task", "add", f"Benchmark task {{turn}} of {os.getpid()}")),
         "`log` of one skill": (None, cli("log", "skill-2")),
     }
-    if cmem:
-        peers = {"search": ("search", "booking"), "context": ("context",), "task add": ("task", "add", "Task {turn}")}
-        table |= {f"cmem {name}": (None, cli(*arguments, with_program=cmem)) for name, arguments in peers.items()}
-    return table
 
 
-def measure(home: Path, python: Path, size: int, options: argparse.Namespace, outer_path: str) -> dict[str, str]:
+def whole_turn(home: Path, python: Path, label: str) -> dict[str, str]:
+    """The hooks that the client waits for, around a prompt and 20 tool calls, and the text that they add."""
+    hook, file = partial(hook_run, home, session=label), str(home / "project/src/a.py")
+    calls = [("Read", {"file_path": file})] * 2 + [("Bash", {"command": "cd app && git status | head"})] * 2
+    calls.append(("Write", {"file_path": file, "content": "x = 1\n" * 200}))
+    steps = [("prompt", hook("UserPromptSubmit", prompt=stores.PROMPT))]
+    for (tool, arguments), event in itertools.product(calls * 4, ("PreToolUse", "PostToolUse")):
+        steps.append((event, hook(event, tool_name=tool, tool_input=arguments)))
+    steps.append(("stop", hook("Stop")))
+    times = defaultdict(list)
+    for turn in range(5):
+        timed(*hook("SessionStart", source="startup")(turn))
+        for name, run in steps:
+            times[name].append(timed(*run(turn)))
+            times["B"].append(timed([python, "-c", "pass"]))
+    unit = statistics.median(times.pop("B"))
+    column = {f"Before a tool call, {label}": f"{statistics.median(times['PreToolUse']) / unit:.1f} B"}
+    column[f"A turn of 20 calls, {label}"] = f"{sum(map(sum, times.values())) / 5 / unit:.0f} B"
+    for name, run in (("at the start", hook("SessionStart", source="startup")), ("to a prompt", steps[0][1])):
+        command, stdin = run(-1)
+        reply = json.loads(subprocess.run(command, input=stdin, capture_output=True).stdout or "{}")
+        added = reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+        column[f"Tokens added {name}, {label}"] = f"{len(added.encode()) / _BYTES_A_TOKEN:.0f}"
+    return column
+
+
+def with_rules(home: Path, python: Path) -> dict[str, str]:
+    program = python.with_name("compounded")
+    for number in range(50):
+        shape = (word.format(number) for word in stores.SHAPES[number % 5])
+        timed([program, "rule", "add", f"rule-{number}", "Mind this", "--global", *shape])
+    column = whole_turn(home, python, "50 rules")
+    shutil.rmtree(home / ".claude/compounded/rules")
+    timed([program, "status"])
+    return column
+
+
+def measure(home: Path, python: Path, size: int, options: argparse.Namespace) -> dict[str, str]:
     scratch.enter(home)
     program = python.with_name("compounded")
     if not (home / ".claude").exists():
         stores.build(home / "project", size)
     for arguments in (["install"], ["pin", "skill-1"]):  # Pinned, so that the corrections below leave it in the view.
         timed([program, *arguments])
-    if options.cmem:
-        (home / "bin/node").symlink_to(shutil.which("node", path=outer_path) or "node")
-        timed([program, "export", "for-cmem.json", "--force"])
-        timed([options.cmem, "import", "for-cmem.json"])
-    table = cases(home, python, options.cmem)
+    table = cases(home, python)
     times = {name: [] for name in table}
     for turn in range(options.runs + 1):
         for name, (prepare, run) in table.items():
@@ -121,6 +159,7 @@ def measure(home: Path, python: Path, size: int, options: argparse.Namespace, ou
         )
     column["Peak memory of a hook"] = f"{max(peaks) / (1024**2 if sys.platform == 'darwin' else 1024):.0f} MB"
     column["Size of git's objects"] = f"{stores.size_of_objects(home):.1f} MB"
+    column |= whole_turn(home, python, "no rules") | with_rules(home, python)
     return column | (bulk(home, program) if options.bulk else {})
 
 
@@ -131,7 +170,13 @@ def bulk(home: Path, program: Path) -> dict[str, str]:
     seconds["Index rebuild"] = timed([program, "recall", "booking"])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         scratch.enter(Path(folder))
-        seconds["`import` into a fresh store"] = timed([program, "import", home / "all.bundle", "--yes"])
+        with ThreadPoolExecutor() as pool:
+            importing, locked = pool.submit(timed, [program, "import", home / "all.bundle", "--yes"]), 0.0
+            while not importing.done():
+                started = time.perf_counter()
+                time.sleep(0.05)
+                locked += (time.perf_counter() - started) * Path(folder, ".claude/compounded/.git/index.lock").exists()
+        seconds |= {"`import` into a fresh store": importing.result(), "Of that, with the lock held": locked}
     return {name: f"{value:.1f} s" for name, value in seconds.items()}
 
 
@@ -139,18 +184,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 10_000, 100_000])
     parser.add_argument("--runs", type=int, default=15)
-    parser.add_argument("--cmem", help="time this copy of cmem beside ours")
     parser.add_argument(
         "--no-bulk", dest="bulk", action="store_false", help="skip export, import and the index rebuild"
     )
     parser.add_argument("--keep", type=Path, help="build the stores here, and use them again next time")
     parser.add_argument("--python", type=Path, help="a Python that already has the wheel")
-    options, outer_path = parser.parse_args(), os.environ["PATH"]
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         python = options.python or install(Path(folder))
         columns = {
-            size: measure((options.keep or Path(folder)) / str(size), python, size, options, outer_path)
-            for size in options.sizes
+            size: measure((options.keep or Path(folder)) / str(size), python, size, options) for size in options.sizes
         }
     machine = f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"
     print(f"{machine}, median of {options.runs} runs\n")

@@ -27,6 +27,13 @@ _WORDS = [*("".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3))
 _WORDS[40:40] = _DOMAIN
 _ZIPF = list(itertools.accumulate(1 / (rank + 5) for rank in range(len(_WORDS))))
 PROMPT = f"why does the booking webhook retry after a redis timeout in {_WORDS[900]} {_WORDS[2500]}?"
+SHAPES = [  # Of rules.
+    ("--command", "git push --force*", "--command", "tool{0} deploy"),
+    ("--command", "git commit", "--needs-command", "make lint{0}", "--since-edit", "**/*.c{0}"),
+    ("--edit", "src/**/*.py", "--adds", r"\bcall{0}\("),
+    ("--tool", "mcp__tracker{0}__*", "--unless", "project"),
+    ("--stop", "--since-edit", "lib{0}/**", "--needs-edit", "tests/**"),
+]
 
 
 def sentence(chance: random.Random, length: int) -> str:
