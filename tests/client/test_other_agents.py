@@ -66,7 +66,9 @@ def test_memory_arrives_rules_hold_the_agent_saves_and_uninstall_restores(start,
     assert [one["decision"] for one in me.json("decision", "list")] == ["Use tabs"]
     assert me.json("status")["hosts"][kind.name] == "enabled" and me.spawn("doctor").code == 0
     assert me.spawn("uninstall").code == 0
-    assert agent.config.read_bytes().partition(b"\n[tui.")[0] == agent.before  # Codex notes what it has shown.
+    after = agent.config.read_bytes()
+    assert after.startswith(agent.before) and b"hooks" not in after and b"compounded" not in after
+    assert after == agent.before or kind is Codex  # Its terminal adds notes of its own.
     agent.turn("how does the postgres replica fail over?")
     assert not agent.saw("compounded-") and not agent.saw("ZEBRA") and me.json("decision", "list")
 

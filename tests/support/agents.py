@@ -94,6 +94,9 @@ class Codex(Agent):
         lines += [f"[projects.{json.dumps(str(self.machine.cwd))}]", 'trust_level = "trusted"']
         self.config = write(self.machine.home / ".codex/config.toml", "\n".join([*lines, ""]))
 
+    def terminal(self, *arguments):
+        return super().terminal("--no-daemon", *arguments)  # Its daemon would outlive the test.
+
     def approve(self):
         with self.terminal() as terminal:
             terminal.wait("Hooks need review")

@@ -141,6 +141,6 @@ def test_a_file_of_an_unknown_kind_that_both_sides_changed_loses_neither_side(me
 
 def test_someone_elses_unknown_files_are_named_and_stay_out(me, machines, later):
     stranger = machines("stranger")
-    me.ok("export", "share.bundle", "--project")
+    me.ok("export", "share.bundle", "--project", "--include", "history")
     assert "only a later release can review" in stranger.run("import", me.cwd / "share.bundle").err
     assert not list(stranger.store.glob("projects/*/gadget"))
