@@ -8,6 +8,7 @@ import sys
 from support.client import CLIENT, Host
 from support.machine import ROOT, TOOLS
 from support.mock_api import answer
+from support.model import LINT
 
 
 def blocks(page, language):
@@ -33,9 +34,11 @@ def test_the_readme_takes_a_new_user_through_the_story(scratch, wheels, require)
     for _ in range(3):
         me.turn("Thanks, perfect", resume=me.turn("/learned:release-notes"))
     assert "I prefer pnpm" in str(me.api.requests)
+    me.api.background = answer(lessons=[{**LINT, "quote": "perfect"}])
+    shown = typed(f'export PATH="$HOME/.local/bin:$PATH"\ncd ~/project\n{looking}')
     me.api.shutdown()
     me.api.server_close()
-    shown = typed(f'export PATH="$HOME/.local/bin:$PATH"\n{looking}')
+    assert "Never force a push" in str(me.api.requests) and "compounded review accept" in shown
     assert "verified -> trusted" in shown and "nothing new to import" in shown
     typed("make uninstall")
     assert me.store.exists() and not me.plugin.exists() and not (me.home / ".local/bin/compounded").is_symlink()
