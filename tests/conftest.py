@@ -11,7 +11,7 @@ from support.model import Model
 from support.terminal import Terminal
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
-settings.register_profile("long", max_examples=20_000, deadline=None, database=None)
+settings.register_profile("long", max_examples=int(os.environ.get("EXAMPLES", 20_000)), deadline=None, database=None)
 settings.load_profile(os.environ.get("FUZZ", "quick"))
 OUTER_ENVIRONMENT = dict(os.environ)
 
