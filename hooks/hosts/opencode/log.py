@@ -23,7 +23,7 @@ def _rows(path: str, query: str, *more: object) -> Iterator[Any]:
     database, session = os.path.split(path)
     with (
         suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"file:{quote(os.fsencode(database))}?mode=ro", 0.3, uri=True)) as db,
+        closing(sqlite3.connect(f"file:{quote(os.fsencode(database))}?mode=ro", timeout=0.3, uri=True)) as db,
     ):
         yield from db.execute(query, (session, *more))
 
