@@ -11,6 +11,7 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 
 HUB_NAME = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # The one on which the thresholds of recall were chosen.
 _TOKENS = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
@@ -27,7 +28,7 @@ def download(folder: str) -> None:
 
     try:
         for name in (_TOKENS, _WEIGHTS[0]):
-            hf_hub_download(HUB_NAME, name, local_dir=folder, token=False)
+            hf_hub_download(HUB_NAME, name, revision=_REVISION, local_dir=folder, token=False)
     except Exception as error:  # The hub's client has errors of several libraries.
         raise Refusal(
             f"The model {HUB_NAME} could not be downloaded: {text.one_line(error, 160)}",
