@@ -9,9 +9,14 @@ APP = $(PREFIX)/share/compounded
 .PHONY: install uninstall test lint coverage docs client new-git model
 
 install:
+	@$(PYTHON) store/__init__.py
 	$(PYTHON) -m venv "$(APP)"
 	rm -rf build
-	"$(APP)/bin/python" -m pip install --quiet ".$(if $(EXTRAS),[$(EXTRAS)])"
+	"$(APP)/bin/python" -m pip install --quiet .
+	@for extra in $$(echo "$(EXTRAS)" | sed 's/,/ /g'); do \
+	  "$(APP)/bin/python" -m pip install --quiet --prefer-binary ".[$$extra]" >"$(APP)/$$extra.log" 2>&1 || \
+	  echo "Going on without the optional $$extra extra, which could not be installed here: see $(APP)/$$extra.log"; \
+	done
 	mkdir -p "$(PREFIX)/bin"
 	ln -sf "$(APP)/bin/compounded" "$(PREFIX)/bin/compounded"
 	"$(PREFIX)/bin/compounded" install
@@ -25,7 +30,8 @@ uninstall:
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv "$(VENV)"
-	"$(VENV)/bin/python" -m pip install --quiet -e ".[dev,mcp,semantic]"
+	"$(VENV)/bin/python" -m pip install --quiet -e ".[dev,mcp]"
+	"$(VENV)/bin/python" -m pip install --quiet -e ".[semantic]" || echo "The tests of the semantic extra will be skipped"
 	touch "$@"
 
 # The tests drive these copies of the agents, never one from the PATH. Installing one may run it, so it gets a scratch home.
