@@ -52,7 +52,7 @@ _GIT_WRITES = {
 def _our_arguments(words: list[str]) -> list[str] | None:
     words = words[next((at for at, word in enumerate(words) if not re.match(r"\w+=", word)), len(words)) :]
     for at, word in enumerate(words):
-        if os.path.basename(word) in _PROGRAMS and (at == 0 or os.path.basename(words[0]) in _WRAPPERS):
+        if os.path.basename(word).lower() in _PROGRAMS and (at == 0 or os.path.basename(words[0]) in _WRAPPERS):
             return words[at + 1 :]
         if word.startswith("compounded.") and at and words[at - 1] == "-m":
             return words[at + 1 :] if word.startswith("compounded.cli") else [word]
@@ -73,14 +73,14 @@ def _changes_its_arguments(words: list[str]) -> bool:
     return program in _WRITERS or (program == "sed" and any(word.startswith(("-i", "--in-place")) for word in words))
 
 
-def _writes_to(command: shell.Command, protected: list[str], folder: str) -> bool:
+def _writes_to(command: shell.Command, is_protected: Callable[[str], bool], folder: str) -> bool:
     words, targets = command.words, [one.target for one in command.redirections if one.writes]
     if words and _changes_its_arguments(words):
         targets += words[1:]
     elif words and os.path.basename(words[0]) == "cp":
         targets.append(words[-1])
     paths = [_resolved(word, folder) for word in targets]
-    return any(path == root or path.startswith(f"{root}/") for path in paths for root in protected)
+    return any(os.path.isabs(path) and is_protected(path) for path in paths)
 
 
 def _name(invocation: Invocation) -> str:
@@ -104,18 +104,20 @@ def _objection(arguments: list[str], topics: Callable[[], bool]) -> str | None:
     return flag and f"{flag} overrides a check, which only the person may do."
 
 
-def _refusal(line: shell.Line, protected: list[str], topics: Callable[[], bool], depth: int = 0) -> str | None:
+def _refusal(
+    line: shell.Line, is_protected: Callable[[str], bool], topics: Callable[[], bool], depth: int = 0
+) -> str | None:
     folder = ""
     for command in line.commands:
         if command.words[:1] in (["cd"], ["pushd"]):
             folder = _resolved(command.words[-1], folder)
-        if _writes_to(command, protected, folder):
+        if _writes_to(command, is_protected, folder):
             return "compounded's store and plugin are changed through its commands only."
         arguments = _our_arguments(command.words)
         if reason := arguments is not None and _objection(arguments, topics):
             return reason
         for script in shell.scripts(command) if depth < 3 else []:
-            if reason := _refusal(shell.read(script), protected, topics, depth + 1):
+            if reason := _refusal(shell.read(script), is_protected, topics, depth + 1):
                 return reason
     return None
 
@@ -139,7 +141,7 @@ def _is_one_plain_call(line: shell.Line) -> bool:
 
 def judge(
     command: str,
-    protected: list[str],
+    is_protected: Callable[[str], bool],
     topics: Callable[[], bool] = lambda: True,
     title: Callable[[str], str] = lambda _: "",
 ) -> Reply:
@@ -149,7 +151,7 @@ def judge(
         return f"“{word}”" if " " in word else f"{word} (“{found}”)" if (found := title(word)) else word
 
     line = shell.read(command)
-    if reason := _refusal(line, protected, topics):
+    if reason := _refusal(line, is_protected, topics):
         return Reply(decision="deny", reason=reason)
     if asked := _asked(line):
         shown = "; ".join(" ".join(map(described, call)) for call in asked)

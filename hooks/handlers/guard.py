@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from compounded.hooks.protocol import Reply
-from compounded.store.base import files
+from compounded.store.base import text
 from compounded.store.service import conversation
 
 if TYPE_CHECKING:
@@ -27,20 +27,30 @@ def _read(hook: Hook, path: str) -> Reply:
     return Reply()
 
 
+def _is_protected(hook: Hook, path: str) -> bool:
+    """Whether a path is in the store or our plugin, however a disk that ignores case would let it be spelled."""
+    if "\0" in path:
+        return False
+    spellings = {text.folded(f"{one}/") for one in (os.path.normpath(path), os.path.realpath(path))}
+    roots = (hook.writer.store.root, hook.host.plugin_folder())
+    starts = tuple(text.folded(f"{one}/") for root in roots for one in (root, os.path.realpath(root)))
+    return any(spelling.startswith(starts) for spelling in spellings)
+
+
 def before_tool(hook: Hook) -> Reply:
-    call, protected = hook.event.call, [hook.writer.store.root, hook.host.plugin_folder()]
+    call = hook.event.call
     if call.action == "shell":
         from compounded.hooks.handlers import command_rules
 
         return command_rules.judge(
             call.subject,
-            protected,
+            partial(_is_protected, hook),
             lambda: hook.writer.settings.memory_auto,
             partial(conversation.title_of, hook.writer),
         )
     path = os.path.join(hook.event.folder, os.path.expanduser(call.subject))
     if call.action == "read":
         return _read(hook, path)
-    if call.action == "edit" and any(files.is_inside(path, root) for root in protected):
+    if call.action == "edit" and _is_protected(hook, path):
         return Reply(decision="deny", reason=_PROTECTED)
     return Reply()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from compounded.hooks.context import Hook
 from compounded.hooks.protocol import Reply
+from compounded.store.base import text
 from compounded.store.service import conversation
 
 if TYPE_CHECKING:
@@ -17,12 +18,12 @@ _STRICTNESS = (None, "allow", "ask", "deny")
 
 
 def _own_check(hook: Hook) -> Reply:
-    call, names = hook.event.call, ("compounded", "cmem", "COMPOUNDED", os.path.basename(hook.writer.store.root))
+    call, names = hook.event.call, ("compounded", "cmem", text.folded(os.path.basename(hook.writer.store.root)))
     if call.action == "skill":
         from compounded.hooks.handlers import gate
 
         return gate.before_skill(hook)
-    line = call.subject.translate(_UNQUOTED) if call.action == "shell" else ""
+    line = text.folded(call.subject.translate(_UNQUOTED)) if call.action == "shell" else ""
     if call.action in ("read", "edit") or any(name in line for name in names):
         from compounded.hooks.handlers import guard
 

@@ -1,12 +1,15 @@
 """Small file helpers. Paths are strings because importing pathlib costs a hook half an interpreter start."""
 
 import errno
+import fcntl
 import json
 import os
 import stat
+import sys
+from contextlib import suppress
 from typing import Any
 
-from compounded.store.base import limits
+from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
 
 Json = dict[str, Any]
@@ -44,6 +47,15 @@ def read_start(path: str, most: int = 100) -> bytes:
         return file.read(min(size, most))
 
 
+def _flush_to_disk(descriptor: int) -> None:
+    """On macOS, fsync stops at the drive's cache, so a full sync is asked for where the disk has one."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, full_sync)
+            return
+    os.fsync(descriptor)
+
+
 def write(path: str, data: bytes, mode: int = 0o644, durable: bool = False) -> None:
     """Replace a file atomically."""
     folder = os.path.dirname(path) or "."
@@ -54,7 +66,7 @@ def write(path: str, data: bytes, mode: int = 0o644, durable: bool = False) -> N
             file.write(data)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                _flush_to_disk(file.fileno())
         os.replace(temporary, path)
     except OSError:
         remove(temporary)
@@ -72,7 +84,7 @@ def rewrite(path: str, data: bytes) -> None:
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _flush_to_disk(descriptor)
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # A network share cannot sync a folder.
             raise
@@ -141,9 +153,25 @@ def stamps(folder: str) -> list[str]:
     return found
 
 
+def _is_one_folder(one: str, other: str) -> bool:
+    """Whether two paths that differ only in case or in the form of their accents name the same thing on this disk."""
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return sys.platform == "darwin"
+
+
+def path_from(folder: str, path: str) -> str | None:
+    """The way from a folder to a path inside it: "" for the folder itself, and None for a path outside."""
+    parts, folder_parts = (os.path.realpath(one).rstrip("/").split("/") for one in (path, folder))
+    start, parent = "/".join(parts[: len(folder_parts)]), "/".join(folder_parts)
+    if start == parent or (text.folded(start) == text.folded(parent) and _is_one_folder(start, parent)):
+        return "/".join(parts[len(folder_parts) :])
+    return None
+
+
 def is_inside(path: str, folder: str) -> bool:
-    real, parent = os.path.realpath(path), os.path.realpath(folder)
-    return real == parent or real.startswith(parent.rstrip("/") + "/")
+    return path_from(folder, path) is not None
 
 
 def ancestors(folder: str) -> list[str]:

@@ -55,6 +55,16 @@ def encode(text: str) -> bytes:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
+def composed(text: str) -> str:
+    """The text with each accented letter as one character, however it was typed or stored."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def folded(text: str) -> str:
+    """A name as a disk compares it that ignores case and the form of accents."""
+    return composed(text.casefold())
+
+
 def printable(text: str) -> str:
     """Spell out the characters that could drive a terminal or reorder a line."""
     return encode(text.replace("\r\n", "\n").translate(_VISIBLE)).decode()

@@ -66,7 +66,8 @@ class Call:
 
     def is_within(self, folder: str) -> bool:
         """An edit by its file. Any other call by where it is made, or by naming the folder."""
-        if not folder or f"{self.relative if self.path else self.folder}/".startswith(f"{folder}/"):
+        place = wildcards.comparable(self.relative if self.path else self.folder)
+        if not folder or f"{place}/".startswith(f"{wildcards.comparable(folder)}/"):
             return True
         below = folder.removeprefix(f"{self.folder}/")
         return not self.path and bool(re.search(rf"(?<![\w-]){re.escape(below)}(?![\w-])", self.command))

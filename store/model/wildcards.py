@@ -1,6 +1,9 @@
 """Wildcards in words and paths. A hook cannot afford to compile a pattern for each."""
 
 import os
+import sys
+
+from compounded.store.base import text
 
 
 def fits(word: str, pattern: str) -> bool:
@@ -33,11 +36,17 @@ def _covers(parts: list[str], names: list[str]) -> bool:
     return True  # What is below a folder belongs to it.
 
 
+def comparable(path: str) -> str:
+    """A path without the differences that do not count: the form of accents and, on macOS, case."""
+    return text.folded(path) if sys.platform == "darwin" else text.composed(path)
+
+
 def covers(glob: str, path: str, relative: str) -> bool:
     """`relative` is the path from its worktree's root, or "" outside one. A glob with no slash holds at any depth."""
-    for one in spellings(glob):
+    path, relative = comparable(path), comparable(relative)
+    for one in spellings(comparable(glob)):
         if one.startswith(("/", "~/")):
-            parts, names = os.path.expanduser(one).strip("/").split("/"), path.strip("/").split("/")
+            parts, names = comparable(os.path.expanduser(one)).strip("/").split("/"), path.strip("/").split("/")
         else:
             parts = ["**"] * ("/" not in one.rstrip("/")) + one.removeprefix("./").rstrip("/").split("/")
             names = relative.split("/")

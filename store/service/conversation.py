@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
-from compounded.store.base import clock, files, system
+from compounded.store.base import clock, files, system, text
 from compounded.store.base.errors import Refusal
 
 if TYPE_CHECKING:
@@ -69,9 +69,10 @@ def followed_topics(reader: Reader) -> dict[str, str]:
 
 def mark_read(reader: Reader, path: str) -> None:
     """The model has had a file by other means. It may be one of the store's, or one that the store follows."""
-    if files.is_inside(path, reader.store.root):
-        relative = os.path.relpath(os.path.realpath(path), os.path.realpath(reader.store.root))
-    elif not (relative := followed_topics(reader).get(path, "") if path.endswith(".md") else ""):
+    relative = files.path_from(reader.store.root, path)
+    if not relative and path.endswith(".md"):
+        relative = followed_topics(reader).get(path)
+    if not relative:
         return
     from compounded.store.recall import seen
 
@@ -126,7 +127,8 @@ def has_rules(reader: Reader) -> bool:
 
 def may_be_cited(reader: Reader, path: str) -> bool:
     """Whether some memory cites a file of this name. The index keeps the list."""
-    return os.fsencode(os.path.basename(path)) in (files.read(reader.store.cache("cited")) or b"").splitlines()
+    cited = os.fsdecode(files.read(reader.store.cache("cited")) or b"")
+    return text.folded(os.path.basename(path)) in text.folded(cited).splitlines()
 
 
 def has_spooled_correction(reader: Reader, skill: str) -> bool:

@@ -6,6 +6,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from compounded.store.base import files
 from compounded.store.rules import loading
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ def from_root(path: str, began: str) -> str:
     from compounded.store.checkout import locating
 
     checkout = locating.find(os.path.dirname(path))
-    path, root = os.path.realpath(path), checkout.top if checkout.git_dir else os.path.realpath(began)
-    inside = path.removeprefix(root.rstrip("/") + "/")
+    inside = files.path_from(checkout.top if checkout.git_dir else began, path) or ""
     # A past session's worktree may be gone, and then only the usual place for one tells.
-    return "" if inside == path else re.sub(r"^(?:\.worktrees|\.claude/worktrees)/[^/]+/", "", inside)
+    return re.sub(r"^(?:\.worktrees|\.claude/worktrees)/[^/]+/", "", inside)

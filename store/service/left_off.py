@@ -36,7 +36,7 @@ def note(reader: Reader, edited: list[str], checks: dict[str, str], message: str
     own = old if old.get("session") == reader.caller.session else {}
     if not (own or edited or any(checks.values()) or old.get("failing", {}).keys() & checks.keys()):
         return
-    changed = [os.path.relpath(os.path.realpath(one), top) for one in edited if files.is_inside(one, top)]
+    changed = [relative for one in edited if (relative := files.path_from(top, one))]
     outputs = {secrets.redact(command): secrets.redact(output[-4000:])[-160:] for command, output in checks.items()}
     failing = {**{key: value for key, value in old.get("failing", {}).items() if key not in outputs}, **outputs}
     names = list(dict.fromkeys(reversed([*(own if changed else old).get("files", []), *changed])))

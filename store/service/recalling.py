@@ -1,6 +1,5 @@
 """Searching, and what is recalled for a prompt or a new session."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -102,9 +101,9 @@ def after_prompt(reader: Reader, prompt: str) -> list[Hit]:
 
 def for_file(reader: Reader, path: str) -> list[Hit]:
     view = reader.view()
-    hits = search.by_path(
-        view, fulltext.citing(fulltext.recallable(view), os.path.relpath(os.path.realpath(path), view.here.top))
-    )
+    if not (relative := files.path_from(view.here.top, path)):
+        return []
+    hits = search.by_path(view, fulltext.citing(fulltext.recallable(view), relative))
     return [hit for hit in hits if hit.kind != "summary"]
 
 

@@ -36,7 +36,7 @@ def test_whatever_the_guard_allows_runs_only_an_approved_command(command, asides
     arguments, ran = command.split(), []
     for at, word in asides:
         arguments.insert(at, word)
-    if command_rules.judge(shlex.join(["compounded", *arguments]), []).decision != "allow":
+    if command_rules.judge(shlex.join(["compounded", *arguments]), lambda path: False).decision != "allow":
         return
 
     def invoke(self, context):

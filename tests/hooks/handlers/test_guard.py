@@ -77,7 +77,7 @@ def test_topic_writes_follow_the_switch(me):
 
 def test_the_person_is_never_sent_to_a_command_that_does_not_exist():
     for command in ("compounded remember x", "compounded task frobnicate 12"):
-        assert command_rules.judge(command, []).reason.startswith("There is no command")
+        assert command_rules.judge(command, lambda path: False).reason.startswith("There is no command")
 
 
 def test_file_tools(hooked):
