@@ -102,9 +102,12 @@ def write(
     everywhere: bool,
 ) -> None:
     """Create or replace a topic file, with its body on standard input."""
-    is_model = app.caller.actor == "agent" and app.host.shell().by_model
-    if is_model and not app.settings.memory_auto:
-        raise Refusal("memory.auto is off, so the agent does not write topics.", "the person can switch it on.")
+    if app.caller.actor == "agent" and not app.settings.memory_auto:
+        # Nothing in a session's shell tells the model's command from one that the person typed after `!`.
+        raise Refusal(
+            "memory.auto is off, so the agent does not write topics.",
+            "the person can switch it on, or run this in a terminal outside the session.",
+        )
     content = body or text.decode(kit.read_stdin("The topic's body", limits.DOCUMENT), "The topic's body")
     given = {"description": description, "type": label, "examples": list(examples)}
     app.done(app.write(notes.write_topic, name, content, given, everywhere, cited))

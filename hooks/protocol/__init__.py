@@ -65,5 +65,4 @@ class Shell(NamedTuple):
 
     session: str
     inside: bool
-    by_model: bool
     sandboxed: bool = False

@@ -29,10 +29,7 @@ class ClaudeCode:
 
     def shell(self) -> Shell:
         inside = bool(os.environ.get("CLAUDECODE"))
-        by_model = not os.environ.get(
-            "CLAUDE_CODE_CHILD_SESSION"
-        )  # It marks a command that the person typed after `!`.
-        return Shell(os.environ.get(self.session_variable, ""), inside, by_model, "SANDBOX_RUNTIME" in os.environ)
+        return Shell(os.environ.get(self.session_variable, ""), inside, "SANDBOX_RUNTIME" in os.environ)
 
     def briefing(self) -> str:
         return ""  # It sees the descriptions of our bundled skills.

@@ -29,7 +29,7 @@ class PlainHost(Places):
         return getattr(__import__(f"compounded.hooks.hosts.{self.name}.{module}", fromlist=[name]), name)
 
     def shell(self) -> Shell:
-        return Shell(os.environ.get(self.session_variable, ""), bool(os.environ.get(self.inside_variable)), True)
+        return Shell(os.environ.get(self.session_variable, ""), bool(os.environ.get(self.inside_variable)))
 
     def program(self) -> str:
         import shlex

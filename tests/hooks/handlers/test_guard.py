@@ -72,7 +72,8 @@ def test_topic_writes_follow_the_switch(me):
     assert decision(me, "Bash", command="compounded memory-folder write x") == "deny"
     write = ("memory", "write", "x", "--description", "d", "--text", "t")
     me.refused(*write, CLAUDECODE="1")
-    me.ok(*write, CLAUDECODE="1", CLAUDE_CODE_CHILD_SESSION="1")
+    me.refused(*write, CLAUDECODE="1", CLAUDE_CODE_CHILD_SESSION="1")
+    me.ok(*write)
 
 
 def test_the_person_is_never_sent_to_a_command_that_does_not_exist():
