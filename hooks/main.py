@@ -48,9 +48,13 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
     if event.moment == "end":  # The host shows nothing now.
         writer.store.post_notices()
     if reply.decision == "ask" and not host.abilities.ask:
-        return reply._replace(
+        reply = reply._replace(
             decision="deny", reason=f"{reply.reason}\nThis needs the person's consent, so ask them. {reply.consent}"
         )
+    if reply.reason:  # It can quote a rule, a record's title or a skill's name.
+        from compounded.store.model import framing
+
+        reply = reply._replace(reason=framing.harmless(reply.reason))
     return reply
 
 
