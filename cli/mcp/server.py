@@ -13,7 +13,14 @@ import anyio
 from mcp import MCPError
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import (
+    CallToolResult,
+    InputRequiredResult,
+    ListRootsRequest,
+    ListRootsResult,
+    TextContent,
+    ToolAnnotations,
+)
 from pydantic import Field
 
 from compounded.hooks import hosts
@@ -30,22 +37,34 @@ _INSTRUCTIONS = (
 
 
 _READING = ("read_memory", "search_memory", "recall", "list_records", "list_rules")
+_ASKS_IN_RESULTS = "2026-07-28"  # From this version of the protocol on, a server sends no requests.
 _REPLACING = ("forget",)
 
 
 class _Server(MCPServer):
     project = ""
 
-    async def _find_project(self, context: Any) -> None:
+    def _choose_project(self, listed: ListRootsResult) -> None:
         """A client may start us anywhere. The folder that we are in counts if it lies in one of its roots."""
+        uris = [urlparse(str(root.uri)) for root in listed.roots]
+        roots = [path for uri in uris if uri.scheme == "file" and os.path.isdir(path := unquote(uri.path))]
+        self.project = "" if any(files.is_inside(".", root) for root in roots) else next(iter(roots), "")
+
+    async def _find_project(self, context: Any) -> InputRequiredResult | None:
+        """Ask the client for its roots. In the newer protocol we return the question, and the call comes again."""
         offered = context and context.session.client_capabilities
         if os.environ.get("CLAUDE_MEMORY_PROJECT") or not (offered and offered.roots):
-            return
+            return None
+        if context.protocol_version >= _ASKS_IN_RESULTS:
+            listed = (context.input_responses or {}).get("roots")
+            if not isinstance(listed, ListRootsResult):
+                return InputRequiredResult(input_requests={"roots": ListRootsRequest()})
+            self._choose_project(listed)
+            return None
         with suppress(MCPError), anyio.move_on_after(2), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The protocol deprecates roots, and clients still use them.
-            uris = [urlparse(str(root.uri)) for root in (await context.session.list_roots()).roots]
-            roots = [path for uri in uris if uri.scheme == "file" and os.path.isdir(path := unquote(uri.path))]
-            self.project = "" if any(files.is_inside(".", root) for root in roots) else next(iter(roots), "")
+            self._choose_project(await context.session.list_roots())
+        return None
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The library drops an argument that a tool does not have."""
@@ -53,7 +72,8 @@ class _Server(MCPServer):
             known = list(tool.input_schema["properties"])
             if tool.name == name and (unknown := [key for key in arguments if key not in known]):
                 raise ToolError(f"{name} has no argument {text.some(unknown)}. Hint: it takes {', '.join(known)}.")
-        await self._find_project(context)
+        if question := await self._find_project(context):
+            return question
         return await super().call_tool(name, arguments, context)
 
 

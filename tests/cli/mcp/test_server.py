@@ -1,7 +1,8 @@
 import asyncio
 import json
 
-from mcp import ClientSession, StdioServerParameters, stdio_client, types
+import pytest
+from mcp import Client, ClientSession, StdioServerParameters, stdio_client, types
 
 from support.machine import TOKEN, skill_text
 
@@ -65,3 +66,20 @@ def test_the_clients_root_is_the_project_and_lists_have_a_limit_and_an_object(me
     assert len(listed := json.loads(result.content[0].text)) == 2 and result.structured_content == {"result": listed}
     hints = {tool.name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint) for tool in tools}
     assert [hints[name] for name in ("recall", "add_task", "forget")] == [(True, False), (False, False), (False, True)]
+
+
+@pytest.mark.parametrize("protocol", ["auto", "legacy"])
+def test_the_clients_root_is_the_project_in_either_protocol(me, protocol):
+    elsewhere = me.repository(me.home / "elsewhere")
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=me.cwd.as_uri())])
+
+    async def talk():
+        server = StdioServerParameters(command=me.program, args=["mcp"], env=me.env, cwd=elsewhere)
+        async with Client(stdio_client(server), list_roots_callback=roots, mode=protocol) as client:
+            await client.call_tool("add_task", {"description": "in the root"})
+
+    asyncio.run(talk())
+    assert me.tasks() == ["in the root"]
+    assert me.tasks(cwd=elsewhere) == []
