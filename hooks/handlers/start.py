@@ -31,8 +31,8 @@ def _warn_of_overflow(writer: Writer) -> None:
 def _meet_the_host(hook: Hook) -> None:
     """The host loads the start of its own MEMORY.md, so recall must not send that again."""
     writer = hook.writer
-    if writer.settings.memory_follow:
-        index = f"{hook.host.native.memory_folder(hook.event.folder)}/MEMORY.md"
+    if writer.settings.memory_follow and (notes := hook.host.native.memory_folder(hook.event.folder)):
+        index = f"{notes}/MEMORY.md"
         if 0 < len((files.read(index) or b"").splitlines()) <= 200:
             conversation.mark_read(writer, index)
     if not os.path.exists(writer.store.local(starting.LOOKED)):

@@ -51,3 +51,13 @@ def find(folder: str) -> Checkout:
         if os.path.isfile(f"{git_dir}/HEAD") and (top == real or top != os.path.realpath(os.path.expanduser("~"))):
             return Checkout(top, git_dir, os.path.realpath(os.path.join(git_dir, _line(f"{git_dir}/commondir"))))
     return Checkout(real)
+
+
+def is_in_project(folder: str, home: str) -> bool:
+    """Whether work in a folder belongs to the project that `home` names. A repository inside it is another project."""
+    if not os.path.isabs(folder) or "\0" in folder:
+        return False
+    checkout = find(folder)
+    if checkout.git_dir:
+        return files.path_from(home, checkout.home) == ""
+    return files.is_inside(folder, home)

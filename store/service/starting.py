@@ -38,6 +38,10 @@ def project_home(folder: str) -> str:
     return locating.find(folder).home
 
 
+def is_in_project(folder: str, home: str) -> bool:
+    return locating.is_in_project(folder, home)
+
+
 def record_truncation(writer: Writer, preferences: Preferences) -> None:
     if not files.read(writer.store.path(user_file.truncation_path(preferences))):
         from compounded.store.memory import user

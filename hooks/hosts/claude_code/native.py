@@ -1,10 +1,7 @@
 """What Claude Code has of its own: skills, CLAUDE.md and AutoMemory."""
 
-import json
 import os
 import re
-from collections.abc import Iterator
-from itertools import chain
 
 from compounded.hooks.learning import instructions
 from compounded.store.base import files, system, text
@@ -40,17 +37,6 @@ def has_skill(name: str, folder: str) -> bool:
     return False
 
 
-def transcript_folder(folder: str) -> str:
-    from compounded.store.service import starting
-
-    slug = re.sub(r"[^A-Za-z0-9]", "-", starting.project_home(folder))
-    if len(slug) > 200:  # The host cuts it and adds a hash.
-        slug = next(
-            (name for name in files.names(f"{system.claude_dir()}/projects") if name.startswith(slug[:200])), slug
-        )
-    return os.path.join(system.claude_dir(), "projects", slug)
-
-
 def _chosen_memory(folder: str) -> tuple[str, str]:
     """The settings file that names a folder for AutoMemory, and the folder. The client heeds no checked-in one."""
     from compounded.hooks.hosts.claude_code import settings_files
@@ -65,32 +51,24 @@ def _chosen_memory(folder: str) -> tuple[str, str]:
 
 
 def memory_folder(folder: str) -> str:
-    return _chosen_memory(folder)[1] or f"{transcript_folder(folder)}/memory"
+    """Where AutoMemory keeps a project's notes, or "" if another project's are among them."""
+    from compounded.hooks.hosts.claude_code import project_folders
+    from compounded.store.service import starting
+
+    if chosen := _chosen_memory(folder)[1]:
+        return chosen
+    home = starting.project_home(folder)
+    return "" if project_folders.sharers(home) else f"{project_folders.own_folder(home)}/memory"
 
 
 def is_memory_shared(folder: str) -> bool:
     return bool(path := _chosen_memory(folder)[0]) and not path.endswith("settings.local.json")
 
 
-def _unslugged(slug: str, above: str = "/") -> Iterator[str]:
-    """The folders that exist and have this name among the client's, which keeps only letters and digits."""
-    for name in files.names(above):
-        own, path = re.sub(r"[^A-Za-z0-9]", "-", f"-{name}"), os.path.join(above, name)
-        if (slug == own or slug.startswith(f"{own}-")) and os.path.isdir(path):
-            yield from [path] if slug == own else _unslugged(slug[len(own) :], path)
-
-
-def began_in(transcript: str) -> str:
-    found = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', files.read_start(transcript, 256 * 1024))
-    return str(json.loads(found[1].decode(errors="replace"))) if found else ""
-
-
 def projects() -> list[str]:
-    root, found = f"{system.claude_dir()}/projects", []
-    for slug in files.names(root):
-        transcripts = [f"{root}/{slug}/{name}" for name in files.names(f"{root}/{slug}") if name.endswith(".jsonl")]
-        found += [next(filter(os.path.isdir, chain(_unslugged(slug), map(began_in, transcripts[:3]))), "")]
-    return list(filter(None, found))
+    from compounded.hooks.hosts.claude_code import project_folders
+
+    return project_folders.projects()
 
 
 def installed_skills(folder: str = "") -> list[str]:

@@ -5,12 +5,11 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from compounded.hooks.hosts.claude_code import messages, native, transcripts
+from compounded.hooks.hosts.claude_code import messages, project_folders, transcripts
 from compounded.hooks.hosts.claude_code.messages import said as said
 from compounded.hooks.hosts.claude_code.names import text_of, tool_call, tools_for
 from compounded.hooks.protocol import Action
 from compounded.hooks.protocol.host import Step
-from compounded.store.base import files
 from compounded.store.base.files import Json
 
 _ERROR = rb'"is_error": ?true'
@@ -19,15 +18,12 @@ _BLOCK = 4 * 1024 * 1024
 
 
 def sessions(project: str, folder: str = "") -> list[str]:
-    own = folder or native.transcript_folder(project)
-    found = glob.glob(f"{glob.escape(own)}/**/*.jsonl", recursive=True)
-    if not folder:  # A subfolder or a worktree has a folder of its own, and so has a project with a longer name.
-        found += [
-            path
-            for path in glob.glob(f"{glob.escape(own)}-*/*.jsonl")
-            if files.is_inside(native.began_in(path) or "/", project)
-        ]
-    return sorted((path for path in found if "/subagents/" not in path[len(own) :]), key=os.path.getmtime, reverse=True)
+    if folder:
+        below = glob.glob(f"{glob.escape(folder)}/**/*.jsonl", recursive=True)
+        found = [path for path in below if "/subagents/" not in path[len(folder) :]]
+    else:
+        found = project_folders.sessions(project)
+    return sorted(found, key=changed, reverse=True)
 
 
 def _is_prompt(row: Json) -> bool:

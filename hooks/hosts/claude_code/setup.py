@@ -8,12 +8,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import market, model, plugin, sandbox, settings_files
+from compounded.hooks.hosts.claude_code import market, model, plugin, project_folders, sandbox, settings_files
 from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, learned_link, market_data, plugin_root
 from compounded.hooks.hosts.common import launcher, learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model.diagnosis import Problem
+from compounded.store.service import starting
 from compounded.store.service.workspace import Check, Reader
 
 IDS = [f"{name}@{MARKETPLACE}" for name in plugin.PLUGINS]
@@ -157,6 +158,15 @@ def _check_client(reader: Reader) -> Iterator[Problem]:
     if not system.which("claude"):
         yield Problem("The claude client is not on the PATH.", "install it; the verifier needs it.", serious=False)
     yield from model.problems(reader)
+    home = starting.project_home(reader.caller.folder or ".")
+    notes = f"{project_folders.own_folder(home)}/memory"
+    if files.names(notes) and (others := project_folders.sharers(home)):
+        yield Problem(
+            f"Claude Code keeps the AutoMemory of this project and of {text.some(others)} in one folder, "
+            "so it is not followed.",
+            f"take in the notes that belong here with `compounded import`, from {notes}.",
+            serious=False,
+        )
 
 
 def _check_plugin(reader: Reader) -> Iterator[Problem]:

@@ -9,8 +9,8 @@ from compounded.hooks.hosts.common import events, logs
 from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
 from compounded.hooks.hosts.common.logs import Entry
 from compounded.hooks.protocol import ToolCall
-from compounded.store.base import files
 from compounded.store.base.files import Json
+from compounded.store.service import starting
 
 
 def header(path: str) -> Json:
@@ -46,7 +46,7 @@ class Sessions(logs.Log):
         return [
             path
             for path, one in headers
-            if isinstance(one.get("source", ""), str) and files.is_inside(text_of(one, "cwd") or "/", project)
+            if isinstance(one.get("source", ""), str) and starting.is_in_project(text_of(one, "cwd"), project)
         ]
 
     def entries(self, path: str, offset: int = 0) -> Iterator[Entry]:

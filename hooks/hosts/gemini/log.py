@@ -11,6 +11,7 @@ from compounded.hooks.hosts.common.logs import Entry
 from compounded.hooks.hosts.gemini import payloads
 from compounded.store.base import files
 from compounded.store.base.files import Json
+from compounded.store.service import starting
 
 _BY_MACHINE = ("<session_context>", "<state_snapshot>", "System: Please continue", "Please continue.")
 
@@ -45,7 +46,7 @@ class Sessions(logs.Log):
 
     def of_project(self, project: str) -> list[str]:
         folders = glob.glob(f"{glob.escape(self.host.config_folder())}/tmp/*")
-        own = (folder for folder in folders if files.is_inside(_root_of(folder) or "/", project))
+        own = (folder for folder in folders if starting.is_in_project(_root_of(folder), project))
         paths = (path for folder in own for path in glob.glob(f"{glob.escape(folder)}/chats/session-*.jsonl"))
         return [path for path in paths if next(logs.rows(path), {}).get("kind") != "subagent"]
 

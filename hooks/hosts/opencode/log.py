@@ -12,8 +12,9 @@ from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.common.logs import Entry
 from compounded.hooks.hosts.opencode import payloads
-from compounded.store.base import clock, files
+from compounded.store.base import clock
 from compounded.store.base.files import Json
+from compounded.store.service import starting
 
 _FEEDBACK = "with the following feedback:"
 
@@ -59,7 +60,7 @@ class Sessions(logs.Log):
 
     def of_project(self, project: str) -> list[str]:
         found = _rows(payloads.transcript(""), "SELECT id, directory FROM session WHERE id != ? AND parent_id IS NULL")
-        return [payloads.transcript(key) for key, folder in found if files.is_inside(folder, project)]
+        return [payloads.transcript(key) for key, folder in found if starting.is_in_project(folder, project)]
 
     def changed(self, path: str) -> float:
         (latest,) = next(_rows(path, "SELECT max(time_updated) FROM part WHERE session_id = ?"), (0,))
