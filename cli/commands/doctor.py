@@ -13,7 +13,9 @@ from compounded.store.service import health
 
 
 def _in_use(app: App) -> list[Host]:
-    return [host for host in hosts.every() if host is app.host or os.path.isdir(host.plugin_folder())]
+    """Claude Code has checks even where we are not installed. Another host has them only where we are, or were."""
+    default, *others = hosts.every()
+    return hosts.every() if default is app.host or os.path.isdir(default.plugin_folder()) else others
 
 
 @kit.command("doctor")

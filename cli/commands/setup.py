@@ -87,7 +87,7 @@ def install(app: App, name: str | None) -> None:
         data["disabled"] += _offer_to_disable_rivals(app, host)
         _offer_sandbox_setting(app, host)
         found |= {one.id: one for one in app.read(belongings.look, host)}
-        lines += [f"The plugin for {host.title} is in {host.plugin_folder()}.", *host.setup.advice(remaining)]
+        lines += [f"The plugin for {host.title} is in {host.plugin_folder()}.", *app.read(host.setup.advice, remaining)]
     if app.output == "text" and not app.quiet:
         app.read(unread_sessions.disclose)
     offers = ["", "`compounded review` waits for your yes:", *(f"  {one.summary}" for one in found.values())]

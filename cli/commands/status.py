@@ -23,9 +23,9 @@ def gather(writer: Writer, host: Host) -> Json:
     return {
         "version": VERSION,
         "store": writer.store.root,
-        "plugin": host.setup.state(),
+        "plugin": host.setup.state(writer),
         "hosts": {
-            one.name: one.setup.state()
+            one.name: one.setup.state(writer)
             for one in hosts.every()
             if one is host or one.setup.is_present() or os.path.isdir(one.plugin_folder())
         },
@@ -106,6 +106,11 @@ def front_door(app: App) -> None:
     held = ", ".join(text.count(number, noun) for noun, number in counts.items() if number) or "no notes yet"
     steps = {
         f"Plugin: {data['plugin']}": data["plugin"] != "enabled",
+        **{
+            f"{hosts.get(name).title}: {state}": state not in ("enabled", data["plugin"])
+            for name, state in data["hosts"].items()
+            if not state.startswith("not installed")
+        },
         f"{text.count(data['waiting'], 'suggestion')} to decide on: compounded review": data["waiting"],
         f"{text.count(data['conflicts'], 'conflict')} to settle: compounded conflicts": data["conflicts"],
         f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced: compounded sync": data["unsynced"],

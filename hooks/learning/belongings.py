@@ -21,7 +21,7 @@ def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
     host.native.check_adoptable(path)
     project, is_own = os.path.dirname(os.path.dirname(os.path.dirname(path))), path in host.native.installed_skills()
     is_a_projects = not is_own and path in host.native.installed_skills(project)
-    if (is_own or is_a_projects) and host.setup.state() != "enabled":
+    if (is_own or is_a_projects) and not host.setup.is_installed():
         raise Refusal(
             f"{host.title} would lose the skill, since our plugin is not enabled.", "run `compounded install`."
         )

@@ -44,7 +44,7 @@ class Estimate(NamedTuple):
 def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Source]:
     """Oldest first, so that a lesson keeps its first wording. An instruction file goes to a host that loads it."""
     here, written = reader.checkout(), dict[str, Source]()
-    for host in sorted(hosts, key=lambda host: not (host.model.is_available() and host.setup.state() == "enabled")):
+    for host in sorted(hosts, key=lambda host: not (host.model.is_available() and host.setup.is_installed())):
         own = (*host.native.instruction_files(here.top), *instructions.paths(host, here.top).values())
         for path in map(os.path.realpath, filter(os.path.isfile, own if host.model.is_available() else ())):
             written.setdefault(path, Source(host, path, False))

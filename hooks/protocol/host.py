@@ -149,7 +149,7 @@ class Setup(Protocol):
     def install(self, reader: Reader) -> list[str]:
         """Returns the commands that are left for the person to run."""
 
-    def advice(self, remaining: list[str]) -> list[str]:
+    def advice(self, reader: Reader, remaining: list[str]) -> list[str]:
         """What the person should know, or do, after an install."""
 
     def is_present(self) -> bool:
@@ -157,7 +157,10 @@ class Setup(Protocol):
 
     def uninstall(self, reader: Reader) -> None: ...
 
-    def state(self) -> str:
+    def is_installed(self) -> bool:
+        """Whether our plugin is there, and the host has been told to load it."""
+
+    def state(self, reader: Reader) -> str:
         """`enabled`, or else what is wrong."""
 
     def add_extra(self, name: str) -> None:

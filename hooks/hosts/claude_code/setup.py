@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from compounded.hooks.hosts.claude_code import market, model, plugin, project_folders, sandbox, settings_files
 from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, learned_link, market_data, plugin_root
-from compounded.hooks.hosts.common import launcher, learned_plugin
+from compounded.hooks.hosts.common import clients, launcher, learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model.diagnosis import Problem
@@ -18,6 +18,7 @@ from compounded.store.service import starting
 from compounded.store.service.workspace import Check, Reader
 
 IDS = [f"{name}@{MARKETPLACE}" for name in plugin.PLUGINS]
+_OLDEST_CLIENT = "2.1.139"  # The first that passes a hook its `args`.
 
 
 def _is_from_market() -> bool:
@@ -120,13 +121,41 @@ def uninstall(reader: Reader) -> None:
         os.rmdir(plugin_root())
 
 
-def state() -> str:
+def is_installed() -> bool:
+    try:
+        return os.path.isdir(plugin_root()) and is_enabled()
+    except Refusal:
+        return False
+
+
+def _is_from_older_install() -> bool:
+    """Whether the plugin leaves out hooks that rules need, or starts a Python that is gone."""
+    written = files.load(f"{plugin_root()}/compounded/hooks/hooks.json").get("hooks", {})
+    python = files.load(f"{plugin_root()}/installed.json").get("python", "")
+    return not written.keys() >= plugin.hooks().keys() or not os.path.exists(python)
+
+
+def _obstacles(reader: Reader) -> Iterator[Problem]:
+    """Why the hooks of an enabled plugin do not run as they should."""
+    yield from clients.too_old(reader, "claude", "Claude Code", _OLDEST_CLIENT)
+    for path, found in settings_files.read(reader.caller.folder or ".").items():
+        for key in (key for key in ("disableAllHooks", "allowManagedHooksOnly") if found.get(key) is True):
+            cause = f"{path} sets {key}, so no memory reaches a session, and learned skills load without their gate."
+            yield Problem(cause, "take the setting out, or run `compounded uninstall`.", serious=False)
+    if _is_from_older_install():
+        cause = "The plugin is from an older install, and enforces no rules."
+        yield Problem(cause, "run `compounded install`.", lambda: _write(reader))
+
+
+def state(reader: Reader) -> str:
     try:
         if not os.path.isdir(plugin_root()):
             return "not installed: run `compounded install`"
-        return "enabled" if is_enabled() else "written, but not enabled: run `compounded install`"
+        if not is_enabled():
+            return "written, but not enabled: run `compounded install`"
     except Refusal as refusal:
         return refusal.cause
+    return next((problem.in_words() for problem in _obstacles(reader)), "enabled")
 
 
 def bundled_skills() -> dict[str, str]:
@@ -137,13 +166,12 @@ def is_present() -> bool:
     return bool(system.which("claude")) or os.path.exists(f"{system.claude_dir()}/settings.json")
 
 
-def advice(remaining: list[str]) -> list[str]:
-    opening = "Claude Code is not on the PATH. Once it is, run `compounded install` again, or:"
-    return (
-        [opening, *(f"  {step}" for step in remaining)]
-        if remaining
-        else ["It is active from your next Claude Code session."]
-    )
+def advice(reader: Reader, remaining: list[str]) -> list[str]:
+    if remaining:
+        opening = "Claude Code is not on the PATH. Once it is, run `compounded install` again, or:"
+        return [opening, *(f"  {step}" for step in remaining)]
+    obstacles = [problem.in_words() for problem in _obstacles(reader)] if os.path.isdir(plugin_root()) else []
+    return obstacles or ["It is active from your next Claude Code session."]
 
 
 def add_extra(name: str) -> None:
@@ -178,11 +206,7 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
         yield Problem("The plugin's files are damaged or out of date.", fix=lambda: _write(reader))
     if not is_enabled():
         yield Problem("The plugin is not enabled in Claude Code.", "run `compounded install`.", serious=False)
-    for path, found in settings_files.read(reader.caller.folder or ".").items():
-        if found.get("disableAllHooks") is True or found.get("allowManagedHooksOnly") is True:
-            key = "disableAllHooks" if found.get("disableAllHooks") else "allowManagedHooksOnly"
-            cause = f"{path} sets {key}, so no memory reaches a session, and learned skills load without their gate."
-            yield Problem(cause, "take the setting out, or run `compounded uninstall`.", serious=False)
+    yield from _obstacles(reader)
     for rival in rivals():
         yield Problem(f"The upstream plugin {rival} is enabled too.", "run `compounded install --yes`.", serious=False)
 

@@ -10,6 +10,7 @@ from compounded.store.base.files import Json
 
 MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
+    "SubagentStart": "subagent",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before tool",
     "PostToolUse": "after tool",

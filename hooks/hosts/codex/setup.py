@@ -1,33 +1,44 @@
-"""Installing into Codex, by tables at the end of config.toml.
+"""Installing into Codex, by entries in config.toml.
 
 They name only our launcher and never change, so the person's approval of the hooks outlasts new skills and upgrades.
 """
+
+from __future__ import annotations
 
 import json
 import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.codex.payloads import MOMENTS
 from compounded.hooks.hosts.common import setup
+from compounded.hooks.hosts.common.fields import part_of
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model.diagnosis import Problem
 
-_MARK = "# compounded"  # Ends each line of ours.
-_OURS = rb"(?m)^.*" + _MARK.encode() + rb"\r?(?:\n|\Z)"
-_UNENDED = b"# The line above had no line end. " + _MARK.encode()
-_STATE = rb'(?m)^(?:\r?\n)?\[hooks\.state(?:\."[^\n]*config\.toml:[^\n]*")?\]\r?\n(?:(?:trusted_hash|enabled) = .*\n)*'
-_CONTEXT_TOKENS = 30_000
+if TYPE_CHECKING:
+    from compounded.hooks.hosts.codex.config_file import ConfigFile
+
 # These save or tidy memory, so they may run outside the sandbox. The guard judges their flags.
 _SAVING = (
     *("user add", "memory write", "decision add", "decision edit", "knowledge add", "pattern add", "pattern resolve"),
     *("task add", "task start", "task complete", "task edit", "session end", "skill propose"),
 )
 
+_HOOKS_OFF = Problem(
+    "Hooks are disabled in Codex, so no memory arrives and no rule holds there.",
+    "run `codex features enable hooks`.",
+    serious=False,
+)
+
 
 class Installer(setup.Setup):
+    oldest_client = "0.124.0"  # The first that runs the hooks of config.toml unless they are switched off.
+
     @property
     def _config(self) -> str:
         return f"{self.host.config_folder()}/config.toml"
@@ -41,54 +52,95 @@ class Installer(setup.Setup):
             )
         }
 
-    def _tables(self, theirs: bytes) -> bytes:
-        def value(content: object) -> str:
-            return json.dumps(content, ensure_ascii=False)
+    def _read(self) -> ConfigFile:
+        from compounded.hooks.hosts.codex.config_file import ConfigFile  # A hook must not import the TOML libraries.
 
-        lines = []
-        for event in MOMENTS:
-            lines += [f"[[hooks.{event}]]", f"[[hooks.{event}.hooks]]", 'type = "command"']
-            lines.append(f"command = {value('exec ' + shlex.join(self.hook_command()))}")
-            lines += [f"additionalContextLimit = {_CONTEXT_TOKENS}"] * (event in ("SessionStart", "UserPromptSubmit"))
-        if (command := self.mcp_command()) and not re.search(rb"mcp_servers\.\W?compounded\b", theirs):
-            lines += ["[mcp_servers.compounded]", f"command = {value(command[0])}", f"args = {value(command[1:])}"]
-        return text.encode("".join(f"{line} {_MARK}\n" for line in lines))
+        return ConfigFile(self._config)
+
+    @contextmanager
+    def _editing(self) -> Iterator[ConfigFile]:
+        config = self._read()
+        try:
+            yield config
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            raise Refusal(
+                f"{self._config} has `hooks` or `mcp_servers` in a form that cannot be edited. It was left as it is.",
+                "write them as [[hooks.EVENT]] and [mcp_servers.NAME].",
+            ) from error
+        config.save()
 
     def register(self) -> None:
-        current = files.read(self._config) or b""
-        text.decode(b" " + current, self._config)  # TOML is UTF-8, whatever a byte-order mark says.
-        if re.search(
-            rb"(?m)^\s*(?:hooks|%s)\s*=\s*[\[{]" % "|".join(MOMENTS).encode(), current.partition(b"[[hooks.")[0]
-        ):
-            raise Refusal(
-                f"{self._config} has hooks written inline, to which none can be added.",
-                "write them as [[hooks.EVENT]].",
-            )
-        theirs = re.sub(_OURS, b"", current)
-        if b"".join(re.findall(_OURS, current)).removeprefix(_UNENDED + b"\n") != (ours := self._tables(theirs)):
-            ending = b"\n" + _UNENDED + b"\n" if theirs and not theirs.endswith(b"\n") else b""
-            files.rewrite(self._config, theirs + ending + ours)
+        with self._editing() as config:
+            found = {"had_file": config.exists, "empty_events": config.empty_events()}
+            is_first = not config.our_hooks()
+            config.add_ours(f"exec {shlex.join(self.hook_command())}", self.mcp_command())
+            if is_first:
+                files.save(f"{self.root}/before.json", found)
 
     def unregister(self) -> None:
-        """Codex's record of the approval goes too, unless it may also be about hooks of the person's."""
-        current = files.read(self._config) or b""
-        theirs = re.sub(_OURS, b"", current)
-        theirs = theirs if b"[[hooks." in theirs else re.sub(_STATE, b"", theirs)
-        theirs = theirs[:-1] if _UNENDED in current and theirs == current.partition(_UNENDED)[0] else theirs
-        if not theirs:
+        if not self.has_traces():
+            return
+        before = files.load(f"{self.root}/before.json")
+        with self._editing() as config:
+            config.remove_ours(before.get("empty_events", []))
+        if config.is_blank and not before.get("had_file") and not os.path.islink(self._config):
             files.remove(self._config)
-        elif theirs != current:
-            files.rewrite(self._config, theirs)
 
-    def problems(self) -> Iterator[Problem]:
-        content = files.read(self._config) or b""
-        if not re.search(_OURS, content):
-            yield Problem(
-                f"{self._config} has lost our hooks.", "run `compounded install --host codex`.", self.register
-            )
-        elif len(re.findall(rb"config\.toml:\w+:\d+:\d+\"\]\s+trusted_hash", content)) < len(MOMENTS):
+    def has_traces(self) -> bool:
+        """An earlier release's uninstall could leave a config that Codex refuses."""
+        if os.path.isdir(self.root):
+            return True
+        if b"compounded" not in (files.read(self._config) or b""):
+            return False
+        with suppress(Refusal):
+            config = self._read()
+            return config.was_invalid or config.has_server_without_command or bool(config.our_hooks())
+        return False
+
+    def _config_problems(self) -> Iterator[Problem]:
+        config, is_installed = self._read(), os.path.isdir(self.root)
+        mend = self.register if is_installed else self.unregister
+        if config.was_invalid or config.has_server_without_command:
+            yield Problem(f"An earlier install left {self._config} in a form that Codex does not load.", fix=mend)
+            return
+        ours = config.our_hooks()
+        if not is_installed:
+            yield Problem(f"{self._config} still has hooks of an install that is gone.", fix=mend, serious=False)
+            return
+        commands = {hook["command"] for hook in ours.values()}
+        programs = [word for command in commands for word in shlex.split(command)[1:2]]
+        if sorted(place.event for place in ours) != sorted(MOMENTS) or not all(map(os.path.exists, programs)):
+            cause = f"Our hooks in {self._config} are missing or out of date."
+            yield Problem(cause, "run `compounded install --host codex`.", mend, serious=not ours)
+        features = part_of(config.data, "features")
+        if features.get("hooks", features.get("codex_hooks")) is False:
+            yield _HOOKS_OFF
+        records = {place.event: config.approval(place) for place in ours}
+        if switched_off := [event for event, record in records.items() if record.get("enabled") is False]:
+            cause = f"Our hooks for {text.some(switched_off, 7)} are switched off in Codex."
+            yield Problem(cause, "switch them on under /hooks there.", serious=False)
+        elif not all(record.get("trusted_hash") for record in records.values()):
             advice = 'start `codex` in a terminal, and at "Hooks need review" choose to trust them.'
             yield Problem("Codex runs our hooks only once you have approved them.", advice, serious=False)
+
+    def client_problems(self) -> Iterator[Problem]:
+        from compounded.hooks.hosts.common import clients
+
+        if not (answer := clients.ask("codex", "features", "list")):
+            return
+        if answer.returncode:
+            complaint = " ".join(line for line in answer.stderr.splitlines() if not line.startswith("WARNING"))
+            yield Problem(f"Codex does not load its config: {text.one_line(complaint, 300)}", f"mend {self._config}.")
+        elif re.search(r"(?m)^hooks .* false$", answer.stdout):
+            yield _HOOKS_OFF
+
+    def problems(self) -> Iterator[Problem]:
+        try:
+            yield from self._config_problems()
+        except Refusal as refusal:
+            yield Problem(refusal.cause, refusal.hint)
+        if not os.path.isdir(self.root):
+            return
         cause = "Codex's sandbox keeps the agent from saving."
         if not os.path.isfile(f"{self.host.config_folder()}/rules/compounded.rules"):
             yield Problem(cause, "run `compounded doctor --fix`.", serious=False)

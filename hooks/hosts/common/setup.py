@@ -25,6 +25,8 @@ LIST_LIMIT = "50"
 class Setup:
     """A host gives `own_files`, and may change the person's config in `register` and `unregister`."""
 
+    oldest_client = "0.0.0"
+
     def __init__(self, host: Places) -> None:
         self.host, self.root = host, host.plugin_folder()
 
@@ -43,6 +45,14 @@ class Setup:
 
     def problems(self) -> Iterator[Problem]:
         return iter(())
+
+    def client_problems(self) -> Iterator[Problem]:
+        """What only the client itself can tell. That takes too long for `status`."""
+        return iter(())
+
+    def has_traces(self) -> bool:
+        """Whether there is anything of ours to check or to uninstall."""
+        return os.path.isdir(self.root)
 
     def hook_command(self) -> list[str]:
         return launcher.command(f"{self.root}/hooks/launch.py", "any")
@@ -80,14 +90,25 @@ class Setup:
         self._write(reader)
         return []
 
-    def advice(self, remaining: list[str]) -> list[str]:
-        steps = [f"{problem.cause} {problem.advice[0].upper()}{problem.advice[1:]}" for problem in self.problems()]
+    def _obstacles(self, reader: Reader) -> Iterator[Problem]:
+        """Why the hooks do not run as they should."""
+        from compounded.hooks.hosts.common import clients
+
+        yield from clients.too_old(reader, self.host.name, self.host.title, self.oldest_client)
+        yield from self.problems()
+        written = files.load(f"{self.root}/installed.json")
+        if os.path.isdir(self.root) and not os.path.exists(written.get("python", "")):
+            cause = f"The Python that our hooks in {self.host.title} were installed with is gone."
+            yield Problem(cause, f"run `compounded install --host {self.host.name}`.", lambda: self.install(reader))
+
+    def advice(self, reader: Reader, remaining: list[str]) -> list[str]:
+        steps = [problem.in_words() for problem in self._obstacles(reader)]
         return steps or [f"It is active from your next {self.host.title} session."]
 
     def uninstall(self, reader: Reader) -> None:
         import shutil
 
-        if not os.path.isdir(self.root):
+        if not self.has_traces():
             return
         self.unregister()
         TypedSkills(self.host, self.offer_to_type).show(reader, [], with_bundled=False)
@@ -103,10 +124,13 @@ class Setup:
     def is_present(self) -> bool:
         return bool(system.which(self.host.name)) or bool(files.names(self.host.config_folder()))
 
-    def state(self) -> str:
-        if not os.path.isdir(self.root):
+    def is_installed(self) -> bool:
+        return os.path.isdir(self.root)
+
+    def state(self, reader: Reader) -> str:
+        if not self.has_traces():
             return f"not installed: run `compounded install --host {self.host.name}`"
-        return next((problem.cause for problem in self.problems()), "enabled")
+        return next((problem.in_words() for problem in self._obstacles(reader)), "enabled")
 
     def add_extra(self, name: str) -> None:
         """The person's own installer does that."""
@@ -121,7 +145,8 @@ class Setup:
         return launcher.described("compounded-")
 
     def _check(self, reader: Reader) -> Iterator[Problem]:
-        if any(files.read(f"{self.root}/{path}") != data for path, data in self._contents(reader.store.root).items()):
+        wanted = self._contents(reader.store.root) if self.is_installed() else {}
+        if any(files.read(f"{self.root}/{path}") != data for path, data in wanted.items()):
             yield Problem(
                 f"Our files for {self.host.title} are damaged or out of date.", fix=lambda: self._write(reader)
             )
@@ -129,7 +154,9 @@ class Setup:
             yield Problem(
                 f"The {self.host.name} client is not on the PATH.", "lessons from it need that.", serious=False
             )
-        yield from self.problems()
+        yield from (found := list(self._obstacles(reader)))
+        if not any(problem.serious for problem in found):
+            yield from (problem for problem in self.client_problems() if problem not in found)
 
     def checks(self) -> dict[str, Check]:
-        return {self.host.name: self._check} if os.path.isdir(self.root) else {}
+        return {self.host.name: self._check} if self.has_traces() else {}

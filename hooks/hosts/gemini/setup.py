@@ -12,6 +12,8 @@ from compounded.store.model.diagnosis import Problem
 
 
 class Installer(setup.Setup):
+    oldest_client = "0.26.0"  # The first that runs hooks unless they are switched off.
+
     def own_files(self) -> dict[str, bytes]:
         hook = {
             "name": "compounded",
