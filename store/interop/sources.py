@@ -14,7 +14,7 @@ from compounded.store.exchange import bundles
 from compounded.store.interop import cmem_export, cmem_import, hookify, topic_folders, upstream, upstream_formats
 from compounded.store.interop.upstream_formats import OldSkill
 from compounded.store.memory.writer import RecordWriter
-from compounded.store.model import documents, layout, loose_yaml
+from compounded.store.model import documents, layout
 from compounded.store.repo.store import Store
 
 _MEMBERS = (upstream_formats.MANIFEST, "skills.json", layout.USER)
@@ -85,6 +85,8 @@ def _cmem_export(data: bytes, path: str) -> Json:
     if content.lstrip()[:1] in ("{", "["):
         parsed = documents.parse_json(data, path)
     elif any(f"{name}:" in content for name in cmem_import.COLLECTIONS):
+        from compounded.store.model import loose_yaml  # A first session imports this module before PyYAML is there.
+
         limits.check_size(path, len(data), limits.YAML_IMPORT)
         parsed = loose_yaml.load(text.decode(data, path), path)
     if not (isinstance(parsed, dict) and cmem_import.is_export(parsed)):

@@ -7,6 +7,8 @@ from compounded.store.base.errors import Refusal
 from compounded.store.model.rule import Rule
 from compounded.store.repo.store import Store
 
+_LACKS_PARSER = "is written in YAML, which cannot be read until our packages are installed."
+
 
 class Loaded(NamedTuple):
     rules: list[Rule]
@@ -32,6 +34,8 @@ def _parsed(store: Store, paths: list[str]) -> Loaded:
             loaded.rules.append(rule_format.parse(path, data))
         except Refusal as refusal:
             loaded.broken[path] = refusal.cause
+        except ImportError:
+            loaded.broken[path] = f"{path} {_LACKS_PARSER}"
         except OSError as error:
             loaded.broken[path] = f"{path} cannot be read: {error.strerror}."
     return loaded
@@ -45,9 +49,10 @@ def everything(store: Store) -> Loaded:
     if cached.get("stamps") == stamps and cached.get("package") == files.stamp(__file__):
         return Loaded([Rule(*row) for row in cached["rules"]], cached["broken"])
     loaded = _parsed(store, list(stamps)) if stamps else Loaded([], {})
-    store.save_local(
-        store.cache("rules.json"), {"stamps": stamps, "package": files.stamp(__file__), **loaded._asdict()}
-    )
+    if not any(cause.endswith(_LACKS_PARSER) for cause in loaded.broken.values()):
+        store.save_local(
+            store.cache("rules.json"), {"stamps": stamps, "package": files.stamp(__file__), **loaded._asdict()}
+        )
     return loaded
 
 

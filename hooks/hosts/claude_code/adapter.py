@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import zlib
@@ -57,6 +58,8 @@ class ClaudeCode:
     def refresh_plugin(self, reader: Reader) -> None:
         from compounded.hooks.hosts.claude_code import plugin
 
+        if failure := os.environ.get("COMPOUNDED_START_FAILURE"):  # From the marketplace plugin's hook.sh.
+            reader.tell(json.loads(failure)["systemMessage"].removeprefix("compounded "))
         plugin.refresh(reader.store.root)
 
     @property

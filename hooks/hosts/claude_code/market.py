@@ -118,12 +118,15 @@ def prepare() -> None:
     sys.path += [packages(), packages("semantic")]
     if not plugin.is_current(store := Workspace().root):
         plugin.write(store)
-    _link_learned()
+    launch = os.fsencode(f"{sys.executable}\n{names.plugin_root()}/compounded/hooks/launch.py\n")
+    if files.read(f"{data}/launch") != launch:
+        files.write(f"{data}/launch", launch)
+    files.remove(f"{data}/told")
+    # From here on the hooks run, whatever else fails.
     if not os.path.isdir(packages()):
         files.remove(f"{data}/failed")
         system.detach(__name__, [], {"COMPOUNDED_HOME": store})
-    files.write(f"{data}/launch", os.fsencode(f"{sys.executable}\n{names.plugin_root()}/compounded/hooks/launch.py\n"))
-    files.remove(f"{data}/told")
+    _link_learned()
 
 
 if __name__ == "__main__":

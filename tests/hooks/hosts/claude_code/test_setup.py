@@ -1,6 +1,9 @@
 import json
 import subprocess
 
+import pytest
+
+from compounded.hooks.hosts.claude_code import setup
 from support.machine import write
 
 
@@ -33,3 +36,34 @@ def test_uninstall_removes_only_what_install_wrote(me):
     me.ok("install")
     me.ok("uninstall")
     assert [path.name for path in me.plugin.iterdir()] == ["notes.txt"]
+
+
+@pytest.fixture
+def enabled(me):
+    write(me.config / "settings.json", {"enabledPlugins": dict.fromkeys(setup.IDS, True)})
+    me.ok("install")
+    assert me.json("status")["plugin"] == "enabled"
+    return me
+
+
+@pytest.mark.parametrize(("version", "is_named"), [("2.1.114", True), ("2.1.139", False), ("10.0.1", False)])
+def test_a_client_that_is_too_old_is_named(enabled, version, is_named):
+    write(enabled.home / ".test-tools/claude", f'#!/bin/sh\necho "{version} (Claude Code)"\n', 0o755)
+    for command in ("status", "doctor", "install"):
+        assert (f"{version} is too old" in enabled.ok(command)) == is_named
+
+
+def test_a_plugin_that_an_older_install_still_owns_is_named_and_mended(enabled):
+    me, hooks = enabled, enabled.plugin / "compounded/hooks/hooks.json"
+    write(hooks, {"hooks": {"PreToolUse": [{"matcher": "Skill", "hooks": []}]}})
+    write(me.plugin / "installed.json", {"version": "2.0.0", "python": "/bin/sh", "store": str(me.store)})
+    assert "enforces no rules" in me.ok("status") and "enforces no rules" in me.run("doctor").out
+    me.ok("doctor", "--fix")
+    assert me.json("status")["plugin"] == "enabled"
+
+
+def test_a_package_that_cannot_start_says_so_when_a_session_does(enabled):
+    launcher = enabled.plugin / "compounded/hooks/launch.py"
+    write(launcher, launcher.read_text().replace("compounded.hooks.main", "compounded.gone"))
+    assert "no rule holds" in enabled.spawn_hook("SessionStart", enabled.payload("SessionStart"))["systemMessage"]
+    assert enabled.spawn_hook("Stop", enabled.payload("Stop")) == {}
