@@ -16,7 +16,7 @@ def hook(me):
     plugin = me.home / "plugin"
     for folder in ("cli", "hooks", "schemas", "store", ".claude-plugin"):
         shutil.copytree(ROOT / folder, plugin / folder)
-    (me.home / ".test-tools/python3").symlink_to(sys._base_executable)
+    write(me.home / ".test-tools/python3", f'#!/bin/sh\nexec {sys._base_executable} "$@"\n', 0o755)
     write(me.home / ".test-tools/uv", '#!/bin/sh\nmkdir -p "$5"\n', 0o755)
     env = {**me.env, "CLAUDE_PLUGIN_ROOT": str(plugin), "CLAUDE_PLUGIN_DATA": str(me.home / "data")}
 
