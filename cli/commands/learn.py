@@ -9,7 +9,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.commands import review
 from compounded.hooks import hosts
-from compounded.hooks.learning import calls, reading, relations
+from compounded.hooks.learning import reading, relations
 from compounded.hooks.learning.lessons import Filer
 from compounded.hooks.learning.reading import Source
 from compounded.store.base import clock, text
@@ -18,28 +18,20 @@ from compounded.store.model.suggestion import Suggestion
 from compounded.store.service import inbox, tidying
 from compounded.store.service.workspace import Reader
 
-_FAILURES_IN_A_ROW = 3
-
 
 def _with_model(reader: Reader, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
-    filer, found, failures, in_a_row = Filer(reader, hosts.every(), folder), set[str](), [], 0
+    filer = Filer(reader, hosts.every(), folder)
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
-        for source in sources:
-            try:
-                for suggestions in reading.read(filer, source, since, on_demand=True):
-                    found.update(one.id for one in suggestions)
-                    in_a_row = 0
-                    step()
-            except calls.CallFailed as failure:
-                failures.append(failure)
-                if (in_a_row := in_a_row + 1) == _FAILURES_IN_A_ROW:
-                    break
-    if failures:
+        progress = reading.Progress(step)
+        for source in reading.failed_last(reader, sources):
+            progress.read(filer, source, since, on_demand=True)
+    if progress.failures:
         raise Refusal(
-            f"Not everything was read: {failures[-1].cause}. What was found is in `compounded review`.",
-            f"{failures[-1].hint} `learn` goes on where it stopped, and with --no-model it lists your rejections.",
+            f"Not everything was read: {progress.trouble()}. What was found is in `compounded review`.",
+            f"{progress.failures[-1][1].hint} `learn` goes on where it stopped, "
+            "and with --no-model it lists your rejections.",
         )
-    return found
+    return progress.found
 
 
 def _in_words(cost: reading.Estimate, titles: list[str]) -> str:

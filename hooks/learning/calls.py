@@ -1,7 +1,7 @@
 """Tool-less model calls through the person's own agent, with a daily cap, a back-off and a tally."""
 
+import json
 import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -9,14 +9,16 @@ from contextlib import contextmanager
 from typing import cast
 
 from compounded import schemas
-from compounded.hooks.protocol.host import Host, Launch, ModelReply, ModelRequest
-from compounded.store.base import clock, files, secrets, system, text
+from compounded.hooks.learning import client_process
+from compounded.hooks.protocol.host import NO_ANSWER, Host, ModelReply, ModelRequest
+from compounded.store.base import clock, files, secrets, system
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.service import conversation
 from compounded.store.service.workspace import Reader
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 300, clock.DAY
+_STAND_INS = {"@": "\uff20", "$": "\uff04"}  # Their full-width forms, which a model reads and no client acts on.
 PURPOSES = {
     "verifier": "verdict",
     "judge": "outcome",
@@ -30,6 +32,10 @@ class CallFailed(Refusal):
     def __init__(self, cause: str, tally: str = "failed", hint: str = "") -> None:
         super().__init__(cause, hint or "check that the agent itself can reach its model, then try again.")
         self.tally = tally
+
+
+class NotNow(CallFailed):
+    """No call was made, because of the daily cap or the pause after a failure."""
 
 
 def usage(reader: Reader) -> Json:
@@ -48,28 +54,31 @@ def editing(reader: Reader, purpose: str) -> Iterator[Json]:
             os.close(lock)
 
 
-def _run(launch: Launch, prompt: str, timeout: float, abandoned: Callable[[], bool]) -> str:
-    deadline = time.monotonic() + timeout
-    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as sink:
-        source.write(text.encode(secrets.redact(prompt)))
-        source.seek(0)
-        process = subprocess.Popen(
-            launch.command,
-            stdin=source,
-            stdout=sink,
-            stderr=subprocess.DEVNULL,
-            cwd=launch.folder,
-            env=launch.environment,
-        )
-        while process.poll() is None:
-            if time.monotonic() > deadline or abandoned():
-                process.kill()
-                process.wait()
-                late = time.monotonic() > deadline
-                raise CallFailed("the call timed out", "timed_out") if late else CallFailed("cancelled", "cancelled")
-            time.sleep(0.05)
-        sink.seek(0)
-        return sink.read().decode(errors="replace")
+def _restored(answer: object, stand_ins: dict[str, str]) -> object:
+    """The model's answer, with the real signs wherever it has quoted their stand-ins."""
+    if not stand_ins:
+        return answer
+    signs = str.maketrans({stand_in: sign for sign, stand_in in stand_ins.items()})
+    return json.loads(json.dumps(answer, ensure_ascii=False).translate(signs))
+
+
+def _call(reader: Reader, host: Host, request: ModelRequest, prompt: str, abandoned: Callable[[], bool]) -> ModelReply:
+    with tempfile.TemporaryDirectory(prefix="compounded-", ignore_cleanup_errors=True) as scratch:
+        try:
+            launch = host.model.launch(reader, request, scratch)
+            stand_ins = {sign: _STAND_INS[sign] for sign in launch.attaching_signs if sign in prompt}
+            safe = secrets.redact(prompt).translate(str.maketrans(stand_ins))
+            output = client_process.run(launch, safe, scratch, reader.settings.skills_model_timeout, abandoned)
+        except client_process.Stopped as stopped:
+            if stopped.timed_out:
+                raise CallFailed("the call timed out", "timed_out") from None
+            raise CallFailed("cancelled", "cancelled") from None
+        except OSError as error:
+            raise CallFailed(f"{host.title} could not be started: {error.strerror}") from error
+    reply = host.model.read_reply(output.printed)
+    if reply.failure == NO_ANSWER and output.complaint:
+        return reply._replace(failure=f"{host.title} said: {secrets.redact(output.complaint)}")
+    return reply._replace(answer=_restored(reply.answer, stand_ins))
 
 
 def failure_of(reply: ModelReply, schema: str) -> CallFailed | None:
@@ -79,14 +88,20 @@ def failure_of(reply: ModelReply, schema: str) -> CallFailed | None:
     return CallFailed(f"the reply did not fit the schema: {problem}") if problem else None
 
 
+def end_pause(reader: Reader, purpose: str) -> None:
+    """Let the next call go ahead after a failure, for a caller that goes on with other material."""
+    with editing(reader, purpose) as tally:
+        tally["retry_at"] = 0
+
+
 def _admit(reader: Reader, purpose: str, on_demand: bool) -> None:
     cap = reader.settings.skills_daily_cap * (10 if purpose == "selector" else 1)
     with editing(reader, purpose) as tally:
         today = tally.get("today", 0) if tally.get("day") == clock.now()[:10] else 0
         if not on_demand and today >= cap:
-            raise CallFailed(f"the daily cap of {cap} calls is reached")
+            raise NotNow(f"the daily cap of {cap} calls is reached")
         if not on_demand and time.time() < tally.get("retry_at", 0):
-            raise CallFailed(f"backing off until {clock.iso(tally['retry_at'])[:16]}Z: {tally['last_error']}")
+            raise NotNow(f"backing off until {clock.iso(tally['retry_at'])[:16]}Z: {tally['last_error']}")
         running = [process for process in tally.get("running", []) if system.is_running(process)]
         today += not on_demand
         tally.update(day=clock.now()[:10], today=today, run=tally.get("run", 0) + 1, running=[*running, os.getpid()])
@@ -124,11 +139,9 @@ def ask(
     settings, started, reply = reader.settings, time.monotonic(), ModelReply()
     shape = {key: value for key, value in schemas.load(PURPOSES[purpose]).items() if key != "$schema"}
     try:
-        with tempfile.TemporaryDirectory(prefix="compounded-") as scratch:
-            transcript = transcript or conversation.state_of(reader).get("transcript", "")
-            request = ModelRequest(settings.skills_verifier_model, instructions, shape, about, transcript)
-            launch = host.model.launch(reader, request, scratch)
-            reply = host.model.read_reply(_run(launch, prompt, settings.skills_model_timeout, abandoned))
+        transcript = transcript or conversation.state_of(reader).get("transcript", "")
+        request = ModelRequest(settings.skills_verifier_model, instructions, shape, about, transcript)
+        reply = _call(reader, host, request, prompt, abandoned)
         failure = failure_of(reply, PURPOSES[purpose])
     except Refusal as refusal:
         failure = refusal if isinstance(refusal, CallFailed) else CallFailed(refusal.cause, hint=refusal.hint)

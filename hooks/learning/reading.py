@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from compounded.store.service import inbox, standing
 from compounded.store.service.workspace import Reader, Writer
 
 _PART = 2500
+_FAILURES_IN_A_ROW = 3
+_FAILED = "failed-sources.json"  # When the reading of each path last failed.
 
 
 class Source(NamedTuple):
@@ -122,6 +125,53 @@ def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False
         standing.mark_read(reader, [key])
 
 
+def failed_last(reader: Reader, wanted: list[Source]) -> list[Source]:
+    """The sources in an order in which those that always fail hold up no other."""
+    failed = files.load(reader.store.local(_FAILED))
+    return sorted(wanted, key=lambda source: failed.get(source.path, ""))
+
+
+class Progress:
+    """Reads one source after another. A failure ends only its own source, until a host has failed three in a row."""
+
+    def __init__(self, on_call: Callable[[], object] = lambda: None) -> None:
+        self.found: set[str] = set()  # The ids of suggestions.
+        self.failures: list[tuple[Source, calls.CallFailed]] = []
+        self._on_call, self._in_a_row = on_call, Counter[str]()
+
+    def has_given_up(self, host: Host) -> bool:
+        return self._in_a_row[host.name] >= _FAILURES_IN_A_ROW
+
+    def read(self, filer: Filer, source: Source, since: float = 0, on_demand: bool = False) -> bool:
+        """Returns whether the source was read to its end."""
+        if self.has_given_up(source.host):
+            return False
+        try:
+            for suggestions in read(filer, source, since, on_demand):
+                self.found.update(one.id for one in suggestions)
+                self._in_a_row[source.host.name] = 0
+                self._on_call()
+        except calls.NotNow:
+            self._in_a_row[source.host.name] = _FAILURES_IN_A_ROW
+            return False
+        except calls.CallFailed as failure:
+            self.failures.append((source, failure))
+            if not failure.cause.startswith("nothing was sent"):  # That costs nothing, and says nothing of the next.
+                self._in_a_row[source.host.name] += 1
+            store = filer.reader.store
+            earlier = list(files.load(store.local(_FAILED)).items())[-1000:]
+            store.save_local(store.local(_FAILED), {**dict(earlier), source.path: clock.now()})
+            return False
+        return True
+
+    def trouble(self) -> str:
+        """What went wrong, with the first source of each cause."""
+        causes: dict[str, Source] = {}
+        for source, failure in self.failures:
+            causes.setdefault(failure.cause.rstrip("."), source)
+        return "; ".join(f"{cause} ({source.where})" for cause, source in list(causes.items())[:3])
+
+
 def rejections(filer: Filer, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
     """All that can be done without a model. The messages stay unread for one."""
     for source in (source for source in wanted if source.is_transcript):
@@ -136,11 +186,10 @@ def run(writer: Writer, host: Host, job: Json) -> None:
     with alone(writer, 600):
         for folder in filter(os.path.isdir, job["folders"]):
             with writer.acting_as(writer.caller._replace(folder=folder)):
-                try:
-                    for source in sources(writer, [host]):
-                        found.update(
-                            one.id for part in read(Filer(writer, [host]), source, on_demand=True) for one in part
-                        )
-                except calls.CallFailed as failure:
-                    writer.tell(f"Not all of {folder} was read: {failure.cause}. `compounded learn` there goes on.")
+                progress, filer = Progress(), Filer(writer, [host])
+                for source in failed_last(writer, sources(writer, [host])):
+                    progress.read(filer, source, on_demand=True)
+                found |= progress.found
+                if progress.failures:
+                    writer.tell(f"Not all of {folder} was read: {progress.trouble()}. `compounded learn` goes on.")
     writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: {host.command('review')}")

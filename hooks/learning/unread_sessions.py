@@ -88,19 +88,21 @@ def ended(hook: Hook) -> None:
 
 
 def run(writer: Writer, host: Host, job: Json) -> None:
-    """Newest first, so that one that always fails holds up no other. What fails stays listed, and `status` says why."""
+    """Those that have failed before come last. What fails stays listed, and `status` says why."""
     from compounded.hooks.learning import calls, lessons, reading
 
     with reading.alone(writer, 600), writer.acting_as(writer.caller._replace(folder=job["home"])):
         listed = _listed(writer, host, job["home"])
-        for path in sorted(listed, key=clock.modified, reverse=True):
-            entry = listed[path]
-            if not (writer.settings.learn_auto and _is_over(host, entry)):
-                continue
-            try:
-                if host.past.changed(entry["transcript"]):
-                    list(reading.read(lessons.Filer(writer, [host]), reading.Source(host, entry["transcript"])))
-            except calls.CallFailed:
+        newest_first = sorted(listed, key=clock.modified, reverse=True)
+        over = {listed[path]["transcript"]: path for path in newest_first if _is_over(host, listed[path])}
+        progress = reading.Progress()
+        for source in reading.failed_last(writer, [reading.Source(host, transcript) for transcript in over]):
+            if not writer.settings.learn_auto or progress.has_given_up(host):
                 return
-            if files.load(path) == entry and _has_ended(entry):  # It may have been resumed.
+            if progress.failures:
+                calls.end_pause(writer, "lessons")
+            if host.past.changed(source.path) and not progress.read(lessons.Filer(writer, [host]), source):
+                continue
+            path = over[source.path]
+            if files.load(path) == listed[path] and _has_ended(listed[path]):  # It may have been resumed.
                 files.remove(path)

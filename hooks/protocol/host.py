@@ -24,6 +24,10 @@ class Launch(NamedTuple):
     command: list[str]
     environment: dict[str, str]
     folder: str
+    attaching_signs: str = "@"  # Those by which a prompt would have the client attach a file or a skill.
+
+
+NO_ANSWER = "the client gave no answer"
 
 
 class ModelReply(NamedTuple):

@@ -1,8 +1,10 @@
 import json
+import subprocess
 import sys
 
 import pytest
 
+from support import codex_configs
 from support.agents import PROGRAMS, Codex, Gemini, OpenCode
 from support.client import Host
 from support.machine import TOOLS, Machine, write
@@ -172,3 +174,21 @@ def test_only_a_check_that_passed_meets_a_rule(start, kind):
     commands = (one for how in ("fail", "confined", "pass") for one in (f"./make lint {how}", f"mkdir {how}"))
     agent.turn("go", *map(agent.shell, commands))
     assert [path.name for path in me.cwd.iterdir() if path.is_dir() and path.name != ".git"] == ["pass"]
+
+
+def test_codex_loads_every_kind_of_config_after_an_install_and_doctor_asks_it(me, require):
+    require((PROGRAMS / "codex").exists(), "codex is not installed in .tools: it needs npm")
+    agent = Codex(me)
+
+    def loads():
+        return subprocess.run(["codex", "mcp", "list"], env=me.env, capture_output=True).returncode == 0
+
+    for source in codex_configs.each_way():
+        write(agent.config, source)
+        for command in ("install", "uninstall"):
+            me.ok(command, "--host", "codex")
+            assert loads(), agent.config.read_text()
+    me.ok("install", "--host", "codex")
+    write(agent.config, "model = 5\n" + agent.config.read_text())
+    assert not loads() and "Codex does not load its config" in me.refused("doctor")
+    agent.close()

@@ -40,6 +40,7 @@ class Agent:
     def __init__(self, machine):
         self.machine, self.script, self.requests = machine, [], []
         self.background, self.background_requests = {"lessons": []}, []
+        self.background_script, self.hold = [], []  # While `hold` is not empty, a side call gets no answer.
         self.api = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.api.agent = self
         threading.Thread(target=self.api.serve_forever, daemon=True).start()
@@ -57,11 +58,17 @@ class Agent:
     def step_for(self, request):
         if "The structured output is your whole reply" in request:
             self.background_requests.append(request)
-            return json.dumps(self.background)
+            while self.hold:
+                time.sleep(0.1)
+            return self.background_script.pop(0) if self.background_script else json.dumps(self.background)
         if any(words in request for words in self.housekeeping):
             return "A title"
         self.requests.append(request)
         return self.script.pop(0) if self.script else "Done."
+
+    def reply(self, lessons, first=None):
+        """What a side call gets: these lessons, perhaps after the model has tried a tool."""
+        self.background, self.background_script = {"lessons": lessons}, [first] if first else []
 
     def saw(self, words):
         return any(words in request for request in self.requests)

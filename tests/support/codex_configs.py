@@ -59,6 +59,12 @@ def configs(draw):
     return source.replace("\n", draw(st.sampled_from(["\n", "\r\n"])))
 
 
+def each_way():
+    """A few configs that between them have each way of writing servers and hooks."""
+    for (servers, server_tables), (hooks, hook_tables) in zip(_SERVERS, _HOOKS, strict=True):
+        yield "".join([servers, hooks, *server_tables, *hook_tables])
+
+
 def untouched(source):
     return source
 

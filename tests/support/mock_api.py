@@ -88,14 +88,17 @@ class MockAPI(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.background_requests = [], [], []
-        self.background = say("ok")
+        self.background, self.background_script = say("ok"), []
+        self.hold = []  # While it is not empty, a background call gets no answer.
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def reply_to(self, request):
         tools = [tool.get("name") for tool in request.get("tools", [])]
         if "StructuredOutput" in tools:
             self.background_requests.append(request)
-            return self.background
+            while self.hold:
+                time.sleep(0.1)
+            return self.background_script.pop(0) if self.background_script else self.background
         self.requests.append(request)
         return self.script.pop(0) if self.script and tools else say("ok")
 

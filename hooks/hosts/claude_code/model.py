@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from compounded.hooks.hosts.claude_code import settings_files
 from compounded.hooks.hosts.claude_code.names import DESTINATION
-from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import NO_ANSWER, Launch, ModelReply, ModelRequest
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -87,7 +87,8 @@ def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
         files.save(f"{scratch}/settings.json", {"env": pinned})
         command += ["--settings", f"{scratch}/settings.json"]
     environment = {key: value for key, value in os.environ.items() if key not in _PARENT_SESSION}
-    return Launch(command, {**environment, "CLAUDE_CODE_MAX_RETRIES": "1"}, folder or "/")
+    environment |= {"CLAUDE_CODE_MAX_RETRIES": "1", "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+    return Launch(command, environment, folder or "/")
 
 
 def problems(reader: Reader) -> Iterator[Problem]:
@@ -126,7 +127,7 @@ def read_reply(output: str) -> ModelReply:
     except ValueError:
         reply = None
     if not isinstance(reply, dict):
-        return ModelReply(failure="the client gave no JSON reply")
+        return ModelReply(failure=NO_ANSWER)
     usage = reply["usage"] if isinstance(reply.get("usage"), dict) else {}
     counts = {key: number for key, number in usage.items() if isinstance(number, int)}
     sent = sum(counts.get(f"{part}input_tokens", 0) for part in ("", "cache_creation_", "cache_read_"))

@@ -1,15 +1,35 @@
-"""A side call through Codex. A few minor tools cannot be switched off, so it runs read-only in an empty folder."""
+"""A side call through Codex.
 
-import json
+It gets a home of its own with only the settings that lead to the model, so that no server, program or instruction of
+the person's takes part. A few minor tools cannot be switched off, so it also runs read-only in an empty folder.
+"""
 
-from compounded.hooks.hosts.codex import log
+import os
+
+import tomlkit
+
+from compounded.hooks.hosts.codex import log, toml_editing
+from compounded.hooks.hosts.codex.config_file import ConfigFile
 from compounded.hooks.hosts.common import logs, model
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
 from compounded.store.service.workspace import Reader
 
+_ROUTE_KEYS = ("model_provider", "model_providers", "openai_base_url", "chatgpt_base_url", "oss_provider")
+_LOGIN_KEYS = ("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id")
+_KEPT_KEYS = (*_ROUTE_KEYS, *_LOGIN_KEYS, "model", "analytics", "feedback")
+_BARE = {
+    "approval_policy": "never",
+    "web_search": "disabled",
+    "project_doc_max_bytes": 0,
+    "include_environment_context": False,
+    "include_permissions_instructions": False,
+    "agents": {"enabled": False},
+    "skills": {"include_instructions": False},
+}
 _FEATURES = (
     "hooks",
     "plugins",
@@ -20,30 +40,60 @@ _FEATURES = (
     "goals",
     "sleep_tool",
     "image_generation",
+    "shell_snapshot",
 )
 
 
-def _route(transcript: str) -> dict[str, str]:
-    """The session may have been started with another provider than the configured one."""
+def _kept(path: str) -> Json:
+    return {key: value for key, value in ConfigFile(path).data.items() if key in _KEPT_KEYS}
+
+
+def _destination(config: Json, provider: str) -> Json:
+    """What a config file says about where a provider's calls go."""
+    found = {key: config[key] for key in ("openai_base_url", "chatgpt_base_url") if key in config}
+    return (found if provider == "openai" else {}) | part_of(config, "model_providers", provider)
+
+
+def _settings(home: str, transcript: str) -> Json:
+    """The settings that lead to the session's own provider and model. A profile may be what defines them."""
+    settings = _kept(f"{home}/config.toml")
+    if not transcript:
+        return settings
     if not (provider := text_of(log.header(transcript), "model_provider")):
         raise Refusal("nothing was sent, since the session's provider is not known")
+    profiles = {name: _kept(f"{home}/{name}") for name in files.names(home) if name.endswith(".config.toml")}
+    defining = {name: one for name, one in profiles.items() if _destination(one, provider)}
+    usual = [_destination(settings, provider)] if provider == "openai" or _destination(settings, provider) else []
+    places = [*usual, *(_destination(settings, provider) | _destination(one, provider) for one in defining.values())]
+    if any(place != places[0] for place in places):  # A transcript does not name its profile.
+        raise Refusal(
+            f"nothing was sent, since the provider {provider} differs between profiles ({text.some(list(defining))})",
+            "give each profile's provider a name of its own.",
+        )
+    if defining and not usual:
+        settings |= next(iter(defining.values()))
     used = (text_of(row.get("payload"), "model") for row in logs.rows(transcript) if row.get("type") == "turn_context")
-    return {"model_provider": provider, **({"model": name} if (name := next(used, "")) else {})}
+    if name := next(used, ""):
+        settings["model"] = name
+    return {**settings, "model_provider": provider}
 
 
 class SideCall(model.TextCall):
     def launch(self, reader: Reader, request: ModelRequest, scratch: str) -> Launch:
-        files.write(f"{scratch}/instructions.md", text.encode(model.instructions(request)))
-        settings: dict[str, object] = {
-            "model_instructions_file": f"{scratch}/instructions.md",
-            "web_search": "disabled",
-        }
-        settings |= {"agents.enabled": False, "project_doc_max_bytes": 0, "skills.include_instructions": False}
-        settings |= _route(request.transcript) if request.transcript else {}
+        home, instructions = self.host.config_folder(), f"{scratch}/instructions.md"
+        files.write(instructions, text.encode(model.instructions(request)))
+        settings = {**_settings(home, request.transcript), **_BARE, "model_instructions_file": instructions}
         command = [self.client(), "exec", "--ephemeral", "--skip-git-repo-check", "--json", "-s", "read-only"]
         command += [f"--disable={feature}" for feature in _FEATURES]
-        command += [word for key, value in settings.items() for word in ("-c", f"{key}={json.dumps(value)}")]
-        return Launch([*command, "-"], self.environment(), scratch)
+        if settings.get("cli_auth_credentials_store", "file") != "file" and not os.path.exists(f"{home}/auth.json"):
+            command.append("--ignore-user-config")  # A log-in in the keyring belongs to the path of the real home.
+            command += [f"--config={key}={toml_editing.inline(value).as_string()}" for key, value in settings.items()]
+        else:
+            model.link_files(home, ("auth.json", ".env"), f"{scratch}/home")
+            home = f"{scratch}/home"
+            files.write(f"{home}/config.toml", text.encode(tomlkit.dumps(settings)), 0o600)
+        os.mkdir(empty := f"{scratch}/empty")
+        return Launch([*command, "-"], self.environment(CODEX_HOME=home), empty, attaching_signs="@$")
 
     def read_reply(self, output: str) -> ModelReply:
         rows = list(model.objects(output))

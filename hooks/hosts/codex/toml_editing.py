@@ -83,14 +83,15 @@ def _starts_with(path: Path, start: Path) -> bool:
     return path[: len(start)] == start
 
 
-def _inline(value: Any) -> Any:
+def inline(value: Any) -> Any:
+    """The value as tomlkit writes it on one line."""
     if isinstance(value, dict):
         table = tomlkit.inline_table()
-        table.update({key: _inline(item) for key, item in value.items()})
+        table.update({key: inline(item) for key, item in value.items()})
         return table
     if isinstance(value, list):
         array = tomlkit.array()
-        array.extend(map(_inline, value))
+        array.extend(map(inline, value))
         return array
     return tomlkit.item(value)
 
@@ -132,7 +133,7 @@ def _table_lines(path: Path, table: dict[str, Any]) -> Iterator[str]:
         elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             below += [((*path, key, position), item) for position, item in enumerate(value)]
         else:
-            yield f"{tomlkit.key(key).as_string()} = {_inline(value).as_string()}"
+            yield f"{tomlkit.key(key).as_string()} = {inline(value).as_string()}"
     for inner_path, inner in below:
         yield from _table_lines(inner_path, inner)
 
@@ -167,7 +168,7 @@ class Document:
         for number, statement in enumerate(statements):
             if statement.table is not None and _starts_with(path, statement.path):
                 edited = tomlkit.parse(statement.text)
-                _put(edited, path[len(statement.table) :], value, _inline)
+                _put(edited, path[len(statement.table) :], value, inline)
                 statements[number] = statement._replace(text=edited.as_string())
                 self._become("".join(one.text for one in statements), wanted)
                 return

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol.host import ModelReply, ModelRequest
+from compounded.hooks.protocol.host import NO_ANSWER, ModelReply, ModelRequest
 from compounded.store.base import system, text
 from compounded.store.base.errors import Refusal
 
@@ -33,6 +33,14 @@ class TextCall:
         return {**{key: value for key, value in os.environ.items() if key not in parents}, **more}
 
 
+def link_files(folder: str, names: tuple[str, ...], target: str) -> None:
+    """Let a client that runs with a scratch home use some of the person's files, as to renew a log-in in place."""
+    os.makedirs(target, exist_ok=True)
+    for name in names:
+        if os.path.exists(f"{folder}/{name}"):
+            os.symlink(f"{folder}/{name}", f"{target}/{name}")
+
+
 def instructions(request: ModelRequest) -> str:
     form = "The structured output is your whole reply: one JSON object that fits this schema."
     return f"{request.instructions}\n{form}\n{json.dumps(request.schema)}"
@@ -51,5 +59,7 @@ def objects(output: str) -> Iterator[Json]:
 
 def reply(answer: str, error: str, sent: object, received: object) -> ModelReply:
     found = next(objects(answer), None)
-    failure = "" if found is not None else text.one_line(error, 120) or "the model answered in prose, or not at all"
+    failure = ""
+    if found is None:
+        failure = text.one_line(error, 200) or ("the model answered in prose" if answer.strip() else NO_ANSWER)
     return ModelReply(found, failure, *(count if isinstance(count, int) else 0 for count in (sent, received)))

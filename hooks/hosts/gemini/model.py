@@ -1,7 +1,10 @@
-"""A side call through Gemini CLI, in a folder whose settings switch off hooks, tools and skills."""
+"""A side call through Gemini CLI.
+
+It gets a home of its own with the person's log-in and settings, but without their GEMINI.md, extensions and history.
+The settings of its empty folder switch off the rest.
+"""
 
 import os
-import shutil
 
 from compounded.hooks.hosts.common import model
 from compounded.hooks.hosts.common.fields import part_of, text_of
@@ -9,25 +12,41 @@ from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
 from compounded.store.base import files, text
 from compounded.store.service.workspace import Reader
 
-_BARE = {"hooksConfig": {"enabled": False}, "tools": {"core": []}, "skills": {"enabled": False}}
-_FOLDER = "compounded-side-calls"  # Always the same, since the client keeps a record of each folder that it ran in.
+_BARE = {
+    "hooksConfig": {"enabled": False},
+    "tools": {"core": [], "discoveryCommand": "", "sandbox": False},
+    "skills": {"enabled": False},
+    "context": {"includeDirectoryTree": False},
+    "ide": {"enabled": False},
+    "telemetry": {"logPrompts": False},
+}
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env")
+
+
+def _without_folders(settings: bytes) -> bytes:
+    """The client adds up the folders of all its settings, and sends their GEMINI.md. Its JSON may have comments."""
+    return settings.replace(b'"includeDirectories"', b'"unusedDirectories"')
 
 
 class SideCall(model.TextCall):
     def launch(self, reader: Reader, request: ModelRequest, scratch: str) -> Launch:
         """The project's own way of logging in comes along."""
+        real, home, empty = self.host.config_folder(), f"{scratch}/home", f"{scratch}/empty"
+        model.link_files(real, _LOGIN_FILES, f"{home}/.gemini")
+        model.link_files(os.path.dirname(real), (".env",), home)
+        files.write(
+            f"{home}/.gemini/settings.json", _without_folders(files.read(f"{real}/settings.json") or b"{}"), 0o600
+        )
         project = files.load(f"{request.about or reader.caller.folder}/.gemini/settings.json")
         own = {"security": {"auth": auth}} if (auth := part_of(project, "security", "auth")) else {}
-        folder = (
-            os.path.join(self.host.plugin_folder(), _FOLDER) if os.path.isdir(self.host.plugin_folder()) else scratch
-        )
-        files.save(f"{folder}/.gemini/settings.json", {**_BARE, **own})
+        files.save(f"{empty}/.gemini/settings.json", {**_BARE, **own})
         files.write(f"{scratch}/system.md", text.encode(model.instructions(request)))
-        environment = self.environment(GEMINI_CLI_TRUST_WORKSPACE="true", GEMINI_SYSTEM_MD=f"{scratch}/system.md")
-        return Launch([self.client(), "--allowed-mcp-server-names", "none", "-o", "json"], environment, folder)
+        environment = self.environment(
+            GEMINI_CLI_HOME=home, GEMINI_CLI_TRUST_WORKSPACE="true", GEMINI_SYSTEM_MD=f"{scratch}/system.md"
+        )
+        return Launch([self.client(), "--allowed-mcp-server-names", "none", "-o", "json"], environment, empty)
 
     def read_reply(self, output: str) -> ModelReply:
-        shutil.rmtree(f"{self.host.config_folder()}/tmp/{_FOLDER}/chats", ignore_errors=True)
         found = next(model.objects(output), {})
         counts = [part_of(one, "tokens") for one in part_of(found, "stats", "models").values()]
         sent, received = (sum(one.get(key, 0) for one in counts) for key in ("prompt", "candidates"))

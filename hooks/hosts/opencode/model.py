@@ -1,4 +1,7 @@
-"""A side call through OpenCode, to the very model that had the conversation, and with a database of its own."""
+"""A side call through OpenCode, to the very model that had the conversation.
+
+It runs in an empty folder, with a database of its own and only the settings that lead to the model.
+"""
 
 import json
 import os
@@ -6,29 +9,53 @@ import os
 from compounded.hooks.hosts.common import model
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.opencode import log
+from compounded.hooks.learning import client_process
 from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
 from compounded.store.service.workspace import Reader
+
+_KEPT_KEYS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers", "enterprise")
+_BARE = {"share": "disabled", "snapshot": False, "autoupdate": False}
 
 
 class SideCall(model.TextCall):
+    def _apart(self, scratch: str) -> dict[str, str]:
+        """An environment in which the client keeps its database and its locks in the scratch folder."""
+        return self.environment(OPENCODE_DB=f"{scratch}/side.db", XDG_STATE_HOME=f"{scratch}/state")
+
+    def _settings(self, folder: str, scratch: str, timeout: float) -> Json:
+        """The client works them out in the project, whose config may be what defines the provider."""
+        environment = {**self._apart(scratch), "PWD": folder}
+        asking = Launch([self.client(), "--pure", "debug", "config"], environment, folder)
+        output = client_process.run(asking, "", scratch, timeout)
+        if (config := next(model.objects(output.printed), None)) is None:
+            raise Refusal(f"nothing was sent, since OpenCode did not give its settings: {output.complaint}")
+        return {key: value for key, value in config.items() if key in _KEPT_KEYS}
+
     def launch(self, reader: Reader, request: ModelRequest, scratch: str) -> Launch:
-        """It runs in the project, whose config may be what defines the provider."""
         chosen = log.model_of(request.transcript)
         if request.transcript and not chosen:
             raise Refusal("nothing was sent, since the session's provider is not known")
+        os.mkdir(empty := f"{scratch}/empty")
+        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        model.link_files(f"{state}/opencode", ("model.json",), f"{scratch}/state/opencode")  # The model last chosen.
+        project = next(filter(os.path.isdir, (request.about, reader.caller.folder, empty)))
         files.write(f"{scratch}/prompt.md", text.encode(model.instructions(request)))
-        bare = {"mode": "primary", "prompt": f"{{file:{scratch}/prompt.md}}", "permission": {"*": "deny"}}
-        config = next(model.objects(os.environ.get("OPENCODE_CONFIG_CONTENT", "")), {}) | {
-            "agent": {"compounded": bare}
-        }
-        folder = request.about or reader.caller.folder or scratch
-        environment = self.environment(
-            OPENCODE_CONFIG_CONTENT=json.dumps(config), OPENCODE_DB=f"{scratch}/side.db", PWD=folder
-        )
+        agent = {"mode": "primary", "prompt": f"{{file:{scratch}/prompt.md}}", "permission": {"*": "deny"}}
+        settings = self._settings(project, scratch, reader.settings.skills_model_timeout)
+        settings |= {**_BARE, "agent": {"compounded": agent}}
+        files.write(f"{scratch}/config/opencode/opencode.json", json.dumps(settings).encode(), 0o600)
+        inherited = self._apart(scratch)
+        environment = {key: value for key, value in inherited.items() if not key.startswith("OPENCODE_CONFIG")}
+        environment |= {"XDG_CONFIG_HOME": f"{scratch}/config", "PWD": empty}
+        environment |= {"OPENCODE_DISABLE_CLAUDE_CODE": "1", "OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
+        environment["npm_config_offline"] = "true"  # Or it would download its plugin library into each new folder.
         command = [self.client(), "run", "--pure", "--agent", "compounded", "--title", "compounded", "--format", "json"]
-        return Launch([*command, *["--model", chosen] * bool(chosen)], environment, folder)
+        if chosen:
+            command += ["--model", chosen]
+        return Launch(command, environment, empty)
 
     def read_reply(self, output: str) -> ModelReply:
         rows = list(model.objects(output))
