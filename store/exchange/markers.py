@@ -78,14 +78,17 @@ def removes(marker: Json, path: str) -> bool:
     return _hash(marker["salt"], owner(path).encode(errors="surrogateescape")) in marker["paths"]
 
 
+def has_seen(marker: Json, blob: Blob) -> bool:
+    """Whether this very content is among those that the purge removed."""
+    return _hash(marker["salt"], blob.oid.encode()) in marker.get("blobs", [])
+
+
 def unforeseen(marker: Json, removed: dict[str, Blob]) -> list[str]:
     """Those of the files that the marker removes although whoever made it never saw their content."""
     return [
         path
         for path, blob in removed.items()
-        if layout.area(path) in (*layout.DELETABLE, "version")
-        and removes(marker, path)
-        and _hash(marker["salt"], blob.oid.encode()) not in marker.get("blobs", [])
+        if layout.area(path) in (*layout.DELETABLE, "version") and removes(marker, path) and not has_seen(marker, blob)
     ]
 
 

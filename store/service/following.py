@@ -3,6 +3,8 @@
 import os
 
 from compounded.store.base import files, secrets, text
+from compounded.store.base.files import Json
+from compounded.store.exchange import markers
 from compounded.store.interop import topic_folders
 from compounded.store.model import documents
 from compounded.store.repo import tombstones
@@ -15,6 +17,23 @@ def is_followed(reader: Reader, folder: str) -> bool:
     return folder in files.load(reader.store.local(FOLLOWED))
 
 
+def _was_purged(purges: list[Json], paths: list[str], note: Blob) -> bool:
+    """Whether a purge took a topic at one of these paths, this very content, or a text that is in a path."""
+    return any(
+        markers.removes(marker, path)
+        or markers.has_seen(marker, note)
+        or markers.scrub(marker, text.encode(path)) != text.encode(path)
+        for marker in purges
+        for path in paths
+    )
+
+
+def _without_purged_texts(purges: list[Json], data: bytes) -> bytes:
+    for marker in purges:
+        data = markers.scrub(marker, data)
+    return data
+
+
 def follow(writer: Writer, folder: str, everywhere: bool) -> None:
     """A topic follows its file, also into deletion, until it is changed or deleted in the store."""
     if not files.names(folder):  # A folder that is gone or out of reach says nothing about its notes.
@@ -25,12 +44,17 @@ def follow(writer: Writer, folder: str, everywhere: bool) -> None:
         untouched = {path for path, oid in before.values() if (blob := tree.get(path)) and blob.oid == oid}
         now = {name: known for name, known in before.items() if os.path.lexists(f"{folder}/{name}")}
         project.changes |= {path: None for name, (path, _) in before.items() if name not in now and path in untouched}
+        purges = list(markers.of(tree).values())
         for path, (name, topic) in topic_folders.read(folder, root, writer.tell).items():
-            old, new = tree.read(path), Blob.of(documents.render(topic), label=name)
+            old, new = tree.read(path), Blob.of(_without_purged_texts(purges, documents.render(topic)), label=name)
+            if not old and _was_purged(purges, [path, *before.get(name, [])[:1]], new):
+                continue
             if old and topic_folders.is_same(path, old, topic):
                 now[name] = path, Blob.of(old).oid
             elif secrets.find(text.readable(new.data or b"")):
                 writer.tell(f"{folder}/{name} holds what looks like a credential, and was not copied.")
+            elif old == new.data:
+                now[name] = path, new.oid
             elif path in untouched or not (old or tree.get(tombstones.path_for(path))):
                 project.changes[path], now[name] = new, (path, new.oid)
             elif old and name not in before:
