@@ -13,7 +13,7 @@ from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model.rule import LEVELS
 from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import inbox, rewording, vanished
+from compounded.store.service import inbox, rewording, skill_offers, vanished
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("review", help="Accept, edit or dismiss what has been suggested.")
@@ -39,6 +39,7 @@ def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> lis
     if bool(keys) == bool(everything or kind):
         raise click.UsageError("Give either the ids of suggestions, or --all or --kind.")
     app.read(vanished.ask)
+    app.read(skill_offers.ask)
     return app.read(inbox.find, keys) if keys else [one for one in app.read(inbox.waiting) if kind in ("", one.kind)]
 
 

@@ -10,6 +10,7 @@ from compounded.hooks import hosts
 from compounded.hooks.learning import belongings, unread_sessions
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
+from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.service import adopting, inbox
 from compounded.store.service.workspace import Reader
@@ -59,10 +60,12 @@ def _wanted(app: App) -> list[Host]:
 
 
 def _offer_skills_back(app: App) -> None:
+    app.write(adopting.finish)
     adopted = app.read(adopting.taken_from)
     if adopted and app.agrees(f"Put {text.count(len(adopted), 'adopted skill')} back as plain folders?"):
-        for name, path in adopted.items():
-            app.read(adopting.put_back, name, path)
+        for name in adopted:
+            app.write(adopting.put_back, name)
+        app.tell(f"Put back as plain folders: {text.some(list(adopted))}.")
     elif adopted:
         app.tell(f"Adopted skills stay in the store: {text.some(list(adopted))}. `uninstall --yes` puts them back.")
 
@@ -100,10 +103,16 @@ def install(app: App, name: str | None) -> None:
 def uninstall(app: App, name: str | None) -> None:
     """Take our plugin out of every agent, or out of one. The store stays."""
     backups = app.read(lambda reader: reader.store.backups)
+    refusals = []
     for host in [] if app.caller.dry_run else [hosts.get(name)] if name else hosts.every():
-        if host is hosts.get():
-            _offer_skills_back(app)
-        app.read(host.setup.uninstall)
+        try:
+            if host is hosts.get():
+                _offer_skills_back(app)
+            app.read(host.setup.uninstall)
+        except Refusal as refusal:  # One agent's broken settings do not keep us in the others.
+            refusals.append(Refusal(f"We are still in {host.title}: {refusal.cause}", refusal.hint))
+    if refusals:
+        raise Refusal(" ".join(one.cause for one in refusals), refusals[0].hint)
     app.done(
         {"store": app.workspace.root},
         f"The plugin is removed. Your memory stays in {app.workspace.root}, and its backups in {backups}.",

@@ -67,10 +67,11 @@ def propose(app: App, path: str, hint: str, name: str, approve: bool, is_local: 
 @click.argument("paths", nargs=-1, metavar="PATH...", shell_complete=kit.paths)
 @click.option("--all", "everything", is_flag=True, help="Every skill of your own that the agent has installed.")
 def adopt(app: App, paths: tuple[str, ...], everything: bool) -> None:
-    """Version skills that you have installed. They go on working, at trusted and under the same name."""
+    """Version skills that you have installed. They go on loading unasked, under the same name."""
     if bool(paths) == everything:
         raise click.UsageError("Give either the folders of skills or --all.")
     rows, refusals = [], []
+    app.write(adopting.finish)
     for path in paths or hosts.get().native.installed_skills():
         try:
             rows.append(app.write(belongings.adopt, hosts.get(), path).as_json())

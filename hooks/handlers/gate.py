@@ -49,7 +49,7 @@ def _runs_unasked(hook: Hook, skill: SkillRow) -> bool:
     """Not if a correction or a move by hand still waits to be committed."""
     return (
         skill.tier is Tier.AUTONOMOUS
-        and not conversation.has_spooled_correction(hook.writer, skill.name)
+        and (skill.pinned or not conversation.has_spooled_correction(hook.writer, skill.name))
         and os.path.isdir(hook.writer.store.path(f"skills/.autonomous/{skill.name}"))
     )
 

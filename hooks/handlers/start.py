@@ -10,7 +10,7 @@ from compounded.hooks.learning import unread_sessions
 from compounded.hooks.protocol import Reply
 from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
-from compounded.store.service import conversation, starting
+from compounded.store.service import conversation, own_skills, starting
 
 if TYPE_CHECKING:
     from compounded.hooks.context import Hook
@@ -55,6 +55,7 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         skills = writer.skills()
         hook.host.skills.load(writer, hook.event, skills)
         starting.expire_proposals(writer, skills)
+        own_skills.look_after(writer, skills)
     with hook.optional():
         here = writer.commit_merges(new_keys=True)
         if here.failure:

@@ -26,7 +26,15 @@ def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
             f"{host.title} would lose the skill, since our plugin is not enabled.", "run `compounded install`."
         )
     with writer.acting_as(writer.caller._replace(folder=project) if is_a_projects else writer.caller):
-        return adopting.adopt(writer, path, is_own or is_a_projects, is_a_projects)
+        row = adopting.adopt(writer, path, is_own or is_a_projects, is_a_projects)
+        if (is_own or is_a_projects) and not writer.caller.dry_run:
+            if not host.skills.has_copy(writer, row):
+                raise Refusal(
+                    f"{host.title} has no copy of {row.name} yet.", "run `compounded doctor --fix`, then this again."
+                )
+            adopting.take_away(writer, row.name, path)
+            host.skills.refresh(writer)
+    return row
 
 
 def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Json]:
@@ -40,12 +48,21 @@ def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Json]:
         yield {"what": "upstream store", "path": system.usual_store(), "folder": ""}
 
 
-def _to_import(items: list[Json]) -> Suggestion:
-    kinds = [item["what"] for item in items]
-    listed = ", ".join(text.count(kinds.count(kind), _NOUNS.get(kind, kind)) for kind in dict.fromkeys(kinds))
-    summary = f"Bring in {listed}" + ", and follow AutoMemory from now on" * ("memory" in kinds)
-    evidence = [inbox.observed(f"{_NOUNS.get(item['what'], item['what'])}: {item['path']}") for item in items]
-    return inbox.draft("import", summary, "", "bring in", {"items": items}, evidence, ["first import"])
+def _to_import(items: list[Json]) -> Iterator[Suggestion]:
+    """Skills are an offer of their own, since taking one moves the person's files."""
+    for is_skills in (False, True):
+        if not (part := [item for item in items if (item["what"] == "skill") == is_skills]):
+            continue
+        kinds = [item["what"] for item in part]
+        listed = ", ".join(text.count(kinds.count(kind), _NOUNS.get(kind, kind)) for kind in dict.fromkeys(kinds))
+        summary = f"Bring in {listed}"
+        if is_skills:
+            summary = f"Version {listed} in the store. They load as before, and `undo` puts their folders back"
+        elif "memory" in kinds:
+            summary += ", and follow AutoMemory from now on"
+        evidence = [inbox.observed(f"{_NOUNS.get(item['what'], item['what'])}: {item['path']}") for item in part]
+        same = ["first adoption" if is_skills else "first import"]
+        yield inbox.draft("import", summary, "", "bring in", {"items": part}, evidence, same)
 
 
 def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
@@ -64,9 +81,12 @@ def look(reader: Reader, host: Host) -> list[Suggestion]:
     """Put what is found in the inbox."""
     reader.store.save_local(reader.store.local(starting.LOOKED), {})
     projects = list(dict.fromkeys(map(starting.project_home, [*host.native.projects(), reader.checkout().top])))
-    waiting = [item for one in inbox.waiting(reader) if one.kind == "import" for item in one.change["items"]]
+    earlier = [one for one in inbox.waiting(reader) if one.kind == "import"]
+    waiting = [item for one in earlier for item in one.change["items"] if os.path.exists(item["path"])]
     items = list({item["path"]: item for item in (*waiting, *_items(reader, host, projects))}.values())
-    return inbox.offer_all(reader, [*([_to_import(items)] if items else []), *_to_learn(host, projects)])
+    offers = list(_to_import(items))
+    inbox.withdraw(reader, [one for one in earlier if one.id not in {offer.id for offer in offers}])
+    return inbox.offer_all(reader, [*offers, *_to_learn(host, projects)])
 
 
 def _bring_one(writer: Writer, host: Host, item: Json) -> None:
@@ -81,10 +101,12 @@ def _bring_one(writer: Writer, host: Host, item: Json) -> None:
 
 def bring_in(host: Host, writer: Writer, suggestion: Suggestion) -> None:
     """What cannot come is named and left as it is, and holds up nothing else."""
+    adopting.finish(writer)
     for item in suggestion.change["items"]:
+        review = writer.caller.review if item["what"] == "skill" else ""  # An import is undone by itself.
         try:
             with writer.acting_as(
-                writer.caller._replace(folder=item["folder"], because="Found on the first run.", review="")
+                writer.caller._replace(folder=item["folder"], because="Found on the first run.", review=review)
             ):
                 _bring_one(writer, host, item)
         except Refusal as refusal:

@@ -98,6 +98,9 @@ class Skills(Protocol):
     def refresh(self, reader: Reader) -> None:
         """Follow a change of the store."""
 
+    def has_copy(self, reader: Reader, skill: SkillRow) -> bool:
+        """Whether the host can load this version from our plugin."""
+
     def load(self, reader: Reader, event: Event, skills: list[SkillRow]) -> None:
         """At a start: bring the copies up to date, and note what the session will hold."""
 
@@ -113,6 +116,9 @@ class Skills(Protocol):
         """A skill that a prompt names, or "" where the host loads it by itself."""
 
     def is_supporting_file(self, path: str) -> bool: ...
+
+    def is_own_file(self, path: str) -> bool:
+        """Whether a path is a supporting file in the copy of an adopted skill."""
 
 
 class Native(Protocol):

@@ -59,6 +59,11 @@ class Skill(NamedTuple):
         return self.tier in ACTIVE
 
     @property
+    def is_vouched_for(self) -> bool:
+        """Whether the person has pinned it at autonomous, as adoption does. Only they then change or move it."""
+        return self.pinned and self.tier is Tier.AUTONOMOUS
+
+    @property
     def pending(self) -> Version | None:
         """The version that waits for the verifier."""
         return self.versions.get(self.candidate or (self.live if self.tier is Tier.PROPOSED else ""))

@@ -37,9 +37,14 @@ class SkillRow(NamedTuple):
     project: str | None = None  # The one project that it is for.
 
     @property
+    def is_vouched_for(self) -> bool:
+        """Whether the person has pinned it at autonomous, as adoption does."""
+        return self.pinned and self.tier is Tier.AUTONOMOUS
+
+    @property
     def awaits_verifier(self) -> bool:
-        """A pin holds a proposed skill where it is, but not its candidate."""
-        return bool(self.pending and (self.candidate or not self.pinned))
+        """A pin holds a proposed skill where it is. The candidate of one that is vouched for waits in review."""
+        return bool(self.pending and (self.candidate or not self.pinned)) and not self.is_vouched_for
 
     def as_json(self) -> Json:
         return {**self._asdict(), "version": self.version or None, "pending": self.pending and self.pending._asdict()}

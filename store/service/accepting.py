@@ -80,6 +80,9 @@ _ACTIONS: Actions = {
     "remove preference": _remove_preference,
     "adopt branch": lambda writer, one: checkouts.adopt_branch(writer, one.change["branch"], False),
     "remove skill": lambda writer, one: skills.remove(writer, one.change["name"]),
+    "demote skill": lambda writer, one: skills.demote_and_unpin(writer, one.change["name"]),
+    "use candidate": lambda writer, one: skills.let_load_unasked(writer, one.change["name"], one.change["version"]),
+    "load unasked": lambda writer, one: [skills.let_load_unasked(writer, name) for name in one.change["names"]],
     "revise skill": lambda writer, one: skills.propose_correction(writer, one.change["name"], one.change["text"]),
 }
 

@@ -1,29 +1,24 @@
 """Taking over a skill that the person has installed, and giving its plain folder back."""
 
 import os
-import shutil
+from collections.abc import Iterator
+from functools import partial
 
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model import documents, skill_format
+from compounded.store.model.diagnosis import Problem
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.model.tiers import ACTIVE, Tier
+from compounded.store.model.tiers import Tier
 from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.store import Store
 from compounded.store.service import skills
 from compounded.store.service.workspace import Reader, Writer
-from compounded.store.skills import catalog, folders, moves
+from compounded.store.skills import adopted_folders, catalog, folders, ledger, moves
 from compounded.store.skills.folders import Folder
 from compounded.store.skills.ledger import SkillDraft
 
-_ORIGINS = "adopted.json"
 _DEPENDENCIES = ("node_modules", ".venv")
-
-
-def _original(store: Store, name: str) -> str:
-    """Where the folder that was installed is kept. A purge looks there."""
-    return store.local(f"set-aside/adopted/{skills.COPIES}/{name}")
 
 
 def _read(path: str) -> tuple[str, Folder, documents.Document]:
@@ -39,44 +34,39 @@ def _read(path: str) -> tuple[str, Folder, documents.Document]:
     return typed, folder, document
 
 
-def _take_away(store: Store, path: str, name: str, folder: Folder) -> None:
-    """Files that the skill calls by their old path stay there too. Without SKILL.md, the host lists nothing."""
-    if os.path.lexists(kept := _original(store, name)):
-        store.set_aside(kept)
-    os.makedirs(os.path.dirname(kept), exist_ok=True)
-    store.save_local(store.local(_ORIGINS), {**files.load(store.local(_ORIGINS)), name: path}, durable=True)
-    if os.path.islink(path):
-        os.symlink(os.path.realpath(path), kept)
-        os.unlink(path)
-    else:
-        shutil.move(path, kept)
-    if len(folder) > 1 and any(f"skills/{name}/".encode() in (blob.data or b"") for blob in folder.values()):
-        shutil.copytree(kept, path, ignore=lambda place, _: [MAIN_FILE, ".git"] * (place == kept))
-
-
 def adopt(writer: Writer, path: str, is_installed: bool, is_for_this_project: bool = False) -> SkillRow:
-    """It keeps all that it could do before. An installed one leaves its place, so that the host lists it once."""
+    """Version a skill so that it loads unasked, as it did. An installed one leaves its place, to be listed once."""
     name, folder, document = _read(path)
     with writer.project() as project:
         tx = project.tx
         draft = SkillDraft(tx.store, tx.tree, name)
         version = draft.keep(folder)
-        if draft.skill.active and version not in draft.skill.versions:
+        came_from_here = adopted_folders.origins(tx.store).get(name) == path
+        if draft.skill.active and version not in draft.skill.versions and not came_from_here:
             hint = f"rename the folder, or offer it as a revision with `compounded skill propose {path} --hint TASK`."
             raise Refusal(f"There is another skill {name} in the store.", hint)
-        if not draft.skill.active:
-            draft.add("adopted", version, to=Tier.TRUSTED, hint=document.fields["description"][:1000])
+        if is_installed or not draft.skill.active:
+            if draft.skill.active and draft.skill.live != version:
+                draft.add("edited", version, base=draft.skill.live)
+            draft.add("adopted", version, to=Tier.AUTONOMOUS, hint=document.fields["description"][:1000])
             draft.add("approved", version)
+            draft.add("pinned", version)
             if is_for_this_project:
                 draft.add("scoped", version, project=project.open_project())
                 draft.changes |= project.changes
-            moves.commit(tx, draft, CommitMessage("adopt-skill", "adopted as trusted", f"It was installed in {path}."))
+            subject = "adopted as autonomous, and pinned"
+            moves.commit(tx, draft, CommitMessage("adopt-skill", subject, f"It was installed in {path}."))
         row = catalog.row(tx.tree, draft.skill)
     if unused := skill_format.unused_keys(document):
         writer.tell(f"These fields of {name} are stored, but left out of the agent's copy: {text.some(unused)}.")
-    if is_installed and not writer.caller.dry_run:
-        _take_away(writer.store, path, name, folder)
     return row
+
+
+def take_away(writer: Writer, name: str, path: str) -> None:
+    """Once the host has our copy of an adopted skill, remove the folder that it was installed in."""
+    if not writer.caller.dry_run:
+        with writer.transaction() as tx:
+            adopted_folders.take_away(tx.store, name, path)
 
 
 def export(reader: Reader, name: str, target: str, replace: bool = False) -> str:
@@ -88,11 +78,8 @@ def export(reader: Reader, name: str, target: str, replace: bool = False) -> str
         raise Refusal(f"{target} already exists.", "pass --force to write over its files.")
     if reader.caller.dry_run:
         return os.path.abspath(target)
-    if os.path.isdir(original := _original(reader.store, skill.name)):
-        shutil.copytree(original, target, dirs_exist_ok=True)
-        live = skills.content(reader, skill.name, skill.live)
-        for path in folders.read(os.path.realpath(original)).keys() - live.keys():
-            files.remove(f"{target}/{path}")
+    if os.path.isdir(original := os.path.realpath(adopted_folders.original(reader.store, skill.name))):
+        adopted_folders.copy_missing(original, target, set(folders.read(original)))
     for path, content in skills.content(reader, skill.name, skill.live).items():
         full = f"{target}/{path}"
         if files.read(full) != content.data or os.access(full, os.X_OK) != content.executable:
@@ -101,24 +88,63 @@ def export(reader: Reader, name: str, target: str, replace: bool = False) -> str
 
 
 def taken_from(reader: Reader) -> dict[str, str]:
-    """Where each adopted skill was installed, if it is still in the store and not yet back there."""
-    origins, active = (
-        files.load(reader.store.local(_ORIGINS)),
-        {row.name for row in reader.skills() if row.tier in ACTIVE},
-    )
+    """Where each adopted skill was installed, unless it is back there or the person has removed it."""
+    store, stored = reader.store, {row.name for row in reader.skills()}
     return {
-        name: path for name, path in origins.items() if name in active and not os.path.exists(f"{path}/{MAIN_FILE}")
+        name: path
+        for name, path in adopted_folders.origins(store).items()
+        if not adopted_folders.is_listed(path) and (name in stored or _was_undone(reader, name))
     }
 
 
-def put_back(reader: Reader, name: str, path: str) -> None:
-    """One that was a link is a link again, unless the skill has changed since."""
-    original, live = _original(reader.store, name), skills.get(reader, name).live
-    if (
-        os.path.islink(original)
-        and not os.path.lexists(path)
-        and folders.version_of(folders.read(os.path.realpath(original))) == live
-    ):
-        os.symlink(os.path.realpath(original), path)
-    else:
-        export(reader, name, path, replace=True)
+def _was_undone(reader: Reader, name: str) -> bool:
+    return adopted_folders.was_undone(reader.store, reader.tree(), name)
+
+
+def put_back(writer: Writer, name: str) -> None:
+    with writer.transaction() as tx:
+        adopted_folders.put_back(tx.store, tx.tree, name)
+
+
+def _is_unfinished(reader: Reader, name: str) -> bool:
+    """Whether a folder is not where its skill's history says: after a kill, a redo, or an undo made elsewhere."""
+    step, path = adopted_folders.step_of(reader.store, name), adopted_folders.origins(reader.store)[name]
+    if step in ("taking", "returning"):
+        return bool(ledger.events_of(reader.tree(), name))
+    if step == "undone":
+        return not _was_undone(reader, name) and _holds_live_version(reader, name, path)
+    return not adopted_folders.is_listed(path) and _was_undone(reader, name)
+
+
+def _holds_live_version(reader: Reader, name: str, path: str) -> bool:
+    skill = ledger.load(reader.tree(), name)
+    try:
+        return skill.active and folders.version_of(folders.read(os.path.realpath(path))) == skill.live
+    except Refusal:
+        return False
+
+
+def _finish_one(writer: Writer, name: str) -> None:
+    with writer.transaction() as tx:
+        step, path = adopted_folders.step_of(tx.store, name), adopted_folders.origins(tx.store)[name]
+        if step == "taking":
+            adopted_folders.finish_taking(tx.store, name)
+        elif step == "undone":
+            adopted_folders.take_away(tx.store, name, path)
+        else:
+            adopted_folders.put_back(tx.store, tx.tree, name, then="undone" if _was_undone(writer, name) else "")
+            writer.tell(f"The skill {name} is back in {path}.")
+
+
+def finish(writer: Writer) -> None:
+    """Bring each adopted skill's folder to where its history says."""
+    for name in () if writer.caller.dry_run else adopted_folders.origins(writer.store):
+        if _is_unfinished(writer, name):
+            _finish_one(writer, name)
+
+
+def problems(reader: Reader) -> Iterator[Problem]:
+    for name, path in adopted_folders.origins(reader.store).items():
+        if _is_unfinished(reader, name):
+            cause = f"The move of the adopted skill {name}, which was installed in {path}, is not finished."
+            yield Problem(cause, fix=partial(_finish_one, Writer(reader.store), name), serious=False)

@@ -61,6 +61,10 @@ def mark_seen(reader: Reader, keys: Sequence[str]) -> None:
     seen.add(reader.store, list(keys))
 
 
+def followed_folders(reader: Reader) -> list[str]:
+    return list(files.load(reader.store.local(FOLLOWED)))
+
+
 def followed_topics(reader: Reader) -> dict[str, str]:
     """For each of the host's own notes that the store follows, the path of its topic."""
     followed = files.load(reader.store.local(FOLLOWED))

@@ -19,6 +19,7 @@ from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
 from compounded.store.rules import loading
+from compounded.store.service import adopting
 from compounded.store.service.upkeep import hand_edits, repairs
 from compounded.store.service.workspace import Check, Reader, Writer
 
@@ -218,6 +219,7 @@ def _conflicted_copies(store: Store) -> list[str]:
 
 def _surroundings(reader: Reader) -> Iterator[Problem]:
     store = reader.store
+    yield from adopting.problems(reader)
     outer = Git(os.path.dirname(store.root), personal=True)
     if (
         os.path.isdir(outer.folder)

@@ -17,9 +17,9 @@ from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import PROGRAM, Blob, Tree
 from compounded.store.service import starting
 from compounded.store.service.workspace import Arguments, Reader, Writer
-from compounded.store.skills import catalog, folders, ledger, moves, proposals
+from compounded.store.skills import adopted_folders, catalog, folders, ledger, moves, proposals
+from compounded.store.skills.adopted_folders import COPIES
 
-COPIES = "skills/.copies"  # Named like a tier, so that a purge of the skill takes it too.
 _CORRECTIONS = "\n## Corrections from the person\n\n"
 
 
@@ -63,9 +63,23 @@ def content(reader: Reader, name: str, version: str) -> dict[str, Content]:
     return dict(contents(reader, {name: version}))[name]
 
 
+def _return_saved(reader: Reader, copy: str, paths: list[str]) -> list[str]:
+    """If an adopted skill is back in its own folder, move there what it saved in its copy. Returns what is left."""
+    name = os.path.basename(copy)
+    home, left = adopted_folders.origins(reader.store).get(name, ""), []
+    if not (home and adopted_folders.is_listed(home)):
+        return paths
+    for path in paths:
+        if not adopted_folders.take_in(reader.store, name, f"{copy}/{path}", path):
+            left.append(path)
+    return left
+
+
 def set_aside(reader: Reader, copy: str, paths: list[str]) -> None:
     """Move files that are not ours out of an agent's copy of a skill."""
     name = os.path.basename(copy)
+    if not (paths := _return_saved(reader, copy, paths)):
+        return
     place = reader.store.local(f"set-aside/{files.random_id()}/{COPIES}/{name}")
     for path in paths:
         os.makedirs(os.path.dirname(f"{place}/{path}"), exist_ok=True)
@@ -121,6 +135,8 @@ pin = _changing(moves.pin)
 approve = _changing(moves.approve)
 remove = _changing(moves.remove)
 rollback = _changing(moves.rollback)
+let_load_unasked = _changing(moves.let_load_unasked)
+demote_and_unpin = _changing(moves.demote_and_unpin)
 apply_verdict = _changing(moves.apply_verdict)
 
 
@@ -149,10 +165,13 @@ def propose(
 
 
 def propose_correction(writer: Writer, name: str, words: str) -> SkillRow:
-    """A revision that ends with the person's words. It builds on any candidate, so that none of them is lost."""
+    """A revision that ends with the person's words. It builds on any candidate, so that none of them is lost.
+
+    Of a skill that the person vouches for, it is the live version with those words, and goes live at once.
+    """
     with writer.transaction() as tx:
         skill = ledger.require(tx.tree, name)
-        version = skill.versions[skill.candidate or skill.live]
+        version = skill.current if skill.is_vouched_for else skill.versions[skill.candidate or skill.live]
         folder = ledger.content(tx.tree, skill.name, version.id)
         folder = {path: Blob.of(data, folder[path].mode) for path, data in tx.objects.contents(folder)}
         main = text.decode(folder[skill_format.MAIN_FILE].data or b"", name).rstrip()
@@ -160,6 +179,10 @@ def propose_correction(writer: Writer, name: str, words: str) -> SkillRow:
             is_under_heading = main.rpartition("\n#")[2].startswith(_CORRECTIONS.strip()[1:])
             revised = f"{main}\n{'' if is_under_heading else _CORRECTIONS}{line}\n"
             folder[skill_format.MAIN_FILE] = Blob.of(text.encode(revised))
+            if skill.is_vouched_for:
+                draft = moves.begin(tx, name)
+                moves.vouch_for(draft, draft.keep(folder), "Revised with the person's words.")
+                return catalog.row(tx.tree, moves.commit(tx, draft, CommitMessage("revise", "revised")))
             hint = version.hint or catalog.row(tx.tree, skill).description[:1000]
             skill = proposals.propose(tx, lambda: folder, hint, skill.name, force=True)
         return catalog.row(tx.tree, skill)

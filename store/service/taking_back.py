@@ -7,23 +7,29 @@ from compounded.store.exchange import markers, purge
 from compounded.store.history import targets, undo
 from compounded.store.model import layout
 from compounded.store.repo.transaction import Transaction
-from compounded.store.service import exchange
+from compounded.store.service import adopting, conversation, exchange
 from compounded.store.service.workspace import Reader, Writer
 
 
 def undo_commit(writer: Writer, revision: str = "") -> Json:
     with writer.transaction(thorough=True) as tx:
-        return undo.commit(tx, revision)
+        result = undo.commit(tx, revision)
+    adopting.finish(writer)
+    return result
 
 
 def undo_session(writer: Writer, session: str) -> Json:
     with writer.transaction(thorough=True) as tx:
-        return undo.session(tx, session)
+        result = undo.session(tx, session)
+    adopting.finish(writer)
+    return result
 
 
 def back_to_backup(writer: Writer, backup: Json) -> Json:
     with writer.transaction(thorough=True) as tx:
-        return undo.back_to(tx, backup["commit"], f"undo: back to the backup {backup['name']}")
+        result = undo.back_to(tx, backup["commit"], f"undo: back to the backup {backup['name']}")
+    adopting.finish(writer)
+    return result
 
 
 def owners_of(reader: Reader, target: str) -> list[str]:
@@ -57,6 +63,7 @@ def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
     if writer.caller.dry_run:
         return result
     beyond = purge.out_of_reach(writer.store)
+    beyond += [f"AutoMemory's own notes in {folder}" for folder in conversation.followed_folders(writer)]
     if writer.settings.sync_url or not (secret or owners):
         pushed = exchange.synchronise(writer, consent=True, replace=True)["synced"]
         kept = "what the remote's host keeps of replaced history"

@@ -115,6 +115,40 @@ def pin(tx: Transaction, name: str, pinned: bool) -> Skill:
     return commit(tx, draft, CommitMessage(word.removesuffix("ned"), f"{word} at {draft.skill.tier}", reason))
 
 
+def vouch_for(draft: SkillDraft, version: str, reason: str) -> None:
+    """Put a version live at autonomous and pinned, with no trial, because the person has said so."""
+    was_approved = draft.before.current.approved
+    if version != draft.skill.live:
+        draft.add("edited", version, base=draft.skill.live)
+    draft.add("moved", version, to=Tier.AUTONOMOUS, base=draft.skill.live, reason=reason)
+    if not draft.skill.pinned:
+        draft.add("pinned", version)
+    if was_approved and not draft.skill.current.approved:
+        draft.add("approved", version)
+
+
+def let_load_unasked(tx: Transaction, name: str, version: str = "") -> Skill:
+    """Vouch for a version, by default the live one."""
+    draft = begin(tx, name)
+    version = version or draft.skill.live
+    if draft.skill.is_vouched_for and version == draft.skill.live:
+        return draft.skill
+    reason = "The person said that it may load unasked."
+    vouch_for(draft, version, reason)
+    return commit(tx, draft, CommitMessage("promote", f"version {version} goes live", reason))
+
+
+def demote_and_unpin(tx: Transaction, name: str) -> Skill:
+    """Move a skill that is vouched for to trusted, from where it can climb again."""
+    draft = begin(tx, name)
+    if not draft.skill.is_vouched_for:
+        return draft.skill
+    reason = "It was corrected."
+    draft.add("moved", draft.skill.live, to=Tier.TRUSTED, base=draft.skill.live, reason=reason)
+    draft.add("unpinned", draft.skill.live)
+    return commit(tx, draft, CommitMessage("demote", "demoted", reason))
+
+
 def approve(tx: Transaction, name: str, candidate: bool = False) -> Skill:
     draft = begin(tx, name)
     version = (candidate and draft.skill.candidate) or draft.skill.live

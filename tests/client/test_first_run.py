@@ -19,11 +19,14 @@ def test_with_the_sandbox_on_one_setting_lets_the_agent_save(host, require):
     assert [row["decision"] for row in host.json("decision", "list")] == ["Use Redis"]
 
 
-def test_an_adopted_skill_is_listed_once_and_loads_by_its_old_name(host):
+def test_an_adopted_skill_is_listed_once_and_loads_unasked_by_its_old_name(host):
     write(host.config / "skills/deploy/SKILL.md", skill_text("deploy"))
     host.ok("skill", "adopt", "--all")
     host.turn("/deploy")
     assert host.api.saw("BODY_deploy") and json.dumps(host.api.requests[0]).count("DESC_deploy") == 1
+    host.ok("skill", "correct", "deploy")
+    host.turn("ship it", call("Skill", skill="deploy"), say("done"))
+    assert host.api.saw("BODY_deploy")
 
 
 def test_automemory_is_followed_where_the_client_keeps_it_and_nothing_is_told_twice(host):

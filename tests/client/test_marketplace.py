@@ -39,7 +39,7 @@ def test_from_one_command_through_an_update_to_an_uninstall(fresh):
     assert (done := me.from_market()).returncode == 0, done.stderr
     me.turn("remember this", call("Bash", command="compounded user add 'Prefers PNPM'"), say("done"))
     assert me.api.saw("compounded:remember") and "Prefers PNPM" in ours(me, "user", "show")
-    assert "adopted as trusted" in me.turn("/compounded:review accept --kind import")["result"]
+    assert "adopted as autonomous" in me.turn("/compounded:review accept --kind import")["result"]
     ours(me, "rule", "add", "no-folders", "Make no folders", "--command", "mkdir", "--level", "block")
     me.turn("go", call("Bash", command="mkdir made"), say("done"))
     assert json.dumps(me.api.requests[0]).count("Prefers PNPM") == 1 and not (me.cwd / "made").exists()

@@ -46,13 +46,15 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     write(me.config / "skills/leaky/SKILL.md", skill_text("leaky", TOKEN))
     write(me.config / "skills/plugged/SKILL.md", skill_text("plugged"))
     write(me.config / "skills/plugged/.claude-plugin/plugin.json", {})
-    assert "Bring in 4 installed skills, 2 AutoMemory folders" in me.ok("install") and me.json("skill", "list") == []
-    assert "2 suggestions to decide on: compounded review" in me.ok()
+    offers = me.ok("install")
+    assert "Version 4 installed skills" in offers and "Bring in 2 AutoMemory folders" in offers
+    assert me.json("skill", "list") == []
+    assert "3 suggestions to decide on: compounded review" in me.ok()
     Model(me).answers(found(LINT))
     assert "leaky was left where it is" in me.run("review", "accept", "--all").err
     me.settle()
     assert {row["name"]: row["tier"] for row in me.json("skill", "list")} == dict.fromkeys(
-        ("linked", "plain", "tools"), "trusted"
+        ("linked", "plain", "tools"), "autonomous"
     )
     assert sorted(path.parent.name for path in me.config.glob("skills/*/SKILL.md")) == ["leaky", "plugged"]
     assert (me.config / "skills/tools/go.sh").exists() and "!`date`" in (
@@ -115,3 +117,22 @@ def test_automemory_is_followed_until_a_topic_is_changed_here(hooked):
     )
     asked = ("heron" in me.context("UserPromptSubmit", session, prompt="the heron cluster") for session in ("s1", "s2"))
     assert list(asked) == [False, True]
+
+
+@pytest.mark.parametrize("target", [("health",), ("--text", "private diagnosis")])
+def test_what_was_purged_does_not_come_back_from_automemory(hooked, target):
+    def end_session():
+        me.hook("SessionEnd")
+        me.settle()
+
+    me, folder = hooked, own_folder(hooked, hooked.cwd) / "memory"
+    write(folder / "health.md", "---\nname: health\ndescription: private\n---\nA private diagnosis.\n")
+    me.ok("config", "set", "memory.follow", "true")
+    end_session()
+    assert str(folder) in me.ok("purge", *target, "--yes")
+    end_session()
+    (folder / "health.md").rename(folder / "renamed.md")
+    write(folder / "other.md", "Another note")
+    end_session()
+    assert me.store_git("log", "--oneline", "-Sprivate diagnosis") == ""
+    assert "Another note" in me.ok("memory", "show", "other")

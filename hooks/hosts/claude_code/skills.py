@@ -31,6 +31,11 @@ def refresh(reader: Reader) -> None:
         )  # A copy is checked when it is loaded.
 
 
+def has_copy(reader: Reader, skill: SkillRow) -> bool:
+    refresh(reader)
+    return learned_plugin.manifest(plugin_root()).get(skill.name, {}).get("version") == skill.version
+
+
 def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
     versions = {name: entry["version"] for name, entry in learned_plugin.refresh(plugin_root(), reader, skills).items()}
     with conversation.editing_state(reader) as state:
@@ -88,3 +93,7 @@ def is_supporting_file(path: str) -> bool:
 
 def typed_text(reader: Reader, name: str) -> str:
     return ""
+
+
+def is_own_file(path: str) -> bool:
+    return learned_plugin.is_own_file(plugin_root(), path)

@@ -29,13 +29,24 @@ def manifest(root: str) -> dict[str, Json]:
 def is_intact(root: str, name: str, entry: Json) -> bool:
     """Whether the files that we wrote are untouched. Any that the skill has saved beside them do not count."""
     stamps, copy = entry["files"], folder(root, name)
+    if entry.get("own") and isinstance(stamps, dict):
+        # An adopted skill may change its other files, as it always could.
+        return bool(files.stamp(f"{copy}/SKILL.md") == stamps.get("SKILL.md"))
     return isinstance(stamps, dict) and all(files.stamp(f"{copy}/{path}") == stamp for path, stamp in stamps.items())
+
+
+def is_own_file(root: str, path: str) -> bool:
+    """Whether a path is a supporting file in the copy of an adopted skill, which the agent may still write."""
+    name, _, inside = (files.path_from(folder(root), path) or "").partition("/")
+    return inside.upper() not in ("", "SKILL.MD") and bool(manifest(root).get(name, {}).get("own"))
 
 
 def _wanted(reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
     """The client reads the plugin as a session starts, which is when another project's skills are hidden anew."""
+    adopted = files.load(reader.store.local("adopted.json"))
     return {
         skill.name: {
+            **({"own": True} if skill.name in adopted else {}),
             "version": skill.version,
             "hidden": skill.tier is Tier.VERIFIED or not conversation.is_for_here(reader, skill),
             "approved": skill.approved,

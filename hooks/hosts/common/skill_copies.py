@@ -16,6 +16,7 @@ from compounded.store.service import skills
 from compounded.store.service.skills import Content
 from compounded.store.service.workspace import Reader
 
+_LITTER = (".DS_Store", files.TEMPORARY)
 _TEXT_KEYS = {"description": 1024, "license": 500, "compatibility": 500}  # With the longest that each may be.
 
 
@@ -63,7 +64,7 @@ def _files_in(copy: str) -> list[str]:
     return found
 
 
-def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content]) -> None:
+def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content], kept: set[str]) -> None:
     """Remove what we wrote. What the skill saved there stays, or is set aside if it is in the way or the skill goes."""
     if os.path.islink(copy) or copy.endswith("/.DS_Store"):
         files.remove(copy)
@@ -73,12 +74,12 @@ def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content
     ours = stamps if isinstance(stamps, dict) else {path: files.stamp(f"{copy}/{path}") for path in new if stamps}
     needed = {*ours, *(above for path in new for above in accumulate(path.split("/"), "{}/{}".format))}
     in_the_way = []
-    for path in _files_in(copy):
+    for path in (path for path in _files_in(copy) if path not in kept):
         full = f"{copy}/{path}"
         is_same = (
             path in new and not os.path.islink(full) and os.path.isfile(full) and files.read(full) == new[path].data
         )
-        if is_same or ours.get(path) == files.stamp(full) or "__pycache__/" in path or path.endswith(".DS_Store"):
+        if is_same or ours.get(path) == files.stamp(full) or "__pycache__/" in path or path.endswith(_LITTER):
             files.remove(full)
         elif not new or path in needed or path.startswith(tuple(f"{file}/" for file in new)):
             in_the_way.append(path)
@@ -87,6 +88,17 @@ def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content
     for place, _, _ in os.walk(copy, topdown=False):
         with suppress(OSError):
             os.rmdir(place)
+
+
+def _changed_by_itself(reader: Reader, copy: str, before: Json, new: dict[str, Content]) -> set[str]:
+    """The files that an adopted skill has changed in its copy, and that the new version leaves as they were."""
+    stamps = before.get("files")
+    if not isinstance(stamps, dict):
+        return set()
+    present = (path for path in new.keys() - {MAIN_FILE} if path in stamps and os.path.isfile(f"{copy}/{path}"))
+    changed = {path for path in present if files.read(f"{copy}/{path}") != new[path].data}
+    old = skills.content(reader, os.path.basename(copy), before["version"]) if changed else {}
+    return {path for path in changed if old.get(path) == new[path]}
 
 
 def replace(
@@ -98,12 +110,17 @@ def replace(
     for name, entry in entries.items():
         copy = os.path.join(root, name)
         contents = _generated(reader, name, entry, next(stored)[1]) if entry else {}
-        _make_room(reader, copy, written.get(name, {}).get("files"), contents)
-        for path, content in contents.items():
-            files.write(f"{copy}/{path}", content.data, 0o755 if content.executable else 0o644)
-        yield name, {path: files.stamp(f"{copy}/{path}") for path in contents}
+        before = written.get(name, {})
+        kept = _changed_by_itself(reader, copy, before, contents) if entry and entry.get("own") else set()
+        _make_room(reader, copy, before.get("files"), contents, kept)
+        stamps = dict.fromkeys(kept, "changed")  # No file has this stamp, so these never count as ours.
+        for path in sorted(contents.keys() - kept):
+            files.write(f"{copy}/{path}", contents[path].data, 0o755 if contents[path].executable else 0o644)
+            stamps[path] = files.stamp(f"{copy}/{path}")
+        yield name, stamps
 
 
 def follow_purges(reader: Reader, root: str, purges: list[str], written: dict[str, Json]) -> None:
-    generated = {f"{root}/{name}/{path}" for name, entry in written.items() for path in entry["files"]}
+    stamps = {f"{root}/{name}/{path}": one for name, entry in written.items() for path, one in entry["files"].items()}
+    generated = {path for path, stamp in stamps.items() if files.stamp(path) == stamp}
     skills.scrub_copies(reader, root, purges, generated)

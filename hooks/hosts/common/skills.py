@@ -60,6 +60,9 @@ class TypedSkills:
         if learned_plugin.is_for(self.root, reader):
             self.show(reader, reader.skills())
 
+    def has_copy(self, reader: Reader, skill: SkillRow) -> bool:
+        return self.show(reader, reader.skills()).get(skill.name, {}).get("version") == skill.version
+
     def load(self, reader: Reader, event: Event, skills: list[SkillRow]) -> None:
         before = learned_plugin.manifest(self.root)  # The host read its skills before it called us.
         self.show(reader, skills)
@@ -98,3 +101,6 @@ class TypedSkills:
 
     def is_supporting_file(self, path: str) -> bool:
         return False
+
+    def is_own_file(self, path: str) -> bool:
+        return learned_plugin.is_own_file(self.root, path)
