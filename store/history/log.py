@@ -1,8 +1,12 @@
 """Reading the store's commits."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from compounded.store.base import clock, text
 from compounded.store.base.errors import NotFound
@@ -10,8 +14,10 @@ from compounded.store.base.files import Json
 from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 
+if TYPE_CHECKING:
+    import git
+
 _TRAILERS = ("Action", "Actor", "Session", "Target", "Branch", "Review", "Author", "Machine")
-_PAGE = 200
 
 
 class Filter(NamedTuple):
@@ -23,8 +29,14 @@ class Filter(NamedTuple):
     until: float = math.inf
 
 
-def _entry(raw: str) -> Json:
-    commit, parents, moment, message = raw.split("\n", 3)
+def _opened(store: Store) -> AbstractContextManager[git.Repo]:
+    from compounded.store.repo import history_reader  # A hook can import this module, and must not need GitPython.
+
+    return history_reader.opened(store)
+
+
+def _entry(commit: git.Commit) -> Json:
+    message = commit.message if isinstance(commit.message, str) else commit.message.decode(errors="replace")
     subject, _, rest = message.strip().partition("\n")
     body, _, last = f"\n\n{rest.strip()}".rpartition("\n\n")
     trailers = {key: value for key, _, value in (line.partition(": ") for line in last.split("\n")) if key in _TRAILERS}
@@ -34,18 +46,19 @@ def _entry(raw: str) -> Json:
     )
     reason = body.strip() if ours else rest.strip()
     return {
-        "commit": commit,
-        "parents": parents.split(),
-        "time": clock.iso(int(moment)),
+        "commit": commit.hexsha,
+        "parents": [parent.hexsha for parent in commit.parents],
+        "time": clock.iso(commit.authored_date),
         "subject": subject,
         "reason": reason,
         **fields,
     }
 
 
-def _read(store: Store, *arguments: str) -> list[Json]:
-    output = Git.of(store).run("log", "-z", "--format=%H%n%P%n%at%n%B", *arguments).decode(errors="replace")
-    return [_entry(raw) for raw in output.split("\0") if raw]
+def _walk(store: Store, start: str = MAIN, paths: tuple[str, ...] = (), **options: Any) -> Iterator[Json]:
+    """Commits, newest first, read only as far as the caller goes. `options` are those of `git rev-list`."""
+    with _opened(store) as repository:
+        yield from map(_entry, repository.iter_commits(start, paths, **options))
 
 
 def _matches(entry: Json, wanted: Filter) -> bool:
@@ -59,29 +72,36 @@ def _matches(entry: Json, wanted: Filter) -> bool:
 
 def entries(store: Store, wanted: Filter = Filter(), limit: int = 0, start: str = MAIN) -> list[Json]:  # noqa: B008
     """Newest first."""
-    options = [f"--max-count={limit}"] if limit and wanted._replace(paths=()) == Filter() else []
+    options: Json = {"max_count": limit} if limit and wanted._replace(paths=()) == Filter() else {}
     if wanted.session:
-        options += ["--fixed-strings", f"--grep=Session: {text.one_line(wanted.session)}"]
-    found = [entry for entry in _read(store, *options, start, "--", *wanted.paths) if _matches(entry, wanted)]
-    return found[:limit] if limit else found
+        options |= {"fixed_strings": True, "grep": f"Session: {text.one_line(wanted.session)}"}
+    found = (entry for entry in _walk(store, start, wanted.paths, **options) if _matches(entry, wanted))
+    return list(islice(found, limit or None))
 
 
 def own_line(store: Store) -> Iterator[Json]:
     """This machine's own commits, newest first, without those that an import brought."""
-    skip = 0
-    while page := _read(store, "--first-parent", f"--skip={skip}", f"--max-count={_PAGE}", MAIN, "--"):
-        yield from page
-        skip += _PAGE
+    return _walk(store, first_parent=True)
 
 
 def of_review(store: Store, review: str) -> list[Json]:
-    found = _read(store, "--fixed-strings", f"--grep=Review: {review}", MAIN, "--")
+    found = _walk(store, fixed_strings=True, grep=f"Review: {review}")
     return [entry for entry in found if entry["review"] == review]
 
 
 def first_with(store: Store, path: str, content: str) -> Json | None:
     """The oldest commit that put a text into a file."""
-    return next(reversed(_read(store, f"-S{content}", MAIN, "--", path)), None)
+    with _opened(store) as repository:
+        found = repository.git.log(f"-S{content}", "--format=%H", MAIN, "--", path).split()
+    return one(store, found[-1]) if found else None
+
+
+def blame(store: Store, path: str) -> list[Json]:
+    """The commit behind each line of a file."""
+    with _opened(store) as repository:
+        parts = cast("list[tuple[git.Commit, list[str]]]", repository.blame(MAIN, path, w=True, root=True))
+        entries = {commit.hexsha: _entry(repository.commit(commit.hexsha)) for commit, _ in parts}
+    return [entries[commit.hexsha] for commit, lines in parts for _ in lines]
 
 
 def resolve(store: Store, revision: str) -> str:
@@ -92,7 +112,8 @@ def resolve(store: Store, revision: str) -> str:
 
 
 def one(store: Store, revision: str) -> Json:
-    return _read(store, "--max-count=1", resolve(store, revision), "--")[0]
+    (entry,) = _walk(store, resolve(store, revision), max_count=1)
+    return entry
 
 
 def at(store: Store, when: str) -> str:
@@ -112,8 +133,10 @@ def at(store: Store, when: str) -> str:
 def patch(store: Store, old: str, new: str, paths: tuple[str, ...] = ()) -> str:
     """Versions are left out, since each is a copy of a skill's folder that the patch shows anyway."""
     ends = [old, new] if old else ["--root", new]
-    arguments = ("diff-tree", "-r", "-p", "-M", "--no-commit-id", *ends, "--", *(paths or (".", ":!versions")))
-    return Git.of(store).run(*arguments, env={"GIT_LITERAL_PATHSPECS": str(int(bool(paths)))}).decode(errors="replace")
+    arguments = ("-r", "-p", "-M", "--no-commit-id", *ends, "--", *(paths or (".", ":!versions")))
+    with _opened(store) as repository, repository.git.custom_environment(GIT_LITERAL_PATHSPECS=str(int(bool(paths)))):
+        output: bytes = repository.git.diff_tree(*arguments, stdout_as_string=False, strip_newline_in_stdout=False)
+    return output.decode(errors="replace")
 
 
 def patch_of(store: Store, entry: Json) -> str:

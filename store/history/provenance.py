@@ -6,16 +6,9 @@ from compounded.store.base.files import Json
 from compounded.store.history import log, targets
 from compounded.store.model import kinds, layout, record_format, topic_format
 from compounded.store.repo import formats
-from compounded.store.repo.gateway import MAIN, Git
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import Tree, snapshot
 from compounded.store.skills import catalog, ledger
-
-
-def _blame(store: Store) -> list[str]:
-    """The commit behind each line of USER.md."""
-    lines = Git.of(store).text("blame", "-w", "-s", "-l", "--root", MAIN, "--", layout.USER).split("\n")
-    return [line[:40] for line in lines]
 
 
 def _user_lines(store: Store, wanted: str) -> list[Json]:
@@ -27,10 +20,10 @@ def _user_lines(store: Store, wanted: str) -> list[Json]:
         for number, line in enumerate(lines, 1)
         if line.strip() and (str(number) == wanted if wanted.isdecimal() else wanted.lower() in line.lower())
     ]
-    commits = _blame(store) if chosen else []
+    commits = log.blame(store, layout.USER) if chosen else []
     found = []
     for number, line in chosen:
-        entry = log.one(store, commits[min(number, len(commits)) - 1])
+        entry = commits[min(number, len(commits)) - 1]
         origin = log.first_with(store, layout.USER, line) if entry["action"] == "undo" else None
         found += [{"line": number, "text": line, **one} for one in (entry, origin) if one]
     return found

@@ -1,4 +1,4 @@
-"""The one module that runs git."""
+"""How git is run: its settings and environment, which `history_reader` gives to GitPython too."""
 
 import os
 from collections.abc import Callable
@@ -53,6 +53,10 @@ def environment(personal: bool = False) -> dict[str, str]:
     return {**clean, **({} if personal else ISOLATED), "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
 
 
+def command(*arguments: str) -> list[str]:
+    return ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *arguments]
+
+
 class Git:
     """git in one repository. Without a `git_dir` it is the person's own checkout, found from `folder`."""
 
@@ -81,10 +85,9 @@ class Git:
     ) -> "subprocess.Popen[bytes]":
         import subprocess  # A third of an interpreter start, and most hooks run no git.
 
-        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
         try:
             return subprocess.Popen(
-                ["git", *settings, *arguments],
+                command(*arguments),
                 cwd=self.folder,
                 env={**self.env, **(env or {})},
                 stdin=stdin.fileno() if stdin else subprocess.PIPE,
