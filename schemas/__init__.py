@@ -1,7 +1,7 @@
-"""A JSON Schema for each stored format, and the one check of a value against them.
+"""A JSON Schema for each stored format, and a small check of a value against them.
 
 Every write is checked, also in hooks, and importing jsonschema costs ten interpreter starts. So the few keywords that
-our schemas use are checked here, and a test holds the result to that of jsonschema.
+our schemas use are checked here, and a test holds the result to that of jsonschema, which `outside` uses.
 """
 
 import json
@@ -58,7 +58,8 @@ def load(name: str) -> Schema:
     return schema
 
 
-def _own_complaints(schema: Schema, value: Any) -> Iterator[str]:
+def complaints(schema: Schema, value: Any) -> Iterator[str]:
+    """What is wrong with a value itself, leaving aside what it holds."""
     types = _TYPES.get(
         int if isinstance(value, float) and value.is_integer() else str if isinstance(value, str) else type(value), ()
     )
@@ -79,7 +80,7 @@ def _own_complaints(schema: Schema, value: Any) -> Iterator[str]:
 
 
 def _problems(schema: Schema, value: Any, path: tuple[str, ...] = ()) -> Iterator[Problem]:
-    yield from (Problem(path, complaint) for complaint in _own_complaints(schema, value))
+    yield from (Problem(path, complaint) for complaint in complaints(schema, value))
     if isinstance(value, dict):
         yield from (Problem((*path, key), "is missing") for key in schema.get("required", ()) if key not in value)
         for key, item in value.items():

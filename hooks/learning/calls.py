@@ -82,9 +82,11 @@ def _call(reader: Reader, host: Host, request: ModelRequest, prompt: str, abando
 
 
 def failure_of(reply: ModelReply, schema: str) -> CallFailed | None:
+    from compounded.schemas import outside  # `status` imports this module, and jsonschema takes long to load.
+
     if reply.failure:
         return CallFailed(reply.failure)
-    problem = schemas.problem(schema, reply.answer)
+    problem = outside.problem(schema, reply.answer)
     return CallFailed(f"the reply did not fit the schema: {problem}") if problem else None
 
 

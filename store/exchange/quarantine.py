@@ -40,7 +40,7 @@ def _check_tip(tree: Tree, ours: Tree) -> None:
             raise Refusal(f"{path} and {twin} collide on a disk that ignores case.", "rename one where it came from.")
     new = {path: blob for path, blob in tree.changes_from(ours).items() if blob}
     for path, data in tree.objects.contents(new):
-        validation.check_file(path, data)
+        validation.check_from_outside(path, data)
     for name in sorted({path.split("/")[1] for path in new if path.startswith(("events/", "versions/"))}):
         skill = ledger.load(tree, name)
         for version in ledger.slots(skill).values():

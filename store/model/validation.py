@@ -1,5 +1,6 @@
 """The one validator. Every file passes `check_file` on its way into a commit, whoever wrote it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from compounded import schemas
@@ -9,14 +10,23 @@ from compounded.store.base.files import Json
 from compounded.store.model import config_format, documents, kinds, layout, record_format, topic_format
 from compounded.store.model.kinds import Kind
 
-
-def check(schema: str, value: Any, name: str) -> None:
-    if problem := schemas.problem(schema, value):
-        raise Refusal(f"{name} does not fit the {schema} schema: {problem}.", "mend that field.")
+Checker = Callable[[str, Any], schemas.Problem | None]
 
 
-def check_file(path: str, data: bytes, name: str = "") -> None:
-    """`name` is what a refusal calls the file, by default its path."""
+def check_from_outside(path: str, data: bytes, name: str = "") -> None:
+    """Check a file with jsonschema. That is for what another program wrote, and for `doctor`."""
+    from compounded.schemas import outside
+
+    check_file(path, data, name, outside.problem)
+
+
+def check_file(path: str, data: bytes, name: str = "", checker: Checker = schemas.problem) -> None:
+    """Refuse a file that does not fit its place. `name` is what a refusal calls it, by default its path."""
+
+    def check(schema: str, value: Any, label: str) -> None:
+        if problem := checker(schema, value):
+            raise Refusal(f"{label} does not fit the {schema} schema: {problem}.", "mend that field.")
+
     name = name or path
     area = layout.area(path)
     if area is None and not layout.is_carried(path):

@@ -178,7 +178,7 @@ def _schemas(reader: Reader) -> Iterator[Problem]:
                 advice = "unless you allowed it, remove it with `compounded purge --text -`."
                 yield Problem(f"{path}, line {finding.line}, holds {finding.kind}.", advice, serious=False)
             try:
-                validation.check_file(path, data)
+                validation.check_from_outside(path, data)
                 hand_edits.check_not_a_copy(tree, path, data)
             except Refusal as refusal:
                 yield Problem(

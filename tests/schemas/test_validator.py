@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compounded import schemas
+from compounded.schemas import outside
 from compounded.store.model import config_format
 from support.machine import ROOT
 
@@ -45,6 +46,7 @@ def test_it_agrees_with_jsonschema(data):
         value = data.draw(nearly_valid(schemas.load(name)) | ANYTHING)
         errors = jsonschema.Draft202012Validator(schemas.load(name)).iter_errors(value)
         assert len(schemas.problems(name, value)) == len(list(errors))
+        assert outside.problem(name, value) in (schemas.problems(name, value) or [None])
 
 
 @pytest.mark.parametrize("name", NAMES)
