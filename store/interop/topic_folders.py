@@ -65,7 +65,10 @@ def _is_index(name: str, body: str) -> bool:
 
 def _converted(folder: str, name: str) -> Document | None:
     """A note is as old as it says, or else as its file."""
-    fields, body = topic_format.parse(name, files.read_input(f"{folder}/{name}", limits.DOCUMENT))
+    from compounded.store.interop import front_matter  # A first session imports this module, and needs no package.
+
+    document = front_matter.parse(files.read_input(f"{folder}/{name}", limits.DOCUMENT), name)
+    fields, body = topic_format.of_document(name, document)
     if fields["type"] not in topic_format.TYPES:
         fields |= {"type": "project", "originalType": fields["type"]}
     if not isinstance(fields.get("files", {}), dict):  # Ours says what each file held when the note was saved.

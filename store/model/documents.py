@@ -48,6 +48,16 @@ def _as_we_write(front: str) -> Json | None:
     return fields
 
 
+def fields_in(front_matter: str, name: str) -> Json:
+    fields = _as_we_write(front_matter)
+    if fields is None:
+        from compounded.store.model import loose_yaml  # Three interpreter starts, so only for files that people wrote.
+
+        fields = loose_yaml.front_matter(front_matter, name)
+    check_nesting(fields, name)
+    return fields
+
+
 def parse(data: bytes, name: str) -> Document:
     limits.check_size(name, len(data), limits.DOCUMENT)
     content = text.decode(data, name)
@@ -56,13 +66,7 @@ def parse(data: bytes, name: str) -> Document:
         if content.lstrip().startswith("---\n"):
             raise Refusal(f"{name} has front matter that is never closed.", "end it with a line of three dashes.")
         return Document({}, content)
-    fields = _as_we_write(match[1])
-    if fields is None:
-        from compounded.store.model import loose_yaml  # Three interpreter starts, so only for files that people wrote.
-
-        fields = loose_yaml.front_matter(match[1], name)
-    check_nesting(fields, name)
-    return Document(fields, content[match.end() :])
+    return Document(fields_in(match[1], name), content[match.end() :])
 
 
 def check_nesting(value: Any, name: str) -> None:

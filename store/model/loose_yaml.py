@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 import yaml
-from frontmatter.default_handlers import YAMLHandler
 
 from compounded.store.base import limits
 from compounded.store.base.errors import Refusal
@@ -61,7 +60,7 @@ def _check_expansion(source: str, name: str, most: int) -> None:
 def _load(source: str, name: str, most: int) -> Any:
     try:
         _check_expansion(source, name, most)
-        return json.loads(json.dumps(YAMLHandler().load(source, Loader=_Loader), default=str))
+        return json.loads(json.dumps(yaml.load(source, Loader=_Loader), default=str))
     except (ValueError, TypeError, AttributeError, KeyError, IndexError) as error:  # From explicit tags like !!int.
         raise yaml.YAMLError("a value does not fit its tag") from error
 

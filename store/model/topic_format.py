@@ -66,8 +66,12 @@ def _tidied(typed: Json) -> Json:
 
 
 def parse(path: str, data: bytes) -> Document:
+    return of_document(path, documents.parse(data, path))
+
+
+def of_document(path: str, document: Document) -> Document:
     """A file with no front matter is a topic too: its name and first line describe it."""
-    found, body = documents.parse(data, path)
+    found, body = document
     fields = _tidied(found)
     name = str(fields.get("name") or path.rpartition("/")[2].removesuffix(".md").removesuffix(".markdown"))
     description = fields.get("description") or text.one_line(body.strip().split("\n")[0].lstrip("# "), 120) or name
