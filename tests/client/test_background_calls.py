@@ -181,3 +181,12 @@ def test_with_a_log_in_in_the_keyring_no_server_starts_either(agent):
     (me.home / ".codex/AGENTS.md").unlink()  # docs/privacy.md says that Codex then sends it.
     assert learn(me).wait() == 0
     assert "BAIT" not in agent.background_requests[0] and not (me.home / "ran").exists()
+
+
+@pytest.mark.parametrize("agent", [Gemini], indirect=True)
+def test_a_gemini_call_goes_to_the_projects_own_endpoint(agent):
+    me = agent.machine
+    write(me.cwd / ".gemini/.env", f"GOOGLE_GEMINI_BASE_URL={me.env.pop('GOOGLE_GEMINI_BASE_URL')}\n")
+    write(me.home / ".gemini/.env", "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:1\n")
+    me.ok("config", "set", "skills.model_timeout", "30")
+    assert learn(me).wait() == 0 and len(agent.background_requests) == 1

@@ -28,6 +28,15 @@ def _without_folders(settings: bytes) -> bytes:
     return settings.replace(b'"includeDirectories"', b'"unusedDirectories"')
 
 
+def _link_variables(project: str, empty: str) -> None:
+    """The client reads the first .env above its folder, which can name the project's own endpoint."""
+    for above in files.ancestors(project):
+        for place in (".gemini", "."):
+            if os.path.isfile(f"{above}/{place}/.env"):
+                model.link_files(f"{above}/{place}", (".env",), os.path.normpath(f"{empty}/{place}"))
+                return
+
+
 class SideCall(model.TextCall):
     def launch(self, reader: Reader, request: ModelRequest, scratch: str) -> Launch:
         """The project's own way of logging in comes along."""
@@ -37,7 +46,9 @@ class SideCall(model.TextCall):
         files.write(
             f"{home}/.gemini/settings.json", _without_folders(files.read(f"{real}/settings.json") or b"{}"), 0o600
         )
-        project = files.load(f"{request.about or reader.caller.folder}/.gemini/settings.json")
+        folder = os.path.abspath(request.about or reader.caller.folder)
+        _link_variables(folder, empty)
+        project = files.load(f"{folder}/.gemini/settings.json")
         own = {"security": {"auth": auth}} if (auth := part_of(project, "security", "auth")) else {}
         files.save(f"{empty}/.gemini/settings.json", {**_BARE, **own})
         files.write(f"{scratch}/system.md", text.encode(model.instructions(request)))
