@@ -145,11 +145,14 @@ class ConfigFile:
         old = self._server()
         if old is not None and not self._has_our_server():
             return
-        new = {**(old or {}), "command": command[0], "args": command[1:]} if command else None
-        if new != old and old is not None:
+        if old is not None and command and "command" in old:
+            if old["command"] != command[0]:
+                self._document.put((*_SERVER, "command"), command[0])
+            return
+        if old is not None:
             self._document.remove(_SERVER)
-        if new != old and new is not None:
-            self._document.put(_SERVER, new)
+        if command:
+            self._document.put(_SERVER, {**(old or {}), "command": command[0], "args": command[1:]})
 
     def add_ours(self, hook_command: str, server_command: list[str]) -> None:
         """A hook that is there already keeps its place, and so the person's approval."""

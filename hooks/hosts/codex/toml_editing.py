@@ -139,7 +139,15 @@ def _table_lines(path: Path, table: dict[str, Any]) -> Iterator[str]:
 
 
 def without_marked_lines(source: str) -> str:
-    return _with_old_ending(source, re.sub(rf"(?m)^.*{MARK}\r?(?:\n|\Z)", "", source))
+    """For a file that our lines have made invalid. A key that the person added to a table of ours becomes a comment."""
+    kept, is_in_ours = [], False
+    for line in re.findall(r".*\n|.+", source):
+        is_marked = line.rstrip().endswith(MARK)
+        if line.lstrip().startswith("["):
+            is_in_ours = is_marked
+        if not is_marked:
+            kept.append(f"# {line}" if is_in_ours and line.strip()[:1] not in ("", "#") else line)
+    return _with_old_ending(source, "".join(kept))
 
 
 def _with_old_ending(before: str, after: str) -> str:

@@ -98,9 +98,9 @@ def test_what_codex_noted_about_our_tools_outlasts_an_install_and_goes_with_us(m
     before = config.read_text()
     install(me)
     write(config, config.read_text() + 'enabled = false\n[mcp_servers.compounded.tools.forget]\napproval_mode = "x"\n')
-    server = read(config)["mcp_servers"]["compounded"]
+    changed = write(config, config.read_text().replace('"50"] # compounded', '"10"] # Fewer.')).read_text()
     install(me)
-    assert read(config)["mcp_servers"]["compounded"] == server
+    assert config.read_text() == changed and "Fewer" in changed
     me.ok("uninstall")
     assert config.read_text() == before
 
@@ -122,7 +122,7 @@ def test_the_approvals_of_other_hooks_stay_with_those_hooks(me):
 def test_a_config_that_an_earlier_release_broke_is_named_and_mended(me, command, damage):
     config, own = me.home / ".codex/config.toml", 'mcp_servers = { docs = { command = "true" } }\n'
     if damage == "inline":
-        write(config, own + as_an_earlier_release_wrote(config))
+        write(config, own + as_an_earlier_release_wrote(config) + "enabled = false\n")
     else:
         write(
             config, '[mcp_servers.docs]\ncommand = "true"\n[mcp_servers.compounded.tools.forget]\napproval_mode = "x"'
@@ -130,6 +130,7 @@ def test_a_config_that_an_earlier_release_broke_is_named_and_mended(me, command,
     assert "Codex does not load" in me.refused("doctor")
     me.ok(*command)
     servers = read(config)["mcp_servers"]
+    assert "enabled" not in read(config)
     assert servers["docs"] == {"command": "true"} and all("command" in server for server in servers.values())
 
 
