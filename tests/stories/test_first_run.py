@@ -131,7 +131,7 @@ def test_what_was_purged_does_not_come_back_from_automemory(hooked, target):
     end_session()
     assert str(folder) in me.ok("purge", *target, "--yes")
     end_session()
-    (folder / "health.md").rename(folder / "renamed.md")
+    write(folder / "medical.md", (folder / "health.md").read_text().replace("health", "medical"))
     write(folder / "other.md", "Another note")
     end_session()
     assert me.store_git("log", "--oneline", "-Sprivate diagnosis") == ""
