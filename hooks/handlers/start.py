@@ -52,10 +52,11 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     with hook.optional():
         _warn_of_overflow(writer)
     with hook.optional():
+        own_skills.look_after(writer, writer.skills())
+    with hook.optional():
         skills = writer.skills()
         hook.host.skills.load(writer, hook.event, skills)
         starting.expire_proposals(writer, skills)
-        own_skills.look_after(writer, skills)
     with hook.optional():
         here = writer.commit_merges(new_keys=True)
         if here.failure:

@@ -136,11 +136,37 @@ def _finish_one(writer: Writer, name: str) -> None:
             writer.tell(f"The skill {name} is back in {path}.")
 
 
+def _follow_source(writer: Writer, name: str) -> None:
+    """A skill that was a link goes on being edited at its source. A new SKILL.md there is a hand edit."""
+    source, tree = adopted_folders.original(writer.store, name), writer.tree()
+    skill, main_file = ledger.load(tree, name), files.read(f"{source}/{MAIN_FILE}")
+    if not (os.path.islink(source) and main_file and skill.active):
+        return
+    if all(ledger.main_file(tree, name, version) != main_file for version in skill.versions):
+        with writer.transaction() as tx:
+            draft = moves.begin(tx, name)
+            version = draft.keep(_read(source)[1])
+            if draft.skill.is_vouched_for:
+                moves.vouch_for(draft, version, "It was edited at its source.")
+            else:
+                draft.add("edited", version, base=draft.skill.live)
+            subject = f"edited at its source, now version {version}"
+            moves.commit(tx, draft, CommitMessage("hand-edit", subject, f"From {os.path.realpath(source)}."))
+
+
 def finish(writer: Writer) -> None:
-    """Bring each adopted skill's folder to where its history says."""
-    for name in () if writer.caller.dry_run else adopted_folders.origins(writer.store):
+    """Bring each adopted skill and its old folder up to date with one another."""
+    for name, path in () if writer.caller.dry_run else adopted_folders.origins(writer.store).items():
         if _is_unfinished(writer, name):
             _finish_one(writer, name)
+        if adopted_folders.is_listed(path):
+            continue
+        try:
+            _follow_source(writer, name)
+        except Refusal as refusal:
+            writer.tell(f"The change at the source of the skill {name} was not taken. {refusal.cause}")
+        if os.path.isdir(path) and ledger.load(tree := writer.tree(), name).active:
+            adopted_folders.revise_in_place(writer.store, tree, name)
 
 
 def problems(reader: Reader) -> Iterator[Problem]:

@@ -70,7 +70,7 @@ def _return_saved(reader: Reader, copy: str, paths: list[str]) -> list[str]:
     if not (home and adopted_folders.is_listed(home)):
         return paths
     for path in paths:
-        if not adopted_folders.take_in(reader.store, name, f"{copy}/{path}", path):
+        if not adopted_folders.take_in(reader.store, reader.tree(), name, f"{copy}/{path}", path):
             left.append(path)
     return left
 

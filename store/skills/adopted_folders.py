@@ -1,10 +1,10 @@
-"""The folder in which an adopted skill was installed: taking it away, and putting it back.
+"""The folder in which an adopted skill was installed: taking the skill out of it, and putting it back.
 
-A host lists a skill if its folder has a SKILL.md. That file is therefore the last to arrive, and it leaves only once
-the whole original is safe. Every step can be repeated after a kill, and none overwrites what the skill saved since.
+A host lists a skill if its folder has a SKILL.md, so only that file leaves. The others stay, since scripts, hooks and
+other skills may use them by their path. Every step can be repeated after a kill, and none overwrites what the skill
+has saved since.
 """
 
-import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -17,15 +17,16 @@ from compounded.store.model.event_format import SkillEvent
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.repo import worktree
 from compounded.store.repo.store import Store
-from compounded.store.repo.trees import PROGRAM, Tree, same
+from compounded.store.repo.trees import PROGRAM, Blob, Tree, same
 from compounded.store.skills import folders, ledger
 
 ORIGINS = "adopted.json"  # In this machine's state: where each adopted skill was installed.
 COPIES = "skills/.copies"  # Named like a tier, so that a purge of the skill takes it too.
 _STEPS = "adoption-steps.json"
 
-# The folder is being taken away, or is being put back, or is back because its adoption was undone.
-Step = Literal["", "taking", "returning", "undone"]
+# "taking" and "returning" are unfinished. "in place" says that the folder was whole when SKILL.md left it, which an
+# earlier release did not promise. "undone" says that SKILL.md is back because the adoption was undone.
+Step = Literal["", "taking", "in place", "returning", "undone"]
 
 
 def origins(store: Store) -> dict[str, str]:
@@ -113,24 +114,11 @@ def _sweep(folder: str) -> None:
         files.remove(f"{folder}/{entry}")
 
 
-def _names_its_own_path(folder: str, name: str) -> bool:
-    contents = folders.read(os.path.realpath(folder)).values()
-    return any(f"skills/{name}".encode() in (blob.data or b"") for blob in contents)
-
-
 def _keep_original(path: str, kept: str) -> None:
-    """Move the folder where it can be moved at once, and otherwise copy it."""
     os.makedirs(os.path.dirname(kept), exist_ok=True)
     if os.path.islink(path):
         os.symlink(os.path.realpath(path), kept)
         return
-    if not _names_its_own_path(path, os.path.basename(kept)):
-        try:
-            os.rename(path, kept)
-            return
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
     draft = kept + files.TEMPORARY
     shutil.rmtree(draft, ignore_errors=True)
     try:
@@ -140,38 +128,32 @@ def _keep_original(path: str, kept: str) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _remove_copies(path: str, kept: str) -> None:
-    """Remove the files of which the original has the same bytes, and the folders that this empties."""
-    for entry in reversed(list(_entries(path))):
-        one, other = f"{path}/{entry}", f"{kept}/{entry}"
-        if os.path.islink(one) or (os.path.isfile(one) and files.read(one) == files.read(other)):
-            files.remove(one)
-        elif os.path.isdir(one):
-            with suppress(OSError):
-                os.rmdir(one)
-    with suppress(OSError):
-        os.rmdir(path)
+def _link_entries(source: str, path: str) -> None:
+    """In the place of a link to a skill, make a folder with a link to each of its files but SKILL.md."""
+    if os.path.islink(path):
+        os.unlink(path)
+    for entry in files.names(source):
+        if entry not in (MAIN_FILE, ".git") and not os.path.lexists(f"{path}/{entry}"):
+            os.makedirs(path, exist_ok=True)
+            os.symlink(f"{source}/{entry}", f"{path}/{entry}")
 
 
 def finish_taking(store: Store, name: str) -> None:
-    """Files that the skill calls by their old path stay there. Without SKILL.md, the host lists nothing."""
+    """Remove SKILL.md, once a copy of the whole folder is safe."""
     path, kept = origins(store)[name], original(store, name)
     if not os.path.lexists(kept):
         _keep_original(path, kept)
     files.sync(os.path.dirname(kept))
-    if os.path.islink(path):
-        os.unlink(path)
+    if os.path.islink(kept):
+        _link_entries(os.path.realpath(kept), path)
     elif is_listed(path):
         if files.read(f"{path}/{MAIN_FILE}") != files.read(f"{kept}/{MAIN_FILE}"):
             _note_step(store, name, "")  # The person has changed it since a kill, so it is theirs again.
             return
         os.unlink(f"{path}/{MAIN_FILE}")
-    if not _names_its_own_path(kept, name):
-        _remove_copies(path, kept)
-    elif os.path.islink(kept):
-        _sweep(path)
-        copy_missing(os.path.realpath(kept), path, {MAIN_FILE, ".git"})
-    _note_step(store, name, "")
+    with suppress(OSError):
+        os.rmdir(path)
+    _note_step(store, name, "in place")
 
 
 def take_away(store: Store, name: str, path: str) -> None:
@@ -182,66 +164,100 @@ def take_away(store: Store, name: str, path: str) -> None:
     finish_taking(store, name)
 
 
-def _is_as_kept(path: str, kept: str) -> bool:
-    """Whether a file is missing, or still has the content of the day of adoption."""
-    return not os.path.lexists(path) or (os.path.isfile(path) and files.read(path) == files.read(kept))
+def _is_unchanged(tree: Tree, name: str, target: str, entry: str) -> bool:
+    """Whether a file is missing or has a content that the store has too, so that replacing it loses nothing."""
+    if not os.path.lexists(target):
+        return True
+    found = worktree.read(os.path.realpath(target))
+    stored = (tree.get(f"versions/{name}/{version}/{entry}") for version in tree.names(f"versions/{name}"))
+    return any(blob and found and blob.oid == found.oid for blob in stored)
 
 
-def _can_link_again(path: str, kept: str, wanted: folders.Folder, adopted: folders.Folder) -> bool:
-    """A link comes back unless the skill was revised, or has saved something at its old path."""
-    if not (os.path.islink(kept) and is_listed(kept)) or folders.version_of(wanted) != folders.version_of(adopted):
+def _versions(store: Store, tree: Tree, name: str) -> tuple[folders.Folder, folders.Folder]:
+    """The files that were adopted, and those that the agent last had."""
+    event = _adoption(store, tree, name)
+    adopted = ledger.content(tree, name, event["version"]) if event else {}
+    return adopted, ledger.content(tree, name, version) if (version := last_in_use(tree, name)) else adopted
+
+
+def _write(tree: Tree, target: str, blob: Blob) -> None:
+    files.write(target, tree.objects.content(blob), 0o755 if blob.mode == PROGRAM else 0o644, durable=True)
+
+
+def revise_in_place(store: Store, tree: Tree, name: str) -> list[str]:
+    """Bring revisions of supporting files to the old path. Returns the files that had to stay as they are."""
+    path, (adopted, wanted), stayed = origins(store)[name], _versions(store, tree, name), []
+    for entry, blob in wanted.items():
+        target = f"{path}/{entry}"
+        if entry == MAIN_FILE or files.read(target) == tree.objects.content(blob):
+            continue
+        is_revised = not same(blob, adopted.get(entry))
+        if files.is_inside(target, path) and _is_unchanged(tree, name, target, entry):
+            if is_revised or os.path.lexists(target):
+                _write(tree, target, blob)
+        elif is_revised:
+            stayed.append(entry)
+    return stayed
+
+
+def _link_again(path: str, source: str) -> bool:
+    """Make the folder a link again, unless it holds something that its source does not."""
+    entries = {entry: f"{path}/{entry}" for entry in files.names(path)}
+    if not all(os.path.realpath(one) == os.path.realpath(f"{source}/{entry}") for entry, one in entries.items()):
         return False
-    left = (entry for entry in _entries(path) if not os.path.isdir(f"{path}/{entry}"))
-    return all(_is_as_kept(f"{path}/{entry}", f"{kept}/{entry}") for entry in left)
+    for link in entries.values():
+        os.unlink(link)
+    if os.path.isdir(path):
+        os.rmdir(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    os.symlink(source, path)
+    return True
 
 
-def _write_revised(store: Store, tree: Tree, name: str, changed: folders.Folder) -> None:
-    path, kept = origins(store)[name], original(store, name)
-    for entry in sorted(changed, key=lambda entry: entry == MAIN_FILE):
-        target, blob = f"{path}/{entry}", changed[entry]
-        if _is_as_kept(target, f"{kept}/{entry}"):
-            files.write(target, tree.objects.content(blob), 0o755 if blob.mode == PROGRAM else 0o644, durable=True)
-        elif not same(worktree.read(target), blob):
-            store.tell(
-                f"{text.one_line(target)} was changed where it lies, and stays. "
-                f"The store's other version is in `compounded skill export {name} DIR`."
-            )
+def _restore_files(store: Store, tree: Tree, name: str, main_file: Blob) -> None:
+    path, source = origins(store)[name], os.path.realpath(original(store, name))
+    is_as_installed = files.read(f"{source}/{MAIN_FILE}") == tree.objects.content(main_file)
+    if os.path.islink(original(store, name)):
+        if is_as_installed and _link_again(path, source):
+            return
+        _link_entries(source, path)
+    elif step_of(store, name) == "returning":
+        copy_missing(source, path, {MAIN_FILE})
+    elif missing := [one for one in _entries(source) if one != MAIN_FILE and not os.path.lexists(f"{path}/{one}")]:
+        store.tell(f"What was deleted from {path} stays so: {text.some(missing)}. Copies are in {source}.")
+    if stayed := revise_in_place(store, tree, name):
+        store.tell(
+            f"These files of {path} were changed there, and stay: {text.some(stayed)}. "
+            f"`compounded skill export {name} DIR` gives the store's version."
+        )
+    if is_as_installed:
+        os.makedirs(path, exist_ok=True)
+        _copy_file(f"{source}/{MAIN_FILE}", f"{path}/{MAIN_FILE}")
+    else:
+        _write(tree, f"{path}/{MAIN_FILE}", main_file)
 
 
 def put_back(store: Store, tree: Tree, name: str, then: Step = "") -> None:
-    """Restore the original, with any revisions of the version that the agent last had in `tree`."""
-    path, kept = origins(store)[name], original(store, name)
-    if not is_listed(path):
-        _note_step(store, name, "returning")
-        event = _adoption(store, tree, name)
-        adopted = ledger.content(tree, name, event["version"]) if event else {}
-        wanted = ledger.content(tree, name, version) if (version := last_in_use(tree, name)) else adopted
+    """Make the folder a skill again, in the version that the agent last had in `tree`. SKILL.md arrives last."""
+    path, (_, wanted) = origins(store)[name], _versions(store, tree, name)
+    if not is_listed(path) and MAIN_FILE in wanted:
+        if step_of(store, name) != "in place" or not os.path.isdir(path) or os.path.islink(original(store, name)):
+            _note_step(store, name, "returning")
         _sweep(path)
-        if _can_link_again(path, kept, wanted, adopted):
-            _remove_copies(path, kept)
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            os.symlink(os.path.realpath(kept), path)
-        else:
-            is_lost = {entry: not os.path.isfile(f"{kept}/{entry}") for entry in wanted}
-            changed = {
-                entry: blob for entry, blob in wanted.items() if is_lost[entry] or not same(blob, adopted.get(entry))
-            }
-            copy_missing(os.path.realpath(kept), path, {MAIN_FILE, *changed, *(adopted.keys() - wanted.keys())})
-            _write_revised(store, tree, name, changed)
-            if not is_listed(path):
-                _copy_file(f"{kept}/{MAIN_FILE}", f"{path}/{MAIN_FILE}")
+        _restore_files(store, tree, name, wanted[MAIN_FILE])
         files.sync(path)
     _note_step(store, name, then)
 
 
-def take_in(store: Store, name: str, saved: str, entry: str) -> bool:
+def take_in(store: Store, tree: Tree, name: str, saved: str, entry: str) -> bool:
     """Move a file that a skill saved elsewhere into its folder, unless that has a newer one of its own."""
     target = f"{origins(store)[name]}/{entry}"
     if entry == MAIN_FILE or not os.path.isfile(saved):
         return False
     if files.read(target) != files.read(saved):
-        if not _is_as_kept(target, f"{original(store, name)}/{entry}"):
+        if not _is_unchanged(tree, name, target, entry):
             return False
+        target = os.path.realpath(target)
         os.makedirs(os.path.dirname(target), exist_ok=True)
         _sweep(os.path.dirname(target))
         _copy_file(saved, target)

@@ -1,6 +1,5 @@
 """Adopting a skill never makes it worse, and can always be taken back."""
 
-import errno
 import itertools
 import os
 import shutil
@@ -163,18 +162,32 @@ def test_skills_that_an_earlier_release_adopted_at_trusted_get_one_offer(me, ado
     ] == [("deploy", "autonomous", True), ("linked", "verified", False), ("plain", "autonomous", True)]
 
 
-def test_a_skill_on_another_disk_is_copied_before_it_goes(me, skills, monkeypatch):
-    def rename(source, target, real=os.rename):
-        if str(source).startswith(str(skills)):
-            raise OSError(errno.EXDEV, "Invalid cross-device link")
-        real(source, target)
+def test_supporting_files_stay_at_their_path_and_get_revisions(me, adopted):
+    script = adopted / "plain/bin/go.sh"
+    assert script.read_text() == "#!/bin/sh\n"
+    write(me.store / "skills/.autonomous/plain/bin/go.sh", "revised")
+    me.hook("SessionStart", source="startup")
+    assert script.read_text() == "revised"
 
-    before = files_in(skills)
-    monkeypatch.setattr(os, "rename", rename)
-    me.ok("skill", "adopt", "--all")
-    assert not (skills / "plain").exists()
+
+def test_a_file_that_a_skill_has_deleted_stays_deleted(me, adopted):
+    (adopted / "deploy/releases.txt").unlink()
+    assert "stays so: releases.txt" in me.run("uninstall", "--yes").err
+    assert [path.name for path in (adopted / "deploy").iterdir()] == ["SKILL.md"]
+
+
+def test_a_skill_whose_old_folder_was_deleted_comes_back_whole(me, adopted):
+    shutil.rmtree(adopted / "plain")
     me.ok("uninstall", "--yes")
-    assert files_in(skills) == before
+    assert sorted(files_in(adopted / "plain")) == ["SKILL.md", "bin/go.sh"]
+
+
+def test_a_linked_skill_follows_its_source(me, adopted):
+    write(me.home / "dotfiles/linked/SKILL.md", skill_text("linked", "PULLED"))
+    write(adopted / "linked/releases.txt", "release 2\n")
+    assert decision(me, "linked") == "allow" and "PULLED" in (me.plugin / "learned/skills/linked/SKILL.md").read_text()
+    me.ok("uninstall", "--yes")
+    assert (adopted / "linked").is_symlink() and (adopted / "linked/releases.txt").read_text() == "release 2\n"
 
 
 def test_a_purge_reaches_what_adoption_left_and_names_what_is_the_persons(me, skills):
@@ -182,8 +195,8 @@ def test_a_purge_reaches_what_adoption_left_and_names_what_is_the_persons(me, sk
         write(skills / name / "releases.txt", "the door word is marmoset4471")
     me.ok("skill", "adopt", "--all")
     said = me.ok("purge", "--text", "marmoset4471", "--yes")
-    holding = [path for path in me.home.rglob("*") if path.is_file() and b"marmoset4471" in path.read_bytes()]
-    assert holding == [me.home / "dotfiles/linked/releases.txt"] and str(holding[0].parent) in said
+    holding = {path.resolve() for path in me.home.rglob("*") if path.is_file() and b"marmoset4471" in path.read_bytes()}
+    assert holding == {me.home / "dotfiles/linked/releases.txt"} and str(me.home / "dotfiles/linked") in said
     me.ok("purge", "deploy", "--yes")
     me.ok("uninstall", "--yes")
     assert files_in(skills / "deploy") == {}

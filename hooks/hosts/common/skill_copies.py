@@ -106,6 +106,7 @@ def replace(
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Write or remove each named skill, yielding the stamps of its files when it is done."""
     os.makedirs(root, exist_ok=True)
+    os.chmod(root, 0o700)  # As private as the store.
     stored = skills.contents(reader, {name: entry["version"] for name, entry in entries.items() if entry})
     for name, entry in entries.items():
         copy = os.path.join(root, name)
