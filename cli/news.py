@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from compounded.store.base import files, text
+from compounded.store.base import text
 from compounded.store.base.files import Json
 from compounded.store.model.suggestion import Suggestion
 from compounded.store.service import history, inbox, rules
@@ -31,7 +31,7 @@ def gather(reader: Reader, every_project: bool = False) -> News:
         (f"The rule {one['name']} is unapproved", f"rule approve {one['name']}") for one in held if one["review"]
     ]
     chores += [(f"The rule {one['name']} cannot work", f"rule show {one['name']}") for one in held if one["problem"]]
-    if conflicts := files.names(reader.store.path("conflicts")):
+    if conflicts := reader.names_in("conflicts"):
         chores.append((f"{text.count(len(conflicts), 'conflict')} to settle", "conflicts"))
     fired = sorted((one for one in held if one["fired"]), key=lambda one: -one["fired"])
     return News(inbox.waiting(reader), chores, fired[:_MOST], moves(reader))

@@ -29,7 +29,7 @@ class Hook:
 
     def detach(self, job: str, payload: Json) -> None:
         whose = {"host": self.host.name, "session": self.event.session, "folder": self.event.folder}
-        self.writer.store.detach(BACKGROUND, job, {**whose, **payload})
+        self.writer.detach(BACKGROUND, job, {**whose, **payload})
 
     @contextmanager
     def optional(self) -> Iterator[None]:
@@ -47,4 +47,4 @@ class Hook:
         while frame and frame.tb_next:
             frame = frame.tb_next
         place = f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}" if frame else ""
-        self.writer.store.log("errors", hook=self.event.name, error=type(error).__name__, at=place)
+        self.writer.log("errors", hook=self.event.name, error=type(error).__name__, at=place)

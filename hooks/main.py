@@ -46,7 +46,7 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
     with hook.optional():
         reply = _handler(event)(hook)
     if event.moment == "end":  # The host shows nothing now.
-        writer.store.post_notices()
+        writer.post_notices()
     if reply.decision == "ask" and not host.abilities.ask:
         reply = reply._replace(
             decision="deny", reason=f"{reply.reason}\nThis needs the person's consent, so ask them. {reply.consent}"

@@ -102,7 +102,7 @@ def install(app: App, name: str | None) -> None:
 @_host
 def uninstall(app: App, name: str | None) -> None:
     """Take our plugin out of every agent, or out of one. The store stays."""
-    backups = app.read(lambda reader: reader.store.backups)
+    backups = app.read(lambda reader: reader.backups)
     refusals = []
     for host in [] if app.caller.dry_run else [hosts.get(name)] if name else hosts.every():
         try:

@@ -223,7 +223,7 @@ def verify(app: App, name: str, task: str, background: bool) -> None:
     name, version = app.read(verifier.waiting, name)
     if background:
         job = {"host": app.host.name, "session": app.caller.session, "proposals": {name: ""}}
-        app.read(lambda reader: reader.store.detach(BACKGROUND, "verify", {**job, "folder": os.getcwd()}))
+        app.read(lambda reader: reader.detach(BACKGROUND, "verify", {**job, "folder": os.getcwd()}))
     else:
         with terminal.progress("Verifying"):
             app.write(verifier.verify, app.host, name, task)

@@ -11,8 +11,8 @@ from compounded.store import VERSION
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
 from compounded.store.model import config_format, layout
-from compounded.store.service import exchange, notes, reporting, rules, skills
-from compounded.store.service.workspace import Writer
+from compounded.store.service import exchange, inbox, notes, reporting, rules, skills
+from compounded.store.service.workspace import Reader, Writer
 
 
 def gather(writer: Writer, host: Host) -> Json:
@@ -22,7 +22,7 @@ def gather(writer: Writer, host: Host) -> Json:
     auto_memory = host.native.memory_folder(top)
     return {
         "version": VERSION,
-        "store": writer.store.root,
+        "store": writer.root,
         "plugin": host.setup.state(writer),
         "hosts": {
             one.name: one.setup.state(writer)
@@ -40,9 +40,9 @@ def gather(writer: Writer, host: Host) -> Json:
         "unverified": {row.name: cause for row in rows if (cause := verifier.problem(writer, row))},
         "rules": len(rules.listing(writer)),
         "unsynced": exchange.unsynced(writer),
-        "waiting": len(files.names(writer.store.local("inbox"))),
+        "waiting": len(inbox.waiting(writer)),
         "unread": calls.usage(writer).get("lessons", {}).get("last_error"),
-        "conflicts": len(files.names(writer.store.path("conflicts"))),
+        "conflicts": len(writer.names_in("conflicts")),
         "recent_moves": news.moves(writer),
     }
 
@@ -95,7 +95,7 @@ def lines(data: Json) -> terminal.Lines:
 def front_door(app: App) -> None:
     """What `compounded` alone prints: the state, and the next step."""
     data = app.write(gather, app.host)
-    app.read(lambda reader: reader.store.collect_notices())
+    app.read(Reader.collect_notices)
     project = data["project"]
     counts = {
         "rule": data["rules"],
@@ -132,7 +132,7 @@ def status(app: App) -> None:
     With --debug it adds recall diagnostics and the tokens that background calls have used.
     """
     data = app.write(gather, app.host)
-    app.read(lambda reader: reader.store.collect_notices())
+    app.read(Reader.collect_notices)
     more: terminal.Lines = []
     if app.debug:
         data["debug"] = app.read(reporting.diagnostics) | app.read(calls.diagnostics)

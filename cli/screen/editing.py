@@ -14,7 +14,7 @@ from compounded.cli.app import App
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model import layout, text_merge
-from compounded.store.service import notes
+from compounded.store.service import local_state, notes
 
 Save = Callable[[str], str]  # Saves a text and returns what is now stored, or raises Refusal.
 
@@ -27,7 +27,7 @@ def _external_editor(app: App) -> str:
 
 
 def _keep(app: App, name: str, data: bytes) -> str:
-    path = app.read(lambda reader: reader.store.local(f"drafts/{files.random_id(3)}-{name}"))
+    path = app.read(local_state.new_draft, name)
     files.write(path, data, 0o600)
     return path
 

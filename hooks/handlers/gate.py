@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -50,7 +49,7 @@ def _runs_unasked(hook: Hook, skill: SkillRow) -> bool:
     return (
         skill.tier is Tier.AUTONOMOUS
         and (skill.pinned or not conversation.has_spooled_correction(hook.writer, skill.name))
-        and os.path.isdir(hook.writer.store.path(f"skills/.autonomous/{skill.name}"))
+        and bool(hook.writer.names_in(f"skills/.autonomous/{skill.name}"))
     )
 
 

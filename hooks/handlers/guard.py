@@ -32,7 +32,7 @@ def _is_protected(hook: Hook, path: str) -> bool:
     if "\0" in path:
         return False
     spellings = {text.folded(f"{one}/") for one in (os.path.normpath(path), os.path.realpath(path))}
-    roots = (hook.writer.store.root, hook.host.plugin_folder())
+    roots = (hook.writer.root, hook.host.plugin_folder())
     starts = tuple(text.folded(f"{one}/") for root in roots for one in (root, os.path.realpath(root)))
     return any(spelling.startswith(starts) for spelling in spellings) and not hook.host.skills.is_own_file(path)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from compounded.store.base import files
+from compounded.store.service import local_state
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol import Turn
@@ -29,8 +29,7 @@ def is_substantial(turn: Turn) -> bool:
 
 def is_due(reader: Reader) -> bool:
     """At most one nudge in half an hour, over all sessions."""
-    path = reader.store.local("nudge.json")
-    if abs(time.time() - files.load(path).get("time", 0)) < _PAUSE:
+    if abs(time.time() - local_state.LAST_NUDGE.load(reader).get("time", 0)) < _PAUSE:
         return False
-    reader.store.save_local(path, {"time": time.time()})
+    local_state.LAST_NUDGE.save(reader, {"time": time.time()})
     return True

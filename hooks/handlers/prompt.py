@@ -40,7 +40,7 @@ def _revision(state: SessionState, doubted: str) -> str:
 
 def submitted(hook: Hook) -> Reply:
     writer, event = hook.writer, hook.event
-    if not writer.store.exists:
+    if not writer.exists:
         return Reply()
     with hook.state() as state:
         state["machine"] = stop.was_scheduled(state, event.prompt) or hook.host.transcripts.is_from_machine(event)
@@ -55,7 +55,7 @@ def submitted(hook: Hook) -> Reply:
         state.pop("verify", None)
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
-    writer.store.collect_notices()
+    writer.collect_notices()
     parts.append(_nudge(hook) if worth_learning else "")
     with hook.optional():
         conversation.flush(writer)

@@ -63,7 +63,7 @@ def for_prompt(hook: Hook) -> str:
     more_to_come = hook.host.abilities.late_context and second_stage.is_ready(writer)
     hits = recalling.for_prompt(writer, prompt, picked, more_to_come)
     context = _send(hook, hits, prompt)
-    writer.store.log("recall", chosen=[hit.path for hit in hits], seconds=round(time.monotonic() - started, 4))
+    writer.log("recall", chosen=[hit.path for hit in hits], seconds=round(time.monotonic() - started, 4))
     if selecting and recalling.is_specific(prompt):
         hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
     return context

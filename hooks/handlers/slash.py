@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
-from compounded.store.base import files, system, text
+from compounded.store.base import system, text
 from compounded.store.service import conversation
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _run(hook: Hook, arguments: list[str]) -> str:
 def _correct(hook: Hook, words: list[str]) -> str:
     """The first word is a skill's name, unless it begins a remark of several words about the last skill loaded."""
 
-    skills = files.names(hook.writer.store.path("events"))
+    skills = hook.writer.names_in("events")
     first = words[0].removeprefix(hook.host.skill_command("")).removeprefix(hook.host.skill_label("")) if words else ""
     is_remark = len(words) > 1 and not words[1].startswith("--")
     named = "" if first.startswith("--") or (is_remark and not text.nearest(first, skills, 0.65)) else first

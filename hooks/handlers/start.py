@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import layers
@@ -10,7 +9,7 @@ from compounded.hooks.learning import unread_sessions
 from compounded.hooks.protocol import Reply
 from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
-from compounded.store.service import conversation, own_skills, starting
+from compounded.store.service import conversation, local_state, own_skills, starting
 
 if TYPE_CHECKING:
     from compounded.hooks.context import Hook
@@ -35,7 +34,7 @@ def _meet_the_host(hook: Hook) -> None:
         index = f"{notes}/MEMORY.md"
         if 0 < len((files.read(index) or b"").splitlines()) <= 200:
             conversation.mark_read(writer, index)
-    if not os.path.exists(writer.store.local(starting.LOOKED)):
+    if not local_state.FIRST_RUN_DONE.exists(writer):
         from compounded.hooks.learning import belongings
 
         for found in belongings.look(writer, hook.host):
@@ -44,7 +43,7 @@ def _meet_the_host(hook: Hook) -> None:
 
 def _open_session(hook: Hook, found: list[Layer]) -> None:
     writer = hook.writer
-    writer.store.collect_notices()
+    writer.collect_notices()
     if hook.event.context_lost:
         conversation.forget_seen(writer)
     with hook.optional():

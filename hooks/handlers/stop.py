@@ -74,7 +74,7 @@ def turn_stopped(hook: Hook) -> Reply:
             from compounded.hooks.learning import revising
 
             request = revising.due(state)
-    hook.writer.store.collect_notices()
+    hook.writer.collect_notices()
     with hook.optional():
         conversation.flush(hook.writer)
     return Reply(request)

@@ -18,7 +18,7 @@ _STRICTNESS = (None, "allow", "ask", "deny")
 
 
 def _own_check(hook: Hook) -> Reply:
-    call, names = hook.event.call, ("compounded", "cmem", text.folded(os.path.basename(hook.writer.store.root)))
+    call, names = hook.event.call, ("compounded", "cmem", text.folded(os.path.basename(hook.writer.root)))
     if call.action == "skill":
         from compounded.hooks.handlers import gate
 
@@ -82,7 +82,7 @@ def _after_one(hook: Hook) -> Reply:
         from compounded.hooks.handlers import enforcement
 
         enforcement.after_tool(hook)
-    if event.call.action == "shell" and event.output and writer.store.exists and writer.settings.memory_auto:
+    if event.call.action == "shell" and event.output and writer.exists and writer.settings.memory_auto:
         from compounded.hooks.handlers import recall
 
         return Reply(recall.for_failure(hook))

@@ -10,7 +10,7 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import adopting, exchange, following, inbox, notes, starting
+from compounded.store.service import adopting, exchange, following, inbox, local_state, notes, starting
 from compounded.store.service.workspace import Reader, Writer
 
 _NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
@@ -79,7 +79,7 @@ def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
 
 def look(reader: Reader, host: Host) -> list[Suggestion]:
     """Put what is found in the inbox."""
-    reader.store.save_local(reader.store.local(starting.LOOKED), {})
+    local_state.FIRST_RUN_DONE.save(reader, {})
     projects = list(dict.fromkeys(map(starting.project_home, [*host.native.projects(), reader.checkout().top])))
     earlier = [one for one in inbox.waiting(reader) if one.kind == "import"]
     waiting = [item for one in earlier for item in one.change["items"] if os.path.exists(item["path"])]
@@ -116,7 +116,7 @@ def bring_in(host: Host, writer: Writer, suggestion: Suggestion) -> None:
 
 
 def learn_later(writer: Writer, suggestion: Suggestion) -> None:
-    writer.store.detach(
+    writer.detach(
         BACKGROUND,
         "learn-past",
         {

@@ -6,15 +6,16 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import cast
+from typing import Literal, cast
 
 from compounded import schemas
 from compounded.hooks.learning import client_process
 from compounded.hooks.protocol.host import NO_ANSWER, Host, ModelReply, ModelRequest
-from compounded.store.base import clock, files, secrets, system
+from compounded.store.base import clock, secrets, system
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.service import conversation
+from compounded.store.service import conversation, local_state
+from compounded.store.service.local_state import CallTally
 from compounded.store.service.workspace import Reader
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 300, clock.DAY
@@ -29,7 +30,9 @@ PURPOSES = {
 
 
 class CallFailed(Refusal):
-    def __init__(self, cause: str, tally: str = "failed", hint: str = "") -> None:
+    def __init__(
+        self, cause: str, tally: Literal["failed", "timed_out", "cancelled"] = "failed", hint: str = ""
+    ) -> None:
         super().__init__(cause, hint or "check that the agent itself can reach its model, then try again.")
         self.tally = tally
 
@@ -38,20 +41,16 @@ class NotNow(CallFailed):
     """No call was made, because of the daily cap or the pause after a failure."""
 
 
-def usage(reader: Reader) -> Json:
-    return files.load(reader.store.local("model.json"))
+def usage(reader: Reader) -> dict[str, CallTally]:
+    return local_state.CALL_TALLIES.load(reader)
 
 
 @contextmanager
-def editing(reader: Reader, purpose: str) -> Iterator[Json]:
-    lock = system.lock(reader.store.local("model.lock"), 10)
-    try:
-        state = usage(reader)
-        yield state.setdefault(purpose, {})
-        reader.store.save_local(reader.store.local("model.json"), state)
-    finally:
-        if lock is not None:
-            os.close(lock)
+def editing(reader: Reader, purpose: str) -> Iterator[CallTally]:
+    with local_state.lock(reader, "model", 10):
+        tallies = usage(reader)
+        yield tallies.setdefault(purpose, {})
+        local_state.CALL_TALLIES.save(reader, tallies)
 
 
 def _restored(answer: object, stand_ins: dict[str, str]) -> object:
@@ -106,24 +105,26 @@ def _admit(reader: Reader, purpose: str, on_demand: bool) -> None:
             raise NotNow(f"backing off until {clock.iso(tally['retry_at'])[:16]}Z: {tally['last_error']}")
         running = [process for process in tally.get("running", []) if system.is_running(process)]
         today += not on_demand
-        tally.update(day=clock.now()[:10], today=today, run=tally.get("run", 0) + 1, running=[*running, os.getpid()])
+        tally["day"], tally["today"] = clock.now()[:10], today
+        tally["run"], tally["running"] = tally.get("run", 0) + 1, [*running, os.getpid()]
 
 
 def _tally(reader: Reader, purpose: str, reply: ModelReply, failure: CallFailed | None, seconds: float) -> None:
     counts = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
     with editing(reader, purpose) as tally:
-        tally.update({key: tally.get(key, 0) + number for key, number in counts.items()})
+        tally["input_tokens"] = tally.get("input_tokens", 0) + reply.input_tokens
+        tally["output_tokens"] = tally.get("output_tokens", 0) + reply.output_tokens
         tally["running"] = [process for process in tally.get("running", []) if process != os.getpid()]
         tally["last_duration"] = round(seconds, 2)
         if not failure:
-            tally.update(pause=0, retry_at=0, last_error=None)
+            tally.update({"pause": 0, "retry_at": 0, "last_error": None})
         else:
             tally[failure.tally] = tally.get(failure.tally, 0) + 1
             if failure.tally != "cancelled":
                 pause = min(2 * tally.get("pause", 0) or _FIRST_PAUSE, _LONGEST_PAUSE)
-                tally.update(pause=pause, retry_at=time.time() + pause, last_error=failure.cause)
+                tally.update({"pause": pause, "retry_at": time.time() + pause, "last_error": failure.cause})
     if reader.settings.privacy_log_token_usage:
-        reader.store.log("tokens", purpose=purpose, **counts)
+        reader.log("tokens", purpose=purpose, **counts)
 
 
 def ask(

@@ -10,16 +10,15 @@ from typing import NamedTuple
 from compounded.hooks.learning import calls, instructions, lesson_requests, replay
 from compounded.hooks.learning.lessons import Filer
 from compounded.hooks.protocol.host import Host, Said
-from compounded.store.base import clock, files, limits, system, text
+from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import inbox, standing
+from compounded.store.service import inbox, local_state, standing
 from compounded.store.service.workspace import Reader, Writer
 
 _PART = 2500
 _FAILURES_IN_A_ROW = 3
-_FAILED = "failed-sources.json"  # When the reading of each path last failed.
 
 
 class Source(NamedTuple):
@@ -90,17 +89,15 @@ def estimate(reader: Reader, wanted: Iterable[Source], since: float = 0) -> Esti
 
 @contextmanager
 def alone(reader: Reader, wait: float) -> Iterator[None]:
-    if (lock := system.lock(reader.store.local("learn.lock"), wait)) is None:
-        raise Busy("Another process is reading sessions for lessons.", "try again when it has finished.")
-    try:
+    with local_state.lock(reader, "learn", wait) as is_ours:
+        if not is_ours:
+            raise Busy("Another process is reading sessions for lessons.", "try again when it has finished.")
         yield
-    finally:
-        os.close(lock)
 
 
 def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
     """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
-    reader, key, told = filer.reader, source.key, len(filer.reader.store.notices)
+    reader, key, told = filer.reader, source.key, len(filer.reader.notices)
     for batch in lesson_requests.batches(unread(reader, source, since)):
         request = lesson_requests.build(batch, standing.everything(reader))
         transcript = source.path * source.is_transcript
@@ -121,13 +118,13 @@ def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False
         inbox.withdraw(reader, [one for one in bare if all(item["key"] in keys for item in one.evidence)])
         standing.mark_read(reader, sorted(keys))
         yield [one for one in found if one]
-    if not since and len(reader.store.notices) == told:
+    if not since and len(reader.notices) == told:
         standing.mark_read(reader, [key])
 
 
 def failed_last(reader: Reader, wanted: list[Source]) -> list[Source]:
     """The sources in an order in which those that always fail hold up no other."""
-    failed = files.load(reader.store.local(_FAILED))
+    failed = local_state.FAILED_SOURCES.load(reader)
     return sorted(wanted, key=lambda source: failed.get(source.path, ""))
 
 
@@ -158,9 +155,8 @@ class Progress:
             self.failures.append((source, failure))
             if not failure.cause.startswith("nothing was sent"):  # That costs nothing, and says nothing of the next.
                 self._in_a_row[source.host.name] += 1
-            store = filer.reader.store
-            earlier = list(files.load(store.local(_FAILED)).items())[-1000:]
-            store.save_local(store.local(_FAILED), {**dict(earlier), source.path: clock.now()})
+            earlier = list(local_state.FAILED_SOURCES.load(filer.reader).items())[-1000:]
+            local_state.FAILED_SOURCES.save(filer.reader, {**dict(earlier), source.path: clock.now()})
             return False
         return True
 

@@ -2,8 +2,9 @@
 
 from compounded.hooks.learning import calls
 from compounded.hooks.protocol.host import Host
-from compounded.store.base import files, secrets, text
+from compounded.store.base import secrets, text
 from compounded.store.model.framing import block
+from compounded.store.service import local_state
 from compounded.store.service.tidying import Pair
 from compounded.store.service.workspace import Reader
 
@@ -25,7 +26,7 @@ def _shown(number: int, pair: Pair) -> str:
 
 def judge(reader: Reader, host: Host, undecided: list[Pair]) -> list[Pair]:
     """A verdict is kept until one of the pair changes, so each run goes on to pairs that are new."""
-    verdicts = files.load(path := reader.store.cache("relations.json"))
+    verdicts = local_state.TIDY_VERDICTS.load(reader)
     unasked = [pair for pair in undecided if _key(pair) not in verdicts] * (not reader.caller.dry_run)
     for start in range(0, min(len(unasked), _PAIRS_A_CALL * _CALLS), _PAIRS_A_CALL):
         batch = dict(enumerate(unasked[start : start + _PAIRS_A_CALL], 1))
@@ -37,5 +38,5 @@ def judge(reader: Reader, host: Host, undecided: list[Pair]) -> list[Pair]:
             break
         for number, pair in batch.items():
             verdicts[_key(pair)] = next((kind for kind in ("contradiction", "duplicate") if number in reply[kind]), "")
-        reader.store.save_local(path, verdicts)
+        local_state.TIDY_VERDICTS.save(reader, verdicts)
     return [pair._replace(relation=verdicts[_key(pair)]) for pair in undecided if verdicts.get(_key(pair))]

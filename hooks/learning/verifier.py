@@ -2,14 +2,14 @@
 
 from compounded.hooks.learning import calls
 from compounded.hooks.protocol.host import Host
-from compounded.store.base import system, text
+from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import skill_format
 from compounded.store.model.framing import block
 from compounded.store.model.ladder import Version
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.service import skills
+from compounded.store.service import local_state, skills
 from compounded.store.service.workspace import Reader, Writer
 
 _INSTRUCTIONS = """You verify a proposed skill: a written procedure that a coding agent may be allowed to follow.
@@ -79,14 +79,13 @@ def verify(writer: Writer, host: Host, name: str, task: str = "", version: str =
 
 def run(writer: Writer, host: Host, job: Json) -> None:
     task = host.transcripts.account(job["transcript"], job["offset"]) if "transcript" in job else ""
-    if system.lock(writer.store.local("verifier.lock"), 120) is None:
-        return
-    for name, version in job["proposals"].items():
-        try:
-            verify(writer, host, name, task, version)
-        except Refusal as refusal:
-            if not version:  # The person asked for it and is waiting to hear. Otherwise `status` has the reason.
-                writer.tell(refusal.cause)
+    with local_state.lock(writer, "verifier", 120) as is_ours:
+        for name, version in job["proposals"].items() if is_ours else ():
+            try:
+                verify(writer, host, name, task, version)
+            except Refusal as refusal:
+                if not version:  # The person asked for it and is waiting to hear. Otherwise `status` has the reason.
+                    writer.tell(refusal.cause)
     for subject in writer.commits:
         writer.tell(subject)
 

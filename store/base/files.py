@@ -138,6 +138,14 @@ def stamp(path: str) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def modified(path: str) -> float:
+    """When a file last changed, or 0 if there is none."""
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0
+
+
 def stamps(folder: str) -> list[str]:
     """The path and stamp of every file below a folder."""
     found: list[str] = []

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from compounded.store.service.workspace import Reader, Writer
 
 
-LOOKED = "looked"  # In this machine's state, once the first run has looked for what the person has.
 _DOUBTED = 90 * clock.DAY
 
 

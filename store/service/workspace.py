@@ -36,7 +36,10 @@ _READERS_WAIT = 3
 
 
 class Reader:
-    """The store for the length of one call. It commits only what was waiting: hand edits, spooled events and merges."""
+    """The store for the length of one call. It commits only what was waiting: hand edits, spooled events and merges.
+
+    `store` is for the store's own code. The command line and the hooks use the methods, and `local_state`.
+    """
 
     def __init__(self, store: Store, followers: Sequence[Follower] = ()) -> None:
         self.store, self.caller = store, store.caller
@@ -49,6 +52,41 @@ class Reader:
 
     def tell(self, notice: str) -> None:
         self.store.tell(notice)
+
+    @property
+    def root(self) -> str:
+        return self.store.root
+
+    @property
+    def backups(self) -> str:
+        """The folder that holds them."""
+        return self.store.backups
+
+    @property
+    def exists(self) -> bool:
+        return self.store.exists
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(self.store.notices)
+
+    def post_notices(self) -> None:
+        """Keep the notices of a process that has no screen for the next hook or command."""
+        self.store.post_notices()
+
+    def collect_notices(self) -> None:
+        self.store.collect_notices()
+
+    def log(self, name: str, **fields: object) -> None:
+        """Append to a log. Never pass it anything that a person or a model wrote."""
+        self.store.log(name, **fields)
+
+    def detach(self, module: str, job: str, payload: files.Json) -> None:
+        self.store.detach(module, job, payload)
+
+    def names_in(self, folder: str) -> list[str]:
+        """What one of the store's own folders holds, such as `conflicts`, without starting git."""
+        return files.names(self.store.path(folder))
 
     @contextmanager
     def acting_as(self, caller: Caller) -> Iterator[None]:

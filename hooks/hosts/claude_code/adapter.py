@@ -60,7 +60,7 @@ class ClaudeCode:
 
         if failure := os.environ.get("COMPOUNDED_START_FAILURE"):  # From the marketplace plugin's hook.sh.
             reader.tell(json.loads(failure)["systemMessage"].removeprefix("compounded "))
-        plugin.refresh(reader.store.root)
+        plugin.refresh(reader.root)
 
     @property
     def transcripts(self) -> Transcripts:

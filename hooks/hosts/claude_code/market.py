@@ -75,7 +75,7 @@ def _install_in_background() -> None:
     def tell(reader: Reader, notice: str) -> None:
         reader.prepare()
         reader.tell(notice)
-        reader.store.post_notices()
+        reader.post_notices()
 
     data = names.market_data()
     if cause := install_packages():

@@ -12,7 +12,7 @@ from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.diagnosis import Problem
-from compounded.store.service import conversation, starting
+from compounded.store.service import conversation, local_state, starting
 from compounded.store.service.workspace import Reader
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
@@ -93,7 +93,7 @@ def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
 
 def problems(reader: Reader) -> Iterator[Problem]:
     """Why background calls fail, or will."""
-    errors = {str(tally.get("last_error")) for tally in files.load(reader.store.local("model.json")).values()}
+    errors = {str(tally.get("last_error")) for tally in local_state.CALL_TALLIES.load(reader).values()}
     refused = next((error for error in errors if re.search(r"(?i)HTTP 401|log ?in|logged in", error)), "")
     if refused or os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"):
         yield Problem(

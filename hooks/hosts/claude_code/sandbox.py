@@ -26,7 +26,7 @@ def problems(reader: Reader) -> Iterator[Problem]:
         own = settings_files.own()
         settings_files.save_own(_allowing(own, [*_allowed(own.get("sandbox")), store]))
 
-    store, found = reader.store.root, settings_files.merged(reader.caller.folder or ".", "sandbox")
+    store, found = reader.root, settings_files.merged(reader.caller.folder or ".", "sandbox")
     is_on = [one["enabled"] for one in found if isinstance(one, dict) and "enabled" in one][-1:] == [True]
     if is_on and not any(files.is_inside(store, os.path.expanduser(path)) for one in found for path in _allowed(one)):
         yield Problem(

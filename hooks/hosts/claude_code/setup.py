@@ -66,7 +66,7 @@ def _unlink_learned() -> None:
 
 
 def _write(reader: Reader) -> None:
-    plugin.write(reader.store.root)
+    plugin.write(reader.root)
     learned_plugin.refresh(plugin_root(), reader, reader.skills())
 
 
@@ -98,7 +98,7 @@ def install(reader: Reader) -> list[str]:
 
 def uninstall(reader: Reader) -> None:
     current = settings_files.own()
-    if reader.store.exists:
+    if reader.exists:
         learned_plugin.refresh(plugin_root(), reader, [])  # Which sets aside what skills have saved in their copies.
     if system.which("claude") and os.path.isdir(plugin_root()):
         for step in (*(("uninstall", name) for name in reversed(IDS)), ("marketplace", "remove", MARKETPLACE)):
@@ -201,7 +201,7 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
     if not os.path.isdir(plugin_root()):
         yield Problem("The plugin is not installed.", "run `compounded install`.", serious=False)
         return
-    wanted = {} if plugin.is_the_markets() and not market_data() else plugin.contents(reader.store.root)
+    wanted = {} if plugin.is_the_markets() and not market_data() else plugin.contents(reader.root)
     if any(files.read(f"{plugin_root()}/{path}") != data for path, data in wanted.items()):
         yield Problem("The plugin's files are damaged or out of date.", fix=lambda: _write(reader))
     if not is_enabled():

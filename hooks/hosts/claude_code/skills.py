@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def refresh(reader: Reader) -> None:
     if learned_plugin.is_for(plugin_root(), reader):
         unread = f"{system.claude_dir()}/plugins/cache/{MARKETPLACE}/learned"  # The client's own copy of the plugin.
-        for version in files.names(unread) if files.names(reader.store.path("purged")) else ():
+        for version in files.names(unread) if reader.names_in("purged") else ():
             import shutil
 
             shutil.rmtree(f"{unread}/{version}/skills", ignore_errors=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from compounded.store.base import files, system
 from compounded.store.model.diagnosis import Problem
+from compounded.store.service import local_state
 from compounded.store.service.workspace import Reader
 
 _SECONDS = 20
@@ -38,13 +39,13 @@ def _version(reader: Reader, program: str) -> str:
     """Some clients take seconds to start, so the answer is kept until the program changes."""
     if not (path := system.which(program)):
         return ""
-    stamp, known = files.stamp(os.path.realpath(path)), files.load(reader.store.cache("clients.json"))
+    stamp, known = files.stamp(os.path.realpath(path)), local_state.CLIENT_VERSIONS.load(reader)
     if known.get(program, {}).get("stamp") != stamp:
         answer = ask(program, "--version")
         found = re.search(r"\d+\.\d+\.\d+", answer.stdout) if answer else None
         known[program] = {"stamp": stamp, "version": found[0] if found else ""}
-        reader.store.save_local(reader.store.cache("clients.json"), known)
-    return str(known[program]["version"])
+        local_state.CLIENT_VERSIONS.save(reader, known)
+    return known[program]["version"]
 
 
 def too_old(reader: Reader, program: str, title: str, oldest: str) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files, system
 from compounded.store.model.tiers import ACTIVE, Tier
-from compounded.store.service import conversation
+from compounded.store.service import conversation, local_state
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
@@ -43,7 +43,7 @@ def is_own_file(root: str, path: str) -> bool:
 
 def _wanted(reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
     """The client reads the plugin as a session starts, which is when another project's skills are hidden anew."""
-    adopted = files.load(reader.store.local("adopted.json"))
+    adopted = local_state.ADOPTED_FROM.load(reader)
     return {
         skill.name: {
             **({"own": True} if skill.name in adopted else {}),
@@ -70,7 +70,7 @@ def _outdated(root: str, wanted: dict[str, Json], written: dict[str, Json], chec
 
 def _new_purges(root: str, reader: Reader) -> list[str]:
     """Those that the copies have yet to follow. A purge can change a version's bytes and keep its id."""
-    names = files.names(reader.store.path("purged"))
+    names = reader.names_in("purged")
     followed = files.load(f"{root}/purged.json") if names else {}
     return [name for name in names if name not in followed]
 
@@ -107,4 +107,4 @@ def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool
 
 def is_for(root: str, reader: Reader) -> bool:
     """Whether the plugin was installed for this store."""
-    return files.load(os.path.join(root, "installed.json")).get("store") == reader.store.root
+    return files.load(os.path.join(root, "installed.json")).get("store") == reader.root

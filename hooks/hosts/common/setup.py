@@ -75,13 +75,13 @@ class Setup:
         return {"version": VERSION, "python": sys.executable, "package": files.stamp(__file__), "store": store}
 
     def _write(self, reader: Reader) -> None:
-        launcher.write(self.root, self._contents(reader.store.root))
-        files.save(f"{self.root}/installed.json", self._installation(reader.store.root))
+        launcher.write(self.root, self._contents(reader.root))
+        files.save(f"{self.root}/installed.json", self._installation(reader.root))
         TypedSkills(self.host, self.offer_to_type).show(reader, reader.skills())
 
     def refresh(self, reader: Reader) -> None:
         """Only our own files, and only after an upgrade of the package that wrote them."""
-        written, wanted = files.load(f"{self.root}/installed.json"), self._installation(reader.store.root)
+        written, wanted = files.load(f"{self.root}/installed.json"), self._installation(reader.root)
         if written != wanted and all(written.get(key) == wanted[key] for key in ("python", "store")):
             self._write(reader)
 
@@ -145,7 +145,7 @@ class Setup:
         return launcher.described("compounded-")
 
     def _check(self, reader: Reader) -> Iterator[Problem]:
-        wanted = self._contents(reader.store.root) if self.is_installed() else {}
+        wanted = self._contents(reader.root) if self.is_installed() else {}
         if any(files.read(f"{self.root}/{path}") != data for path, data in wanted.items()):
             yield Problem(
                 f"Our files for {self.host.title} are damaged or out of date.", fix=lambda: self._write(reader)
