@@ -3,7 +3,7 @@
 from compounded.hooks import hosts
 
 if __name__ == "__main__":
-    hosts.get().await_packages()
+    hosts.ensure_packages()
     from compounded.cli.main import main
 
     main()

@@ -11,7 +11,7 @@ from compounded.store.service.workspace import Writer
 
 
 def _follow(writer: Writer, host: Host, job: Json) -> None:
-    following.follow(writer, host.native.memory_folder(job["folder"]), host.native.is_memory_shared(job["folder"]))
+    following.follow(writer, *host.native.auto_memory(job["folder"]))
 
 
 def _through_its_host(run: Callable[[Writer, Host, Json], None]) -> jobs.Job:

@@ -32,14 +32,15 @@ class Hook:
         self.writer.detach(BACKGROUND, job, {**whose, **payload})
 
     @contextmanager
-    def optional(self) -> Iterator[None]:
-        """A step whose failure must not cost the person the rest of the hook's work."""
+    def optional(self, if_failed: str = "") -> Iterator[None]:
+        """A step whose failure must not cost the person the rest of the hook's work. They are told `if_failed`."""
         try:
             yield
-        except Refusal:
-            pass
         except Exception as error:
-            self.log(error)
+            if not isinstance(error, Refusal):
+                self.log(error)
+            if if_failed:
+                self.writer.tell(f"{if_failed} ({type(error).__name__}). Run `compounded doctor`.")
 
     def log(self, error: Exception) -> None:
         """The kind of error and its place, but not its message, which could quote the conversation."""

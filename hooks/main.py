@@ -62,7 +62,7 @@ def answer(host: Host, name: str, payload: Json) -> str:
     event = host.read_event(name, payload)
     if event is None:
         return ""
-    caller = Caller("hook", event.session, event.folder, host.title, _LOCK_WAIT, impatient=True)
+    caller = Caller("hook", event.session, event.folder, host.title, _LOCK_WAIT, is_hook=True)
     result = Workspace(followers=[hosts.follow_store]).write(caller, _handle, host, event)
     return host.write_reply(event, result.value, () if event.moment == "end" else result.notices)
 

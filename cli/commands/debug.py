@@ -6,7 +6,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks import hosts
+from compounded.hooks import hosts, transcripts
 from compounded.store.base import files, text
 
 debug = kit.Group("debug", help="Look inside.", hidden=True)
@@ -25,10 +25,10 @@ def debug_outcome(_: App) -> None:
 @click.argument("file", shell_complete=kit.paths)
 def debug_turns(app: App, file: str) -> None:
     """List the person's own messages in a transcript."""
-    host = next(host for host in reversed(hosts.every()) if host.past.is_own(file))
-    if not host.past.changed(file):
+    host = next(host for host in reversed(hosts.every()) if host.log.is_own(file))
+    if not host.log.changed(file):
         files.read_start(file)
-    rows = [{"text": one.text, "via": one.via, "time": one.time} for one in host.past.said(file)]
+    rows = [{"text": one.text, "via": one.via, "time": one.time} for one in transcripts.user_messages(host.log, file)]
     cells = [(terminal.when(row["time"]), row["via"], row["text"]) for row in rows]
     app.show(rows, lambda: terminal.table(("TIME", "VIA", "TEXT"), cells, "It holds no message from the person."))
 

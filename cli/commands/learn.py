@@ -10,7 +10,7 @@ from compounded.cli.app import App
 from compounded.cli.commands import review
 from compounded.hooks import hosts
 from compounded.hooks.learning import reading, relations
-from compounded.hooks.learning.lessons import Filer
+from compounded.hooks.learning.lessons import LessonFiler
 from compounded.hooks.learning.reading import Source
 from compounded.store.base import clock, text
 from compounded.store.base.errors import Refusal
@@ -20,7 +20,7 @@ from compounded.store.service.workspace import Reader
 
 
 def _with_model(reader: Reader, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
-    filer = Filer(reader, hosts.every(), folder)
+    filer = LessonFiler(reader, hosts.every(), folder)
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
         progress = reading.Progress(step)
         for source in reading.failed_last(reader, sources):
@@ -61,10 +61,10 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
     start, folder = clock.period(since, None)[0], transcripts and os.path.abspath(transcripts)
     app.read(Reader.refresh)
     everything, found = app.read(reading.sources, hosts.every(), folder), set[str]()
-    sources = [source for source in everything if source.host.model.is_available() and not no_model]
+    sources = [source for source in everything if source.host.has_client() and not no_model]
     if bare := [source for source in everything if source not in sources]:
         app.tell("Where there is no model, only what you typed at rejected tool calls is listed.")
-        found = app.read(lambda reader: {one.id for one in reading.rejections(Filer(reader, []), bare, start)})
+        found = app.read(lambda reader: {one.id for one in reading.rejections(LessonFiler(reader, []), bare, start)})
     nothing = "Nothing new was found." if everything else "This project has no past sessions to read."
     if (cost := app.read(reading.estimate, sources, start)).calls:
         terminal.warn(_in_words(cost, sorted({source.host.title for source in sources})))
@@ -86,7 +86,7 @@ def tidy(app: App, no_model: bool) -> None:
     """
 
     def work(reader: Reader) -> list[Suggestion]:
-        if no_model or not app.host.model.is_available():
+        if no_model or not app.host.has_client():
             return tidying.run(reader)
         return tidying.run(reader, partial(relations.judge, reader, app.host))
 

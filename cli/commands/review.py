@@ -8,7 +8,7 @@ import click
 from compounded.cli import kit, suggestion_cards, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning.lessons import Filer
+from compounded.hooks.learning.lessons import LessonFiler
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model.rule import LEVELS
@@ -24,7 +24,7 @@ _EMPTY = "Nothing is waiting. `compounded learn` looks for lessons in past sessi
 
 
 def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY) -> None:
-    command = app.host.command("review") if app.host.shell().inside else "compounded review"
+    command = f"{app.host.command_prefix}review" if app.host.shell().inside else "compounded review"
     closing = f"Decide with `{command} accept ID...` or `{command} dismiss ID...`."
     app.show(
         [inbox.row(one) for one in suggestions],
@@ -47,7 +47,7 @@ def _save(reader: Reader, app: App, old: Suggestion, new: Suggestion) -> Suggest
     """A trigger that has changed is replayed again."""
     if (rule := rewording.rule_of(new)) and new.change["trigger"] != old.change.get("trigger"):
         with reader.acting_as(reader.caller._replace(folder=new.folder if os.path.isdir(new.folder) else "")):
-            new = new._replace(replay=Filer(reader, hosts.every()).replayed(rule) or {})
+            new = new._replace(replay=LessonFiler(reader, hosts.every()).replayed(rule) or {})
     return rewording.keep(reader, new)
 
 

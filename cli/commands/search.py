@@ -104,7 +104,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     if deep:
         try:
             with terminal.progress("Preparing the model"):
-                hosts.get().setup.add_extra("semantic")
+                hosts.ensure_packages("semantic")
                 app.read(second_stage.prepare)
         except Refusal as refusal:
             app.tell(f"Only the first stage ran. {refusal.cause} Hint: {refusal.hint}")

@@ -27,30 +27,33 @@ _PRIVACY = """Three background calls use your own login, each in the agent that 
 _host = click.option("--host", "name", type=click.Choice(hosts.NAMES, False), help="Only this agent.")
 
 
-def _offer_sandbox_setting(app: App, host: Host) -> None:
-    check = host.setup.checks().get("sandbox")
-    for problem in app.read(lambda reader: list(check(reader) if check else ())):
-        if problem.fix and app.agrees(f"{problem.cause} Let it write to the store?"):
-            problem.fix()
-        else:
-            app.tell(f"{problem.cause} {problem.advice}")
+def _make_offers(app: App, host: Host) -> list[str]:
+    """Ask about each setting that is in our way. Returns the plugins that were disabled."""
+    checks = [check for name, check in host.setup.checks().items() if name in ("plugin", "sandbox")]
+    disabled = []
+    for problem in app.read(lambda reader: [found for check in checks for found in check(reader)]):
+        if problem.offer and app.agrees(f"{problem.cause} {problem.offer.question}"):
+            disabled += problem.offer.make() or []
+        elif problem.offer:
+            app.tell(problem.in_words())
+    return disabled
 
 
-def _offer_to_disable_rivals(app: App, host: Host) -> list[str]:
-    if not (rivals := host.setup.rivals()):
-        return []
-    if app.agrees(f"The upstream plugin {rivals[0]} is enabled, and uses the same folder and commands. Disable it?"):
-        host.setup.disable(rivals)
-        return rivals
-    app.tell(f"The upstream plugin {rivals[0]} is enabled and conflicts. `compounded install --yes` disables it.")
-    return []
+def _next_steps(app: App, host: Host, remaining: list[str]) -> list[str]:
+    if remaining:
+        opening = f"{host.title} is not on the PATH. Once it is, run `compounded install` again, or:"
+        return [opening, *(f"  {step}" for step in remaining)]
+    state = app.read(host.setup.state)
+    if state == "enabled" or state.startswith("not installed"):  # The marketplace's plugin is written at a start.
+        return [f"It is active from your next {host.title} session."]
+    return [state]
 
 
 def _wanted(app: App) -> list[Host]:
     """Claude Code unless only other agents are here, and each of those that the person says yes to."""
     default, *others = hosts.every()
-    found = [host for host in others if host.setup.is_present()]
-    wanted = [default] * (default.setup.is_present() or not found)
+    found = [host for host in others if host.is_present()]
+    wanted = [default] * (default.is_present() or not found)
     for host in found:
         if os.path.isdir(host.plugin_folder()) or app.agrees(f"{host.title} is here. Install into it?"):
             wanted.append(host)
@@ -87,10 +90,9 @@ def install(app: App, name: str | None) -> None:
         with terminal.progress("Installing"):
             remaining = app.read(host.setup.install)
         data["remaining"] += remaining
-        data["disabled"] += _offer_to_disable_rivals(app, host)
-        _offer_sandbox_setting(app, host)
+        data["disabled"] += _make_offers(app, host)
         found |= {one.id: one for one in app.read(belongings.look, host)}
-        lines += [f"The plugin for {host.title} is in {host.plugin_folder()}.", *app.read(host.setup.advice, remaining)]
+        lines += [f"The plugin for {host.title} is in {host.plugin_folder()}.", *_next_steps(app, host, remaining)]
     if app.output == "text" and not app.quiet:
         app.read(unread_sessions.disclose)
     offers = ["", "`compounded review` waits for your yes:", *(f"  {one.summary}" for one in found.values())]

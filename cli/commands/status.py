@@ -19,7 +19,7 @@ def gather(writer: Writer, host: Host) -> Json:
     rows = skills.listing(writer)
     host.refresh_plugin(writer)
     project, top, preferences = reporting.stats(writer), writer.checkout().top, writer.preferences()
-    auto_memory = host.native.memory_folder(top)
+    auto_memory = host.native.auto_memory(top).folder
     return {
         "version": VERSION,
         "store": writer.root,
@@ -27,7 +27,7 @@ def gather(writer: Writer, host: Host) -> Json:
         "hosts": {
             one.name: one.setup.state(writer)
             for one in hosts.every()
-            if one is host or one.setup.is_present() or os.path.isdir(one.plugin_folder())
+            if one is host or one.is_present() or os.path.isdir(one.plugin_folder())
         },
         "claude_md": host.native.instruction_files(top),
         "instructions": [one.path for one in instructions.find(writer, host, top, top) if one.text],

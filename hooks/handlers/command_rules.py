@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import command_line
 from compounded.hooks.protocol import Reply
-from compounded.store.model import shell
+from compounded.store.model import command_patterns, shell
 from compounded.store.model.kinds import KINDS
 
 if TYPE_CHECKING:
@@ -38,10 +38,6 @@ ASKED = {
     "user remove",
 }
 _OVERRIDES = re.compile(r"--(?:force|yes|allow-secret|approve|config)(?:=.*)?|-[qvh]*[fyc]\S*")
-_WRAPPERS = {
-    *("env", "sudo", "command", "exec", "time", "nohup", "nice", "timeout", "xargs", "watch", "setsid", "stdbuf"),
-    *("uv", "uvx", "pipx", "poetry", "if", "then", "else", "elif", "do", "while", "until", "!", "{"),
-}
 _WRITERS = ("rm", "mv", "tee", "touch", "chmod", "truncate", "ln", "mkdir")
 _GIT_WRITES = {
     *("add", "mv", "rm", "restore", "clean", "checkout"),
@@ -50,12 +46,15 @@ _GIT_WRITES = {
 
 
 def _our_arguments(words: list[str]) -> list[str] | None:
-    words = words[next((at for at, word in enumerate(words) if not re.match(r"\w+=", word)), len(words)) :]
-    for at, word in enumerate(words):
-        if os.path.basename(word).lower() in _PROGRAMS and (at == 0 or os.path.basename(words[0]) in _WRAPPERS):
-            return words[at + 1 :]
-        if word.startswith("compounded.") and at and words[at - 1] == "-m":
-            return words[at + 1 :] if word.startswith("compounded.cli") else [word]
+    """The arguments with which a command runs ours, behind any wrapper that the rules see through."""
+    spellings = command_patterns.spellings(words)
+    is_wrapped = len(spellings) > 1  # Then any word may be the program, behind an option that we do not know.
+    for spelling in spellings:
+        for at, word in enumerate(spelling):
+            if os.path.basename(word).lower() in _PROGRAMS and (at == 0 or is_wrapped):
+                return spelling[at + 1 :]
+            if word.startswith("compounded.") and at and spelling[at - 1] == "-m":
+                return spelling[at + 1 :] if word.startswith("compounded.cli") else [word]
     return None
 
 
@@ -74,7 +73,8 @@ def _changes_its_arguments(words: list[str]) -> bool:
 
 
 def _writes_to(command: shell.Command, is_protected: Callable[[str], bool], folder: str) -> bool:
-    words, targets = command.words, [one.target for one in command.redirections if one.writes]
+    words = (command_patterns.spellings(command.words) or [[]])[-1]
+    targets = [one.target for one in command.redirections if one.writes]
     if words and _changes_its_arguments(words):
         targets += words[1:]
     elif words and os.path.basename(words[0]) == "cp":
@@ -104,6 +104,12 @@ def _objection(arguments: list[str], topics: Callable[[], bool]) -> str | None:
     return flag and f"{flag} overrides a check, which only the person may do."
 
 
+def _scripts(command: shell.Command) -> list[str]:
+    """What a command hands to another shell, also behind wrappers."""
+    spellings = command_patterns.spellings(command.words)
+    return list(dict.fromkeys(script for words in spellings for script in shell.scripts(command._replace(words=words))))
+
+
 def _refusal(
     line: shell.Line, is_protected: Callable[[str], bool], topics: Callable[[], bool], depth: int = 0
 ) -> str | None:
@@ -116,7 +122,7 @@ def _refusal(
         arguments = _our_arguments(command.words)
         if reason := arguments is not None and _objection(arguments, topics):
             return reason
-        for script in shell.scripts(command) if depth < 3 else []:
+        for script in _scripts(command) if depth < 3 else []:
             if reason := _refusal(shell.read(script), is_protected, topics, depth + 1):
                 return reason
     return None
@@ -125,7 +131,7 @@ def _refusal(
 def _asked(line: shell.Line, depth: int = 0) -> list[list[str]]:
     """The arguments of each call in the line that the person must agree to."""
     calls = [found for command in line.commands if (found := _our_arguments(command.words))]
-    scripts = (script for command in line.commands if depth < 3 for script in shell.scripts(command))
+    scripts = (script for command in line.commands if depth < 3 for script in _scripts(command))
     nested = [call for script in scripts for call in _asked(shell.read(script), depth + 1)]
     return [call for call in calls if _name(command_line.read(call)) in ASKED] + nested
 

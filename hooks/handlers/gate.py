@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
+from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base.errors import Refusal
 from compounded.store.model import framing
 from compounded.store.model.tiers import ACTIVE, Tier
@@ -31,7 +32,7 @@ def _live(hook: Hook, name: str) -> SkillRow:
 
 def _admit(hook: Hook, name: str) -> tuple[SkillRow, SessionState]:
     """The skill and the session's state, if the text that the host holds is the live version of an active skill."""
-    label = hook.host.skill_label(name)
+    label = hook.host.skill_namespace + name
     try:
         skill = _live(hook, name)
         with hook.state() as state:
@@ -63,7 +64,7 @@ def before_skill(hook: Hook) -> Reply:
         return Reply(decision="deny", reason=refusal.cause)
     # A name in the middle of a prompt may be a request or a warning, so the person is asked.
     if skill.tier is Tier.VERIFIED and name not in state.get("named", []):
-        reason = f"{name} is only verified: it loads when the person types {hook.host.skill_command(name)}."
+        reason = f"{name} is only verified: it loads when the person types {hook.host.skill_prefix}{name}."
         return Reply(decision="deny", reason=f"{reason} Another plugin's skill of that name loads as PLUGIN:{name}.")
     if _runs_unasked(hook, skill):
         return Reply(decision="allow", reason=f"{name} is autonomous.")
@@ -71,14 +72,14 @@ def before_skill(hook: Hook) -> Reply:
     return Reply(
         decision="ask",
         reason=f"Apply the learned skill {name}? It is {skill.tier} ({record}).",
-        consent=f"They can type {hook.host.skill_command(name)}.",
+        consent=f"They can type {hook.host.skill_prefix}{name}.",
     )
 
 
 def after_skill(hook: Hook) -> None:
     if name := hook.host.skills.learned_name(hook.writer, hook.event):
         with hook.state() as state:
-            if version := hook.host.skills.loaded_version(state, name):
+            if version := learned_plugin.loaded_version(hook.host.plugin_folder(), state, name):
                 uses.opened(hook, state, name, version)
 
 

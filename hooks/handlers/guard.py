@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from compounded.hooks.protocol import Reply
+from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import text
 from compounded.store.service import conversation
 
@@ -20,7 +21,7 @@ _PROTECTED = (
 
 
 def _read(hook: Hook, path: str) -> Reply:
-    if hook.host.skills.is_supporting_file(path):
+    if learned_plugin.is_supporting_file(hook.host.plugin_folder(), path):
         return Reply(decision="allow", reason="A file of a learned skill.")
     if not hook.event.subagent:
         conversation.mark_read(hook.writer, path)
@@ -34,7 +35,7 @@ def _is_protected(hook: Hook, path: str) -> bool:
     spellings = {text.folded(f"{one}/") for one in (os.path.normpath(path), os.path.realpath(path))}
     roots = (hook.writer.root, hook.host.plugin_folder())
     starts = tuple(text.folded(f"{one}/") for root in roots for one in (root, os.path.realpath(root)))
-    return any(spelling.startswith(starts) for spelling in spellings) and not hook.host.skills.is_own_file(path)
+    return any(spelling.startswith(starts) for spelling in spellings) and not learned_plugin.is_own_file(roots[1], path)
 
 
 def before_tool(hook: Hook) -> Reply:

@@ -29,14 +29,14 @@ def preferences(reader: Reader) -> Layer:
     return Layer("USER.md", framing.block("user", f"{heading}\n\n{content}") if content else "")
 
 
-def rules(reader: Reader) -> Layer:
+def rules(reader: Reader, began: str = "") -> Layer:
     """Briefly, so that most never need to fire. One that cannot work is named to the person."""
     if not conversation.has_rules(reader):
         return Layer("Rules", "")
     from compounded.store.model import rule
     from compounded.store.service import enforcing
 
-    loaded = enforcing.here(reader)
+    loaded = enforcing.of_session(reader, began)
     for cause in loaded.broken.values():
         reader.tell(f"{cause} It does not hold until it is mended.")
     held = sorted((one for one in loaded.rules if not one.review), key=lambda one: -rule.LEVELS.index(one.level))

@@ -5,6 +5,7 @@ import os
 from compounded.hooks.handlers import layers, recall
 from compounded.hooks.handlers.layers import Layer
 from compounded.hooks.protocol.host import Host
+from compounded.hooks.skill_plugin import bundled
 from compounded.store.model.tiers import Tier
 from compounded.store.service import conversation, recalling
 from compounded.store.service.workspace import Reader
@@ -16,7 +17,9 @@ def _listed_skills(reader: Reader, host: Host) -> Layer:
         for row in reader.skills()
         if row.tier in (Tier.TRUSTED, Tier.AUTONOMOUS) and conversation.is_for_here(reader, row)
     )
-    described = {host.skill_label(row.name): row.description for row in listed} | host.setup.bundled_skills()
+    described = {host.skill_namespace + row.name: row.description for row in listed} | bundled.described(
+        host.bundled_namespace
+    )
     return Layer("Skills listed to the model", "\n".join(f"{name}: {about}" for name, about in described.items()))
 
 

@@ -43,7 +43,7 @@ def submitted(hook: Hook) -> Reply:
     if not writer.exists:
         return Reply()
     with hook.state() as state:
-        state["machine"] = stop.was_scheduled(state, event.prompt) or hook.host.transcripts.is_from_machine(event)
+        state["machine"] = stop.was_scheduled(state, event.prompt) or event.from_host
         state["named"] = [] if state["machine"] else list(event.named)
         if state["machine"] or not event.prompt.strip():
             return Reply()
@@ -51,11 +51,16 @@ def submitted(hook: Hook) -> Reply:
         parts = [_revision(state, doubted)] if doubted or state.get("revise") else []
         if "offset" in state:
             state.setdefault("unnoted", state["offset"])
-        state["offset"] = hook.host.transcripts.size(event.transcript)
+        state["offset"] = hook.host.log.size(event.transcript)
         state.pop("verify", None)
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
     writer.collect_notices()
+    if state.get("rules", {}).get("reminders"):
+        from compounded.hooks.handlers import enforcement
+
+        with hook.optional():
+            enforcement.at_prompt(hook)
     parts.append(_nudge(hook) if worth_learning else "")
     with hook.optional():
         conversation.flush(writer)

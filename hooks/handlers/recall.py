@@ -23,7 +23,9 @@ _WITH_A_CALL = 3
 
 
 def context_of(host: Host, recalled: Recalled) -> str:
-    usable = ", ".join(host.skill_label(skill.name) for skill in recalled.skills if skill.tier is not Tier.VERIFIED)
+    usable = ", ".join(
+        host.skill_namespace + skill.name for skill in recalled.skills if skill.tier is not Tier.VERIFIED
+    )
     skills = usable and framing.block("skills", f"Learned skills that may fit this request: {usable}")
     return "\n".join(filter(None, [recalled.notes, skills]))
 
@@ -32,7 +34,7 @@ def _suggest_verified(hook: Hook, state: SessionState, skills: list[SkillRow]) -
     """Suggestions go to the person, who remembers them through a compaction."""
     for skill in skills if hook.host.abilities.hide_skills else ():
         if skill.tier is Tier.VERIFIED and skill.name not in state.get("suggested", []):
-            command = hook.host.skill_command(skill.name)
+            command = hook.host.skill_prefix + skill.name
             hook.writer.tell(f"a verified skill may fit this task. Type {command} to use it.")
             state.setdefault("suggested", []).append(skill.name)
 
@@ -76,7 +78,7 @@ def after_prompt(hook: Hook) -> Reply:
     writer, event = hook.writer, hook.event
     if not (writer.settings.memory_auto and second_stage.is_ready(writer) and recalling.is_specific(event.prompt)):
         return Reply()
-    if stop.was_scheduled(conversation.state_of(writer), event.prompt) or hook.host.transcripts.is_from_machine(event):
+    if stop.was_scheduled(conversation.state_of(writer), event.prompt) or event.from_host:
         return Reply()
     return Reply(_send(hook, recalling.after_prompt(writer, event.prompt), event.prompt))
 

@@ -66,7 +66,7 @@ def _correct(hook: Hook, words: list[str]) -> str:
     """The first word is a skill's name, unless it begins a remark of several words about the last skill loaded."""
 
     skills = hook.writer.names_in("events")
-    first = words[0].removeprefix(hook.host.skill_command("")).removeprefix(hook.host.skill_label("")) if words else ""
+    first = words[0].removeprefix(hook.host.skill_prefix).removeprefix(hook.host.skill_namespace) if words else ""
     is_remark = len(words) > 1 and not words[1].startswith("--")
     named = "" if first.startswith("--") or (is_remark and not text.nearest(first, skills, 0.65)) else first
     trial = [word for word in words if word in ("--dry-run", "--help")]

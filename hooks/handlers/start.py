@@ -30,7 +30,7 @@ def _warn_of_overflow(writer: Writer) -> None:
 def _meet_the_host(hook: Hook) -> None:
     """The host loads the start of its own MEMORY.md, so recall must not send that again."""
     writer = hook.writer
-    if writer.settings.memory_follow and (notes := hook.host.native.memory_folder(hook.event.folder)):
+    if writer.settings.memory_follow and (notes := hook.host.native.auto_memory(hook.event.folder).folder):
         index = f"{notes}/MEMORY.md"
         if 0 < len((files.read(index) or b"").splitlines()) <= 200:
             conversation.mark_read(writer, index)
@@ -71,8 +71,14 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         _meet_the_host(hook)
     with hook.optional():
         starting.ask_about_vanished_branches(writer)
-        starting.remind_of_inbox(writer, hook.host.command("review"))
+        starting.remind_of_inbox(writer, f"{hook.host.command_prefix}review")
     starting.start_background_work(writer)
+
+
+def _began_in(hook: Hook) -> str:
+    """After a compaction, and for a subagent, the shell may stand in another repository."""
+    is_same_session = hook.event.context_lost or hook.event.moment == "subagent"
+    return conversation.state_of(hook.writer).get("folder", "") if is_same_session else ""
 
 
 def _is_usable(writer: Writer) -> bool:
@@ -84,23 +90,32 @@ def _is_usable(writer: Writer) -> bool:
     return True
 
 
+def _how_to_save(hook: Hook) -> str:
+    if hook.host.abilities.describes_skills:
+        return ""
+    return (
+        "<compounded-saving>\nTo save a lasting preference, decision, task or fact, read the skill "
+        f"{hook.host.bundled_namespace}remember. The command is: {hook.host.own_command()}\n</compounded-saving>"
+    )
+
+
 def session_start(hook: Hook) -> Reply:
     found: list[Layer] = []
     with hook.optional():
         usable = _is_usable(hook.writer)
         found.append(layers.preferences(hook.writer))
         with hook.optional():
-            found.append(layers.rules(hook.writer))
+            found.append(layers.rules(hook.writer, _began_in(hook)))
         if usable:
             _open_session(hook, found)
     with hook.optional():
         found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
-    return Reply("\n".join(filter(None, [layers.joined(found), hook.host.briefing()])))
+    return Reply("\n".join(filter(None, [layers.joined(found), _how_to_save(hook)])))
 
 
 def subagent_start(hook: Hook) -> Reply:
     found = [layers.preferences(hook.writer)]
     with hook.optional():
-        found.append(layers.rules(hook.writer))
+        found.append(layers.rules(hook.writer, _began_in(hook)))
     found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
     return Reply(layers.joined(found))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from typing import TYPE_CHECKING
 
+from compounded.hooks import transcripts
 from compounded.hooks.handlers import nudge
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply, Turn
@@ -34,7 +35,7 @@ def _note_scheduled(hook: Hook, state: SessionState, turn: Turn) -> None:
 def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> None:
     """A turn that was interrupted had no stop, so it is read with the next."""
     start = state.pop("unnoted", None)
-    turn = turn if start is None else hook.host.transcripts.turn(hook.event.transcript, start)
+    turn = turn if start is None else transcripts.turn(hook.host.log, hook.event.transcript, start)
     if turn and (state.get("worked") or any(call.action in ("edit", "shell") for call in turn.calls)):
         from compounded.hooks.handlers import progress
 
@@ -46,7 +47,7 @@ def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> None:
 def _show_remembered(hook: Hook, state: SessionState) -> None:
     if (subjects := state.pop("remembered", [])) and hook.writer.settings.memory_show:
         more = f" and {len(subjects) - 1} more" * (len(subjects) > 1)
-        hook.writer.tell(f"remembered {subjects[-1]}{more}. To take it back: {hook.host.command('undo')}")
+        hook.writer.tell(f"remembered {subjects[-1]}{more}. To take it back: {hook.host.command_prefix}undo")
 
 
 def turn_stopped(hook: Hook) -> Reply:
@@ -54,7 +55,7 @@ def turn_stopped(hook: Hook) -> Reply:
     if conversation.has_rules(hook.writer):
         from compounded.hooks.handlers import enforcement
 
-        with hook.optional():
+        with hook.optional("The rules could not be checked for this stop"):
             if (held := enforcement.at_stop(hook)).decision:
                 return held
     with hook.state() as state:
@@ -62,7 +63,7 @@ def turn_stopped(hook: Hook) -> Reply:
         state.pop("turn_began", None)
         offset = state.pop("offset", None)
         if offset is not None:
-            turn = hook.host.transcripts.turn(path, offset)
+            turn = transcripts.turn(hook.host.log, path, offset)
             _note_scheduled(hook, state, turn)
             _note_progress(hook, state, turn)
             state["substantial"] = not state.get("uses") and nudge.is_substantial(turn)
@@ -84,7 +85,7 @@ def _leave_for_review(hook: Hook, firings: dict[str, dict[str, int]], unheard: d
     from compounded.hooks.learning import revising, unread_sessions
 
     unread_sessions.ended(hook)
-    if hook.writer.settings.memory_follow and files.names(hook.host.native.memory_folder(hook.event.folder)):
+    if hook.writer.settings.memory_follow and files.names(hook.host.native.auto_memory(hook.event.folder).folder):
         hook.detach("follow", {})
     for skill, words in unheard.items():
         if words:
@@ -99,7 +100,7 @@ def session_end(hook: Hook) -> Reply:
     """A host allows little time here. Everything is spooled first, so being cut short loses nothing."""
     writer = hook.writer
     with hook.state() as state:
-        firings, unheard = state.get("firings", {}), state.pop("revise", {})
+        firings, unheard = state.get("rules", {}).get("firings", {}), state.pop("revise", {})
         conversation.spool_firings(writer, state)
         if "offset" in state:
             state.setdefault("unnoted", state["offset"])

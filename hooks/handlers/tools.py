@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from compounded.hooks.context import Hook
 from compounded.hooks.protocol import Reply
 from compounded.store.base import text
 from compounded.store.service import conversation
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _UNQUOTED = dict.fromkeys(b"\"'\\")
 _STRICTNESS = (None, "allow", "ask", "deny")
@@ -31,18 +27,6 @@ def _own_check(hook: Hook) -> Reply:
     return Reply()
 
 
-def _decision(hook: Hook) -> Reply:
-    own, ruled = _own_check(hook), Reply()
-    if own.decision != "deny" and conversation.has_rules(hook.writer):
-        from compounded.hooks.handlers import enforcement
-
-        with hook.optional():
-            ruled = enforcement.before_tool(hook)
-    if own.decision == ruled.decision == "ask":
-        return own._replace(reason=f"{own.reason}\n{ruled.reason}")
-    return max(own, ruled, key=lambda reply: _STRICTNESS.index(reply.decision))
-
-
 def _notes_on_file(hook: Hook) -> str:
     call = hook.event.call
     if call.action in ("read", "edit") and conversation.may_be_cited(hook.writer, call.subject):
@@ -53,35 +37,39 @@ def _notes_on_file(hook: Hook) -> str:
     return ""
 
 
-def _before_one(hook: Hook) -> Reply:
-    return _decision(hook)._replace(context=_notes_on_file(hook) if hook.host.abilities.context_before_tool else "")
-
-
-def _for_each_call(hook: Hook, handle: Callable[[Hook], Reply]) -> Reply:
-    """The strictest decision, with the reasons of all that agree with it."""
+def _for_each_part(hook: Hook) -> list[Hook]:
+    """A patch of many files meets the guard and recall file by file."""
     calls = (hook.event.call, *hook.event.more_calls)
-    replies = [handle(Hook(hook.host, hook.event._replace(call=call), hook.writer)) for call in calls]
+    return [Hook(hook.host, hook.event._replace(call=call), hook.writer) for call in calls]
+
+
+def _strictest(replies: list[Reply]) -> Reply:
+    """The strictest decision, with the reasons of all that agree with it, and the context of all."""
     strictest = max(replies, key=lambda reply: _STRICTNESS.index(reply.decision))
     reasons = dict.fromkeys(reply.reason for reply in replies if reply.decision == strictest.decision)
-    return strictest._replace(
-        context="\n".join(reply.context for reply in replies if reply.context), reason="\n".join(reasons)
-    )
+    context = "\n".join(reply.context for reply in replies if reply.context)
+    return strictest._replace(context=context, reason="\n".join(filter(None, reasons)))
 
 
 def before(hook: Hook) -> Reply:
-    return _for_each_call(hook, _before_one)
+    parts = _for_each_part(hook)
+    replies = [_own_check(part) for part in parts]
+    if all(reply.decision != "deny" for reply in replies) and conversation.has_rules(hook.writer):
+        from compounded.hooks.handlers import enforcement
+
+        with hook.optional("The rules could not be checked for this call"):
+            replies.append(enforcement.before_tool(hook))
+    if hook.host.abilities.context_before_tool:
+        replies += [Reply(_notes_on_file(part)) for part in parts]
+    return _strictest(replies)
 
 
-def _after_one(hook: Hook) -> Reply:
+def _after_part(hook: Hook) -> Reply:
     event, writer = hook.event, hook.writer
     if event.call.action == "skill" and not event.failed:
         from compounded.hooks.handlers import gate
 
         gate.after_skill(hook)
-    if conversation.has_rules(writer):
-        from compounded.hooks.handlers import enforcement
-
-        enforcement.after_tool(hook)
     if event.call.action == "shell" and event.output and writer.exists and writer.settings.memory_auto:
         from compounded.hooks.handlers import recall
 
@@ -90,4 +78,9 @@ def _after_one(hook: Hook) -> Reply:
 
 
 def after(hook: Hook) -> Reply:
-    return _for_each_call(hook, _after_one)
+    if conversation.has_rules(hook.writer):
+        from compounded.hooks.handlers import enforcement
+
+        with hook.optional():
+            enforcement.after_tool(hook)
+    return _strictest([_after_part(part) for part in _for_each_part(hook)])

@@ -42,3 +42,16 @@ def follow_store(reader: Reader, changed: set[str]) -> None:
 def has_native_skill(name: str) -> bool:
     """Whether some host has a skill or command of its own by this name, here."""
     return any(host.native.has_skill(name, ".") for host in every())
+
+
+def ensure_packages(extra: str = "") -> None:
+    """Run from Claude Code's marketplace, our packages are ours to install: wait for them, or install an extra."""
+    from compounded.hooks.hosts.claude_code import names
+
+    if names.market_data():
+        from compounded.hooks.hosts.claude_code import market
+
+        if extra:
+            market.add_extra(extra)
+        else:
+            market.await_packages()

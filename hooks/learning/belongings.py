@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from compounded.hooks.context import BACKGROUND
 from compounded.hooks.protocol.host import Host
+from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -28,7 +29,8 @@ def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
     with writer.acting_as(writer.caller._replace(folder=project) if is_a_projects else writer.caller):
         row = adopting.adopt(writer, path, is_own or is_a_projects, is_a_projects)
         if (is_own or is_a_projects) and not writer.caller.dry_run:
-            if not host.skills.has_copy(writer, row):
+            host.skills.refresh(writer)
+            if learned_plugin.manifest(host.plugin_folder()).get(row.name, {}).get("version") != row.version:
                 raise Refusal(
                     f"{host.title} has no copy of {row.name} yet.", "run `compounded doctor --fix`, then this again."
                 )
@@ -39,7 +41,7 @@ def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
 
 def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Json]:
     yield from ({"what": "skill", "path": path, "folder": ""} for path in host.native.installed_skills())
-    for path, folder in {host.native.memory_folder(folder): folder for folder in projects}.items():
+    for path, folder in {host.native.auto_memory(folder).folder: folder for folder in projects}.items():
         if any(name.endswith(".md") for name in files.names(path)) and not following.is_followed(reader, path):
             yield {"what": "memory", "path": path, "folder": folder}
     for folder in projects:
@@ -66,7 +68,7 @@ def _to_import(items: list[Json]) -> Iterator[Suggestion]:
 
 
 def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
-    if counts := {folder: count for folder in projects if (count := len(host.past.sessions(folder)))}:
+    if counts := {folder: count for folder in projects if (count := len(host.log.sessions(folder)))}:
         total = sum(counts.values())
         summary = (
             f"Have a model read {text.count(total, 'past session')} and your instruction files for lessons: about "
@@ -93,7 +95,7 @@ def _bring_one(writer: Writer, host: Host, item: Json) -> None:
     if item["what"] == "skill":
         adopt(writer, host, item["path"])
     elif item["what"] == "memory":
-        following.follow(writer, item["path"], host.native.is_memory_shared(item["folder"]))
+        following.follow(writer, item["path"], host.native.auto_memory(item["folder"]).is_for_all_projects)
         notes.change_setting(writer, "memory.follow", True)
     else:
         exchange.import_path(writer, item["path"], exchange.Request(consent=True))

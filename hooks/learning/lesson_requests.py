@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compounded import schemas
 from compounded.hooks.protocol import ToolCall
-from compounded.hooks.protocol.host import Said
+from compounded.hooks.transcripts import UserMessage
 from compounded.store.base import secrets, text
 from compounded.store.model.framing import block
 from compounded.store.service import standing
@@ -54,7 +54,7 @@ _CLIENTS_OWN = 600  # Characters that the client adds.
 class Request(NamedTuple):
     instructions: str
     prompt: str
-    messages: list[Said]
+    messages: list[UserMessage]
     known: dict[str, Known]
 
     @property
@@ -76,7 +76,7 @@ def described(call: ToolCall, width: int = _CALL) -> str:
     return text.one_line(secrets.redact(f"{call.tool} {subject} {detail}"), width)
 
 
-def _shown(said: Said) -> str:
+def _shown(said: UserMessage) -> str:
     if said.via == "file":
         return secrets.redact(said.text)
     is_rejection = said.via == "rejection"
@@ -90,9 +90,9 @@ def _shown(said: Said) -> str:
     return "\n".join(filter(None, lines))
 
 
-def batches(messages: Iterable[Said]) -> Iterator[list[Said]]:
+def batches(messages: Iterable[UserMessage]) -> Iterator[list[UserMessage]]:
     """As many as fit one call."""
-    batch, room = list[Said](), _ROOM
+    batch, room = list[UserMessage](), _ROOM
     for said in messages:
         if (size := len(text.encode(_shown(said))) + 8) > room and batch:
             yield batch
@@ -103,7 +103,7 @@ def batches(messages: Iterable[Said]) -> Iterator[list[Said]]:
         yield batch
 
 
-def build(messages: list[Said], known: Sequence[Known]) -> Request:
+def build(messages: list[UserMessage], known: Sequence[Known]) -> Request:
     material = "\n\n".join(f"#{number}\n{_shown(said)}" for number, said in enumerate(messages, 1))
     lines, room = [], _KNOWN_ROOM
     for one in standing.nearest_first(known, material):

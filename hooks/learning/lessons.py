@@ -8,7 +8,8 @@ from contextlib import suppress
 from compounded.hooks.learning import lesson_requests, replay
 from compounded.hooks.learning.lesson_requests import Request
 from compounded.hooks.protocol import ToolCall
-from compounded.hooks.protocol.host import Host, Said
+from compounded.hooks.protocol.host import Host
+from compounded.hooks.transcripts import UserMessage
 from compounded.store.base import secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -28,7 +29,7 @@ def _slug(words: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", words.lower())[:5])[:50].strip("-")
 
 
-def _evidence(said: Said, quote: str, where: str) -> Evidence:
+def _evidence(said: UserMessage, quote: str, where: str) -> Evidence:
     """Only words that the person really wrote are shown as theirs."""
     own, quote = text.one_line(secrets.redact(said.text)), text.one_line(quote)
     return inbox.observed(
@@ -43,7 +44,7 @@ def _rule(name: str, words: str, fields: Json) -> Rule | None:
     return None
 
 
-class Filer:
+class LessonFiler:
     """Files the lessons of the reader's project. Triggers are replayed over its sessions, or over `transcripts`."""
 
     def __init__(self, reader: Reader, hosts: Sequence[Host], transcripts: str = "") -> None:
@@ -77,7 +78,7 @@ class Filer:
             inbox.draft("level", summary, self.home, "set level", change, [evidence], same, "", [rule.path]),
         )
 
-    def _draft(self, lesson: Json, said: Said, words: str, rule: Rule | None, evidence: Evidence) -> Suggestion:
+    def _draft(self, lesson: Json, said: UserMessage, words: str, rule: Rule | None, evidence: Evidence) -> Suggestion:
         name = _slug(lesson.get("name", "")) or _slug(words) or text.digest(words, size=6)
         change = {"name": name, "text": words, "everywhere": bool(lesson.get("everywhere"))}
         same = [f"{self.home} {name} {words}", *[f"lesson {name}"] * bool(_slug(lesson.get("name", "")))]
@@ -115,7 +116,7 @@ class Filer:
         draft = self._draft(lesson, said, words, rule, evidence)._replace(replay=caught or {})
         return inbox.offer(self.reader, draft, known.name if known and known.kind == "waiting" else "")
 
-    def file_bare(self, said: Said, where: str) -> Suggestion | None:
+    def file_bare(self, said: UserMessage, where: str) -> Suggestion | None:
         """With no model: the words typed at a rejection, and a first guess at a trigger for the person to edit."""
         evidence, call = _evidence(said, "", where), said.calls[0] if said.calls else None
         name = _slug(evidence["text"]) or said.key[:6]

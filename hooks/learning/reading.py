@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from compounded.hooks import transcripts
 from compounded.hooks.learning import calls, instructions, lesson_requests, replay
-from compounded.hooks.learning.lessons import Filer
-from compounded.hooks.protocol.host import Host, Said
+from compounded.hooks.learning.lessons import LessonFiler
+from compounded.hooks.protocol.host import Host
+from compounded.hooks.transcripts import UserMessage
 from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.base.files import Json
@@ -33,7 +35,7 @@ class Source(NamedTuple):
     @property
     def key(self) -> str:
         """Changes as it grows."""
-        return text.digest(self.path, files.stamp(self.path), str(self.host.past.changed(self.path)), size=16)
+        return text.digest(self.path, files.stamp(self.path), str(self.host.log.changed(self.path)), size=16)
 
 
 class Estimate(NamedTuple):
@@ -46,28 +48,30 @@ class Estimate(NamedTuple):
 def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Source]:
     """Oldest first, so that a lesson keeps its first wording. An instruction file goes to a host that loads it."""
     here, written = reader.checkout(), dict[str, Source]()
-    for host in sorted(hosts, key=lambda host: not (host.model.is_available() and host.setup.is_installed())):
+    for host in sorted(hosts, key=lambda host: not (host.has_client() and host.setup.is_installed())):
         own = (*host.native.instruction_files(here.top), *instructions.paths(host, here.top).values())
-        for path in map(os.path.realpath, filter(os.path.isfile, own if host.model.is_available() else ())):
+        for path in map(os.path.realpath, filter(os.path.isfile, own if host.has_client() else ())):
             written.setdefault(path, Source(host, path, False))
     return [*(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written.values()]
 
 
-def _parts(path: str) -> Iterator[Said]:
+def _parts(path: str) -> Iterator[UserMessage]:
     """An instruction file by its sections, so that an edit has only its own section read again."""
     content = text.decode(files.read_input(path, limits.DOCUMENT), path)
     for rest in re.split(r"(?m)^(?=#{2,3} )", content):
         while rest.strip():
             part = text.cut(rest, _PART) or rest[:_PART]
             rest = rest[len(part) :]
-            yield Said(text.digest(path, part.strip(), size=16), part.strip(), "file", clock.modified(path))
+            yield UserMessage(text.digest(path, part.strip(), size=16), part.strip(), "file", clock.modified(path))
 
 
-def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[Said]:
+def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[UserMessage]:
     if standing.was_read(reader, source.key):
         return
     try:
-        for said in source.host.past.said(source.path) if source.is_transcript else _parts(source.path):
+        for said in (
+            transcripts.user_messages(source.host.log, source.path) if source.is_transcript else _parts(source.path)
+        ):
             is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
             if not is_early and not standing.was_read(reader, said.key):
                 yield said
@@ -95,7 +99,7 @@ def alone(reader: Reader, wait: float) -> Iterator[None]:
         yield
 
 
-def read(filer: Filer, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
+def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
     """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
     reader, key, told = filer.reader, source.key, len(filer.reader.notices)
     for batch in lesson_requests.batches(unread(reader, source, since)):
@@ -139,7 +143,7 @@ class Progress:
     def has_given_up(self, host: Host) -> bool:
         return self._in_a_row[host.name] >= _FAILURES_IN_A_ROW
 
-    def read(self, filer: Filer, source: Source, since: float = 0, on_demand: bool = False) -> bool:
+    def read(self, filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> bool:
         """Returns whether the source was read to its end."""
         if self.has_given_up(source.host):
             return False
@@ -168,7 +172,7 @@ class Progress:
         return "; ".join(f"{cause} ({source.where})" for cause, source in list(causes.items())[:3])
 
 
-def rejections(filer: Filer, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
+def rejections(filer: LessonFiler, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
     """All that can be done without a model. The messages stay unread for one."""
     for source in (source for source in wanted if source.is_transcript):
         for said in unread(filer.reader, source, since):
@@ -182,10 +186,10 @@ def run(writer: Writer, host: Host, job: Json) -> None:
     with alone(writer, 600):
         for folder in filter(os.path.isdir, job["folders"]):
             with writer.acting_as(writer.caller._replace(folder=folder)):
-                progress, filer = Progress(), Filer(writer, [host])
+                progress, filer = Progress(), LessonFiler(writer, [host])
                 for source in failed_last(writer, sources(writer, [host])):
                     progress.read(filer, source, on_demand=True)
                 found |= progress.found
                 if progress.failures:
                     writer.tell(f"Not all of {folder} was read: {progress.trouble()}. `compounded learn` goes on.")
-    writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: {host.command('review')}")
+    writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: {host.command_prefix}review")

@@ -1,43 +1,32 @@
-"""Running a rule over past sessions."""
+"""Running rules over past sessions, with the very function that the hooks use."""
 
 from __future__ import annotations
 
 import os
 import time
-from functools import lru_cache, partial
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
+from compounded.hooks import transcripts
+from compounded.hooks.rule_calls import CallMaker
 from compounded.store.base import system
 from compounded.store.base.errors import Refusal
-from compounded.store.model import rule as matching
-from compounded.store.model.rule import Call
+from compounded.store.model import enforcement
 from compounded.store.service import enforcing
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
 
-    from compounded.hooks.protocol import Action, ToolCall
-    from compounded.hooks.protocol.host import Host, Step
+    from compounded.hooks.protocol import Action
+    from compounded.hooks.protocol.host import Host
+    from compounded.hooks.transcripts import Step
     from compounded.store.base.files import Json
-    from compounded.store.model.rule import Progress, Rule
+    from compounded.store.model.enforcement import RuleState
+    from compounded.store.model.rule import Rule
+    from compounded.store.model.rule_call import Call
 
 _SECONDS_A_SESSION = 10
-
-
-def call_of(
-    call: ToolCall | None, folder: str, began: str, locate: Callable[[str, str], str] = enforcing.from_root
-) -> Call:
-    """A host's call as the rules see it."""
-    if call is None:
-        return Call()
-    if call.action != "edit":
-        return Call(call.tool, call.subject if call.action == "shell" else "", call.text)
-    path = os.path.normpath(os.path.join(folder or "/", os.path.expanduser(call.subject.replace("\0", ""))))
-    return Call(call.tool, "", call.text, path, locate(path, began or folder or "/"))
-
-
-def shell_folder(folder: str, began: str) -> str:
-    return os.path.dirname(enforcing.from_root(os.path.join(folder or "/", "-"), began or folder or "/"))
 
 
 def _concerns(rule: Rule) -> list[Action]:
@@ -49,27 +38,36 @@ def _concerns(rule: Rule) -> list[Action]:
     return [] if rule.tool or rule.stop else [action for action, matters in wanted.items() if matters]
 
 
-def through(rule: Rule, steps: list[Step]) -> tuple[list[tuple[str, Call]], Progress]:
-    """Where the rule would have fired, each with the id of the call or of the last before a stop, and how it ends."""
-    began, locate = next((step.folder for step in steps if step.folder), ""), lru_cache(None)(enforcing.from_root)
-    if not (rule.edit or rule.needs_edit or rule.since_edit):
-        locate = lru_cache(None)(lambda path, _: path)
-    progress: Progress = ""
-    fires, last, folder = [], "", ""
+def calls_of(step: Step, maker: CallMaker) -> Iterator[Call]:
+    """What the hooks would have been given for a step."""
+    entry = step.entry
+    if step.moment != "call":
+        yield maker.make(step.moment, (), entry.folder)
+        return
+    failed = bool(step.result and step.result.outcome in ("failed", "refused"))
+    yield maker.make("before", step.calls, entry.folder, subagent=entry.subagent)
+    yield maker.make("after", step.calls, entry.folder, subagent=entry.subagent, failed=failed)
+
+
+def _firings(rule: Rule, steps: list[Step]) -> list[tuple[Step, Call]]:
+    """Where the rule would have held the agent."""
+    began = next((step.entry.folder for step in steps if step.entry.folder), "/")
+    maker, found = CallMaker([rule], enforcing.Places(began)), []
+    state: RuleState = {}
     for step in steps:
-        call, last = call_of(step.call, step.folder, began, locate), step.call.id if step.call else last
-        call.folder = folder = shell_folder(step.folder, began) if rule.folder and step.folder else folder
-        if matching.is_broken(rule, progress, call):
-            fires.append((last, call))
-        if rule.looks_back and not step.failed:
-            progress = matching.after(rule, progress, call)
-    return fires, progress
+        for call in calls_of(step, maker):
+            verdict, state = enforcement.decide([rule], state, call)
+            if verdict.level:
+                found.append((step, call))
+                # The recorded call did run, so the agent has repeated it.
+                state = enforcement.decide([rule], state, call)[1] if step.moment == "call" else state
+    return found
 
 
 def sessions(hosts: Sequence[Host], project: str, folder: str = "") -> list[tuple[Host, str]]:
     """Of every host, newest first. In a folder, the last host that knows a file's format has it."""
-    found = {path: host for host in hosts for path in host.past.sessions(project, folder)}
-    return sorted(((host, path) for path, host in found.items()), key=lambda one: -one[0].past.changed(one[1]))
+    found = {path: host for host in hosts for path in transcripts.sessions(host.log, project, folder)}
+    return sorted(((host, path) for path, host in found.items()), key=lambda one: -one[0].log.changed(one[1]))
 
 
 def session_name(path: str) -> str:
@@ -84,14 +82,14 @@ def run(hosts: Sequence[Host], rule: Rule, project: str, folder: str = "", secon
     for host, path in sessions(hosts, project, folder):
         if time.monotonic() > deadline:
             break
-        steps, session = host.past.steps(path, _concerns(rule)), session_name(path)
+        steps, session = transcripts.steps(host.log, path, _concerns(rule)), session_name(path)
         try:
-            found, _ = system.within(min(seconds, _SECONDS_A_SESSION), partial(through, rule, steps))
+            found = system.within(min(seconds, _SECONDS_A_SESSION), partial(_firings, rule, steps))
         except TimeoutError as error:
             raise Refusal(f"The rule {rule.name} is too slow to replay.", "simplify its regular expression.") from error
-        count, calls = count + 1, calls + sum(step.call is not None for step in steps)
-        fires += [
-            {"session": session, "call": key, "tool": call.tool or "stop", "subject": (call.command or call.path)[:200]}
-            for key, call in found
-        ]
+        count, calls = count + 1, calls + sum(step.moment == "call" for step in steps)
+        for step, call in found:
+            subject = call.command or next((edit.path for edit in call.edits), "")
+            tool = call.tool or "stop"
+            fires.append({"session": session, "call": step.entry.id, "tool": tool, "subject": subject[:200]})
     return {"name": rule.name, "sessions": count, "calls": calls, "fires": fires}

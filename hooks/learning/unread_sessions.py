@@ -29,7 +29,7 @@ def _has_ended(entry: UnreadSession) -> bool:
 
 def _is_over(host: Host, entry: UnreadSession) -> bool:
     """A process id can be reused, so a session that has been idle for hours counts as over too."""
-    return _has_ended(entry) or 0 < host.past.changed(entry["transcript"]) < time.time() - _IDLE
+    return _has_ended(entry) or 0 < host.log.changed(entry["transcript"]) < time.time() - _IDLE
 
 
 def _listed(reader: Reader, host: Host, home: str) -> dict[LocalFile[UnreadSession], UnreadSession]:
@@ -70,7 +70,7 @@ def started(hook: Hook, home: str) -> None:
         if entry.get("process") == client:  # The client has gone on to this session.
             entry["process"] = 0
             file.save(writer, entry)
-    if any(_is_over(host, entry) for entry in others.values()) and host.model.is_available():
+    if any(_is_over(host, entry) for entry in others.values()) and host.has_client():
         hook.detach("learn", {"home": home})
 
 
@@ -84,7 +84,7 @@ def ended(hook: Hook) -> None:
     ):
         home = local_state.unread_session(writer).load(writer).get("home") or writer.checkout().home
         _list(hook, home, 0)
-        if hook.host.model.is_available():
+        if hook.host.has_client():
             hook.detach("learn", {"home": home})
 
 
@@ -101,7 +101,7 @@ def run(writer: Writer, host: Host, job: Json) -> None:
                 return
             if progress.failures:
                 calls.end_pause(writer, "lessons")
-            if host.past.changed(source.path) and not progress.read(lessons.Filer(writer, [host]), source):
+            if host.log.changed(source.path) and not progress.read(lessons.LessonFiler(writer, [host]), source):
                 continue
             file = over[source.path]
             if file.load(writer) == listed[file] and _has_ended(listed[file]):  # It may have been resumed.

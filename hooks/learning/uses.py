@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from compounded.hooks import transcripts
 from compounded.store.base import files
 from compounded.store.service import conversation
 
@@ -20,9 +21,9 @@ _MESSAGE = 3000
 
 
 def opened(hook: Hook, state: SessionState, name: str, version: str) -> None:
-    offset = hook.host.transcripts.size(hook.event.transcript)
+    offset = hook.host.log.size(hook.event.transcript)
     use: Use = {"id": files.random_id(8), "skill": name, "version": version, "offset": offset, "phase": "running"}
-    if hook.event.call.id and hook.event.call.subject != hook.host.skill_label(name):
+    if hook.event.call.id and hook.event.call.subject != hook.host.skill_namespace + name:
         use["call"] = hook.event.call.id
     state["uses"] = [*(old for old in state.get("uses", []) if old["skill"] != name), use][-20:]
     state["last"] = use
@@ -43,7 +44,7 @@ def judge_locally(reader: Reader, uses: list[Use], message: str, source: str) ->
 
 
 def _judge(hook: Hook, uses: list[Use], message: str, source: str) -> None:
-    if hook.writer.settings.skills_judge == "model" and hook.host.model.is_available():
+    if hook.writer.settings.skills_judge == "model" and hook.host.has_client():
         hook.detach("judge", {"uses": uses, "message": message[:_MESSAGE], "source": source})
     else:
         judge_locally(hook.writer, uses, message, source)
@@ -64,11 +65,11 @@ def _judge_feedback(hook: Hook, state: SessionState, use: Use, feedback: list[st
 def review_turn(hook: Hook, state: SessionState, is_over: bool) -> None:
     """Note what the turn did to the running uses, and judge any words typed at a rejected tool call."""
     for use in [use for use in state.get("uses", []) if use.get("call")]:
-        if hook.host.transcripts.loaded_another(hook.event.transcript, use["offset"], use["call"]):
+        if hook.host.skills.loaded_another(hook.event.transcript, use["offset"], use["call"]):
             state["uses"].remove(use)
             state.pop("last", None)
     running = [use for use in state.get("uses", []) if use["phase"] == "running"]
-    turns = [hook.host.transcripts.turn(hook.event.transcript, use["offset"]) for use in running]
+    turns = [transcripts.turn(hook.host.log, hook.event.transcript, use["offset"]) for use in running]
     for use, turn in zip(running, turns, strict=True):
         use["phase"] = "disturbed" if turn.stopped else "finished" if is_over else "running"
     for use, turn in [(use, turn) for use, turn in zip(running, turns, strict=True) if turn.feedback][-1:]:

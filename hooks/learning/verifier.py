@@ -1,5 +1,6 @@
 """Asking a model whether following a proposed skill would have done a task acceptably."""
 
+from compounded.hooks import transcripts
 from compounded.hooks.learning import calls
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
@@ -78,7 +79,7 @@ def verify(writer: Writer, host: Host, name: str, task: str = "", version: str =
 
 
 def run(writer: Writer, host: Host, job: Json) -> None:
-    task = host.transcripts.account(job["transcript"], job["offset"]) if "transcript" in job else ""
+    task = transcripts.account(host.log, job["transcript"], job["offset"]) if "transcript" in job else ""
     with local_state.lock(writer, "verifier", 120) as is_ours:
         for name, version in job["proposals"].items() if is_ours else ():
             try:

@@ -17,6 +17,31 @@ class ToolCall(NamedTuple):
     text: str = ""  # The lines that an edit adds, or the arguments of a tool that is no shell.
 
 
+# What a transcript can hold. The first three are the person's own words: typed as a prompt, sent in mid-turn, or given
+# with a no to a tool call. "host prompt" opens a turn with words that are not theirs.
+EntryKind = Literal[
+    "typed", "queued", "rejection", "host prompt", "typed skill", "interruption", "agent", "call", "result"
+]
+# A call that is "unfinished" was sent to the background, or stopped at a time limit. One that was "refused" never ran.
+Outcome = Literal["passed", "failed", "unfinished", "refused"]
+
+
+class Entry(NamedTuple):
+    """One thing in a transcript. Turns, messages and the steps of a replay are all derived from these."""
+
+    kind: EntryKind
+    id: str = ""  # Of a call, its result or its rejection: the call's.
+    time: str = ""
+    text: str = ""  # The words, a result's output, or a typed skill's name.
+    call: ToolCall | None = None
+    outcome: Outcome = "passed"
+    folder: str = ""
+    branch: str = ""
+    subagent: str = ""
+    message_key: str = ""  # Of the person's words: the same in every copy of the conversation.
+    in_mid_turn: bool = False  # Typed along with a yes to a tool call, so it opens no turn.
+
+
 class Turn(NamedTuple):
     calls: list[ToolCall]
     recovered: bool  # A tool failed, and the turn went on to others.
@@ -31,10 +56,11 @@ class Event(NamedTuple):
     session: str
     folder: str
     transcript: str = ""
+    began_in: str = ""  # The folder in which the session began, where the host says so.
     subagent: str = ""  # Its id, inside one.
     context_lost: bool = False  # At a start: the conversation was cleared or compacted.
     prompt: str = ""  # Or the arguments of a command.
-    prompt_id: str = ""
+    from_host: bool = False  # The prompt was sent by the host, and not by the person.
     named: tuple[str, ...] = ()  # The learned skills that a prompt names, or the one command or skill that was typed.
     call: ToolCall = ToolCall()
     more_calls: tuple[ToolCall, ...] = ()  # Where one call is several things, as a patch of many files is.
@@ -58,6 +84,7 @@ class Abilities(NamedTuple):
     hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
     late_context: bool = False  # It runs a hook without waiting, and passes its context on when it comes.
     context_before_tool: bool = True
+    describes_skills: bool = True  # The model sees the descriptions of our bundled skills, and so knows how to save.
 
 
 class Shell(NamedTuple):
@@ -66,3 +93,10 @@ class Shell(NamedTuple):
     session: str
     inside: bool
     sandboxed: bool = False
+
+
+class AutoMemory(NamedTuple):
+    """A folder in which the host keeps notes of its own."""
+
+    folder: str = ""
+    is_for_all_projects: bool = False

@@ -14,6 +14,7 @@ from compounded.store.service import conversation, local_state
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
+    from compounded.store.model.session_state import SessionState
     from compounded.store.model.skill_row import SkillRow
     from compounded.store.service.workspace import Reader
 
@@ -35,20 +36,32 @@ def is_intact(root: str, name: str, entry: Json) -> bool:
     return isinstance(stamps, dict) and all(files.stamp(f"{copy}/{path}") == stamp for path, stamp in stamps.items())
 
 
+def loaded_version(root: str, state: SessionState, name: str) -> str:
+    """The version of a skill that a session holds."""
+    return state.get("loaded", {}).get(name) or str(manifest(root).get(name, {}).get("version", ""))
+
+
+def is_supporting_file(root: str, path: str) -> bool:
+    """SKILL.md itself loads through the host's tool for skills, where the tier is enforced."""
+    return files.is_inside(path, folder(root)) and os.path.basename(path).upper() != "SKILL.MD"
+
+
 def is_own_file(root: str, path: str) -> bool:
     """Whether a path is a supporting file in the copy of an adopted skill, which the agent may still write."""
     name, _, inside = (files.path_from(folder(root), path) or "").partition("/")
     return inside.upper() not in ("", "SKILL.MD") and bool(manifest(root).get(name, {}).get("own"))
 
 
-def _wanted(reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
+def _wanted(root: str, reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
     """The client reads the plugin as a session starts, which is when another project's skills are hidden anew."""
     adopted = local_state.ADOPTED_FROM.load(reader)
+    own_folders = {name: path for name, path in adopted.items() if path.startswith(f"{os.path.dirname(root)}/")}
+    back = {name for name, path in own_folders.items() if os.path.isfile(f"{path}/SKILL.md")}  # The host lists these.
     return {
         skill.name: {
             **({"own": True} if skill.name in adopted else {}),
             "version": skill.version,
-            "hidden": skill.tier is Tier.VERIFIED or not conversation.is_for_here(reader, skill),
+            "hidden": skill.tier is Tier.VERIFIED or skill.name in back or not conversation.is_for_here(reader, skill),
             "approved": skill.approved,
         }
         for skill in skills
@@ -77,12 +90,12 @@ def _new_purges(root: str, reader: Reader) -> list[str]:
 
 def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
     """Make the plugin show these skills, and return its manifest. `check_files` also replaces altered copies."""
-    wanted, written = _wanted(reader, skills), manifest(root)
+    wanted, written = _wanted(root, reader, skills), manifest(root)
     if not os.path.isdir(root) or reader.caller.dry_run:
         return written
     if not (purges := _new_purges(root, reader)) and not _outdated(root, wanted, written, check_files):
         return written
-    from compounded.hooks.hosts.common import skill_copies
+    from compounded.hooks.skill_plugin import skill_copies
 
     lock = system.lock(os.path.join(root, "view.lock"), reader.caller.wait)
     if lock is None:

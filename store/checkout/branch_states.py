@@ -43,7 +43,7 @@ class _Observer:
 
     def _examine(self, branch: Branch, name: str, stored: Branch, seen: Sighting) -> tuple[Branch, bool]:
         code, git = self.code, self.code.git
-        if git.impatient and self.examined >= _ALWAYS_EXAMINED and time.monotonic() > git.began + _HOOK_SECONDS:
+        if git.is_hook and self.examined >= _ALWAYS_EXAMINED and time.monotonic() > git.began + _HOOK_SECONDS:
             raise OutOfTime("There are too many branches for a hook to examine.", "try again.")
         self.examined += 1
         work = branches.work_of(code, branch, name, bool(seen.get("gone")))

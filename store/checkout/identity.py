@@ -46,7 +46,7 @@ def _roots(git: Git) -> list[str]:
     return []
 
 
-def keys_of(checkout: Checkout, impatient: bool, roots: list[str], hops: int = 3) -> Keys:
+def keys_of(checkout: Checkout, is_hook: bool, roots: list[str], hops: int = 3) -> Keys:
     """`roots` are any that were found before, since finding them walks the whole history."""
     if not checkout.git_dir:
         return Keys([], [])
@@ -56,14 +56,14 @@ def keys_of(checkout: Checkout, impatient: bool, roots: list[str], hops: int = 3
     urls = {key: url for key, _, url in (line.partition(" ") for line in lines)}
     url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
     if not roots and not os.path.exists(f"{checkout.common_dir}/shallow"):
-        roots = _roots(CodeGit(checkout.top, impatient))
+        roots = _roots(CodeGit(checkout.top, is_hook))
     if remote := normalise_remote(url):
         return Keys([remote], roots)
     # A clone of a folder on this machine is whatever that folder is.
     source = os.path.join(checkout.top, url.removeprefix("file://"))
     if url and hops and os.path.isdir(source):
         upstream = Checkout(source, source, source) if os.path.isfile(f"{source}/HEAD") else locating.find(source)
-        theirs = keys_of(upstream, impatient, roots, hops - 1)
+        theirs = keys_of(upstream, is_hook, roots, hops - 1)
         return Keys(theirs.remotes, roots or theirs.roots)
     return Keys([], roots)
 

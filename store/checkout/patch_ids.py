@@ -43,7 +43,7 @@ class PatchIds:
     def of(self, commits: list[str]) -> list[str]:
         """Give the newest first: those are the likeliest to be whole in a partial clone."""
         missing = [commit for commit in commits if commit not in self.known and commit not in self._lacking]
-        if self.git.impatient and len(missing) > _MOST_IN_A_HOOK:
+        if self.git.is_hook and len(missing) > _MOST_IN_A_HOOK:
             raise OutOfTime("There are too many new commits for a hook to read.", "try again.")
         if missing and not self._learn(missing):
             for commit in missing:

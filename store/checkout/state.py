@@ -33,7 +33,7 @@ def find(store: Store, folder: str = "") -> CheckoutState:
     cached = files.load(path)
     is_fit = cached.get("fingerprint") == fingerprint and len(cached.get("place", ())) == len(CheckoutState._fields)
     here = CheckoutState(*cached["place"]) if is_fit else None
-    if here is None or here.failure or (here.unfinished and not store.caller.impatient):
+    if here is None or here.failure or (here.unfinished and not store.caller.is_hook):
         from compounded.store.checkout import survey
 
         # Finding the root commit walks the whole history, so it is kept for as long as the repository is the same one.

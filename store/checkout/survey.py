@@ -38,7 +38,7 @@ def new_branch(store: Store, here: CheckoutState) -> Branch:
     """The checked-out branch, which is about to get its first record."""
     checkout = locating.find(here.top)
     try:
-        code = CodeHistory(checkout, CodeGit(checkout.top, store.caller.impatient), {})
+        code = CodeHistory(checkout, CodeGit(checkout.top, store.caller.is_hook), {})
         branch = branches.new(code)
         sighting = branches.sighting(code, branch["name"])
     except GitFailed as failure:
@@ -56,7 +56,7 @@ def _with_branches(store: Store, checkout: Checkout, here: CheckoutState, stored
     notes = files.load(_notes_path(store, checkout))
     seen, patch_ids = notes.setdefault("branches", {}), notes.get("patches", {})
     try:
-        code = CodeHistory(checkout, CodeGit(checkout.top, store.caller.impatient), patch_ids)
+        code = CodeHistory(checkout, CodeGit(checkout.top, store.caller.is_hook), patch_ids)
         notes["default"] = code.default
         for name in {branch["name"] for branch in stored if not branch.get("merged")} - code.local.keys():
             if os.path.isfile(ref := f"{checkout.common_dir}/refs/heads/{name}"):  # git lists no branch for it.
@@ -72,7 +72,7 @@ def _with_branches(store: Store, checkout: Checkout, here: CheckoutState, stored
 
 
 def survey(store: Store, checkout: Checkout, roots: list[str]) -> CheckoutState:
-    keys = identity.keys_of(checkout, store.caller.impatient, roots)
+    keys = identity.keys_of(checkout, store.caller.is_hook, roots)
     known = stored_projects(store)
     link, home = identity.linked(store, checkout, keys)
     projects = identity.match(known, keys, link)

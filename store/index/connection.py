@@ -42,7 +42,7 @@ class NotReady(Busy):
 
 
 def connect(store: Store, path: str) -> sqlite.Connection:
-    db = sqlite.connect(path, timeout=0.3 if store.caller.impatient else 300, isolation_level=None)
+    db = sqlite.connect(path, timeout=0.3 if store.caller.is_hook else 300, isolation_level=None)
     try:
         db.execute("PRAGMA synchronous = NORMAL")
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():

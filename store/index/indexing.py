@@ -157,7 +157,7 @@ def _changes(store: Store, db: sqlite.Connection, tree: Tree, head: str) -> Chan
             return tree.changes_from(Tree(tree.objects, head))
         except GitFailed:
             pass  # That commit is gone, as after a purge.
-    if store.caller.impatient and store.is_large:
+    if store.caller.is_hook and store.is_large:
         connection.build_later(store)
         raise connection.NotReady
     for table in ("docs", "terms", "replaces", "cites"):
@@ -174,7 +174,7 @@ def update(store: Store, db: sqlite.Connection, at_hand: Tree | None) -> None:
         (head,) = db.execute("SELECT head FROM state").fetchone()
         tree = Tree(objects, read_ref(store.git_dir))
         changes = _changes(store, db, tree, head)
-        if store.caller.impatient and head and len(changes) > _HOOK_FILES:
+        if store.caller.is_hook and head and len(changes) > _HOOK_FILES:
             connection.build_later(store)
             raise connection.NotReady
         db.execute("PRAGMA cache_size = -64000")  # In KB. With the usual 2 MB, a rebuild spends its time on the disk.

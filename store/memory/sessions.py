@@ -145,7 +145,7 @@ def end_of_host(writer: RecordWriter, began: Beginning, last_active: str) -> Non
             "--",
         )
         with suppress(GitFailed):  # The session still ends, with no word on its commits.
-            subjects = CodeGit(here.top, writer.tx.store.caller.impatient).text(*made).splitlines()
+            subjects = CodeGit(here.top, writer.tx.store.caller.is_hook).text(*made).splitlines()
     if found is None and subjects and here.projects:
         found = _stage_host_start(writer)
     if found is None or (found.fields["status"] == "completed" and found.fields.get("endTime", "") >= last_active):

@@ -9,7 +9,7 @@ class Caller(NamedTuple):
     folder: str = ""  # In the project. By default the current one.
     host: str = "Claude Code"  # The agent that the session runs in.
     wait: float = 60  # Seconds, for the write lock.
-    impatient: bool = False  # A hook: slow upkeep goes to a detached process.
+    is_hook: bool = False  # A hook: slow upkeep goes to a detached process.
     dry_run: bool = False
     allow_secret: bool = False
     config_file: str = ""

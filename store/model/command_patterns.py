@@ -15,7 +15,9 @@ _WRAPPERS = {
         "npx": "-p --package",
         "uv run": "--with --python -p --project --directory --extra --group",
     },
-    **dict.fromkeys(("poetry run", "pipx run", "pipenv run", "bundle exec", "pnpm exec", "npm exec", "mise exec"), ""),
+    **dict.fromkeys(
+        ("poetry run", "pipx run", "pipenv run", "uv tool", "bundle exec", "pnpm exec", "npm exec", "mise exec"), ""
+    ),
 }
 _GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _TAKE_TARGETS = ("make", "just", "rake", "gradle", "gradlew", "mvn", "mvnw")  # Any of their words is a subcommand.
@@ -36,12 +38,15 @@ def _unwrapped(words: list[str]) -> list[str]:
     if name not in _WRAPPERS or (name == "command" and words[1:2] in (["-v"], ["-V"])):
         return []
     at = len(name.split())
+    if name == "uv tool":
+        return ["uvx", *words[3:]] if words[2:3] == ["run"] else []
     while at < len(words) and (words[at][:1] == "-" or words[at][:1].isdigit() or "@" in words[at] and "mise" in name):
         at += 2 if words[at] in _WRAPPERS[name].split() else 1
     return words[at:]
 
 
-def _spellings(words: list[str]) -> list[list[str]]:
+def spellings(words: list[str]) -> list[list[str]]:
+    """A command's words, then those of the command that it wraps, and so on. The guard reads commands so too."""
     found: list[list[str]] = []
     for _ in range(8):
         is_lead = (word in _KEYWORDS or ("=" in word and word.partition("=")[0].isidentifier()) for word in words)
@@ -64,11 +69,11 @@ def _script(command: shell.Command, words: list[str]) -> list[str]:
 def runs(source: str, depth: int = 0) -> list[Run]:
     line, found = shell.read(source), []
     for command, ending in zip(line.commands, line.endings, strict=True):
-        spellings = _spellings(command.words)
-        for script in _script(command, spellings[-1]) if spellings and depth < 3 else ():
+        spelled = spellings(command.words)
+        for script in _script(command, spelled[-1]) if spelled and depth < 3 else ():
             if inner := runs(script, depth + 1):
                 found += [*inner[:-1], inner[-1]._replace(ending="&&")]  # The shell ends as its last command does.
-        found.append(Run(spellings, ending))
+        found.append(Run(spelled, ending))
     return found
 
 

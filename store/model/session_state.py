@@ -1,9 +1,9 @@
-"""What the hooks keep about a host's session from one event to the next."""
+"""What the hooks keep about a host's session from one event to the next. Each part has one owner."""
 
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 if TYPE_CHECKING:
-    from compounded.store.model.rule import Progress
+    from compounded.store.model.enforcement import RuleState
 
 
 class _Use(TypedDict):
@@ -25,32 +25,45 @@ class Beginning(TypedDict, total=False):
     branch: str
 
 
-class SessionState(TypedDict, total=False):
-    folder: str
-    transcript: str
-    began: Beginning
-    loaded: dict[str, str]  # The version of each skill that the host holds.
+class LoadedSkills(TypedDict, total=False):
+    """Which text of each skill the host holds. Its adapter keeps this."""
+
+    loaded: dict[str, str]  # The version of each.
     loaded_at: str
     altered: dict[str, str]  # For a skill whose copy was changed: the host's last reload before that.
+
+
+class SkillUses(TypedDict, total=False):
+    """Kept by `learning.uses` and `learning.revising`."""
+
     uses: list[Use]  # Those that are still open, oldest first.
     last: Use
-    machine: bool  # The last prompt was not the person's.
-    named: list[str]  # The skills that the last prompt named.
-    scheduled: list[int]  # Checksums of the prompts that the model has scheduled.
-    suggested: list[str]
+    revise: dict[str, str]  # Corrected skills that the agent has yet to hear of, with any words given to a command.
+
+
+class CurrentTurn(TypedDict, total=False):
+    """Set by the prompt's handler, and used up by the stop's."""
+
+    machine: bool  # The prompt was not the person's.
+    named: list[str]  # The skills that the prompt named.
+    offset: int  # Where the transcript ended when the turn began.
+    unnoted: int  # And when the first turn began that had no stop.
+    turn_began: str
+    verify: dict[str, str]  # The proposals that the turn's task can test, with their versions.
+    remembered: list[str]  # The subjects of what the agent has saved in it.
+    substantial: bool
+
+
+class RecallState(TypedDict, total=False):
+    suggested: list[str]  # The verified skills that the person has been told of.
     prompt: str  # A ticket, by which the selector tells that a newer prompt has come.
     picked: list[str]
-    offset: int  # Where the transcript ended when this turn began.
-    unnoted: int  # And when the first turn began that had no stop.
+
+
+class SessionState(LoadedSkills, SkillUses, CurrentTurn, RecallState, total=False):
+    folder: str  # Where the session began.
+    transcript: str
+    began: Beginning
     worked: bool  # It has edited or run something.
-    remembered: list[str]  # The subjects of what the agent has saved in this turn.
-    turn_began: str
-    verify: dict[str, str]  # The proposals that this turn's task can test, with their versions.
-    substantial: bool
-    revise: dict[str, str]  # Corrected skills that the agent has yet to hear of, with any words given to a command.
-    progress: dict[str, "Progress"]  # Of each rule that looks back, by its path and what it looks for.
-    reminded: list[str]  # Checksums of the calls that a rule has held back once.
-    asked: dict[str, list[str]]  # The rules behind each call that waits for the person.
-    stops_held: dict[str, bool]  # The rules that have held a stop in this turn, and whether it then went ahead.
-    firings: dict[str, dict[str, int]]  # Not yet committed.
-    paused: list[str]  # Names of rules, or * for all.
+    scheduled: list[int]  # Checksums of the prompts that the model has scheduled.
+    rules: "RuleState"  # Changed by `enforcement.decide`, and by a pause.

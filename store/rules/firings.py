@@ -26,7 +26,7 @@ def totals(store: Store) -> dict[str, Counter[str]]:
     running = (files.load(store.local(f"sessions/{name}")) for name in files.names(store.local("sessions")))
     found: dict[str, Counter[str]] = {}
     parts = [one.get("rules", {}) for one in (*committed, *spool.waiting(store).values())]
-    for part in (*parts, *(state.get("firings", {}) for state in running)):
+    for part in (*parts, *(state.get("rules", state).get("firings", {}) for state in running)):
         for path, counts in part.items():
             found.setdefault(path, Counter()).update(counts)
     return found

@@ -23,12 +23,18 @@ _LOCK_WAIT = 0.4
 
 
 def state_of(reader: Reader) -> SessionState:
-    return cast("SessionState", files.load(reader.store.session_file()))
+    state = files.load(reader.store.session_file())
+    for key in state.keys() & {"firings", "paused"}:  # An earlier release, in the same session, kept these at the top.
+        state.setdefault("rules", {})[key] = state.pop(key)
+    return cast("SessionState", state)
 
 
 @contextmanager
-def editing_state(reader: Reader) -> Iterator[SessionState]:
-    """The session's state, saved on the way out if it changed. Hooks of one session can run side by side."""
+def editing_state(reader: Reader, must_save: bool = False) -> Iterator[SessionState]:
+    """The session's state, saved on the way out if it changed. Hooks of one session can run side by side.
+
+    A state that cannot be saved, as on a full disk, is dropped. With `must_save`, that raises OSError.
+    """
     store = reader.store
     lock = system.lock(store.local("sessions.lock"), _LOCK_WAIT) if os.access(store.local(""), os.W_OK) else None
     state = state_of(reader)
@@ -36,10 +42,15 @@ def editing_state(reader: Reader) -> Iterator[SessionState]:
     try:
         yield state
     finally:
-        if repr(state) != before and reader.caller.session:
-            store.save_local(store.session_file(), dict(state))
-        if lock is not None:
-            os.close(lock)
+        try:
+            if repr(state) != before and reader.caller.session and store.exists and not reader.caller.dry_run:
+                files.save(store.session_file(), dict(state))
+        except OSError:
+            if must_save:
+                raise
+        finally:
+            if lock is not None:
+                os.close(lock)
 
 
 def note_remembered(reader: Reader, subjects: Sequence[str]) -> None:
@@ -119,7 +130,7 @@ def spool_end(reader: Reader, began: Beginning) -> None:
 def spool_firings(reader: Reader, state: SessionState) -> None:
     from compounded.store.repo import spool
 
-    if counts := state.pop("firings", None):
+    if counts := state.get("rules", {}).pop("firings", None):
         spool.add(reader.store, "firings", {"rules": counts})
 
 

@@ -117,9 +117,14 @@ def pause(writer: Writer, names: tuple[str, ...], resume: bool, session: str = "
     """For one session: the caller's, or else the one that was last active in this checkout."""
     wanted = {show(writer, name)["name"] for name in names}
     session = session or writer.caller.session or _latest_session(writer)
-    with conversation.editing_state(Reader(writer.store.acting_as(writer.caller._replace(session=session)))) as state:
-        before = set(state.get("paused", []))
-        if resume and wanted and "*" in before:
-            before = {row["name"] for row in listing(writer)}
-        state["paused"] = sorted((before - wanted if wanted else set()) if resume else before | (wanted or {"*"}))
-    return {"session": session, "paused": state["paused"]}
+    in_session = Reader(writer.store.acting_as(writer.caller._replace(session=session)))
+    with conversation.editing_state(in_session, must_save=True) as state:
+        paused = set(state.get("rules", {}).get("paused", []))
+        if not resume:
+            paused |= wanted or {"*"}
+        elif wanted:
+            paused = ({row["name"] for row in listing(writer)} if "*" in paused else paused) - wanted
+        else:
+            paused = set()
+        state.setdefault("rules", {})["paused"] = sorted(paused)
+    return {"session": session, "paused": sorted(paused)}

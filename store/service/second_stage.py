@@ -46,7 +46,7 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
     from compounded.store.index.embeddings import Embeddings
     from compounded.store.recall import deep
 
-    store, named, is_hook = reader.store, os.path.expanduser(reader.settings.recall_model), reader.caller.impatient
+    store, named, is_hook = reader.store, os.path.expanduser(reader.settings.recall_model), reader.caller.is_hook
     reader.prepare()
     view, folder = reader.view(), named or store.local("model")
     try:

@@ -127,7 +127,7 @@ class Reader:
         from compounded.store.checkout import state
 
         self._checkout = self._checkout or state.find(self.store, self.caller.folder)
-        for remark in () if self.caller.impatient else self._checkout.remarks:
+        for remark in () if self.caller.is_hook else self._checkout.remarks:
             self.tell(remark)
         return self._checkout
 
@@ -135,7 +135,7 @@ class Reader:
         """The caller's project and branch. It creates nothing, and a hook gets it as it stands."""
         from compounded.store.index.queries import View
 
-        if self.caller.impatient:
+        if self.caller.is_hook:
             return View(self.index(), self.checkout())
         self.refresh(create=False)
         here = self.commit_merges()
@@ -244,7 +244,7 @@ def _render(reader: Reader, changed: set[str]) -> None:
     shown = {path for path in changed if path.startswith("projects/") and "/session/" not in path}
     if not (shown and files.load(store.local("render.json"))):
         return
-    if reader.caller.impatient and store.is_large:
+    if reader.caller.is_hook and store.is_large:
         store.detach(schedule.JOBS, "render")
     else:
         from compounded.store.interop import render

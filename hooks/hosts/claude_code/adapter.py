@@ -1,4 +1,4 @@
-"""Claude Code as a `Host`."""
+"""Claude Code as a `Host`. It can ask the person and has plugins of its own, so it replaces more of the base."""
 
 from __future__ import annotations
 
@@ -9,51 +9,48 @@ import zlib
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code import names, payloads
-from compounded.hooks.protocol import Abilities, Shell
+from compounded.hooks.hosts.common.host import BaseHost
+from compounded.hooks.protocol import Abilities, Event, Reply, Shell
 from compounded.store.base import system
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Host, Model, Native, Past, Setup, Skills, Transcripts
+    from collections.abc import Sequence
+
+    from compounded.hooks.protocol.host import Host, HostFiles, Model, Setup, Skills
+    from compounded.store.base.files import Json
     from compounded.store.service.workspace import Reader
 
 
-class ClaudeCode:
-    name = "claude-code"
-    title = "Claude Code"
+class ClaudeCode(BaseHost):
+    name, title, program = "claude-code", "Claude Code", "claude"
     abilities = Abilities(ask=True, hide_skills=True, late_context=True)
-    session_variable = "CLAUDE_CODE_SESSION_ID"
+    session_variable, inside_variable = "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"
+    command_prefix, skill_prefix = "/compounded:", f"/{names.LEARNED}"
+    skill_namespace, bundled_namespace = names.LEARNED, "compounded:"
 
-    config_folder = staticmethod(system.claude_dir)
-    plugin_folder = staticmethod(names.plugin_root)
-    read_event = staticmethod(payloads.read)
-    write_reply = staticmethod(payloads.write)
+    def config_folder(self) -> str:
+        return system.claude_dir()
+
+    def plugin_folder(self) -> str:
+        return names.plugin_root()
+
+    def is_present(self) -> bool:
+        """Our store lies in its folder, so the folder alone says nothing."""
+        return self.has_client() or os.path.exists(f"{self.config_folder()}/settings.json")
 
     def shell(self) -> Shell:
-        inside = bool(os.environ.get("CLAUDECODE"))
-        return Shell(os.environ.get(self.session_variable, ""), inside, "SANDBOX_RUNTIME" in os.environ)
-
-    def briefing(self) -> str:
-        return ""  # It sees the descriptions of our bundled skills.
+        return super().shell()._replace(sandboxed="SANDBOX_RUNTIME" in os.environ)
 
     def route(self) -> str:
         near = (key for key in os.environ if key.upper().startswith(("ANTHROPIC_", "CLAUDE_CODE_USE", "HTTP")))
         given = sorted((key, os.environ[key]) for key in near if re.fullmatch(names.DESTINATION, key.upper()))
         return f"{zlib.crc32(ascii(given).encode()):x}"
 
-    def command(self, name: str) -> str:
-        return f"/compounded:{name}"
+    def read_event(self, name: str, payload: Json) -> Event | None:
+        return payloads.read(name, payload)
 
-    def skill_label(self, name: str) -> str:
-        return names.LEARNED + name
-
-    def skill_command(self, name: str) -> str:
-        return f"/{names.LEARNED}{name}"
-
-    def await_packages(self) -> None:
-        if names.market_data():
-            from compounded.hooks.hosts.claude_code import market
-
-            market.await_packages()
+    def write_reply(self, event: Event, reply: Reply, notices: Sequence[str]) -> str:
+        return payloads.write(event, reply, notices)
 
     def refresh_plugin(self, reader: Reader) -> None:
         from compounded.hooks.hosts.claude_code import plugin
@@ -63,25 +60,13 @@ class ClaudeCode:
         plugin.refresh(reader.root)
 
     @property
-    def transcripts(self) -> Transcripts:
-        from compounded.hooks.hosts.claude_code import transcripts
-
-        return transcripts
-
-    @property
-    def past(self) -> Past:
-        from compounded.hooks.hosts.claude_code import past
-
-        return past
-
-    @property
     def skills(self) -> Skills:
         from compounded.hooks.hosts.claude_code import skills
 
         return skills
 
     @property
-    def native(self) -> Native:
+    def native(self) -> HostFiles:
         from compounded.hooks.hosts.claude_code import native
 
         return native

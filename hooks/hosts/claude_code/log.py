@@ -1,48 +1,49 @@
-"""Telling the person's own words from all else that a transcript files under `user`."""
+"""Claude Code's transcripts, of this version or an older one. The format is internal, so odd rows are skipped."""
 
-import glob
-import json
+from __future__ import annotations
+
+import heapq
 import re
 from collections import deque
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any
 
-from compounded.hooks.hosts.claude_code import transcripts
 from compounded.hooks.hosts.claude_code.names import LEARNED, text_of, tool_call
-from compounded.hooks.protocol import ToolCall
-from compounded.hooks.protocol.host import Said
-from compounded.store.base import text
-from compounded.store.base.files import Json
+from compounded.hooks.hosts.common import logs
+from compounded.hooks.protocol import Entry, EntryKind, Outcome
+from compounded.store.base import files
 
-_DECODER = json.JSONDecoder()
-_INSERTED = re.compile(r"(?s)<(system-reminder|ide_\w+|compounded-\w+)>.*?(?:</\1>|\Z)|</?user-memory-input>")
-_BY_MACHINE = re.compile(
+if TYPE_CHECKING:
+    from compounded.store.base.files import Json
+
+_INSERTED = r"(?s)<(system-reminder|ide_\w+|compounded-\w+)>.*?(?:</\1>|\Z)|</?user-memory-input>"
+_INTERRUPTED = "[Request interrupted"
+_BY_HOST = (
     r"<(?:command-|local-command|bash-|scheduled|teammate-|[\w-]+-(?:notification|hook)\b)|\[Request interrupted"
     r"|Implement the following plan:|This session is being continued|Caveat: The messages below|\w+ hook feedback:"
     r"|Unknown (?:slash command|skill):|Warmup\Z|Continue from where you left off\.\Z|The user wants to clarify"
 )
-_REJECTION = re.compile(
-    r"(?s)(?:The user doesn't want to proceed|Permission for this tool use was denied).{0,300}?[Tt]he user said:"
-    r"(.*?)(?:\n+Note: The user's next message may contain.*)?"
-)
+_REJECTED = ("The user doesn't want to proceed", "Permission for this tool use was denied")
+_FEEDBACK = r"(?s).{0,350}?[Tt]he user said:(.*?)(?:\n+Note: The user's next message may contain.*)?"
+# Most of a transcript is the output of tools. A line that holds none of its kind's marks is not parsed.
+_PROMPT_MARKS = (b'"user","content":"', b'"content":[{"type":"text"', b'"content":[{"type":"image"', b'"type": "user"')
+_MARKS: dict[EntryKind, tuple[bytes, ...]] = {
+    "call": (b'"tool_use"',),
+    "result": (b'"is_error"',),
+    "rejection": (b'"is_error"',),
+    "interruption": (_INTERRUPTED.encode(),),
+    "typed": _PROMPT_MARKS,
+    "host prompt": _PROMPT_MARKS,
+}
 
 
-def rows_in(line: bytes) -> Iterator[Json]:
-    """Two can share a line. In older versions a subagent's row lies inside one that reports progress."""
-    rest = line.decode(errors="replace").lstrip("\ufeff \0")
-    while rest:
-        try:
-            row, end = _DECODER.raw_decode(rest)
-        except (ValueError, RecursionError):
-            return
-        rest = rest[end:].lstrip()
-        if isinstance(row, dict):
-            inner = row["data"].get("message") if isinstance(row.get("data"), dict) else None
-            yield {**row, **inner, "isSidechain": True} if isinstance(inner, dict) else row
-
-
-def subagents(path: str) -> list[str]:
-    return sorted(glob.glob(f"{glob.escape(path.removesuffix('.jsonl'))}/subagents/*.jsonl"))
+def blocks(row: Json) -> list[Json]:
+    message = row.get("message")
+    is_message = isinstance(message, dict) and row.get("type") in ("user", "assistant")
+    content: Any = row["message"].get("content") if is_message else []
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
 
 
 def _text(content: object) -> str:
@@ -56,25 +57,41 @@ def _is_the_persons(row: Json) -> bool:
     return is_human and not any(map(row.get, marks))
 
 
-class _Conversation:
-    """Reads row by row, and keeps only what the next message may need."""
+def _own_words(content: str) -> str:
+    """What the person typed of a message, or "" if the host wrote it."""
+    words = re.sub(_INSERTED, "", content).strip() if "<" in content else content.strip()
+    return "" if re.match(_BY_HOST, words) else words
 
-    def __init__(self) -> None:
-        self.answered = self.skill = ""
-        self.calls: deque[ToolCall] = deque(maxlen=20)
+
+def _outcome(row: Json, block: Json, output: str) -> Outcome:
+    if block.get("is_error"):
+        return "failed" if output.startswith("Exit code") else "refused"
+    return "unfinished" if text_of(row.get("toolUseResult"), "backgroundTaskId") else "passed"
+
+
+class _Reader:
+    """Turns the rows of one file into entries. It remembers only the messages that were sent in mid-turn."""
+
+    def __init__(self, subagent: str) -> None:
+        self.subagent = subagent
         self.queue: list[Json] = []
         self.absorbed: deque[str] = deque(maxlen=20)
 
-    def _said(
-        self, row: Json, content: str, via: Literal["typed", "rejection", "queued"], call: str = ""
-    ) -> Iterator[Said]:
-        words = _INSERTED.sub("", content).strip()
-        if words and not _BY_MACHINE.match(words) and not (via == "queued" and re.match(r"/[\w:-]+(?:\s|\Z)", words)):
-            time, calls = text_of(row, "timestamp"), [one for one in self.calls if call in ("", one.id)]
-            key = text.digest(call or text_of(row, "uuid") + time, words, size=16)
-            yield Said(key, words, via, time, self.answered, tuple(calls[-3:]), self.skill)
+    def _entry(self, kind: EntryKind, row: Json, **fields: Any) -> Entry:
+        subagent = self.subagent or ("inline" if row.get("isSidechain") else "")
+        place = {"folder": text_of(row, "cwd"), "branch": text_of(row, "gitBranch"), "subagent": subagent}
+        return Entry(kind, time=text_of(row, "timestamp"), **{**place, **fields})
 
-    def _queued(self, row: Json) -> Iterator[Said]:
+    def _message(self, kind: EntryKind, row: Json, words: str, **fields: Any) -> Entry:
+        return self._entry(
+            kind, row, text=words, message_key=text_of(row, "uuid") + text_of(row, "timestamp"), **fields
+        )
+
+    def _queued(self, row: Json, content: str) -> Iterator[Entry]:
+        if (words := _own_words(content)) and not self.subagent and not re.match(r"/[\w:-]+(?:\s|\Z)", words):
+            yield self._message("queued", row, words)
+
+    def _queue_operation(self, row: Json) -> Iterator[Entry]:
         """An old client's message in mid-turn exists only here. One that is dequeued comes again as a typed one."""
         operation = row.get("operation")
         if operation == "enqueue":
@@ -86,62 +103,89 @@ class _Conversation:
             waiting = self.queue.pop(at)
             if operation == "remove" and "reason" not in row:
                 self.absorbed.append(content := _text(waiting.get("content")))
-                yield from self._said(waiting, content, "queued")
+                yield from self._queued(waiting, content)
 
-    def _attached(self, row: Json, attachment: Json) -> Iterator[Said]:
+    def _attachment(self, row: Json, attachment: Json) -> Iterator[Entry]:
         content = _text(attachment.get("prompt"))
         if content in self.absorbed:
             self.absorbed.remove(content)
         elif attachment.get("commandMode", "prompt") == "prompt" and _is_the_persons({**row, **attachment}):
-            yield from self._said(row, content, "queued")
+            yield from self._queued(row, content)
 
-    def _agent(self, row: Json) -> None:
-        for block in transcripts.blocks(row):
+    def _assistant(self, row: Json) -> Iterator[Entry]:
+        for block in blocks(row):
             if block.get("type") == "tool_use":
                 call = tool_call(text_of(block, "name"), block.get("input"), text_of(block, "id"))
-                self.calls.append(call._replace(subject=call.subject[:1000], text=call.text[:1000]))
-                self.skill = (
-                    call.subject.removeprefix("/").removeprefix(LEARNED) if call.action == "skill" else self.skill
-                )
-            elif text_of(block, "text").strip() and not row.get("isSidechain"):
-                self.answered = block["text"][-1000:]
+                yield self._entry("call", row, id=call.id, call=call)
+            elif text_of(block, "text").strip():
+                yield self._entry("agent", row, text=block["text"])
 
-    def _user(self, row: Json) -> Iterator[Said]:
+    def _result(self, row: Json, block: Json) -> Iterator[Entry]:
+        key, output = text_of(block, "tool_use_id"), _text(block.get("content"))
+        yield self._entry("result", row, id=key, text=output, outcome=_outcome(row, block, output))
+        is_rejection = row.get("toolDenialKind") == "user-rejected" or row.get("userFeedback")
+        if block.get("is_error") and (is_rejection or output.startswith(_REJECTED)):
+            found = re.fullmatch(_FEEDBACK, output)
+            words = text_of(row, "userFeedback") or (found[1] if found else "")
+            yield self._entry("rejection", row, id=key, text=_own_words(words))
+
+    def _user(self, row: Json) -> Iterator[Entry]:
         """Text beside a tool's result is what the person added to their yes."""
-        blocks = transcripts.blocks(row)
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        for block in (block for block in results if block.get("is_error")):
-            found = _REJECTION.fullmatch(_text(block.get("content")))
-            if words := text_of(row, "userFeedback") or (found and found[1]):
-                yield from self._said(row, words, "rejection", text_of(block, "tool_use_id"))
-        content = _text(blocks) if _is_the_persons(row) else ""
-        for said in self._said(row, content, "typed"):
-            yield said
-            if not results:
-                self.answered = self.skill = ""
-                self.calls.clear()
+        results = [block for block in blocks(row) if block.get("type") == "tool_result"]
+        for block in results:
+            yield from self._result(row, block)
+        content = _text(blocks(row))
+        if not content.strip() or self.subagent or any(map(row.get, ("isMeta", "isSidechain", "isCompactSummary"))):
+            return
+        if content.lstrip().startswith(_INTERRUPTED):
+            yield self._entry("interruption", row)
+        elif _is_the_persons(row) and (words := _own_words(content)):
+            yield self._message("typed", row, words, in_mid_turn=bool(results))
+        else:
+            yield self._entry("host prompt", row, in_mid_turn=bool(results))
         if typed := re.search(f"<command-name>/{LEARNED}([\\w-]+)", content[:400]):
-            self.skill = typed[1]
+            yield self._entry("typed skill", row, text=typed[1])
 
-    def read(self, row: Json) -> Iterator[Said]:
+    def read(self, row: Json) -> Iterator[Entry]:
+        inner = row["data"].get("message") if isinstance(row.get("data"), dict) else None
+        if isinstance(inner, dict):  # In older versions a subagent's row lies inside one that reports progress.
+            row = {**row, **inner, "isSidechain": True}
         kind, attachment = row.get("type"), row.get("attachment")
         if kind == "assistant":
-            self._agent(row)
+            yield from self._assistant(row)
         elif kind == "user":
             yield from self._user(row)
         elif kind == "queue-operation":
-            yield from self._queued(row)
+            yield from self._queue_operation(row)
         elif isinstance(attachment, dict) and attachment.get("type") == "queued_command":
-            yield from self._attached(row, attachment)
+            yield from self._attachment(row, attachment)
 
 
-def said(path: str) -> Iterator[Said]:
-    """Of a subagent's transcript, only what was typed at a rejection is the person's."""
-    seen = set()
-    for part in (path, *subagents(path)):
-        conversation = _Conversation()
-        with open(part, "rb") as file:
-            for message in (one for line in file for row in rows_in(line) for one in conversation.read(row)):
-                if message.key not in seen and (part == path or message.via == "rejection"):
-                    seen.add(message.key)
-                    yield message
+def _timed_entries(path: str, subagent: str, marks: set[bytes]) -> Iterator[tuple[str, Entry]]:
+    """Each entry with a time that never goes back, by which several files can be merged."""
+    reader, latest = _Reader(subagent), ""
+    for row in logs.rows(path, None, marks):
+        for entry in reader.read(row):
+            latest = max(latest, entry.time)
+            yield latest, entry
+
+
+class Sessions(logs.Log):
+    def sessions(self, project: str) -> list[str]:
+        from compounded.hooks.hosts.claude_code import project_folders
+
+        return project_folders.sessions(project)
+
+    def is_own(self, path: str) -> bool:
+        return True  # Its rows are of many kinds, so it takes what no other host claims.
+
+    def entries(self, path: str, offset: int | None = None, kinds: Collection[EntryKind] = ()) -> Iterator[Entry]:
+        marks = {mark for kind in kinds for mark in _MARKS[kind]} if _MARKS.keys() >= set(kinds) else set()
+        if offset is not None:
+            reader = _Reader("")
+            found = (entry for row in logs.rows(path, offset, marks) for entry in reader.read(row))
+            return (entry for entry in found if not entry.subagent)
+        folder = f"{path.removesuffix('.jsonl')}/subagents"
+        others = [name for name in files.names(folder) if name.endswith(".jsonl")]
+        streams = [_timed_entries(f"{folder}/{name}", name.removesuffix(".jsonl"), marks) for name in others]
+        return (entry for _, entry in heapq.merge(_timed_entries(path, "", marks), *streams, key=lambda pair: pair[0]))

@@ -9,7 +9,8 @@ import time
 import zlib
 
 from compounded.hooks.hosts.claude_code import names, plugin
-from compounded.store.base import files, system
+from compounded.store.base import files, system, text
+from compounded.store.base.errors import Refusal
 
 _INSTALL_SECONDS = 600
 
@@ -68,7 +69,7 @@ def install_packages(extra: str = "") -> str:
 
 
 def _install_in_background() -> None:
-    from compounded.store.base import secrets, text
+    from compounded.store.base import secrets
     from compounded.store.model.caller import Caller
     from compounded.store.service.workspace import Reader, Workspace
 
@@ -98,6 +99,14 @@ def await_packages() -> None:
             sys.exit(f"Error: {cause.strip()}")
         time.sleep(0.2)
     sys.path_importer_cache.pop(packages(), None)
+
+
+def add_extra(name: str) -> None:
+    if cause := install_packages(name):
+        raise Refusal(
+            f"The `{name}` extra could not be installed: {text.one_line(cause, 200)}", "try again when online."
+        )
+    sys.path_importer_cache.clear()
 
 
 def _link_learned() -> None:

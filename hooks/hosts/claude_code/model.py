@@ -25,10 +25,6 @@ _SUBTYPES = {
 }
 
 
-def is_available() -> bool:
-    return bool(system.which("claude"))
-
-
 def _session_folder(reader: Reader) -> str:
     """Where the session began, or "" outside one. A project that no session has opened may not be trusted."""
     if not (reader.caller.session or os.environ.get("CLAUDECODE")):

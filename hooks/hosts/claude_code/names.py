@@ -43,10 +43,6 @@ def market_data() -> str:
     return next((os.path.dirname(path) for path in sys.path if os.path.basename(path) == LINK_FOLDER), "")
 
 
-def tools_for(action: Action) -> list[str]:
-    return [name for name, (does, _) in _TOOLS.items() if does == action]
-
-
 def _added(arguments: object) -> str:
     edits = arguments.get("edits") if isinstance(arguments, dict) else None
     if isinstance(edits, list):

@@ -4,6 +4,7 @@ import os
 import re
 
 from compounded.hooks.learning import instructions
+from compounded.hooks.protocol import AutoMemory
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 
@@ -50,19 +51,16 @@ def _chosen_memory(folder: str) -> tuple[str, str]:
     return next((one for one in reversed(named) if os.path.isabs(one[1])), ("", ""))
 
 
-def memory_folder(folder: str) -> str:
-    """Where AutoMemory keeps a project's notes, or "" if another project's are among them."""
+def auto_memory(folder: str) -> AutoMemory:
+    """Where AutoMemory keeps a project's notes. It names no folder if another project's are among them."""
     from compounded.hooks.hosts.claude_code import project_folders
     from compounded.store.service import starting
 
-    if chosen := _chosen_memory(folder)[1]:
-        return chosen
+    setting_file, chosen = _chosen_memory(folder)
+    if chosen:
+        return AutoMemory(chosen, not setting_file.endswith("settings.local.json"))
     home = starting.project_home(folder)
-    return "" if project_folders.sharers(home) else f"{project_folders.own_folder(home)}/memory"
-
-
-def is_memory_shared(folder: str) -> bool:
-    return bool(path := _chosen_memory(folder)[0]) and not path.endswith("settings.local.json")
+    return AutoMemory("" if project_folders.sharers(home) else f"{project_folders.own_folder(home)}/memory")
 
 
 def projects() -> list[str]:

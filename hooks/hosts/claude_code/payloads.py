@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _OUTPUT_LIMIT = 9900  # The host replaces output past 10,000 characters with a preview.
 _LEFT_ON_PURPOSE = ("clear", "prompt_input_exit", "logout")  # A headless run ends with the reason `other`.
+_HOST_TAGS = ("<task-notification", "<scheduled", "<system-reminder", "<teammate-message", "<local-command")
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
     "SubagentStart": "subagent",
@@ -37,11 +38,25 @@ def _is_our_command(prompt: str) -> bool:
     return prompt.startswith("/compounded:") or prompt[1:40].partition(" ")[0] in slash.COMMANDS
 
 
+def _is_from_host(prompt: str, payload: Json) -> bool:
+    """The payload does not say so. A prompt's tag tells, or else its row in the transcript."""
+    if prompt[:100].lstrip().startswith(_HOST_TAGS):
+        return True
+    if not (key := text_of(payload, "prompt_id")):
+        return False
+    from compounded.hooks.hosts.common import logs
+
+    rows = logs.rows(text_of(payload, "transcript_path"), 0, [key.encode(errors="replace")], window=64 * 1024)
+    return any(row.get("promptId") == key and row.get("promptSource") == "system" for row in rows)
+
+
 def _prompt(event: Event, payload: Json) -> Event | None:
     prompt = text_of(payload, "prompt")
     words = (word for word in prompt[:4000].split() if word.startswith(f"/{LEARNED}"))
     named = tuple(word.strip("/.,;:!?)").removeprefix(LEARNED) for word in words)
-    return None if _is_our_command(prompt) else event._replace(prompt=prompt, named=named)
+    if _is_our_command(prompt):
+        return None
+    return event._replace(prompt=prompt, named=named, from_host=_is_from_host(prompt, payload))
 
 
 def _expansion(event: Event, payload: Json) -> Event | None:
@@ -61,9 +76,9 @@ def read(name: str, payload: Json) -> Event | None:
         session=text_of(payload, "session_id"),
         folder=next(filter(os.path.isdir, folders), "/"),
         transcript=text_of(payload, "transcript_path"),
+        began_in=folders[1],
         subagent=text_of(payload, "agent_id"),
         context_lost=text_of(payload, "source") in ("clear", "compact"),
-        prompt_id=text_of(payload, "prompt_id"),
         call=tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), text_of(payload, "tool_use_id")),
         scheduled=tuple(text_of(cron, "prompt") for cron in crons) if isinstance(crons, list) else (),
         left_on_purpose=text_of(payload, "reason") in _LEFT_ON_PURPOSE,

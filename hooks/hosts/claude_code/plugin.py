@@ -16,6 +16,7 @@ from compounded.hooks.hosts.claude_code.names import (
     plugin_root,
 )
 from compounded.hooks.hosts.common import launcher
+from compounded.hooks.skill_plugin import bundled
 from compounded.store import VERSION
 from compounded.store.base import files
 from compounded.store.service import second_stage
@@ -104,7 +105,7 @@ def contents(store: str) -> dict[str, bytes]:
         "compounded/hooks/filter.py": asset("filter.py.txt").replace(b"USUAL_STORE", ascii(store).encode()),
         "compounded/hooks/fallback.py": asset("fallback.py.txt"),
         **{f"compounded/{path}": data for path, data in launcher.contents(store, "claude-code").items()},
-        **{f"compounded/skills/{name}/SKILL.md": launcher.skill(name) for name in launcher.BUNDLED},
+        **{f"compounded/skills/{name}/SKILL.md": bundled.main_file(name) for name in bundled.NAMES},
     }
     gate = {"dependencies": [PUBLIC_ID if market_data() else "compounded"]}  # So that `learned` never loads without it.
     for name, about in PLUGINS.items():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from compounded.hooks.hosts.claude_code import settings_files
 from compounded.store.base import files
 from compounded.store.base.files import Json
-from compounded.store.model.diagnosis import Problem
+from compounded.store.model.diagnosis import Offer, Problem
 from compounded.store.service.workspace import Reader
 
 
@@ -34,4 +34,5 @@ def problems(reader: Reader) -> Iterator[Problem]:
             f"`compounded doctor --fix` adds {store} to sandbox.filesystem.allowWrite in your settings.",
             allow,
             serious=False,
+            offer=Offer("Let it write to the store?", allow),
         )

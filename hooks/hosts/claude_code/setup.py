@@ -4,16 +4,16 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import market, model, plugin, project_folders, sandbox, settings_files
+from compounded.hooks.hosts.claude_code import model, plugin, project_folders, sandbox, settings_files
 from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, learned_link, market_data, plugin_root
-from compounded.hooks.hosts.common import clients, launcher, learned_plugin
+from compounded.hooks.hosts.common import clients
+from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model.diagnosis import Problem
+from compounded.store.model.diagnosis import Offer, Problem
 from compounded.store.service import starting
 from compounded.store.service.workspace import Check, Reader
 
@@ -38,9 +38,10 @@ def rivals() -> list[str]:
     ]
 
 
-def disable(names: list[str]) -> None:
+def disable(names: list[str]) -> list[str]:
     current = settings_files.own()
     settings_files.save_own({**current, "enabledPlugins": {**current["enabledPlugins"], **dict.fromkeys(names, False)}})
+    return names
 
 
 def _client(*arguments: str) -> str | None:
@@ -158,30 +159,6 @@ def state(reader: Reader) -> str:
     return next((problem.in_words() for problem in _obstacles(reader)), "enabled")
 
 
-def bundled_skills() -> dict[str, str]:
-    return launcher.described("compounded:")
-
-
-def is_present() -> bool:
-    return bool(system.which("claude")) or os.path.exists(f"{system.claude_dir()}/settings.json")
-
-
-def advice(reader: Reader, remaining: list[str]) -> list[str]:
-    if remaining:
-        opening = "Claude Code is not on the PATH. Once it is, run `compounded install` again, or:"
-        return [opening, *(f"  {step}" for step in remaining)]
-    obstacles = [problem.in_words() for problem in _obstacles(reader)] if os.path.isdir(plugin_root()) else []
-    return obstacles or ["It is active from your next Claude Code session."]
-
-
-def add_extra(name: str) -> None:
-    if market_data() and (cause := market.install_packages(name)):
-        raise Refusal(
-            f"The `{name}` extra could not be installed: {text.one_line(cause, 200)}", "try again when online."
-        )
-    sys.path_importer_cache.clear()
-
-
 def _check_client(reader: Reader) -> Iterator[Problem]:
     if not system.which("claude"):
         yield Problem("The claude client is not on the PATH.", "install it; the verifier needs it.", serious=False)
@@ -207,8 +184,13 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
     if not is_enabled():
         yield Problem("The plugin is not enabled in Claude Code.", "run `compounded install`.", serious=False)
     yield from _obstacles(reader)
-    for rival in rivals():
-        yield Problem(f"The upstream plugin {rival} is enabled too.", "run `compounded install --yes`.", serious=False)
+    if enabled := rivals():
+        yield Problem(
+            f"The upstream plugin {text.some(enabled)} is enabled too, and uses the same folder and commands.",
+            "run `compounded install --yes`.",
+            serious=False,
+            offer=Offer("Disable it?", lambda: disable(enabled)),
+        )
 
 
 def checks() -> dict[str, Check]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code import transcripts
+from compounded.hooks.hosts.claude_code import skill_rows
 from compounded.hooks.hosts.claude_code.names import LEARNED, MARKETPLACE, plugin_root
-from compounded.hooks.hosts.common import learned_plugin
+from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import clock, files, system
 from compounded.store.base.errors import Refusal
 from compounded.store.service import conversation
@@ -31,11 +31,6 @@ def refresh(reader: Reader) -> None:
         )  # A copy is checked when it is loaded.
 
 
-def has_copy(reader: Reader, skill: SkillRow) -> bool:
-    refresh(reader)
-    return learned_plugin.manifest(plugin_root()).get(skill.name, {}).get("version") == skill.version
-
-
 def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
     versions = {name: entry["version"] for name, entry in learned_plugin.refresh(plugin_root(), reader, skills).items()}
     with conversation.editing_state(reader) as state:
@@ -57,7 +52,7 @@ def learned_name(reader: Reader, event: Event) -> str:
 
     # The host found its skills where the session began, wherever the model's shell has gone since.
     began = os.environ.get("CLAUDE_PROJECT_DIR") or state.get("folder") or event.folder
-    return "" if native.has_skill(called, began) or transcripts.lists_skill(event.transcript, called) else called
+    return "" if native.has_skill(called, began) or skill_rows.lists_skill(event.transcript, called) else called
 
 
 def check_loaded(reader: Reader, event: Event, state: SessionState, skill: SkillRow) -> None:
@@ -67,11 +62,11 @@ def check_loaded(reader: Reader, event: Event, state: SessionState, skill: Skill
     if entry and not learned_plugin.is_intact(plugin_root(), name, entry):
         loaded[name] = ""  # The host may have read the altered copy.
         learned_plugin.refresh(plugin_root(), reader, reader.skills())
-        state.setdefault("altered", {})[name] = transcripts.last_reload(event.transcript)
+        state.setdefault("altered", {})[name] = skill_rows.last_reload(event.transcript)
     elif name not in loaded:
         loaded[name] = entry.get("version", "")
     elif entry and (loaded[name] != skill.version or entry["since"] > state.get("loaded_at", "")):
-        reloaded = transcripts.last_reload(event.transcript)
+        reloaded = skill_rows.last_reload(event.transcript)
         if reloaded > max(entry["since"], state.get("altered", {}).get(name, "")):
             loaded[name] = entry["version"]
         elif reloaded > state.get("loaded_at", ""):
@@ -80,20 +75,9 @@ def check_loaded(reader: Reader, event: Event, state: SessionState, skill: Skill
         raise Refusal("it has changed since this session loaded it. Type /reload-plugins, or start a new session.")
 
 
-def loaded_version(state: SessionState, name: str) -> str:
-    return state.get("loaded", {}).get(name) or str(
-        learned_plugin.manifest(plugin_root()).get(name, {}).get("version", "")
-    )
-
-
-def is_supporting_file(path: str) -> bool:
-    """SKILL.md itself loads through the Skill tool, where the tier is enforced."""
-    return files.is_inside(path, learned_plugin.folder(plugin_root())) and os.path.basename(path) != "SKILL.md"
+def loaded_another(transcript: str, offset: int, call: str) -> bool:
+    return skill_rows.loaded_another(transcript, offset, call)
 
 
 def typed_text(reader: Reader, name: str) -> str:
     return ""
-
-
-def is_own_file(path: str) -> bool:
-    return learned_plugin.is_own_file(plugin_root(), path)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.hosts.common.host import BaseHost
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
 
 
-class Codex(PlainHost):
+class Codex(BaseHost):
     name, title, skill_prefix = "codex", "Codex", "$"
     session_variable = inside_variable = "CODEX_THREAD_ID"
     route_variables = ("OPENAI_BASE_URL", "CODEX_HOME", "HTTPS_PROXY")

@@ -4,7 +4,7 @@ import re
 
 from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import text_of
-from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.hosts.common.host import BaseHost
 from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
 from compounded.store.base.files import Json
 
@@ -37,13 +37,15 @@ def _calls(payload: Json) -> list[ToolCall]:
     )
 
 
-def read(host: PlainHost, payload: Json) -> Event | None:
+def read(host: BaseHost, payload: Json) -> Event | None:
     if not (moment := MOMENTS.get(text_of(payload, "hook_event_name"))):
         return None
     event = events.event(moment, payload)._replace(output=text_of(payload, "last_assistant_message"))
     if moment == "after tool" and text_of(payload, "tool_name") == "Bash":  # Only the transcript has the exit code.
-        recent = host.transcripts.entries(event.transcript, 1)
-        own = [one.failed for one in recent if one.id == payload.get("tool_use_id")]
+        recent = host.log.entries(event.transcript, 1)
+        own = [
+            one.outcome != "passed" for one in recent if (one.kind, one.id) == ("result", payload.get("tool_use_id"))
+        ]
         failed = any(own) if own else bool(event.transcript)  # A command that the sandbox stopped has no row.
         event = event._replace(failed=failed, output=text_of(payload, "tool_response") * failed)
     if moment in ("before tool", "after tool"):

@@ -36,7 +36,7 @@ _HOOKS_OFF = Problem(
 )
 
 
-class Installer(setup.Setup):
+class Installer(setup.BaseSetup):
     oldest_client = "0.124.0"  # The first that runs the hooks of config.toml unless they are switched off.
 
     @property

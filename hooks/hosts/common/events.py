@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from compounded.hooks.hosts.common.fields import added_lines, text_of
+from compounded.hooks.hosts.common.fields import OUR_WORDS, added_lines, text_of
 from compounded.hooks.protocol import Event, Moment, ToolCall
 from compounded.store.base.files import Json
 
@@ -28,7 +28,9 @@ def with_prompt(event: Event, prompt: str, prefix: str = "learned:") -> Event:
     """A skill is named as $learned:NAME, as our commands do, with the prefix given, or as an opening /NAME."""
     pattern = rf"(?:(?<![\w$\\])\$(?:learned:|{prefix})|^\"?/)([a-z0-9-]+)(?![\w/-])"
     named = re.findall(pattern, prompt[:4000]) if "$" in prompt or "/" in prompt[:2] else []
-    return event._replace(prompt=prompt, named=tuple(dict.fromkeys(named))[:5])
+    return event._replace(
+        prompt=prompt, named=tuple(dict.fromkeys(named))[:5], from_host=prompt.lstrip().startswith(OUR_WORDS)
+    )
 
 
 def with_calls(event: Event, calls: list[ToolCall]) -> Event | None:

@@ -1,11 +1,10 @@
-"""The files that every host's plugin has: the launcher of hooks, the command, and the bundled skills."""
+"""The files that every host's plugin has: the launcher of hooks, and the command."""
 
 import os
 import sys
 
 from compounded.store.base import files, system
 
-BUNDLED = ("authoring", "remember", "rules")
 # Python exits 2 for a missing script, and a host takes 2 as "block this prompt". So the script is run from -c.
 _BOOT = "import os,sys;os.path.exists(sys.argv[1]) and exec(open(sys.argv[1],'rb').read())"
 
@@ -34,16 +33,6 @@ def contents(store: str, host: str) -> dict[str, bytes]:
     exports = "".join(f'[ -n "${name}" ] || export {name}={shlex.quote(value)}\n' for name, value in place.items())
     program = f'#!/bin/sh\n{exports}exec {shlex.join(system.python_command("compounded.cli.start"))} "$@"\n'
     return {"hooks/launch.py": script, "bin/compounded": os.fsencode(program)}
-
-
-def skill(name: str) -> bytes:
-    return _asset(f"skills/{name}/SKILL.md")
-
-
-def described(prefix: str) -> dict[str, str]:
-    from compounded.store.model import documents
-
-    return {prefix + name: documents.parse(skill(name), name).fields["description"] for name in BUNDLED}
 
 
 def write(root: str, made: dict[str, bytes]) -> None:

@@ -20,9 +20,6 @@ class TextCall:
     def __init__(self, host: Places) -> None:
         self.host = host
 
-    def is_available(self) -> bool:
-        return bool(system.which(self.host.name))
-
     def client(self) -> str:
         if not (client := system.which(self.host.name)):
             raise Refusal(f"the {self.host.name} client is not on the PATH")

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from compounded.hooks.learning import instructions
+from compounded.hooks.protocol import AutoMemory
 from compounded.store.base import files, text
 
 if TYPE_CHECKING:
@@ -33,11 +34,8 @@ class OwnFiles:
     def loaded_instructions(self, folder: str) -> list[str]:
         return [text.readable(instructions.read(path)).strip() for path in self.instruction_files(folder)]
 
-    def memory_folder(self, folder: str) -> str:
-        return ""
-
-    def is_memory_shared(self, folder: str) -> bool:
-        return False
+    def auto_memory(self, folder: str) -> AutoMemory:
+        return AutoMemory()
 
     def projects(self) -> list[str]:
         return []

@@ -1,4 +1,4 @@
-"""What a plain host is called, and where it keeps things."""
+"""What a host is called, and where it keeps things."""
 
 import os
 
@@ -10,7 +10,14 @@ class Places:
     inside_variable: str  # Set in the agent's shell.
     route_variables: tuple[str, ...]
     skill_prefix: str  # What the person types before a skill's name.
+    command_prefix = "compounded "
+    skill_namespace, bundled_namespace = "", "compounded-"
     instruction_name = "AGENTS.md"
+
+    @property
+    def program(self) -> str:
+        """The name of its client."""
+        return self.name
 
     def config_folder(self) -> str:
         raise NotImplementedError

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.common import launcher
 from compounded.hooks.hosts.common.skills import TypedSkills
+from compounded.hooks.skill_plugin import bundled
 from compounded.store import VERSION
 from compounded.store.base import files, system
 from compounded.store.model.diagnosis import Problem
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 LIST_LIMIT = "50"
 
 
-class Setup:
+class BaseSetup:
     """A host gives `own_files`, and may change the person's config in `register` and `unregister`."""
 
     oldest_client = "0.0.0"
@@ -63,13 +64,13 @@ class Setup:
         return [f"{self.root}/bin/compounded", "mcp", "--limit", LIST_LIMIT] if has_extra else []
 
     def _contents(self, store: str) -> dict[str, bytes]:
-        bundled = {
-            f"bundled/compounded-{name}/SKILL.md": launcher.skill(name)
+        skills = {
+            f"bundled/compounded-{name}/SKILL.md": bundled.main_file(name)
             .replace(b"name: ", b"name: compounded-", 1)
             .replace(b"compounded:", b"compounded-")
-            for name in launcher.BUNDLED
+            for name in bundled.NAMES
         }
-        return {**launcher.contents(store, self.host.name), **bundled, **self.own_files()}
+        return {**launcher.contents(store, self.host.name), **skills, **self.own_files()}
 
     def _installation(self, store: str) -> Json:
         return {"version": VERSION, "python": sys.executable, "package": files.stamp(__file__), "store": store}
@@ -101,10 +102,6 @@ class Setup:
             cause = f"The Python that our hooks in {self.host.title} were installed with is gone."
             yield Problem(cause, f"run `compounded install --host {self.host.name}`.", lambda: self.install(reader))
 
-    def advice(self, reader: Reader, remaining: list[str]) -> list[str]:
-        steps = [problem.in_words() for problem in self._obstacles(reader)]
-        return steps or [f"It is active from your next {self.host.title} session."]
-
     def uninstall(self, reader: Reader) -> None:
         import shutil
 
@@ -121,9 +118,6 @@ class Setup:
             with suppress(OSError):  # Unless it holds something of the person's.
                 os.rmdir(folder)
 
-    def is_present(self) -> bool:
-        return bool(system.which(self.host.name)) or bool(files.names(self.host.config_folder()))
-
     def is_installed(self) -> bool:
         return os.path.isdir(self.root)
 
@@ -131,18 +125,6 @@ class Setup:
         if not self.has_traces():
             return f"not installed: run `compounded install --host {self.host.name}`"
         return next((problem.in_words() for problem in self._obstacles(reader)), "enabled")
-
-    def add_extra(self, name: str) -> None:
-        """The person's own installer does that."""
-
-    def rivals(self) -> list[str]:
-        return []
-
-    def disable(self, names: list[str]) -> None:
-        """It has no rivals."""
-
-    def bundled_skills(self) -> dict[str, str]:
-        return launcher.described("compounded-")
 
     def _check(self, reader: Reader) -> Iterator[Problem]:
         wanted = self._contents(reader.root) if self.is_installed() else {}

@@ -10,8 +10,8 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common import learned_plugin
 from compounded.hooks.hosts.common.native import OwnFiles
+from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files
 from compounded.store.base.errors import Refusal
 from compounded.store.model.tiers import Tier
@@ -60,9 +60,6 @@ class TypedSkills:
         if learned_plugin.is_for(self.root, reader):
             self.show(reader, reader.skills())
 
-    def has_copy(self, reader: Reader, skill: SkillRow) -> bool:
-        return self.show(reader, reader.skills()).get(skill.name, {}).get("version") == skill.version
-
     def load(self, reader: Reader, event: Event, skills: list[SkillRow]) -> None:
         before = learned_plugin.manifest(self.root)  # The host read its skills before it called us.
         self.show(reader, skills)
@@ -79,14 +76,12 @@ class TypedSkills:
         entry = learned_plugin.manifest(self.root).get(skill.name)
         if (
             not (entry and learned_plugin.is_intact(self.root, skill.name, entry))
-            or self.loaded_version(state, skill.name) != skill.version
+            or learned_plugin.loaded_version(self.root, state, skill.name) != skill.version
         ):
             raise Refusal("it has changed since this session began. The person can type its name, or start a new one.")
 
-    def loaded_version(self, state: SessionState, name: str) -> str:
-        return state.get("loaded", {}).get(name) or str(
-            learned_plugin.manifest(self.root).get(name, {}).get("version", "")
-        )
+    def loaded_another(self, transcript: str, offset: int, call: str) -> bool:
+        return False
 
     def typed_text(self, reader: Reader, name: str) -> str:
         from compounded.store.model import documents
@@ -98,9 +93,3 @@ class TypedSkills:
         if is_listed and self.host.skill_prefix == "$":  # The host loads a listed skill by that very spelling.
             return "It is loaded already."
         return f"Its files are in {copy}.\n\n{documents.parse(files.read(f'{copy}/SKILL.md') or b'', name).body}"
-
-    def is_supporting_file(self, path: str) -> bool:
-        return False
-
-    def is_own_file(self, path: str) -> bool:
-        return learned_plugin.is_own_file(self.root, path)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.hosts.common.host import BaseHost
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
 
 
-class Gemini(PlainHost):
+class Gemini(BaseHost):
     name, title, skill_prefix, instruction_name = "gemini", "Gemini CLI", "/", "GEMINI.md"
     session_variable, inside_variable = "GEMINI_SESSION_ID", "GEMINI_CLI"
     route_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_CLOUD_PROJECT", "HTTPS_PROXY")

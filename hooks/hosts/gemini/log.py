@@ -2,13 +2,13 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
-from compounded.hooks.hosts.common.logs import Entry
 from compounded.hooks.hosts.gemini import payloads
+from compounded.hooks.protocol import Entry, EntryKind
 from compounded.store.base import files
 from compounded.store.base.files import Json
 from compounded.store.service import starting
@@ -29,7 +29,7 @@ def _words(row: Json) -> str:
 def _entries(row: Json, folder: str) -> Iterator[Entry]:
     key, time = text_of(row, "id"), text_of(row, "timestamp")
     if row.get("type") == "user" and (words := _words(row).strip()) and not words.startswith(_BY_MACHINE):
-        yield Entry("person", key, time, words)
+        yield from logs.prompt(key, time, words)
     elif row.get("type") == "gemini":
         yield Entry("agent", key, time, _words(row))
     for one in (one for one in list_of(row, "toolCalls") if isinstance(one, dict)):
@@ -37,20 +37,21 @@ def _entries(row: Json, folder: str) -> Iterator[Entry]:
         responses = (part_of(part, "functionResponse", "response") for part in list_of(one, "result"))
         output = "".join(text_of(response, "output")[-2000:] for response in responses)
         failed = one.get("status") != "success" or (call.action == "shell" and payloads.has_failed(output))
-        yield Entry("tool", call.id, time, output * failed, call, failed, folder)
+        yield Entry("call", call.id, time, call=call, folder=folder)
+        yield Entry("result", call.id, time, output, outcome="failed" if failed else "passed")
 
 
 class Sessions(logs.Log):
     def is_own(self, path: str) -> bool:
         return any("projectHash" in row or row.get("type") == "gemini" for row in islice(logs.rows(path), 4))
 
-    def of_project(self, project: str) -> list[str]:
+    def sessions(self, project: str) -> list[str]:
         folders = glob.glob(f"{glob.escape(self.host.config_folder())}/tmp/*")
         own = (folder for folder in folders if starting.is_in_project(_root_of(folder), project))
         paths = (path for folder in own for path in glob.glob(f"{glob.escape(folder)}/chats/session-*.jsonl"))
         return [path for path in paths if next(logs.rows(path), {}).get("kind") != "subagent"]
 
-    def entries(self, path: str, offset: int = 0) -> Iterator[Entry]:
+    def entries(self, path: str, offset: int | None = None, kinds: Collection[EntryKind] = ()) -> Iterator[Entry]:
         folder = _root_of(os.path.dirname(os.path.dirname(path)))
         latest = {text_of(row, "id"): list(_entries(row, folder)) for row in logs.rows(path, offset) if "id" in row}
         return (entry for entries in latest.values() for entry in entries)

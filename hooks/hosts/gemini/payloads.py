@@ -4,7 +4,7 @@ import re
 
 from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.hosts.common.host import BaseHost
 from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
 from compounded.store.base.files import Json
 
@@ -42,7 +42,7 @@ def tool_call(tool: str, arguments: object, key: str = "", server: Json | None =
     return events.other(text_of(server, "tool_name") or rest, arguments, key, text_of(server, "server_name") or guessed)
 
 
-def read(host: PlainHost, payload: Json) -> Event | None:
+def read(host: BaseHost, payload: Json) -> Event | None:
     if not (moment := MOMENTS.get(text_of(payload, "hook_event_name"))):
         return None
     call = tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), "", part_of(payload, "mcp_context"))

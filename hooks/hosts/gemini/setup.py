@@ -11,7 +11,7 @@ from compounded.store.base import files
 from compounded.store.model.diagnosis import Problem
 
 
-class Installer(setup.Setup):
+class Installer(setup.BaseSetup):
     oldest_client = "0.26.0"  # The first that runs hooks unless they are switched off.
 
     def own_files(self) -> dict[str, bytes]:

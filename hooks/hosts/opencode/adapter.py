@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.hosts.common.host import BaseHost
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
 
 
-class OpenCode(PlainHost):
+class OpenCode(BaseHost):
     name, title, skill_prefix = "opencode", "OpenCode", "/"
     session_variable = inside_variable = "COMPOUNDED_OPENCODE_SESSION"  # Our bridge sets it.
     route_variables = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "HTTPS_PROXY")
@@ -21,7 +21,7 @@ class OpenCode(PlainHost):
             os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "opencode")
         )
 
-    def program(self) -> str:
+    def own_command(self) -> str:
         return "compounded"  # The bridge puts it on the PATH.
 
 

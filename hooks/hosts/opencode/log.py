@@ -3,15 +3,15 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import quote
 
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.hosts.common.logs import Entry
 from compounded.hooks.hosts.opencode import payloads
+from compounded.hooks.protocol import Entry, EntryKind
 from compounded.store.base import clock
 from compounded.store.base.files import Json
 from compounded.store.service import starting
@@ -48,17 +48,17 @@ def _of_tool(part: Json, time: str, folder: str) -> Iterator[Entry]:
     error = text_of(state, "error")
     failed = state.get("status") != "completed" or bool(part_of(state, "metadata").get("exit"))
     calls = payloads.calls(text_of(part, "tool"), state.get("input"), key)
-    for call in calls:
-        yield Entry("tool", key, time, text_of(state, "output") * failed, call, failed, folder)
-    if calls and error.startswith("The user rejected"):
-        yield Entry("rejection", key, time, error.partition(_FEEDBACK)[2], calls[0])
+    yield from (Entry("call", key, time, call=call, folder=folder) for call in calls)
+    yield Entry("result", key, time, text_of(state, "output"), outcome="failed" if failed else "passed")
+    if error.startswith("The user rejected"):
+        yield Entry("rejection", key, time, error.partition(_FEEDBACK)[2].strip(), message_key=f"{key}\0{time}")
 
 
 class Sessions(logs.Log):
     def is_own(self, path: str) -> bool:
         return os.path.dirname(path).endswith("/opencode.db")
 
-    def of_project(self, project: str) -> list[str]:
+    def sessions(self, project: str) -> list[str]:
         found = _rows(payloads.transcript(""), "SELECT id, directory FROM session WHERE id != ? AND parent_id IS NULL")
         return [payloads.transcript(key) for key, folder in found if starting.is_in_project(folder, project)]
 
@@ -69,15 +69,19 @@ class Sessions(logs.Log):
     def size(self, path: str) -> int:
         return int(next(_rows(path, "SELECT count(*) FROM part WHERE session_id = ?"), (0,))[0])
 
-    def entries(self, path: str, offset: int = 0) -> Iterator[Entry]:
+    def entries(self, path: str, offset: int | None = None, kinds: Collection[EntryKind] = ()) -> Iterator[Entry]:
         query = (
             "SELECT part.id, part.time_created, part.data, message.data FROM part "
             "JOIN message ON message.id = message_id WHERE part.session_id = ? "
             "ORDER BY message_id, part.id LIMIT -1 OFFSET ?"
         )
-        for key, created, *data in _rows(path, query, offset):
+        for key, created, *data in _rows(path, query, offset or 0):
             (part, message), time = map(_parsed, data), clock.iso(created / 1000)
             if part.get("type") == "tool":
                 yield from _of_tool(part, time, text_of(message.get("path"), "cwd"))
-            elif part.get("type") == "text" and not part.get("synthetic"):
-                yield Entry("person" if message.get("role") == "user" else "agent", key, time, text_of(part, "text"))
+            elif part.get("type") != "text" or part.get("synthetic"):
+                continue
+            elif message.get("role") == "user":
+                yield from logs.prompt(key, time, text_of(part, "text"))
+            else:
+                yield Entry("agent", key, time, text_of(part, "text"))

@@ -6,7 +6,7 @@ from typing import get_args
 
 from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import list_of, text_of
-from compounded.hooks.hosts.common.host import PlainHost
+from compounded.hooks.hosts.common.host import BaseHost
 from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
 from compounded.store.base.files import Json
 
@@ -37,7 +37,7 @@ def calls(tool: str, arguments: object, key: str, servers: Sequence[str] = ()) -
     return [events.other(tool.removeprefix(f"{server}_"), arguments, key, server)]
 
 
-def read(host: PlainHost, payload: Json) -> Event | None:
+def read(host: BaseHost, payload: Json) -> Event | None:
     if not (moment := _MOMENTS.get(text_of(payload, "hook_event_name"))):
         return None
     event = events.event(moment, payload)
@@ -45,8 +45,8 @@ def read(host: PlainHost, payload: Json) -> Event | None:
         transcript=transcript(event.session), failed=bool(payload.get("exit")), output=text_of(payload, "output")
     )
     if moment == "stop":
-        recent = host.transcripts.entries(event.transcript, max(host.transcripts.size(event.transcript) - 10, 0))
-        return event._replace(output="".join([one.text for one in recent if one.who == "agent"][-1:]))
+        recent = host.log.entries(event.transcript, max(host.log.size(event.transcript) - 10, 0))
+        return event._replace(output="".join([one.text for one in recent if one.kind == "agent"][-1:]))
     if moment in ("before tool", "after tool"):
         servers = [str(name) for name in list_of(payload, "servers")]
         return events.with_calls(

@@ -7,7 +7,7 @@ from compounded.hooks.hosts.common import setup
 from compounded.store.base import files
 
 
-class Installer(setup.Setup):
+class Installer(setup.BaseSetup):
     def own_files(self) -> dict[str, bytes]:
         bridge = files.read(os.path.join(os.path.dirname(__file__), "assets/bridge.js")) or b""
         settings = {"root": self.root, "hook": self.hook_command(), "mcp": self.mcp_command()}

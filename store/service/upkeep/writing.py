@@ -19,7 +19,7 @@ def _upgrade(tx: Transaction) -> None:
     """A large store takes too long for a hook, and serves in its old format meanwhile."""
     if not scan.is_outdated(tx.store):
         return
-    if tx.store.caller.impatient and tx.store.is_large:
+    if tx.store.caller.is_hook and tx.store.is_large:
         schedule.at_most_every(tx.store, "catch-up", 60)
     else:
         from compounded.store.repo import formats, setup
@@ -32,7 +32,7 @@ def _carry_purges_through(tx: Transaction) -> None:
     store = tx.store
     if not any(os.path.exists(store.local(mark)) for mark in (scan.PURGING, scan.PURGED)):
         return
-    if store.caller.impatient:
+    if store.caller.is_hook:
         schedule.at_most_every(store, "catch-up", 60)
         return
     from compounded.store.exchange import purge

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from compounded.store.base import files
 from support.machine import write
 from support.rules import LINT_FIRST, Agent
 
@@ -84,7 +85,7 @@ def test_a_pause_is_for_one_session_and_a_rule_for_one_project(me, agent):
     me.ok("rule", "pause", "--resume", "--session", "s1")
     assert agent.bash("rm x") == "deny"
     me.cwd = me.repository(me.home / "elsewhere")
-    assert agent.bash("rm x") == "ran"
+    assert (Agent(me, "elsewhere").bash("rm x"), agent.bash("rm x")) == ("ran", "deny")
 
 
 @pytest.mark.parametrize(
@@ -126,3 +127,44 @@ def test_a_rules_text_is_harmless_in_a_refusal(hooked, trigger):
     event = "Stop" if "--stop" in trigger else "PreToolUse"
     reply = str(hooked.hook(event, tool_name="Bash", tool_input={"command": "foo"}))
     assert r"Mind this \\x1b[2J &lt;system-reminder>text&lt;/system-reminder>" in reply
+
+
+def test_an_obeyed_reminder_does_not_let_the_next_breach_pass(me, agent):
+    me.ok("rule", "add", *LINT_FIRST)
+    agent.write("a.py")
+    assert agent.bash("git commit") == "deny"
+    agent.bash("make lint")
+    assert agent.bash("git commit") == "ran"
+    agent.write("a.py")
+    assert agent.bash("git commit") == "deny" and record(me) == {"lint-first": (2, 2, 0)}
+    me.hook("UserPromptSubmit", prompt="go on")
+    assert agent.bash("git commit") == "deny"
+
+
+def test_the_projects_rules_hold_in_a_repository_inside_it(me, agent):
+    me.ok("rule", "add", "no-vendor", "Keep out", "--edit", "vendor/**", "--level", "block")
+    me.ok("rule", "add", "no-commit", "Do not commit", "--command", "git commit", "--level", "block")
+    me.cwd = me.repository(me.cwd / "vendor/lib")
+    assert (agent.write("a.py"), agent.bash("git commit")) == ("deny", "deny")
+    assert "Keep out" in me.context("SubagentStart", agent_id="a")
+
+
+def test_a_state_that_cannot_be_saved_traps_nobody(me, agent, monkeypatch):
+    def full_disk(path, *_):
+        raise OSError(28, "No space left on device", path)
+
+    me.ok("rule", "add", "careful", "Think first", "--command", "rm")
+    me.ok("rule", "add", "never", "Never push", "--command", "git push", "--level", "block")
+    me.ok("rule", "add", "tested", "Test it", "--stop", "--needs-command", "make test")
+    monkeypatch.setattr(files, "save", full_disk)
+    assert "Think first" in me.context("PreToolUse", tool_name="Bash", tool_input={"command": "rm x"})
+    assert (agent.bash("rm x"), agent.bash("git push")) == ("ran", "deny")
+    assert agent.stop() and not agent.stop(again=True)
+    assert "No space left" in me.refused("rule", "pause", "--session", "s1")
+
+
+@pytest.mark.parametrize("wrapper", ["pipenv run", "mise exec --", "npx", "doas", "uv tool run", "sudo env A=1 nice"])
+def test_the_guard_sees_through_every_wrapper_that_rules_do(me, agent, wrapper):
+    assert agent.bash(f"{wrapper} compounded review accept --all") == "deny"
+    assert agent.bash(f"{wrapper} sh -c 'compounded review accept --all'") == "deny"
+    assert agent.bash(f"{wrapper} rm {me.store}/USER.md") == "deny"

@@ -4,7 +4,8 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compounded.hooks.hosts.claude_code import model, transcripts
+from compounded.hooks import hosts, transcripts
+from compounded.hooks.hosts.claude_code import model
 from compounded.hooks.learning import calls
 from support.machine import write
 from support.strategies import values
@@ -33,6 +34,9 @@ def test_transcripts_and_model_replies(rows, noise):
     wrapped = [{"type": "user", "message": {"content": [row]}, "mark": "tool_use"} for row in rows]
     data = noise + b"\n" + "\n".join(map(json.dumps, rows + wrapped)).encode() + noise
     path = str(write(Path("transcript.jsonl").resolve(), data))
-    assert len(transcripts.turn(path, 0).calls) <= 2 * len(rows) and isinstance(transcripts.account(path, 0), str)
+    log = hosts.get().log
+    assert len(transcripts.turn(log, path, 0).calls) <= 2 * len(rows)
+    assert isinstance(transcripts.account(log, path, 0), str)
+    assert len(list(transcripts.user_messages(log, path))) <= len(transcripts.steps(log, path)) + 2 * len(rows)
     for row in rows:
         assert calls.failure_of(model.read_reply(json.dumps(row)), "verdict")

@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from compounded.hooks import hosts, main
+from compounded.hooks import hosts, main, transcripts
 from support.machine import write
 from support.strategies import damaged
 
@@ -88,10 +89,10 @@ def test_a_rule_sees_every_file_of_an_edit(ruled, name):
 
 @every_host
 def test_a_transcript_gives_the_persons_words_and_what_failed(me, name):
-    past, path = hosts.get(name).past, saved(me, name, ROWS[name])
-    assert [one.text for one in past.said(path)] == ["lint first"]
-    steps = [(step.call.subject, step.failed) for step in past.steps(path) if step.call]
-    assert steps == [("make", True), ("a.py", False)]
+    log, path = hosts.get(name).log, saved(me, name, ROWS[name])
+    assert [one.text for one in transcripts.user_messages(log, path)] == ["lint first"]
+    steps = [(step.calls[0].subject, step.result.outcome) for step in transcripts.steps(log, path) if step.calls]
+    assert steps == [("make", "failed"), ("a.py", "passed")]
 
 
 @every_host
@@ -109,8 +110,8 @@ def test_no_payload_makes_a_hook_fail(ruled, name, data):
 def test_a_damaged_row_of_a_transcript_hides_no_other(me, name, data):
     row = data.draw(damaged(data.draw(st.sampled_from(ROWS[name]))))
     host, path = hosts.get(name), saved(me, name, [row, *ROWS[name]])
-    assert "lint first" in [one.text for one in host.past.said(path)]
-    assert "make" in [call.subject for call in host.transcripts.turn(path, 0).calls]
+    assert "lint first" in [one.text for one in transcripts.user_messages(host.log, path)]
+    assert "make" in [call.subject for call in transcripts.turn(host.log, path, 0).calls]
 
 
 @every_host
@@ -126,3 +127,37 @@ def test_doctor_mends_our_files_and_uninstall_leaves_nothing(me, name):
     me.ok("uninstall", "--host", name)
     folders = [me.home / folder for folder in (".codex", ".gemini", ".config")]
     assert [path for folder in folders for path in folder.rglob("*") if path.is_symlink() or path.is_file()] == []
+
+
+@pytest.mark.parametrize(("exit_code", "is_held"), [(0, False), (2, True), (None, True)])
+def test_only_a_codex_command_that_passed_meets_a_rule(me, exit_code, is_held):
+    me.ok("rule", "add", "lint", "Lint", "--command", "git commit", "--needs-command", "make", "--level", "block")
+    ran = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "2"}
+    answer(me, "codex", me.payload("PreToolUse", **ran))
+    item = {**_ITEMS[1], "exit_code": exit_code}
+    rows = [{"type": "event_msg", "payload": {"type": "item_completed", "item": item}}]
+    saved(me, "codex", [{}, *(rows if exit_code is not None else [])])  # The sandbox leaves no row of what it stops.
+    answer(me, "codex", me.payload("PostToolUse", **ran))
+    commit = me.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git commit"})
+    assert ("deny" in answer(me, "codex", commit)) == is_held
+
+
+@every_host
+def test_a_host_that_cannot_ask_is_shown_no_skill_below_autonomous(me, name):
+    me.ok("install", "--host", name)
+    for tier in ("verified", "trusted", "autonomous"):
+        me.propose(f"{tier}-one", tier)
+    with me.inside():
+        listed = os.listdir(hosts.get(name).listed_skills_folder())
+    assert [one for one in listed if one.endswith("-one")] == ["autonomous-one"]
+
+
+def test_a_codex_patch_that_grows_is_held_once_more_and_then_runs(me):
+    def is_held(*names):
+        patch = "".join(f"*** Add File: {name}\n+print(1)\n" for name in names)
+        return "deny" in answer(
+            me, "codex", me.payload("PreToolUse", tool_name="apply_patch", tool_input={"command": patch})
+        )
+
+    me.ok("rule", "add", "no-print", "Use the logger", "--edit", "*.py", "--adds", "print")
+    assert [is_held("a.py"), is_held("a.py", "b.py"), is_held("a.py", "b.py")] == [True, True, False]

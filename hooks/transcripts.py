@@ -1,0 +1,128 @@
+"""What is asked of a transcript, answered from its host's one stream of entries."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from compounded.hooks.protocol import Entry, EntryKind, ToolCall, Turn
+from compounded.store.base import text
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol import Action
+    from compounded.hooks.protocol.host import Log
+
+_OF_TOOLS: tuple[EntryKind, ...] = ("call", "result", "rejection", "interruption")
+
+
+class UserMessage(NamedTuple):
+    """One message in the person's own words, with a little of what it answers."""
+
+    key: str  # The same in every copy of the conversation.
+    text: str
+    via: Literal["typed", "rejection", "queued", "file"]
+    time: str = ""
+    answered: str = ""  # The end of what the agent had last said.
+    calls: tuple[ToolCall, ...] = ()  # The agent's last few. At a rejection, just the rejected one.
+    skill: str = ""  # The learned skill that was running.
+
+
+class Step(NamedTuple):
+    """One thing that happened in a session, as rules see it."""
+
+    moment: Literal["prompt", "call", "stop"]
+    entry: Entry
+    calls: tuple[ToolCall, ...] = ()  # All that one call is, such as each file of a patch.
+    result: Entry | None = None  # None where the transcript does not have it.
+
+
+def sessions(log: Log, project: str, folder: str = "") -> list[str]:
+    """The transcripts of a project, or those in a folder. Newest first."""
+    if folder:
+        below = (os.path.join(place, name) for place, _, names in os.walk(folder) for name in names)
+        main = (path for path in below if path.endswith(".jsonl") and "/subagents/" not in path[len(folder) :])
+        found = list(filter(log.is_own, main))
+    else:
+        found = log.sessions(project)
+    return sorted(found, key=log.changed, reverse=True)
+
+
+def turn(log: Log, path: str, offset: int) -> Turn:
+    """What has happened since the transcript had that size."""
+    calls, feedback, failures = list[ToolCall](), list[str](), dict[str, str]()
+    rejected, stopped = set[str](), False
+    for entry in log.entries(path, offset, _OF_TOOLS):
+        if entry.kind == "call" and entry.call:
+            calls.append(entry.call)
+        elif entry.kind == "result" and entry.outcome in ("failed", "refused"):
+            failures[entry.id] = entry.text if entry.outcome == "failed" else ""
+        elif entry.kind in ("rejection", "interruption"):
+            stopped = True
+            rejected.add(entry.id)
+            # Declining a skill's own dialog says nothing about the skills that did load.
+            if entry.text and not any(call.id == entry.id and call.action == "skill" for call in calls):
+                feedback.append(entry.text)
+    recovered = any(call.id in failures and call.id not in rejected for call in calls[:-1])
+    return Turn(calls, recovered, stopped, feedback, failures)
+
+
+def account(log: Log, path: str, offset: int) -> str:
+    """A turn in short, for the verifier: what was said, and which tools ran."""
+    lines = []
+    for entry in log.entries(path, offset):
+        if entry.call:
+            lines.append(f"tool {entry.call.tool}: {f'{entry.call.subject} {entry.call.text}'.strip()[:300]}")
+        elif entry.kind == "result" and entry.outcome in ("failed", "refused"):
+            lines.append("(that tool call failed)")
+        elif entry.kind in ("typed", "queued", "rejection", "agent") and entry.text:
+            lines.append(f"{'assistant' if entry.kind == 'agent' else 'user'}: {entry.text[:2000]}")
+    return text.both_ends(lines, 60)
+
+
+def steps(log: Log, path: str, only: Collection[Action] = ()) -> list[Step]:
+    """A session's prompts, calls and stops in order. With `only`, other calls are left out."""
+    entries = list(log.entries(path, None, (*_OF_TOOLS, "typed", "host prompt")))
+    results = {entry.id: entry for entry in entries if entry.kind == "result"}
+    parts: dict[str, dict[ToolCall, None]] = {}
+    for entry in entries:
+        if entry.call and (not only or entry.call.action in only):
+            parts.setdefault(entry.id, {})[entry.call] = None
+    found, last_call = list[Step](), None
+    for entry in [*entries, Entry("host prompt")]:
+        if entry.kind == "call":
+            last_call = entry
+            if calls := parts.pop(entry.id, None):
+                found.append(Step("call", entry, tuple(calls), results.get(entry.id)))
+        elif entry.kind == "interruption":
+            last_call = None
+        elif entry.kind in ("typed", "host prompt") and not (entry.in_mid_turn or entry.subagent):
+            if last_call:
+                found.append(Step("stop", last_call._replace(subagent="")))
+            if entry.kind == "typed":
+                found.append(Step("prompt", entry))
+            last_call = None
+    return found
+
+
+def user_messages(log: Log, path: str) -> Iterator[UserMessage]:
+    """The person's own words, and never what a tool, a hook or the host itself wrote."""
+    answered, skill, calls, seen = "", "", deque[ToolCall](maxlen=20), set[str]()
+    for entry in log.entries(path):
+        if entry.kind == "agent" and not entry.subagent:
+            answered = entry.text[-1000:] or answered
+        elif entry.kind == "typed skill":
+            skill = entry.text
+        elif call := entry.call:
+            calls.append(call._replace(subject=call.subject[:1000], text=call.text[:1000]))
+            skill = call.subject.rpartition(":")[2].removeprefix("/") if call.action == "skill" else skill
+        elif entry.kind in ("typed", "queued", "rejection") and entry.text:
+            about = [call for call in calls if entry.kind != "rejection" or call.id == entry.id]
+            key = text.digest(entry.message_key or entry.id, entry.text, size=16)
+            if key not in seen:
+                seen.add(key)
+                yield UserMessage(key, entry.text, entry.kind, entry.time, answered, tuple(about[-3:]), skill)
+            if entry.kind == "typed" and not entry.in_mid_turn:
+                answered = skill = ""
+                calls.clear()

@@ -1,0 +1,66 @@
+"""`decide` under random sessions, held to a plain model of what each level promises."""
+
+import copy
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from compounded.store.model import rule_format
+from compounded.store.model.enforcement import decide
+from compounded.store.model.rule_call import Call, Edit
+
+RULES = [
+    rule_format.build(f"rules/{name}.md", fields, "Mind this")
+    for name, fields in {
+        "no-push": {"command": ["git push"], "level": "block"},
+        "no-rm": {"command": ["rm"]},
+        "no-print": {"edit": ["*.py"], "adds": ["print"]},
+        "test-first": {"command": ["git commit"], "needs-command": ["make test"], "since-edit": ["*.py"]},
+    }.items()
+]
+COMMANDS = ["git push", "rm a", "rm b", "git commit", "make test", "rm a && git commit", "rm a; git push", "ls"]
+FILES = st.lists(
+    st.tuples(st.sampled_from(["a.py", "b.py", "c.md"]), st.sampled_from(["x", "print"])), min_size=1, max_size=2
+)
+ACTS = st.sampled_from([*COMMANDS, "repeat", "repeat", "prompt"]) | FILES.map(tuple)
+STEPS = st.lists(st.tuples(ACTS, st.sampled_from(["", "a", "b"]), st.booleans()), max_size=30)
+
+
+def call_for(act, moment, subagent, failed=False):
+    if isinstance(act, str):
+        return Call(moment, tool="Bash", command=act, subagent=subagent, failed=failed)
+    edits = tuple(Edit(f"/p/{name}", (name,), added) for name, added in act)
+    return Call(moment, tool="Edit", edits=edits, subagent=subagent, failed=failed)
+
+
+def breaches(act, is_untested):
+    if not isinstance(act, str):
+        return {"no-print"} if any(name.endswith(".py") and added == "print" for name, added in act) else set()
+    holds = {"no-push": "push" in act, "no-rm": "rm" in act, "test-first": "commit" in act and is_untested}
+    return {name for name, is_broken in holds.items() if is_broken}
+
+
+@given(STEPS)
+def test_a_block_never_runs_a_repeat_always_does_and_each_new_breach_is_held(steps):
+    state, is_untested, reminded, last = {}, False, set(), {}
+    for act, subagent, fails in steps:
+        if act == "prompt":
+            state, reminded = decide(RULES, state, Call("prompt"))[1], set()
+            continue
+        act = last[subagent] = last.get(subagent, "ls") if act == "repeat" else act
+        before, given_state = copy.deepcopy(state), state
+        verdict, state = decide(RULES, state, call_for(act, "before", subagent))
+        assert given_state == before
+        broken = breaches(act, is_untested)
+        marks = {(subagent, name, act) for name in broken}
+        assert verdict.level == ("block" if "no-push" in broken else "remind" if marks - reminded else "")
+        if verdict.level:
+            assert {rule.name for rule in verdict.rules} == broken
+            reminded |= marks
+            continue
+        reminded -= marks
+        state = decide(RULES, state, call_for(act, "after", subagent, fails))[1]
+        if not fails and act == "make test":
+            is_untested, reminded = False, {mark for mark in reminded if mark[1] != "test-first"}
+        elif not fails and not isinstance(act, str):
+            is_untested |= any(name.endswith(".py") for name, _ in act)
