@@ -19,9 +19,11 @@ import scratch
 
 from compounded import schemas
 from compounded.hooks import hosts
-from compounded.hooks.learning import lesson_requests, reading
+from compounded.hooks import transcripts as logs
+from compounded.hooks.learning import reading
 from compounded.store.base import secrets
 from compounded.store.base.errors import Refusal
+from compounded.store.lessons import requests as lesson_requests
 from compounded.store.model import rule_format
 from compounded.store.model.caller import Caller
 from compounded.store.service.workspace import Workspace
@@ -29,7 +31,7 @@ from compounded.store.service.workspace import Workspace
 
 def requests(transcripts: list[Path]):
     for path in transcripts:
-        for number, batch in enumerate(lesson_requests.batches(hosts.get().past.said(str(path)))):
+        for number, batch in enumerate(lesson_requests.batches(logs.user_messages(hosts.get().log, str(path)))):
             yield f"{path.stem}.{number}", lesson_requests.build(batch, [])
 
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from compounded.store.base import text
 from compounded.store.base.files import Json
-from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import history, inbox, rules
+from compounded.store.lessons import inbox
+from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.service import history, rules
 from compounded.store.service.workspace import Reader
 
 _MOVES = ("promote", "demote", "verify", "reject", "expire", "restore", "rollback")
@@ -26,12 +26,8 @@ def moves(reader: Reader) -> list[Json]:
 
 def gather(reader: Reader, every_project: bool = False) -> News:
     held = rules.listing(reader, every_project)
-    chores = [(f"The skill {row.name} is unverified", f"verify {row.name}") for row in reader.skills() if row.pending]
-    chores += [
-        (f"The rule {one['name']} is unapproved", f"rule approve {one['name']}") for one in held if one["review"]
-    ]
+    unverified = (row for row in reader.skills() if row.awaits_verifier)
+    chores = [(f"The skill {row.name} is unverified", f"verify {row.name}") for row in unverified]
     chores += [(f"The rule {one['name']} cannot work", f"rule show {one['name']}") for one in held if one["problem"]]
-    if conflicts := reader.names_in("conflicts"):
-        chores.append((f"{text.count(len(conflicts), 'conflict')} to settle", "conflicts"))
     fired = sorted((one for one in held if one["fired"]), key=lambda one: -one["fired"])
-    return News(inbox.waiting(reader), chores, fired[:_MOST], moves(reader))
+    return News(inbox.refresh(reader), chores, fired[:_MOST], moves(reader))

@@ -6,12 +6,12 @@ from compounded.hooks import hosts
 from compounded.hooks.learning import judge, reading, selector, unread_sessions, verifier
 from compounded.hooks.protocol.host import Host
 from compounded.store.base.files import Json
-from compounded.store.service import following, jobs
+from compounded.store.service import automemory_sync, jobs
 from compounded.store.service.workspace import Writer
 
 
 def _follow(writer: Writer, host: Host, job: Json) -> None:
-    following.follow(writer, *host.native.auto_memory(job["folder"]))
+    automemory_sync.follow(writer, *host.native.auto_memory(job["folder"]))
 
 
 def _through_its_host(run: Callable[[Writer, Host, Json], None]) -> jobs.Job:

@@ -9,24 +9,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from compounded.hooks.protocol import Entry, EntryKind, ToolCall, Turn
 from compounded.store.base import text
+from compounded.store.model.messages import UserMessage
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol import Action
     from compounded.hooks.protocol.host import Log
 
 _OF_TOOLS: tuple[EntryKind, ...] = ("call", "result", "rejection", "interruption")
-
-
-class UserMessage(NamedTuple):
-    """One message in the person's own words, with a little of what it answers."""
-
-    key: str  # The same in every copy of the conversation.
-    text: str
-    via: Literal["typed", "rejection", "queued", "file"]
-    time: str = ""
-    answered: str = ""  # The end of what the agent had last said.
-    calls: tuple[ToolCall, ...] = ()  # The agent's last few. At a rejection, just the rejected one.
-    skill: str = ""  # The learned skill that was running.
 
 
 class Step(NamedTuple):

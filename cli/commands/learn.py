@@ -10,17 +10,16 @@ from compounded.cli.app import App
 from compounded.cli.commands import review
 from compounded.hooks import hosts
 from compounded.hooks.learning import reading, relations
-from compounded.hooks.learning.lessons import LessonFiler
 from compounded.hooks.learning.reading import Source
 from compounded.store.base import clock, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import inbox, tidying
+from compounded.store.lessons import inbox, tidying
+from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.service.workspace import Reader
 
 
 def _with_model(reader: Reader, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
-    filer = LessonFiler(reader, hosts.every(), folder)
+    filer = reading.filer_for(reader, hosts.every(), folder)
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
         progress = reading.Progress(step)
         for source in reading.failed_last(reader, sources):
@@ -64,7 +63,9 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
     sources = [source for source in everything if source.host.has_client() and not no_model]
     if bare := [source for source in everything if source not in sources]:
         app.tell("Where there is no model, only what you typed at rejected tool calls is listed.")
-        found = app.read(lambda reader: {one.id for one in reading.rejections(LessonFiler(reader, []), bare, start)})
+        found = app.read(
+            lambda reader: {one.id for one in reading.rejections(reading.filer_for(reader, []), bare, start)}
+        )
     nothing = "Nothing new was found." if everything else "This project has no past sessions to read."
     if (cost := app.read(reading.estimate, sources, start)).calls:
         terminal.warn(_in_words(cost, sorted({source.host.title for source in sources})))

@@ -1,112 +1,74 @@
 """The inbox: deciding on what has been suggested."""
 
-import os
 import sys
 
 import click
 
-from compounded.cli import kit, suggestion_cards, terminal
+from compounded.cli import kit, review_loop, suggestion_cards, terminal
 from compounded.cli.app import App
-from compounded.hooks import hosts
-from compounded.hooks.learning.lessons import LessonFiler
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
+from compounded.store.lessons import cards, editing, inbox, review
+from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.model.rule import LEVELS
-from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import inbox, rewording, skill_offers, vanished
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("review", help="Accept, edit or dismiss what has been suggested.")
 _ids = click.argument("keys", nargs=-1, metavar="ID...", shell_complete=kit.completing("suggestion"))
 _all = click.option("--all", "everything", is_flag=True, help="Every suggestion that waits.")
 _kind = click.option("--kind", default="", help="Only suggestions of this kind, such as rule.")
+_page = click.option("--page", type=click.IntRange(1), help="Only this page, as a slash command shows it.")
+_PAGE_SIZE = 4500
 _EMPTY = "Nothing is waiting. `compounded learn` looks for lessons in past sessions."
 
 
-def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY) -> None:
+def _pages(suggestions: list[Suggestion]) -> list[list[Suggestion]]:
+    """Each page fits what an agent's client shows of a slash command's answer."""
+    pages, room = [list[Suggestion]()], _PAGE_SIZE
+    for one in suggestions:
+        size = sum(len(line) + 3 for line in (cards.heading(one), *cards.details(one)))
+        if size > room and pages[-1]:
+            pages, room = [*pages, []], _PAGE_SIZE
+        pages[-1].append(one)
+        room -= size
+    return pages
+
+
+def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int | None = None) -> None:
     command = f"{app.host.command_prefix}review" if app.host.shell().inside else "compounded review"
-    closing = f"Decide with `{command} accept ID...` or `{command} dismiss ID...`."
-    app.show(
-        [inbox.row(one) for one in suggestions],
-        lambda: [
-            *(line for one in suggestions for line in (*suggestion_cards.card(one), "")),
-            closing if suggestions else empty,
-        ],
-    )
+    closing = [f"Decide with `{command} accept ID...` or `{command} dismiss ID...`." if suggestions else empty]
+    if page and len(pages := _pages(suggestions)) > 1:
+        page = min(page, len(pages))
+        more = f" `{command} --page {page + 1}` shows the next." if page < len(pages) else ""
+        closing.insert(0, f"Page {page} of {len(pages)}, for {text.count(len(suggestions), 'suggestion')}.{more}")
+        suggestions = pages[page - 1]
+    lines = (line for one in suggestions for line in (*suggestion_cards.card(one), ""))
+    app.show([inbox.row(one) for one in suggestions], lambda: [*lines, *closing])
 
 
 def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> list[Suggestion]:
     if bool(keys) == bool(everything or kind):
         raise click.UsageError("Give either the ids of suggestions, or --all or --kind.")
-    app.read(vanished.ask)
-    app.read(skill_offers.ask)
-    return app.read(inbox.find, keys) if keys else [one for one in app.read(inbox.waiting) if kind in ("", one.kind)]
-
-
-def _save(reader: Reader, app: App, old: Suggestion, new: Suggestion) -> Suggestion:
-    """A trigger that has changed is replayed again."""
-    if (rule := rewording.rule_of(new)) and new.change["trigger"] != old.change.get("trigger"):
-        with reader.acting_as(reader.caller._replace(folder=new.folder if os.path.isdir(new.folder) else "")):
-            new = new._replace(replay=LessonFiler(reader, hosts.every()).replayed(rule) or {})
-    return rewording.keep(reader, new)
-
-
-def _edit(app: App, one: Suggestion) -> Suggestion:
-    from compounded.cli.screen import editing
-
-    def save(content: str) -> str:
-        nonlocal one
-        one = app.read(_save, app, one, rewording.from_text(one, content))
-        return content
-
-    editing.edit_text(app, f"{one.id}.md", rewording.as_text(one), save)
-    return one
-
-
-def _decide(app: App, one: Suggestion, sitting: str, place: str) -> bool:
-    """Returns whether to go on."""
-    while True:
-        terminal.page(["", *suggestion_cards.card(one)])
-        editable = "[e]dit  " * ("text" in one.change)
-        click.echo(f"{place}  [a]ccept  {editable}[d]ismiss  [s]kip  [q]uit ", nl=False)
-        while (key := click.getchar().lower()) not in ("a", "d", "s", "q", "\x1b", *editable[1:2]):
-            pass
-        click.echo(key.strip("\x1b"))
-        try:
-            if key == "e":
-                one = _edit(app, one)
-                continue
-            if key == "a":
-                done = len(app.commits)
-                suggestion_cards.accept(app, one, sitting)
-                terminal.page([terminal.Styled(subject, "green") for subject in app.commits[done:]])
-            elif key == "d":
-                app.read(inbox.dismiss, one)
-            return key in "ads"
-        except Refusal as refusal:
-            terminal.warn(f"Error: {refusal.cause}\nHint: {refusal.hint}")
+    return app.read(inbox.find, keys) if keys else [one for one in app.read(inbox.refresh) if kind in ("", one.kind)]
 
 
 @group.command("open", hidden=True)
-def open_inbox(app: App) -> None:
+@_page
+def open_inbox(app: App, page: int | None) -> None:
     """Go through the inbox, a key for each suggestion. Without a terminal, list it."""
-    waiting, sitting = _chosen(app, (), True, ""), files.random_id()
-    if not (waiting and terminal.is_interactive() and sys.stdout.isatty() and app.output == "text"):
-        show(app, waiting)
-        return
-    for number, one in enumerate(waiting, 1):
-        if not _decide(app, one, sitting, f"{number}/{len(waiting)}"):
-            break
-    left = len(app.read(inbox.waiting))
-    undo = " `compounded undo` takes this review back." * bool(app.commits)
-    app.done([], f"\n{text.count(len(app.commits), 'change')} made, {left} waiting.{undo}")
+    waiting = app.read(inbox.refresh)
+    if waiting and not page and terminal.is_interactive() and sys.stdout.isatty() and app.output == "text":
+        review_loop.run(app, waiting)
+    else:
+        show(app, waiting, page=page)
 
 
 @group.command("list")
 @_kind
-def list_waiting(app: App, kind: str) -> None:
+@_page
+def list_waiting(app: App, kind: str, page: int | None) -> None:
     """List what waits, each with its evidence."""
-    show(app, _chosen(app, (), True, kind))
+    show(app, _chosen(app, (), True, kind), page=page)
 
 
 @group.command("accept")
@@ -126,15 +88,20 @@ def accept(
     everywhere: bool | None,
 ) -> None:
     """Make the suggested changes, a commit each. A bare `undo` takes all of them back."""
-    chosen, sitting, accepted = _chosen(app, keys, everything, kind), files.random_id(), []
+    chosen, review_id, accepted = _chosen(app, keys, everything, kind), files.random_id(), []
     if words is not None and len(chosen) > 1:
         raise click.UsageError("--text rewords one suggestion.")
     home = app.read(Reader.checkout).home
-    refusals = []
-    for one in [rewording.changed(one, words, level, everywhere, home) for one in chosen]:
+    refusals: list[Refusal] = []
+    for one in [editing.changed(one, words, level, everywhere, home) for one in chosen]:
         try:
-            suggestion_cards.accept(app, one, sitting)
+            suggestion_cards.accept(app, one, review_id)
             accepted.append(inbox.row(one))
+        except review.Withdrawn as refusal:
+            if keys:
+                refusals.append(refusal)
+            else:
+                app.tell(refusal.cause)
         except Refusal as refusal:
             refusals.append(Refusal(f"{one.id} still waits: {refusal.cause}", refusal.hint))
     if refusals:
@@ -147,7 +114,7 @@ def accept(
 @click.argument("key", metavar="ID", shell_complete=kit.completing("suggestion"))
 def edit(app: App, key: str) -> None:
     """Open a suggestion in the editor. It goes on waiting."""
-    one = _edit(app, app.read(inbox.find, [key])[0])
+    one = review_loop.edit(app, app.read(inbox.find, [key])[0])
     app.show(inbox.row(one), lambda: suggestion_cards.card(one))
 
 
@@ -156,11 +123,25 @@ def edit(app: App, key: str) -> None:
 @_all
 @_kind
 def dismiss(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> None:
-    """Say no. The same thing is not suggested again."""
-    chosen = _chosen(app, keys, everything, kind)
+    """Say no. The same thing is not suggested again in that project, and `undo` takes the no back."""
+    chosen, review_id = _chosen(app, keys, everything, kind), files.random_id()
     for one in chosen:
-        app.read(inbox.dismiss, one)
+        app.read(inbox.dismiss, one, review_id)
     app.done([inbox.row(one) for one in chosen], f"Dismissed {text.count(len(chosen), 'suggestion')}.")
+
+
+@group.command("restore")
+@click.argument("keys", nargs=-1, metavar="[ID]...")
+def restore(app: App, keys: tuple[str, ...]) -> None:
+    """Let suggestions that were dismissed in the last week wait again. Without an id, list them."""
+    if keys:
+        restored = [app.read(review.restore, key) for key in keys]
+        app.done([inbox.row(one) for one in restored], f"Restored {text.count(len(restored), 'suggestion')}.")
+    else:
+        found = app.read(review.dismissed)
+        app.show(
+            [inbox.row(one) for one in found], lambda: [*map(cards.heading, found)] or ["Nothing was dismissed lately."]
+        )
 
 
 COMMANDS = [group]

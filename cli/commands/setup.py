@@ -7,12 +7,13 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import belongings, unread_sessions
+from compounded.hooks.learning import first_run_import, unread_sessions
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.service import adopting, inbox
+from compounded.store.lessons import inbox
+from compounded.store.service import adopting
 from compounded.store.service.workspace import Reader
 
 _PRIVACY = """Three background calls use your own login, each in the agent that had the conversation:
@@ -91,7 +92,7 @@ def install(app: App, name: str | None) -> None:
             remaining = app.read(host.setup.install)
         data["remaining"] += remaining
         data["disabled"] += _make_offers(app, host)
-        found |= {one.id: one for one in app.read(belongings.look, host)}
+        found |= {one.id: one for one in app.read(first_run_import.look, host)}
         lines += [f"The plugin for {host.title} is in {host.plugin_folder()}.", *_next_steps(app, host, remaining)]
     if app.output == "text" and not app.quiet:
         app.read(unread_sessions.disclose)

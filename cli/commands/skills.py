@@ -9,7 +9,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.context import BACKGROUND
-from compounded.hooks.learning import belongings, revising, verifier
+from compounded.hooks.learning import first_run_import, revising, verifier
 from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -74,7 +74,7 @@ def adopt(app: App, paths: tuple[str, ...], everything: bool) -> None:
     app.write(adopting.finish)
     for path in paths or hosts.get().native.installed_skills():
         try:
-            rows.append(app.write(belongings.adopt, hosts.get(), path).as_json())
+            rows.append(app.write(first_run_import.adopt, hosts.get(), path).as_json())
         except Refusal as refusal:
             refusals.append(refusal)
             app.tell(f"{path} was left as it is." + f" {refusal.cause}" * (len(paths) != 1))

@@ -10,8 +10,9 @@ from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
+from compounded.store.lessons import inbox
 from compounded.store.model import config_format, layout
-from compounded.store.service import exchange, inbox, notes, reporting, rules, skills
+from compounded.store.service import exchange, notes, reporting, rules, skills
 from compounded.store.service.workspace import Reader, Writer
 
 
@@ -40,7 +41,7 @@ def gather(writer: Writer, host: Host) -> Json:
         "unverified": {row.name: cause for row in rows if (cause := verifier.problem(writer, row))},
         "rules": len(rules.listing(writer)),
         "unsynced": exchange.unsynced(writer),
-        "waiting": len(inbox.waiting(writer)),
+        "waiting": len(inbox.refresh(writer)),
         "unread": calls.usage(writer).get("lessons", {}).get("last_error"),
         "conflicts": len(writer.names_in("conflicts")),
         "recent_moves": news.moves(writer),
@@ -78,7 +79,6 @@ def lines(data: Json) -> terminal.Lines:
     remarks = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
     remarks += [f"The last search for lessons failed, and will be tried again: {data['unread']}"] * bool(data["unread"])
     remarks += [f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`"] * bool(data["waiting"])
-    remarks += [f"{text.count(data['conflicts'], 'conflict')}: see `compounded conflicts`"] * bool(data["conflicts"])
     remarks += [f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced"] * bool(data["unsynced"])
     if not (
         remarks
@@ -112,7 +112,6 @@ def front_door(app: App) -> None:
             if not state.startswith("not installed")
         },
         f"{text.count(data['waiting'], 'suggestion')} to decide on: compounded review": data["waiting"],
-        f"{text.count(data['conflicts'], 'conflict')} to settle: compounded conflicts": data["conflicts"],
         f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced: compounded sync": data["unsynced"],
         f"{text.count(data['skills']['proposed'], 'proposed skill')}: compounded trust-status": data["skills"][
             "proposed"

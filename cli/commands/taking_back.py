@@ -6,6 +6,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
+from compounded.store.lessons import review
 from compounded.store.service import taking_back
 
 
@@ -16,14 +17,16 @@ def undo_commit(app: App, revision: str, session: str | None) -> None:
     """Take back a commit with a new one.
 
     By default the last, passing over the store's own bookkeeping, such as noting that a branch was merged.
+    After a review, it takes back all of that review, dismissals too.
     """
     if revision and session is not None:
         raise click.UsageError("Give either a commit or --session.")
-    result = (
-        app.write(taking_back.undo_commit, revision)
-        if session is None
-        else app.write(taking_back.undo_session, session)
-    )
+    if session is not None:
+        result = app.write(taking_back.undo_session, session)
+    elif revision:
+        result = app.write(taking_back.undo_commit, revision)
+    else:
+        result = app.write(review.undo_latest)
     app.done(result, result["subject"])
 
 

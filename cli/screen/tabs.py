@@ -12,13 +12,14 @@ from compounded.cli.screen import editing
 from compounded.hooks.learning import instructions
 from compounded.store.base import files, system, text
 from compounded.store.base.files import Json
+from compounded.store.lessons import inbox
+from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.model import layout
 from compounded.store.model.kinds import KINDS
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.model.suggestion import Suggestion
 from compounded.store.model.tiers import Tier
-from compounded.store.service import browsing, history, inbox, notes, recalling, recording, rules, skills, taking_back
+from compounded.store.service import browsing, history, notes, recalling, recording, rules, skills, taking_back
 from compounded.store.service.workspace import Reader
 
 _MOST = 300
@@ -163,7 +164,7 @@ def _suggestion(app: App, one: Suggestion) -> Item:
     lines = (line if isinstance(line, str) else one.summary for line in suggestion_cards.card(one))
     actions = {
         "a": Action("accept", partial(suggestion_cards.accept, app, one, files.random_id())),
-        "d": Action("dismiss", partial(app.read, inbox.dismiss, one), confirm=True),
+        "d": Action("dismiss", partial(app.read, inbox.dismiss, one, files.random_id()), confirm=True),
     }
     return Item(f"{'waiting':9}{one.summary}", partial(str, "\n".join(lines)), actions)
 

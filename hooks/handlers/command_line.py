@@ -38,7 +38,7 @@ GROUPS = {
         "remove",
     ),
     "rule": ("list", "add", "show", "edit", "delete", "level", "approve", "test", "pause"),
-    "review": ("open", "list", "accept", "edit", "dismiss"),
+    "review": ("open", "list", "accept", "edit", "dismiss", "restore"),
     "project": ("list", "link", "forget"),
     "branch": ("list", "adopt"),
     "conflicts": ("list", "restore", "dismiss"),
@@ -62,6 +62,7 @@ PLAIN = (
     *("trust-status", "verify", "trust", "demote", "pin", "unpin", "init", "render", "context", "stats", "report"),
     *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn", "tidy"),
 )
+_TAKE_A_VALUE = ("--output", "--config", "--page")  # Of the options that may stand before a verb.
 _IMPLIED = {"decision": "add", "pattern": "add", "backup": "create"}  # When the first word is not a verb.
 
 
@@ -94,7 +95,7 @@ def _first_word(arguments: list[str]) -> int | None:
         elif is_past_options or word == "-" or not word.startswith("-") or is_text(word):
             return at
         else:
-            is_past_options, is_value = word == "--", word in ("--output", "--config") or _is_short(word, "oc")
+            is_past_options, is_value = word == "--", word in _TAKE_A_VALUE or _is_short(word, "oc")
     return None
 
 

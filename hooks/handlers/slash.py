@@ -12,6 +12,7 @@ from compounded.store.service import conversation
 
 if TYPE_CHECKING:
     from compounded.hooks.context import Hook
+    from compounded.store.model.session_state import Use
 
 # Description and argument hint of each. The model can invoke none of them.
 COMMANDS = {
@@ -24,7 +25,7 @@ COMMANDS = {
     "verify": ("Have a proposal verified in the background", "NAME"),
     "correct": ("Record that a skill went wrong, by default the last one loaded", "[NAME]"),
     "rule": ("List the rules, or pause, test or change one", "[pause [NAME] | level NAME LEVEL | test NAME]"),
-    "review": ("See what has been suggested, and accept or dismiss it", "[accept ID [--text WORDS] | dismiss ID]"),
+    "review": ("See what has been suggested, and accept or dismiss it", "[PAGE | accept ID | dismiss ID]"),
     "tidy": ("Find duplicates, contradictions and stale notes for review", "[--no-model]"),
     "log": ("Show the history of memory", "[TARGET]"),
     "diff": ("Show what a commit changed", "[REV]"),
@@ -51,6 +52,7 @@ def _run(hook: Hook, arguments: list[str]) -> str:
     import subprocess
 
     environment = {**os.environ, "COMPOUNDED_ACTOR": "user", "COMPOUNDED_WAIT": "3", "NO_COLOR": "1"}
+    environment[hook.host.inside_variable] = "1"
     done = subprocess.run(
         [*system.python_command("compounded.cli.start"), *arguments],
         cwd=hook.event.folder,
@@ -62,31 +64,52 @@ def _run(hook: Hook, arguments: list[str]) -> str:
     return done.stdout.decode(errors="replace").strip()
 
 
-def _correct(hook: Hook, words: list[str]) -> str:
+def _skill_named_in(hook: Hook, words: list[str]) -> str:
     """The first word is a skill's name, unless it begins a remark of several words about the last skill loaded."""
+    if not words or words[0].startswith("--"):
+        return ""
+    first = words[0].removeprefix(hook.host.skill_prefix).removeprefix(hook.host.skill_namespace)
+    if _is_remark(words) and not text.nearest(first, hook.writer.names_in("events"), 0.65):
+        return ""
+    return first
 
-    skills = hook.writer.names_in("events")
-    first = words[0].removeprefix(hook.host.skill_prefix).removeprefix(hook.host.skill_namespace) if words else ""
-    is_remark = len(words) > 1 and not words[1].startswith("--")
-    named = "" if first.startswith("--") or (is_remark and not text.nearest(first, skills, 0.65)) else first
-    trial = [word for word in words if word in ("--dry-run", "--help")]
-    remark = " ".join(word for word in words[bool(named) :] if not word.startswith("--"))
+
+def _is_remark(words: list[str]) -> bool:
+    return len(words) > 1 and not words[1].startswith("--")
+
+
+def _record_correction(hook: Hook, use: Use, named: str, remark: str) -> str:
     with hook.state() as state:
-        loaded = list(filter(None, [state.get("last"), *state.get("uses", [])]))
-        blamed = [use for use in loaded if named in ("", use["skill"])][-1:]
-        if blamed and not trial:
-            uses.record(hook.writer, blamed, "corrected", "the person said so", actor="user")
-            state["uses"] = [use for use in state.get("uses", []) if named and use["skill"] != named]
-            state.setdefault("revise", {})[blamed[0]["skill"]] = remark
+        uses.record(hook.writer, [use], "corrected", "the person said so", actor="user")
+        state["uses"] = [other for other in state.get("uses", []) if named and other["skill"] != named]
+        state.setdefault("revise", {})[use["skill"]] = remark
+    with hook.optional():
+        conversation.flush(hook.writer)
+    return f"The last use of {use['skill']} is recorded as corrected."
+
+
+def _correct(hook: Hook, words: list[str]) -> str:
+    named, state = _skill_named_in(hook, words), conversation.state_of(hook.writer)
+    trial = [word for word in words if word in ("--dry-run", "--help")]
+    remark = " ".join(word for word in (words[1:] if named else words) if not word.startswith("--"))
+    loaded = list(filter(None, [state.get("last"), *state.get("uses", [])]))
+    blamed = next((use for use in reversed(loaded) if named in ("", use["skill"])), None)
     if blamed and not trial:
-        with hook.optional():
-            conversation.flush(hook.writer)
-        return f"The last use of {blamed[0]['skill']} is recorded as corrected."
-    if loaded and not blamed and is_remark:
+        return _record_correction(hook, blamed, named, remark)
+    if loaded and not blamed and _is_remark(words):
         return f"Nothing was recorded. Give just the skill's name, or nothing for {loaded[-1]['skill']}."
-    if not (named or blamed):
+    if not (skill := blamed["skill"] if blamed else named):
         return "No skill has run in this session. Give its name."
-    return _run(hook, ["skill", "correct", named or blamed[0]["skill"], f"--reason={remark}", *trial])
+    return _run(hook, ["skill", "correct", skill, f"--reason={remark}", *trial])
+
+
+def _with_defaults(name: str, words: list[str]) -> list[str]:
+    """The arguments that keep a command quick, and its answer within what the client shows."""
+    if name == "review" and len(words) == 1 and words[0].isdecimal():
+        return ["--page", words[0]]
+    if name == "review" and words[:1] in ([], ["list"]) and "--page" not in words:
+        return [*words, "--page", "1"]
+    return [*{"verify": ["--background"], "log": ["--limit", "20"]}.get(name, []), *words]
 
 
 def typed(hook: Hook) -> Reply:
@@ -94,8 +117,7 @@ def typed(hook: Hook) -> Reply:
     if name not in COMMANDS:
         return Reply()
     words = split(hook.event.prompt)
-    extra = {"verify": ["--background"], "log": ["--limit", "20"]}.get(name, [])
-    output = _correct(hook, words) if name == "correct" else _run(hook, [name, *extra, *words])
+    output = _correct(hook, words) if name == "correct" else _run(hook, [name, *_with_defaults(name, words)])
     if len(output) > _SHOWN:
         output = f"{output[: _SHOWN * 2 // 3]}\n… run `compounded {name}` in a terminal for the rest."
     return Reply(answer=f"compounded {name}\n{output or 'Done.'}")

@@ -9,11 +9,13 @@ from compounded.hooks.learning import unread_sessions
 from compounded.hooks.protocol import Reply
 from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
-from compounded.store.service import conversation, local_state, own_skills, starting
+from compounded.store.lessons import at_start
+from compounded.store.service import conversation, local_state, starting
 
 if TYPE_CHECKING:
     from compounded.hooks.context import Hook
     from compounded.hooks.handlers.layers import Layer
+    from compounded.store.model.skill_row import SkillRow
     from compounded.store.service.workspace import Writer
 
 
@@ -35,14 +37,15 @@ def _meet_the_host(hook: Hook) -> None:
         if 0 < len((files.read(index) or b"").splitlines()) <= 200:
             conversation.mark_read(writer, index)
     if not local_state.FIRST_RUN_DONE.exists(writer):
-        from compounded.hooks.learning import belongings
+        from compounded.hooks.learning import first_run_import
 
-        for found in belongings.look(writer, hook.host):
+        for found in first_run_import.look(writer, hook.host):
             writer.tell(f"{found.summary}?")
 
 
 def _open_session(hook: Hook, found: list[Layer]) -> None:
     writer = hook.writer
+    skills: list[SkillRow] = []
     writer.collect_notices()
     if hook.event.context_lost:
         conversation.forget_seen(writer)
@@ -51,9 +54,10 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     with hook.optional():
         _warn_of_overflow(writer)
     with hook.optional():
-        own_skills.look_after(writer, writer.skills())
-    with hook.optional():
         skills = writer.skills()
+        at_start.look_after_adopted_skills(writer, skills)
+    with hook.optional():
+        skills = writer.skills() if writer.changed else skills
         hook.host.skills.load(writer, hook.event, skills)
         starting.expire_proposals(writer, skills)
     with hook.optional():
@@ -70,8 +74,9 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     with hook.optional():
         _meet_the_host(hook)
     with hook.optional():
-        starting.ask_about_vanished_branches(writer)
-        starting.remind_of_inbox(writer, f"{hook.host.command_prefix}review")
+        at_start.refresh_inbox(writer, skills)
+    with hook.optional():
+        at_start.mention_inbox(writer, f"{hook.host.command_prefix}review")
     starting.start_background_work(writer)
 
 

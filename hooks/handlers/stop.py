@@ -91,7 +91,7 @@ def _leave_for_review(hook: Hook, firings: dict[str, dict[str, int]], unheard: d
         if words:
             revising.to_inbox(hook.writer, skill, words)
     if firings:
-        from compounded.store.service import rule_signals
+        from compounded.store.lessons import rule_signals
 
         rule_signals.session_ended(hook.writer, firings)
 

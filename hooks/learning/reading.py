@@ -8,18 +8,20 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from compounded.hooks import transcripts
-from compounded.hooks.learning import calls, instructions, lesson_requests, replay
-from compounded.hooks.learning.lessons import LessonFiler
+from compounded.hooks.learning import calls, instructions, replay
 from compounded.hooks.protocol.host import Host
-from compounded.hooks.transcripts import UserMessage
 from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.base.files import Json
-from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import inbox, local_state, standing
+from compounded.store.lessons import inbox, known_lessons, requests
+from compounded.store.lessons.filing import LessonFiler
+from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.model.messages import UserMessage
+from compounded.store.service import local_state
 from compounded.store.service.workspace import Reader, Writer
 
 _PART = 2500
+_REPLAY_SECONDS = 3
 _FAILURES_IN_A_ROW = 3
 
 
@@ -45,6 +47,12 @@ class Estimate(NamedTuple):
     tokens: int = 0
 
 
+def filer_for(reader: Reader, hosts: Sequence[Host], folder: str = "") -> LessonFiler:
+    """It replays triggers over the project's sessions in these hosts, or over those in a folder."""
+    home = reader.checkout().home
+    return LessonFiler(reader, lambda rule: replay.run(hosts, rule, home, folder, _REPLAY_SECONDS))
+
+
 def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Source]:
     """Oldest first, so that a lesson keeps its first wording. An instruction file goes to a host that loads it."""
     here, written = reader.checkout(), dict[str, Source]()
@@ -66,14 +74,14 @@ def _parts(path: str) -> Iterator[UserMessage]:
 
 
 def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[UserMessage]:
-    if standing.was_read(reader, source.key):
+    if known_lessons.was_read(reader, source.key):
         return
     try:
         for said in (
             transcripts.user_messages(source.host.log, source.path) if source.is_transcript else _parts(source.path)
         ):
             is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
-            if not is_early and not standing.was_read(reader, said.key):
+            if not is_early and not known_lessons.was_read(reader, said.key):
                 yield said
     except Refusal as refusal:
         reader.tell(f"{refusal.cause} It is not read until you {refusal.hint}")
@@ -82,10 +90,10 @@ def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[UserMes
 
 
 def estimate(reader: Reader, wanted: Iterable[Source], since: float = 0) -> Estimate:
-    known, total = standing.everything(reader), Estimate()
+    known, total = known_lessons.everything(reader), Estimate()
     for source in wanted:
-        batches = lesson_requests.batches(unread(reader, source, since))
-        if sizes := [lesson_requests.build(batch, known).tokens for batch in batches]:
+        batches = requests.batches(unread(reader, source, since))
+        if sizes := [requests.build(batch, known).tokens for batch in batches]:
             more = (source.is_transcript, not source.is_transcript, len(sizes), sum(sizes))
             total = Estimate(*map(sum, zip(total, more, strict=True)))
     return total
@@ -102,8 +110,8 @@ def alone(reader: Reader, wait: float) -> Iterator[None]:
 def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
     """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
     reader, key, told = filer.reader, source.key, len(filer.reader.notices)
-    for batch in lesson_requests.batches(unread(reader, source, since)):
-        request = lesson_requests.build(batch, standing.everything(reader))
+    for batch in requests.batches(unread(reader, source, since)):
+        request = requests.build(batch, known_lessons.everything(reader))
         transcript = source.path * source.is_transcript
         reply = calls.ask(
             reader,
@@ -120,10 +128,10 @@ def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool =
         keys = {said.key for said in batch}
         bare = (one for one in inbox.waiting(reader) if one.kind == "rejection")
         inbox.withdraw(reader, [one for one in bare if all(item["key"] in keys for item in one.evidence)])
-        standing.mark_read(reader, sorted(keys))
+        known_lessons.mark_read(reader, sorted(keys))
         yield [one for one in found if one]
     if not since and len(reader.notices) == told:
-        standing.mark_read(reader, [key])
+        known_lessons.mark_read(reader, [key])
 
 
 def failed_last(reader: Reader, wanted: list[Source]) -> list[Source]:
@@ -186,7 +194,7 @@ def run(writer: Writer, host: Host, job: Json) -> None:
     with alone(writer, 600):
         for folder in filter(os.path.isdir, job["folders"]):
             with writer.acting_as(writer.caller._replace(folder=folder)):
-                progress, filer = Progress(), LessonFiler(writer, [host])
+                progress, filer = Progress(), filer_for(writer, [host])
                 for source in failed_last(writer, sources(writer, [host])):
                     progress.read(filer, source, on_demand=True)
                 found |= progress.found

@@ -3,9 +3,9 @@
 from compounded.hooks.learning import calls
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import secrets, text
+from compounded.store.lessons.tidying import Pair
 from compounded.store.model.framing import block
 from compounded.store.service import local_state
-from compounded.store.service.tidying import Pair
 from compounded.store.service.workspace import Reader
 
 _INSTRUCTIONS = """You are shown numbered pairs of notes from a software project's memory. List a pair's number under

@@ -30,14 +30,11 @@ def due(state: SessionState) -> str:
 
 
 def to_inbox(reader: Reader, skill: str, words: str) -> None:
-    from compounded.store.service import inbox
+    from compounded.store.lessons import inbox
+    from compounded.store.lessons.kinds import skills
+    from compounded.store.lessons.suggestion import observed
 
-    evidence = [inbox.observed(words, "skill correct", clock.now(), "typed")]
-    change, summary = {"name": skill, "text": words}, f"Revise the skill {skill}: {words}"
-    inbox.offer(
-        reader,
-        inbox.draft("revision", summary, "", "revise skill", change, evidence, [summary], "", [f"skill:{skill}"]),
-    )
+    inbox.offer(reader, skills.revision(skill, words, observed(words, "skill correct", clock.now(), "typed")))
 
 
 def corrected(reader: Reader, skill: str, words: str) -> None:

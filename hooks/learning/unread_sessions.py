@@ -90,7 +90,7 @@ def ended(hook: Hook) -> None:
 
 def run(writer: Writer, host: Host, job: Json) -> None:
     """Read the sessions that are over. One that fails stays listed, comes last next time, and `status` says why."""
-    from compounded.hooks.learning import calls, lessons, reading
+    from compounded.hooks.learning import calls, reading
 
     with reading.alone(writer, 600), writer.acting_as(writer.caller._replace(folder=job["home"])):
         listed = _listed(writer, host, job["home"])
@@ -101,7 +101,7 @@ def run(writer: Writer, host: Host, job: Json) -> None:
                 return
             if progress.failures:
                 calls.end_pause(writer, "lessons")
-            if host.log.changed(source.path) and not progress.read(lessons.LessonFiler(writer, [host]), source):
+            if host.log.changed(source.path) and not progress.read(reading.filer_for(writer, [host]), source):
                 continue
             file = over[source.path]
             if file.load(writer) == listed[file] and _has_ended(listed[file]):  # It may have been resumed.

@@ -2,19 +2,13 @@
 
 from typing import Literal, NamedTuple
 
+from compounded.store.model.messages import Action as Action
+from compounded.store.model.messages import ToolCall as ToolCall
+
 Moment = Literal[
     "start", "subagent", "prompt", "after prompt", "command", "typed skill", "before tool", "after tool", "stop", "end"
 ]
-Action = Literal["shell", "read", "edit", "skill", "schedule", "other"]
 Decision = Literal["allow", "ask", "deny"]
-
-
-class ToolCall(NamedTuple):
-    action: Action = "other"
-    subject: str = ""  # The command line, the file's path, the skill's name as it was spelled, or the prompt scheduled.
-    id: str = ""
-    tool: str = ""  # The host's name for it.
-    text: str = ""  # The lines that an edit adds, or the arguments of a tool that is no shell.
 
 
 # What a transcript can hold. The first three are the person's own words: typed as a prompt, sent in mid-turn, or given

@@ -133,6 +133,7 @@ class Host(Protocol):
     title: str
     abilities: Abilities
     session_variable: str
+    inside_variable: str  # Set in the agent's shell.
     command_prefix: str  # What the person types in a session before the name of one of our commands.
     skill_prefix: str  # And before the name of a learned skill.
     skill_namespace: str  # What the model sees before the name of a learned skill.

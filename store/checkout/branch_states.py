@@ -167,7 +167,9 @@ def added_to(here: CheckoutState, code: CodeHistory, stored: list[Branch], seen:
         states=_all_states(stored, live),
         observed={key: one.branch for key, one in observed.items()},
         due=due,
-        vanished=tuple(key for key, state in live.items() if state == "retired" and observed[key].seen.get("gone")),
+        deleted_branches=tuple(
+            key for key, state in live.items() if state == "retired" and observed[key].seen.get("gone")
+        ),
     )
 
 

@@ -1,5 +1,6 @@
 """Destroying what a purge leaves outside the history of main. Every step is safe to repeat."""
 
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from compounded.store.base import files, system
 from compounded.store.base.files import Json
 from compounded.store.exchange import backups, markers
 from compounded.store.model import layout
-from compounded.store.repo import cleaning, inbox_files, scratch, worktree
+from compounded.store.repo import cleaning, scratch, worktree
 from compounded.store.repo.gateway import MAIN
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
@@ -95,13 +96,23 @@ def _scrub_old_paths(store: Store, wanted: dict[str, Json]) -> None:
 def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
     """A suggestion goes whole, as does where we left off, since they may hold a clipped part of the text."""
     shutil.rmtree(store.local("left-off"), ignore_errors=True)
-    with inbox_files.locked(store):
+
+    def is_purged(suggestion: Json) -> bool:
+        data, quoted = json.dumps(suggestion).encode(), suggestion.get("paths", [])
+        return _scrubbed(wanted, data) != data or any(
+            markers.removes(one, at) for one in wanted.values() for at in quoted
+        )
+
+    with ExitStack() as stack:
+        if (lock := system.lock(store.local("inbox.lock"), 600)) is not None:
+            stack.callback(os.close, lock)
         for path in (store.local(f"inbox/{name}") for name in files.names(store.local("inbox"))):
-            data, quoted = files.read(path) or b"", files.load(path).get("paths", [])
-            if _scrubbed(wanted, data) != data or any(
-                markers.removes(one, at) for one in wanted.values() for at in quoted
-            ):
+            data = files.read(path) or b""
+            if _scrubbed(wanted, data) != data or is_purged(files.load(path)):
                 files.remove(path)
+        for path in (store.local(f"dismissed/{name}") for name in files.names(store.local("dismissed"))):
+            if is_purged((dismissal := files.load(path)).pop("suggestion", {})):
+                files.save(path, dismissal, durable=True)
 
 
 def _remove_records_of_the_past(store: Store) -> None:

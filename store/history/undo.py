@@ -149,7 +149,7 @@ def commit(tx: Transaction, revision: str = "") -> Json:
         raise Refusal("The last change was the undoing of an import.", "import it again, or name a commit to undo.")
     else:
         for entry in log.own_line(store):
-            if entry["commit"] in imports or not _is_housekeeping(entry):
+            if entry["commit"] in imports or not is_housekeeping(entry):
                 break
         if entry["review"]:
             return _review(tx, entry["review"])
@@ -173,7 +173,7 @@ def commit(tx: Transaction, revision: str = "") -> Json:
     )
 
 
-def _is_housekeeping(entry: Json) -> bool:
+def is_housekeeping(entry: Json) -> bool:
     return entry["action"] in _HOUSEKEEPING and (entry["action"], entry["actor"]) != ("session-end", "user")
 
 

@@ -13,5 +13,5 @@ class Caller(NamedTuple):
     dry_run: bool = False
     allow_secret: bool = False
     config_file: str = ""
-    because: str = ""  # For the reason of each commit that is asked for.
-    review: str = ""  # The sitting in which the person accepted those.
+    commit_reason: str = ""  # Added to the reason of each commit that is asked for.
+    review: str = ""  # The id of the review in which the person accepted those commits.

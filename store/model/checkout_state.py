@@ -43,7 +43,7 @@ class CheckoutState(NamedTuple):
     unfinished: bool = False  # A hook ran out of time, and a detached process is finding out the rest.
     failure: str = ""  # Why git could not tell.
     kin: str = ""  # For a checkout with no memory: a project that has the same first commit.
-    vanished: tuple[str, ...] = ()  # The ids of the retired branches that were deleted in this very clone.
+    deleted_branches: tuple[str, ...] = ()  # The ids of the retired branches that were deleted in this very clone.
     folder: str = ""  # Where the caller stands, from the top.
 
     @property

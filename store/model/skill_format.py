@@ -48,6 +48,12 @@ def privileges(skill: Document) -> list[str]:
     return [*keys, "shell lines"] if _SHELL.search(skill.body) else keys
 
 
+def privileged_lines(skill: Document) -> list[str]:
+    """Those parts as they are written, for the person to read before they approve them."""
+    fields = [f"{key}: {documents.inline(skill.fields[key])}" for key in _PRIVILEGED_KEYS if skill.fields.get(key)]
+    return [*fields, *(line for found in _SHELL.findall(skill.body) for line in found.splitlines())]
+
+
 def without_shell_lines(body: str) -> str:
     while _SHELL.search(body):
         body = _SHELL.sub(_WITHHELD, body)

@@ -66,7 +66,7 @@ def _successor(view: View, hit: Hit) -> Hit | None:
     return next((one for one in newer if revises(one, hit)), None)
 
 
-def settled(view: View, hits: list[Hit], limit: int) -> list[Hit]:
+def drop_outdated(view: View, hits: list[Hit], limit: int) -> list[Hit]:
     """In the order given, except that each subject comes newest first."""
     slots: list[Hit] = []
     for hit in hits:

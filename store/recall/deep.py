@@ -50,4 +50,4 @@ def recall(view: View, embeddings: Embeddings, prompt: str, gate: bool, limit: i
     floor = max([0, *(hit.score - _FOLLOWERS for hit in hits)])
     strongest = max([1e-9, *(hit.evidence.lexical for hit in hits)])
     hits.sort(key=lambda hit: -hit.score - _WORDS_IN_ORDER * hit.evidence.lexical / strongest)
-    return current.settled(view, [hit for hit in hits if not gate or hit.score >= floor], limit)
+    return current.drop_outdated(view, [hit for hit in hits if not gate or hit.score >= floor], limit)

@@ -60,7 +60,7 @@ class Transaction:
             signed = message._replace(
                 actor=message.actor or caller.actor,
                 session=message.session or caller.session,
-                reason=f"{message.reason} {caller.because}",
+                reason=f"{message.reason} {caller.commit_reason}",
                 review=caller.review,
             )
             parents = [] if parts else list(filter(None, [self.tree.commit, merge]))

@@ -1,11 +1,11 @@
 """Listing memories for a person or a model to choose from."""
 
+from compounded.store.base import files
 from compounded.store.index import listings
 from compounded.store.index.listings import Heading
 from compounded.store.index.queries import View
 from compounded.store.recall import search
 from compounded.store.recall.search import Hit
-from compounded.store.repo import inbox_files
 from compounded.store.service import enforcing
 from compounded.store.service.workspace import Reader
 
@@ -27,7 +27,7 @@ def choices(reader: Reader, prompt: str) -> dict[str, Heading]:
 def names(reader: Reader, kind: str) -> list[str]:
     """For completion, so it commits nothing."""
     if kind == "suggestion":
-        return [one.id for one in inbox_files.waiting(reader.store)]
+        return [name.removesuffix(".json") for name in files.names(reader.store.local("inbox"))]
     if kind == "rule":
         return sorted(rule.name for rule in enforcing.here(reader).rules)
     return sorted(one.id for one in listings.newest(View(reader.index(), reader.checkout()), [kind]))

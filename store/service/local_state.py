@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypedDict, TypeVar, cast
 
 from compounded.store.base import files, system
 
@@ -79,7 +79,9 @@ OVERRIDES_IN_A_ROW = LocalFile[dict[str, int]]("overridden.json")  # By the rule
 ADOPTED_FROM = LocalFile[dict[str, str]]("adopted.json")  # The folder in which each adopted skill was installed.
 CLIENT_VERSIONS = LocalFile[dict[str, dict[str, str]]]("clients.json", is_cache=True)
 TIDY_VERDICTS = LocalFile[dict[str, str]]("relations.json", is_cache=True)
-INBOX_CHECKED_FOR = LocalFile[dict[str, Any]]("inbox-checked.json", is_cache=True)
+PRIVILEGED_LINES = LocalFile[dict[str, list[str]]]("privileged-lines.json", is_cache=True)  # By a skill's version.
+ADOPTIONS_CHECKED_FOR = LocalFile[dict[str, str]]("adoptions-checked.json", is_cache=True)
+INBOX_CHECKED_FOR = LocalFile[dict[str, list[str]]]("inbox-checked.json", is_cache=True)
 
 
 def unread_session(reader: Reader) -> LocalFile[UnreadSession]:

@@ -13,7 +13,7 @@ from compounded.store.recall import seen
 from compounded.store.repo import settings, tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.trees import Blob
-from compounded.store.service import closeness
+from compounded.store.service import similar_notes
 from compounded.store.service.upkeep import hand_edits
 from compounded.store.service.workspace import Reader, Writer
 
@@ -26,7 +26,7 @@ def preferences(reader: Reader) -> Preferences:
 def add_preference(writer: Writer, line: str) -> Preferences:
     with writer.transaction() as tx:
         found = user.add(tx, line)
-    closeness.tell_of_lines(writer, bare(line), found.lines)
+    similar_notes.tell_of_lines(writer, bare(line), found.lines)
     return found
 
 
@@ -53,7 +53,7 @@ def show_topic(reader: Reader, name: str, scope: str = "") -> Json:
 def write_topic(writer: Writer, name: str, body: str, given: Json, everywhere: bool, cited: tuple[str, ...]) -> Json:
     with writer.project() as project:
         row = topics.write(project, name, body, given, everywhere, cited)
-    return closeness.with_similar(writer, row["path"], row)
+    return similar_notes.with_similar(writer, row["path"], row)
 
 
 def delete_topics(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:

@@ -53,7 +53,7 @@ def first_stage(view: View, prompt: str, gate: bool, limit: int, sure: float = 1
         return []
     from compounded.store.recall import current
 
-    return current.settled(view, hits, limit)
+    return current.drop_outdated(view, hits, limit)
 
 
 @contextmanager

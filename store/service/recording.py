@@ -16,7 +16,7 @@ from compounded.store.model import record_format
 from compounded.store.model.kinds import KINDS, Kind
 from compounded.store.model.record_format import Record
 from compounded.store.recall import seen
-from compounded.store.service import closeness
+from compounded.store.service import similar_notes
 from compounded.store.service.workspace import Reader, Writer
 
 _SESSION, _SUMMARY = KINDS["session"], KINDS["summary"]
@@ -88,7 +88,7 @@ def add(writer: Writer, kind: Kind, fields: Json, scope: str = "", cited: tuple[
     with writer.project() as project:
         row = records.add(project, kind, fields, scope, cited)
         path = record_format.path_for(project.here.projects[0], kind, row["id"])
-    return closeness.with_similar(writer, path, row)
+    return similar_notes.with_similar(writer, path, row)
 
 
 def add_tasks(writer: Writer, data: bytes, name: str, scope: str) -> list[Json]:

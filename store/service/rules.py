@@ -80,14 +80,18 @@ def add(writer: Writer, name: str, words: str, fields: Json, everywhere: bool = 
 
 
 def change(writer: Writer, name: str, news: Json, words: str | None = None, everywhere: bool = False) -> Rule:
-    """A field that is given replaces the old one, and an empty one removes it."""
-    path = show(writer, name, everywhere)["path"]
+    return change_at(writer, show(writer, name, everywhere)["path"], news, words)
+
+
+def change_at(writer: Writer, path: str, news: Json, words: str | None = None) -> Rule:
+    """Change the rule in a file. A field that is given replaces the old one, and an empty one removes it."""
+    name = os.path.basename(path).removesuffix(".md")
     with writer.transaction() as tx:
         old, body = rule_format.document(path, tx.tree.read(path) or b"")
         fields = {key: value for key, value in {**old, **news}.items() if value}
         rule = rule_format.build(path, fields, body if words is None else words)
         what = {"level": f"{old.get('level', 'remind')} -> {rule.level}", "review": "approved"}
-        subject = what.get(" ".join(news) * (words is None), "edited")
+        subject = what.get(" ".join(news), "edited") if words is None else "edited"
         if documents.Document(fields, rule.text) != (old, body.strip()):
             message = CommitMessage("rule-edit", f"rule({name}): {subject}", target=name)
             tx.commit(message, {path: Blob.of(rule_format.render(rule), label="The rule")})
@@ -96,12 +100,17 @@ def change(writer: Writer, name: str, news: Json, words: str | None = None, ever
 
 def delete(writer: Writer, name: str, everywhere: bool = False) -> Json:
     found = show(writer, name, everywhere)
-    with writer.transaction() as tx:
-        if not tx.tree.get(found["path"]):
-            raise Refusal(f"{found['path']} was never committed.", "mend or delete the file yourself.")
-        message = CommitMessage("rule-delete", f"rule({name}): delete", target=name)
-        tx.commit(message, tombstones.added_to(tx.tree, {found["path"]: None}))
+    delete_at(writer, found["path"])
     return found
+
+
+def delete_at(writer: Writer, path: str) -> None:
+    name = os.path.basename(path).removesuffix(".md")
+    with writer.transaction() as tx:
+        if not tx.tree.get(path):
+            raise Refusal(f"{path} was never committed.", "mend or delete the file yourself.")
+        message = CommitMessage("rule-delete", f"rule({name}): delete", target=name)
+        tx.commit(message, tombstones.added_to(tx.tree, {path: None}))
 
 
 def _latest_session(reader: Reader) -> str:

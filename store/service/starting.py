@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from compounded.store.base import clock, files, text
+from compounded.store.base import clock, files
 from compounded.store.checkout import locating
 from compounded.store.recall import brief, seen
 from compounded.store.repo import schedule, user_file
@@ -79,26 +79,6 @@ def expire_proposals(writer: Writer, skills: list[SkillRow]) -> bool:
         for name, since in stale.items():
             moves.expire(tx, name, since, days)
     return True
-
-
-def ask_about_vanished_branches(reader: Reader) -> None:
-    """Only when they have changed, which spares most starts the inbox's code."""
-    here, path = reader.checkout(), reader.store.cache("vanished.json")
-    if (before := files.load(path)).get(here.home, []) != list(here.vanished):
-        from compounded.store.service import vanished
-
-        vanished.ask(reader)
-        reader.store.save_local(path, {**before, here.home: here.vanished})
-
-
-def remind_of_inbox(reader: Reader, command: str) -> None:
-    """One line, at most once a day."""
-    store = reader.store
-    if not (waiting := len(files.names(store.local("inbox")))):
-        return
-    if abs(time.time() - files.load(mark := store.local("reminded.json")).get("time", 0)) > clock.DAY:
-        store.save_local(mark, {"time": time.time()})
-        store.tell(f"{text.count(waiting, 'suggestion')} {'waits' if waiting == 1 else 'wait'} for you: {command}")
 
 
 def start_background_work(reader: Reader) -> None:

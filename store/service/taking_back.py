@@ -1,10 +1,13 @@
 """Undoing changes, and purging them from history."""
 
+from collections.abc import Iterator
+from itertools import takewhile
+
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.checkout import survey
 from compounded.store.exchange import markers, purge
-from compounded.store.history import targets, undo
+from compounded.store.history import log, targets, undo
 from compounded.store.model import layout
 from compounded.store.repo.transaction import Transaction
 from compounded.store.service import adopting, conversation, exchange
@@ -16,6 +19,27 @@ def undo_commit(writer: Writer, revision: str = "") -> Json:
         result = undo.commit(tx, revision)
     adopting.finish(writer)
     return result
+
+
+def _changes(reader: Reader, since: str = "") -> Iterator[Json]:
+    """The commits after one, newest first, without the store's own bookkeeping."""
+    newer = takewhile(lambda entry: entry["commit"] != since, log.own_line(reader.store))
+    return (entry for entry in newer if not undo.is_housekeeping(entry))
+
+
+def has_changed_since(reader: Reader, commit: str, apart_from_review: str) -> bool:
+    return any(entry["review"] != apart_from_review for entry in _changes(reader, commit))
+
+
+def latest_review(reader: Reader) -> str:
+    """The id of the review that the last change was a part of, or ""."""
+    return next((entry["review"] or "" for entry in _changes(reader)), "")
+
+
+def commits_of_review(reader: Reader, review_id: str, since: str) -> list[str]:
+    if not reader.exists:
+        return []
+    return [entry["commit"] for entry in _changes(reader, since) if entry["review"] == review_id]
 
 
 def undo_session(writer: Writer, session: str) -> Json:

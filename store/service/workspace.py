@@ -207,7 +207,7 @@ class Reader:
 
         self.prepare()
         try:
-            upkeep = caller._replace(because="", review="")  # What was waiting is committed for its own reasons.
+            upkeep = caller._replace(commit_reason="", review="")  # What was waiting is committed for its own reasons.
             with writing.transaction(self.store.acting_as(upkeep), thorough) as tx:
                 self._checkout = None  # Another writer may have come first.
                 yield tx

@@ -187,6 +187,8 @@ def _inbox(run):
     first, second = run("learn", "--transcripts", run.me.home / "past")
     for words in ("open", "list", f"edit {first['id']}", f"accept {first['id']}", f"dismiss {second['id']}"):
         run("review", *words.split())
+    run("review", "restore", second["id"])
+    run.me.ok("review", "dismiss", second["id"])
     run("tidy")
     run("user", "remove", "yarn")
     run.me.propose("scoped")

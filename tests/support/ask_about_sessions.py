@@ -4,7 +4,6 @@ import sys
 
 from compounded.hooks import hosts
 from compounded.hooks.learning import reading
-from compounded.hooks.learning.lessons import LessonFiler
 from compounded.store.model.caller import Caller
 from compounded.store.service.workspace import Workspace
 
@@ -13,7 +12,7 @@ def read_all(reader):
     progress = reading.Progress()
     for source in reading.sources(reader, hosts.every()):
         if source.is_transcript:
-            progress.read(LessonFiler(reader, []), source)
+            progress.read(reading.filer_for(reader, []), source)
     return progress.trouble() or None
 
 

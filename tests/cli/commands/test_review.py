@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -102,3 +103,69 @@ def test_one_key_decides_each(me, ids, terminal):
         screen.press("s")
         screen.wait("1 change made, 1 waiting")
     assert me.json("rule", "show", "lint-first")["needs-command"] == ["just lint"]
+
+
+def test_one_key_goes_back_and_one_dismisses_the_rest(me, ids, terminal):
+    with terminal("review") as screen:
+        for key, shown in (("a", "2/3"), ("d", "3/3"), ("b", "[q]uit b"), ("b", "1/3"), ("a", "2/3")):
+            screen.wait("[q]uit")
+            screen.press(key)
+            screen.wait(shown)
+        screen.press("r")
+        screen.wait("1 change made, 0 waiting")
+    assert memory(me) == (1, "- first", 0)
+    me.ok("undo")
+    assert memory(me) == (0, "- first", 0) and len(me.json("review", "list")) == 2
+
+
+def test_undo_takes_back_a_dismissal_before_the_review_that_came_earlier(me, ids):
+    me.ok("review", "accept", ids["rule"])
+    me.ok("review", "dismiss", ids["note"])
+    assert "the dismissal of 1 suggestion" in me.ok("undo")
+    assert memory(me)[0] == 1 and ids["note"] in me.ok("review", "list")
+    me.ok("review", "dismiss", ids["note"])
+    me.ok("task", "add", "later")
+    me.ok("undo")
+    assert me.tasks() == [] and ids["note"] in me.ok("review", "restore")
+    me.ok("review", "restore", ids["note"][:4])
+    assert ids["note"] in me.ok("review", "list") and me.json("review", "restore") == []
+
+
+def test_a_purge_reaches_what_was_dismissed(me, ids):
+    me.ok("review", "dismiss", "--all")
+    me.ok("purge", "--text", "HUSHHUSH", "--yes")
+    assert len(me.json("review", "restore")) == 2
+    assert not [path for path in me.store.rglob("*") if path.is_file() and b"HUSHHUSH" in path.read_bytes()]
+
+
+def test_each_project_has_its_own_suggestions_and_dismissals(me, model):
+    projects = [me.repository(me.home / name) for name in ("one", "two", "three")]
+    for me.cwd in projects[:2]:
+        model.learn([typed(f"lint first in {me.cwd.name}")], LINT, session=me.cwd.name)
+    assert sorted(one["project"] for one in me.json("review", "list")) == ["one", "two"]
+    me.ok("review", "dismiss", "--all")
+    me.cwd = projects[2]
+    assert len(model.learn([typed("lint first")], LINT, session="three")) == 1
+
+
+def test_two_lessons_with_one_name_stay_two(me, model):
+    lessons = [
+        {**LESSONS[2], "message": number, "lesson": words} for number, words in ((1, "Use tox."), (2, "Start docker."))
+    ]
+    assert len(model.learn([typed("use tox here"), typed("the database comes first")], *lessons)) == 2
+
+
+def test_the_slash_command_shows_every_suggestion_whole_over_its_pages(me, model):
+    def typed_command(words):
+        return me.hook("UserPromptExpansion", command_name="compounded:review", command_args=words)["stopReason"]
+
+    lessons = [
+        {"message": 1, "lesson": " ".join(f"w{number}x{word}" for word in range(50)), "form": "note"}
+        for number in range(30)
+    ]
+    expected = sorted(one["id"] for one in model.learn([typed("say " * 90)], *lessons))
+    pages = [typed_command("")]
+    while f"/compounded:review --page {len(pages) + 1}" in pages[-1]:
+        pages.append(typed_command(str(len(pages) + 1)))
+    assert len(pages) > 2 and sorted(re.findall(r"(?m)^[0-9a-f]{8}", "\n".join(pages))) == expected
+    assert all(page.endswith("dismiss ID...`.") for page in pages)

@@ -1,5 +1,6 @@
 import pytest
 
+from compounded.store.lessons import inbox_files
 from support.machine import TOKEN
 from support.model import LINT
 from support.rules import Agent
@@ -37,12 +38,11 @@ def test_a_trigger_that_cannot_work_or_fires_on_everything_leaves_a_note(model, 
     assert [one["kind"] for one in model.learn([typed("lint first"), *busy], {**LINT, "trigger": trigger})] == ["note"]
 
 
-@pytest.mark.parametrize("sign", ["label", "name", "trigger", "wording"])
+@pytest.mark.parametrize("sign", ["label", "trigger", "wording"])
 def test_a_lesson_said_again_strengthens_one_suggestion(me, model, sign):
     (first,) = model.learn([typed("lint first")], LINT)
     same = {
         "label": {"same_as": f"waiting/{first['id']}"},
-        "name": {"name": LINT["name"]},
         "trigger": {"trigger": LINT["trigger"]},
         "wording": {"lesson": "Before committing, run make lint"},
     }
@@ -79,13 +79,13 @@ def test_a_preference_said_again_is_suggested_only_as_a_rule(me, model):
     ("words", "again"),
     [
         ("lint first", NOTE),
-        ("other words", {**NOTE, "name": "lint-first"}),
         ("other words", {**NOTE, "trigger": LINT["trigger"]}),
         ("other words", {**NOTE, "lesson": "Before committing, run make lint"}),
     ],
 )
-def test_a_dismissed_lesson_does_not_return_and_leaves_no_text(me, model, words, again):
+def test_a_dismissed_lesson_does_not_return_and_soon_leaves_no_text(me, model, words, again, monkeypatch):
     me.ok("review", "dismiss", model.learn([typed("lint first")], LINT)[0]["id"])
+    monkeypatch.setattr(inbox_files, "_UNDO_DAYS", 0)
     assert model.learn([typed(words)], again, session="second") == []
     assert not [path for path in me.store.rglob("*") if path.is_file() and b"lint" in path.read_bytes()]
     assert len(model.learn([typed("be brief")], NOTE, session="third")) == 1

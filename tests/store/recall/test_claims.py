@@ -1,6 +1,6 @@
 import pytest
 
-from compounded.store.service.closeness import relation
+from compounded.store.service.similar_notes import relation
 
 
 @pytest.mark.parametrize(

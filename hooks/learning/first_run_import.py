@@ -8,10 +8,11 @@ from compounded.hooks.protocol.host import Host
 from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
+from compounded.store.lessons import inbox
+from compounded.store.lessons.kinds.first_run import BRING_IN, LEARN, Item
+from compounded.store.lessons.suggestion import Suggestion, observed
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.model.suggestion import Suggestion
-from compounded.store.service import adopting, exchange, following, inbox, local_state, notes, starting
+from compounded.store.service import adopting, automemory_sync, exchange, local_state, notes, starting
 from compounded.store.service.workspace import Reader, Writer
 
 _NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
@@ -39,18 +40,18 @@ def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
     return row
 
 
-def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Json]:
-    yield from ({"what": "skill", "path": path, "folder": ""} for path in host.native.installed_skills())
+def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Item]:
+    yield from (Item(what="skill", path=path, folder="") for path in host.native.installed_skills())
     for path, folder in {host.native.auto_memory(folder).folder: folder for folder in projects}.items():
-        if any(name.endswith(".md") for name in files.names(path)) and not following.is_followed(reader, path):
+        if any(name.endswith(".md") for name in files.names(path)) and not automemory_sync.is_followed(reader, path):
             yield {"what": "memory", "path": path, "folder": folder}
     for folder in projects:
-        yield from ({"what": tool, "path": path, "folder": folder} for tool, path in exchange.other_tools_in(folder))
+        yield from (Item(what=tool, path=path, folder=folder) for tool, path in exchange.other_tools_in(folder))
     if exchange.is_upstreams(reader, system.usual_store()):
         yield {"what": "upstream store", "path": system.usual_store(), "folder": ""}
 
 
-def _to_import(items: list[Json]) -> Iterator[Suggestion]:
+def _to_import(items: list[Item]) -> Iterator[Suggestion]:
     """Skills are an offer of their own, since taking one moves the person's files."""
     for is_skills in (False, True):
         if not (part := [item for item in items if (item["what"] == "skill") == is_skills]):
@@ -62,9 +63,8 @@ def _to_import(items: list[Json]) -> Iterator[Suggestion]:
             summary = f"Version {listed} in the store. They load as before, and `undo` puts their folders back"
         elif "memory" in kinds:
             summary += ", and follow AutoMemory from now on"
-        evidence = [inbox.observed(f"{_NOUNS.get(item['what'], item['what'])}: {item['path']}") for item in part]
-        same = ["first adoption" if is_skills else "first import"]
-        yield inbox.draft("import", summary, "", "bring in", {"items": part}, evidence, same)
+        evidence = [observed(f"{_NOUNS.get(item['what'], item['what'])}: {item['path']}") for item in part]
+        yield BRING_IN.draft("import", summary, {"items": part}, evidence)
 
 
 def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
@@ -74,9 +74,8 @@ def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
             f"Have a model read {text.count(total, 'past session')} and your instruction files for lessons: about "
             f"{text.count(total, 'call')} of 2,000 tokens through your own login"
         )
-        evidence = [inbox.observed(f"{text.count(count, 'session')} in {folder}") for folder, count in counts.items()]
-        change = {"host": host.name, "folders": list(counts)}
-        yield inbox.draft("learn", summary, "", "learn", change, evidence, [f"first learn {host.name}"])
+        evidence = [observed(f"{text.count(count, 'session')} in {folder}") for folder, count in counts.items()]
+        yield LEARN.draft("learn", summary, {"host": host.name, "folders": list(counts)}, evidence)
 
 
 def look(reader: Reader, host: Host) -> list[Suggestion]:
@@ -91,11 +90,11 @@ def look(reader: Reader, host: Host) -> list[Suggestion]:
     return inbox.offer_all(reader, [*offers, *_to_learn(host, projects)])
 
 
-def _bring_one(writer: Writer, host: Host, item: Json) -> None:
+def _bring_one(writer: Writer, host: Host, item: Item) -> None:
     if item["what"] == "skill":
         adopt(writer, host, item["path"])
     elif item["what"] == "memory":
-        following.follow(writer, item["path"], host.native.auto_memory(item["folder"]).is_for_all_projects)
+        automemory_sync.follow(writer, item["path"], host.native.auto_memory(item["folder"]).is_for_all_projects)
         notes.change_setting(writer, "memory.follow", True)
     else:
         exchange.import_path(writer, item["path"], exchange.Request(consent=True))
@@ -108,7 +107,7 @@ def bring_in(host: Host, writer: Writer, suggestion: Suggestion) -> None:
         review = writer.caller.review if item["what"] == "skill" else ""  # An import is undone by itself.
         try:
             with writer.acting_as(
-                writer.caller._replace(folder=item["folder"], because="Found on the first run.", review=review)
+                writer.caller._replace(folder=item["folder"], commit_reason="Found on the first run.", review=review)
             ):
                 _bring_one(writer, host, item)
         except Refusal as refusal:

@@ -8,50 +8,32 @@ from compounded.store.base import clock, files, secrets, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import markers
-from compounded.store.model.suggestion import Action, Evidence, Suggestion
+from compounded.store.lessons import inbox_files
+from compounded.store.lessons.kinds import KINDS
+from compounded.store.lessons.suggestion import Evidence, Suggestion
 from compounded.store.recall import likeness
-from compounded.store.repo import inbox_files
 from compounded.store.service.workspace import Reader
 
 _SAME = 0.7
 _MOST_EVIDENCE = 50
 
 
-def observed(words: str, where: str = "", time: str = "", via: str = "observed", key: str = "") -> Evidence:
-    return {"text": words, "where": where, "time": time, "via": via, "key": key or text.digest(words, where, time)}
-
-
-def draft(
-    kind: str,
-    summary: str,
-    folder: str,
-    action: Action,
-    change: Json,
-    evidence: list[Evidence],
-    same_if: Sequence[str],
-    wording: str = "",
-    paths: Sequence[str] = (),
-) -> Suggestion:
-    """Another is this one again if it shares one of the texts `same_if`, or has nearly its `wording`."""
-    marks = [text.digest(one) for one in same_if]
-    gist = sorted(word if word == likeness.NEGATED else text.digest(word, size=5) for word in likeness.gist(wording))
-    summary = text.one_line(summary, 400)
-    return Suggestion(marks[0][:8], kind, summary, folder, action, change, evidence, marks, gist, [*paths], {}, "")
-
-
-def _is_again(new: Suggestion, marks: list[str], gist: list[str]) -> bool:
-    return not set(new.marks).isdisjoint(marks) or (bool(gist) and likeness.overlap(new.gist, gist) >= _SAME)
+def _is_duplicate(new: Suggestion, dedupe_keys: list[str], gist: list[str]) -> bool:
+    return not set(new.dedupe_keys).isdisjoint(dedupe_keys) or (
+        bool(gist) and likeness.overlap(new.gist, gist) >= _SAME
+    )
 
 
 def _quoted(suggestion: Suggestion) -> list[str]:
-    """The same sentence again is dismissed too, whatever a model makes of it. "No" says too little for that."""
+    """Hashes of the person's sentences, which stay dismissed whatever a model makes of them. "No" says too little."""
     said = (one["text"].lower().split() for one in suggestion.evidence if one["via"] != "observed")
     return [text.digest(*words) for words in said if len(words) > 1]
 
 
 def _twin(others: Iterable[Suggestion], new: Suggestion, meant: str) -> Suggestion | None:
+    """The waiting suggestion that a new one repeats. Two projects share one only if it is for all projects."""
     near = (one for one in others if one.folder == new.folder or one.everywhere or new.everywhere or one.id == new.id)
-    return next((one for one in near if one.id == meant or _is_again(new, one.marks, one.gist)), None)
+    return next((one for one in near if one.id == meant or _is_duplicate(new, one.dedupe_keys, one.gist)), None)
 
 
 def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
@@ -63,7 +45,7 @@ def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
         id=old.id,
         created=old.created,
         evidence=list(evidence.values())[-_MOST_EVIDENCE:],
-        marks=list(dict.fromkeys([*old.marks, *new.marks])),
+        dedupe_keys=list(dict.fromkeys([*old.dedupe_keys, *new.dedupe_keys])),
     )
 
 
@@ -82,19 +64,20 @@ def offer_all(reader: Reader, drafts: Sequence[Suggestion], same_as: str = "") -
     if not drafts:
         return []
     reader.prepare()
-    store, fit, offered = reader.store, list(_fit_to_keep(reader, drafts)), {}
-    if not store.exists:
+    fit, offered = list(_fit_to_keep(reader, drafts)), {}
+    if not reader.exists:
         return fit
-    with inbox_files.locked(store):
-        others, dismissed = {one.id: one for one in inbox_files.waiting(store)}, inbox_files.dismissed(store)
+    with inbox_files.locked(reader):
+        others, dismissals = {one.id: one for one in inbox_files.waiting(reader)}, inbox_files.dismissals(reader)
         for new in fit:
-            probe = new._replace(marks=[*new.marks, *_quoted(new)])
+            probe = new._replace(dedupe_keys=[*new.dedupe_keys, *_quoted(new)])
+            dismissed_here = (one for one in dismissals if one.folder in ("", new.folder))
             if twin := _twin(others.values(), new, same_as):
                 new = _joined(twin, new)
-            elif any(_is_again(probe, one.get("marks", []), one.get("gist", [])) for one in dismissed):
+            elif any(_is_duplicate(probe, one.dedupe_keys, one.gist) for one in dismissed_here):
                 continue
             if new != twin:
-                inbox_files.put(store, new)
+                inbox_files.put(reader, new)
             others[new.id] = offered[new.id] = new
     return list(offered.values())
 
@@ -106,12 +89,25 @@ def offer(reader: Reader, new: Suggestion, same_as: str = "") -> Suggestion | No
 def withdraw(reader: Reader, outdated: Sequence[Suggestion]) -> None:
     """Take out suggestions that no longer apply. They may be offered again."""
     for suggestion in outdated:
-        inbox_files.remove(reader.store, suggestion)
+        inbox_files.remove(reader, suggestion)
+
+
+def still_applies(reader: Reader, one: Suggestion) -> bool:
+    return KINDS[one.action].still_applies(reader, one.change, one)
+
+
+def refresh(reader: Reader) -> list[Suggestion]:
+    """Withdraw what no longer applies, add what the store's state calls for, and return all that waits."""
+    reader.refresh(create=False)
+    if reader.exists:
+        withdraw(reader, [one for one in inbox_files.waiting(reader) if not still_applies(reader, one)])
+        offer_all(reader, [one for kind in KINDS.values() for one in kind.find(reader)])
+    return waiting(reader)
 
 
 def waiting(reader: Reader) -> list[Suggestion]:
     """This project's first, and then what was said most often."""
-    found = inbox_files.waiting(reader.store)
+    found = inbox_files.waiting(reader)
     home = reader.checkout().home if found else ""
     found.sort(key=lambda one: (one.kind != "rule", one.created, one.id))
     return sorted(found, key=lambda one: (one.folder not in (home, ""), -len(one.evidence)))
@@ -130,11 +126,11 @@ def find(reader: Reader, keys: Sequence[str]) -> list[Suggestion]:
     return list(found.values())
 
 
-def dismiss(reader: Reader, suggestion: Suggestion) -> None:
-    """What was dismissed of a rejection's bare words says nothing of the lesson that a model may find in them."""
-    with inbox_files.locked(reader.store):
+def dismiss(reader: Reader, suggestion: Suggestion, review_id: str) -> None:
+    """Say no to a suggestion. A no to a rejection's bare words says nothing of the lesson that a model may find."""
+    with inbox_files.locked(reader):
         quoted = [] if suggestion.kind == "rejection" else _quoted(suggestion)
-        inbox_files.dismiss(reader.store, suggestion, [*suggestion.marks, *quoted])
+        inbox_files.dismiss(reader, suggestion, [*suggestion.dedupe_keys, *quoted], review_id)
 
 
 def row(suggestion: Suggestion) -> Json:

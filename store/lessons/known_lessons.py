@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from compounded.store.base import clock
+from compounded.store.lessons import inbox
 from compounded.store.model.rule import Rule
 from compounded.store.recall import likeness
 from compounded.store.repo import read_marks
-from compounded.store.service import enforcing, inbox, notes
+from compounded.store.service import enforcing, notes
 from compounded.store.service.workspace import Reader
 
 _SAME = 0.7

@@ -37,12 +37,12 @@ def test_each_kind_is_found_and_a_whole_review_is_undone_as_one(me):
     me.assert_sound()
 
 
-def test_a_finding_is_refused_once_its_subject_has_changed_and_stays_dismissed(me):
+def test_a_finding_is_withdrawn_once_its_subject_has_changed_and_stays_dismissed(me):
     first, _ = (me.json("task", "add", words) for words in ("Rotate the signing key", "rotate signing key!"))
     (one,) = me.json("tidy")
     me.ok("task", "edit", first["id"], "--assignee", "Kim")
-    assert "has changed since" in me.refused("review", "accept", one["id"])
-    me.ok("review", "dismiss", one["id"])
+    assert me.refused("review", "accept", one["id"]) and me.json("review", "list") == []
+    me.ok("review", "dismiss", me.json("tidy")[0]["id"])
     assert me.json("tidy") == [] and len(me.tasks()) == 2
 
 

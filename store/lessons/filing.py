@@ -1,26 +1,24 @@
 """Turning a model's lesson into a suggestion of the best form that holds up."""
 
-import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
-from compounded.hooks.learning import lesson_requests, replay
-from compounded.hooks.learning.lesson_requests import Request
-from compounded.hooks.protocol import ToolCall
-from compounded.hooks.protocol.host import Host
-from compounded.hooks.transcripts import UserMessage
 from compounded.store.base import secrets, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.lessons import inbox, known_lessons, requests
+from compounded.store.lessons.kinds import notes, rules, skills
+from compounded.store.lessons.known_lessons import Known
+from compounded.store.lessons.requests import Request
+from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
 from compounded.store.model import rule_format, shell
+from compounded.store.model.messages import ToolCall, UserMessage
 from compounded.store.model.rule import LEVELS, Rule, trigger
-from compounded.store.model.suggestion import Action, Evidence, Suggestion
-from compounded.store.service import inbox, standing
-from compounded.store.service.standing import Known
 from compounded.store.service.workspace import Reader
 
-_REPLAY_SECONDS = 3
+Replay = Callable[[Rule], Json]  # Runs a rule over past sessions. It refuses one that is too slow.
+
 _QUOTE = 400
 _ENOUGH_CALLS = 50
 
@@ -32,7 +30,7 @@ def _slug(words: str) -> str:
 def _evidence(said: UserMessage, quote: str, where: str) -> Evidence:
     """Only words that the person really wrote are shown as theirs."""
     own, quote = text.one_line(secrets.redact(said.text)), text.one_line(quote)
-    return inbox.observed(
+    return observed(
         text.one_line(quote if quote and quote in own else own, _QUOTE), where, said.time, said.via, said.key
     )
 
@@ -45,16 +43,15 @@ def _rule(name: str, words: str, fields: Json) -> Rule | None:
 
 
 class LessonFiler:
-    """Files the lessons of the reader's project. Triggers are replayed over its sessions, or over `transcripts`."""
+    """Files the lessons of the reader's project."""
 
-    def __init__(self, reader: Reader, hosts: Sequence[Host], transcripts: str = "") -> None:
-        self.reader, self.hosts, self.transcripts = reader, hosts, transcripts
-        self.home = reader.checkout().home
+    def __init__(self, reader: Reader, replay: Replay) -> None:
+        self.reader, self.replay, self.home = reader, replay, reader.checkout().home
 
     def replayed(self, rule: Rule) -> Json | None:
-        """None for a trigger that is too slow, or fires on most calls."""
+        """What a trigger would have caught, or None if it is too slow or fires on most calls."""
         try:
-            result = replay.run(self.hosts, rule, self.home, self.transcripts, _REPLAY_SECONDS)
+            result = self.replay(rule)
         except Refusal:
             return None
         fires = result["fires"]
@@ -64,37 +61,31 @@ class LessonFiler:
         return {"sessions": result["sessions"], "fires": len(fires), "examples": list(dict.fromkeys(shown))[:3]}
 
     def _next_level(self, known: Known, evidence: Evidence) -> Suggestion | None:
-        """Only for words that came after the rule. Those before it do not show that it is too weak."""
+        """Suggest raising a rule that was said again. Words from before the rule do not show that it is too weak."""
         assert known.rule
         rule, came_before = known.rule, evidence["via"] == "file" or "" < evidence["time"] < known.since
         if came_before or rule.level == LEVELS[-1] or rule.review:
             return None
         level = LEVELS[LEVELS.index(rule.level) + 1]
-        change = {"name": rule.name, "level": level, "everywhere": rule.path.startswith("rules/")}
+        change: rules.NewLevel = {"name": rule.name, "everywhere": rule.path.startswith("rules/"), "level": level}
         summary = f"You said it again, so raise {rule.name} from {rule.level} to {level}: {rule.text}"
-        same = [f"{rule.path} {level}"]
-        return inbox.offer(
-            self.reader,
-            inbox.draft("level", summary, self.home, "set level", change, [evidence], same, "", [rule.path]),
+        draft = rules.SET_LEVEL.draft(
+            "level", summary, change, [evidence], folder=self.home, paths=[rule.path], basis=rules.basis_of(rule)
         )
+        return inbox.offer(self.reader, draft)
 
     def _draft(self, lesson: Json, said: UserMessage, words: str, rule: Rule | None, evidence: Evidence) -> Suggestion:
         name = _slug(lesson.get("name", "")) or _slug(words) or text.digest(words, size=6)
-        change = {"name": name, "text": words, "everywhere": bool(lesson.get("everywhere"))}
-        same = [f"{self.home} {name} {words}", *[f"lesson {name}"] * bool(_slug(lesson.get("name", "")))]
-        action: Action
+        note: notes.NewNote = {"name": name, "text": words, "everywhere": bool(lesson.get("everywhere"))}
         if rule:
-            kind, action, change["trigger"] = "rule", "add rule", (fields := _trigger_of(rule))
-            same += [json.dumps(fields)] * (len(fields) > 1)  # A bare `git commit` is the moment of many lessons.
-        elif lesson["form"] == "skill" and any(row.name == said.skill for row in self.reader.skills()):
-            kind, action, change = "revision", "revise skill", {"name": said.skill, "text": words}
-        elif lesson["form"] == "preference":
-            kind, action, change["everywhere"] = "preference", "add preference", True
-        else:
-            kind, action = "note", "write note"
-        summary = f"Revise the skill {said.skill}: {words}" if kind == "revision" else words
-        paths = [f"skill:{said.skill}"] * (kind == "revision")
-        return inbox.draft(kind, summary, self.home, action, change, [evidence], same, words, paths)
+            change: rules.NewRule = {**note, "trigger": _trigger_of(rule)}
+            return rules.ADD_RULE.draft("rule", words, change, [evidence], folder=self.home, wording=words)
+        if lesson["form"] == "skill" and said.skill and self.reader.skills(said.skill):
+            return skills.revision(said.skill, words, evidence, self.home)
+        if lesson["form"] == "preference":
+            note["everywhere"] = True
+            return notes.ADD_PREFERENCE.draft("preference", words, note, [evidence], folder=self.home, wording=words)
+        return notes.WRITE_NOTE.draft("note", words, note, [evidence], folder=self.home, wording=words)
 
     def file(self, request: Request, lesson: Json, where: str) -> Suggestion | None:
         if (
@@ -121,13 +112,16 @@ class LessonFiler:
         evidence, call = _evidence(said, "", where), said.calls[0] if said.calls else None
         name = _slug(evidence["text"]) or said.key[:6]
         rule = call and _rule(name, evidence["text"], _guessed_trigger(call))
-        change = {"name": name, "text": evidence["text"], **({"trigger": _trigger_of(rule)} if rule else {})}
-        summary = evidence["text"] + (f" (at {lesson_requests.described(call)})" if call else "")
-        same = [f"{self.home} rejection {evidence['text'].lower()}"]
-        draft = inbox.draft(
-            "rejection", summary, self.home, "add rule" if rule else "write note", change, [evidence], same
+        note: notes.NewNote = {"name": name, "text": evidence["text"]}
+        summary = f"{evidence['text']} (at {requests.described(call)})" if call else evidence["text"]
+        if rule:
+            change: rules.NewRule = {**note, "trigger": _trigger_of(rule)}
+            return inbox.offer(
+                self.reader, rules.ADD_RULE.draft("rejection", summary, change, [evidence], folder=self.home)
+            )
+        return inbox.offer(
+            self.reader, notes.WRITE_NOTE.draft("rejection", summary, note, [evidence], folder=self.home)
         )
-        return inbox.offer(self.reader, draft)
 
 
 def _trigger_of(rule: Rule) -> Json:
@@ -137,7 +131,7 @@ def _trigger_of(rule: Rule) -> Json:
 def _repeated(known: list[Known], words: str, rule: Rule | None) -> Known | None:
     """Where the model has not said so, the same words or the same narrow trigger tell."""
     narrow = trigger(rule) if rule and len(_trigger_of(rule)) > 1 else None
-    return next((one for one in known if one.rule and trigger(one.rule) == narrow), None) or standing.saying(
+    return next((one for one in known if one.rule and trigger(one.rule) == narrow), None) or known_lessons.saying(
         known, words
     )
 

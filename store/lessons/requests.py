@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from compounded import schemas
-from compounded.hooks.protocol import ToolCall
-from compounded.hooks.transcripts import UserMessage
 from compounded.store.base import secrets, text
+from compounded.store.lessons import known_lessons
+from compounded.store.lessons.known_lessons import Known
 from compounded.store.model.framing import block
-from compounded.store.service import standing
-from compounded.store.service.standing import Known
+from compounded.store.model.messages import ToolCall, UserMessage
 
 _TRIGGERS = """A trigger's keys hold lists that mean "any of". It needs one of command, edit, tool or stop.
 - command: plain words of a shell command, such as "git commit" or "git push --force*"
@@ -106,7 +105,7 @@ def batches(messages: Iterable[UserMessage]) -> Iterator[list[UserMessage]]:
 def build(messages: list[UserMessage], known: Sequence[Known]) -> Request:
     material = "\n\n".join(f"#{number}\n{_shown(said)}" for number, said in enumerate(messages, 1))
     lines, room = [], _KNOWN_ROOM
-    for one in standing.nearest_first(known, material):
+    for one in known_lessons.nearest_first(known, material):
         if (room := room - len(line := f"{one.label}: {text.one_line(one.text, 140)}")) < 0:
             break
         lines.append(line)

@@ -2,18 +2,17 @@
 
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
+from compounded.store.lessons import inbox_files
+from compounded.store.lessons.kinds import rules
+from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.model import documents, rule_format
 from compounded.store.model.documents import Document
 from compounded.store.model.rule import Rule
-from compounded.store.model.suggestion import Suggestion
-from compounded.store.repo import inbox_files
 from compounded.store.service.workspace import Reader
 
 
 def rule_of(one: Suggestion) -> Rule | None:
-    if one.action != "add rule":
-        return None
-    return rule_format.build(f"rules/{one.change['name']}.md", one.change["trigger"], one.change["text"])
+    return rules.rule_of(one.change) if one.action == "add rule" else None
 
 
 def _check_worded(one: Suggestion) -> None:
@@ -68,6 +67,6 @@ def from_text(one: Suggestion, content: str) -> Suggestion:
 
 
 def keep(reader: Reader, one: Suggestion) -> Suggestion:
-    with inbox_files.locked(reader.store):
-        inbox_files.put(reader.store, one)
+    with inbox_files.locked(reader):
+        inbox_files.put(reader, one)
     return one

@@ -6,14 +6,16 @@ from itertools import combinations
 
 from compounded.store.base import clock, text
 from compounded.store.index import fulltext
+from compounded.store.lessons import inbox
+from compounded.store.lessons.kinds import notes, skills
+from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
 from compounded.store.memory import citations
 from compounded.store.model import kinds
-from compounded.store.model.suggestion import Evidence, Suggestion
 from compounded.store.model.tiers import ACTIVE
 from compounded.store.recall import clusters, current, search
 from compounded.store.recall.clusters import Pair as Pair
 from compounded.store.recall.search import Hit
-from compounded.store.service import closeness, inbox, vanished
+from compounded.store.service import similar_notes
 from compounded.store.service.workspace import Reader
 from compounded.store.skills import ledger
 
@@ -22,17 +24,14 @@ _DEAD_DAYS, _UNUSED_DAYS = 90, 60
 
 
 def _seen(hit: Hit) -> Evidence:
-    return inbox.observed(f"{hit.kind}: {text.one_line(current.statement(hit), 160)}", hit.id, hit.time)
+    return observed(f"{hit.kind}: {text.one_line(current.statement(hit), 160)}", hit.id, hit.time)
 
 
 def _replacing(kind: str, summary: str, home: str, kept: Hit | None, olders: list[Hit]) -> Suggestion:
     """It holds the stamps of its files, so that it is refused once one has changed."""
     hits = [kept, *olders] if kept else olders
-    change = {"keep": kept.path if kept else "", "stamps": {hit.path: hit.stamp for hit in hits}}
-    paths = [hit.path for hit in hits]
-    return inbox.draft(
-        kind, summary, home, "replace", change, list(map(_seen, hits)), [f"{kind} {sorted(paths)}"], "", paths
-    )
+    change: notes.Replacement = {"keep": kept.path if kept else "", "stamps": {hit.path: hit.stamp for hit in hits}}
+    return notes.REPLACE.draft(kind, summary, change, list(map(_seen, hits)), folder=home, paths=list(change["stamps"]))
 
 
 def _overtaken(home: str, group: list[Pair]) -> Suggestion:
@@ -72,21 +71,20 @@ def _unused_skills(reader: Reader) -> Iterator[Suggestion]:
             and not any(version.uses for version in ledger.load(reader.tree(), row.name).versions.values())
         ):
             summary = f"Remove the skill {row.name}, which was never used"
-            evidence = [inbox.observed(f"It has been {row.tier} since then.", row.name, row.since)]
-            yield inbox.draft(
-                "skill", summary, "", "remove skill", {"name": row.name}, evidence, [summary], "", [f"skill:{row.name}"]
+            evidence = [observed(f"It has been {row.tier} since then.", row.name, row.since)]
+            paths = [f"skill:{row.name}"]
+            yield skills.REMOVE_SKILL.draft(
+                "skill", summary, {"name": row.name}, evidence, paths=paths, basis=row.version
             )
 
 
 def _preferences(reader: Reader) -> Iterator[Suggestion]:
     """A line lower down counts as the newer."""
     for older, newer in combinations(dict.fromkeys(reader.preferences().lines[:300]), 2):
-        if kind := closeness.relation(newer, older):
+        if kind := similar_notes.relation(newer, older):
             summary = f"Remove “{text.one_line(older, 100)}” from USER.md, and keep “{text.one_line(newer, 100)}”"
-            evidence = [inbox.observed(line, "USER.md") for line in (newer, older)]
-            yield inbox.draft(
-                kind, summary, "", "remove preference", {"line": older, "keep": newer}, evidence, [f"USER.md {older}"]
-            )
+            evidence = [observed(line, "USER.md") for line in (newer, older)]
+            yield notes.REMOVE_PREFERENCE.draft(kind, summary, {"line": older, "keep": newer}, evidence)
 
 
 def _is_seen_wherever(reader: Reader, pair: Pair) -> bool:
@@ -114,5 +112,5 @@ def run(reader: Reader, judge: Callable[[list[Pair]], list[Pair]] = lambda _: []
     fresh = {one.id for one in found}
     earlier = (one for one in inbox.waiting(reader) if one.kind in KINDS and one.folder in (home, ""))
     inbox.withdraw(reader, [one for one in earlier if one.id not in fresh])
-    vanished.ask(reader)
+    inbox.refresh(reader)
     return inbox.offer_all(reader, found)

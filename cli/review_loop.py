@@ -1,0 +1,123 @@
+"""Going through the inbox in a terminal, a key for each suggestion."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+
+import click
+
+from compounded.cli import suggestion_cards, terminal
+from compounded.cli.app import App
+from compounded.hooks import hosts
+from compounded.hooks.learning import reading
+from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
+from compounded.store.lessons import editing, inbox, review
+from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.service.workspace import Reader
+
+_ESCAPE = "\x1b"
+
+
+def _save(reader: Reader, old: Suggestion, new: Suggestion) -> Suggestion:
+    """A trigger that has changed is replayed again."""
+    if (rule := editing.rule_of(new)) and new.change["trigger"] != old.change.get("trigger"):
+        with reader.acting_as(reader.caller._replace(folder=new.folder if os.path.isdir(new.folder) else "")):
+            new = new._replace(replay=reading.filer_for(reader, hosts.every()).replayed(rule) or {})
+    return editing.keep(reader, new)
+
+
+def edit(app: App, one: Suggestion) -> Suggestion:
+    from compounded.cli.screen import editing as editor
+
+    def save(content: str) -> str:
+        nonlocal one
+        one = app.read(_save, one, editing.from_text(one, content))
+        return content
+
+    editor.edit_text(app, f"{one.id}.md", editing.as_text(one), save)
+    return one
+
+
+class _Loop:
+    def __init__(self, app: App, waiting: list[Suggestion]) -> None:
+        self.app, self.waiting, self.review_id = app, waiting, files.random_id()
+        self.ways_back: list[Callable[[], object] | None] = []  # For each suggestion that is behind us.
+        self.changes: list[int] = []  # And how many commits it made.
+
+    @property
+    def position(self) -> int:
+        return len(self.ways_back)
+
+    def _go_on(self, way_back: Callable[[], object] | None = None, changes: int = 0) -> None:
+        self.ways_back.append(way_back)
+        self.changes.append(changes)
+
+    def accept(self, one: Suggestion) -> None:
+        done = len(self.app.commits)
+        try:
+            commits = suggestion_cards.accept(self.app, one, self.review_id)
+        except review.Withdrawn as refusal:
+            terminal.warn(refusal.cause)
+            self._go_on()
+            return
+        terminal.page([terminal.Styled(subject, "green") for subject in self.app.commits[done:]])
+        way_back = partial(self.app.write, review.take_back_acceptance, one, self.review_id, commits)
+        self._go_on(way_back, len(self.app.commits) - done)
+
+    def dismiss(self, one: Suggestion) -> None:
+        self.app.read(inbox.dismiss, one, self.review_id)
+        self._go_on(partial(self.app.read, review.restore, one.id))
+
+    def dismiss_rest(self, _: Suggestion) -> None:
+        for one in self.waiting[self.position :]:
+            self.dismiss(one)
+
+    def edit(self, one: Suggestion) -> None:
+        self.waiting[self.position] = edit(self.app, one)
+
+    def back(self, _: Suggestion) -> None:
+        """Return to the last suggestion, and take back what was decided about it."""
+        if way_back := self.ways_back[-1]:
+            way_back()
+        self.ways_back.pop()
+        self.changes.pop()
+
+    def _choices(self, one: Suggestion) -> dict[str, tuple[str, Callable[[Suggestion], None]]]:
+        choices: dict[str, tuple[str, Callable[[Suggestion], None]]] = {"a": ("[a]ccept", self.accept)}
+        if "text" in one.change:
+            choices["e"] = "[e]dit", self.edit
+        choices |= {"d": ("[d]ismiss", self.dismiss), "s": ("[s]kip", lambda _: self._go_on())}
+        if self.position:
+            choices["b"] = "[b]ack", self.back
+        if self.position < len(self.waiting) - 1:
+            choices["r"] = "dismiss the [r]est", self.dismiss_rest
+        return choices
+
+    def ask(self) -> bool:
+        """Show the current suggestion, and act on one key. Returns whether to go on."""
+        one = self.waiting[self.position]
+        choices = self._choices(one)
+        terminal.page(["", *suggestion_cards.card(one)])
+        labels = "  ".join(label for label, _ in choices.values())
+        click.echo(f"{self.position + 1}/{len(self.waiting)}  {labels}  [q]uit ", nl=False)
+        while (key := click.getchar().lower()) not in (*choices, "q", _ESCAPE):
+            pass
+        click.echo(key.strip(_ESCAPE))
+        if key not in choices:
+            return False
+        try:
+            choices[key][1](one)
+        except Refusal as refusal:
+            terminal.warn(f"Error: {refusal.cause}\nHint: {refusal.hint}")
+        return self.position < len(self.waiting)
+
+
+def run(app: App, waiting: list[Suggestion]) -> None:
+    loop = _Loop(app, waiting)
+    while loop.ask():
+        pass
+    summary = f"{text.count(sum(loop.changes), 'change')} made, {len(app.read(inbox.waiting))} waiting."
+    if any(loop.ways_back):
+        summary += " `compounded undo` takes this review back."
+    app.done([], f"\n{summary}")

@@ -1,0 +1,53 @@
+"""A session's start brings the inbox up to date and mentions it, at no cost while nothing has changed."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from compounded.store.base import clock, files, text
+from compounded.store.service import conversation, local_state
+
+if TYPE_CHECKING:
+    from compounded.store.model.skill_row import SkillRow
+    from compounded.store.service.workspace import Reader, Writer
+
+
+def look_after_adopted_skills(writer: Writer, skills: list[SkillRow]) -> None:
+    """Finish any move of an adopted folder, and take in an edit at a linked skill's source."""
+    if not (origins := local_state.ADOPTED_FROM.load(writer)):
+        return
+    watched = ["adopted.json", "adoption-steps.json"]
+    watched += [f"set-aside/adopted/skills/.copies/{name}/SKILL.md" for name in origins]
+    seen = {path: files.stamp(writer.store.local(path)) for path in watched}
+    seen |= {row.name: row.version for row in skills if row.name in origins}
+    if local_state.ADOPTIONS_CHECKED_FOR.load(writer) != seen:
+        from compounded.store.service import adopting
+
+        adopting.finish(writer)
+        local_state.ADOPTIONS_CHECKED_FOR.save(writer, seen)
+
+
+def refresh_inbox(reader: Reader, skills: list[SkillRow]) -> None:
+    """Only if something has changed from which suggestions follow."""
+    here, before = reader.checkout(), local_state.INBOX_CHECKED_FOR.load(reader)
+    seen = {
+        "skills": [f"{row.version} {row.tier} {row.corrections} {row.candidate} {row.approved}" for row in skills],
+        "conflicts": reader.names_in("conflicts"),
+        "rules": [files.stamp(reader.store.cache("rules.json"))] if conversation.has_rules(reader) else [],
+        here.home: list(here.deleted_branches),
+    }
+    if any(before.get(key, []) != value for key, value in seen.items()):
+        from compounded.store.lessons import inbox
+
+        inbox.refresh(reader)
+        local_state.INBOX_CHECKED_FOR.save(reader, {**before, **seen})
+
+
+def mention_inbox(reader: Reader, command: str) -> None:
+    """One line, at most once a day."""
+    if not (waiting := len(files.names(reader.store.local("inbox")))):
+        return
+    if abs(time.time() - local_state.LAST_INBOX_REMINDER.load(reader).get("time", 0)) > clock.DAY:
+        local_state.LAST_INBOX_REMINDER.save(reader, {"time": time.time()})
+        reader.tell(f"{text.count(waiting, 'suggestion')} {'waits' if waiting == 1 else 'wait'} for you: {command}")

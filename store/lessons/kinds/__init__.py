@@ -1,0 +1,13 @@
+"""The table of what can be suggested. A new kind is a `Kind` in one of these modules, and its schema."""
+
+from typing import Any
+
+from compounded.store.lessons.kinds import first_run, merges, notes, rules, skills
+from compounded.store.lessons.kinds.kind import Kind
+
+KINDS: dict[str, Kind[Any]] = {
+    kind.action: kind
+    for module in (rules, notes, skills, merges, first_run)
+    for kind in vars(module).values()
+    if isinstance(kind, Kind)
+}

@@ -1,0 +1,108 @@
+"""Deciding on a suggestion, and taking a decision back. An accepted one is a commit whose reason holds the evidence."""
+
+import os
+from collections.abc import Callable, Mapping
+
+from compounded.store.base import secrets, text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.lessons import inbox, inbox_files
+from compounded.store.lessons.inbox_files import Dismissal
+from compounded.store.lessons.kinds import KINDS
+from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.repo.gateway import read_ref
+from compounded.store.service import taking_back
+from compounded.store.service.workspace import Reader, Writer
+
+HostActions = Mapping[str, Callable[[Writer, Suggestion], object]]  # For the kinds that the store cannot apply itself.
+
+
+class Withdrawn(Refusal):
+    """What a suggestion is about has changed, so it has been taken out of the inbox."""
+
+
+def _reason(suggestion: Suggestion) -> str:
+    lines = [
+        f"“{text.one_line(one['text'], 300)}” ({', '.join(filter(None, [one['via'], one['where'], one['time'][:10]]))})"
+        for one in suggestion.evidence[:4]
+    ]
+    if len(suggestion.evidence) > 4:
+        lines.append(f"and {len(suggestion.evidence) - 4} more")
+    return secrets.redact(f"Accepted in review, on this evidence: {'; '.join(lines)}.")
+
+
+def accept(writer: Writer, suggestion: Suggestion, review_id: str, host_actions: HostActions) -> list[str]:
+    """Make the change, and return its commits. `undo` takes back together all that share a `review_id`."""
+    folder = suggestion.folder if os.path.isdir(suggestion.folder) else ""
+    if suggestion.folder and not (folder or suggestion.everywhere):
+        raise Refusal(
+            f"{suggestion.id} is for the project in {suggestion.folder}, which is gone.",
+            "accept it with --here for this project, or with --global for all.",
+        )
+    writer.refresh()
+    before = read_ref(writer.store.git_dir)
+    with writer.acting_as(writer.caller._replace(folder=folder, commit_reason=_reason(suggestion), review=review_id)):
+        if not inbox.still_applies(writer, suggestion):
+            inbox.withdraw(writer, [suggestion])
+            raise Withdrawn(
+                f"What {suggestion.id} is about has changed since, so it is withdrawn.", "see `compounded review`."
+            )
+        if apply := KINDS[suggestion.action].apply:
+            apply(writer, suggestion.change, suggestion)
+        else:
+            host_actions[suggestion.action](writer, suggestion)
+    inbox_files.remove(writer, suggestion)
+    return taking_back.commits_of_review(writer, review_id, before)
+
+
+def take_back_acceptance(writer: Writer, suggestion: Suggestion, review_id: str, commits: list[str]) -> None:
+    """Undo one suggestion's commits as a part of the same review, and let it wait again."""
+    if not commits:
+        raise Refusal(
+            "That one made no commit of this review, so it cannot be taken back here.", "see `compounded log`."
+        )
+    with writer.acting_as(writer.caller._replace(review=review_id)):
+        for commit in commits:
+            taking_back.undo_commit(writer, commit)
+    with inbox_files.locked(writer):
+        inbox_files.put(writer, suggestion)
+
+
+def dismissed(reader: Reader) -> list[Suggestion]:
+    """Those that can still be restored, newest first."""
+    return [one.suggestion for one in reversed(inbox_files.dismissals(reader)) if one.suggestion]
+
+
+def restore(reader: Reader, key: str) -> Suggestion:
+    """Let a dismissed suggestion wait again, by the start of its id."""
+    with inbox_files.locked(reader):
+        for dismissal in reversed(inbox_files.dismissals(reader)):
+            if dismissal.suggestion and key and dismissal.suggestion.id.startswith(key.lower()):
+                inbox_files.restore(reader, dismissal)
+                return dismissal.suggestion
+    hint = "`compounded review restore` lists those of the last week."
+    raise NotFound(f"No suggestion {text.one_line(key, 40)!r} was dismissed lately.", hint)
+
+
+def _latest_dismissals(reader: Reader) -> list[Dismissal]:
+    """Those of the newest review, if nothing else has been changed since."""
+    found = [one for one in inbox_files.dismissals(reader) if one.suggestion]
+    if not found or taking_back.has_changed_since(reader, found[-1].head, apart_from_review=found[-1].review_id):
+        return []
+    return [one for one in found if one.review_id == found[-1].review_id]
+
+
+def undo_latest(writer: Writer) -> Json:
+    """A bare `undo`: the last commit or, if the last thing was a review, all its decisions."""
+    writer.refresh()
+    if not (dismissals := _latest_dismissals(writer)):
+        return taking_back.undo_commit(writer)
+    subject = f"undo: the dismissal of {text.count(len(dismissals), 'suggestion')}"
+    result = {"commit": read_ref(writer.store.git_dir), "subject": subject, "stays": []}
+    if taking_back.latest_review(writer) == dismissals[0].review_id:
+        result = taking_back.undo_commit(writer)
+        writer.tell(f"What that review dismissed waits again: {text.count(len(dismissals), 'suggestion')}.")
+    with inbox_files.locked(writer):
+        for dismissal in dismissals:
+            inbox_files.restore(writer, dismissal)
+    return result
