@@ -84,7 +84,8 @@ class App:
         lines = [message] if message else self.commits or ["Nothing to change."]
         if self.caller.dry_run:
             lines = [f"Dry run, nothing was written: {line}" for line in lines]
-            self.notices += lines * (self.output != "text")
+            if self.output != "text":
+                self.notices += lines
         silent = not self.caller.dry_run and (self.quiet or self.settings.silent_mode)
         self.show(data, lambda: [] if silent else list(lines))
 

@@ -133,7 +133,7 @@ def run(arguments: list[str]) -> int:
             error = Refusal(
                 f"Something unexpected went wrong ({type(error).__name__}).", "run `compounded doctor`, or add --debug."
             )
-        terminal.warn(f"Error: {error.cause}" + f"\nHint: {error.hint}" * bool(error.hint))
+        terminal.warn(f"Error: {error.cause}" + (f"\nHint: {error.hint}" if error.hint else ""))
         return 1
 
 

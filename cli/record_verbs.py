@@ -50,7 +50,7 @@ def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
             (
                 row["id"][:13] if row.get("host") else row["id"],  # The host's ids are long, and a prefix serves.
                 *(cell(row, field) for field in kind.columns),
-                *[terminal.when(kinds.last_time(row))[:10]] * is_undated,
+                *([terminal.when(kinds.last_time(row))[:10]] if is_undated else []),
                 " ".join(filter(None, [row["scope"] == "branch" and row["branch"], row.get("folder")])),
             )
             for row in rows
@@ -58,7 +58,7 @@ def print_list(app: App, kind: Kind, rows: list[Json]) -> None:
         headings = (
             "ID",
             *(_HEADINGS.get(field, field.upper()) for field in kind.columns),
-            *["DATE"] * is_undated,
+            *(["DATE"] if is_undated else []),
             "WHERE",
         )
         return terminal.table(headings, cells, f"No {kind.plural} here. See `compounded {kind.name} --help`.")
@@ -73,7 +73,7 @@ def print_one(app: App, kind: Kind, row: Json) -> None:
         for field, value in row.items()
         if field not in (kind.body, "branchId", "kind") and value not in (None, "", [], {})
     ]
-    app.show(row, lambda: [*facts, *["", body] * bool(body)])
+    app.show(row, lambda: [*facts, "", body] if body else facts)
 
 
 def identifier(kind: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -23,7 +23,7 @@ def _kind(name: str) -> kinds.Kind:
 
 
 def _fields(kind: kinds.Kind, fields: Mapping[str, Any], extra: tuple[str, ...] = ()) -> Json:
-    allowed = dict.fromkeys((*kind.editable, *extra, "folder", *["supersedes"] * (kind.name == "decision")))
+    allowed = dict.fromkeys((*kind.editable, *extra, "folder", *(["supersedes"] if kind.name == "decision" else [])))
     if unknown := [field for field in fields if field not in allowed]:
         raise Refusal(f"A {kind.name} has no field {unknown[0]!r} that can be set here.", f"use {', '.join(allowed)}.")
     return dict(fields)

@@ -31,10 +31,9 @@ def doctor(app: App, fix: bool) -> None:
     lines: list[str | terminal.Styled] = []
     for row in rows:
         line = f"{row['status']:8}{row['check']}" + (f": {row['detail']}" if row["detail"] else "")
-        lines += [
-            terminal.Styled(line, terminal.COLOURS[row["status"]]),
-            *[f"        Hint: {row['hint']}"] * bool(row["hint"]),
-        ]
+        lines.append(terminal.Styled(line, terminal.COLOURS[row["status"]]))
+        if row["hint"]:
+            lines.append(f"        Hint: {row['hint']}")
     app.show(rows, lambda: lines)
     if errors:
         raise Refusal(errors[0]["detail"], errors[0]["hint"])

@@ -134,7 +134,7 @@ def list_topics(app: App, label: str | None, since: str | None, limit: int | Non
 @_everywhere
 def show(app: App, name: str, everywhere: bool) -> None:
     """Print a topic."""
-    row = app.read(notes.show_topic, name, "global" * everywhere)
+    row = app.read(notes.show_topic, name, "global" if everywhere else "")
     saved = f", saved {clock.age(row['updatedAt'])}" if row.get("updatedAt") else ""
     app.show(
         row,
@@ -154,7 +154,7 @@ def edit(app: App, name: str, everywhere: bool) -> None:
     """Open a topic in the editor."""
     from compounded.cli.screen import editing
 
-    path = app.read(notes.topic, name, "global" * everywhere)["path"]
+    path = app.read(notes.topic, name, "global" if everywhere else "")["path"]
     app.done({"changed": editing.edit_stored(app, path)})
 
 
@@ -163,7 +163,7 @@ def edit(app: App, name: str, everywhere: bool) -> None:
 @_everywhere
 def delete(app: App, names: tuple[str, ...], everywhere: bool) -> None:
     """Delete one topic or several. `undo` brings them back."""
-    rows = app.write(notes.delete_topics, names, "global" * everywhere)
+    rows = app.write(notes.delete_topics, names, "global" if everywhere else "")
     app.done(rows[0] if len(names) == 1 else rows)
 
 

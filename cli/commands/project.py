@@ -29,7 +29,8 @@ def list_projects(app: App) -> None:
     """List the projects that have memory."""
     rows = app.read(checkouts.list_projects)
     cells = [
-        (row["id"], row["name"], "current" * row["current"], ", ".join(row["remotes"] or row["paths"])) for row in rows
+        (row["id"], row["name"], "current" if row["current"] else "", ", ".join(row["remotes"] or row["paths"]))
+        for row in rows
     ]
     app.show(
         rows,

@@ -23,7 +23,7 @@ _TYPES |= {name: name.removesuffix("s") for name in ("topic", "topics", "skill",
 
 
 def _place(row: Json) -> str:
-    return " ".join(filter(None, [row.get("project"), row.get("folder"), "retired" * ("retired" in row)]))
+    return " ".join(filter(None, [row.get("project"), row.get("folder"), "retired" if "retired" in row else ""]))
 
 
 def find(

@@ -54,7 +54,7 @@ def _wanted(app: App) -> list[Host]:
     """Claude Code unless only other agents are here, and each of those that the person says yes to."""
     default, *others = hosts.every()
     found = [host for host in others if host.is_present()]
-    wanted = [default] * (default.is_present() or not found)
+    wanted = [default] if default.is_present() or not found else []
     for host in found:
         if os.path.isdir(host.plugin_folder()) or app.agrees(f"{host.title} is here. Install into it?"):
             wanted.append(host)
@@ -98,7 +98,7 @@ def install(app: App, name: str | None) -> None:
         app.read(unread_sessions.disclose)
     offers = ["", "`compounded review` waits for your yes:", *(f"  {one.summary}" for one in found.values())]
     data["found"] = [inbox.row(one) for one in found.values()]
-    app.done(data, "\n".join([*lines, "", _PRIVACY, *offers * bool(found)]))
+    app.done(data, "\n".join([*lines, "", _PRIVACY, *(offers if found else [])]))
 
 
 @kit.command("uninstall")

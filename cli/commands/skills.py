@@ -77,7 +77,7 @@ def adopt(app: App, paths: tuple[str, ...], everything: bool) -> None:
             rows.append(app.write(first_run_import.adopt, hosts.get(), path).as_json())
         except Refusal as refusal:
             refusals.append(refusal)
-            app.tell(f"{path} was left as it is." + f" {refusal.cause}" * (len(paths) != 1))
+            app.tell(f"{path} was left as it is." + (f" {refusal.cause}" if len(paths) != 1 else ""))
     if refusals and (paths or not rows):
         app.notices += app.commits
         raise refusals[0]
@@ -105,7 +105,7 @@ def list_skills(app: App, tier: str | None, _: bool) -> None:
         (
             row.name,
             row.tier,
-            " ".join(["pinned"] * row.pinned + ["one project"] * bool(row.project)),
+            " ".join((["pinned"] if row.pinned else []) + (["one project"] if row.project else [])),
             row.uses,
             row.description,
         )

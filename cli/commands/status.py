@@ -60,7 +60,7 @@ def lines(data: Json) -> terminal.Lines:
         (
             "USER.md",
             f"{preferences['characters']} of {preferences['limit']} characters"
-            + ", truncated" * preferences["truncated"],
+            + (", truncated" if preferences["truncated"] else ""),
         ),
         ("Rules", str(data["rules"])),
         ("Topics", f"{data['topics']}, recall is {'on' if data['recall'] else 'off'}"),
@@ -77,9 +77,12 @@ def lines(data: Json) -> terminal.Lines:
         rows = [(terminal.when(move["time"]), move["subject"]) for move in data["recent_moves"]]
         shown += ["", terminal.heading("Recent moves"), terminal.Table(("", ""), rows)]
     remarks = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
-    remarks += [f"The last search for lessons failed, and will be tried again: {data['unread']}"] * bool(data["unread"])
-    remarks += [f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`"] * bool(data["waiting"])
-    remarks += [f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced"] * bool(data["unsynced"])
+    if data["unread"]:
+        remarks.append(f"The last search for lessons failed, and will be tried again: {data['unread']}")
+    if data["waiting"]:
+        remarks.append(f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`")
+    if data["unsynced"]:
+        remarks.append(f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced")
     if not (
         remarks
         or data["rules"]
@@ -89,7 +92,7 @@ def lines(data: Json) -> terminal.Lines:
         or project["sessions"]
     ):
         remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
-    return [*shown, *[""] * bool(remarks), *remarks]
+    return [*shown, "", *remarks] if remarks else shown
 
 
 def front_door(app: App) -> None:
@@ -117,9 +120,8 @@ def front_door(app: App) -> None:
             "proposed"
         ],
     }
-    idle = (
-        "Nothing is waiting" + ", and all is synced" * (data["unsynced"] == 0) + ". To find lessons: compounded learn"
-    )
+    synced = ", and all is synced" if data["unsynced"] == 0 else ""
+    idle = f"Nothing is waiting{synced}. To find lessons: compounded learn"
     todo = [step for step, is_due in steps.items() if is_due] or [idle]
     app.show(data, lambda: [terminal.heading(f"{project['project']}: {held}"), *todo, "Every command: compounded help"])
 

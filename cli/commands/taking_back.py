@@ -43,7 +43,7 @@ def purge_history(app: App, target: str | None, secret: str | None, push: bool) 
     ):
         raise Refusal("Standard input held no text to purge.", "pipe the text in.")
     owners = app.read(taking_back.owners_of, target) if target else []
-    pushing = " and force-pushes it to the sync remote" * bool(app.settings.sync_url)
+    pushing = " and force-pushes it to the sync remote" if app.settings.sync_url else ""
     app.require_consent(f"This rewrites the store's history{pushing}, and cannot be undone.")
     with terminal.progress("Purging"):
         result = app.write(taking_back.purge_history, secret or "", owners)

@@ -64,7 +64,8 @@ def edit_text(app: App, path: str, start: str, save: Save, limit: int = 0) -> No
 
         vi.run(name, start, save, lambda content: _keep(app, name, text.encode(content)), limit)
     else:
-        raise Refusal("Editing needs a terminal.", f"set $EDITOR{f', or edit {path} directly' * (path != name)}.")
+        hint = "set $EDITOR." if path == name else f"set $EDITOR, or edit {path} directly."
+        raise Refusal("Editing needs a terminal.", hint)
 
 
 def _edit(app: App, path: str, write: Callable[[bytes | None, str], None], limit: int = 0) -> bool:

@@ -92,7 +92,7 @@ def _notes(app: App, wanted: str) -> list[Item]:
     return [
         Item(
             f"{hit.kind:11}{terminal.when(hit.time)[:10]}  {hit.title}"
-            + " (completed)" * (hit.data.get("status") == "completed"),
+            + (" (completed)" if hit.data.get("status") == "completed" else ""),
             partial(str, f"{hit.title}\n{hit.kind} {hit.id}, {terminal.when(hit.time)}\n\n{hit.body}"),
             _note_actions(app, hit),
         )
@@ -124,7 +124,9 @@ def _skills(app: App, _: str) -> list[Item]:
     rows = sorted(app.write(skills.listing), key=lambda row: (not row.pending, layout.TIERS.index(row.tier)))
     return [
         Item(
-            f"{row.tier:12}{row.name}" + "  (candidate waits)" * bool(row.candidate) + "  (pinned)" * row.pinned,
+            f"{row.tier:12}{row.name}"
+            + ("  (candidate waits)" if row.candidate else "")
+            + ("  (pinned)" if row.pinned else ""),
             partial(_skill_detail, app, row),
             _skill_actions(app, row),
         )

@@ -51,8 +51,10 @@ class _Editor:
     def _status(self) -> str:
         inserting = self.app.vi_state.input_mode != InputMode.NAVIGATION and self.app.layout.has_focus(self.body)
         size, place = len(self.body.text.strip()), self.body.document
-        count = f"  {size}/{self.limit} characters" + ", over the limit" * (size > self.limit) if self.limit else ""
-        name = text.one_line(self.name, 28) + " [+]" * (self.body.text != self.saved)
+        count = f"  {size}/{self.limit} characters" if self.limit else ""
+        if self.limit and size > self.limit:
+            count += ", over the limit"
+        name = text.one_line(self.name, 28) + (" [+]" if self.body.text != self.saved else "")
         cursor = f"{place.cursor_position_row + 1}:{place.cursor_position_col + 1}"
         return f" {'INSERT' if inserting else 'NORMAL'}  {name}  {cursor}{count}"
 
@@ -78,7 +80,7 @@ class _Editor:
 
     def _write(self) -> bool:
         if self.body.text != self.saved:
-            content = self.body.text + "\n" * bool(self.body.text)
+            content = self.body.text + ("\n" if self.body.text else "")
             try:
                 self.saved = self.save(content).removesuffix("\n")
             except Refusal as refusal:

@@ -93,7 +93,7 @@ class Screen:
         if self.display.layout.has_focus(self.query):
             return " Type to search  Enter back to the list"
         own = [f"{key.replace('enter', 'Enter')} {action.label}" for key, action in self._actions().items()]
-        return " " + "  ".join([*own, "↑↓ Tab PgDn move", *["/ search"] * (len(own) < 4), "q quit"])
+        return " " + "  ".join([*own, "↑↓ Tab PgDn move", *(["/ search"] if len(own) < 4 else []), "q quit"])
 
     def attempt(self, work: Callable[[], object]) -> None:
         """Run something, and show what it committed or why it was refused."""

@@ -43,7 +43,7 @@ def rules(reader: Reader, began: str = "") -> Layer:
     width = max(_RULES // max(len(held), 1), 100)
     lines = [text.one_line(f"- {text.one_line(one.text, 300)} ({rule.trigger(one)})", width) for one in held]
     shown = lines[: _RULES // 100]
-    more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] * (len(lines) > len(shown))
+    more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
     content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])
     return Layer("Rules", framing.block("rules", content) if held else "")
 

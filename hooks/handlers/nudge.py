@@ -23,7 +23,8 @@ def is_substantial(turn: Turn) -> bool:
     commands = [call.subject for call in turn.calls if call.action == "shell"]
     if turn.stopped or any("skill propose" in command for command in commands):
         return False
-    score = 2 * (len(turn.calls) >= 5) + 2 * (len(edited) >= 2) + 2 * turn.recovered + (len(commands) >= 2)
+    signs = ((2, len(turn.calls) >= 5), (2, len(edited) >= 2), (2, turn.recovered), (1, len(commands) >= 2))
+    score = sum(points for points, is_seen in signs if is_seen)
     return score >= 3 and len(turn.calls) >= 4
 
 

@@ -28,7 +28,9 @@ def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
     reader.refresh()
     folder = os.environ.get("CLAUDE_MEMORY_PROJECT") or os.getcwd()
     rules = layers.rules(reader)
-    found = [layers.preferences(reader), *[rules] * bool(rules.text)]
+    found = [layers.preferences(reader)]
+    if rules.text:
+        found.append(rules)
     found.append(layers.project_brief(reader, layers.room_after(found)))
     found += layers.instruction_files(reader, host, folder, layers.room_after(found))
     if typed and reader.settings.memory_auto:

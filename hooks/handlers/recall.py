@@ -43,7 +43,7 @@ def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
     """Hooks run side by side, so what is new is settled under the session's lock. A subagent has its own context."""
     if not hits:
         return ""
-    writer, own = hook.writer, f"{hook.event.subagent} " * bool(hook.event.subagent)
+    writer, own = hook.writer, f"{hook.event.subagent} " if hook.event.subagent else ""
     with hook.state() as state:
         known = {key.removeprefix(own) for key in conversation.seen_keys(writer) if key.startswith(own)}
         recalled = recalling.unknown(writer, hits, about, known, most)
@@ -51,7 +51,7 @@ def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
         _suggest_verified(hook, state, recalled.skills)
     titles = [text.one_line(hit.title, 50) for hit in recalled.hits if hit.kind != "skill"]
     if titles and writer.settings.memory_show:
-        more = f" and {len(titles) - 2} more" * (len(titles) > 2)
+        more = f" and {len(titles) - 2} more" if len(titles) > 2 else ""
         writer.tell(f"recalled {'; '.join(titles[:2])}{more}. If that is out of date, say so to have it forgotten.")
     return context_of(hook.host, recalled)
 

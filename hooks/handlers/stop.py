@@ -46,7 +46,7 @@ def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> None:
 
 def _show_remembered(hook: Hook, state: SessionState) -> None:
     if (subjects := state.pop("remembered", [])) and hook.writer.settings.memory_show:
-        more = f" and {len(subjects) - 1} more" * (len(subjects) > 1)
+        more = f" and {len(subjects) - 1} more" if len(subjects) > 1 else ""
         hook.writer.tell(f"remembered {subjects[-1]}{more}. To take it back: {hook.host.command_prefix}undo")
 
 

@@ -27,7 +27,7 @@ def _shown(number: int, pair: Pair) -> str:
 def judge(reader: Reader, host: Host, undecided: list[Pair]) -> list[Pair]:
     """A verdict is kept until one of the pair changes, so each run goes on to pairs that are new."""
     verdicts = local_state.TIDY_VERDICTS.load(reader)
-    unasked = [pair for pair in undecided if _key(pair) not in verdicts] * (not reader.caller.dry_run)
+    unasked = [pair for pair in undecided if _key(pair) not in verdicts] if not reader.caller.dry_run else []
     for start in range(0, min(len(unasked), _PAIRS_A_CALL * _CALLS), _PAIRS_A_CALL):
         batch = dict(enumerate(unasked[start : start + _PAIRS_A_CALL], 1))
         prompt = block("pairs", "\n".join(_shown(*item) for item in batch.items()))

@@ -88,7 +88,7 @@ def age(text: object) -> str:
         return f"dated {str(text)[:10]}"
     for unit in ("year", "month", "day", "hour", "minute"):
         if (count := int(elapsed // _UNITS[unit])) > 0:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{count} {unit}s ago" if count > 1 else f"{count} {unit} ago"
     return "just now"
 
 

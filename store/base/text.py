@@ -122,7 +122,7 @@ def digest(*parts: str, size: int = 12) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def nearest(word: str, choices: list[str], likeness: float = 0.5) -> str | None:
@@ -135,7 +135,7 @@ def nearest(word: str, choices: list[str], likeness: float = 0.5) -> str | None:
 def some(names: list[str], most: int = 5) -> str:
     """The first few of a list, for a message."""
     shown = ", ".join(one_line(name, 80) for name in names[:most])
-    return shown + f" and {len(names) - most:,} more" * (len(names) > most)
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def both_ends(lines: list[str], most: int) -> str:

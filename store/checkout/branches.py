@@ -47,7 +47,7 @@ def current_name(code: CodeHistory, branch: Branch, seen: Sighting | None) -> st
     name = seen["name"] if seen else branch["name"]
     if seen and name in code.local and not seen.get("gone") and seen.get("log") == code.logs.written(name):
         return name
-    for candidate in [name] * (name in code.local) + code.renamed.get(name, []):
+    for candidate in ([name] if name in code.local else []) + code.renamed.get(name, []):
         if seen is not None and "birth" in seen:
             if not (seen.get("gone") or _is_reborn(code, candidate, seen)) or _is_restored(code, branch, candidate):
                 return candidate
@@ -135,7 +135,7 @@ def _tip_was_merged(code: CodeHistory, branch: Branch, work: Work) -> bool:
     """A tip in the default branch is a merge only if some of the way there was the branch's own work."""
     if work.tip in ("", branch["fork"]) or code.unmerged(work.tip) != []:
         return False
-    arrived = set(code.commits(work.tip, *[f"^{branch['fork']}"] * bool(branch["fork"])) or [])
+    arrived = set(code.commits(work.tip, *([f"^{branch['fork']}"] if branch["fork"] else [])) or [])
     return bool(arrived & {*work.made, branch.get("first")}) or _off_the_main_line(code, branch, work.tip)
 
 

@@ -91,7 +91,7 @@ def match(projects: dict[str, Json], keys: Keys, linked: str = "") -> list[str]:
     by_root = [name for name, project in sorted(projects.items()) if set(keys.roots) & set(project["roots"])]
     # A root commit is shared by forks and by everything made from one template, so it yields to remotes.
     unplaced = [name for name in by_root if not projects[name]["remotes"]]
-    direct = [linked] * (linked in projects) + by_remote + unplaced
+    direct = ([linked] if linked in projects else []) + by_remote + unplaced
     if not keys.remotes and not any(projects[name]["remotes"] for name in direct):
         direct += [name for name in by_root if name not in unplaced][:1]
     return list(dict.fromkeys(member for name in direct for member in family(projects, name)))

@@ -36,7 +36,7 @@ def listing(store: Store) -> list[Json]:
 
 def create(store: Store, automatic: bool = False) -> Json:
     head = read_ref(store.git_dir)
-    name = f"{clock.now()[:23].replace(':', '-').replace('.', '-')}Z{'-auto' * automatic}.bundle"
+    name = f"{clock.now()[:23].replace(':', '-').replace('.', '-')}Z{'-auto' if automatic else ''}.bundle"
     path = os.path.join(store.backups, name)
     if not store.caller.dry_run:
         os.makedirs(store.backups, mode=0o700, exist_ok=True)

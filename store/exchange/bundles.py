@@ -98,7 +98,7 @@ def save(store: Store, objects: Objects, path: str, tip: str, since: str = "") -
     made, draft = f"{objects.git.git_dir}/{MEMBER}", f"{path}.{files.random_id()}{files.TEMPORARY}"
     objects.git.run("update-ref", MAIN, tip)
     # With a HEAD, plain `git clone` checks it out.
-    objects.git.run("bundle", "create", "--quiet", made, "HEAD", MAIN, *[f"^{since}"] * bool(since))
+    objects.git.run("bundle", "create", "--quiet", made, "HEAD", MAIN, *([f"^{since}"] if since else []))
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     try:
         _copy(made, draft, path.lower().endswith((".tar.gz", ".tgz")))
@@ -125,7 +125,7 @@ def export(
         raise Refusal("Nothing has been committed since then.", "choose an earlier commit from `compounded log`.")
     with scratch.repository(store) as objects:
         tip = part(Tree(objects, head)) if part else head
-        commits = int(objects.git.text("rev-list", "--count", tip, *[f"^{since}"] * bool(since)))
+        commits = int(objects.git.text("rev-list", "--count", tip, *([f"^{since}"] if since else [])))
         contents = import_summary.titles(Tree(objects, tip)) if part else None
         if not store.caller.dry_run:
             save(store, objects, path, tip, since)

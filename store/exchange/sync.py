@@ -90,7 +90,7 @@ def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
                     "The remote still holds history that was purged here.",
                     "run `compounded purge --push` to replace it.",
                 )
-            _push(objects, url, ours, *[f"--force-with-lease={MAIN}:{theirs}"] * diverged)
+            _push(objects, url, ours, *([f"--force-with-lease={MAIN}:{theirs}"] if diverged else []))
     imports_log.mark_shared(store)
     store.save_local(store.local(LAST), {"commit": ours})
     return {"synced": True, "received": received, "sent": ours != theirs}

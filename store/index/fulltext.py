@@ -40,7 +40,7 @@ def instructive(view: View, solved_too: bool = False) -> Within:
     """What is recallable, and what retired branches had found out. A solved pattern helps when its failure is back."""
     here = view.here
     is_live = f"(kind != 'task' OR {queries.scope(here)})"
-    is_open = f"({queries.is_open(here)}" + " OR kind = 'pattern'" * solved_too + ")"
+    is_open = f"({queries.is_open(here)}" + (" OR kind = 'pattern'" if solved_too else "") + ")"
     unsure = queries.among([key for key, state in here.states.items() if state == "unknown"])
     seen = f"{queries.scope(here, retired_too=True)} AND branch NOT IN {unsure}"
     return Within(view, f"{seen} AND {is_live} AND {is_open} AND kind != 'session'")

@@ -70,7 +70,7 @@ def _skill(db: sqlite.Connection, tree: Tree, name: str) -> Doc | None:
     row = catalog.row(tree, skill, known and SkillRow.from_json(json.loads(known[0])))
     head = (path, "skill", row.project or "", name, row.description, row.since, skill.live)
     return Doc(
-        *head, row.as_json(), f"{name} {row.description}", row.hint, not skill.active, "pending" * bool(row.pending)
+        *head, row.as_json(), f"{name} {row.description}", row.hint, not skill.active, "pending" if row.pending else ""
     )
 
 

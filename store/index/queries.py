@@ -36,8 +36,8 @@ def scope(here: CheckoutState, all_branches: bool = False, retired_too: bool = F
     hidden, folder = ([], "") if all_branches else (here.hidden(not retired_too), folder_key(here.folder))
     return (
         f"project IN {among([*here.projects, ''])}"
-        + f" AND branch NOT IN {among(hidden)}" * bool(hidden)
-        + f" AND (instr('{folder}', folder) = 1 OR instr(folder, '{folder}') = 1)" * bool(folder)
+        + (f" AND branch NOT IN {among(hidden)}" if hidden else "")
+        + (f" AND (instr('{folder}', folder) = 1 OR instr(folder, '{folder}') = 1)" if folder else "")
     )
 
 
@@ -81,7 +81,7 @@ def select(
     filters = {"status = ?": status, "title = ?": title and text.encode(title).decode(), "rank <= ?": up_to_rank}
     filters["due GLOB '[0-9][0-9][0-9][0-9]-*' AND due < ?"] = due_before
     given = {condition: value for condition, value in filters.items() if value is not None}
-    conditions = ["kind = ?", *given, scope(view.here, all_branches), *[is_open(view.here)] * (not closed_too)]
+    conditions = ["kind = ?", *given, scope(view.here, all_branches), *([is_open(view.here)] if not closed_too else [])]
     conditions += [] if branches is None else [f"branch IN {among(branches)}"]
     query = f"SELECT path, data, time FROM docs WHERE {' AND '.join(conditions)} ORDER BY rank, "
     soon = clock.iso(time.time() + clock.DAY)
@@ -116,7 +116,7 @@ def having(
         f"AND kind = ? AND {scope(view.here, True)} ORDER BY time DESC, path"
     )
     low = text.encode(value).decode()
-    return _records(kind, view.db.rows(query, low, low + "\U0010ffff" * prefix, kind.name))
+    return _records(kind, view.db.rows(query, low, low + ("\U0010ffff" if prefix else ""), kind.name))
 
 
 def nearest(here: CheckoutState, records: list[Record]) -> list[Record]:

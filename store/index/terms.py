@@ -43,7 +43,9 @@ def _spellings(word: str) -> list[str]:
         parts = [word]
     else:
         parts = re.findall(_PARTS, word) if word.isascii() else [part for part in word.split("_") if part]
-    found = (part.lower() for part in [*parts, *["".join(parts)] * (len(parts) > 1)])
+    if len(parts) > 1:
+        parts = [*parts, "".join(parts)]
+    found = (part.lower() for part in parts)
     return [part for part in found if len(part) <= 60]
 
 

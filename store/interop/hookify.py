@@ -33,7 +33,8 @@ def _read(path: str) -> tuple[dict[str, str], list[dict[str, str]], str]:
     conditions: list[dict[str, str]] = []
     for line in parts[1].splitlines():
         is_item = line.lstrip().startswith("-")
-        conditions += [{}] * is_item
+        if is_item:
+            conditions.append({})
         inner = re.sub(r"^\s*-\s*\{(.*)\}\s*$", r"\1", line)
         for pair in re.split(r",\s*(?=(?:field|operator|pattern):)", inner) if is_item else [line]:
             if found := re.match(r"[\s-]*(\w+):(.*)", pair):

@@ -77,7 +77,7 @@ def markdown(data: Json) -> str:
         f"- {plural.title()}: " + ", ".join(f"{number} {status}" for status, number in numbers.items())
         for plural, numbers in data.get("counts", {}).items()
     ]
-    return "\n".join([title, *[""] * bool(counts), *counts, body])
+    return "\n".join([title, "", *counts, body] if counts else [title, body])
 
 
 def summary_template(view: View) -> str:

@@ -155,7 +155,8 @@ def bring(tx: Transaction, skills: list[OldSkill], preferences: bytes, review: b
     adopted = []
     for name, copies in grouped.items():
         try:
-            adopted += [name] * _adopt(tx, copies, {}, review)
+            if _adopt(tx, copies, {}, review):
+                adopted.append(name)
         except GitFailed:
             raise
         except Refusal as refusal:

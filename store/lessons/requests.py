@@ -84,7 +84,7 @@ def _shown(said: UserMessage) -> str:
         said.skill and f"agent follows the skill {text.one_line(said.skill, 64)}",
         calls and f"agent {'was stopped at' if is_rejection else 'ran'}: {calls}",
         said.answered and f"agent said: …{text.one_line(secrets.redact(said.answered))[-_ANSWERED:]}",
-        f"person{' (in mid-turn)' * (said.via == 'queued')}: {_clipped(said.text, _MESSAGE)}",
+        f"person{' (in mid-turn)' if said.via == 'queued' else ''}: {_clipped(said.text, _MESSAGE)}",
     ]
     return "\n".join(filter(None, lines))
 
@@ -109,6 +109,6 @@ def build(messages: list[UserMessage], known: Sequence[Known]) -> Request:
         if (room := room - len(line := f"{one.label}: {text.one_line(one.text, 140)}")) < 0:
             break
         lines.append(line)
-    prompt = "\n".join([*[block("known", "\n".join(lines))] * bool(lines), block("messages", material)])
+    prompt = "\n".join([*([block("known", "\n".join(lines))] if lines else []), block("messages", material)])
     instructions = _FROM_FILE if messages[0].via == "file" else _FROM_MESSAGES
     return Request(instructions, prompt, messages, {one.label: one for one in known})

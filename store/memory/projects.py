@@ -29,7 +29,7 @@ def ensure(
     path = f"projects/{project}/project.json"
     old = tx.tree.json(path)
     new = {**old, "name": name or old.get("name", here.name)}
-    for field, values in (*keys._asdict().items(), *[("linked", linked)] * bool(linked)):
+    for field, values in (*keys._asdict().items(), *([("linked", linked)] if linked else [])):
         new[field] = sorted({*old.get(field, []), *values})
     identity.link_folder(tx.store, here.home, project, keys)
     return here._replace(projects=here.projects or [project], name=new["name"]), _put(tx, path, new)

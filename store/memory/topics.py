@@ -99,6 +99,6 @@ def write(
 def delete(writer: RecordWriter, names: Sequence[str], scope: str = "") -> list[Json]:
     found = {topic["path"]: topic for topic in [find(writer.view, name, scope) for name in names]}
     label = text.some([topic["name"] for topic in found.values()], 3)
-    message = CommitMessage("topic-delete", f"topic({label}): delete", target=label * (len(found) == 1))
+    message = CommitMessage("topic-delete", f"topic({label}): delete", target=label if len(found) == 1 else "")
     writer.tx.commit(message, tombstones.added_to(writer.tx.tree, dict.fromkeys(found)))
     return list(found.values())

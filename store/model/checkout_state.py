@@ -52,7 +52,7 @@ class CheckoutState(NamedTuple):
         unknown = f"Until git can be asked about {self.top}, other branches' memory stays hidden. {self.failure}"
         command = f"compounded project link {self.kin}"
         link = f"The project {self.kin} has the same first commit. If this is a clone of it, run `{command}`."
-        return [*[unknown] * bool(self.failure), *[link] * bool(self.kin)]
+        return [*([unknown] if self.failure else []), *([link] if self.kin else [])]
 
     def hidden(self, retired_too: bool = True) -> list[str]:
         states = ("open", "retired", "unknown") if retired_too else ("open",)

@@ -23,4 +23,6 @@ def block(name: str, content: str) -> str:
 
 def for_the_person(notices: Sequence[str]) -> str:
     lines = [f"compounded: {text.one_line(notice, 300)}" for notice in notices]
-    return "\n".join(lines[:4] + [f"compounded: and {len(lines) - 4} more"] * (len(lines) > 4))
+    if len(lines) > 4:
+        lines[4:] = [f"compounded: and {len(lines) - 4} more"]
+    return "\n".join(lines)

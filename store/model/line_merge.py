@@ -77,7 +77,7 @@ def _side_by_side(one: list[str], other: list[str]) -> list[str]:
         return max(left, right, key=lambda side: (any(side), len(side)))
     bullets = [[unit for unit in side if unit] for side in (left, right)]
     if all(unit.startswith(("- ", "* ")) for side in bullets for unit in side):
-        before, after = ([""] * ("" in (left[end], right[end])) for end in (0, -1))
+        before, after = (([""] if "" in (left[end], right[end]) else []) for end in (0, -1))
         return [*before, *heapq.merge(*bullets), *after]
     return left + right
 

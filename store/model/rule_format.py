@@ -63,7 +63,7 @@ def _bad_pattern(key: str, value: str) -> str:
 def _problem(fields: Json, body: str) -> str:
     if unknown := next((key for key in fields if key not in _KEYS), ""):
         close = text.nearest(unknown, list(_KEYS))
-        return f"has an unknown key, {text.one_line(unknown, 40)}" + f" (did you mean {close}?)" * bool(close)
+        return f"has an unknown key, {text.one_line(unknown, 40)}" + (f" (did you mean {close}?)" if close else "")
     if misfit := schemas.problem("rule", fields):
         return f"does not fit the rule schema: {misfit}"
     for key, value in [(part, one) for part in LISTS for one in fields.get(part, [])]:

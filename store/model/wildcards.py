@@ -48,7 +48,7 @@ def covers(glob: str, path: str, relative: str) -> bool:
         if one.startswith(("/", "~/")):
             parts, names = comparable(os.path.expanduser(one)).strip("/").split("/"), path.strip("/").split("/")
         else:
-            parts = ["**"] * ("/" not in one.rstrip("/")) + one.removeprefix("./").rstrip("/").split("/")
+            parts = (["**"] if "/" not in one.rstrip("/") else []) + one.removeprefix("./").rstrip("/").split("/")
             names = relative.split("/")
         if names != [""] and _covers(parts, names):
             return True

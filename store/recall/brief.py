@@ -38,7 +38,8 @@ class Brief(NamedTuple):
 
 def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
     tags = [record.get("priority"), record.get("status") == "in-progress" and "in progress", record.get("folder")]
-    tags += ["overdue"] * ("0" < (record.get("dueDate") or "")[:10] < clock.now()[:10])
+    if "0" < (record.get("dueDate") or "")[:10] < clock.now()[:10]:
+        tags.append("overdue")
     label = text.one_line(", ".join(tag for tag in tags if tag), 80)
     if kind.name == "knowledge":
         fact = f"{record['key']}: {record_format.as_text(record.get('value'))}"
@@ -49,7 +50,9 @@ def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
 
 
 def _left_off(view: View, session: str) -> list[str]:
-    own = [key for key, state in view.here.states.items() if state == "current"] or [""] * view.here.on_default
+    own = [key for key, state in view.here.states.items() if state == "current"]
+    if not own and view.here.on_default:
+        own = [""]
     latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=20)
     others = [one.fields for one in latest if one.id != session]
     for record in [one for one in others if one["outcome"] or one.get("counts") or not one.get("host")] or others:
@@ -97,11 +100,12 @@ def build(view: View, budget: int, short: bool = True, session: str = "", lately
             if room < 0:
                 break
             chosen.append(line)
-            whole += [found.path] * complete
+            if complete:
+                whole.append(found.path)
         if total > len(chosen):
             chosen.append(f"({total - len(chosen)} more: `compounded {kind.name} list`)")
         lines += [f"{section.heading}:", *chosen] if total else []
     heading = f"Project {text.one_line(view.here.name, 60)}" + (
-        f", branch {text.one_line(view.here.branch, 80)}" * bool(view.here.branch)
+        f", branch {text.one_line(view.here.branch, 80)}" if view.here.branch else ""
     )
     return Brief("\n".join([heading, *lines]) if lines else "", whole)

@@ -14,7 +14,7 @@ def gist(content: str) -> frozenset[str]:
     """Its stems, and a mark if it says no."""
     found = terms.stems([word for word in terms.words(content) if word not in terms.STOP and word != "never"])
     says_no = re.search(r"(?i)\b(?:no|not|never|cannot|dont)\b|n['’]t\b|^stop \w+ing\b", content)
-    return frozenset([*found, *NEGATED * bool(says_no)])
+    return frozenset([*found, *NEGATED] if says_no else found)
 
 
 def overlap(one: Collection[str], other: Collection[str]) -> float:

@@ -46,7 +46,7 @@ class Hit(NamedTuple):
             return str(self.data.get("body", "")).strip()
         kind = kinds.KINDS[self.kind]
         title = record_format.as_text(self.data[kind.title])
-        return "\n".join(filter(None, [title * (len(title) > 200), record_format.prose(kind, self.data)]))
+        return "\n".join(filter(None, [title if len(title) > 200 else "", record_format.prose(kind, self.data)]))
 
 
 def _rank(within: Within, query: Query, docs: list[int], limit: int) -> list[Hit]:

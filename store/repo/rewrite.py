@@ -53,7 +53,10 @@ def history(
     """The new tip. A commit for which `change` gives None is dropped; those that `leave` contains are not visited."""
     renamed: dict[str, str] = {}
     parts = []
-    for mark, old in enumerate(walk(objects, tip, *[f"^{leave}"] * bool(leave), *["--first-parent"] * first_parent), 1):
+    options = [f"^{leave}"] if leave else []
+    if first_parent:
+        options.append("--first-parent")
+    for mark, old in enumerate(walk(objects, tip, *options), 1):
         kept = old.parents[:1] if first_parent else old.parents
         parents = list(dict.fromkeys(filter(None, (renamed.get(parent, parent) for parent in kept))))
         new = change(old)

@@ -169,9 +169,8 @@ def unsynced(reader: Reader) -> int | None:
 def other_tools_in(folder: str) -> list[tuple[str, str]]:
     """What a project holds that `import` takes: what each is, and its path."""
     own = f"{folder}/.claude"
-    return [("cmem project", own)] * (cmem_import.folder_of(own) == own) + [
-        ("hookify rule", path) for path in hookify.files_in(own)
-    ]
+    found = [("cmem project", own)] if cmem_import.folder_of(own) == own else []
+    return found + [("hookify rule", path) for path in hookify.files_in(own)]
 
 
 def is_upstreams(reader: Reader, folder: str) -> bool:

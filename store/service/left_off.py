@@ -57,8 +57,12 @@ def lines(reader: Reader) -> list[str]:
     work, branch = cast(Work, files.load(_path(reader))), reader.checkout().branch
     if not work.get("time") or work.get("session") == reader.caller.session:
         return []
-    found = [f"Where we left off{f' on {text.one_line(branch, 80)}' * bool(branch)}, {clock.age(work['time'])}:"]
-    found += [f"- Files changed: {text.some(work['files'][::-1], _FILES_SHOWN)}"] * bool(work["files"])
+    on_branch = f" on {text.one_line(branch, 80)}" if branch else ""
+    found = [f"Where we left off{on_branch}, {clock.age(work['time'])}:"]
+    if work["files"]:
+        found.append(f"- Files changed: {text.some(work['files'][::-1], _FILES_SHOWN)}")
     for command, output in list(work["failing"].items())[-1:]:
         found.append(f"- Last failing check: `{text.one_line(command, 120)}`, ending “{text.one_line(output)}”")
-    return found + [f"- The agent's last words: “…{text.one_line(work['message'])}”"] * bool(work["message"])
+    if work["message"]:
+        found.append(f"- The agent's last words: “…{text.one_line(work['message'])}”")
+    return found

@@ -77,7 +77,7 @@ def folder_in_project(reader: Reader, typed: str) -> str:
 
 
 def _placed(writer: Writer, fields: Json, scope: str) -> tuple[Json, str]:
-    typed = fields.get("folder") or "." * (scope == "folder")
+    typed = fields.get("folder") or ("." if scope == "folder" else "")
     if typed or fields.get("folder") == "":
         fields = {**fields, "folder": typed and folder_in_project(writer, typed)}
     return fields, "" if scope == "folder" else scope
@@ -126,7 +126,7 @@ def complete_tasks(writer: Writer, words: tuple[str, ...], outcome: str | None) 
     task = KINDS["task"]
     with writer.project() as project:
         more = [word for word in words[1:] if len(word) > 3 and queries.having(project.view, task, "id", word, True)]
-        said = [word for word in words[1:] if word not in more] + [outcome] * (outcome is not None)
+        said = [word for word in words[1:] if word not in more] + ([outcome] if outcome is not None else [])
         if len(said) > 1:
             raise Refusal(f"{said[0]!r} is no task's id, and there can be one outcome.", "put the outcome in quotes.")
         if said and not outcome and re.fullmatch(r"[0-9a-f]{3,}", str(said[0])):

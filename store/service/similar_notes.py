@@ -33,7 +33,7 @@ def relation(newer: str, older: str) -> str:
     """Of two lines of USER.md: duplicate, contradiction or ""."""
     if claims.repeats(newer, older):
         return "duplicate"
-    return "contradiction" * claims.contradicts(claims.claim(newer), claims.claim(older))
+    return "contradiction" if claims.contradicts(claims.claim(newer), claims.claim(older)) else ""
 
 
 def tell_of_lines(reader: Reader, new: str, earlier: list[str]) -> None:

@@ -159,7 +159,7 @@ def propose(
         if unused := skill_format.unused_keys(document):
             writer.tell(f"These fields are stored, but left out of the agent's copy: {text.some(unused)}.")
         if not version.approved and (held := skill_format.privileges(document)):
-            command = f"compounded skill approve {skill.name}" + " --candidate" * bool(skill.candidate)
+            command = f"compounded skill approve {skill.name}" + (" --candidate" if skill.candidate else "")
             writer.tell(f"Its {' and '.join(held)} stay out of the agent's copy until the person runs `{command}`.")
         return catalog.row(tx.tree, skill)
 

@@ -107,7 +107,8 @@ def diff(tree: Tree, name: str, old: str, new: str) -> str:
             lines.append(f"{path}: mode {one.mode} -> {other.mode}")
         sides = [text.readable(tree.objects.content(blob)) if blob else "" for blob in (one, other)]
         if any("\0" in side for side in sides):
-            lines += [f"{path}: binary content differs"] * (sides[0] != sides[1])
+            if sides[0] != sides[1]:
+                lines.append(f"{path}: binary content differs")
         else:
             labels = f"{old or 'none'}/{path}", f"{new}/{path}"
             lines += difflib.unified_diff(sides[0].splitlines(), sides[1].splitlines(), *labels, lineterm="")

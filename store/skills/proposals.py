@@ -85,9 +85,9 @@ def _duplicates(tx: Transaction, name: str, body: str) -> list[checks.Finding]:
             content = text.readable(tx.tree.read(f"skills/.{tier}/{other}/{skill_format.MAIN_FILE}") or b"")
             bodies[other] = content.split("\n---", 1)[-1]
     twin = None if ledger.load(tx.tree, name).active else checks.near_duplicate(body, bodies)
-    return [
-        checks.Finding(skill_format.MAIN_FILE, 1, f"a near-duplicate of {twin}, which could be revised instead")
-    ] * bool(twin)
+    if not twin:
+        return []
+    return [checks.Finding(skill_format.MAIN_FILE, 1, f"a near-duplicate of {twin}, which could be revised instead")]
 
 
 def _audit(tx: Transaction, name: str, refusal: Refusal) -> None:

@@ -93,7 +93,7 @@ def problems(reader: Reader) -> Iterator[Problem]:
     refused = next((error for error in errors if re.search(r"(?i)HTTP 401|log ?in|logged in", error)), "")
     if refused or os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"):
         yield Problem(
-            f"A background call could not log in ({refused}). " * bool(refused)
+            (f"A background call could not log in ({refused}). " if refused else "")
             + "Hooks do not inherit CLAUDE_CODE_OAUTH_TOKEN, so background calls cannot use that log-in.",
             "store a log-in with /login in Claude Code.",
             serious=False,

@@ -76,7 +76,7 @@ def _salvage(tx: transaction.Transaction) -> None:
     if version := files.load(store.local("salvage.json")).get("version"):
         salvage.commit_files(tx, version == 1)
         files.remove(store.local("salvage.json"))
-        earlier = " `compounded backup restore` brings the earlier history back." * bool(files.names(store.backups))
+        earlier = " `compounded backup restore` brings the earlier history back." if files.names(store.backups) else ""
         store.tell(f"The store had its files and no history, so a new history begins with them.{earlier}")
 
 
