@@ -3,12 +3,7 @@
 import os
 import re
 import time
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from datetime import datetime, timezone
-else:  # The same classes. Before Python 3.12, `datetime` first builds a second set that it then throws away.
-    from _datetime import datetime, timezone
+from datetime import datetime, timezone
 
 from compounded.store.base.errors import Refusal
 

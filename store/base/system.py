@@ -2,17 +2,13 @@
 
 import fcntl
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from compounded.store.base.errors import Refusal
-
-if TYPE_CHECKING:
-    import signal
-else:  # The same functions, without the enumerations that `signal` first builds around them.
-    import _signal as signal
 
 Value = TypeVar("Value")
 _RUN_MODULE = (

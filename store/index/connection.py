@@ -1,10 +1,10 @@
 """The index's file, its tables, and what happens when it is damaged."""
 
+import sqlite3
 from typing import Any
 
 from compounded.store.base import files
 from compounded.store.base.errors import Busy, IndexDamaged, Refusal
-from compounded.store.index import sqlite
 from compounded.store.repo.store import Store
 
 FILE = "index-2.db"  # A new layout takes a new name.
@@ -41,8 +41,8 @@ class NotReady(Busy):
         super().__init__("The index is being rebuilt.", "try again in a moment.")
 
 
-def connect(store: Store, path: str) -> sqlite.Connection:
-    db = sqlite.connect(path, timeout=0.3 if store.caller.is_hook else 300, isolation_level=None)
+def connect(store: Store, path: str) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=0.3 if store.caller.is_hook else 300, isolation_level=None)
     try:
         db.execute("PRAGMA synchronous = NORMAL")
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchone():
@@ -50,7 +50,7 @@ def connect(store: Store, path: str) -> sqlite.Connection:
             db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
             for name in _OUTDATED if path != ":memory:" else ():
                 files.remove(store.cache(name))
-    except sqlite.Error as error:
+    except sqlite3.Error as error:
         db.close()
         if "fts5" in str(error):
             raise Refusal(
@@ -66,7 +66,7 @@ def discard(store: Store) -> None:
         files.remove(store.cache(name))
 
 
-def is_damage(error: sqlite.Error) -> bool:
+def is_damage(error: sqlite3.Error) -> bool:
     return not any(word in str(error) for word in ("lock", "readonly", "unable to open", "full", "I/O"))
 
 
@@ -80,13 +80,13 @@ def build_later(store: Store) -> None:
 class Database:
     """An open index. Damage that shows only in the middle of a query has it rebuilt by the next reader."""
 
-    def __init__(self, store: Store, db: sqlite.Connection) -> None:
+    def __init__(self, store: Store, db: sqlite3.Connection) -> None:
         self._store, self._db = store, db
 
     def rows(self, query: str, *values: object) -> list[Any]:
         try:
             return self._db.execute(query, values).fetchall()
-        except sqlite.DatabaseError as error:
+        except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise Busy(f"The search index cannot be read: {error}.", "try again in a moment.") from error
             discard(self._store)

@@ -1,11 +1,12 @@
 """Opening the index, which is a cache of the newest commit."""
 
 import os
+import sqlite3
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from compounded.store.base.errors import Refusal
-from compounded.store.index import connection, sqlite
+from compounded.store.index import connection
 from compounded.store.index.connection import Database
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from compounded.store.repo.trees import Tree
 
 
-def _current(store: Store, db: sqlite.Connection, tree: "Tree | None") -> sqlite.Connection:
+def _current(store: Store, db: sqlite3.Connection, tree: "Tree | None") -> sqlite3.Connection:
     try:
         if db.execute("SELECT head FROM state").fetchone()[0] != read_ref(store.git_dir):
             from compounded.store.index import indexing
@@ -26,22 +27,24 @@ def _current(store: Store, db: sqlite.Connection, tree: "Tree | None") -> sqlite
     return db
 
 
-def _read_only(store: Store, tree: "Tree | None") -> sqlite.Connection:
+def _read_only(store: Store, tree: "Tree | None") -> sqlite3.Connection:
     """The index as it lies there or, if it is behind, a copy in memory."""
     path = store.cache(connection.FILE)
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-    with suppress(sqlite.Error):
+    with suppress(sqlite3.Error):
         # Without a log beside it, SQLite would want to make one.
-        db = sqlite.connect(f"file:{escaped}?{'mode=ro' if os.path.exists(f'{path}-wal') else 'immutable=1'}", uri=True)
+        db = sqlite3.connect(
+            f"file:{escaped}?{'mode=ro' if os.path.exists(f'{path}-wal') else 'immutable=1'}", uri=True
+        )
         if db.execute("SELECT head FROM state").fetchone()[0] == read_ref(store.git_dir):
             return db
         with closing(db):
-            db.backup(copy := sqlite.connect(":memory:", isolation_level=None))
+            db.backup(copy := sqlite3.connect(":memory:", isolation_level=None))
         return _current(store, copy, tree)
     return _current(store, connection.connect(store, ":memory:"), tree)
 
 
-def _opened(store: Store, tree: "Tree | None") -> sqlite.Connection:
+def _opened(store: Store, tree: "Tree | None") -> sqlite3.Connection:
     if not store.exists:
         return connection.connect(store, ":memory:")
     for _ in range(2):
@@ -49,7 +52,7 @@ def _opened(store: Store, tree: "Tree | None") -> sqlite.Connection:
             with suppress(FileExistsError):
                 os.mkdir(store.cache(""))
             return _current(store, connection.connect(store, store.cache(connection.FILE)), tree)
-        except sqlite.Error as error:
+        except sqlite3.Error as error:
             if not connection.is_damage(error):
                 break
             connection.discard(store)
@@ -65,5 +68,5 @@ def open_current(store: Store, tree: "Tree | None" = None) -> Database:
 
 def catch_up(store: Store, tree: "Tree | None" = None) -> None:
     """Keep up with a write. If that fails, the next reader does it."""
-    with suppress(Refusal, OSError, sqlite.Error):
+    with suppress(Refusal, OSError, sqlite3.Error):
         open_current(store, tree).close()

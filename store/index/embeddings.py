@@ -1,12 +1,13 @@
 """The vectors of memories, in a cache of their own. They are kept by the stamp of a content, and hold no text."""
 
+import sqlite3
 from collections.abc import Collection, Sequence
 
 import numpy
 
 from compounded.store.base import files
 from compounded.store.base.errors import Busy
-from compounded.store.index import connection, sqlite
+from compounded.store.index import connection
 from compounded.store.index.encoder import Encoder
 from compounded.store.repo.store import Store
 
@@ -18,12 +19,12 @@ class Embeddings:
         """`model` tells one model's file from another's."""
         self._path, self._encoder = store.cache(f"embeddings-{model}.db"), encoder
         try:
-            self._db = sqlite.connect(self._path, timeout=10, isolation_level=None)
+            self._db = sqlite3.connect(self._path, timeout=10, isolation_level=None)
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = OFF")
             self._db.execute("CREATE TABLE IF NOT EXISTS vectors (stamp TEXT, vector BLOB, UNIQUE (stamp, vector))")
             self._rows: list[tuple[str, bytes]] = self._db.execute("SELECT stamp, vector FROM vectors").fetchall()
-        except sqlite.Error as error:
+        except sqlite3.Error as error:
             if connection.is_damage(error):
                 files.remove(self._path)
             raise Busy(f"The cache of vectors cannot be read: {error}.", "try again.") from error

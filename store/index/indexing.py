@@ -1,6 +1,7 @@
 """Bringing the index from the commit that it shows to the newest one."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from compounded.store.base import clock, files, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.index import connection, queries, sqlite, terms
+from compounded.store.index import connection, queries, terms
 from compounded.store.model import kinds, layout, record_format, topic_format
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.gateway import read_ref
@@ -60,7 +61,7 @@ def _topic(store: Store, path: str, data: bytes, stamp: str) -> Doc:
     )
 
 
-def _skill(db: sqlite.Connection, tree: Tree, name: str) -> Doc | None:
+def _skill(db: sqlite3.Connection, tree: Tree, name: str) -> Doc | None:
     from compounded.store.skills import catalog, ledger
 
     skill, path = ledger.load(tree, name), f"skills/{name}"
@@ -74,7 +75,7 @@ def _skill(db: sqlite.Connection, tree: Tree, name: str) -> Doc | None:
     )
 
 
-def _docs(store: Store, db: sqlite.Connection, tree: Tree, changes: Changes) -> Iterator[tuple[str, Doc | None]]:
+def _docs(store: Store, db: sqlite3.Connection, tree: Tree, changes: Changes) -> Iterator[tuple[str, Doc | None]]:
     areas = {
         path: layout.area(path)
         for path in changes
@@ -100,7 +101,7 @@ def _docs(store: Store, db: sqlite.Connection, tree: Tree, changes: Changes) -> 
             yield f"skills/{name}", None
 
 
-def _remove(db: sqlite.Connection, path: str) -> None:
+def _remove(db: sqlite3.Connection, path: str) -> None:
     for doc, size in db.execute("SELECT doc, size FROM docs WHERE path = ?", (path,)).fetchall():
         db.execute("DELETE FROM terms WHERE rowid = ?", (doc,))
         for table in ("replaces", "cites", "docs"):
@@ -112,7 +113,7 @@ def _storable(value: object) -> str:
     return text.encode(record_format.as_text(value)).decode()
 
 
-def _insert(db: sqlite.Connection, doc: Doc) -> None:
+def _insert(db: sqlite3.Connection, doc: Doc) -> None:
     heading, body = ([word for word in terms.words(part) if word not in terms.STOP] for part in (doc.heading, doc.body))
     own = doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier")}
     tags = [own.get(field) for field in ("branchId", "sessionId", "status", "dueDate")]
@@ -142,7 +143,7 @@ def _insert(db: sqlite.Connection, doc: Doc) -> None:
             db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", (number, _storable(value)))
 
 
-def _list_cited(store: Store, db: sqlite.Connection) -> None:
+def _list_cited(store: Store, db: sqlite3.Connection) -> None:
     names = sorted({file.rpartition("/")[2] for (file,) in db.execute("SELECT DISTINCT file FROM cites")})
     if (listing := "".join(f"{name}\n" for name in names).encode()) != files.read(
         path := store.cache(connection.CITED)
@@ -151,7 +152,7 @@ def _list_cited(store: Store, db: sqlite.Connection) -> None:
             files.write(path, listing)
 
 
-def _changes(store: Store, db: sqlite.Connection, tree: Tree, head: str) -> Changes:
+def _changes(store: Store, db: sqlite3.Connection, tree: Tree, head: str) -> Changes:
     if head:
         try:
             return tree.changes_from(Tree(tree.objects, head))
@@ -166,7 +167,7 @@ def _changes(store: Store, db: sqlite.Connection, tree: Tree, head: str) -> Chan
     return {path: blob for folder in ("projects", "topics", "events") for path, blob in tree.files(folder).items()}
 
 
-def update(store: Store, db: sqlite.Connection, at_hand: Tree | None) -> None:
+def update(store: Store, db: sqlite3.Connection, at_hand: Tree | None) -> None:
     with ExitStack() as stack:
         objects = (at_hand or stack.enter_context(snapshot(store))).objects
         db.execute("BEGIN IMMEDIATE")

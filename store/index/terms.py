@@ -1,12 +1,11 @@
 """Turning text into search terms. Documents and prompts go through the same steps, so query syntax is only text."""
 
-import _thread
 import re
+import sqlite3
+import threading
 import unicodedata
 from functools import cache, lru_cache
 from itertools import chain
-
-from compounded.store.index import sqlite
 
 STOP = frozenset(
     """a about above after again against all also am an and any are aren as at be because been before being below
@@ -55,12 +54,12 @@ def words(content: str) -> list[str]:
     return list(chain.from_iterable(map(_spellings, typed)))
 
 
-_stemming = _thread.allocate_lock()  # One connection serves every thread. `threading` costs a hook a millisecond.
+_stemming = threading.Lock()  # One connection serves every thread.
 
 
 @cache
-def _stemmer() -> sqlite.Connection:
-    db = sqlite.connect(":memory:", check_same_thread=False)
+def _stemmer() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", check_same_thread=False)
     db.execute("CREATE VIRTUAL TABLE words USING fts5(word, tokenize = 'porter ascii', content = '')")
     db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, 'instance')")
     return db

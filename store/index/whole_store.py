@@ -1,10 +1,11 @@
 """Questions to the index that concern no one project."""
 
 import json
+import sqlite3
 from contextlib import closing
 
 from compounded.store.base.errors import IndexDamaged
-from compounded.store.index import database, sqlite
+from compounded.store.index import database
 from compounded.store.index.connection import Database
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.store import Store
@@ -34,5 +35,5 @@ def is_sound(store: Store) -> bool:
         with closing(database.open_current(store)) as db:
             db.rows("INSERT INTO terms (terms) VALUES ('integrity-check')")
             return bool(db.rows("PRAGMA quick_check")[0][0] == "ok")
-    except (IndexDamaged, sqlite.Error):
+    except (IndexDamaged, sqlite3.Error):
         return False
