@@ -13,7 +13,7 @@ from compounded.store.model import kinds
 from compounded.store.model.kinds import KINDS
 
 REPORTS = {
-    "summary": ("task", "pattern", "decision", "knowledge", "session"),
+    "summary": tuple(kind.name for kind in kinds.reported(("task", "pattern", "decision", "knowledge"))),
     "tasks": ("task",),
     "patterns": ("pattern",),
     "decisions": ("decision",),
@@ -66,8 +66,8 @@ def handoff(view: View, include: str = "all") -> Json:
         "generatedAt": clock.now(),
     }
     most = {"session": 3, "task": -1, "decision": 15, "pattern": 15, "knowledge": 50}
-    wanted = [KINDS[name] for name in most if include in ("all", KINDS[name].plural)]
-    return data | {kind.plural: queries.listing(view, kind, limit=most[kind.name]) for kind in wanted}
+    wanted = [kind for kind in kinds.reported(tuple(most)) if include in ("all", kind.plural)]
+    return data | {kind.plural: queries.listing(view, kind, limit=most.get(kind.name, 15)) for kind in wanted}
 
 
 def markdown(data: Json) -> str:

@@ -22,6 +22,8 @@ class Kind(NamedTuple):
     keyed: bool = False  # Its id derives from its identity, so two machines that save it write the same file.
     changed: str = "updatedAt"  # The field that holds the time of its last change.
     grouped_by: str = "status"  # The field by which a list can be narrowed.
+    in_brief: bool = True  # The brief that opens a session lists the latest of them.
+    in_reports: bool = True  # So do `context`, the handoff and the summary report.
 
 
 KINDS = {
@@ -98,6 +100,7 @@ KINDS = {
             on_branch=True,
             editable=("name", "status", "outcome"),
             columns=("status", "startTime", "name", "outcome"),
+            in_brief=False,
         ),
         Kind(
             name="summary",
@@ -112,6 +115,8 @@ KINDS = {
             on_branch=False,
             editable=("title", "type", "content"),
             columns=("type", "timestamp", "title"),
+            in_brief=False,
+            in_reports=False,
         ),
     )
 }
@@ -119,6 +124,12 @@ TIMES = (
     *("timestamp", "createdAt", "completedAt", "firstSeen", "lastSeen"),
     *("resolvedAt", "lastUpdated", "updatedAt", "startTime", "endTime"),
 )
+
+
+def reported(first: tuple[str, ...]) -> list[Kind]:
+    """Every kind that reports show: the named ones in their order, and then any others."""
+    names = dict.fromkeys([*first, *KINDS])
+    return [KINDS[name] for name in names if KINDS[name].in_reports]
 
 
 def of_path(path: str) -> Kind:

@@ -86,10 +86,17 @@ def _chosen(view: View, section: Section, most: int) -> list[Record]:
     return list({one.path: one for one in found}.values())[:most]
 
 
+def _sections() -> list[Section]:
+    """A kind with no section of its own gets a plain one, ahead of the last, which takes all the room that is left."""
+    listed = {section.kind for section in _SECTIONS}
+    others = [kind for kind in kinds.KINDS.values() if kind.in_brief and kind.name not in listed]
+    return [*_SECTIONS[:-1], *(Section(kind.name, kind.plural.title(), 5, 0.3) for kind in others), _SECTIONS[-1]]
+
+
 def build(view: View, budget: int, short: bool = True, session: str = "", lately: Sequence[str] = ()) -> Brief:
     """`lately` tells where the work stood, as this machine saw it."""
     lines, whole = [*_left_off(view, session), *lately], []
-    for section in _SECTIONS if view.here.projects else ():
+    for section in _sections() if view.here.projects else ():
         kind = kinds.KINDS[section.kind]
         total = queries.count(view, kind)
         room = int((budget - len("\n".join(lines)) - 200) * section.share) - _FOOTER

@@ -11,7 +11,7 @@ from compounded.store.interop.cmem_export import EXTENSIONS as EXTENSIONS
 from compounded.store.interop.reports import REPORTS as REPORTS
 from compounded.store.interop.reports import github_issues as github_issues
 from compounded.store.interop.reports import markdown as markdown
-from compounded.store.model.kinds import KINDS
+from compounded.store.model import kinds
 from compounded.store.service import second_stage
 from compounded.store.service.workspace import Reader
 
@@ -25,8 +25,8 @@ def stats(reader: Reader, all_branches: bool = False) -> Json:
 def context(reader: Reader, all_branches: bool) -> Json:
     view = reader.view()
     lists = {
-        KINDS[name].plural: queries.listing(view, KINDS[name], all_branches=all_branches, limit=limit)
-        for name, limit in _IN_CONTEXT.items()
+        kind.plural: queries.listing(view, kind, all_branches=all_branches, limit=_IN_CONTEXT.get(kind.name, 10))
+        for kind in kinds.reported(tuple(_IN_CONTEXT))
     }
     totals = reports.stats(view, all_branches)
     return {"project": view.here.name, "branch": view.here.branch or None, **lists, "stats": totals}
