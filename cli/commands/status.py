@@ -48,6 +48,20 @@ def gather(writer: Writer, host: Host) -> Json:
     }
 
 
+def _remarks(data: Json) -> list[str]:
+    remarks = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
+    if data["unread"]:
+        remarks.append(f"The last search for lessons failed, and will be tried again: {data['unread']}")
+    if data["waiting"]:
+        remarks.append(f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`")
+    if data["unsynced"]:
+        remarks.append(f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced")
+    stored = (data["rules"], data["user"]["characters"], data["topics"], data["project"]["sessions"])
+    if not remarks and not any(stored) and not any(data["skills"].values()):
+        remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
+    return remarks
+
+
 def lines(data: Json) -> terminal.Lines:
     preferences, project = data["user"], data["project"]
     branch = f" on {project['branch']}" if project["branch"] else ""
@@ -76,22 +90,7 @@ def lines(data: Json) -> terminal.Lines:
     if data["recent_moves"]:
         rows = [(terminal.when(move["time"]), move["subject"]) for move in data["recent_moves"]]
         shown += ["", terminal.heading("Recent moves"), terminal.Table(("", ""), rows)]
-    remarks = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
-    if data["unread"]:
-        remarks.append(f"The last search for lessons failed, and will be tried again: {data['unread']}")
-    if data["waiting"]:
-        remarks.append(f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`")
-    if data["unsynced"]:
-        remarks.append(f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced")
-    if not (
-        remarks
-        or data["rules"]
-        or preferences["characters"]
-        or data["topics"]
-        or any(data["skills"].values())
-        or project["sessions"]
-    ):
-        remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
+    remarks = _remarks(data)
     return [*shown, "", *remarks] if remarks else shown
 
 

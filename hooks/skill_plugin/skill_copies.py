@@ -64,6 +64,15 @@ def _files_in(copy: str) -> list[str]:
     return found
 
 
+def _is_worthless(path: str, coming: Content | None) -> bool:
+    """Whether a file is a cache or litter, or holds just what is about to be written in its place."""
+    if "/__pycache__/" in path or path.endswith(_LITTER):
+        return True
+    if coming is None or os.path.islink(path) or not os.path.isfile(path):
+        return False
+    return files.read(path) == coming.data
+
+
 def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content], kept: set[str]) -> None:
     """Remove what we wrote. What the skill saved there stays, or is set aside if it is in the way or the skill goes."""
     if os.path.islink(copy) or copy.endswith("/.DS_Store"):
@@ -76,10 +85,7 @@ def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content
     in_the_way = []
     for path in (path for path in _files_in(copy) if path not in kept):
         full = f"{copy}/{path}"
-        is_same = (
-            path in new and not os.path.islink(full) and os.path.isfile(full) and files.read(full) == new[path].data
-        )
-        if is_same or ours.get(path) == files.stamp(full) or "__pycache__/" in path or path.endswith(_LITTER):
+        if _is_worthless(full, new.get(path)) or ours.get(path) == files.stamp(full):
             files.remove(full)
         elif not new or path in needed or path.startswith(tuple(f"{file}/" for file in new)):
             in_the_way.append(path)

@@ -191,43 +191,47 @@ def _settings(writer: RecordWriter, theirs: Json) -> None:
         writer.changes[config_format.PATH] = Blob.of(config_format.render(merged))
 
 
+def _is_newer_fact(kind: Kind, path: str, record: Json, stored: bytes) -> bool:
+    if kind.name != "knowledge":
+        return False
+    return str(record.get(kind.time) or "") > str(record_format.parse(path, stored).get(kind.time) or "")
+
+
+def _stage(writer: RecordWriter, kind: Kind, data: Json, replace: bool) -> int:
+    """Stage the records of one kind, and count those that change."""
+    tree, changed, taken = writer.tx.tree, 0, set[str]()
+    for record in _converted(kind, entries(data, kind)):
+        path = _path(writer, kind, record, taken)
+        taken.add(path)
+        content = record_format.render(kind, record)
+        limits.check_size(f"The {kind.name} {record['id']}", len(content), limits.DOCUMENT)
+        if old := tree.read(path):
+            is_wanted = old != content and (replace or _is_newer_fact(kind, path, record, old))
+        else:
+            is_wanted = replace or not tree.get(tombstones.path_for(path))
+        if is_wanted:
+            writer.changes[path] = Blob.of(content, label=f"The {kind.name} {text.one_line(record['id'], 60)}")
+            if record.get("source"):
+                writer.tx.store.tell(f"Some {kind.plural} had values that do not fit. They are kept under `source`.")
+            changed += 1
+    if replace and (kind.name != "summary" or taken):
+        gone = [found.path for found in queries.select(writer.view, kind, closed_too=True) if found.path not in taken]
+        writer.changes |= dict.fromkeys(gone)
+        changed += len(gone)
+    return changed
+
+
 def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = False) -> Json:
-    """One commit. Merging adds what is missing; it neither overwrites a record nor revives a deleted one."""
+    """Import cmem's records in one commit. Without `replace`, none is overwritten and no deleted one comes back."""
     metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else data
     name = metadata.get("projectName")
     writer.open_project(
         text.one_line(name, 80) if isinstance(name, str) and name != "My Project" and not writer.here.projects else ""
     )
-    tree, changed = writer.tx.tree, 0
-    unknown = [key for key, value in data.items() if value and isinstance(value, dict | list)]
-    if unknown := [key for key in unknown if key not in (*COLLECTIONS, *_BOOKKEEPING)]:
+    sections = [key for key, value in data.items() if value and isinstance(value, dict | list)]
+    if unknown := [key for key in sections if key not in (*COLLECTIONS, *_BOOKKEEPING)]:
         writer.tx.store.tell(f"These sections are not cmem's, and were left out: {text.some(unknown)}.")
-    for kind in (kind for kind in wanted if kind.plural in data):
-        taken: set[str] = set()
-        for record in _converted(kind, entries(data, kind)):
-            path = _path(writer, kind, record, taken)
-            taken.add(path)
-            content = record_format.render(kind, record)
-            limits.check_size(f"The {kind.name} {record['id']}", len(content), limits.DOCUMENT)
-            old = tree.read(path)
-            newer = (
-                old
-                and kind.name == "knowledge"
-                and str(record.get(kind.time) or "") > str(record_format.parse(path, old).get(kind.time) or "")
-            )
-            if (old != content and (replace or newer)) or not (old or tree.get(tombstones.path_for(path))):
-                writer.changes[path] = Blob.of(content, label=f"The {kind.name} {text.one_line(record['id'], 60)}")
-                if record.get("source"):
-                    writer.tx.store.tell(
-                        f"Some {kind.plural} had values that do not fit. They are kept under `source`."
-                    )
-                changed += 1
-        if replace and (kind.name != "summary" or taken):
-            gone = [
-                found.path for found in queries.select(writer.view, kind, closed_too=True) if found.path not in taken
-            ]
-            writer.changes |= dict.fromkeys(gone)
-            changed += len(gone)
+    changed = sum(_stage(writer, kind, data, replace) for kind in wanted if kind.plural in data)
     _settings(writer, data["config"] if isinstance(data.get("config"), dict) else {})
     made = bool(changed or config_format.PATH in writer.changes)
     if made:

@@ -59,45 +59,47 @@ def _lookahead(condition: dict[str, str]) -> str:
     return f"(?{'!' if operator == 'not_contains' else '='}{before}{wanted})"
 
 
+def _check_is_portable(event: str, subjects: set[str], tools: list[str]) -> None:
+    """Refuse what no rule of ours can express. The subjects are the fields that the conditions look at."""
+    unknown = subjects - _PLACES.keys()
+    if event not in ("bash", "file", "stop", "all") or unknown or (event == "stop" and subjects):
+        raise Refusal(f"A rule cannot look at {', '.join(sorted(unknown)) or 'text'} on {event}.")
+    if event == "stop":
+        return
+    if not subjects or ("command" in subjects and len(subjects) > 1):
+        raise Refusal("It has no conditions that one call could meet.")
+    if "command" not in subjects and tools and not {"Edit", "Write"} <= {*tools}:
+        raise Refusal("A rule on files holds for every way of editing them.")
+
+
+def _as_one_pattern(conditions: list[dict[str, str]]) -> str:
+    first = conditions[0]
+    if len(conditions) == 1 and first["field"] != "file_path" and first.get("operator", "regex_match") == "regex_match":
+        return f"(?i){first.get('pattern', '').removeprefix('(?i)')}"
+    return r"\A" + "".join(map(_lookahead, conditions))
+
+
 def _converted(path: str) -> Rule:
     theirs, conditions, message = _read(path)
-    event, tools = (
-        theirs.get("event", "all"),
-        [name for name in theirs.get("tool_matcher", "").split("|") if name.strip("*")],
-    )
+    event = theirs.get("event", "all")
+    tools = [name for name in theirs.get("tool_matcher", "").split("|") if name.strip("*")]
     if theirs.get("enabled", "true").lower() == "false":
         raise Refusal("It is switched off.")
-    if pattern := "" if conditions else theirs.get("pattern", ""):
+    pattern = theirs.get("pattern", "")
+    if pattern and not conditions and not (event == "stop" and pattern in (".*", ".+")):
         conditions = [{"field": "command" if event == "bash" else "new_text", "pattern": pattern}]
-    if event == "stop" and pattern in (".*", ".+"):
-        conditions = []
     subjects = {condition.get("field", "") for condition in conditions}
-    if event not in ("bash", "file", "stop", "all") or subjects - _PLACES.keys() or (event == "stop" and subjects):
-        raise Refusal(f"A rule cannot look at {', '.join(sorted(subjects - _PLACES.keys())) or 'text'} on {event}.")
-    if event != "stop" and (not subjects or ("command" in subjects and len(subjects) > 1)):
-        raise Refusal("It has no conditions that one call could meet.")
-    if event != "stop" and "command" not in subjects and tools and not {"Edit", "Write"} <= {*tools}:
-        raise Refusal("A rule on files holds for every way of editing them.")
+    _check_is_portable(event, subjects, tools)
     fields: Json = {"level": "block" if theirs.get("action") == "block" else "remind"}
-    fields |= (
-        {"stop": True}
-        if event == "stop"
-        else {"tool": tools or ["Bash"]}
-        if "command" in subjects
-        else {"edit": ["**"]}
-    )
+    if event == "stop":
+        fields["stop"] = True
+    elif "command" in subjects:
+        fields["tool"] = tools or ["Bash"]
+    else:
+        fields["edit"] = ["**"]
     for key in ("matches", "adds"):
         if own := [one for one in conditions if _PLACES[one["field"]] == key]:
-            plain = (
-                len(own) == 1
-                and own[0]["field"] != "file_path"
-                and own[0].get("operator", "regex_match") == "regex_match"
-            )
-            fields[key] = [
-                f"(?i){own[0].get('pattern', '').removeprefix('(?i)')}"
-                if plain
-                else r"\A" + "".join(map(_lookahead, own))
-            ]
+            fields[key] = [_as_one_pattern(own)]
     name = theirs.get("name") or re.sub(_FILE, r"\1", os.path.basename(path))
     name = re.sub(r"[^a-z0-9]+", "-", name.lower())[:64].strip("-")
     return rule_format.build(f"rules/{name}.md", fields, message or name.replace("-", " "))

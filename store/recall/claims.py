@@ -141,6 +141,20 @@ def _is_alike_in_kind(first: Claim, second: Claim) -> bool:
     return is_same_drop and not contradicts(first, second)
 
 
+def _is_same_choice(one: Claim, other: Claim) -> bool:
+    return bool(one.choice and one.subject and other.subject) and one.choice == other.choice
+
+
+def _share_enough(ours: tuple[str, ...], theirs: tuple[str, ...], body: float | None) -> bool:
+    """Whether two titles have enough words in common. `body` is how far their bodies overlap, if both have one."""
+    shared, differing = {*ours} & {*theirs}, {*ours} ^ {*theirs}
+    shorter, longer = sorted((len({*ours}), len({*theirs})))
+    is_near = len(shared) >= max(3, 0.6 * shorter, 0.4 * longer)
+    if body is None:
+        return is_near and not shared.isdisjoint((ours[0], theirs[0]))
+    return (is_near and body > 0.05) or (len(shared) > 1 and len(differing) > 3 and body >= 0.25)
+
+
 def repeats(one: str, other: str, one_body: str = "", other_body: str = "") -> bool:
     """Two titles that put different words in one slot are about different things, unless only their verbs differ."""
     if 3 * len(meaning(one[:300]) & meaning(other[:300])) < len(meaning(other[:300])):
@@ -157,17 +171,11 @@ def repeats(one: str, other: str, one_body: str = "", other_body: str = "") -> b
     bodies = meaning(one_body[:2000]), meaning(other_body[:2000])
     body = overlap(*bodies) if min(map(len, bodies)) > 2 else None
     if len(shared) == sizes[0]:  # One only adds to the other.
-        is_same_choice = bool(first.choice and first.subject and second.subject) and first.choice == second.choice
-        return is_same_choice or len(shared) >= (0.4 if body and body > 0.2 else 0.6) * sizes[1]
+        return _is_same_choice(first, second) or len(shared) >= (0.4 if body and body > 0.2 else 0.6) * sizes[1]
     if differing == {ours[0], theirs[0]} and len(shared) > 2 and not (first.choice or second.choice):
         return (body or 0) >= 0.3
     if len(differing) == 2 or _slots(ours, shared) & _slots(theirs, shared):
         return False
     if any(side.place and side.place.isdisjoint(shared) for side in (first, second)):
         return False
-    if body is None and shared.isdisjoint((ours[0], theirs[0])):
-        return False
-    is_near = len(shared) >= max(3, 0.6 * sizes[0], 0.4 * sizes[1])
-    return (is_near and (body is None or body > 0.05)) or (
-        len(shared) > 1 and len(differing) > 3 and (body or 0) >= 0.25
-    )
+    return _share_enough(ours, theirs, body)
