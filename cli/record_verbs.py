@@ -160,7 +160,7 @@ def narrow(kind: Kind, rows: list[Json], field: str, wanted: str | None) -> list
 
 
 def give_plain_add(group: kit.Group, kind: Kind) -> None:
-    """For a kind that has no verbs of its own: its title as the argument, and its other fields as options."""
+    """Give a kind with no verbs of its own an `add`: its title is the argument, and its other fields are options."""
 
     @group.command("add", help=f"Add a {kind.name}.")
     @click.argument("headline", metavar=kind.title.upper())

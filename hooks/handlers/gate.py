@@ -46,7 +46,7 @@ def _admit(hook: Hook, name: str) -> tuple[SkillRow, SessionState]:
 
 
 def _runs_unasked(hook: Hook, skill: SkillRow) -> bool:
-    """Not if a correction or a move by hand still waits to be committed."""
+    """Whether a skill may run without asking. It may not while a correction or a move waits to be committed."""
     return (
         skill.tier is Tier.AUTONOMOUS
         and (skill.pinned or not conversation.has_spooled_correction(hook.writer, skill.name))

@@ -29,7 +29,7 @@ def is_substantial(turn: Turn) -> bool:
 
 
 def is_due(reader: Reader) -> bool:
-    """At most one nudge in half an hour, over all sessions."""
+    """Whether to nudge now. There is at most one nudge in half an hour, over all sessions."""
     if abs(time.time() - local_state.LAST_NUDGE.load(reader).get("time", 0)) < _PAUSE:
         return False
     local_state.LAST_NUDGE.save(reader, {"time": time.time()})

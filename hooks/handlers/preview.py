@@ -24,7 +24,7 @@ def _listed_skills(reader: Reader, host: Host) -> Layer:
 
 
 def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
-    """For a session that has seen nothing yet, and whose first prompt is `typed`."""
+    """All that a new session would be given, if its first prompt were `typed`."""
     reader.refresh()
     folder = os.environ.get("CLAUDE_MEMORY_PROJECT") or os.getcwd()
     rules = layers.rules(reader)

@@ -81,7 +81,7 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
 
 
 def _began_in(hook: Hook) -> str:
-    """After a compaction, and for a subagent, the shell may stand in another repository."""
+    """The folder in which the session began. After a compaction, and for a subagent, the shell may be elsewhere."""
     is_same_session = hook.event.context_lost or hook.event.moment == "subagent"
     return conversation.state_of(hook.writer).get("folder", "") if is_same_session else ""
 

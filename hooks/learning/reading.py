@@ -54,7 +54,10 @@ def filer_for(reader: Reader, hosts: Sequence[Host], folder: str = "") -> Lesson
 
 
 def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Source]:
-    """Oldest first, so that a lesson keeps its first wording. An instruction file goes to a host that loads it."""
+    """What there is to read, oldest first so that a lesson keeps its first wording.
+
+    Each goes to a host that reads it.
+    """
     here, written = reader.checkout(), dict[str, Source]()
     for host in sorted(hosts, key=lambda host: not (host.has_client() and host.setup.is_installed())):
         own = (*host.native.instruction_files(here.top), *instructions.paths(host, here.top).values())

@@ -65,7 +65,7 @@ def _firings(rule: Rule, steps: list[Step]) -> list[tuple[Step, Call]]:
 
 
 def sessions(hosts: Sequence[Host], project: str, folder: str = "") -> list[tuple[Host, str]]:
-    """Of every host, newest first. In a folder, the last host that knows a file's format has it."""
+    """The past sessions of every host, newest first. A file in a folder goes to the last host that knows its format."""
     found = {path: host for host in hosts for path in transcripts.sessions(host.log, project, folder)}
     return sorted(((host, path) for path, host in found.items()), key=lambda one: -one[0].log.changed(one[1]))
 
@@ -75,7 +75,7 @@ def session_name(path: str) -> str:
 
 
 def run(hosts: Sequence[Host], rule: Rule, project: str, folder: str = "", seconds: float = float("inf")) -> Json:
-    """Newest session first, for as long as there is time."""
+    """Replay rules over past sessions, newest first, for as long as there is time."""
     if folder and not os.path.isdir(folder):
         raise Refusal(f"{folder} is not a folder.", "name the folder that holds the transcripts.")
     deadline, count, calls, fires = time.monotonic() + seconds, 0, 0, []

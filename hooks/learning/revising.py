@@ -16,7 +16,7 @@ _REVISE = "propose a revision of it that includes the correction, with compounde
 
 
 def perhaps(skill: str) -> str:
-    """For a message that only a model can judge, and the judge's verdict would come too late for this turn."""
+    """Ask for a revision conditionally, where only a model can judge the message and would answer too late."""
     return block("revise", f"If this message corrects how the skill {skill} works, put that right and then {_REVISE}")
 
 
@@ -38,7 +38,7 @@ def to_inbox(reader: Reader, skill: str, words: str) -> None:
 
 
 def corrected(reader: Reader, skill: str, words: str) -> None:
-    """By a command. In a session the next prompt asks the agent."""
+    """Follow up a correction that a command recorded. In a session, the next prompt asks the agent to revise."""
     if reader.caller.session and conversation.state_of(reader):
         with conversation.editing_state(reader) as state:
             state.setdefault("revise", {})[skill] = words

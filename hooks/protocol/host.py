@@ -123,7 +123,10 @@ class Setup(Protocol):
         """`enabled`, or else what is wrong."""
 
     def checks(self) -> dict[str, Check]:
-        """For `doctor`. `install` offers the fix of each problem that has a question."""
+        """The problems of this host's set-up.
+
+        `doctor` lists them, and `install` offers each fix that has a question.
+        """
 
 
 class Host(Protocol):

@@ -82,7 +82,7 @@ def _outdated(root: str, wanted: dict[str, Json], written: dict[str, Json], chec
 
 
 def _new_purges(root: str, reader: Reader) -> list[str]:
-    """Those that the copies have yet to follow. A purge can change a version's bytes and keep its id."""
+    """The purges that the copies have yet to follow. A purge can change a version's bytes and keep its id."""
     names = reader.names_in("purged")
     followed = files.load(f"{root}/purged.json") if names else {}
     return [name for name in names if name not in followed]

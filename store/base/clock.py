@@ -22,7 +22,7 @@ def now() -> str:
 
 
 def _strict(time: str) -> str:
-    """In the only spelling that Python 3.10 reads."""
+    """A time in the only spelling that Python 3.10 reads."""
     if len(time) == 24 and time[19] == "." and time[23] == "Z":
         return time[:23] + "+00:00"
     time = re.sub(r"(?<=:\d\d)\.(\d+)", lambda fraction: f".{fraction[1][:6]:0<6}", time.replace("Z", "+00:00"))
@@ -73,7 +73,7 @@ def parse(text: str, end_of_day: bool = False) -> float:
 
 
 def period(since: str | None, until: str | None) -> tuple[float, float]:
-    """From the start of one typed time to the end of another. An end that is not given is open."""
+    """The Unix times from the start of one typed time to the end of another. An end that is not given is open."""
     return parse(since) if since else 0, parse(until, end_of_day=True) if until else float("inf")
 
 

@@ -48,7 +48,7 @@ def read_start(path: str, most: int = 100) -> bytes:
 
 
 def _flush_to_disk(descriptor: int) -> None:
-    """On macOS, fsync stops at the drive's cache, so a full sync is asked for where the disk has one."""
+    """Make a file durable. On macOS fsync stops at the drive's cache, so a full sync is asked for too."""
     if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
         with suppress(OSError):
             fcntl.fcntl(descriptor, full_sync)

@@ -74,7 +74,7 @@ def _matches(form: files.Json, content: str) -> Iterator[re.Match[str]]:
 
 
 def find(content: str, known_to: int | None = None) -> list[Finding]:
-    """With `known_to`, only what the release of that store format looked for."""
+    """Look for secrets in a text. With `known_to`, only for those that the release of that store format knew."""
     found: dict[int, Finding] = {}
     present = set(filter(content.__contains__, _marks()))
     for form in _formats() if present else ():
@@ -101,7 +101,7 @@ def check(place: str, data: bytes, before: bytes = b"", known_to: int | None = N
 
 
 def redact(content: str) -> str:
-    """Without any secret that `find` finds, wherever else it stands too, and without the rest of a private key."""
+    """The text with each secret blanked wherever it stands, and with the rest of a private key gone."""
     found, parts, at = sorted(find(content), key=lambda one: one.end - len(one.value)), [], 0
     for finding in found:
         rest = re.compile(_REST_OF_KEY).match(content, finding.end) if finding.kind == "a private key" else None

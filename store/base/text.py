@@ -34,7 +34,7 @@ def _plain(text: str) -> str:
 
 
 def readable(data: bytes) -> str:
-    """For scanning or showing bytes that need not be text. What this gives is never stored."""
+    """Any bytes as text, for scanning or showing. What this gives is never stored."""
     return _plain(data.decode(encoding_of(data), "replace"))
 
 
@@ -108,7 +108,7 @@ def cluster_cut(text: str, limit: int) -> str:
 
 
 def cut(text: str, limit: int) -> str:
-    """At most `limit` characters, ending at a whole line unless that gives up more than half of them."""
+    """The first `limit` characters at most, ending at a whole line unless that gives up more than half of them."""
     if len(text) <= limit:
         return text
     end = text.rfind("\n", 0, max(limit, 0) + 1)

@@ -94,7 +94,9 @@ class _Viewpoint:
         return branches.ancestry(self.code)
 
     def _contains(self, one: _Observation) -> bool:
-        """Its commits are here or, if it was stacked on this branch and deleted, a squash of them is."""
+        """
+        Whether another branch's commits are here or, if it was stacked on this one and deleted, a squash of them is.
+        """
         if one.branch.get("first") in self.commits:
             return True
         if one.name or one.branch["fork"] not in self.commits:
@@ -123,7 +125,7 @@ class _Viewpoint:
 
 
 def _landed(code: CodeHistory, observed: dict[str, _Observation]) -> list[str]:
-    """Those that were merged, and those whose work came along because a merged one was stacked on them."""
+    """The branches that were merged, or whose work came along because a merged one was stacked on them."""
     due = [key for key, one in observed.items() if one.merged]
     landed = {commit for key in due for commit in branches.history_of(code, observed[key].branch)}
     return due + [key for key, one in observed.items() if key not in due and branches.lands_with(one.branch, landed)]

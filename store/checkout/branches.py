@@ -62,7 +62,7 @@ def _is_restored(code: CodeHistory, branch: Branch, name: str) -> bool:
 
 
 def _holds_its_work(code: CodeHistory, branch: Branch, tip: str) -> bool:
-    """For a branch first seen in another clone, whose reflog is not here."""
+    """Whether a branch here holds the work of one first seen in another clone, whose reflog is not here."""
     if not branch.get("first") or code.git.is_ancestor(branch["first"], tip):
         return True
     return bool(set(branch.get("patches", [])) & set(code.patch_ids.of(code.unmerged(tip) or [])))
@@ -101,7 +101,7 @@ class Work(NamedTuple):
 
 
 def _work_of_deleted(code: CodeHistory, branch: Branch) -> Work:
-    """From the logs that outlive a branch, up to the birth of any other of its name."""
+    """A deleted branch's work, from the logs that outlive it, up to the birth of any other of its name."""
     name = branch["name"]
     reborn = code.birth(name).partition(":")[2] if name != code.default else ""
     tip, made = code.trail(name, clock.seconds(branch.get("createdAt")), int(reborn) if reborn else time.time())
@@ -190,7 +190,7 @@ def _off_the_main_line(code: CodeHistory, branch: Branch, tip: str) -> bool:
 
 
 def history_of(code: CodeHistory, branch: Branch) -> list[str]:
-    """Its latest commits, among which are those of the branches that it is stacked on."""
+    """A branch's latest commits, among which are those of the branches that it is stacked on."""
     return (branch["tip"] and code.commits(branch["tip"])) or []
 
 

@@ -79,7 +79,7 @@ class CodeHistory:
 
     @cached_property
     def renamed(self) -> dict[str, list[str]]:
-        """For each name that a branch once had, the branches that had it."""
+        """The branches that once had a name, by that name."""
         found: dict[str, list[str]] = {}
         for name in self.local:
             for former in self.former_names(name):
@@ -121,7 +121,10 @@ class CodeHistory:
         return Trail(tip, made)
 
     def made_on(self, name: str) -> list[str]:
-        """Its own commits, and what rebases made of them. A rebase that ends on its base has replayed nothing."""
+        """A branch's own commits, and what rebases made of them.
+
+        A rebase that ends on its base has replayed nothing.
+        """
         return [
             move.new
             for move in self.own_log(name)
@@ -130,7 +133,7 @@ class CodeHistory:
         ]
 
     def commits(self, *revisions: str) -> list[str] | None:
-        """Newest first, or None if the repository lacks one of the revisions."""
+        """The commits of some revisions, newest first, or None if the repository lacks one of the revisions."""
         found = self.git.ask("rev-list", f"--max-count={_MOST_COMMITS}", *revisions, "--")
         return None if found is None else found.split()
 
@@ -154,7 +157,7 @@ class CodeHistory:
         return set(self.patch_ids.of(gained or []))
 
     def outlines_since(self, fork: str) -> list[outlines.Outline]:
-        """Of what the default branch has gained since a fork."""
+        """The outlines of the commits that the default branch has gained since a fork."""
         if fork not in self._outlines:
             gained = self.commits("--no-merges", *self.default_tips, f"^{fork}") if fork and self.default_tips else None
             self._outlines[fork] = outlines.of(self.git, gained or [])

@@ -23,13 +23,13 @@ def _mark(content: str) -> str:
 
 
 def _line(line: str) -> str:
-    """Without what a forge adds: a bullet, a number, a label such as `feat:`."""
+    """A line of a commit message without what a forge adds: a bullet, a number, a label such as `feat:`."""
     words = re.findall(r"\w+", re.sub(r"\(?[#!]\d+\)?|^\W*\w+(?:\([^)]*\))?!?: ", "", line.lower()))
     return _mark(" ".join(words)) if len(words) > 1 else ""
 
 
 def of(git: CodeGit, commits: list[str]) -> list[Outline]:
-    """Of the newest, and of none where a partial clone lacks their trees."""
+    """The outlines of the newest of some commits. There are none where a partial clone lacks their trees."""
     wanted = commits[:_MOST_COMMITS]
     try:
         listing = (

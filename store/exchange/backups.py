@@ -23,7 +23,7 @@ def _made_at(path: str) -> str:
 
 
 def listing(store: Store) -> list[Json]:
-    """Newest first."""
+    """The backups, newest first."""
     rows = []
     for name in (name for name in files.names(store.backups) if name.endswith(".bundle")):
         path = os.path.join(store.backups, name)
@@ -47,7 +47,7 @@ def create(store: Store, automatic: bool = False) -> Json:
 
 
 def _prune(store: Store, newest: str, head: str) -> None:
-    """Only what the backup just written contains, so a new and empty store never ages the real backups out."""
+    """Remove old backups, but only those that the new one contains, so an empty store never ages real ones out."""
     git, oldest = Git.of(store), time.time() - config.load(store).max_backup_days * clock.DAY
     days = set()
     for place, row in enumerate(listing(store)):
@@ -66,7 +66,7 @@ def is_contained(store: Store, backup: Json) -> bool:
 
 
 def choose(store: Store, wanted: str = "") -> Json:
-    """By name or, without one, the newest that holds something which the store lacks."""
+    """The backup of this name or, without one, the newest that holds something which the store lacks."""
     rows = [row for row in listing(store) if row["name"].startswith(os.path.basename(wanted))]
     if not rows or (wanted and len(rows) > 1):
         raise NotFound(f"{len(rows)} backups in {store.backups} match.", "see `compounded backup list`.")

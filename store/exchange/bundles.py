@@ -43,7 +43,7 @@ def _opened(path: str, spare_folder: str) -> Iterator[BufferedIOBase]:
 
 
 def _tip(git: Git, file: BufferedIOBase, name: str) -> str:
-    """From the header. The file is left at the pack that follows it."""
+    """Read a bundle's tip from its header. The file is left at the pack that follows."""
     head, found, pack = file.read(limits.DOCUMENT).partition(b"\n\n")
     lines = head.decode(errors="replace").split("\n")[1:]
     tips = {ref: commit for commit, _, ref in (line.partition(" ") for line in lines) if len(commit) == 40}

@@ -12,7 +12,7 @@ _FILE = "imports.json"
 
 
 def entries(store: Store) -> dict[str, Json]:
-    """By the commit that each import made."""
+    """The logged imports, by the commit that each one made."""
     return files.load(store.local(_FILE))
 
 

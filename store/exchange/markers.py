@@ -84,7 +84,7 @@ def has_seen(marker: Json, blob: Blob) -> bool:
 
 
 def unforeseen(marker: Json, removed: dict[str, Blob]) -> list[str]:
-    """Those of the files that the marker removes although whoever made it never saw their content."""
+    """The files that a marker removes although whoever made it never saw their content."""
     return [
         path
         for path, blob in removed.items()

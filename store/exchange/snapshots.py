@@ -28,7 +28,7 @@ class Wanted(NamedTuple):
 
 
 def _public(path: str, data: bytes, keeps_branch: bool = False) -> bytes:
-    """Without what ties it to a session or a branch here. It is the same again for what has been received."""
+    """A file without what ties it to a session or a branch here. Doing this twice changes nothing more."""
     private = _PRIVATE_FIELDS[:1] if keeps_branch else _PRIVATE_FIELDS
     if layout.area(path) == "record":
         kind, fields = kinds.of_path(path), record_format.parse(path, data)
@@ -101,7 +101,7 @@ def of_project(tree: Tree, projects: list[str], wanted: Wanted, unmerged: Collec
 
 
 def of_skill(tree: Tree, name: str) -> Changes:
-    """Its live version and its counts, without its events, whose reasons can quote the person."""
+    """A skill's live version and its counts, without its events, whose reasons can quote the person."""
     skill = ledger.require(tree, name)
     live, name = skill.current, skill.name
     stamp = {"id": text.digest(live.id, size=16), "clock": 1, "time": clock.now(), "machine": "0", "session": ""}

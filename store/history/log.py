@@ -71,7 +71,7 @@ def _matches(entry: Json, wanted: Filter) -> bool:
 
 
 def entries(store: Store, wanted: Filter = Filter(), limit: int = 0, start: str = MAIN) -> list[Json]:  # noqa: B008
-    """Newest first."""
+    """The store's history, newest first."""
     options: Json = {"max_count": limit} if limit and wanted._replace(paths=()) == Filter() else {}
     if wanted.session:
         options |= {"fixed_strings": True, "grep": f"Session: {text.one_line(wanted.session)}"}

@@ -58,7 +58,7 @@ class _Reversal:
         self.tree = self.tree.changed(changes)
 
     def _bookkeeping(self, path: str, after: Json, before: Json) -> Changes:
-        """Of a project or a branch, only what somebody chose is taken back, not what was observed."""
+        """What an undo does to a project's or a branch's file: it takes back what was chosen, not what was observed."""
         current = self.tree.json(path)
         chosen = [
             key for key in ("merged", "movedTo", "linked", "name") if after.get(key) != before.get(key) and current

@@ -44,7 +44,7 @@ class Embeddings:
         self._db.executemany("DELETE FROM vectors WHERE stamp = ?", [(one,) for one in self.stamps.difference(stamps)])
 
     def cosines(self, content: str) -> dict[str, float]:
-        """For each stamp, that of its nearest passage."""
+        """For each document's stamp, the cosine of its nearest passage."""
         wanted, found = self._encoder.encode(content), dict[str, float]()
         matrix = numpy.frombuffer(b"".join(vector for _, vector in self._rows), "int8").reshape(-1, len(wanted))
         for (stamp, _), value in zip(self._rows, (matrix @ wanted / _SCALE).tolist(), strict=True):

@@ -128,7 +128,7 @@ def by_paths(db: Database, paths: Sequence[str]) -> list[int]:
 
 
 def candidates(within: Within, docs: list[int]) -> list[Candidate]:
-    """Newest first."""
+    """The documents that match, newest first."""
     rows = within.view.db.rows(
         "SELECT docs.doc, terms.title, terms.body "
         "FROM docs NOT INDEXED CROSS JOIN terms ON terms.rowid = docs.doc "
@@ -138,12 +138,12 @@ def candidates(within: Within, docs: list[int]) -> list[Candidate]:
 
 
 def document(db: Database, doc: int) -> tuple[str, str, str, str, str, str, Json] | None:
-    """Its path, kind, id, title, time, stamp and content, or None if a write has just replaced it."""
+    """A document's path, kind, id, title, time, stamp and content, or None if a write has just replaced it."""
     for *head, data in db.rows("SELECT path, kind, id, title, time, stamp, data FROM docs WHERE doc = ?", doc):
         return (*head, json.loads(data))
     return None
 
 
 def stamps(within: Within) -> dict[str, str]:
-    """By path."""
+    """The stamps of documents, by path."""
     return dict(within.view.db.rows(f"SELECT path, stamp FROM docs WHERE {within.condition}"))

@@ -57,6 +57,6 @@ def with_title(db: Database, kinds: list[str], title: str) -> list[str]:
 
 
 def of_branch(db: Database, branch: str) -> list[Heading]:
-    """Its open records, sessions apart."""
+    """A branch's open records, apart from its sessions."""
     query = "SELECT path, kind, id, title FROM docs WHERE branch = ? AND closed = 0 AND kind != 'session'"
     return [Heading(*row) for row in db.rows(f"{query} ORDER BY time DESC", branch)]

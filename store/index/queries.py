@@ -120,7 +120,7 @@ def having(
 
 
 def nearest(here: CheckoutState, records: list[Record]) -> list[Record]:
-    """Of records with one title, those of the closest folder at or above the caller, if any has one."""
+    """Keep, of records with one title, those of the closest folder at or above the caller, if any has one."""
     for folder in files.ancestors(here.folder):
         if found := [record for record in records if (record.fields.get("folder") or "") == folder]:
             return found

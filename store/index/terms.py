@@ -26,7 +26,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def _plain(content: str) -> str:
-    """Without accents, and with runs of a script that has no spaces cut into overlapping pairs."""
+    """The text without accents, and with runs of a script that has no spaces cut into overlapping pairs."""
     content = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", content))
     content = unicodedata.normalize("NFC", content).replace("ß", "ss")
     if max(content, default=" ") < "\u0e00":

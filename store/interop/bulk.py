@@ -13,7 +13,7 @@ _SPELLINGS = {**{field.lower(): field for field in _FIELDS}, "due": "dueDate", "
 
 
 def _spelled(entry: Json) -> Json:
-    """With our names for the fields, where the entry does not use them already."""
+    """An entry with our names for its fields, where it does not use them already."""
     fields = {key.strip(): value for key, value in entry.items() if value not in ("", None)}
     for key in list(fields):
         if (field := _SPELLINGS.get(re.sub(r"[\s_-]", "", key.lower()), key)) not in fields:

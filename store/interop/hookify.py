@@ -19,13 +19,13 @@ _PLACES = {"command": "matches", "file_path": "matches", "new_text": "adds", "ne
 
 
 def files_in(path: str) -> list[str]:
-    """Given one of them, the .claude folder or the project."""
+    """The hookify rule files at a path, which is one such file, a .claude folder or a project."""
     places = (f"{folder}/{name}" for folder in (f"{path}/.claude", path) for name in files.names(folder))
     return [one for one in (places if os.path.isdir(path) else [path]) if re.fullmatch(_FILE, os.path.basename(one))]
 
 
 def _read(path: str) -> tuple[dict[str, str], list[dict[str, str]], str]:
-    """Its fields, conditions and message. Patterns stand unquoted, so the front matter is seldom valid YAML."""
+    """A rule file's fields, conditions and message. Patterns stand unquoted, so it is seldom valid YAML."""
     content = text.decode(files.read_input(path, limits.DOCUMENT), path)
     if not (parts := re.match(r"(?ms)\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", content)):
         raise Refusal("It has no front matter.")

@@ -91,7 +91,7 @@ def stop(store: Store, here: CheckoutState) -> None:
 
 
 def keep_current(store: Store, db: Database, changed: set[str]) -> None:
-    """After a write, in each checkout whose owner ran `render` and still has the block."""
+    """After a write, renew the block in each checkout whose owner ran `render` and still has it."""
     touched = {path.split("/")[1] for path in changed}
     for top, name in files.load(store.local(OPTED_IN)).items():
         try:

@@ -86,7 +86,7 @@ def is_same(path: str, old: bytes, new: Document) -> bool:
 
 
 def read(folder: str, root: str, tell: Callable[[str], None]) -> dict[str, tuple[str, Document]]:
-    """For each path in the store, the file that goes there and its topic. Notes that share a name take their paths."""
+    """The files of a folder with their topics, by their path in the store. Notes that share a name take their paths."""
     names, found = list(_everything(folder)), dict[str, tuple[str, Document]]()
     if others := [name for name in names if not _is_note(name)]:
         tell(f"Only Markdown files are copied. Left out: {text.some(others)}.")

@@ -29,7 +29,7 @@ def look_after_adopted_skills(writer: Writer, skills: list[SkillRow]) -> None:
 
 
 def refresh_inbox(reader: Reader, skills: list[SkillRow]) -> None:
-    """Only if something has changed from which suggestions follow."""
+    """Bring the inbox up to date, if something has changed from which suggestions follow."""
     here, before = reader.checkout(), local_state.INBOX_CHECKED_FOR.load(reader)
     seen = {
         "skills": [f"{row.version} {row.tier} {row.corrections} {row.candidate} {row.approved}" for row in skills],

@@ -21,7 +21,7 @@ def _check_worded(one: Suggestion) -> None:
 
 
 def changed(one: Suggestion, words: str | None, level: str | None, everywhere: bool | None, home: str) -> Suggestion:
-    """With those of the changes that are not None. `home` is the project that it is for if not `everywhere`."""
+    """A suggestion with each change that is not None. `home` is the project that it is for if not `everywhere`."""
     if words is not None:
         _check_worded(one)
         if not words.strip():

@@ -28,7 +28,7 @@ def _slug(words: str) -> str:
 
 
 def _evidence(said: UserMessage, quote: str, where: str) -> Evidence:
-    """Only words that the person really wrote are shown as theirs."""
+    """The quote behind a lesson. Only words that the person really wrote are shown as theirs."""
     own, quote = text.one_line(secrets.redact(said.text)), text.one_line(quote)
     return observed(
         text.one_line(quote if quote and quote in own else own, _QUOTE), where, said.time, said.via, said.key
@@ -108,7 +108,7 @@ class LessonFiler:
         return inbox.offer(self.reader, draft, known.name if known and known.kind == "waiting" else "")
 
     def file_bare(self, said: UserMessage, where: str) -> Suggestion | None:
-        """With no model: the words typed at a rejection, and a first guess at a trigger for the person to edit."""
+        """File a rejection with no model: the words typed at it, and a guess at a trigger for the person to edit."""
         evidence, call = _evidence(said, "", where), said.calls[0] if said.calls else None
         name = _slug(evidence["text"]) or said.key[:6]
         rule = call and _rule(name, evidence["text"], _guessed_trigger(call))

@@ -50,7 +50,7 @@ def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
 
 
 def _fit_to_keep(reader: Reader, drafts: Sequence[Suggestion]) -> Iterator[Suggestion]:
-    """With secrets blanked, and less any that holds a text which was purged."""
+    """The suggestions with secrets blanked, less any that holds a text which was purged."""
     purges = markers.of(reader.tree()).values() if files.names(reader.store.path("purged")) else ()
     for new in drafts:
         evidence: list[Evidence] = [{**one, "text": secrets.redact(one["text"])} for one in new.evidence]
@@ -134,7 +134,7 @@ def dismiss(reader: Reader, suggestion: Suggestion, review_id: str) -> None:
 
 
 def row(suggestion: Suggestion) -> Json:
-    """As commands print it."""
+    """A suggestion as commands print it."""
     shown = ("id", "kind", "summary", "action", "change", "created")
     return {
         **{key: getattr(suggestion, key) for key in shown},

@@ -98,7 +98,7 @@ def dismiss(reader: Reader, suggestion: Suggestion, dedupe_keys: list[str], revi
 
 
 def dismissals(reader: Reader) -> list[Dismissal]:
-    """Oldest first. Of one that is a week old, only the hashes are kept from now on."""
+    """The dismissals, oldest first. Of one that is a week old, only the hashes are kept from now on."""
     folder, found = reader.store.local("dismissed"), []
     loaded = {f"{folder}/{name}": files.load(f"{folder}/{name}") for name in files.names(folder)}
     for path, fields in sorted(loaded.items(), key=lambda item: item[1].get("time", 0)):

@@ -90,7 +90,7 @@ def _shown(said: UserMessage) -> str:
 
 
 def batches(messages: Iterable[UserMessage]) -> Iterator[list[UserMessage]]:
-    """As many as fit one call."""
+    """Group messages, as many to a group as fit one call."""
     batch, room = list[UserMessage](), _ROOM
     for said in messages:
         if (size := len(text.encode(_shown(said))) + 8) > room and batch:

@@ -69,7 +69,7 @@ def take_back_acceptance(writer: Writer, suggestion: Suggestion, review_id: str,
 
 
 def dismissed(reader: Reader) -> list[Suggestion]:
-    """Those that can still be restored, newest first."""
+    """The dismissed suggestions that can still be restored, newest first."""
     return [one.suggestion for one in reversed(inbox_files.dismissals(reader)) if one.suggestion]
 
 
@@ -85,7 +85,7 @@ def restore(reader: Reader, key: str) -> Suggestion:
 
 
 def _latest_dismissals(reader: Reader) -> list[Dismissal]:
-    """Those of the newest review, if nothing else has been changed since."""
+    """The dismissals of the newest review, if nothing else has been changed since."""
     found = [one for one in inbox_files.dismissals(reader) if one.suggestion]
     if not found or taking_back.has_changed_since(reader, found[-1].head, apart_from_review=found[-1].review_id):
         return []

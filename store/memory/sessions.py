@@ -18,7 +18,7 @@ SESSION = kinds.KINDS["session"]
 
 
 def _active(writer: RecordWriter) -> list[Record]:
-    """Those started outside the host on this very branch, newest first."""
+    """The open sessions that were started outside the host on this very branch, newest first."""
     found = queries.select(writer.view, SESSION, status="active")
     branch = None if writer.here.on_default else writer.here.branch_id
     return [one for one in found if not one.fields.get("host") and one.fields.get("branchId") == branch]

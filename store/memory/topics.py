@@ -27,7 +27,7 @@ def listing(view: View) -> list[Json]:
 
 
 def _is_named(row: Json, wanted: str) -> bool:
-    """By its name, or by its file's where that was not made from the name."""
+    """Whether a topic has this name, or its file does where that was not made from the name."""
     stem = topic_format.key(row["path"].rpartition("/")[2])
     return wanted == topic_format.key(row["name"]) or wanted == stem != topic_format.key(topic_format.slug(row["name"]))
 

@@ -58,7 +58,7 @@ def spellings(words: list[str]) -> list[list[str]]:
 
 
 def _script(command: shell.Command, words: list[str]) -> list[str]:
-    """Of what a shell is handed, the part that it runs."""
+    """The part of a shell's arguments that it runs as a script."""
     handed = shell.scripts(shell.Command(words, command.redirections)) if shell.is_shell(words[0]) else []
     if words[0] == "eval" or not handed:
         return handed

@@ -15,7 +15,7 @@ _WORDS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off
 
 
 class Settings(NamedTuple):
-    """In the order of the schema's keys."""
+    """The settings, in the order of the schema's keys."""
 
     memory_user_char_limit: int
     memory_auto: bool
@@ -122,5 +122,5 @@ def validate(data: bytes, name: str = PATH) -> None:
 
 
 def converted(values: Json) -> Json:
-    """Those of the values that this release knows, each in its type."""
+    """The values that this release knows, each in its type."""
     return {key: convert(key, value) for key, value in values.items() if key in keys()}

@@ -11,7 +11,7 @@ _TEXT_AREAS = ("user", "config", "readme", "record", "topic", "project", "confli
 
 
 def _encoding(data: bytes) -> str:
-    """As the release of format 1 guessed it, for bytes that are not text by today's rule."""
+    """The encoding that the release of format 1 guessed, for bytes that are not text by today's rule."""
     if (marked := text.encoding_of(data)) != "utf-8" or data.startswith(codecs.BOM_UTF8):
         return marked
     sample = data[:400]

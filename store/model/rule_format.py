@@ -26,7 +26,7 @@ def check_name(name: str) -> None:
 
 
 def document(path: str, data: bytes) -> Document:
-    """With keys as we spell them, and a list wherever there can be several. Nothing is checked."""
+    """A rule's fields with keys as we spell them, and a list wherever there can be several. Nothing is checked."""
     typed, body = documents.parse(data, path)
     fields = {key.strip().lower().replace("_", "-"): value for key, value in typed.items() if value not in (None, [])}
     for key in fields.keys() & LISTS:

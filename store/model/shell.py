@@ -63,7 +63,7 @@ class _Reader:
             self.literal &= inner.literal
 
     def _expansion(self) -> str:
-        """At a dollar sign, a backquote or a process substitution. Gives it as it was written."""
+        """Read past what a dollar sign, a backquote or a process substitution begins, and give it as it was written."""
         start, self.literal = self.at, False
         if self._ahead(("$(", "<(", ">(")) and self.depth < _DEEPEST:
             self.at, self.depth = self.at + 2, self.depth + 1
@@ -76,7 +76,7 @@ class _Reader:
         return self.source[start : self.at]
 
     def _escaped(self, special: str = "") -> str:
-        """At a backslash. Where only `special` letters can be escaped, it stays before any other."""
+        """Read what a backslash escapes. Where only `special` letters can be escaped, it stays before any other."""
         letter, self.at = self.source[self.at + 1 : self.at + 2], self.at + 2
         return "" if letter == "\n" else letter if not special or letter in special else f"\\{letter}"
 

@@ -49,7 +49,7 @@ def privileges(skill: Document) -> list[str]:
 
 
 def privileged_lines(skill: Document) -> list[str]:
-    """Those parts as they are written, for the person to read before they approve them."""
+    """The lines of a skill that need approval, as they are written, for the person to read first."""
     fields = [f"{key}: {documents.inline(skill.fields[key])}" for key in _PRIVILEGED_KEYS if skill.fields.get(key)]
     return [*fields, *(line for found in _SHELL.findall(skill.body) for line in found.splitlines())]
 
@@ -61,5 +61,5 @@ def without_shell_lines(body: str) -> str:
 
 
 def unused_keys(skill: Document) -> list[str]:
-    """Those that are stored with the skill, and that no agent's copy has."""
+    """The keys that are stored with a skill, and that no agent's copy has."""
     return [key for key in skill.fields if key not in (*_PLAIN_KEYS, *HOST_KEYS, *_PRIVILEGED_KEYS)]

@@ -61,7 +61,7 @@ def _by_base_key(base: _Section, side: _Section) -> dict[_Key, _Section]:
 
 
 def _order(base: list[_Key], ours: list[_Key], theirs: list[_Key]) -> list[_Key]:
-    """That of the side which rearranged its parts, with the other side's own parts put in."""
+    """The merged order of parts: that of the side which rearranged them, with the other side's own parts put in."""
 
     def is_unmoved(side: list[_Key]) -> bool:
         shared = set(side) & set(base)

@@ -69,7 +69,7 @@ def _left_off(view: View, session: str) -> list[str]:
 
 
 def _chosen(view: View, section: Section, most: int) -> list[Record]:
-    """Of tasks, those in progress and the overdue ones first. Of facts, short ones, and first how to run things."""
+    """The records for a section. Started and overdue tasks come first. Facts are short, and first how to run things."""
     kind = kinds.KINDS[section.kind]
     if kind.name == "knowledge":
         short = (

@@ -107,7 +107,7 @@ def contradicts(newer: Claim, older: Claim) -> bool:
 
 
 def _is_misspelling(word: str, other: str) -> bool:
-    """Or another form of a long word."""
+    """Whether one word is a misspelling of the other, or another form of a long word."""
     short, long = sorted((word, other), key=len)
     if len(short) < 4 or len(long) < 5 or not (word + other).isalpha():
         return False
@@ -116,7 +116,7 @@ def _is_misspelling(word: str, other: str) -> bool:
 
 
 def _respelled(title: str, other: str) -> str:
-    """With the other's spelling of each word that is nearly one of its."""
+    """One text with the other's spelling of each word that is nearly the same in both."""
     others = set(terms.words(other))
     spare = sorted(others.difference(terms.words(title)))
 

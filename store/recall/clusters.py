@@ -20,7 +20,7 @@ class Pair(NamedTuple):
 
 
 def _candidates(hits: list[Hit]) -> Iterator[tuple[Hit, Hit, float]]:
-    """Those that share one of the rarest words of either's title, with how much of them they share."""
+    """The pairs that share one of the rarest words of either's title, with how much of them they share."""
     gists = [claims.meaning(current.statement(hit)[:300]) for hit in hits]
     holding = defaultdict(list)
     for at, words in enumerate(gists):
@@ -51,7 +51,7 @@ def pairs(hits: list[Hit]) -> Iterator[Pair]:
 
 
 def grouped(decided: list[Pair]) -> list[list[Pair]]:
-    """By the newest memory of each subject, which is the `newer` of a group's first pair."""
+    """Group pairs by the newest memory of each subject, which is the `newer` of a group's first pair."""
     heads: dict[str, str] = {}
     groups: dict[str, list[Pair]] = {}
     for pair in sorted(decided, key=lambda pair: (pair.newer.time, pair.newer.path), reverse=True):

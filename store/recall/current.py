@@ -67,7 +67,7 @@ def _successor(view: View, hit: Hit) -> Hit | None:
 
 
 def drop_outdated(view: View, hits: list[Hit], limit: int) -> list[Hit]:
-    """In the order given, except that each subject comes newest first."""
+    """The hits that still hold, in the order given, except that each subject comes newest first."""
     slots: list[Hit] = []
     for hit in hits:
         at = next((at for at, kept in enumerate(slots) if is_repeat(kept, hit)), None)

@@ -36,7 +36,7 @@ def _generic() -> frozenset[str]:
 
 
 def clipped(prompt: str, most: int = 3000) -> str:
-    """Of a very long prompt, the request is at one end or the other."""
+    """The two ends of a very long prompt, since the request is at one or the other."""
     return prompt if len(prompt) <= most else f"{prompt[: most * 2 // 3]} {prompt[-most // 3 :]}"
 
 
@@ -57,7 +57,7 @@ def specific_terms(content: str) -> frozenset[str]:
 
 
 def _respelled(db: Database, unknown: list[str]) -> dict[str, str]:
-    """For words that occur nowhere, the one that does with two letters swapped, or a double letter mistaken."""
+    """Correct words that occur nowhere to ones that do with two letters swapped, or a double letter mistaken."""
     meant = {}
     for word in [word for word in unknown if 4 <= len(word) <= 14 and word.isascii() and word.isalpha()][:_TYPOS]:
         splits = [(word[:at], word[at], word[at + 1], word[at + 2 :]) for at in range(1, len(word) - 1)]
@@ -70,7 +70,7 @@ def _respelled(db: Database, unknown: list[str]) -> dict[str, str]:
 
 
 def mended(db: Database, prompt: str) -> str:
-    """With its typing mistakes put right, as far as the store's words can tell."""
+    """A query with its typing mistakes put right, as far as the store's words can tell."""
     words, specific = query_words(prompt), specific_terms(prompt)
     unknown = specific - fulltext.frequencies(db, sorted(specific)).keys() if len(specific) <= _SHORT else ()
     meant = _respelled(db, [word for word, stem in zip(words, terms.stems(words), strict=True) if stem in unknown])

@@ -66,7 +66,7 @@ def abandoned_on(here: CheckoutState, hit: Hit) -> str:
 
 
 def is_worth_recalling(here: CheckoutState, hit: Hit) -> bool:
-    """Of an abandoned branch, only what tells of something that did not work."""
+    """Whether to recall this. Of an abandoned branch, only what tells of something that did not work is."""
     return not abandoned_on(here, hit) or bool(re.search(_FAILED, f"{hit.title}\n{hit.body}", re.IGNORECASE))
 
 
@@ -97,7 +97,7 @@ def by_path(view: View, paths: Sequence[str], anywhere: bool = False) -> list[Hi
 def search(
     view: View, wanted: str, only: list[str], all_branches: bool, limit: int, all_projects: bool = False
 ) -> list[Hit]:
-    """By words alone, closed records and retired branches included. A word that occurs nowhere counts as a prefix."""
+    """Search by words alone, closed records and retired branches too. A word that occurs nowhere counts as a prefix."""
     query, holding = prompts.parse(view.db, wanted)
     for word in list(dict.fromkeys(prompts.query_words(wanted)))[: prompts.MOST_TERMS]:
         if terms.stems([word])[0] not in holding and (len(word) > 2 or terms.is_unspaced(word)):

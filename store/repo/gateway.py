@@ -122,7 +122,7 @@ class Git:
         timeout: float | None = None,
         watch: Watch | None = None,
     ) -> bytes:
-        """With `watch`, any input must be a file."""
+        """Run git and give its output. With `watch`, any input must be a file."""
         data, file = (stdin, None) if isinstance(stdin, bytes) else (b"", stdin)
         with self.start(*arguments, env=env, stdin=file) as process:
             try:

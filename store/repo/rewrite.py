@@ -37,7 +37,7 @@ def _changes(objects: Objects, lines: list[list[str]]) -> list[Changes]:
 
 
 def walk(objects: Objects, *revisions: str) -> Iterator[Commit]:
-    """Oldest first."""
+    """The commits of some revisions, oldest first."""
     listing = objects.git.text("rev-list", "--reverse", "--topo-order", "--parents", *revisions, "--")
     lines = [line.split() for line in listing.splitlines()]
     bodies = objects.read_all(line[0] for line in lines)

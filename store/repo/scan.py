@@ -14,7 +14,7 @@ _FILES = (layout.USER, "config.json", "format.json")
 
 
 def watched(store: Store, thorough: bool = False) -> tuple[str, ...]:
-    """In a large store, records are left to a detached sweep."""
+    """The files to check for edits by hand. In a large store, records are left to a detached sweep."""
     if thorough or not store.is_large:
         return (*_FILES, *layout.FOLDERS)
     roots = ("", *(f"projects/{name}/" for name in files.names(store.path("projects"))))

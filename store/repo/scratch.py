@@ -45,7 +45,7 @@ def _held(store: Store) -> Iterator[tuple[str, int]]:
 
 @contextmanager
 def repository(store: Store, borrowing: bool = True) -> Iterator[Objects]:
-    """With `borrowing`, the store's objects can be read from it too."""
+    """Open a temporary repository. With `borrowing`, the store's objects can be read from it too."""
     with _held(store) as (folder, lock):
         git = setup.bare(folder)
         git.lock = (lock,)

@@ -132,7 +132,9 @@ class Tree:
         return Tree(self.objects, self.commit, {**self.pending, **changes})
 
     def only(self, prefixes: tuple[str, ...]) -> "Tree":
-        """Without the uncommitted changes elsewhere, which every listing of a folder would have to pass over."""
+        """
+        This tree without the uncommitted changes elsewhere, which every listing of a folder would have to pass over.
+        """
         return Tree(
             self.objects, self.commit, {path: blob for path, blob in self.pending.items() if path.startswith(prefixes)}
         )

@@ -21,7 +21,7 @@ def commit(tx: Transaction, item: Json) -> None:
 
 
 def totals(store: Store) -> dict[str, Counter[str]]:
-    """By each rule's path, with the sessions that have yet to end."""
+    """How often each rule fired, by its path. The sessions that have yet to end count too."""
     committed = (files.load(store.path(f"firings/{name}")) for name in files.names(store.path("firings")))
     running = (files.load(store.local(f"sessions/{name}")) for name in files.names(store.local("sessions")))
     found: dict[str, Counter[str]] = {}

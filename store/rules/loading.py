@@ -42,7 +42,7 @@ def _parsed(store: Store, paths: list[str]) -> Loaded:
 
 
 def everything(store: Store) -> Loaded:
-    """Of all projects, from a cache until a file changes."""
+    """The rules of all projects, from a cache until a file changes."""
     paths = (f"{folder}/{name}" for folder in folders(store) for name in files.names(store.path(folder)))
     stamps = {path: files.stamp(store.path(path)) for path in paths if path.endswith(".md")}
     cached = files.load(store.cache("rules.json"))
@@ -57,7 +57,7 @@ def everything(store: Store) -> Loaded:
 
 
 def of(loaded: Loaded, projects: list[str]) -> Loaded:
-    """Those of some projects, and those for all. One never hides another, not even of the same name."""
+    """The rules of some projects, and those for all. One never hides another, not even of the same name."""
     own = ("rules/", *(f"projects/{project}/" for project in projects))
     broken = {path: cause for path, cause in loaded.broken.items() if path.startswith(own)}
     return Loaded([rule for rule in loaded.rules if rule.path.startswith(own)], broken)

@@ -25,7 +25,7 @@ def choices(reader: Reader, prompt: str) -> dict[str, Heading]:
 
 
 def names(reader: Reader, kind: str) -> list[str]:
-    """For completion, so it commits nothing."""
+    """The names to offer in shell completion. This commits nothing."""
     if kind == "suggestion":
         return [name.removesuffix(".json") for name in files.names(reader.store.local("inbox"))]
     if kind == "rule":

@@ -57,7 +57,7 @@ def forget(writer: Writer, key: str) -> None:
 
 
 def list_branches(reader: Reader, project: str = "") -> list[Json]:
-    """Of the caller's project, or of another."""
+    """The branches of the caller's project, or of another."""
     db, here = reader.view()
     counts = listings.counts_by(db, "branch")
     rows = projects.branch_rows(reader.store, here._replace(projects=[project]) if project else here)

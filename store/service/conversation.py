@@ -54,7 +54,7 @@ def editing_state(reader: Reader, must_save: bool = False) -> Iterator[SessionSt
 
 
 def note_remembered(reader: Reader, subjects: Sequence[str]) -> None:
-    """For the line that the person is shown at the end of the turn."""
+    """Note what was saved, for the line that the person is shown at the end of the turn."""
     if os.path.exists(reader.store.session_file()):
         with editing_state(reader) as state:
             state["remembered"] = [*state.get("remembered", []), *subjects][-100:]
@@ -77,7 +77,7 @@ def followed_folders(reader: Reader) -> list[str]:
 
 
 def followed_topics(reader: Reader) -> dict[str, str]:
-    """For each of the host's own notes that the store follows, the path of its topic."""
+    """The path of the topic for each of the host's own notes that the store follows."""
     followed = files.load(reader.store.local(FOLLOWED))
     return {f"{folder}/{name}": path for folder, notes in followed.items() for name, (path, _) in notes.items()}
 
@@ -95,7 +95,7 @@ def mark_read(reader: Reader, path: str) -> None:
 
 
 def title_of(reader: Reader, key: str) -> str:
-    """Of the one record whose id starts so, if the index can tell now."""
+    """The title of the one record whose id starts so, if the index can tell now."""
     from compounded.store.index import listings
 
     try:

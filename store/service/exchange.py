@@ -78,7 +78,7 @@ def export(
 
 
 def _catch_up(writer: Writer) -> None:
-    """Before history leaves the store."""
+    """Commit what is still waiting, before history leaves the store."""
     writer.refresh(thorough=True)
     if os.path.exists(writer.store.local(scan.PURGING)) and not writer.caller.dry_run:
         raise Refusal(

@@ -53,7 +53,7 @@ def note(reader: Reader, edited: list[str], checks: dict[str, str], message: str
 
 
 def lines(reader: Reader) -> list[str]:
-    """For a session other than the one that did the work."""
+    """Tell where the work stood, to a session other than the one that did it."""
     work, branch = cast(Work, files.load(_path(reader))), reader.checkout().branch
     if not work.get("time") or work.get("session") == reader.caller.session:
         return []

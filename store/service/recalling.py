@@ -81,7 +81,7 @@ def recall(reader: Reader, prompt: str, gate: bool, limit: int, both_stages: boo
 
 
 def unknown(reader: Reader, hits: list[Hit], prompt: str, known: set[str], most: int = _MOST_NOTES) -> Recalled:
-    """Those of the hits that a conversation has not had, written out. This changes no state."""
+    """Write out the hits that a conversation has not had. This changes no state."""
     new = list({hit.path: hit for hit in hits if hit.key not in known}.values())[:most]
     written = notes.render(reader.checkout(), [hit for hit in new if hit.kind != "skill"], prompt, BUDGET)
     return Recalled(written, [SkillRow.from_json(hit.data) for hit in new if hit.kind == "skill"], new)
@@ -108,7 +108,7 @@ def for_file(reader: Reader, path: str) -> list[Hit]:
 
 
 def for_failure(reader: Reader, output: str) -> list[Hit]:
-    """By each of the last lines that tell of an error. One word in common with a note is chance."""
+    """Recall by each of the last lines that tell of an error. One word in common with a note is chance."""
     view, lines = reader.view(), [line[:300] for line in output[-20_000:].splitlines() if line.strip()]
     telling = list(dict.fromkeys(line for line in lines if re.search(_ERROR, line)))[-4:]
     found = (hit for part in (*telling, " ".join(lines[-3:])) for hit in search.recall(view, part, solved_too=True))

@@ -47,7 +47,7 @@ def show(reader: Reader, kind: Kind, key: str) -> Json:
 
 
 def show_summary(reader: Reader, key: str) -> Json:
-    """Also by the name that its file had in cmem."""
+    """Find a summary, also by the name that its file had in cmem."""
     view = reader.view()
     imported = (one for one in queries.select(view, _SUMMARY) if one.fields.get("file") == os.path.basename(key))
     return _shown(reader, view, next(imported, None) or queries.one(view, _SUMMARY, key))
@@ -99,7 +99,7 @@ def add_tasks(writer: Writer, data: bytes, name: str, scope: str) -> list[Json]:
 
 
 def add_summary(writer: Writer, fields: Json, session: str | None, scope: str) -> Json:
-    """Without content, it is a template with the project's state."""
+    """Save a summary. Without content, it is a template with the project's state."""
     fields, scope = _placed(writer, fields, scope)
     with writer.project() as project:
         owner = queries.one(project.view, _SESSION, session).id if session else None
@@ -122,7 +122,7 @@ def update(
 
 
 def complete_tasks(writer: Writer, words: tuple[str, ...], outcome: str | None) -> list[Json]:
-    """After the first id, a word is another if it starts a task's, and otherwise the outcome."""
+    """Complete tasks. After the first id, a word is another if it starts a task's, and otherwise the outcome."""
     task = KINDS["task"]
     with writer.project() as project:
         more = [word for word in words[1:] if len(word) > 3 and queries.having(project.view, task, "id", word, True)]
@@ -137,7 +137,7 @@ def complete_tasks(writer: Writer, words: tuple[str, ...], outcome: str | None) 
 
 
 def delete(writer: Writer, kind: Kind, keys: Sequence[str]) -> list[Json]:
-    """As in cmem, two words can be a key of knowledge and its category."""
+    """Delete records. As in cmem, two words can be a key of knowledge and its category."""
     if kind.name == "knowledge" and len(keys) == 2:
         with suppress(NotFound):
             keys = [show_knowledge(writer, keys[0], keys[1])["id"]]

@@ -39,7 +39,7 @@ def row(reader: Reader, rule: Rule) -> Json:
 
 
 def listing(reader: Reader, every_project: bool = False) -> list[Json]:
-    """Those that cannot work too, each with its `problem`."""
+    """The rules, with those that cannot work, each of which has a `problem`."""
     reader.refresh(create=False)
     loaded = loading.everything(reader.store) if every_project else enforcing.here(reader)
     totals = firings.totals(reader.store)
@@ -48,7 +48,7 @@ def listing(reader: Reader, every_project: bool = False) -> list[Json]:
 
 
 def show(reader: Reader, name: str, everywhere: bool = False) -> Json:
-    """Of two with one name, the project's own unless `everywhere`."""
+    """One rule. Of two with one name, it is the project's own unless `everywhere`."""
     rows = [row for row in listing(reader) if row["scope"] == "global" or not everywhere]
     if found := next((row for row in rows if row["name"] == name), None):
         return found
@@ -123,7 +123,7 @@ def _latest_session(reader: Reader) -> str:
 
 
 def pause(writer: Writer, names: tuple[str, ...], resume: bool, session: str = "") -> Json:
-    """For one session: the caller's, or else the one that was last active in this checkout."""
+    """Pause rules for one session: the caller's, or else the one that was last active in this checkout."""
     wanted = {show(writer, name)["name"] for name in names}
     session = session or writer.caller.session or _latest_session(writer)
     in_session = Reader(writer.store.acting_as(writer.caller._replace(session=session)))

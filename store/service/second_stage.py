@@ -29,7 +29,7 @@ def is_ready(reader: Reader) -> bool:
 
 
 def prepare_later(reader: Reader) -> None:
-    """At a session's start. A failed download is tried again the next day."""
+    """Get the model ready in the background, at a session's start. A failed download is tried again the next day."""
     store = reader.store
     if not (reader.settings.recall_semantic and is_installed()):
         files.remove(store.cache(READY))

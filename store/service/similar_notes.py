@@ -30,7 +30,7 @@ def with_similar(reader: Reader, path: str, row: Json) -> Json:
 
 
 def relation(newer: str, older: str) -> str:
-    """Of two lines of USER.md: duplicate, contradiction or ""."""
+    """How two lines of USER.md relate: duplicate, contradiction or ""."""
     if claims.repeats(newer, older):
         return "duplicate"
     return "contradiction" if claims.contradicts(claims.claim(newer), claims.claim(older)) else ""

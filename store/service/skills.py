@@ -101,7 +101,7 @@ def scrub_copies(reader: Reader, root: str, purges: list[str], generated: set[st
 
 
 def diff(reader: Reader, name: str, old: str | None = None, new: str | None = None) -> Json:
-    """By default the live version against its candidate, or against the one before it."""
+    """Compare two versions of a skill: by default the live one with its candidate, or with the one before it."""
     tree = _tree(reader)
     skill = ledger.require(tree, name)
     first, second = catalog.default_pair(skill)

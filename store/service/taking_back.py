@@ -76,7 +76,7 @@ def _warn(tx: Transaction, secret: str, owners: list[str]) -> None:
 
 
 def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
-    """With neither a text nor owners, only the sync remote's history is replaced."""
+    """Rewrite history without a text or some files. With neither, only the sync remote's history is replaced."""
     result: Json = {"purged": False, "commits": 0}
     if secret or owners:
         with writer.transaction(thorough=True) as tx:

@@ -90,7 +90,7 @@ class Reader:
 
     @contextmanager
     def acting_as(self, caller: Caller) -> Iterator[None]:
-        """On other terms, such as from another project's folder."""
+        """The same store on other terms, such as from another project's folder."""
         own = self.store
         self.store, self.caller, self._checkout = own.acting_as(caller), caller, None
         try:

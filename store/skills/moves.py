@@ -227,5 +227,5 @@ def expire(tx: Transaction, name: str, since: str, days: int) -> None:
 
 
 def reject(tx: Transaction, name: str, candidate: bool = False, reason: str = "") -> Skill:
-    """Its candidate or, if it has none, the skill."""
+    """Reject a skill's candidate or, if it has none, the skill."""
     return move(tx, name, Tier.REJECTED, candidate or bool(ledger.require(tx.tree, name).candidate), reason)

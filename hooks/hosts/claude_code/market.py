@@ -91,7 +91,7 @@ def _install_in_background() -> None:
 
 
 def await_packages() -> None:
-    """For the command line. It only looks, since a sandbox may keep it from writing here."""
+    """Wait until the plugin's packages are installed. This only looks, since a sandbox may forbid writing here."""
     deadline, failed = time.monotonic() + 100, f"{names.market_data()}/failed"
     while not os.path.isdir(packages()):
         if os.path.exists(failed) or time.monotonic() > deadline:

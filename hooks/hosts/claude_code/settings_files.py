@@ -15,7 +15,7 @@ _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
 def read(folder: str) -> dict[str, Json]:
-    """Those that a session in this folder would load, weakest first. Like the client, it skips a broken one."""
+    """The settings that a session in this folder would load, weakest first. A broken file is skipped."""
     places = dict.fromkeys((starting.project_home(folder), starting.project_top(folder), os.path.realpath(folder)))
     own = (f"{place}/.claude/{name}" for place in places for name in ("settings.json", "settings.local.json"))
     found = {}

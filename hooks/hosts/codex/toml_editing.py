@@ -139,7 +139,10 @@ def _table_lines(path: Path, table: dict[str, Any]) -> Iterator[str]:
 
 
 def without_marked_lines(source: str) -> str:
-    """For a file that our lines have made invalid. A key that the person added to a table of ours becomes a comment."""
+    """Take our lines out of a file that they have made invalid.
+
+    A key that the person added to them is commented out.
+    """
     kept, is_in_ours = [], False
     for line in re.findall(r".*\n|.+", source):
         is_marked = line.rstrip().endswith(MARK)

@@ -10,7 +10,7 @@ from compounded.store.base.files import Json
 
 
 def event(moment: Moment, payload: Json) -> Event:
-    """With the fields that hosts spell alike."""
+    """Build an event from the fields that all hosts spell alike."""
     folder = text_of(payload, "cwd")
     return Event(
         moment,
@@ -58,6 +58,6 @@ def patch(content: str, key: str) -> list[ToolCall]:
 
 
 def changed_lines(diff: str) -> tuple[str, str]:
-    """Those taken out, and those put in."""
+    """The lines that an edit takes out, and the lines that it puts in."""
     old, new = ("\n".join(line[1:] for line in diff.splitlines() if line[:1] == sign) for sign in "-+")
     return old, new

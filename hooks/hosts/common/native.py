@@ -18,7 +18,7 @@ class OwnFiles:
         self.host = host
 
     def has_skill(self, name: str, folder: str) -> bool:
-        """Only where we are installed can the two meet."""
+        """Whether the host has a skill of its own by this name. That matters only where we are installed."""
         host, above = self.host, files.ancestors(os.path.abspath(folder))
         roots = [host.config_folder(), os.path.expanduser("~/.agents")]
         roots += [f"{one}/{own}" for one in above for own in (".agents", f".{host.name}")]

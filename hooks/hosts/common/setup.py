@@ -32,7 +32,7 @@ class BaseSetup:
         self.host, self.root = host, host.plugin_folder()
 
     def own_files(self) -> dict[str, bytes]:
-        """By their paths from the plugin's folder."""
+        """The files that we write for this host, by their paths from the plugin's folder."""
         raise NotImplementedError
 
     def register(self) -> None:
@@ -81,7 +81,7 @@ class BaseSetup:
         TypedSkills(self.host, self.offer_to_type).show(reader, reader.skills())
 
     def refresh(self, reader: Reader) -> None:
-        """Only our own files, and only after an upgrade of the package that wrote them."""
+        """Write our own files again, if the package that wrote them has been upgraded."""
         written, wanted = files.load(f"{self.root}/installed.json"), self._installation(reader.root)
         if written != wanted and all(written.get(key) == wanted[key] for key in ("python", "store")):
             self._write(reader)

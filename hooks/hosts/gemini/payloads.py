@@ -19,7 +19,7 @@ MOMENTS: dict[str, Moment] = {
 
 
 def own_words(prompt: str) -> str:
-    """Without what hooks have put before it."""
+    """The prompt as the person typed it, without what hooks have put before it."""
     return re.sub(r"(?s)<hook_context>.*?</hook_context>\s*", "", prompt) if "<hook_context>" in prompt else prompt
 
 

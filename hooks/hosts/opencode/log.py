@@ -36,7 +36,7 @@ def _parsed(data: str) -> Json:
 
 
 def model_of(path: str) -> str:
-    """As PROVIDER/MODEL, that of the session's last answer."""
+    """The model that gave the session's last answer, as PROVIDER/MODEL."""
     for (data,) in _rows(path, "SELECT data FROM message WHERE session_id = ? ORDER BY id DESC"):
         if (message := _parsed(data)).get("providerID"):
             return f"{message['providerID']}/{message.get('modelID')}"

@@ -19,7 +19,7 @@ def transcript(session: str) -> str:
 
 
 def calls(tool: str, arguments: object, key: str, servers: Sequence[str] = ()) -> list[ToolCall]:
-    """Without the names of the servers, the first underscore is taken for the end of one."""
+    """The calls in a payload. Where the servers' names are unknown, the first underscore is taken to end one."""
     if tool == "bash":
         return [events.shell(text_of(arguments, "command"), key)]
     if tool == "apply_patch":

@@ -63,7 +63,10 @@ def _check_existing_repository(store: Store) -> None:
 
 
 def _begin_history(tx: transaction.Transaction) -> None:
-    """Also of a store that has come back without its .git. The mark lets a second try go on where a kill left off."""
+    """Start the history, also of a store that came back without its .git.
+
+    A second try goes on where a kill left off.
+    """
     store = tx.store
     version = files.load(store.path("format.json")).get("version")
     if version and any(files.names(store.path(folder)) for folder in ("events", "projects", "topics")):

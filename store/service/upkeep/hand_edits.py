@@ -133,6 +133,6 @@ def check_not_a_copy(tree: Tree, path: str, data: bytes) -> None:
 
 
 def absorb_one(tx: Transaction, path: str) -> None:
-    """Before a file is changed: in a large store, an edit of it may not have been noticed yet."""
+    """Commit any edit by hand of a file that is about to change. In a large store it may not have been noticed yet."""
     for refusal in absorb(tx, [] if tx.store.caller.dry_run else [path]).values():
         raise refusal
