@@ -13,6 +13,7 @@ from compounded.store.model.kinds import KINDS
 from support import sample
 from support.machine import ROOT, write
 from support.matching import holds
+from support.transcripts import rejected, save
 
 KEPT = ROOT / "tests/data/stores"
 FORMATS = [f"format-{number}" for number in range(1, layout.FORMAT + 1)]
@@ -66,3 +67,24 @@ def test_the_plugin_of_the_first_release_runs_and_refreshes_itself(me):
     assert "Metric units" in reply["hookSpecificOutput"]["additionalContext"] and VERSION in stamp.read_text()
     call = me.payload("PreToolUse", tool_name="Skill", tool_input={"skill": "learned:release-notes"})
     assert me.spawn_hook("PreToolUse", call)["hookSpecificOutput"]["permissionDecision"] == "allow"
+
+
+def test_the_plugin_inbox_and_adopted_skill_of_format_2_work_with_no_step(me):
+    me.repository(remote=sample.REMOTE)
+    unpack(me, "format-2.installed")
+    places = {"<home>": me.home, "<programs>": me.python.parent, "<packages>": system.package_folders()[0]}
+    for path in (path for path in me.config.rglob("*") if path.is_file() and "/objects/" not in str(path)):
+        data = path.read_bytes()
+        for mark, place in places.items():
+            data = data.replace(mark.encode(), str(place).encode())
+        path.write_bytes(data)
+    commit = me.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -m x"})
+    assert "lint-first" in me.spawn_hook("PreToolUse", commit)["hookSpecificOutput"]["permissionDecisionReason"]
+    reply = me.spawn_hook("SessionStart", me.payload("SessionStart", source="startup"))
+    assert "metric units" in reply["hookSpecificOutput"]["additionalContext"]
+    assert "push the tag" in (me.plugin / "learned/skills/tagging/SKILL.md").read_text()
+    assert len(me.json("review", "accept", "--all")) == 2
+    assert {rule["text"] for rule in me.json("rule", "list")} > {"ask before you push", "keep old files"}
+    save(me.home / "past/two.jsonl", *rejected("npm i", "use pnpm here"))
+    assert me.json("learn", "--transcripts", me.home / "past") == [], "it was dismissed"
+    me.assert_sound()
