@@ -83,7 +83,7 @@ def test_the_plugin_inbox_and_adopted_skill_of_format_2_work_with_no_step(me):
     reply = me.spawn_hook("SessionStart", me.payload("SessionStart", source="startup"))
     assert "metric units" in reply["hookSpecificOutput"]["additionalContext"]
     assert "push the tag" in (me.plugin / "learned/skills/tagging/SKILL.md").read_text()
-    assert len(me.json("review", "accept", "--all")) == 2
+    assert [one["kind"] for one in me.json("review", "accept", "--all")] == ["rejection", "rejection", "adopted"]
     assert {rule["text"] for rule in me.json("rule", "list")} > {"ask before you push", "keep old files"}
     save(me.home / "past/two.jsonl", *rejected("npm i", "use pnpm here"))
     assert me.json("learn", "--transcripts", me.home / "past") == [], "it was dismissed"
