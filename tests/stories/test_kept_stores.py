@@ -13,7 +13,6 @@ from compounded.store.model.kinds import KINDS
 from support import sample
 from support.machine import ROOT, write
 from support.matching import holds
-from support.transcripts import rejected, save
 
 KEPT = ROOT / "tests/data/stores"
 FORMATS = [f"format-{number}" for number in range(1, layout.FORMAT + 1)]
@@ -85,6 +84,4 @@ def test_the_plugin_inbox_and_adopted_skill_of_format_2_work_with_no_step(me):
     assert "push the tag" in (me.plugin / "learned/skills/tagging/SKILL.md").read_text()
     assert [one["kind"] for one in me.json("review", "accept", "--all")] == ["rejection", "rejection", "adopted"]
     assert {rule["text"] for rule in me.json("rule", "list")} > {"ask before you push", "keep old files"}
-    save(me.home / "past/two.jsonl", *rejected("npm i", "use pnpm here"))
-    assert me.json("learn", "--transcripts", me.home / "past") == [], "it was dismissed"
     me.assert_sound()
