@@ -34,14 +34,17 @@ def _pages(suggestions: list[Suggestion]) -> list[list[Suggestion]]:
     return pages
 
 
-def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int | None = None) -> None:
+def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int | None = None, kind: str = "") -> None:
     command = f"{app.host.command_prefix}review" if app.host.shell().inside else "compounded review"
     closing = [f"Decide with `{command} accept ID...` or `{command} dismiss ID...`." if suggestions else empty]
     if page and len(pages := _pages(suggestions)) > 1:
         page = min(page, len(pages))
-        more = f" `{command} --page {page + 1}` shows the next." if page < len(pages) else ""
+        listing = f"{command} list --kind {kind}" if kind else command
+        more = f" `{listing} --page {page + 1}` shows the next." if page < len(pages) else ""
         closing.insert(0, f"Page {page} of {len(pages)}, for {text.count(len(suggestions), 'suggestion')}.{more}")
         suggestions = pages[page - 1]
+        if app.output != "text":
+            app.tell(closing[0])
     lines = (line for one in suggestions for line in (*suggestion_cards.card(one), ""))
     app.show([inbox.row(one) for one in suggestions], lambda: [*lines, *closing])
 
@@ -68,7 +71,7 @@ def open_inbox(app: App, page: int | None) -> None:
 @_page
 def list_waiting(app: App, kind: str, page: int | None) -> None:
     """List what waits, each with its evidence."""
-    show(app, _chosen(app, (), True, kind), page=page)
+    show(app, _chosen(app, (), True, kind), page=page, kind=kind)
 
 
 @group.command("accept")
@@ -135,7 +138,7 @@ def dismiss(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> Non
 def restore(app: App, keys: tuple[str, ...]) -> None:
     """Let suggestions that were dismissed in the last week wait again. Without an id, list them."""
     if keys:
-        restored = [app.read(review.restore, key) for key in keys]
+        restored = app.read(review.restore, *keys)
         app.done([inbox.row(one) for one in restored], f"Restored {text.count(len(restored), 'suggestion')}.")
     else:
         found = app.read(review.dismissed)

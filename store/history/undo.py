@@ -1,5 +1,7 @@
 """Taking commits back with a new commit. Later work stays."""
 
+from contextlib import suppress
+
 from compounded.store.base import files, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
@@ -29,6 +31,10 @@ _HOUSEKEEPING = (
     "follow",
 )
 _MERGED_BACK = (None, "user", "config", "record", "topic", "rule", "conflict", "readme", "project", "branch")
+
+
+class NothingLeft(Refusal):
+    """What was to be undone has been taken back already."""
 
 
 class _Reversal:
@@ -125,7 +131,7 @@ class _Reversal:
     def commit(self, subject: str, reason: str, target: str = "") -> Json:
         changes = self.tree.changes_from(self.tx.tree)
         if not changes:
-            raise Refusal(" ".join(["There is nothing left to take back.", *self.stays]), "see `compounded log`.")
+            raise NothingLeft(" ".join(["There is nothing left to take back.", *self.stays]), "see `compounded log`.")
         if self.events:
             adopted_folders.put_back_undone(self.tx.store, self.tx.tree, self.tree)
         self.tx.commit(
@@ -148,11 +154,14 @@ def commit(tx: Transaction, revision: str = "") -> Json:
     elif undo_import.was_last(tx):
         raise Refusal("The last change was the undoing of an import.", "import it again, or name a commit to undo.")
     else:
+        emptied = set()  # Reviews in which the person went back on all that they had accepted.
         for entry in log.own_line(store):
-            if entry["commit"] in imports or not is_housekeeping(entry):
+            if entry["review"] and entry["review"] not in emptied and not is_housekeeping(entry):
+                with suppress(NothingLeft):
+                    return review(tx, entry["review"])
+                emptied.add(entry["review"])
+            elif not entry["review"] and (entry["commit"] in imports or not is_housekeeping(entry)):
                 break
-        if entry["review"]:
-            return _review(tx, entry["review"])
     if entry["commit"] in imports or entry["action"] == "import" or len(entry["parents"]) > 1:
         return undo_import.run(tx, entry)
     if (
@@ -177,9 +186,9 @@ def is_housekeeping(entry: Json) -> bool:
     return entry["action"] in _HOUSEKEEPING and (entry["action"], entry["actor"]) != ("session-end", "user")
 
 
-def _review(tx: Transaction, review: str) -> Json:
-    """All that the person accepted in one sitting."""
-    found, reversal = log.of_review(tx.store, review), _Reversal(tx)
+def review(tx: Transaction, review_id: str) -> Json:
+    """Undo all that the person accepted in one sitting."""
+    found, reversal = log.of_review(tx.store, review_id), _Reversal(tx)
     for entry in found:
         reversal.take_out(*_sides(tx, entry), keep_sessions=True)
     reversal.cancel_events(False)

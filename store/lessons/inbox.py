@@ -31,8 +31,8 @@ def _quoted(suggestion: Suggestion) -> list[str]:
 
 
 def _twin(others: Iterable[Suggestion], new: Suggestion, meant: str) -> Suggestion | None:
-    """The waiting suggestion that a new one repeats. Two projects share one only if it is for all projects."""
-    near = (one for one in others if one.folder == new.folder or one.everywhere or new.everywhere or one.id == new.id)
+    """The waiting suggestion that a new one repeats. Another project's counts only if it is for all projects."""
+    near = (one for one in others if one.folder == new.folder or one.everywhere or one.id == new.id)
     return next((one for one in near if one.id == meant or _is_duplicate(new, one.dedupe_keys, one.gist)), None)
 
 
@@ -41,7 +41,10 @@ def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
     is_fresh_look = new.evidence[0]["via"] == "observed" and new.id == old.id
     evidence = {one["key"]: one for one in (*([] if is_fresh_look else old.evidence), *new.evidence)}
     is_better = is_fresh_look or (new.kind == "rule" and old.kind in ("preference", "note"))
-    return (new if is_better else old)._replace(
+    kept = new if is_better else old
+    if (old.everywhere or new.everywhere) and not kept.everywhere and "text" in kept.change and not is_fresh_look:
+        kept = kept._replace(change={**kept.change, "everywhere": True})
+    return kept._replace(
         id=old.id,
         created=old.created,
         evidence=list(evidence.values())[-_MOST_EVIDENCE:],

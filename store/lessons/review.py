@@ -73,15 +73,21 @@ def dismissed(reader: Reader) -> list[Suggestion]:
     return [one.suggestion for one in reversed(inbox_files.dismissals(reader)) if one.suggestion]
 
 
-def restore(reader: Reader, key: str) -> Suggestion:
-    """Let a dismissed suggestion wait again, by the start of its id."""
+def restore(reader: Reader, *keys: str) -> list[Suggestion]:
+    """Let dismissed suggestions wait again, each by the start of its id. It is all of them or a refusal."""
+    restored, found = {}, inbox_files.dismissals(reader)[::-1]
+    for key in keys:
+        named = [one for one in found if one.suggestion and key and one.suggestion.id.startswith(key.lower())]
+        if not (named and (suggestion := named[0].suggestion)):
+            hint = "`compounded review restore` lists those of the last week."
+            raise NotFound(f"No suggestion {text.one_line(key, 40)!r} was dismissed lately.", hint)
+        if not inbox.still_applies(reader, suggestion):
+            raise Withdrawn(f"What {suggestion.id} is about has changed since.", "see `compounded review`.")
+        restored[named[0].path] = named[0], suggestion
     with inbox_files.locked(reader):
-        for dismissal in reversed(inbox_files.dismissals(reader)):
-            if dismissal.suggestion and key and dismissal.suggestion.id.startswith(key.lower()):
-                inbox_files.restore(reader, dismissal)
-                return dismissal.suggestion
-    hint = "`compounded review restore` lists those of the last week."
-    raise NotFound(f"No suggestion {text.one_line(key, 40)!r} was dismissed lately.", hint)
+        for dismissal, _ in restored.values():
+            inbox_files.restore(reader, dismissal)
+    return [suggestion for _, suggestion in restored.values()]
 
 
 def _latest_dismissals(reader: Reader) -> list[Dismissal]:
@@ -99,8 +105,9 @@ def undo_latest(writer: Writer) -> Json:
         return taking_back.undo_commit(writer)
     subject = f"undo: the dismissal of {text.count(len(dismissals), 'suggestion')}"
     result = {"commit": read_ref(writer.store.git_dir), "subject": subject, "stays": []}
-    if taking_back.latest_review(writer) == dismissals[0].review_id:
-        result = taking_back.undo_commit(writer)
+    review_id = dismissals[0].review_id
+    if taking_back.latest_review(writer) == review_id and (undone := taking_back.undo_review(writer, review_id)):
+        result = undone
         writer.tell(f"What that review dismissed waits again: {text.count(len(dismissals), 'suggestion')}.")
     with inbox_files.locked(writer):
         for dismissal in dismissals:

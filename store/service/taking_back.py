@@ -21,6 +21,17 @@ def undo_commit(writer: Writer, revision: str = "") -> Json:
     return result
 
 
+def undo_review(writer: Writer, review_id: str) -> Json:
+    """Take back what is left of a review. The result is empty if nothing is."""
+    try:
+        with writer.transaction(thorough=True) as tx:
+            result = undo.review(tx, review_id)
+    except undo.NothingLeft:
+        return {}
+    adopting.finish(writer)
+    return result
+
+
 def _changes(reader: Reader, since: str = "") -> Iterator[Json]:
     """The commits after one, newest first, without the store's own bookkeeping."""
     newer = takewhile(lambda entry: entry["commit"] != since, log.own_line(reader.store))

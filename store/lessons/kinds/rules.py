@@ -90,7 +90,7 @@ def _shared_rules(reader: Reader) -> Iterator[Suggestion]:
         project = files.load(reader.store.path(f"{rule.path.rpartition('/rules/')[0]}/project.json")).get("name")
         place = "all projects" if is_global else project or "one project"
         evidence = [observed(f"It came in someone's bundle, for {place}: level {rule.level}, {trigger(rule)}.")]
-        summary = f"Let the shared rule {rule.name} hold: {rule.text}"
+        summary = f"Let the shared rule {rule.name} hold in {place}: {rule.text}"
         change: OneRule = {"name": rule.name, "everywhere": is_global}
         yield APPROVE_RULE.draft("shared", summary, change, evidence, paths=[rule.path], basis=basis_of(rule))
 

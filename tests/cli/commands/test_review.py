@@ -3,6 +3,9 @@ import shutil
 
 import pytest
 
+from compounded.cli import suggestion_cards
+from compounded.cli.app import App
+from compounded.store.lessons import inbox, review
 from support.machine import write
 from support.model import LINT
 from support.transcripts import typed
@@ -169,3 +172,31 @@ def test_the_slash_command_shows_every_suggestion_whole_over_its_pages(me, model
         pages.append(typed_command(str(len(pages) + 1)))
     assert len(pages) > 2 and sorted(re.findall(r"(?m)^[0-9a-f]{8}", "\n".join(pages))) == expected
     assert all(page.endswith("dismiss ID...`.") for page in pages)
+
+
+def test_undo_passes_over_a_review_that_was_taken_back_and_restores_its_dismissals(me, model):
+    me.ok("task", "add", "Earlier work")
+    model.learn([typed("lint first")], LINT)
+    with me.inside():
+        app = App()
+        (one,) = app.read(inbox.waiting)
+        app.write(review.take_back_acceptance, one, "sitting", suggestion_cards.accept(app, one, "sitting"))
+        app.read(inbox.dismiss, one, "sitting")
+    me.ok("undo")
+    assert len(me.json("review", "list")) == 1 and me.tasks() == ["Earlier work"]
+    me.ok("undo")
+    assert me.tasks() == []
+
+
+def test_a_lesson_for_all_projects_is_not_swallowed_by_one_projects(me, model):
+    model.learn([typed("lint first")], LINT)
+    me.cwd = me.repository(me.home / "other")
+    model.learn([typed("lint first, everywhere")], {**LINT, "everywhere": True}, session="second")
+    me.ok("review", "accept", "--all")
+    assert [rule["scope"] for rule in me.json("rule", "list")] == ["global"]
+
+
+def test_restoring_is_all_or_nothing(me, model):
+    (one,) = model.learn([typed("lint first")], LINT)
+    me.ok("review", "dismiss", one["id"])
+    assert "zz" in me.refused("review", "restore", one["id"], "zz") and me.json("review", "list") == []
