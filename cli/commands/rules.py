@@ -25,9 +25,13 @@ _PARTS = {
     "edit": ("GLOB", "Before an edit of such a file."),
     "adds": ("REGEX", "Only an edit that adds this."),
     "tool": ("NAME", "Before this tool, such as 'mcp__linear__*'."),
+    "staged": ("GLOB", "Before a commit that would hold such a file."),
+    "branch": ("GLOB", "Only on such a branch, or for a push to one."),
     "matches": ("REGEX", "Only a call whose text or arguments match."),
     "unless": ("REGEX", "Not a call whose text or arguments match."),
-    "needs-command": ("WORDS", "Only if this has not run."),
+    "unless-asked": ("REGEX", "Not in a turn where your own message matches."),
+    "needs-command": ("WORDS", "Only if this has not passed."),
+    "needs-tool": ("NAME", "Only if this tool has not been used."),
     "needs-edit": ("GLOB", "Only if no such file was edited."),
     "since-edit": ("GLOB", "Only after such an edit, and counting from the last."),
 }
@@ -37,6 +41,7 @@ _QUICK_REPLAY = 2
 def _trigger_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("--level", type=_LEVEL, help="By default remind: hold the call back once.")(command)
     command = click.option("--folder", metavar="DIR", help="Only in this folder of the project.")(command)
+    command = click.option("--needs-all/--needs-any", default=None, help="All that it needs, or any one.")(command)
     command = click.option("--stop/--no-stop", default=None, help="Before the agent stops.")(command)
     for flag, (metavar, about) in reversed(_PARTS.items()):
         command = click.option(f"--{flag}", multiple=True, metavar=metavar, help=about)(command)
@@ -56,7 +61,8 @@ def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("in
         return result, "There are no past sessions here to try it on."
     past = f"{text.count(result['sessions'], 'past session')} with {text.count(result['calls'], 'call')} of its kind"
     often = f"have fired {text.count(len(result['fires']), 'time')}" if result["fires"] else "never have fired"
-    return result, f"In {past}, it would {often}."
+    silent = f" It would have kept silent at {result['silent']} more, once overridden." if result["silent"] else ""
+    return result, f"In {past}, it would {often}.{silent}"
 
 
 def _saved(app: App, rule: Rule, tried: bool = False) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import command_line
 from compounded.hooks.protocol import Reply
-from compounded.store.model import command_patterns, shell
+from compounded.store.model import shell, wrappers
 from compounded.store.model.kinds import KINDS
 
 if TYPE_CHECKING:
@@ -18,7 +18,21 @@ if TYPE_CHECKING:
 _PROGRAMS = ("compounded", "cmem")
 # These run without a permission prompt.
 APPROVED = {
-    *("", "help", "status", "trust-status", "log", "diff", "show", "why", "search", "stats", "context", "recall"),
+    *(
+        "",
+        "help",
+        "status",
+        "trust-status",
+        "log",
+        "diff",
+        "show",
+        "why",
+        "search",
+        "stats",
+        "context",
+        "recall",
+        "check",
+    ),
     *("config get", "user show", "user add", "project list", "branch list", "conflicts list"),
     *("skill list", "skill show", "skill versions", "skill diff", "skill propose"),
     *("memory screen", "memory list", "memory show", "memory search", "memory stale", "memory write"),
@@ -47,7 +61,7 @@ _GIT_WRITES = {
 
 def _our_arguments(words: list[str]) -> list[str] | None:
     """The arguments with which a command runs ours, behind any wrapper that the rules see through."""
-    spellings = command_patterns.spellings(words)
+    spellings = wrappers.spellings(words)
     is_wrapped = len(spellings) > 1  # Then any word may be the program, behind an option that we do not know.
     for spelling in spellings:
         for at, word in enumerate(spelling):
@@ -73,7 +87,7 @@ def _changes_its_arguments(words: list[str]) -> bool:
 
 
 def _writes_to(command: shell.Command, is_protected: Callable[[str], bool], folder: str) -> bool:
-    words = (command_patterns.spellings(command.words) or [[]])[-1]
+    words = (wrappers.spellings(command.words) or [[]])[-1]
     targets = [one.target for one in command.redirections if one.writes]
     if words and _changes_its_arguments(words):
         targets += words[1:]
@@ -106,7 +120,7 @@ def _objection(arguments: list[str], topics: Callable[[], bool]) -> str | None:
 
 def _scripts(command: shell.Command) -> list[str]:
     """What a command hands to another shell, also behind wrappers."""
-    spellings = command_patterns.spellings(command.words)
+    spellings = wrappers.spellings(command.words)
     return list(dict.fromkeys(script for words in spellings for script in shell.scripts(command._replace(words=words))))
 
 

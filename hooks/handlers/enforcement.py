@@ -1,27 +1,25 @@
-"""Holding the agent to the person's rules. `model.enforcement` decides, and this module gives it what it needs."""
+"""Holding the agent to the person's rules. `model.enforcement` decides, and this module tells the agent."""
 
 from __future__ import annotations
 
+import os
 import time
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from compounded.hooks import rule_calls
+from compounded.hooks.handlers import rule_facts
 from compounded.hooks.protocol import Reply
-from compounded.hooks.rule_calls import CallMaker
-from compounded.store.base import system
-from compounded.store.model import enforcement
+from compounded.store.base import clock, text
+from compounded.store.model import enforcement, rule_history, rule_matching
 from compounded.store.model import rule as wording
 from compounded.store.service import conversation, enforcing
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
     from compounded.hooks.context import Hook
-    from compounded.store.model.enforcement import RuleState, Verdict
+    from compounded.store.model.enforcement import Breach, RuleState, Verdict
     from compounded.store.model.rule import Rule
-    from compounded.store.model.rule_call import Moment
+    from compounded.store.model.rule_call import Call, Moment
 
-_SECONDS_A_RULE, _SECONDS = 0.3, 1.5
 _WAYS_OUT = {
     "remind": "If it does not apply here, repeat the call and it will run.",
     "ask": "The person decides.",
@@ -29,49 +27,59 @@ _WAYS_OUT = {
 }
 
 
-def _within_time(hook: Hook, deadline: float, rule: Rule, work: Callable[[], Any]) -> Any:
-    try:
-        return system.within(min(_SECONDS_A_RULE, max(deadline - time.monotonic(), 0.01)), work)
-    except TimeoutError:
-        hook.writer.tell(f"The rule {rule.name} took too long on this call, and was not checked.")
-        return None
+def _call(hook: Hook, moment: Moment, began: str) -> Call:
+    event = hook.event
+    return rule_calls.make(
+        moment,
+        (event.call, *event.more_calls) if moment in ("before", "after") else (),
+        event.folder,
+        time=time.time(),
+        subagent=event.subagent,
+        outcome=event.outcome,
+        text=event.prompt if moment == "prompt" else event.output,
+        stopped_before=event.stopped_before,
+        surroundings=enforcing.Places(began),
+    )
 
 
-def _caught_up(hook: Hook, rules: list[Rule], state: RuleState, maker: CallMaker) -> RuleState:
-    """The progress of the rules that are new to this session, which they learn from its transcript."""
-    new = [
-        rule for rule in rules if rule.looks_back and enforcement.progress_key(rule) not in state.get("progress", {})
-    ]
-    past: RuleState = {"progress": {enforcement.progress_key(rule): "" for rule in new}}
-    if new and hook.host.log.size(hook.event.transcript):
-        from compounded.hooks import transcripts
-        from compounded.hooks.learning import replay
-
-        steps = transcripts.steps(hook.host.log, hook.event.transcript, ("shell", "edit"))
-        earlier = (step for step in steps if step.moment == "call" and step.entry.id != hook.event.call.id)
-        for call in (call for step in earlier for call in replay.calls_of(step, maker) if call.moment == "after"):
-            past = enforcement.decide(new, past, call)[1]
-    return past
+def _concerned(hook: Hook, rules: list[Rule], state: RuleState, call: Call) -> tuple[list[Rule], list[Rule]]:
+    """The rules that have a say in a call, and of those the ones that may hold it."""
+    if call.moment == "after":
+        return rules, []
+    if call.moment == "prompt":
+        excusable = [rule for rule in rules if rule.unless_asked]
+        return rule_facts.those_that_fit(hook, excusable, call, lambda r: rule_matching.is_asked_for(r, call.text)), []
+    awake = [rule for rule in rules if not enforcement.is_lifted(rule, state)]
+    due = rule_facts.those_that_fit(hook, awake, call, lambda rule: rule_matching.moments(rule, call))
+    watchers = [enforcement.as_watcher(rule) for rule in rules if rule.needs_something and rule not in due]
+    return due + watchers, [rule for rule in due if not enforcement.is_silent(rule, state, call)]
 
 
 def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
-    """The verdict on the hook's event, and whether the session will remember it."""
+    """The verdict on the hook's event, and whether the session will remember it.
+
+    All that can be slow is found out first, since the state of every session is locked while `decide` runs.
+    """
     event, writer, session = hook.event, hook.writer, conversation.state_of(hook.writer)
-    began = session.get("folder") or event.began_in or event.folder
+    began, state = session.get("folder") or event.began_in or event.folder, session.get("rules", {})
     rules = [rule for rule in enforcing.of_session(writer, began).rules if not rule.review]
-    maker = CallMaker(rules, enforcing.Places(began))
-    parts = (event.call, *event.more_calls) if moment in ("before", "after") else ()
-    flags = {"subagent": event.subagent, "failed": event.failed, "stopped_before": event.stopped_before}
-    call = maker.make(moment, parts, event.folder, **flags)
-    past = _caught_up(hook, rules, session.get("rules", {}), maker)
-    run = partial(_within_time, hook, time.monotonic() + _SECONDS)
+    call = _call(hook, moment, began)
+    concerned, due = _concerned(hook, rules, state, call)
+    looking_back = (rule for rule in (rules if moment == "prompt" else due) if rule.looks_back)
+    behind = [rule for rule in looking_back if not enforcement.history_of(state, rule).get("complete")]
+    pasts = rule_facts.histories(hook, behind, began)
+    if asking := [rule for rule in due if rule.asks_git]:
+        rule_facts.ask_git(hook, asking, call)
     verdict = enforcement.Verdict()
     try:
         with conversation.editing_state(writer, must_save=True) as session:
             state = session.get("rules", {})
-            if past["progress"]:
-                state = {**state, "progress": {**past["progress"], **state.get("progress", {})}}
-            verdict, state = enforcement.decide(rules, state, call, run)
+            if rules and "began" not in state:
+                state = {**state, "began": clock.seconds(session.get("began", {}).get("time")) or call.time}
+            for rule, past in pasts:
+                history = rule_history.merged(past, enforcement.history_of(state, rule))
+                state = enforcement.with_history(state, rule, history)
+            verdict, state = enforcement.decide(concerned, state, call)
             if state:
                 session["rules"] = state
     except OSError:
@@ -79,14 +87,29 @@ def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
     return verdict, bool(event.session)
 
 
-def _reason(opening: str, rules: Sequence[Rule], closing: str) -> str:
-    room = max(6000 // len(rules) - 200, 60)
-    lines = [f"{opening} {'a rule' if len(rules) == 1 else f'{len(rules)} rules'} that the person set:"]
-    for rule in rules:
+def _way_to_meet(breach: Breach) -> str:
+    if needs := wording.needs(breach.rule, breach.missing):
+        return f"To meet it, {needs}."
+    if breach.files:
+        return f"The commit would hold {text.some([os.path.basename(path) for path in breach.files], 3)}."
+    return f"It applies {wording.trigger(breach.rule)}."
+
+
+def _reason(opening: str, verdict: Verdict, closing: str) -> str:
+    count = len(verdict.breaches)
+    room = max(6000 // count - 200, 60)
+    lines = [f"{opening} {'a rule' if count == 1 else f'{count} rules'} that the person set:"]
+    for breach in verdict.breaches:
+        rule = breach.rule
         lines.append(f"- {rule.name}: {rule.text if len(rule.text) <= room else f'{rule.text[:room]}…'}")
-        needs = wording.needs(rule)
-        lines.append(f"  To meet it, {needs}." if needs else f"  It applies {wording.trigger(rule)}.")
+        lines.append(f"  {_way_to_meet(breach)}")
     return "\n".join([*lines, closing])
+
+
+def _tell_person(hook: Hook, verdict: Verdict, what: str) -> None:
+    """A host shows a held call only as "permission denied"."""
+    names = text.some([rule.name for rule in verdict.rules], 3)
+    hook.writer.tell(f"the {'rule' if len(verdict.rules) == 1 else 'rules'} {names} {what}.")
 
 
 def before_tool(hook: Hook) -> Reply:
@@ -98,12 +121,16 @@ def before_tool(hook: Hook) -> Reply:
         if not asking:
             from compounded.store.model import framing
 
-            return Reply(framing.block("rules", _reason("That call breaks", verdict.rules, "Heed it from now on.")))
+            _tell_person(hook, verdict, "could not hold back a call, since nothing can be saved")
+            return Reply(framing.block("rules", _reason("That call breaks", verdict, "Heed it from now on.")))
         verdict = verdict._replace(level="ask")
+    if verdict.level != "ask" or not hook.host.abilities.ask:
+        kinds = {"shell": "a command", "edit": "an edit"}
+        _tell_person(hook, verdict, f"held back {kinds.get(hook.event.call.action, 'a call')}")
     names = " ".join(rule.name for rule in asking)
     return Reply(
         decision="ask" if verdict.level == "ask" else "deny",
-        reason=_reason("This call breaks", verdict.rules, _WAYS_OUT[verdict.level]),
+        reason=_reason("This call breaks", verdict, _WAYS_OUT[verdict.level]),
         consent=f"They can allow it for this session with `compounded rule pause {names}`.",
     )
 
@@ -120,5 +147,6 @@ def at_stop(hook: Hook) -> Reply:
     verdict, is_remembered = _decide(hook, "stop")
     if not verdict.level or (hook.event.stopped_before and not is_remembered):
         return Reply()
+    _tell_person(hook, verdict, "held back the end of the turn")
     closing = "Put that right before you stop, or tell the person why not."
-    return Reply(decision="deny", reason=_reason("Stopping now breaks", verdict.rules, closing))
+    return Reply(decision="deny", reason=_reason("Stopping now breaks", verdict, closing))

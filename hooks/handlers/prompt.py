@@ -56,7 +56,7 @@ def submitted(hook: Hook) -> Reply:
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
     writer.collect_notices()
-    if state.get("rules", {}).get("reminders"):
+    if conversation.has_rules(writer):
         from compounded.hooks.handlers import enforcement
 
         with hook.optional():

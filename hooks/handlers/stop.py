@@ -100,7 +100,11 @@ def session_end(hook: Hook) -> Reply:
     """A host allows little time here. Everything is spooled first, so being cut short loses nothing."""
     writer = hook.writer
     with hook.state() as state:
-        firings, unheard = state.get("rules", {}).get("firings", {}), state.pop("revise", {})
+        ignored, unheard = state.get("rules", {}).pop("ignored", {}), state.pop("revise", {})
+        firings = {  # A call that broke a silent reminder would have been held and overridden too.
+            path: {what: count + ignored.get(path, 0) for what, count in counts.items()}
+            for path, counts in state.get("rules", {}).get("firings", {}).items()
+        }
         conversation.spool_firings(writer, state)
         if "offset" in state:
             state.setdefault("unnoted", state["offset"])

@@ -70,7 +70,7 @@ def _after_part(hook: Hook) -> Reply:
         from compounded.hooks.handlers import gate
 
         gate.after_skill(hook)
-    if event.call.action == "shell" and event.output and writer.exists and writer.settings.memory_auto:
+    if event.call.action == "shell" and event.failed and event.output and writer.exists and writer.settings.memory_auto:
         from compounded.hooks.handlers import recall
 
         return Reply(recall.for_failure(hook))

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from compounded.hooks import transcripts
-from compounded.hooks.rule_calls import CallMaker
-from compounded.store.base import system
+from compounded.hooks import rule_calls, transcripts
+from compounded.store.base import clock, system
 from compounded.store.base.errors import Refusal
 from compounded.store.model import enforcement
 from compounded.store.service import enforcing
@@ -27,41 +26,56 @@ if TYPE_CHECKING:
     from compounded.store.model.rule_call import Call
 
 _SECONDS_A_SESSION = 10
+_TICK = 0.001
 
 
 def _concerns(rule: Rule) -> list[Action]:
     """The only calls that can matter to it, or none if any can."""
-    wanted: dict[Action, object] = {
-        "shell": rule.command or rule.needs_command,
-        "edit": rule.edit or rule.needs_edit or rule.since_edit,
-    }
-    return [] if rule.tool or rule.stop else [action for action, matters in wanted.items() if matters]
+    if rule.tool or rule.stop or rule.needs_tool:
+        return []
+    return ["shell", "edit"] if rule.edit or rule.needs_edit or rule.since_edit else ["shell"]
 
 
-def calls_of(step: Step, maker: CallMaker) -> Iterator[Call]:
-    """What the hooks would have been given for a step."""
-    entry = step.entry
-    if step.moment != "call":
-        yield maker.make(step.moment, (), entry.folder)
-        return
-    failed = bool(step.result and step.result.outcome in ("failed", "refused"))
-    yield maker.make("before", step.calls, entry.folder, subagent=entry.subagent)
-    yield maker.make("after", step.calls, entry.folder, subagent=entry.subagent, failed=failed)
+class _PastPlaces(enforcing.Places):
+    """The branch is the one that the transcript names, and not today's."""
+
+    branch = ""
+
+    def branch_in(self, folder: str) -> str:
+        return self.branch
 
 
-def _firings(rule: Rule, steps: list[Step]) -> list[tuple[Step, Call]]:
-    """Where the rule would have held the agent."""
-    began = next((step.entry.folder for step in steps if step.entry.folder), "/")
-    maker, found = CallMaker([rule], enforcing.Places(began)), []
-    state: RuleState = {}
+def calls_of(steps: Sequence[Step], began: str = "") -> Iterator[tuple[Step, Call]]:
+    """What the hooks would have been given for some steps. Time always moves on, though a transcript's may not."""
+    places = _PastPlaces(began or next((step.entry.folder for step in steps if step.entry.folder), "/"))
+    now = 0.0
     for step in steps:
-        for call in calls_of(step, maker):
-            verdict, state = enforcement.decide([rule], state, call)
-            if verdict.level:
-                found.append((step, call))
-                # The recorded call did run, so the agent has repeated it.
-                state = enforcement.decide([rule], state, call)[1] if step.moment == "call" else state
-    return found
+        entry, result = step.entry, step.result
+        places.branch = entry.branch or places.branch
+        make = partial(rule_calls.make, folder=entry.folder, subagent=entry.subagent, surroundings=places)
+        now = max(now + _TICK, clock.seconds(entry.time))
+        if step.moment != "call":
+            yield step, make(step.moment, (), time=now, text=entry.text)
+            continue
+        yield step, make("before", step.calls, time=now)
+        now += _TICK
+        outcome, output = (result.outcome, result.text) if result else ("passed", "")
+        end = max(now, clock.seconds(result.time)) if result and step.calls[0].action == "shell" else now
+        yield step, make("after", step.calls, time=end, outcome=outcome, text=output)
+        now = end
+
+
+def _firings(rule: Rule, steps: list[Step]) -> tuple[list[tuple[Step, Call]], int]:
+    """Where the rule would have held the agent, and how many more calls broke it while it was silent."""
+    found = []
+    state: RuleState = {}
+    for step, call in calls_of(steps):
+        verdict, state = enforcement.decide([rule], state, call)
+        if verdict.level:
+            found.append((step, call))
+            call.stopped_before = True  # The recorded call or stop did go ahead, so the agent has repeated it.
+            state = enforcement.decide([rule], state, call)[1]
+    return found, state.get("ignored", {}).get(rule.path, 0)
 
 
 def sessions(hosts: Sequence[Host], project: str, folder: str = "") -> list[tuple[Host, str]]:
@@ -78,18 +92,19 @@ def run(hosts: Sequence[Host], rule: Rule, project: str, folder: str = "", secon
     """Replay rules over past sessions, newest first, for as long as there is time."""
     if folder and not os.path.isdir(folder):
         raise Refusal(f"{folder} is not a folder.", "name the folder that holds the transcripts.")
-    deadline, count, calls, fires = time.monotonic() + seconds, 0, 0, []
+    deadline, count, calls, silent, fires = time.monotonic() + seconds, 0, 0, 0, []
     for host, path in sessions(hosts, project, folder):
         if time.monotonic() > deadline:
             break
         steps, session = transcripts.steps(host.log, path, _concerns(rule)), session_name(path)
         try:
-            found = system.within(min(seconds, _SECONDS_A_SESSION), partial(_firings, rule, steps))
+            found, unheld = system.within(min(seconds, _SECONDS_A_SESSION), partial(_firings, rule, steps))
         except TimeoutError as error:
             raise Refusal(f"The rule {rule.name} is too slow to replay.", "simplify its regular expression.") from error
         count, calls = count + 1, calls + sum(step.moment == "call" for step in steps)
+        silent += unheld
         for step, call in found:
             subject = call.command or next((edit.path for edit in call.edits), "")
             tool = call.tool or "stop"
             fires.append({"session": session, "call": step.entry.id, "tool": tool, "subject": subject[:200]})
-    return {"name": rule.name, "sessions": count, "calls": calls, "fires": fires}
+    return {"name": rule.name, "sessions": count, "calls": calls, "fires": fires, "silent": silent}

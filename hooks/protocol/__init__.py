@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from compounded.store.model.messages import Action as Action
+from compounded.store.model.messages import Outcome as Outcome
 from compounded.store.model.messages import ToolCall as ToolCall
 
 Moment = Literal[
@@ -16,8 +17,6 @@ Decision = Literal["allow", "ask", "deny"]
 EntryKind = Literal[
     "typed", "queued", "rejection", "host prompt", "typed skill", "interruption", "agent", "call", "result"
 ]
-# A call that is "unfinished" was sent to the background, or stopped at a time limit. One that was "refused" never ran.
-Outcome = Literal["passed", "failed", "unfinished", "refused"]
 
 
 class Entry(NamedTuple):
@@ -60,9 +59,13 @@ class Event(NamedTuple):
     more_calls: tuple[ToolCall, ...] = ()  # Where one call is several things, as a patch of many files is.
     scheduled: tuple[str, ...] = ()  # At a stop: prompts that the host will send by itself.
     left_on_purpose: bool = False  # At an end: the person closed the session, and it did not merely run out.
-    failed: bool = False  # After a tool.
-    output: str = ""  # Of a failed tool, or at a stop the agent's last message.
+    outcome: Outcome = "passed"  # After a tool.
+    output: str = ""  # Of a command or a failed tool, or at a stop the agent's last message.
     stopped_before: bool = False  # At a stop: a hook has already held one in this turn.
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome in ("failed", "refused")
 
 
 class Reply(NamedTuple):

@@ -102,19 +102,27 @@ def usual_store() -> str:
     return os.path.join(claude_dir(), "compounded")
 
 
+class _TimeIsUp(BaseException):
+    """TimeoutError is an OSError, which code that looks at files would catch and go on."""
+
+
 def within(seconds: float, work: Callable[[], Value]) -> Value:
     """Raises TimeoutError when the time is up, even in a regular expression. Only the main thread can be limited."""
 
     def stop(*_: object) -> None:
-        raise TimeoutError
+        raise _TimeIsUp
 
     try:
         before = signal.signal(signal.SIGALRM, stop)
     except ValueError:
         return work()
     try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        return work()
+        try:
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            return work()
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except _TimeIsUp:
+        raise TimeoutError from None
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)

@@ -9,11 +9,11 @@ _HOOK_SECONDS = 1.5
 
 
 class CodeGit(Git):
-    def __init__(self, folder: str, is_hook: bool) -> None:
+    def __init__(self, folder: str, is_hook: bool, seconds: float = _HOOK_SECONDS) -> None:
         super().__init__(folder, personal=True)
         # A partial clone would fetch what it lacks. Old releases of git know only the second way to forbid that.
         self.env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-        self.began, self.is_hook = time.monotonic(), is_hook
+        self.began, self.is_hook, self.seconds = time.monotonic(), is_hook, seconds
 
     def run(
         self,
@@ -23,7 +23,7 @@ class CodeGit(Git):
         timeout: float | None = None,
         watch: Watch | None = None,
     ) -> bytes:
-        if self.is_hook and (timeout := self.began + _HOOK_SECONDS - time.monotonic()) <= 0:
+        if self.is_hook and (timeout := self.began + self.seconds - time.monotonic()) <= 0:
             raise OutOfTime("There was no time left to ask git.", "try again.")
         return super().run(*arguments, stdin=stdin, env=env, timeout=timeout, watch=watch)
 

@@ -12,7 +12,7 @@ from compounded.store.lessons.kinds import notes, rules, skills
 from compounded.store.lessons.known_lessons import Known
 from compounded.store.lessons.requests import Request
 from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
-from compounded.store.model import rule_format, shell
+from compounded.store.model import rule_format, shell, typed_rules
 from compounded.store.model.messages import ToolCall, UserMessage
 from compounded.store.model.rule import LEVELS, Rule, trigger
 from compounded.store.service.workspace import Reader
@@ -36,7 +36,7 @@ def _evidence(said: UserMessage, quote: str, where: str) -> Evidence:
 
 
 def _rule(name: str, words: str, fields: Json) -> Rule | None:
-    given = {key: value for key, value in fields.items() if value and key in (*rule_format.LISTS, "stop")}
+    given = {key: value for key, value in fields.items() if value and key in (*typed_rules.LISTS, "stop")}
     with suppress(Refusal):
         return rule_format.build(f"rules/{name}.md", given, words)
     return None
@@ -55,7 +55,7 @@ class LessonFiler:
         except Refusal:
             return None
         fires = result["fires"]
-        if not rule.tool and result["calls"] >= _ENOUGH_CALLS and len(fires) > 0.6 * result["calls"]:
+        if not rule.tool and result["calls"] >= _ENOUGH_CALLS and len(fires) + result["silent"] > 0.6 * result["calls"]:
             return None
         shown = (text.one_line(secrets.redact(fire["subject"]) or fire["tool"], 100) for fire in fires)
         return {"sessions": result["sessions"], "fires": len(fires), "examples": list(dict.fromkeys(shown))[:3]}

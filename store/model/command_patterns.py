@@ -1,60 +1,48 @@
 """Which commands a shell line runs, and whether one of them is what a rule names."""
 
+import os
 from typing import NamedTuple
 
-from compounded.store.model import shell
+from compounded.store.model import shell, wrappers
 from compounded.store.model.wildcards import fits
 
-_KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{")
-# What runs the rest of its line, with those of its options that take a value.
-_WRAPPERS = {
-    **dict.fromkeys(("command", "builtin", "exec", "time", "nohup", "setsid", "stdbuf", "bunx", "uvx"), ""),
-    **{"env": "-u -C", "sudo": "-u -g -D", "doas": "-u", "nice": "-n", "timeout": "-s -k", "watch": "-n"},
-    **{
-        "xargs": "-I -n -P -L -d -a -s",
-        "npx": "-p --package",
-        "uv run": "--with --python -p --project --directory --extra --group",
-    },
-    **dict.fromkeys(
-        ("poetry run", "pipx run", "pipenv run", "uv tool", "bundle exec", "pnpm exec", "npm exec", "mise exec"), ""
-    ),
-}
-_GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _TAKE_TARGETS = ("make", "just", "rake", "gradle", "gradlew", "mvn", "mvnw")  # Any of their words is a subcommand.
+# After these programs' subcommands, and after these subcommands of any program, comes a second subcommand.
+_NESTING_PROGRAMS = ("gh", "glab", "aws", "az", "gcloud", "tea", "fly", "wrangler", "supabase")
+_NESTING_VERBS = {
+    *("run", "run-script", "compose", "container", "image", "volume", "network", "system", "buildx", "pip", "tool"),
+    *("stash", "remote", "worktree", "submodule", "bisect", "lfs", "mod", "state", "workspace", "cache", "repo"),
+    *("rollout", "migrate", "db"),
+}
+_PIPES = ("|", "|&")
 
 
 class Run(NamedTuple):
+    """One simple command of a line."""
+
     spellings: list[list[str]]  # Its words, and those of what it wraps.
     ending: str
+    redirections: tuple[shell.Redirection, ...] = ()
+    folder: str = ""  # Where each earlier `cd` has led, from the folder in which the line began.
+    assignments: tuple[str, ...] = ()  # The words before its program.
+
+    @property
+    def words(self) -> list[str]:
+        """The words of the program that runs in the end, without the program's path."""
+        return [self.spellings[-1][0].rpartition("/")[2], *self.spellings[-1][1:]] if self.spellings else [""]
+
+    @property
+    def is_piped(self) -> bool:
+        return self.ending in _PIPES
 
 
-def _unwrapped(words: list[str]) -> list[str]:
-    program = words[0].rpartition("/")[2]
-    if program.startswith("python") and words[1:2] == ["-m"]:
-        return words[2:]
-    if program == "find" and "-exec" in words:
-        return words[words.index("-exec") + 1 :]
-    name = program if program in _WRAPPERS else " ".join([program, *words[1:2]])
-    if name not in _WRAPPERS or (name == "command" and words[1:2] in (["-v"], ["-V"])):
-        return []
-    at = len(name.split())
-    if name == "uv tool":
-        return ["uvx", *words[3:]] if words[2:3] == ["run"] else []
-    while at < len(words) and (words[at][:1] == "-" or words[at][:1].isdigit() or "@" in words[at] and "mise" in name):
-        at += 2 if words[at] in _WRAPPERS[name].split() else 1
-    return words[at:]
-
-
-def spellings(words: list[str]) -> list[list[str]]:
-    """A command's words, then those of the command that it wraps, and so on. The guard reads commands so too."""
-    found: list[list[str]] = []
-    for _ in range(8):
-        is_lead = (word in _KEYWORDS or ("=" in word and word.partition("=")[0].isidentifier()) for word in words)
-        if not (words := words[next((at for at, lead in enumerate(is_lead) if not lead), len(words)) :]):
-            break
-        found.append(words)
-        words = _unwrapped(words)
-    return found
+def joined(folder: str, path: str) -> str:
+    """A path as the shell would read it in a folder. A leading ~ stays for the caller to expand."""
+    for variable, meaning in (("$HOME", "~"), ("${HOME}", "~"), ("$PWD", "."), ("${PWD}", ".")):
+        if path.partition("/")[0] == variable:
+            path = meaning + path.removeprefix(variable)
+    return path if path.startswith("~") else os.path.normpath(os.path.join(folder, path))[:4096]
 
 
 def _script(command: shell.Command, words: list[str]) -> list[str]:
@@ -66,14 +54,23 @@ def _script(command: shell.Command, words: list[str]) -> list[str]:
     return words[flag + 1 : flag + 2] if flag else handed[len(words) - 1 :]
 
 
-def runs(source: str, depth: int = 0) -> list[Run]:
+def runs(source: str, depth: int = 0, start: str = "") -> list[Run]:
+    """Each simple command of a line in order, also those that it hands to another shell."""
     line, found = shell.read(source), []
-    for command, ending in zip(line.commands, line.endings, strict=True):
-        spelled = spellings(command.words)
+    folders: dict[tuple[int, ...], str] = {(): start}  # A `cd` holds to the end of its own subshell.
+    for command, ending, inside in zip(line.commands, line.endings, line.subshells, strict=True):
+        folder = next(folders[inside[:at]] for at in range(len(inside), -1, -1) if inside[:at] in folders)
+        spelled = wrappers.spellings(command.words)
         for script in _script(command, spelled[-1]) if spelled and depth < 3 else ():
-            if inner := runs(script, depth + 1):
+            if inner := runs(script, depth + 1, folder):
                 found += [*inner[:-1], inner[-1]._replace(ending="&&")]  # The shell ends as its last command does.
-        found.append(Run(spelled, ending))
+        leading = command.words[: -len(spelled[0])] if spelled else command.words
+        run = Run(spelled, ending, tuple(command.redirections), folder, tuple(leading))
+        found.append(run)
+        if run.words[0] in ("cd", "pushd"):
+            folders[inside] = joined(folder, run.words[-1]) if run.words[1:] and run.words[-1] != "-" else start
+        elif run.words[0] == "popd":
+            folders[inside] = start
     return found
 
 
@@ -85,18 +82,28 @@ def _has_flag(flags: list[str], wanted: str) -> bool:
 
 
 def _has_subcommands(program: str, arguments: list[str], wanted: list[str]) -> bool:
-    """The first must come first, but for options and their values. The others follow it in order."""
-    left, before = list(wanted), ""
+    """A subcommand must stand in its place, but for options and their values. Other words follow it in order."""
+    is_nested = program in _NESTING_PROGRAMS or (wanted[:1] and wanted[0] in _NESTING_VERBS)
+    subcommands = 0 if program in _TAKE_TARGETS else 2 if is_nested else 1
+    matched, before = 0, ""
     for word in arguments:
-        is_value = before in _GIT_VALUED if program == "git" else before[:1] == "-" and "=" not in before
-        before, has_begun = word, len(left) < len(wanted)
-        if not left or word[:1] == "-" or (program == "git" and is_value and not has_begun):
+        is_value = before in GIT_VALUED if program == "git" else before[:1] == "-" and "=" not in before
+        before = word
+        if matched == len(wanted) or word[:1] == "-" or (program == "git" and is_value and not matched):
             continue
-        if fits(word, left[0]):
-            del left[0]
-        elif not (has_begun or is_value or program in _TAKE_TARGETS or not left[0].replace("-", "").isalpha()):
+        if fits(word, wanted[matched]):
+            matched += 1
+        elif matched < subcommands and not is_value and wanted[matched].replace("-", "").replace(":", "").isalpha():
             return False
-    return not left
+    return matched == len(wanted)
+
+
+def _without_run(words: list[str]) -> list[str]:
+    """`pnpm run lint` as `pnpm lint`, which is the same."""
+    is_manager = words[0].rpartition("/")[2] in ("npm", "pnpm", "yarn", "bun")
+    if is_manager and len(words) > 2 and words[1] == "run" and words[2] not in wrappers.PACKAGE_VERBS:
+        return [words[0], *words[2:]]
+    return words
 
 
 def _is(words: list[str], pattern: list[str]) -> bool:
@@ -109,19 +116,11 @@ def _is(words: list[str], pattern: list[str]) -> bool:
     return has_flags and _has_subcommands(program, arguments, [word for word in pattern[1:] if word[:1] != "-"])
 
 
+def _is_any(words: list[str], patterns: list[list[str]]) -> bool:
+    return any(_is(words, one) or _is(_without_run(words), _without_run(one)) for one in patterns)
+
+
 def matching(found: list[Run], patterns: list[str]) -> list[int]:
+    """The positions of the commands that one of the patterns names."""
     split = [pattern.split() for pattern in patterns]
-    return [at for at, run in enumerate(found) if any(_is(words, one) for words in run.spellings for one in split)]
-
-
-def guarded_by(found: list[Run], firsts: list[int]) -> set[int]:
-    """The commands that run only if one of `firsts` has succeeded, as far as a pipe lets that be known."""
-    guarded, earlier, is_piped, holds = set(), set(firsts), False, False
-    for at, run in enumerate(found):
-        if holds:
-            guarded.add(at)
-        if run.ending != shell.NESTED:
-            is_piped |= at in earlier
-            holds = (holds or is_piped) if run.ending == "&&" else holds and run.ending in ("|", "|&")
-            is_piped &= run.ending in ("|", "|&")
-    return guarded
+    return [at for at, run in enumerate(found) if any(_is_any(words, split) for words in run.spellings)]

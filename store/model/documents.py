@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from compounded.store.base import limits, text
@@ -48,17 +49,18 @@ def _as_we_write(front: str) -> Json | None:
     return fields
 
 
-def fields_in(front_matter: str, name: str) -> Json:
+def fields_in(front_matter: str, name: str, mend: Callable[[str], str] = str) -> Json:
+    """The fields of some front matter. `mend` rewrites it first, unless it is as we write it."""
     fields = _as_we_write(front_matter)
     if fields is None:
         from compounded.store.model import loose_yaml  # Three interpreter starts, so only for files that people wrote.
 
-        fields = loose_yaml.front_matter(front_matter, name)
+        fields = loose_yaml.front_matter(mend(front_matter), name)
     check_nesting(fields, name)
     return fields
 
 
-def parse(data: bytes, name: str) -> Document:
+def parse(data: bytes, name: str, mend: Callable[[str], str] = str) -> Document:
     limits.check_size(name, len(data), limits.DOCUMENT)
     content = text.decode(data, name)
     match = re.match(_FENCES, content)
@@ -66,7 +68,7 @@ def parse(data: bytes, name: str) -> Document:
         if content.lstrip().startswith("---\n"):
             raise Refusal(f"{name} has front matter that is never closed.", "end it with a line of three dashes.")
         return Document({}, content)
-    return Document(fields_in(match[1], name), content[match.end() :])
+    return Document(fields_in(match[1], name, mend), content[match.end() :])
 
 
 def check_nesting(value: Any, name: str) -> None:

@@ -1,48 +1,85 @@
-"""What the rules say to a call: one pure function, which the hooks and replay share."""
+"""What the rules say to a call: one pure function, which the hooks, replay and `check` share."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
-from compounded.store.model import rule_matching
+from compounded.store.model import rule_history, rule_matching
 from compounded.store.model.rule import Rule
-from compounded.store.model.rule_call import Call, checksum
-from compounded.store.model.rule_matching import Progress
+from compounded.store.model.rule_call import Call
+from compounded.store.model.rule_history import History
 
-_MOST_REMINDERS, _MOST_QUESTIONS = 100, 20
+_MOST_REMINDERS, _MOST_WAITING = 100, 20
+_OVERRIDES_A_SESSION = 2  # After which a reminder is silent for good.
+_LONG_AGO = 1e-9  # The time of a change from before the session.
+
+
+class HeldStop(TypedDict):
+    turn: float
+    edited: float  # The last edit that it was held for.
+    went_ahead: bool
 
 
 class RuleState(TypedDict, total=False):
-    """What the rules remember of a session."""
+    """What the rules remember of a session. A "key" is a subagent's id with a rule's path."""
 
-    progress: dict[str, Progress]  # Of each rule that looks back, by `progress_key`.
-    reminders: dict[str, list[str]]  # By subagent and rule: the calls that were held back once in this turn.
+    began: float
+    turn: float  # When the person last wrote.
+    edited: float  # When any file was last edited, where a stop rule cares.
+    history: dict[str, History]  # Of each rule that looks back, by `rule_history.key_of`.
+    started: dict[str, float]  # When each needed command began that has yet to end.
+    excused: list[str]  # The rules that the person's message has lifted for this turn.
+    reminders: dict[str, list[str]]  # By key: the calls that were held back once in this turn.
+    overridden: dict[str, list[float]]  # By key: the turns in which a reminder was overridden.
+    ignored: dict[str, int]  # How often each rule was broken while it was silent.
     asked: dict[str, list[str]]  # The rules behind each call that waits for the person.
-    stops_held: dict[str, bool]  # The rules that have held a stop in this turn, and whether it then went ahead.
+    stops: dict[str, HeldStop]  # The last stop that each rule has held.
     firings: dict[str, dict[str, int]]  # How often each rule fired and was overridden. Not yet committed.
     paused: list[str]  # Names of rules, or * for all.
 
 
+class Breach(NamedTuple):
+    rule: Rule
+    missing: tuple[str, ...] = ()  # The needed commands and tools that have yet to pass.
+    files: tuple[str, ...] = ()  # Those that must not be in the commit.
+
+
 class Verdict(NamedTuple):
     level: Literal["", "remind", "ask", "block"] = ""  # Empty where the call goes ahead.
-    rules: tuple[Rule, ...] = ()  # All that it breaks.
+    breaches: tuple[Breach, ...] = ()
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [breach.rule for breach in self.breaches]
 
 
-# Does some work for a rule. A hook gives one that returns None when the rule's time is up.
-Runner = Callable[[Rule, Callable[[], Any]], Any]
+def history_of(state: RuleState, rule: Rule) -> History:
+    return state.get("history", {}).get(rule_history.key_of(rule), {}) if rule.looks_back else {}
 
 
-def _without_limit(rule: Rule, work: Callable[[], Any]) -> Any:
-    return work()
+def with_history(state: RuleState, rule: Rule, history: History) -> RuleState:
+    if history == history_of(state, rule):
+        return state
+    return {**state, "history": {**state.get("history", {}), rule_history.key_of(rule): history}}
 
 
-def progress_key(rule: Rule) -> str:
-    """Changes when the rule comes to look for something else."""
-    return checksum(rule.path, rule.needs_command, rule.needs_edit, rule.since_edit, rule.folder)
+def as_watcher(rule: Rule) -> Rule:
+    """The rule without its moments, for a call at which it only has to see whether a check begins."""
+    return rule._replace(command=[], edit=[], tool=[], staged=[], stop=False)
 
 
-def _progress(state: RuleState, rule: Rule) -> Progress:
-    return state.get("progress", {}).get(progress_key(rule), "") if rule.looks_back else ""
+def _key(rule: Rule, call: Call) -> str:
+    return f"{call.subagent} {rule.path}"
+
+
+def is_lifted(rule: Rule, state: RuleState) -> bool:
+    """Whether the person has paused a rule, or excused it for this turn."""
+    paused = state.get("paused", [])
+    return "*" in paused or rule.name in paused or rule.path in state.get("excused", [])
+
+
+def is_silent(rule: Rule, state: RuleState, call: Call) -> bool:
+    """Whether a reminder was overridden in this turn, or twice in the session."""
+    turns = state.get("overridden", {}).get(_key(rule, call), []) if rule.level == "remind" else []
+    return len(turns) >= _OVERRIDES_A_SESSION or (call.moment != "stop" and state.get("turn", 0) in turns)
 
 
 def _counted(state: RuleState, paths: list[str], what: Literal["fired", "overridden"]) -> RuleState:
@@ -53,66 +90,121 @@ def _counted(state: RuleState, paths: list[str], what: Literal["fired", "overrid
     return {**state, "firings": firings} if paths else state
 
 
-def _broken(rules: list[Rule], state: RuleState, call: Call, run: Runner) -> list[Rule]:
-    paused = state.get("paused", [])
-    holding = (rule for rule in rules if "*" not in paused and rule.name not in paused)
-    return [rule for rule in holding if run(rule, partial(rule_matching.is_broken, rule, _progress(state, rule), call))]
+def _overridden(state: RuleState, rules: list[Rule], call: Call) -> RuleState:
+    for rule in rules:
+        turns = [*state.get("overridden", {}).get(_key(rule, call), []), state.get("turn", 0)]
+        state = {**state, "overridden": {**state.get("overridden", {}), _key(rule, call): turns[-2:]}}
+    return _counted(state, [rule.path for rule in rules], "overridden")
 
 
-def _before(broken: list[Rule], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
-    reminders = dict(state.get("reminders", {}))
-    keys = {rule.path: f"{call.subagent} {rule.path}" for rule in broken if rule.level == "remind"}
-    repeated = [path for path, key in keys.items() if call.identity in reminders.get(key, [])]
-    levels = {rule.level for rule in broken if rule.path not in repeated}
-    if not levels:
-        for key in keys.values():
-            reminders[key] = [identity for identity in reminders[key] if identity != call.identity]
-        return Verdict(), _counted({**state, "reminders": reminders}, repeated, "overridden")
-    for key in (key for path, key in keys.items() if path not in repeated):
-        reminders[key] = [*reminders.get(key, []), call.identity][-_MOST_REMINDERS:]
-    fired = [rule.path for rule in broken if rule.path not in repeated]
-    state = _counted({**state, "reminders": reminders}, fired, "fired")
+def _breach(rule: Rule, state: RuleState, call: Call, position: int) -> Breach | None:
+    """How the rule is broken at one of its moments in a call, if it is."""
+    is_commit = position >= 0 and "commit" in call.runs[position].words if rule.staged or call.changes else False
+    held = sorted(rule_matching.committed(call, position)) if is_commit or (rule.staged and position >= 0) else []
+    files = [path for path in held if rule_matching.is_its_file(rule, call, path, rule.staged)]
+    if rule.staged and not files and (is_commit or not rule.edit):
+        return None
+    if not rule.looks_back:
+        return Breach(rule, (), tuple(files))
+    history = rule_history.before_command(rule, history_of(state, rule), call, position, state.get("turn", 0))
+    # A change from before the session counts only when it is being committed.
+    if "edited" not in history and any(rule_matching.is_its_file(rule, call, path, rule.since_edit) for path in held):
+        history = {**history, "edited": _LONG_AGO}
+    if any(call.is_among(path, rule.needs_edit) for path in held):
+        history = {**history, "companion": call.time}
+    missing = rule_history.unmet(rule, history)
+    return None if missing is None else Breach(rule, tuple(missing), tuple(files))
+
+
+def _breaches(rules: list[Rule], state: RuleState, call: Call) -> tuple[list[Breach], RuleState]:
+    found, turn = [], state.get("turn", 0)
+    # What changed between two turns is the person's work, which is no reason to hold a stop.
+    since = max(state.get("began", call.time), turn) if call.moment == "stop" else state.get("began", call.time)
+    for rule in (rule for rule in rules if not is_lifted(rule, state)):
+        positions = rule_matching.moments(rule, call)
+        if positions and rule.looks_back and call.changes:
+            history = rule_history.with_changes(rule, history_of(state, rule), call, since, turn)
+            state = with_history(state, rule, history)
+        breach = next(filter(None, (_breach(rule, state, call, at) for at in positions)), None)
+        if breach and not is_silent(rule, state, call):
+            found.append(breach)
+        elif breach and call.moment != "stop":
+            ignored = state.get("ignored", {})
+            state = {**state, "ignored": {**ignored, rule.path: ignored.get(rule.path, 0) + 1}}
+    return found, state
+
+
+def _before(breaches: list[Breach], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
+    broken, reminders = [breach.rule for breach in breaches], dict(state.get("reminders", {}))
+    repeated = [rule for rule in broken if call.identity in reminders.get(_key(rule, call), [])]
+    fresh = [rule for rule in broken if rule not in repeated or rule.level != "remind"]
+    if not fresh:
+        return Verdict(), _overridden(state, repeated, call)
+    for rule in (rule for rule in fresh if rule.level == "remind"):
+        reminders[_key(rule, call)] = [*reminders.get(_key(rule, call), []), call.identity][-_MOST_REMINDERS:]
+    state = _counted({**state, "reminders": reminders}, [rule.path for rule in fresh], "fired")
+    levels = {rule.level for rule in fresh}
     if levels == {"ask"}:
         waiting = [*state.get("asked", {}).items(), (call.identity, [rule.path for rule in broken])]
-        return Verdict("ask", tuple(broken)), {**state, "asked": dict(waiting[-_MOST_QUESTIONS:])}
-    return Verdict("block" if "block" in levels else "remind", tuple(broken)), state
+        return Verdict("ask", tuple(breaches)), {**state, "asked": dict(waiting[-_MOST_WAITING:])}
+    return Verdict("block" if "block" in levels else "remind", tuple(breaches)), state
 
 
-def _after(rules: list[Rule], state: RuleState, call: Call, run: Runner) -> RuleState:
+def _with_start(rules: list[Rule], state: RuleState, call: Call) -> RuleState:
+    """Note when a check begins, since an edit that lands while it runs was not checked."""
+    if not any(call.running(rule.needs_command) or rule_matching.is_tool(call, rule.needs_tool) for rule in rules):
+        return state
+    started = [*state.get("started", {}).items(), (call.identity, call.time)]
+    return {**state, "started": dict(started[-_MOST_WAITING:])}
+
+
+def _after(rules: list[Rule], state: RuleState, call: Call) -> RuleState:
+    started, asked = dict(state.get("started", {})), dict(state.get("asked", {}))
+    start = started.pop(call.identity, call.time)
+    if "started" in state:
+        state = {**state, "started": started}
     for rule in (rule for rule in rules if rule.looks_back):
-        old = _progress(state, rule)
-        if (new := run(rule, partial(rule_matching.after, rule, old, call))) and new != old:
-            state = {**state, "progress": {**state.get("progress", {}), progress_key(rule): new}}
-            if new == "met":  # The reminder was obeyed, so the same call is a new breach next time.
-                others = {
-                    key: one for key, one in state.get("reminders", {}).items() if not key.endswith(f" {rule.path}")
-                }
-                state["reminders"] = others
-    asked = dict(state.get("asked", {}))
+        old = history_of(state, rule)
+        new = rule_history.after(rule, old, call, start, state.get("turn", 0))
+        state = with_history(state, rule, new)
+        if new != old and "reminders" in state and rule_history.unmet(rule, new) is None:
+            # The reminder was obeyed, so the same call is a new breach next time.
+            others = {key: one for key, one in state["reminders"].items() if not key.endswith(f" {rule.path}")}
+            state = {**state, "reminders": others}
+    if any(rule.stop and not rule.since_edit for rule in rules) and call.outcome != "refused" and call.edits:
+        state = {**state, "edited": call.time}
     if allowed := asked.pop(call.identity, []):
         state = _counted({**state, "asked": asked}, allowed, "overridden")
     return state
 
 
-def _at_stop(broken: list[Rule], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
-    """Each rule holds a stop once in a turn, whatever its level."""
-    held = state.get("stops_held", {}) if call.stopped_before else {}
-    if fresh := [rule for rule in broken if rule.path not in held]:
-        state = {**state, "stops_held": {**held, **{rule.path: False for rule in fresh}}}
-        return Verdict("remind", tuple(fresh)), _counted(state, [rule.path for rule in fresh], "fired")
-    passed = [rule.path for rule in broken if not held[rule.path]]
-    if passed or held != state.get("stops_held", {}):
-        state = _counted({**state, "stops_held": {**held, **dict.fromkeys(passed, True)}}, passed, "overridden")
-    return Verdict(), state
+def _at_stop(breaches: list[Breach], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
+    """Each rule holds a stop once, whatever its level, and then waits for a new edit in a later turn."""
+    stops, turn, fresh, passed = dict(state.get("stops", {})), state.get("turn", 0), [], []
+    for breach in breaches:
+        rule, last = breach.rule, stops.get(breach.rule.path)
+        edited = history_of(state, rule).get("edited", 0) if rule.since_edit else state.get("edited", 0)
+        if last and call.stopped_before and last["turn"] == turn:
+            if not last["went_ahead"] and rule.needs_something:  # Of any other, we cannot tell whether it was heeded.
+                passed.append(rule)
+            stops[rule.path] = {"turn": turn, "edited": edited, "went_ahead": True}
+        elif not last or edited > last["edited"]:
+            fresh.append(breach)
+            stops[rule.path] = {"turn": turn, "edited": edited, "went_ahead": False}
+    state = _overridden({**state, "stops": stops}, passed, call) if stops else state
+    state = _counted(state, [breach.rule.path for breach in fresh], "fired")
+    return Verdict("remind" if fresh else "", tuple(fresh)), state
 
 
-def decide(rules: list[Rule], state: RuleState, call: Call, run: Runner = _without_limit) -> tuple[Verdict, RuleState]:
+def decide(rules: list[Rule], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
     """The verdict on a call, and the state after it. The state that is given is not changed."""
     if call.moment == "prompt":
-        return Verdict(), {**state, "reminders": {}} if state.get("reminders") else state
+        excused = [rule.path for rule in rules if rule_matching.is_asked_for(rule, call.text)]
+        return Verdict(), {**state, "turn": call.time, "reminders": {}, "excused": excused}
     if call.moment == "after":
-        return Verdict(), _after(rules, state, call, run)
-    broken = _broken(rules, state, call, run)
+        return Verdict(), _after(rules, state, call)
+    breaches, state = _breaches(rules, state, call)
     if call.moment == "stop":
-        return _at_stop(broken, state, call)
-    return _before(broken, state, call) if broken else (Verdict(), state)
+        return _at_stop(breaches, state, call)
+    verdict, state = _before(breaches, state, call) if breaches else (Verdict(), state)
+    return verdict, _with_start(rules, state, call)

@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 Action = Literal["shell", "read", "edit", "skill", "schedule", "other"]
+# A call that is "unfinished" was sent to the background, or stopped at a time limit. One that was "refused" never ran.
+Outcome = Literal["passed", "failed", "unfinished", "refused"]
 
 
 class ToolCall(NamedTuple):
@@ -11,6 +13,7 @@ class ToolCall(NamedTuple):
     id: str = ""
     tool: str = ""  # The host's name for it.
     text: str = ""  # The lines that an edit adds, or the arguments of a tool that is no shell.
+    folder: str = ""  # Where a command runs, if the call names a folder for it.
 
 
 class UserMessage(NamedTuple):

@@ -1,5 +1,6 @@
 """A rule, and when it applies in words."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 Level = Literal["remind", "ask", "block"]
@@ -22,31 +23,52 @@ class Rule(NamedTuple):
     needs_edit: list[str]
     since_edit: list[str]
     folder: str = ""  # The part of the project that it is for.
+    branch: list[str] = []
+    staged: list[str] = []
+    needs_tool: list[str] = []
+    needs_all: bool = False
+    unless_asked: list[str] = []
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2].removesuffix(".md")
 
     @property
+    def needs_something(self) -> bool:
+        return bool(self.needs_command or self.needs_tool or self.needs_edit)
+
+    @property
     def looks_back(self) -> bool:
-        return bool(self.needs_command or self.needs_edit or self.since_edit)
+        return self.needs_something or bool(self.since_edit)
+
+    @property
+    def asks_git(self) -> bool:
+        return bool(self.since_edit or self.needs_edit or self.staged)
 
 
-def _any_of(words: list[str]) -> str:
-    return " or ".join(f"`{word}`" for word in words)
+def _any_of(words: Sequence[str], joint: str = " or ") -> str:
+    return joint.join(f"`{word}`" for word in words)
 
 
-def needs(rule: Rule) -> str:
-    """What meets the rule, or "" if nothing does."""
-    ways = [f"{verb} {_any_of(one)}" for verb, one in (("run", rule.needs_command), ("edit", rule.needs_edit)) if one]
+def needs(rule: Rule, missing: Sequence[str] = ()) -> str:
+    """What meets the rule, or "" if nothing does. Given what is `missing`, it leaves the other checks out."""
+    joint, ways = " and " if rule.needs_all else " or ", []
+    for verb, needed in (("run", rule.needs_command), ("use the tool", rule.needs_tool)):
+        if left := [one for one in needed if one in missing or not missing]:
+            ways.append(f"{verb} {_any_of(left, joint)}")
+    if rule.needs_edit:
+        ways.append(f"edit {_any_of(rule.needs_edit)}")
     if ways and rule.since_edit:
-        return f"{' or '.join(ways)} after the last edit of {_any_of(rule.since_edit)}"
-    return " or ".join(ways)
+        when = "after the last edit of" if rule.needs_command or rule.needs_tool else "along with an edit of"
+        return f"{joint.join(ways)} {when} {_any_of(rule.since_edit)}"
+    return joint.join(ways)
 
 
 def _moments(rule: Rule) -> list[str]:
     moments = []
-    if rule.command:
+    if rule.staged:
+        moments.append(f"before {_any_of(rule.command or ['git commit'])} of {_any_of(rule.staged)}")
+    elif rule.command:
         moments.append(f"before {_any_of(rule.command)}")
     if rule.edit:
         adding = f" that adds {_any_of(rule.adds)}" if rule.adds else ""
@@ -63,10 +85,14 @@ def trigger(rule: Rule) -> str:
     parts = [" or ".join(_moments(rule))]
     if rule.folder:
         parts.append(f"in `{rule.folder}`")
+    if rule.branch:
+        parts.append(f"on the branch {_any_of(rule.branch)}")
     if rule.matches:
         parts.append(f"where it matches {_any_of(rule.matches)}")
     if rule.unless:
         parts.append(f"unless it matches {_any_of(rule.unless)}")
+    if rule.unless_asked:
+        parts.append(f"unless the person asks with {_any_of(rule.unless_asked)}")
     if needs(rule):
         parts.append(f"first {needs(rule)}")
     elif rule.since_edit:

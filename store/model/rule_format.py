@@ -9,12 +9,13 @@ from compounded import schemas
 from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import documents, layout
+from compounded.store.model import documents, layout, typed_rules
 from compounded.store.model.documents import Document
 from compounded.store.model.rule import Rule
+from compounded.store.model.typed_rules import LISTS
 
-LISTS = ("command", "edit", "adds", "tool", "matches", "unless", "needs-command", "needs-edit", "since-edit")
-_KEYS = ("level", "stop", "review", *LISTS, "folder")
+_SWITCHES = ("stop", "review", "needs-all")
+_KEYS = tuple(field.replace("_", "-") for field in Rule._fields if field not in ("path", "text"))
 _HINT = "see `compounded rule add --help`."
 
 
@@ -27,12 +28,12 @@ def check_name(name: str) -> None:
 
 def document(path: str, data: bytes) -> Document:
     """A rule's fields with keys as we spell them, and a list wherever there can be several. Nothing is checked."""
-    typed, body = documents.parse(data, path)
-    fields = {key.strip().lower().replace("_", "-"): value for key, value in typed.items() if value not in (None, [])}
+    typed, body = documents.parse(data, path, typed_rules.as_json)
+    fields = {typed_rules.key_of(key): value for key, value in typed.items() if value not in (None, [])}
     for key in fields.keys() & LISTS:
         values = fields[key] if isinstance(fields[key], list) else [fields[key]]
         fields[key] = [str(value) if isinstance(value, int | float) else value for value in values]
-    for key in fields.keys() & {"level", "stop", "review"}:
+    for key in fields.keys() & {"level", *_SWITCHES}:
         word = str(fields[key]).strip().lower()
         fields[key] = {"true": True, "yes": True, "false": False, "no": False}.get(word, word)
     return Document(fields, body)
@@ -41,23 +42,29 @@ def document(path: str, data: bytes) -> Document:
 def _bad_pattern(key: str, value: str) -> str:
     if not value.strip() or len(value) > limits.RULE_PATTERN:
         return f"must have from 1 to {limits.RULE_PATTERN:,} characters"
-    if key in ("adds", "matches", "unless"):
+    if key in typed_rules.REGEXES:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 re.compile(value)
         except (re.error, OverflowError, RecursionError) as error:
             return f"is not a regular expression: {error}"
-    elif key.endswith("command"):
+    elif key in typed_rules.COMMANDS:
         if re.search(r"""[;&|<>()"'`\\^$]|\.\*""", value) or re.match(r"\s*(?:-|\w+=)", value):
             return "must be plain words that start with a program. For a regular expression, use `matches`"
-    elif key == "tool":
+    elif key in typed_rules.TOOLS:
         return "" if re.fullmatch(r"[\w*.-]+", value) else "must be one tool's name, with * as the only wildcard"
     elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$", value) or value.startswith("!"):
         return "must be a glob, with *, ** and {a,b} as its only wildcards"
+    elif re.search(r"\s\*+[./]", value):
+        return "must be one glob. Put a comma between two"
     elif math.prod(part.count(",") + 1 for part in re.findall(r"\{[^}]*", value)) > 100:
         return "has more than 100 choices in braces"
     return ""
+
+
+def _meant(fields: Json, key: str) -> list[str]:
+    return [one for value in fields.get(key, []) for one in typed_rules.meant(key, value)]
 
 
 def _problem(fields: Json, body: str) -> str:
@@ -66,13 +73,16 @@ def _problem(fields: Json, body: str) -> str:
         return f"has an unknown key, {text.one_line(unknown, 40)}" + (f" (did you mean {close}?)" if close else "")
     if misfit := schemas.problem("rule", fields):
         return f"does not fit the rule schema: {misfit}"
-    for key, value in [(part, one) for part in LISTS for one in fields.get(part, [])]:
+    for key, value in [(part, one) for part in LISTS for one in _meant(fields, part)]:
         if problem := _bad_pattern(key, value):
             return f"cannot work: its {key} {text.one_line(value, 60)!r} {problem}"
-    has_call = any(fields.get(key) for key in ("command", "edit", "tool"))
+    has_call = any(fields.get(key) for key in ("command", "edit", "tool", "staged"))
     checks = {
         "has no trigger: it needs a command, an edit, a tool or a stop": not (has_call or fields.get("stop")),
         "has `adds` without `edit`": fields.get("adds") and not fields.get("edit"),
+        "has `needs-all` with nothing that it needs": fields.get("needs-all")
+        and not any(fields.get(key) for key in ("needs-command", "needs-tool", "needs-edit")),
+        "has `staged`, which only a call can meet, and `stop`": fields.get("staged") and fields.get("stop"),
         "has a pattern for a call's text, which a stop does not have": not has_call
         and {"matches", "unless"} & {*fields},
         f"needs from 1 to {limits.RULE_TEXT:,} characters of text": not 0 < len(body.strip()) <= limits.RULE_TEXT,
@@ -86,9 +96,10 @@ def build(path: str, fields: Json, body: str, label: str = "") -> Rule:
     check_name(name)
     if problem := _problem(fields, body):
         raise Refusal(f"{label or f'The rule {name}'} {problem}.", _HINT)
-    flags = fields.get("stop", False), fields.get("review", False)
-    rule = Rule(path, body.strip(), fields.get("level", "remind"), *flags, *(fields.get(key, []) for key in LISTS))
-    return rule._replace(folder=os.path.normpath(fields.get("folder", "")).strip("/").removesuffix("."))
+    parts: Json = {key.replace("-", "_"): _meant(fields, key) for key in LISTS}
+    parts |= {key.replace("-", "_"): fields.get(key, False) for key in _SWITCHES}
+    folder = os.path.normpath(fields.get("folder", "")).strip("/").removesuffix(".")
+    return Rule(path, body.strip(), fields.get("level", "remind"), folder=folder, **parts)
 
 
 def parse(path: str, data: bytes) -> Rule:

@@ -1,72 +1,161 @@
-"""Whether one call breaks one rule, and what the call changes for it. Pure functions."""
+"""Whether a call is a rule's moment, whatever happened before it. Pure functions."""
 
+import json
 import re
-from typing import Literal
+from collections.abc import Iterator
 
 from compounded.store.model import wildcards
 from compounded.store.model.rule import Rule
 from compounded.store.model.rule_call import Call, Edit
 
-# All that a rule needs to know of a session so far: nothing yet, an edit that calls for something, or that it was done.
-Progress = Literal["", "due", "met"]
+WHOLE_CALL = -1  # In the place of a command's position, for a call that is no shell line.
+_DENIAL = r"(?i)(?:\b(?:not|no|never|dont|without)|n['’]t)\W+(?:\w+ +){0,2}\Z"
 
 
-def _found(patterns: list[str], content: str) -> bool:
+def found(patterns: list[str], content: str) -> bool:
     return any(re.search(pattern, content, re.MULTILINE) for pattern in patterns)
 
 
+def is_asked_for(rule: Rule, message: str) -> bool:
+    """Whether the person's message excuses the rule. "Don't commit yet" does not ask for a commit."""
+    matches = (one for pattern in rule.unless_asked for one in re.finditer(pattern, message, re.I | re.M))
+    clauses = (re.split(r"[.,;!?\n]", message[max(one.start() - 60, 0) : one.start()])[-1] for one in matches)
+    return any(not re.search(_DENIAL, clause) for clause in clauses)
+
+
 def _is_below(place: str, folder: str) -> bool:
-    return not folder or wildcards.comparable(f"{place}/").startswith(wildcards.comparable(f"{folder}/"))
+    return wildcards.comparable(f"{place}/").startswith(wildcards.comparable(f"{folder}/"))
 
 
-def _edits(rule: Rule, call: Call, globs: list[str]) -> list[Edit]:
-    """The call's edits of such files, in the rule's folder."""
-    inside = (edit for edit in call.edits if any(_is_below(one, rule.folder) for one in edit.relatives or ("",)))
-    return [edit for edit in inside if edit.is_in(globs)]
+def is_its_file(rule: Rule, call: Call, path: str, globs: list[str]) -> bool:
+    """Whether a file fits one of the globs, and lies in the rule's folder."""
+    if not call.is_among(path, globs):
+        return False
+    return not rule.folder or any(_is_below(place, rule.folder) for place in call.surroundings.places_of(path))
+
+
+def is_tool(call: Call, names: list[str]) -> bool:
+    """Case does not count, and every tool that runs a command is Bash."""
+    own = [call.tool.lower(), "bash"] if call.command else [call.tool.lower()]
+    return bool(call.tool) and any(wildcards.fits(tool, name.lower()) for name in names for tool in own)
 
 
 def _is_in_folder(rule: Rule, call: Call) -> bool:
     """Whether a call is made in the rule's folder or names it. With `since_edit`, the edit's place is what counts."""
-    if rule.since_edit or _is_below(call.folder, rule.folder):
+    if not rule.folder or rule.since_edit or rule.staged:
         return True
-    below = rule.folder.removeprefix(f"{call.folder}/")
-    return bool(re.search(rf"(?<![\w-]){re.escape(below)}(?![\w-])", call.command))
+    here = "".join(call.surroundings.places_of(f"{call.folder}/.")[-1:]).removesuffix(".").rstrip("/")
+    below = rule.folder.removeprefix(f"{here}/")
+    return _is_below(here, rule.folder) or bool(re.search(rf"(?<![\w-]){re.escape(below)}(?![\w-])", call.command))
 
 
-def _runs_unchecked(rule: Rule, call: Call) -> bool:
-    if not (triggers := call.running(rule.command)):
+def _is_on_branch(rule: Rule, call: Call, position: int, folder: str) -> bool:
+    if not rule.branch:
+        return True
+    if position == WHOLE_CALL:
+        names = [call.surroundings.branch_in(folder)]
+    else:
+        from compounded.store.model import git_commands
+
+        names = git_commands.branches(
+            call.runs,
+            position,
+            lambda place: call.surroundings.branch_in(call.absolute(place)),
+            lambda path: call.surroundings.exists(call.absolute(path)),
+        )
+        if git_commands.EVERY_BRANCH in names:
+            return True
+    globs = [one.replace("**", "*") for glob in rule.branch for one in wildcards.spellings(glob)]
+    return any(wildcards.fits(name, glob) for name in names if name for glob in globs)
+
+
+def _own_text(call: Call, position: int) -> str:
+    """One command of a line, with what it is piped into. A line of one command keeps its quotes and its remark."""
+    if len(call.runs) == 1:
+        return call.command
+    parts = []
+    for run in call.runs[position : position + 20]:
+        parts.append(" ".join([*(run.assignments), *(run.spellings or [[]])[0], *map(" ".join, run.redirections)]))
+        if not run.is_piped:
+            break
+    return " | ".join(parts)
+
+
+def _is_narrowed_to(rule: Rule, content: str) -> bool:
+    return (not rule.matches or found(rule.matches, content)) and not found(rule.unless, content)
+
+
+def is_its_edit(rule: Rule, call: Call, edit: Edit) -> bool:
+    if edit.position == WHOLE_CALL and is_tool(call, rule.tool):
+        is_meant = is_its_file(rule, call, edit.path, ["**", "/**"])
+    else:
+        is_meant = is_its_file(rule, call, edit.path, rule.edit) and (not rule.adds or found(rule.adds, edit.added))
+    if not (is_meant and _is_narrowed_to(rule, f"{edit.path}\n{edit.added}")):
         return False
-    from compounded.store.model import command_patterns
-
-    return not command_patterns.guarded_by(call.runs, call.running(rule.needs_command)).issuperset(triggers)
+    return _is_on_branch(rule, call, WHOLE_CALL, edit.path.rpartition("/")[0])
 
 
-def _subjects(rule: Rule, call: Call) -> list[str]:
-    """The text of each part of the call that is the rule's moment."""
+def _commands(rule: Rule, call: Call) -> list[int]:
+    """The commands of a line that are the rule's moment. `unless` excuses only the command that it matches."""
+    is_any_command = is_tool(call, rule.tool)
+    positions = [] if is_any_command else call.running(rule.command or (["git commit"] if rule.staged else []))
+    if not (is_any_command or positions) or (rule.matches and not found(rule.matches, call.command)):
+        return []
+    if is_any_command:
+        if not (rule.unless or rule.branch):
+            return [0]
+        positions = [at for at in range(len(call.runs)) if not rule.matches or found(rule.matches, _own_text(call, at))]
+        if not positions:  # The pattern spans several commands, so the line is judged as one.
+            return [0] if not found(rule.unless, call.command) and _is_on_branch(rule, call, 0, call.folder) else []
+        positions = [at for at in positions if rule.matches or not (at and call.runs[at - 1].is_piped)]
+    unexcused = (at for at in positions if not (rule.unless and found(rule.unless, _own_text(call, at))))
+    return [at for at in unexcused if _is_on_branch(rule, call, at, call.folder)]
+
+
+def _by_other_routes(rule: Rule, call: Call) -> Iterator[str]:
+    """The arguments of Read or WebFetch that a line amounts to. A rule on a tool as such says nothing of the shell."""
+    names = [name.lower() for name in rule.tool] if rule.matches else []
+    if "read" in names:
+        yield from (json.dumps({"file_path": path}, ensure_ascii=False) for path in call.reads)
+        yield from call.reads if not rule.unless else ()
+    if "webfetch" in names and call.command:
+        from compounded.store.model import shell_files
+
+        yield from (json.dumps({"url": url}, ensure_ascii=False) for url in shell_files.fetched(call.runs))
+
+
+def moments(rule: Rule, call: Call) -> list[int]:
+    """Where in a call the rule has its moment: the position of each such command, or WHOLE_CALL."""
     if call.moment == "stop":
-        return [""] if rule.stop and _is_in_folder(rule, call) else []
-    is_its_tool = any(wildcards.fits(call.tool, name) for name in rule.tool)
-    edits = _edits(rule, call, ["**", "/**"] if is_its_tool else rule.edit)
-    found = [
-        f"{one.path}\n{one.added}" for one in edits if is_its_tool or not rule.adds or _found(rule.adds, one.added)
-    ]
-    if (call.command or not call.edits) and (is_its_tool or _runs_unchecked(rule, call)) and _is_in_folder(rule, call):
-        found.append(call.command or call.arguments)
-    return found
+        is_due = rule.stop and _is_in_folder(rule, call) and _is_on_branch(rule, call, WHOLE_CALL, call.folder)
+        return [WHOLE_CALL] if is_due else []
+    edits = call.edits if rule.edit else call.tool_edits if rule.tool else []
+    positions = [edit.position for edit in edits if is_its_edit(rule, call, edit)]
+    own = _commands(rule, call) if call.command else []
+    texts = [call.arguments] if not (call.command or call.tool_edits) and is_tool(call, rule.tool) else []
+    if not (call.command and is_tool(call, rule.tool)):
+        texts += _by_other_routes(rule, call)
+    if any(_is_narrowed_to(rule, one) for one in texts) and _is_on_branch(rule, call, WHOLE_CALL, call.folder):
+        own.append(WHOLE_CALL)
+    return positions + own if own and _is_in_folder(rule, call) else positions
 
 
-def is_broken(rule: Rule, progress: Progress, call: Call) -> bool:
-    if progress == "met" or (rule.since_edit and not progress):
-        return False
-    narrowed = (one for one in _subjects(rule, call) if not rule.matches or _found(rule.matches, one))
-    return any(not _found(rule.unless, one) for one in narrowed)
+def committed(call: Call, position: int) -> set[str]:
+    """The files that a line's commit would hold. Where git was not asked, only those that the line names are known."""
+    from compounded.store.model import command_patterns, git_commands
 
-
-def after(rule: Rule, progress: Progress, call: Call) -> Progress:
-    if call.failed:
-        return progress
-    if any(edit.is_in(rule.needs_edit) for edit in call.edits):
-        return "met"
-    if _edits(rule, call, rule.since_edit):
-        return "due"
-    return "met" if progress != "met" and call.running(rule.needs_command) else progress
+    present = [one for one in call.changes or () if not one.is_gone]
+    staged = {one.path for one in present if one.is_staged}
+    tracked, new = ({one.path for one in present if one.is_new == is_new} for is_new in (False, True))
+    for at, run in enumerate(call.runs[: position + 1]):
+        git = git_commands.read(run)
+        made = {edit.path for edit in call.edits if edit.position == at}
+        if "rm" in run.words[:2]:
+            tracked, new = tracked - made, new - made
+        else:
+            new |= made
+        if call.changes is None and git.verb == "add":
+            new |= {call.absolute(command_patterns.joined(git.folder, one)) for one in git.operands}
+        if git.verb != "commit" or at == position:
+            staged = git_commands.staged_after(git, staged, tracked, new, call.absolute)
+    return staged

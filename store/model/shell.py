@@ -37,6 +37,7 @@ class Line(NamedTuple):
     commands: list[Command]  # Those in substitutions too, before the one that holds them.
     literal: bool  # The shell will use every word as it stands here, and it has no operator but redirections.
     endings: list[str]  # The operator after each command, or NESTED for one in a substitution.
+    subshells: list[tuple[int, ...]]  # For each command, where each subshell that it stands in begins.
 
 
 class _Reader:
@@ -44,6 +45,8 @@ class _Reader:
         self.source, self.at, self.depth = source, 0, depth
         self.commands: list[Command] = []
         self.endings: list[str] = []
+        self.subshells: list[tuple[int, ...]] = []
+        self._inside: tuple[int, ...] = ()
         self.literal = True
         self._heredocs: list[tuple[Command, int, bool]] = []  # Whose, which of its redirections, and whether quoted.
 
@@ -60,6 +63,7 @@ class _Reader:
             read(inner := _Reader(source, self.depth + 1))
             self.commands += inner.commands
             self.endings += inner.endings
+            self.subshells += [(*self._inside, self.at, *one) for one in inner.subshells]
             self.literal &= inner.literal
 
     def _expansion(self) -> str:
@@ -67,8 +71,9 @@ class _Reader:
         start, self.literal = self.at, False
         if self._ahead(("$(", "<(", ">(")) and self.depth < _DEEPEST:
             self.at, self.depth = self.at + 2, self.depth + 1
+            outside, self._inside = self._inside, (*self._inside, self.at)
             self.script(enclosed=True)
-            self.depth -= 1
+            self._inside, self.depth = outside, self.depth - 1
         elif match := self._take(_BACKQUOTED):
             self._nested(re.sub(r"\\([`$\\])", r"\1", match[1]), _Reader.script)
         else:
@@ -151,6 +156,7 @@ class _Reader:
         if any(command):
             self.commands.append(command)
             self.endings.append(NESTED if self.depth else ending)
+            self.subshells.append(self._inside)
         elif ending and not self.depth and self.endings[-1:] == [")"]:
             self.endings[-1] = ending
         return ending
@@ -163,6 +169,10 @@ class _Reader:
                 continue
             self.literal = False
             opened += {"(": 1, ")": -1}.get(ending, 0)
+            if ending == "(" and opened <= _DEEPEST:
+                self._inside = (*self._inside, self.at)
+            elif ending == ")" and 0 <= opened < _DEEPEST:
+                self._inside = self._inside[:-1]
             if enclosed and opened < 0:
                 return
 
@@ -182,4 +192,4 @@ def scripts(command: Command) -> list[str]:
 def read(source: str) -> Line:
     reader = _Reader(source)
     reader.script()
-    return Line(reader.commands, reader.literal, reader.endings)
+    return Line(reader.commands, reader.literal, reader.endings, reader.subshells)

@@ -7,7 +7,7 @@ from compounded import schemas
 from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import config_format, documents, kinds, layout, record_format, topic_format
+from compounded.store.model import config_format, documents, kinds, layout, record_format, topic_format, typed_rules
 from compounded.store.model.kinds import Kind
 
 Checker = Callable[[str, Any], schemas.Problem | None]
@@ -41,7 +41,7 @@ def check_file(path: str, data: bytes, name: str = "", checker: Checker = schema
     elif area == "topic":
         check(area, topic_format.parse(path, data).fields, name)
     elif area == "rule":  # One that cannot work is named where rules are loaded. It may be a later release's.
-        documents.parse(data, name)
+        documents.parse(data, name, typed_rules.as_json)
     elif area == "event":
         for number, line in enumerate(data.splitlines(), 1):
             check(area, documents.parse_json(line, f"{path}, line {number},"), f"{path}, line {number},")

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 MAIN = "refs/heads/main"
 _SETTINGS = (
     "core.hooksPath=/dev/null",
-    "core.excludesFile=/dev/null",
-    "core.attributesFile=/dev/null",
     "core.fsmonitor=false",
     "core.quotePath=false",
     "gc.auto=0",
@@ -28,6 +26,7 @@ _SETTINGS = (
     "push.gpgSign=false",
     "color.ui=never",
 )
+_OUR_FILES_ONLY = ("core.excludesFile=/dev/null", "core.attributesFile=/dev/null")
 ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -53,8 +52,10 @@ def environment(personal: bool = False) -> dict[str, str]:
     return {**clean, **({} if personal else ISOLATED), "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
 
 
-def command(*arguments: str) -> list[str]:
-    return ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *arguments]
+def command(*arguments: str, is_store: bool = True) -> list[str]:
+    """The command line. In the person's own code, their global ignore and attribute files count."""
+    settings = (*_SETTINGS, *_OUR_FILES_ONLY) if is_store else _SETTINGS
+    return ["git", *(part for setting in settings for part in ("-c", setting)), *arguments]
 
 
 class Git:
@@ -87,7 +88,7 @@ class Git:
 
         try:
             return subprocess.Popen(
-                command(*arguments),
+                command(*arguments, is_store=bool(self.git_dir)),
                 cwd=self.folder,
                 env={**self.env, **(env or {})},
                 stdin=stdin.fileno() if stdin else subprocess.PIPE,

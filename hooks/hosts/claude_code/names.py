@@ -21,7 +21,7 @@ DESTINATION = r"ANTHROPIC_\w*(?:URL|RESOURCE|PROJECT_ID)|CLAUDE_CODE_USE_(?:BEDR
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 # For each tool that we tell apart: what it does, and the arguments that can name its subject.
 _TOOLS: dict[str, tuple[Action, tuple[str, ...]]] = {
-    "Bash": ("shell", ("command",)),
+    **dict.fromkeys(("Bash", "Monitor", "PowerShell"), ("shell", ("command",))),
     "Read": ("read", ("file_path",)),
     "Skill": ("skill", ("skill",)),
     **dict.fromkeys(EDITORS, ("edit", ("file_path", "notebook_path"))),
@@ -54,11 +54,7 @@ def _added(arguments: object) -> str:
 def tool_call(tool: str, arguments: object, key: str) -> ToolCall:
     action, subjects = _TOOLS.get(tool, ("other", ()))
     subject = next(filter(None, (text_of(arguments, name) for name in subjects)), "")
-    text = (
-        _added(arguments)
-        if action == "edit"
-        else ""
-        if action == "shell"
-        else json.dumps(arguments, ensure_ascii=False)
-    )
-    return ToolCall(action, subject, key, tool, text)
+    if action == "shell" and subject:
+        return ToolCall(action, subject, key, tool)
+    text = _added(arguments) if action == "edit" else json.dumps(arguments, ensure_ascii=False)
+    return ToolCall("other" if action == "shell" else action, subject, key, tool, text)

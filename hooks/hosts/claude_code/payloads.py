@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code.names import LEARNED, text_of, tool_call
+from compounded.hooks.hosts.common.fields import part_of
 from compounded.hooks.protocol import Event, Moment, Reply
 
 if TYPE_CHECKING:
@@ -65,6 +66,17 @@ def _expansion(event: Event, payload: Json) -> Event | None:
     return {"compounded": event, "learned": event._replace(moment="typed skill")}.get(plugin)
 
 
+def _with_result(event: Event, payload: Json) -> Event:
+    if event.name == "PostToolUseFailure":
+        return event._replace(outcome="failed", output=text_of(payload, "error"))
+    if event.call.action != "shell":
+        return event
+    response, arguments = part_of(payload, "tool_response"), part_of(payload, "tool_input")
+    is_apart = event.call.tool == "Monitor" or arguments.get("run_in_background") or response.get("backgroundTaskId")
+    output = "\n".join(filter(None, [text_of(response, "stdout"), text_of(response, "stderr")]))
+    return event._replace(outcome="unfinished" if is_apart or response.get("interrupted") else "passed", output=output)
+
+
 def read(name: str, payload: Json) -> Event | None:
     if name not in _MOMENTS:
         return None
@@ -82,10 +94,11 @@ def read(name: str, payload: Json) -> Event | None:
         call=tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), text_of(payload, "tool_use_id")),
         scheduled=tuple(text_of(cron, "prompt") for cron in crons) if isinstance(crons, list) else (),
         left_on_purpose=text_of(payload, "reason") in _LEFT_ON_PURPOSE,
-        failed=name == "PostToolUseFailure",
-        output=text_of(payload, "error" if name == "PostToolUseFailure" else "last_assistant_message"),
+        output=text_of(payload, "last_assistant_message"),
         stopped_before=payload.get("stop_hook_active") is True,
     )
+    if event.moment == "after tool":
+        return _with_result(event, payload)
     if event.moment in ("prompt", "after prompt"):
         return _prompt(event, payload)
     return _expansion(event, payload) if event.moment == "command" else event

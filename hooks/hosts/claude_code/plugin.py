@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code.names import (
-    EDITORS,
     MARKETPLACE,
     PUBLIC_ID,
     PUBLIC_MARKETPLACE,
@@ -51,16 +50,12 @@ def hooks(hook: Callable[[str, int], list[Json]] = _hook, has_second_stage: bool
     """The host reads this only at its start, so a filter that depends on the rules is in the launcher."""
     plain = ("SessionStart", "SubagentStart", "Stop", "SessionEnd")
     late = [{**hook("UserPromptSubmit.late", 60)[0], "async": True}]
-    acting = "|".join(("Skill", "Bash", *EDITORS, "WebFetch", "WebSearch", "Agent", "mcp__.*"))
     return {
         **{event: [{"hooks": hook(event, 20)}] for event in plain},
-        "UserPromptSubmit": [{"hooks": hook("UserPromptSubmit", 20) + late * has_second_stage}],
+        "UserPromptSubmit": [{"hooks": hook("UserPromptSubmit", 20) + (late if has_second_stage else [])}],
         "UserPromptExpansion": [{"hooks": hook("UserPromptExpansion", 300)}],
         "PreToolUse": [{"matcher": "*", "hooks": hook("PreToolUse", 60)}],
-        **{
-            event: [{"matcher": f"^(?:{acting})$", "hooks": hook(event, 20)}]
-            for event in ("PostToolUse", "PostToolUseFailure")
-        },
+        **{event: [{"matcher": "*", "hooks": hook(event, 20)}] for event in ("PostToolUse", "PostToolUseFailure")},
     }
 
 

@@ -5,7 +5,7 @@ import re
 from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import text_of
 from compounded.hooks.hosts.common.host import BaseHost
-from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
+from compounded.hooks.protocol import Event, Moment, Outcome, Reply, ToolCall
 from compounded.store.base.files import Json
 
 MOMENTS: dict[str, Moment] = {
@@ -19,17 +19,17 @@ MOMENTS: dict[str, Moment] = {
 }
 
 
-def shell_calls(command: str, key: str) -> list[ToolCall]:
+def shell_calls(command: str, key: str, folder: str = "") -> list[ToolCall]:
     """There is no skill tool: a skill is loaded by reading its file. A patch can come through the shell too."""
     names = re.findall(r"(?:\.codex|learned)/skills/([a-z0-9-]+)/SKILL\.md", command) if "SKILL.md" in command else []
     edits = events.patch(command, key) if "apply_patch" in command[:200] else []
-    return [events.shell(command, key), *edits, *(ToolCall("skill", name, key, "Skill") for name in names)]
+    return [events.shell(command, key, folder), *edits, *(ToolCall("skill", name, key, "Skill") for name in names)]
 
 
 def _calls(payload: Json) -> list[ToolCall]:
     tool, arguments, key = text_of(payload, "tool_name"), payload.get("tool_input"), text_of(payload, "tool_use_id")
     if tool == "Bash":
-        return shell_calls(text_of(arguments, "command"), key)
+        return shell_calls(text_of(arguments, "command"), key, text_of(arguments, "workdir"))
     return (
         events.patch(text_of(arguments, "command"), key)
         if tool == "apply_patch"
@@ -43,11 +43,9 @@ def read(host: BaseHost, payload: Json) -> Event | None:
     event = events.event(moment, payload)._replace(output=text_of(payload, "last_assistant_message"))
     if moment == "after tool" and text_of(payload, "tool_name") == "Bash":  # Only the transcript has the exit code.
         recent = host.log.entries(event.transcript, 1)
-        own = [
-            one.outcome != "passed" for one in recent if (one.kind, one.id) == ("result", payload.get("tool_use_id"))
-        ]
-        failed = any(own) if own else bool(event.transcript)  # A command that the sandbox stopped has no row.
-        event = event._replace(failed=failed, output=text_of(payload, "tool_response") * failed)
+        own = [one.outcome for one in recent if (one.kind, one.id) == ("result", payload.get("tool_use_id"))]
+        unknown: Outcome = "failed" if event.transcript else "passed"  # One that the sandbox stopped has no row.
+        event = event._replace(outcome=own[-1] if own else unknown, output=text_of(payload, "tool_response"))
     if moment in ("before tool", "after tool"):
         return events.with_calls(event, _calls(payload))
     return events.with_prompt(event, text_of(payload, "prompt"), "")

@@ -8,6 +8,14 @@ from compounded.hooks.hosts.common.fields import OUR_WORDS, added_lines, text_of
 from compounded.hooks.protocol import Event, Moment, ToolCall
 from compounded.store.base.files import Json
 
+_COMMON_NAMES = {
+    **dict.fromkeys(("web_fetch", "webfetch"), "WebFetch"),
+    **dict.fromkeys(("google_web_search", "websearch", "web_search"), "WebSearch"),
+    **dict.fromkeys(("grep_search", "search_file_content", "grep"), "Grep"),
+    **dict.fromkeys(("task", "spawn_agent", "invoke_agent"), "Agent"),
+    "glob": "Glob",
+}
+
 
 def event(moment: Moment, payload: Json) -> Event:
     """Build an event from the fields that all hosts spell alike."""
@@ -37,8 +45,12 @@ def with_calls(event: Event, calls: list[ToolCall]) -> Event | None:
     return event._replace(call=calls[0], more_calls=tuple(calls[1:])) if calls else None
 
 
-def shell(command: str, key: str) -> ToolCall:
-    return ToolCall("shell", command, key, "Bash")
+def shell(command: str, key: str, folder: str = "") -> ToolCall:
+    return ToolCall("shell", command, key, "Bash", folder=folder)
+
+
+def reading(path: str, key: str) -> ToolCall:
+    return ToolCall("read", path, key, "Read", json.dumps({"file_path": path}, ensure_ascii=False))
 
 
 def edit(path: str, old: str, new: str, key: str) -> ToolCall:
@@ -46,9 +58,8 @@ def edit(path: str, old: str, new: str, key: str) -> ToolCall:
 
 
 def other(tool: str, arguments: object, key: str, server: str = "") -> ToolCall:
-    return ToolCall(
-        "other", "", key, f"mcp__{server}__{tool}" if server else tool, json.dumps(arguments, ensure_ascii=False)
-    )
+    name = f"mcp__{server}__{tool}" if server else _COMMON_NAMES.get(tool, tool)
+    return ToolCall("other", "", key, name, json.dumps(arguments, ensure_ascii=False))
 
 
 def patch(content: str, key: str) -> list[ToolCall]:

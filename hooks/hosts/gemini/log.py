@@ -36,9 +36,9 @@ def _entries(row: Json, folder: str) -> Iterator[Entry]:
         call = payloads.tool_call(text_of(one, "name"), one.get("args"), text_of(one, "id"))
         responses = (part_of(part, "functionResponse", "response") for part in list_of(one, "result"))
         output = "".join(text_of(response, "output")[-2000:] for response in responses)
-        failed = one.get("status") != "success" or (call.action == "shell" and payloads.has_failed(output))
+        outcome = payloads.outcome_of(output if call.action == "shell" else "")
         yield Entry("call", call.id, time, call=call, folder=folder)
-        yield Entry("result", call.id, time, output, outcome="failed" if failed else "passed")
+        yield Entry("result", call.id, time, output, outcome=outcome if one.get("status") == "success" else "failed")
 
 
 class Sessions(logs.Log):

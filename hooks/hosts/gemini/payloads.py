@@ -5,7 +5,7 @@ import re
 from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.common.host import BaseHost
-from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
+from compounded.hooks.protocol import Event, Moment, Outcome, Reply, ToolCall
 from compounded.store.base.files import Json
 
 MOMENTS: dict[str, Moment] = {
@@ -23,19 +23,25 @@ def own_words(prompt: str) -> str:
     return re.sub(r"(?s)<hook_context>.*?</hook_context>\s*", "", prompt) if "<hook_context>" in prompt else prompt
 
 
-def has_failed(output: str) -> bool:
-    return bool(re.search(r"(?m)^(?:Exit Code: -?[1-9]\d*|Signal: \w+)$", output[-500:]))
+def outcome_of(output: str) -> Outcome:
+    """How a shell command ended, which only its output tells."""
+    ends = output[:500] + "\n" + output[-500:]
+    if re.search(
+        r"(?m)^Command (?:was (?:automatically )?cancelled|moved to background|is running in background)", ends
+    ):
+        return "unfinished"
+    return "failed" if re.search(r"(?m)^(?:Exit Code: -?[1-9]\d*|Signal: \w+)$", output[-500:]) else "passed"
 
 
 def tool_call(tool: str, arguments: object, key: str = "", server: Json | None = None) -> ToolCall:
     """A transcript does not say where a server's name ends, and then the first underscore is taken for it."""
     if tool == "run_shell_command":
-        return events.shell(text_of(arguments, "command"), key)
+        return events.shell(text_of(arguments, "command"), key, text_of(arguments, "dir_path"))
     if tool in ("write_file", "replace"):
         new = text_of(arguments, "new_string") or text_of(arguments, "content")
         return events.edit(text_of(arguments, "file_path"), text_of(arguments, "old_string"), new, key)
     if tool == "read_file":
-        return ToolCall("read", text_of(arguments, "file_path"), key, "Read")
+        return events.reading(text_of(arguments, "file_path"), key)
     if tool == "activate_skill":
         return ToolCall("skill", text_of(arguments, "name"), key, "Skill")
     guessed, _, rest = tool[4:].partition("_") if tool.startswith("mcp_") else ("", "", tool)
@@ -47,11 +53,12 @@ def read(host: BaseHost, payload: Json) -> Event | None:
         return None
     call = tool_call(text_of(payload, "tool_name"), payload.get("tool_input"), "", part_of(payload, "mcp_context"))
     response = part_of(payload, "tool_response")
-    failed = "error" in response or (call.action == "shell" and has_failed(text_of(response, "llmContent")))
+    printed = text_of(response, "llmContent") if call.action == "shell" else ""
+    outcome = "unfinished" if part_of(payload, "tool_input").get("is_background") else outcome_of(printed)
     return events.with_prompt(events.event(moment, payload), own_words(text_of(payload, "prompt")))._replace(
         call=call,
-        failed=failed,
-        output=text_of(response, "llmContent") if failed else text_of(payload, "prompt_response"),
+        outcome="failed" if "error" in response else outcome,
+        output=printed or text_of(payload, "prompt_response"),
         left_on_purpose=text_of(payload, "reason") in ("clear", "logout", "prompt_input_exit"),
     )
 

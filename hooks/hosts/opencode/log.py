@@ -46,10 +46,10 @@ def model_of(path: str) -> str:
 def _of_tool(part: Json, time: str, folder: str) -> Iterator[Entry]:
     state, key = part_of(part, "state"), text_of(part, "callID")
     error = text_of(state, "error")
-    failed = state.get("status") != "completed" or bool(part_of(state, "metadata").get("exit"))
+    outcome = payloads.outcome_of(part_of(state, "metadata")) if state.get("status") == "completed" else "failed"
     calls = payloads.calls(text_of(part, "tool"), state.get("input"), key)
     yield from (Entry("call", key, time, call=call, folder=folder) for call in calls)
-    yield Entry("result", key, time, text_of(state, "output"), outcome="failed" if failed else "passed")
+    yield Entry("result", key, time, text_of(state, "output"), outcome=outcome)
     if error.startswith("The user rejected"):
         yield Entry("rejection", key, time, error.partition(_FEEDBACK)[2].strip(), message_key=f"{key}\0{time}")
 

@@ -7,7 +7,7 @@ from typing import get_args
 from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import list_of, text_of
 from compounded.hooks.hosts.common.host import BaseHost
-from compounded.hooks.protocol import Event, Moment, Reply, ToolCall
+from compounded.hooks.protocol import Event, Moment, Outcome, Reply, ToolCall
 from compounded.store.base.files import Json
 
 _MOMENTS: dict[str, Moment] = {moment: moment for moment in get_args(Moment)}
@@ -21,14 +21,14 @@ def transcript(session: str) -> str:
 def calls(tool: str, arguments: object, key: str, servers: Sequence[str] = ()) -> list[ToolCall]:
     """The calls in a payload. Where the servers' names are unknown, the first underscore is taken to end one."""
     if tool == "bash":
-        return [events.shell(text_of(arguments, "command"), key)]
+        return [events.shell(text_of(arguments, "command"), key, text_of(arguments, "workdir"))]
     if tool == "apply_patch":
         return events.patch(text_of(arguments, "patchText"), key)
     if tool in ("write", "edit"):
         new = text_of(arguments, "newString") or text_of(arguments, "content")
         return [events.edit(text_of(arguments, "filePath"), text_of(arguments, "oldString"), new, key)]
     if tool == "read":
-        return [ToolCall("read", text_of(arguments, "filePath"), key, "Read")]
+        return [events.reading(text_of(arguments, "filePath"), key)]
     if tool == "skill":
         return [ToolCall("skill", text_of(arguments, "name"), key, "Skill")]
     server = max(
@@ -37,12 +37,19 @@ def calls(tool: str, arguments: object, key: str, servers: Sequence[str] = ()) -
     return [events.other(tool.removeprefix(f"{server}_"), arguments, key, server)]
 
 
+def outcome_of(metadata: Json) -> Outcome:
+    """How a tool ended. A command that was stopped at its time limit has an exit code of null."""
+    if "exit" in metadata and metadata["exit"] is None:
+        return "unfinished"
+    return "failed" if metadata.get("exit") else "passed"
+
+
 def read(host: BaseHost, payload: Json) -> Event | None:
     if not (moment := _MOMENTS.get(text_of(payload, "hook_event_name"))):
         return None
     event = events.event(moment, payload)
     event = event._replace(
-        transcript=transcript(event.session), failed=bool(payload.get("exit")), output=text_of(payload, "output")
+        transcript=transcript(event.session), outcome=outcome_of(payload), output=text_of(payload, "output")
     )
     if moment == "stop":
         recent = host.log.entries(event.transcript, max(host.log.size(event.transcript) - 10, 0))

@@ -36,7 +36,9 @@ def test_each_level_and_its_record_in_one_commit_without_the_commands(me, agent)
     me.ok("rule", "add", "gently", "Think first", "--command", "rm -rf")
     me.ok("rule", "add", "no-force", "Never force-push", "--command", "git push -f", "--level", "ask", "--global")
     before = me.commits()
-    assert [agent.bash(f"rm -rf SECRET{number}") for number in (1, 1, 2)] == ["deny", "ran", "deny"]
+    assert [agent.bash(f"rm -rf SECRET{number}") for number in (1, 1, 2)] == ["deny", "ran", "ran"]
+    agent.prompt("go on")
+    assert agent.bash("rm -rf SECRET2") == "deny" and "gently held back a command" in agent.notice
     assert [agent.bash("git push -f", agrees=agrees) for agrees in (False, True)] == ["ask", "ran"]
     assert agent.bash("rm -rf x; git push -f") == "deny" and "Think first" in agent.reason and "Never" in agent.reason
     assert agent.bash("rm -rf x; git push -f") == "ask"
@@ -66,6 +68,10 @@ def test_a_stop_is_held_once_a_turn(me, agent):
     assert not agent.stop()
     agent.write("src/a.py")
     assert "edit `tests/**`" in agent.stop() and not agent.stop(again=True) and not agent.stop(again=True)
+    agent.prompt("what does it return?")
+    assert not agent.stop(), "it waits for a new edit"
+    agent.prompt("change it again")
+    agent.write("src/a.py")
     assert agent.stop()
     agent.write("tests/test_a.py")
     assert not agent.stop(again=True) and record(me) == {"test-too": (2, 1, 1)}

@@ -4,7 +4,7 @@ import tree_sitter_bash
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from compounded.store.model import command_patterns, shell, wildcards
+from compounded.store.model import check_results, command_patterns, shell, wildcards
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,10 @@ def test_a_pattern_means_what_the_line_runs(pattern, line, runs):
     [
         ("lint && commit", True),
         ("(cd x && lint) &&\n add && commit \"$(cat <<'E'\nx\nE\n)\"", True),
-        ("lint | tail && commit", True),
+        ("lint | tail && commit", False),
+        ("set -o pipefail; lint | tail && commit", True),
+        ("set -e\nlint\ncommit", True),
+        ("echo $(lint) && commit", False),
         ("sh -c lint && commit", True),
         ("lint; commit", False),
         ("lint || true && commit", False),
@@ -52,7 +55,7 @@ def test_a_pattern_means_what_the_line_runs(pattern, line, runs):
 def test_a_needed_command_counts_in_the_same_line_only_behind_and(line, guarded):
     found = command_patterns.runs(line)
     (commit,) = command_patterns.matching(found, ["commit"])
-    assert (commit in command_patterns.guarded_by(found, command_patterns.matching(found, ["lint"]))) == guarded
+    assert check_results.stops(found, command_patterns.matching(found, ["lint"])[0], commit) == guarded
 
 
 @pytest.mark.parametrize(
@@ -97,3 +100,29 @@ def test_the_shell_reader_finds_the_commands_that_tree_sitter_does(line):
     ours = [run.spellings[0][0] for run in command_patterns.runs(line) if run.spellings]
     assert sorted(name for name in ours if name not in ("fi", "for", "done")) == sorted(names(root))
     assert len(shell.read(line).endings) == len(shell.read(line).commands)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "runs_it"),
+    [
+        ("gh pr merge", "gh pr list --search merge", False),
+        ("gh pr merge", "gh -R a/b pr merge 4", True),
+        ("npm run deploy", "npm run test -- deploy", False),
+        ("git stash drop", "git stash push -- drop", False),
+        ("git push main", "git push origin main", True),
+        ("pip install requests", "pip install flask requests", True),
+        ("pnpm run lint", "pnpm lint", True),
+        ("npm test", "npm run test", True),
+        ("npm publish", "npm run publish", False),
+        ("tsc", "pnpm --filter web exec tsc", True),
+        ("tsc", "yarn workspace web tsc", True),
+        ("tsc", "pnpm add tsc", False),
+        ("rm", "pnpm rm lodash", False),
+        ("pytest", "uv run --env-file .env pytest", True),
+        ("pytest", "docker compose -f dev.yml exec -T -e A=1 web pytest", True),
+        ("pytest", "docker compose logs pytest", False),
+        ("pytest", "timeout -k 5 60 conda run -n dev python -m pytest", True),
+    ],
+)
+def test_runners_are_seen_through_and_arguments_are_no_subcommands(pattern, line, runs_it):
+    assert bool(command_patterns.matching(command_patterns.runs(line), [pattern])) == runs_it

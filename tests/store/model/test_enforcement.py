@@ -1,13 +1,15 @@
 """`decide` under random sessions, held to a plain model of what each level promises."""
 
 import copy
+import itertools
+from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from compounded.store.model import rule_format
 from compounded.store.model.enforcement import decide
-from compounded.store.model.rule_call import Call, Edit
+from compounded.store.model.rule_call import Call
 
 RULES = [
     rule_format.build(f"rules/{name}.md", fields, "Mind this")
@@ -26,11 +28,14 @@ ACTS = st.sampled_from([*COMMANDS, "repeat", "repeat", "prompt"]) | FILES.map(tu
 STEPS = st.lists(st.tuples(ACTS, st.sampled_from(["", "a", "b"]), st.booleans()), max_size=30)
 
 
+CLOCK = itertools.count(1)
+
+
 def call_for(act, moment, subagent, failed=False):
+    more = {"subagent": subagent, "outcome": "failed" if failed else "passed", "time": next(CLOCK)}
     if isinstance(act, str):
-        return Call(moment, tool="Bash", command=act, subagent=subagent, failed=failed)
-    edits = tuple(Edit(f"/p/{name}", (name,), added) for name, added in act)
-    return Call(moment, tool="Edit", edits=edits, subagent=subagent, failed=failed)
+        return Call(moment, tool="Bash", command=act, **more)
+    return Call(moment, tool="Edit", edits=act, **more)
 
 
 def breaches(act, is_untested):
@@ -42,25 +47,29 @@ def breaches(act, is_untested):
 
 @given(STEPS)
 def test_a_block_never_runs_a_repeat_always_does_and_each_new_breach_is_held(steps):
-    state, is_untested, reminded, last = {}, False, set(), {}
+    state, reminded, last = {}, set(), {}
+    was_edited, is_tested, overrides, silent = False, False, Counter(), set()
     for act, subagent, fails in steps:
         if act == "prompt":
-            state, reminded = decide(RULES, state, Call("prompt"))[1], set()
+            state, reminded = decide(RULES, state, Call("prompt", time=next(CLOCK)))[1], set()
+            silent = {key for key, times in overrides.items() if times > 1}
             continue
         act = last[subagent] = last.get(subagent, "ls") if act == "repeat" else act
         before, given_state = copy.deepcopy(state), state
         verdict, state = decide(RULES, state, call_for(act, "before", subagent))
         assert given_state == before
-        broken = breaches(act, is_untested)
+        broken = {name for name in breaches(act, was_edited and not is_tested) if (subagent, name) not in silent}
         marks = {(subagent, name, act) for name in broken}
         assert verdict.level == ("block" if "no-push" in broken else "remind" if marks - reminded else "")
         if verdict.level:
             assert {rule.name for rule in verdict.rules} == broken
             reminded |= marks
             continue
-        reminded -= marks
+        silent |= {(subagent, name) for name in broken}
+        overrides.update((subagent, name) for name in broken)
         state = decide(RULES, state, call_for(act, "after", subagent, fails))[1]
-        if not fails and act == "make test":
-            is_untested, reminded = False, {mark for mark in reminded if mark[1] != "test-first"}
-        elif not fails and not isinstance(act, str):
-            is_untested |= any(name.endswith(".py") for name, _ in act)
+        if act == "make test":
+            is_tested = not fails
+            reminded = {mark for mark in reminded if fails or mark[1] != "test-first"}
+        elif not fails and not isinstance(act, str) and any(name.endswith(".py") for name, _ in act):
+            was_edited, is_tested = True, False

@@ -96,7 +96,7 @@ export const Compounded = async ({ client, directory }) => {
     },
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
       const exit = result?.metadata?.exit
-      const { context } = await send("after tool", sessionID, { tool, args, callID, servers, exit, output: exit ? result.output : "" })
+      const { context } = await send("after tool", sessionID, { tool, args, callID, servers, exit, output: tool === "bash" ? result.output : "" })
       if (context && typeof result.output === "string") result.output += `\n\n${context}`
     },
     async event({ event: { type, properties } }) {

@@ -1,0 +1,72 @@
+"""A rule's front matter as people type it, where YAML would read a glob or a regular expression as something else."""
+
+import json
+import re
+
+REGEXES = ("adds", "matches", "unless", "unless-asked")
+GLOBS = ("edit", "needs-edit", "since-edit", "staged", "branch")
+COMMANDS = ("command", "needs-command")
+TOOLS = ("tool", "needs-tool")
+LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS)
+
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|“[^”]*”"""
+_REMARK = r"(?:\s+#.*)?"
+# What other agents call the tools that rules know by Claude Code's names.
+_TOOL_NAMES = {
+    **dict.fromkeys(("shell", "run_shell_command", "exec_command"), "Bash"),
+    "read_file": "Read",
+    "write_file": "Write",
+    "web_fetch": "WebFetch",
+    "google_web_search": "WebSearch",
+}
+
+
+def key_of(typed: str) -> str:
+    return typed.strip().lower().replace("_", "-")
+
+
+def _one(key: str, typed: str) -> str:
+    """One value. In double quotes a backslash stays, unless it escapes a quote or another backslash."""
+    if quoted := re.fullmatch(rf"({_QUOTED}){_REMARK}", typed):
+        inner = quoted[1][1:-1]
+        if typed[0] == "'":
+            return inner.replace("''", "'")
+        escapes = r'\\(["\\/]|u[0-9a-fA-F]{4}|[nrt])'
+        return re.sub(escapes, lambda escape: json.loads(f'"{escape[0]}"'), inner)
+    if key in REGEXES:  # A # may be part of the pattern, unless it follows one word and stands alone.
+        return re.sub(r"^([^\s#]\S*)\s+#\s.*", r"\1", typed)
+    return re.sub(r"(?:^|\s+)#.*", "", typed)
+
+
+def _several(key: str, typed: str) -> list[str]:
+    bracketed = re.fullmatch(rf"\[(.*)\]{_REMARK}", typed)
+    if not bracketed or (key in REGEXES and re.match(r"\[(?:\^|\w-\w)|\[[^\"'\]]*\].*\]", typed)):
+        return [_one(key, typed)]
+    items = re.findall(rf"\s*((?:{_QUOTED})(?=\s*(?:,|$))|(?:\{{[^{{}}]*\}}|[^,])+)", bracketed[1])
+    return [_one(key, item.strip()) for item in items if item.strip()]
+
+
+def as_json(front_matter: str) -> str:
+    """Front matter with each list of patterns written as JSON. Other fields, and YAML's block forms, are left alone."""
+    fields = []
+    for field in re.split(r"\n(?=[^\s#-])", front_matter.removesuffix("\n")):
+        name, _, rest = field.partition(":")
+        first, *below = (line.strip() for line in rest.split("\n"))
+        key, below = key_of(name), [line for line in below if line and not line.startswith("#")]
+        values = None
+        if below and all(line.startswith("- ") for line in below) and first[:1] in ("", "#"):
+            values = [_one(key, line[2:].strip()) for line in below]
+        elif first and first not in ("null", "~") and (not below or first[0] == "["):
+            values = _several(key, " ".join([first, *below])) if first[0] != "[" or "]" in rest else None
+        is_read = key in LISTS and values is not None and len(field) < 100_000
+        fields.append(f"{name.strip()}: {json.dumps([one for one in values or () if one])}" if is_read else field)
+    return "\n".join(fields) + "\n"
+
+
+def meant(key: str, value: str) -> list[str]:
+    """The patterns that one typed value stands for. Several may be given with commas between them."""
+    if key in REGEXES:
+        return [value.replace("\b", r"\b")]
+    parts = re.split(r",\s+", value) if key in COMMANDS else re.findall(r"(?:\{[^{}]*\}|[^,])+", value)
+    parts = [part.strip() for part in parts if part.strip()] or [value]
+    return [_TOOL_NAMES.get(part.lower(), part) for part in parts] if key in TOOLS else parts
