@@ -23,7 +23,7 @@ JOBS = {
         **{name: name for name in ("status", "doctor", "config")},
         **dict.fromkeys(("completion", "help"), "shell"),
     },
-    "Learn": {"review": "review", "learn": "learn", "tidy": "learn", "rule": "rules"},
+    "Learn": {"review": "review", "learn": "learn", "tidy": "learn", "rule": "rules", "check": "check"},
     "Remember": {"user": "memory", "memory": "memory", "recall": "search", "search": "search"},
     "Skills": {
         "skill": "skills",

@@ -178,6 +178,7 @@ def _rules(run):
     for verb, *more in (("level", "ask"), ("edit", "--text", "Keep them"), ("approve",), ("show",), ("test",)):
         run("rule", verb, "no-rm", *more)
     run("rule", "list")
+    run("check")
     run("rule", "pause", "--session", "one")
     run("rule", "delete", "no-rm")
 

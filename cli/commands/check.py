@@ -1,0 +1,32 @@
+"""Judging a diff by the rules."""
+
+import click
+
+from compounded.cli import kit
+from compounded.cli.app import App
+from compounded.store.base import text
+from compounded.store.base.errors import Refusal
+from compounded.store.service import checking
+
+
+@kit.command("check")
+@click.option("--staged", is_flag=True, help="What is staged for the next commit. This is the default.")
+@click.option("--base", default="", metavar="REV", help="All that has changed since this branch left REV.")
+def check(app: App, staged: bool, base: str) -> None:
+    """Judge a diff by the rules on content and files. Exits 1 on a breach."""
+    if staged and base:
+        raise Refusal("--staged and --base name different diffs.", "give one of them.")
+    result = app.read(checking.check, base)
+    summary = f"{len(result.findings) or 'No'} {'breach' if len(result.findings) == 1 else 'breaches'}"
+    summary += f" of {text.count(len(result.judged), 'rule')}."
+    if result.skipped:
+        summary += f" {len(result.skipped)} skipped, which a diff cannot show: {text.some(result.skipped)}."
+        if app.output != "text":
+            app.tell(summary)
+    lines = [text.one_line(f"{one.file}:{one.line}: {one.rule}: {one.text}", 600) for one in result.findings]
+    app.show([one._asdict() for one in result.findings], lambda: [*lines, summary])
+    if result.findings:
+        raise click.exceptions.Exit(1)
+
+
+COMMANDS = [check]
