@@ -15,8 +15,8 @@ from pathlib import Path
 import scratch
 from stores import SHAPES
 
-from support.machine import Machine
-from support.rules import Agent
+from support.machine import Machine, write
+from support.rules import LINT_FIRST, Agent
 
 
 def cost(folder: Path) -> None:
@@ -49,13 +49,41 @@ def cost(folder: Path) -> None:
         print(f"{name}: {statistics.median(found) / unit:.2f} B")
 
 
+def commit_in_a_large_repository(folder: Path) -> None:
+    me = Machine(folder / "large")
+    me.repository()
+    for number in range(50_000):
+        write(me.cwd / f"src/{number % 500}/{number}.py", str(number))
+    me.git("add", ".")
+    me.git("-c", "gc.auto=0", "commit", "-qm", "Many files")
+    time.sleep(2)
+    me.git("status")
+    me.ok("install")
+    me.ok("rule", "add", *LINT_FIRST, "--level", "block")
+    me.hook("SessionStart", source="startup")
+    me.settle()
+    write(me.cwd / "src/1/1.py", "changed")
+    runs = {"git status": (["git", "status"], b"")}
+    for line in ("git commit -am x", "git log"):
+        payload = me.payload("PreToolUse", tool_name="Bash", tool_input={"command": line})
+        runs[f"The hook before {line}"] = me.hook_command("PreToolUse"), json.dumps(payload).encode()
+    times = {name: [] for name in runs}
+    for _ in range(15):
+        for name, (command, stdin) in runs.items():
+            started = time.perf_counter()
+            subprocess.run(command, input=stdin, env=me.env, cwd=me.cwd, capture_output=True, check=True)
+            times[name].append(time.perf_counter() - started)
+    for name, found in times.items():
+        print(f"{name}, at 50,000 files: {statistics.median(found) * 1000:.0f} ms")
+
+
 def replay(folder: Path, data: Path) -> None:
     me, labels = Machine(folder / "replay"), json.loads((data / "commands.json").read_text())
     with tarfile.open(data / "transcripts.tar.gz") as archive:
         archive.extractall(folder / "sessions", filter="data")
     size = sum(path.stat().st_size for path in (folder / "sessions").rglob("*.jsonl")) / 1e6
     for number, (pattern, ids) in enumerate(labels["runs"].items()):
-        me.ok("rule", "add", f"rule-{number}", "Mind this", "--command", pattern)
+        me.ok("rule", "add", f"rule-{number}", "Mind this", "--command", pattern, "--level", "block")
         started = time.perf_counter()
         fires = me.json("rule", "test", f"rule-{number}", "--transcripts", folder / "sessions")["fires"]
         speed = size / (time.perf_counter() - started)
@@ -80,3 +108,4 @@ if __name__ == "__main__":
         for one in folders:
             replay(Path(place), one)
         cost(Path(place))
+        commit_in_a_large_repository(Path(place))

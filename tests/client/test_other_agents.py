@@ -10,6 +10,7 @@ from support.client import Host
 from support.machine import TOOLS, Machine, write
 from support.mock_api import call, say
 from support.model import LINT
+from support.rules import example
 
 COMMIT = "git -c user.name=A -c user.email=a@example.com commit --allow-empty -m unlinted"
 every_agent = pytest.mark.parametrize("kind", [Codex, Gemini, OpenCode])
@@ -174,6 +175,20 @@ def test_only_a_check_that_passed_meets_a_rule(start, kind):
     commands = (one for how in ("fail", "confined", "pass") for one in (f"./make lint {how}", f"mkdir {how}"))
     agent.turn("go", *map(agent.shell, commands))
     assert [path.name for path in me.cwd.iterdir() if path.is_dir() and path.name != ".git"] == ["pass"]
+
+
+@every_agent
+def test_the_manuals_rules_on_a_plan_and_on_reading_and_a_failure_behind_a_pipe(start, kind):
+    me, agent = start(kind)
+    write(me.cwd / "make", "#!/bin/sh\necho 2 failed\n", 0o755)
+    write(me.cwd / ".env", "KEPT=PRIVATE")
+    me.ok(*example("no-plan"))
+    me.ok(*example("no-env"))
+    me.ok("rule", "add", "lint", "Lint", "--command", "mkdir", "--needs-command", "make lint", "--level", "block")
+    lines = ("echo x > PLAN.md", "git add -A && git commit -m x", "cat .env", "./make lint | head", "mkdir made")
+    agent.turn("go", *map(agent.shell, lines))
+    assert agent.saw("would hold PLAN.md") and agent.saw("no-env: ") and not agent.saw("KEPT=PRIVATE")
+    assert agent.saw("2 failed") and not (me.cwd / "made").exists()
 
 
 def test_codex_loads_every_kind_of_config_after_an_install_and_doctor_asks_it(me, require):

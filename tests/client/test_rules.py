@@ -1,12 +1,23 @@
 import json
+import sys
 
 import pytest
 
 from support.machine import TOOLS, write
 from support.mock_api import call, say
-from support.rules import LINT_FIRST
+from support.rules import LINT_FIRST, example
 
 COMMIT = "git -c user.name=A -c user.email=a@example.com commit --allow-empty -m {}"
+BROWSER = """
+import json, sys
+for request in map(json.loads, sys.stdin):
+    result = {
+        "protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "b", "version": "1"},
+        "tools": [{"name": "screenshot", "inputSchema": {"type": "object"}}], "content": [],
+    }
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
 
 
 def allow_tools(host):
@@ -57,3 +68,37 @@ def test_the_agent_adds_a_rule_through_the_dialog_and_it_asks_from_the_next_call
         terminal.enter("")
         terminal.wait("FINISHED")
     assert (host.cwd / "made").exists() and host.json("rule", "show", "no-folders")["overridden"] == 1
+
+
+def test_the_manuals_rules_on_commits(host):
+    host.repository()
+    write(host.cwd / "make", "#!/bin/sh\n", 0o755)
+    allow_tools(host)
+    for name in ("not-on-main", "no-plan", "when-asked", "all-three"):
+        host.ok(*example(name))
+
+    def shell(*lines):
+        return [call("Bash", command=line) for line in lines]
+
+    on_main = shell(COMMIT.format("on-main"), "git checkout -b work", "mkdir src && echo x > src/a.py")
+    unchecked = shell("./make format lint", COMMIT.format("untested"), "./make test")
+    planned = shell("echo steps > PLAN.md", f"git add -A && {COMMIT.format('planned')}", COMMIT.format("good"))
+    host.turn("write it and commit", *on_main, *unchecked, *planned, say("done"))
+    assert all(host.api.saw(f"- {name}: ") for name in ("not-on-main", "all-three", "no-plan"))
+    host.turn("tidy up", *shell(COMMIT.format("unasked")), say("done"))
+    assert host.git("log", "--format=%s").split("\n") == ["good", "Change file.txt"] and host.api.saw("- when-asked: ")
+
+
+def test_the_manuals_rules_on_a_stop(host):
+    allow_tools(host)
+    server = write(host.home / "browser.py", BROWSER)
+    write(host.cwd / ".mcp.json", {"mcpServers": {"browser": {"command": sys.executable, "args": [str(server)]}}})
+    settings = json.loads((host.config / "settings.json").read_text())
+    settings["permissions"]["allow"].append("mcp__browser")
+    write(host.config / "settings.json", {**settings, "enableAllProjectMcpServers": True})
+    for name in ("screenshot", "test-too"):
+        host.ok(*example(name))
+    edits = [call("Write", file_path=str(host.cwd / path), content="x") for path in ("tests/t.py", "src/a.py", "web/a")]
+    result = host.turn("go", *edits, say("first"), call("mcp__browser__screenshot"), say("second"), say("third"))
+    assert result["result"] == "second" and host.api.saw("- screenshot: ") and not host.api.saw("- test-too: ")
+    assert [host.json("rule", "show", "screenshot")[key] for key in ("fired", "overridden")] == [1, 0]
