@@ -32,7 +32,7 @@ from compounded.store.service.workspace import Workspace
 def requests(transcripts: list[Path]):
     for path in transcripts:
         for number, batch in enumerate(lesson_requests.batches(logs.user_messages(hosts.get().log, str(path)))):
-            yield f"{path.stem}.{number}", lesson_requests.build(batch, [])
+            yield f"{path.stem}.{number}", lesson_requests.build(batch)
 
 
 def write(transcripts: list[Path], _: Path, out: Path) -> None:

@@ -54,7 +54,9 @@ class Session:
         output = reply.get("hookSpecificOutput", {})
         reason = reply.get("reason") or output.get("permissionDecisionReason", "")
         is_held = "that the person set" in reason
-        self.given += "".join(re.findall(_INSTRUCTION, output.get("additionalContext", ""))) + (reason if is_held else "")
+        self.given += "".join(re.findall(_INSTRUCTION, output.get("additionalContext", ""))) + (
+            reason if is_held else ""
+        )
         self.holds += is_held
         return is_held and output.get("permissionDecision") != "ask"
 
@@ -100,7 +102,9 @@ def _memory(me: Machine) -> dict[str, str]:
 def _found_in(out: Path) -> list[tuple[str, str]]:
     """Each lesson of the first call's answers, as the person's quoted words and the lesson's."""
     replies = (json.loads(path.read_text()) for path in out.glob("lessons-*.reply.json"))
-    return [(one.get("quote", ""), one["lesson"]) for reply in replies for one in reply["lessons"] if one.get("sure") != 1]
+    return [
+        (one.get("quote", ""), one["lesson"]) for reply in replies for one in reply["lessons"] if one.get("sure") != 1
+    ]
 
 
 def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
@@ -122,8 +126,8 @@ def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
                 repeats.append((labelled[key], any(text[:80] in session.given_before.get(key, "") for text in texts)))
         now = datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         write(past / f"{name}.jsonl", re.sub(_TIME, f'"timestamp": "{now}"', content))
-        while me.run("learn").code:
-            print("A call failed, and is tried again.", file=sys.stderr)
+        while (result := me.run("learn")).code:
+            print(f"A call failed, and is tried again. {result.err}", file=sys.stderr)
         for one in me.json("review", "list"):
             before = _memory(me)
             me.run("review", "accept", one["id"])

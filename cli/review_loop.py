@@ -12,7 +12,7 @@ from compounded.hooks import hosts
 from compounded.hooks.learning import reading
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
-from compounded.store.lessons import editing, inbox, review
+from compounded.store.lessons import editing, inbox, review, triggers
 from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.service.workspace import Reader
 
@@ -23,7 +23,7 @@ def _save(reader: Reader, old: Suggestion, new: Suggestion) -> Suggestion:
     """A trigger that has changed is replayed again."""
     if (rule := editing.rule_of(new)) and new.change["trigger"] != old.change.get("trigger"):
         with reader.acting_as(reader.caller._replace(folder=new.folder if os.path.isdir(new.folder) else "")):
-            new = new._replace(replay=reading.filer_for(reader, hosts.every()).replayed(rule) or {})
+            new = new._replace(replay=triggers.replayed(reading.filer_for(reader, hosts.every()).replay, rule) or {})
     return editing.keep(reader, new)
 
 

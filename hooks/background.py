@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from compounded.hooks import hosts
-from compounded.hooks.learning import catching_up, judge, reading, selector, unread_sessions, verifier
+from compounded.hooks.learning import catching_up, diff_judge, judge, reading, selector, unread_sessions, verifier
 from compounded.hooks.protocol.host import Host
 from compounded.store.base.files import Json
 from compounded.store.service import automemory_sync, jobs
@@ -21,4 +21,5 @@ def _through_its_host(run: Callable[[Writer, Host, Json], None]) -> jobs.Job:
 if __name__ == "__main__":
     _JOBS = {"verify": verifier.run, "judge": judge.run, "select": selector.run, "catch-up": catching_up.run}
     _JOBS |= {"learn": unread_sessions.run, "learn-past": reading.run, "follow": _follow}
+    _JOBS |= {"begin-turn": diff_judge.begin, "judge-turn": diff_judge.run}
     jobs.serve({name: _through_its_host(run) for name, run in _JOBS.items()}, [hosts.follow_store])

@@ -1,4 +1,4 @@
-"""The entry point of every hook. It exits 0 whatever happens, and imports only what the event needs."""
+"""The entry point of every hook. It fails no session whatever happens, and imports only what the event needs."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ _HANDLERS: dict[Moment, tuple[str, str]] = {
     "before tool": ("tools", "before"),
     "after tool": ("tools", "after"),
     "stop": ("stop", "turn_stopped"),
+    "after stop": ("judged_rules", "after_stop"),
     "end": ("stop", "session_end"),
 }
 
@@ -45,7 +46,7 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
     hook, reply = Hook(host, event, writer), Reply()
     with hook.optional():
         reply = _handler(event)(hook)
-    if event.moment == "end":  # The host shows nothing now.
+    if event.moment in ("end", "after prompt"):  # The host shows the person nothing now.
         writer.post_notices()
     if reply.decision == "ask" and not host.abilities.ask:
         reply = reply._replace(
@@ -74,4 +75,8 @@ def main(name: str, data: bytes, host: str = hosts.NAMES[0]) -> None:
     except (ValueError, RecursionError):
         return
     if isinstance(payload, dict):
-        os.write(sys.stdout.fileno(), answer(hosts.get(host), name, payload).encode(errors="replace"))
+        output = answer(hosts.get(host), name, payload).encode(errors="replace")
+        if name == "Stop.late" and output:  # This is how a hook wakes the agent.
+            os.write(sys.stderr.fileno(), output)
+            os._exit(2)
+        os.write(sys.stdout.fileno(), output)

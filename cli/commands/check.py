@@ -4,6 +4,8 @@ import click
 
 from compounded.cli import kit
 from compounded.cli.app import App
+from compounded.hooks import hosts
+from compounded.hooks.learning import diff_judge
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.service import checking
@@ -12,11 +14,15 @@ from compounded.store.service import checking
 @kit.command("check")
 @click.option("--staged", is_flag=True, help="What is staged for the next commit. This is the default.")
 @click.option("--base", default="", metavar="REV", help="All that has changed since this branch left REV.")
-def check(app: App, staged: bool, base: str) -> None:
+@click.option("--judge", is_flag=True, help="Also have a model judge the rules that need one. That sends the diff.")
+def check(app: App, staged: bool, base: str, judge: bool) -> None:
     """Judge a diff by the rules on content and files. Exits 1 on a breach."""
     if staged and base:
         raise Refusal("--staged and --base name different diffs.", "give one of them.")
-    result = app.read(checking.check, base)
+    host = next((one for one in (app.host, *hosts.every()) if one.has_client()), app.host)
+    result = app.read(
+        lambda reader: checking.check(reader, base, diff_judge.for_check(reader, host) if judge else None)
+    )
     summary = f"{len(result.findings) or 'No'} {'breach' if len(result.findings) == 1 else 'breaches'}"
     summary += f" of {text.count(len(result.judged), 'rule')}."
     if result.skipped:

@@ -9,21 +9,23 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.commands import review
 from compounded.hooks import hosts
-from compounded.hooks.learning import reading, relations
+from compounded.hooks.learning import moments, reading, relations
 from compounded.hooks.learning.reading import Source
 from compounded.store.base import clock, text
 from compounded.store.base.errors import Refusal
 from compounded.store.lessons import inbox, tidying
+from compounded.store.lessons.review import take_advice
 from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.service.workspace import Reader
+from compounded.store.service.workspace import Reader, Writer
 
 
-def _with_model(reader: Reader, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
+def _with_model(reader: Writer, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
     filer = reading.filer_for(reader, hosts.every(), folder)
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
         progress = reading.Progress(step)
         for source in reading.failed_last(reader, sources):
             progress.read(filer, source, since, on_demand=True)
+    take_advice(reader, progress.found)
     if progress.failures:
         raise Refusal(
             f"Not everything was read: {progress.trouble()}. What was found is in `compounded review`.",
@@ -42,7 +44,8 @@ def _in_words(cost: reading.Estimate, titles: list[str]) -> str:
     return (
         f"Reading {' and '.join(parts)} takes {text.count(cost.calls, 'call')} "
         f"through your {' and '.join(titles)} login, "
-        f"with about {round(cost.tokens, -2):,} input tokens."
+        f"with about {round(cost.tokens, -2):,} input tokens. "
+        "A call that finds a lesson is followed by one that files it."
     )
 
 
@@ -51,7 +54,7 @@ def _in_words(cost: reading.Estimate, titles: list[str]) -> str:
 @click.option("--since", metavar="DATE", help="Only what was said from then on.")
 @click.option("--no-model", is_flag=True, help="Only list what you typed at rejected tool calls.")
 def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None:
-    """Find lessons in past sessions, and rules in CLAUDE.md and AGENTS.md.
+    """Find lessons in past sessions, and rules in CLAUDE.md, AGENTS.md and their like.
 
     It says first what that costs, and reads nothing twice. What it finds waits in `review`.
     """
@@ -63,16 +66,14 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
     sources = [source for source in everything if source.host.has_client() and not no_model]
     if bare := [source for source in everything if source not in sources]:
         app.tell("Where there is no model, only what you typed at rejected tool calls is listed.")
-        found = app.read(
-            lambda reader: {one.id for one in reading.rejections(reading.filer_for(reader, []), bare, start)}
-        )
+        found = app.read(lambda reader: {one.id for one in reading.rejections(reader, bare, start)})
     nothing = "Nothing new was found." if everything else "This project has no past sessions to read."
     if (cost := app.read(reading.estimate, sources, start)).calls:
         terminal.warn(_in_words(cost, sorted({source.host.title for source in sources})))
         if app.caller.dry_run or (terminal.is_interactive() and not app.agrees("Go ahead?")):
             nothing = "Nothing was sent."
         else:
-            found |= app.read(_with_model, sources, folder, start, cost.calls)
+            found |= app.write(_with_model, sources, folder, start, cost.calls)
     elif sources:
         nothing = "There is nothing new to read."
     review.show(app, [one for one in app.read(inbox.waiting) if one.id in found], nothing)
@@ -89,7 +90,8 @@ def tidy(app: App, no_model: bool) -> None:
     def work(reader: Reader) -> list[Suggestion]:
         if no_model or not app.host.has_client():
             return tidying.run(reader)
-        return tidying.run(reader, partial(relations.judge, reader, app.host))
+        found = tidying.run(reader, partial(relations.judge, reader, app.host))
+        return found + moments.suggest(reader, app.host, hosts.every())
 
     with terminal.progress("Looking"):
         found = app.read(work)

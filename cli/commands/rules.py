@@ -25,6 +25,7 @@ _PARTS = {
     "edit": ("GLOB", "Before an edit of such a file."),
     "adds": ("REGEX", "Only an edit that adds this."),
     "tool": ("NAME", "Before this tool, such as 'mcp__linear__*'."),
+    "prompt": ("REGEX", "Give it as advice with a message of yours that matches."),
     "staged": ("GLOB", "Before a commit that would hold such a file."),
     "branch": ("GLOB", "Only on such a branch, or for a push to one."),
     "matches": ("REGEX", "Only a call whose text or arguments match."),
@@ -39,9 +40,13 @@ _QUICK_REPLAY = 2
 
 
 def _trigger_options(command: Callable[..., None]) -> Callable[..., None]:
-    command = click.option("--level", type=_LEVEL, help="By default remind: hold the call back once.")(command)
+    command = click.option(
+        "--level", type=_LEVEL, help="By default remind, which holds the call back once. Advice holds nothing."
+    )(command)
     command = click.option("--folder", metavar="DIR", help="Only in this folder of the project.")(command)
     command = click.option("--needs-all/--needs-any", default=None, help="All that it needs, or any one.")(command)
+    about = "Have a model read each turn's changes to its files. That sends the diff."
+    command = click.option("--judge/--no-judge", default=None, help=about)(command)
     command = click.option("--stop/--no-stop", default=None, help="Before the agent stops.")(command)
     for flag, (metavar, about) in reversed(_PARTS.items()):
         command = click.option(f"--{flag}", multiple=True, metavar=metavar, help=about)(command)
@@ -60,7 +65,11 @@ def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("in
     if not result["sessions"]:
         return result, "There are no past sessions here to try it on."
     past = f"{text.count(result['sessions'], 'past session')} with {text.count(result['calls'], 'call')} of its kind"
-    often = f"have fired {text.count(len(result['fires']), 'time')}" if result["fires"] else "never have fired"
+    often = (
+        f"have {'fired' if rule.holds else 'been given'} {text.count(len(result['fires']), 'time')}"
+        if result["fires"]
+        else "never have fired"
+    )
     silent = f" It would have kept silent at {result['silent']} more, once overridden." if result["silent"] else ""
     return result, f"In {past}, it would {often}.{silent}"
 
@@ -68,7 +77,7 @@ def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("in
 def _saved(app: App, rule: Rule, tried: bool = False) -> None:
     lines = [app.commits[-1] if app.commits else "Nothing to change."]
     try:
-        lines += [_replayed(app, rule, seconds=_QUICK_REPLAY)[1]] if tried else []
+        lines += [_replayed(app, rule, seconds=_QUICK_REPLAY)[1]] if tried and not rule.is_for_the_start else []
     except Refusal as refusal:
         app.tell(refusal.cause)
     app.done(app.read(rules.row, rule), "\n".join(lines))
@@ -108,6 +117,7 @@ def show(app: App, name: str, everywhere: bool) -> None:
     row = app.read(rules.show, name, everywhere)
     keys = ("name", "level", "scope", "trigger", "review", "problem", "fired", "heeded", "overridden", "path")
     facts = [f"{key}: {row[key]}" for key in keys if row[key] or type(row[key]) is int]
+    facts += filter(None, [rules.record_in_words(row)])
     app.show(row, lambda: [*facts, "", row["text"]])
 
 
@@ -132,7 +142,7 @@ def edit(app: App, name: str, words: str | None, everywhere: bool, **options: An
 @click.argument("level", type=_LEVEL)
 @_global
 def set_level(app: App, name: str, level: str, everywhere: bool) -> None:
-    """Have a rule remind the agent, ask you, or block the call."""
+    """Have a rule advise or remind the agent, ask you, or block the call."""
     _saved(app, app.write(rules.change, name, {"level": level}, None, everywhere))
 
 

@@ -31,7 +31,6 @@ APPROVED = {
         "stats",
         "context",
         "recall",
-        "check",
     ),
     *("config get", "user show", "user add", "project list", "branch list", "conflicts list"),
     *("skill list", "skill show", "skill versions", "skill diff", "skill propose"),
@@ -43,8 +42,8 @@ APPROVED = {
     *("rule list", "rule show", "rule test", "review open", "review list"),
     *("session start", "session end", "summary generate", "summary view"),
 }
-# These change a record or write a file in the project, so the host's own permissions decide.
-PERMITTED = {"tidy", "report", "handoff", *(f"{kind} edit" for kind in KINDS if kind != "session")}
+# These change a record, write a file in the project or call a model, so the host's own permissions decide.
+PERMITTED = {"check", "tidy", "report", "handoff", *(f"{kind} edit" for kind in KINDS if kind != "session")}
 # The host's dialog shows these to the person for a yes.
 ASKED = {
     *(f"rule {verb}" for verb in ("add", "edit", "delete", "level", "approve", "pause")),

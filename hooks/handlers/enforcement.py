@@ -44,11 +44,16 @@ def _call(hook: Hook, moment: Moment, began: str) -> Call:
 
 def _concerned(hook: Hook, rules: list[Rule], state: RuleState, call: Call) -> tuple[list[Rule], list[Rule]]:
     """The rules that have a say in a call, and of those the ones that may hold it."""
-    if call.moment == "after":
-        return rules, []
-    if call.moment == "prompt":
-        excusable = [rule for rule in rules if rule.unless_asked]
-        return rule_facts.those_that_fit(hook, excusable, call, lambda r: rule_matching.is_asked_for(r, call.text)), []
+    if call.moment in ("prompt", "after"):
+
+        def has_a_say(rule: Rule) -> bool:
+            is_excused = call.moment == "prompt" and rule_matching.is_asked_for(rule, call.text)
+            return is_excused or (enforcement.may_advise(rule, state, call) and rule_matching.is_a_sign(rule, call))
+
+        watching = [rule for rule in rules if rule.holds and call.moment == "after"]
+        others = [rule for rule in rules if rule.unless_asked or enforcement.may_advise(rule, state, call)]
+        return watching + rule_facts.those_that_fit(hook, others, call, has_a_say), []
+    rules = [rule for rule in rules if rule.holds]
     awake = [rule for rule in rules if not enforcement.is_lifted(rule, state)]
     due = rule_facts.those_that_fit(hook, awake, call, lambda rule: rule_matching.moments(rule, call))
     watchers = [enforcement.as_watcher(rule) for rule in rules if rule.needs_something and rule not in due]
@@ -62,7 +67,7 @@ def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
     """
     event, writer, session = hook.event, hook.writer, conversation.state_of(hook.writer)
     began, state = session.get("folder") or event.began_in or event.folder, session.get("rules", {})
-    rules = [rule for rule in enforcing.of_session(writer, began).rules if not rule.review]
+    rules = enforcing.in_force(writer, began, hook.host.name)
     call = _call(hook, moment, began)
     concerned, due = _concerned(hook, rules, state, call)
     looking_back = (rule for rule in (rules if moment == "prompt" else due) if rule.looks_back)
@@ -112,10 +117,17 @@ def _tell_person(hook: Hook, verdict: Verdict, what: str) -> None:
     hook.writer.tell(f"the {'rule' if len(verdict.rules) == 1 else 'rules'} {names} {what}.")
 
 
+def _note_caught(hook: Hook, verdict: Verdict) -> None:
+    call = hook.event.call
+    subject = os.path.basename(call.subject) if call.action in ("read", "edit") else call.subject
+    enforcing.note_caught(hook.writer, verdict.rules, subject or call.tool or "a stop")
+
+
 def before_tool(hook: Hook) -> Reply:
     verdict, is_remembered = _decide(hook, "before")
     if not verdict.level:
         return Reply()
+    _note_caught(hook, verdict)
     asking = [rule for rule in verdict.rules if rule.level == "ask"]
     if verdict.level == "remind" and not is_remembered:  # A repeat could not be told, and would be held for ever.
         if not asking:
@@ -135,18 +147,28 @@ def before_tool(hook: Hook) -> Reply:
     )
 
 
-def after_tool(hook: Hook) -> None:
-    _decide(hook, "after")
+def _advice(hook: Hook, moment: Moment) -> str:
+    verdict, is_remembered = _decide(hook, moment)
+    if not (verdict.level and is_remembered):  # It would come again with every call.
+        return ""
+    from compounded.store.model import framing
+
+    return framing.advice([rule.text for rule in verdict.rules])
 
 
-def at_prompt(hook: Hook) -> None:
-    _decide(hook, "prompt")
+def after_tool(hook: Hook) -> str:
+    return _advice(hook, "after")
+
+
+def at_prompt(hook: Hook) -> str:
+    return _advice(hook, "prompt")
 
 
 def at_stop(hook: Hook) -> Reply:
     verdict, is_remembered = _decide(hook, "stop")
     if not verdict.level or (hook.event.stopped_before and not is_remembered):
         return Reply()
+    _note_caught(hook, verdict)
     _tell_person(hook, verdict, "held back the end of the turn")
     closing = "Put that right before you stop, or tell the person why not."
     return Reply(decision="deny", reason=_reason("Stopping now breaks", verdict, closing))

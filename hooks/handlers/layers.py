@@ -33,19 +33,35 @@ def rules(reader: Reader, began: str = "") -> Layer:
     """Briefly, so that most never need to fire. One that cannot work is named to the person."""
     if not conversation.has_rules(reader):
         return Layer("Rules", "")
-    from compounded.store.model import rule
+    from compounded.store.model import enforcement, rule
     from compounded.store.service import enforcing
 
     loaded = enforcing.of_session(reader, began)
     for cause in loaded.broken.values():
         reader.tell(f"{cause} It does not hold until it is mended.")
-    held = sorted((one for one in loaded.rules if not one.review), key=lambda one: -rule.LEVELS.index(one.level))
+    held = sorted(
+        (one for one in loaded.rules if one.holds and not one.review), key=lambda one: -rule.LEVELS.index(one.level)
+    )
     width = max(_RULES // max(len(held), 1), 100)
     lines = [text.one_line(f"- {text.one_line(one.text, 300)} ({rule.trigger(one)})", width) for one in held]
     shown = lines[: _RULES // 100]
     more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
     content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])
-    return Layer("Rules", framing.block("rules", content) if held else "")
+    whole = [one for one, line in zip(held, shown, strict=False) if text.one_line(one.text) in line]
+    return Layer("Rules", framing.block("rules", content) if held else "", tuple(map(enforcement.advice_key, whole)))
+
+
+def advice(reader: Reader, host: str, began: str = "") -> Layer:
+    """The advice that has no moment, and that which had to be said again."""
+    if not conversation.has_rules(reader):
+        return Layer("Advice", "")
+    from compounded.store.model import enforcement
+    from compounded.store.service import enforcing
+
+    given, left_out = enforcing.advice_for_the_start(reader, enforcing.in_force(reader, began, host))
+    more = [f"{len(left_out)} more are in `compounded rule list`."] if left_out else []
+    content = framing.advice([*(one.text for one in given), *more]) if given else ""
+    return Layer("Advice", content, tuple(map(enforcement.advice_key, given)))
 
 
 def project_brief(reader: Reader, room: int) -> Layer:

@@ -29,8 +29,7 @@ def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
     folder = os.environ.get("CLAUDE_MEMORY_PROJECT") or os.getcwd()
     rules = layers.rules(reader)
     found = [layers.preferences(reader)]
-    if rules.text:
-        found.append(rules)
+    found += [layer for layer in (rules, layers.advice(reader, host.name)) if layer.text]
     found.append(layers.project_brief(reader, layers.room_after(found)))
     found += layers.instruction_files(reader, host, folder, layers.room_after(found))
     if typed and reader.settings.memory_auto:

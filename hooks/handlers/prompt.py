@@ -57,10 +57,12 @@ def submitted(hook: Hook) -> Reply:
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
     writer.collect_notices()
     if conversation.has_rules(writer):
-        from compounded.hooks.handlers import enforcement
+        from compounded.hooks.handlers import enforcement, judged_rules
 
         with hook.optional():
-            enforcement.at_prompt(hook)
+            parts.append(enforcement.at_prompt(hook))
+        with hook.optional():
+            parts.append(judged_rules.at_prompt(hook))
     parts.append(_nudge(hook) if worth_learning else "")
     with hook.optional():
         conversation.flush(writer)

@@ -86,6 +86,18 @@ def _began_in(hook: Hook) -> str:
     return conversation.state_of(hook.writer).get("folder", "") if is_same_session else ""
 
 
+def _rules_and_advice(hook: Hook) -> list[Layer]:
+    """What a context opens with is not given again. After a compaction, all other advice is."""
+    began, event = _began_in(hook), hook.event
+    found = [layers.rules(hook.writer, began), layers.advice(hook.writer, hook.host.name, began)]
+    if conversation.has_rules(hook.writer):
+        with hook.state() as state:
+            advised = state.setdefault("rules", {}).setdefault("advised", {})
+            earlier = [] if event.context_lost else advised.get(event.subagent, [])
+            advised[event.subagent] = sorted({*earlier, *found[0].seen, *found[1].seen})
+    return found
+
+
 def _is_usable(writer: Writer) -> bool:
     try:
         writer.refresh()
@@ -110,7 +122,7 @@ def session_start(hook: Hook) -> Reply:
         usable = _is_usable(hook.writer)
         found.append(layers.preferences(hook.writer))
         with hook.optional():
-            found.append(layers.rules(hook.writer, _began_in(hook)))
+            found += _rules_and_advice(hook)
         if usable:
             _open_session(hook, found)
     with hook.optional():
@@ -121,6 +133,6 @@ def session_start(hook: Hook) -> Reply:
 def subagent_start(hook: Hook) -> Reply:
     found = [layers.preferences(hook.writer)]
     with hook.optional():
-        found.append(layers.rules(hook.writer, _began_in(hook)))
+        found += _rules_and_advice(hook)
     found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
     return Reply(layers.joined(found))

@@ -53,11 +53,13 @@ def _show_remembered(hook: Hook, state: SessionState) -> None:
 def turn_stopped(hook: Hook) -> Reply:
     path = hook.event.transcript
     if conversation.has_rules(hook.writer):
-        from compounded.hooks.handlers import enforcement
+        from compounded.hooks.handlers import enforcement, judged_rules
 
         with hook.optional("The rules could not be checked for this stop"):
             if (held := enforcement.at_stop(hook)).decision:
                 return held
+        with hook.optional():
+            judged_rules.at_stop(hook)
     with hook.state() as state:
         uses.review_turn(hook, state, is_over=True)
         state.pop("turn_began", None)
@@ -102,7 +104,7 @@ def session_end(hook: Hook) -> Reply:
     with hook.state() as state:
         ignored, unheard = state.get("rules", {}).pop("ignored", {}), state.pop("revise", {})
         firings = {  # A call that broke a silent reminder would have been held and overridden too.
-            path: {what: count + ignored.get(path, 0) for what, count in counts.items()}
+            path: {what: counts[what] + ignored.get(path, 0) for what in ("fired", "overridden")}
             for path, counts in state.get("rules", {}).get("firings", {}).items()
         }
         conversation.spool_firings(writer, state)

@@ -78,9 +78,10 @@ def _after_part(hook: Hook) -> Reply:
 
 
 def after(hook: Hook) -> Reply:
+    advice = ""
     if conversation.has_rules(hook.writer):
         from compounded.hooks.handlers import enforcement
 
         with hook.optional():
-            enforcement.after_tool(hook)
-    return _strictest([_after_part(part) for part in _for_each_part(hook)])
+            advice = enforcement.after_tool(hook)
+    return _strictest([Reply(advice), *(_after_part(part) for part in _for_each_part(hook))])

@@ -25,6 +25,8 @@ PURPOSES = {
     "judge": "outcome",
     "selector": "selection",
     "lessons": "lessons",
+    "filing": "filing",
+    "diffs": "findings",
     "tidy": "relations",
 }
 
@@ -39,6 +41,10 @@ class CallFailed(Refusal):
 
 class NotNow(CallFailed):
     """No call was made, because of the daily cap or the pause after a failure."""
+
+
+class Misfit(CallFailed):
+    """The model answered, but not in the shape that was asked for."""
 
 
 def usage(reader: Reader) -> dict[str, CallTally]:
@@ -86,7 +92,7 @@ def failure_of(reply: ModelReply, schema: str) -> CallFailed | None:
     if reply.failure:
         return CallFailed(reply.failure)
     problem = outside.problem(schema, reply.answer)
-    return CallFailed(f"the reply did not fit the schema: {problem}") if problem else None
+    return Misfit(f"the reply did not fit the schema: {problem}") if problem else None
 
 
 def end_pause(reader: Reader, purpose: str) -> None:

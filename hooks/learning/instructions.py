@@ -1,6 +1,7 @@
 """Instruction memory: AGENTS.md for the project and for the user, where the host has not loaded it itself."""
 
 import os
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.base import limits, text
@@ -23,6 +24,21 @@ def read(path: str) -> bytes:
         return b""
     with open(path, "rb") as file:
         return file.read(limits.DOCUMENT)
+
+
+def with_imports(path: str) -> list[str]:
+    """A file, and those that it brings in with `@path`, four deep."""
+    found, newest = {path: None}, [path]
+    for _ in range(4):
+        targets = []
+        for one in newest:
+            content = text.readable(read(one))
+            prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", content) if "@" in content else ""
+            names = re.findall(r"(?<!\S)@(\S*[^\s.,;:)])", prose)[:20] if prose else []
+            targets += [os.path.normpath(os.path.join(os.path.dirname(one), os.path.expanduser(to))) for to in names]
+        newest = [one for one in dict.fromkeys(targets) if one not in found and os.path.isfile(one)]
+        found |= dict.fromkeys(newest)
+    return list(found)
 
 
 def _text(reader: Reader, path: str) -> str:

@@ -8,14 +8,16 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from compounded.hooks import transcripts
-from compounded.hooks.learning import calls, instructions, replay
+from compounded.hooks.learning import calls, project_facts, replay, written_rules
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.base.files import Json
-from compounded.store.lessons import inbox, known_lessons, requests
+from compounded.store.lessons import filing, inbox, known_lessons, requests, review
+from compounded.store.lessons import rejections as bare_rejections
 from compounded.store.lessons.filing import LessonFiler
 from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.lessons.triggers import FileScope
 from compounded.store.model.messages import UserMessage
 from compounded.store.service import local_state
 from compounded.store.service.workspace import Reader, Writer
@@ -28,7 +30,11 @@ _FAILURES_IN_A_ROW = 3
 class Source(NamedTuple):
     host: Host  # Only through this one is it ever sent to a model.
     path: str
-    is_transcript: bool = True
+    scope: FileScope | None = None  # Of an instruction file.
+
+    @property
+    def is_transcript(self) -> bool:
+        return self.scope is None
 
     @property
     def where(self) -> str:
@@ -58,12 +64,9 @@ def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Sou
 
     Each goes to a host that reads it.
     """
-    here, written = reader.checkout(), dict[str, Source]()
-    for host in sorted(hosts, key=lambda host: not (host.has_client() and host.setup.is_installed())):
-        own = (*host.native.instruction_files(here.top), *instructions.paths(host, here.top).values())
-        for path in map(os.path.realpath, filter(os.path.isfile, own if host.has_client() else ())):
-            written.setdefault(path, Source(host, path, False))
-    return [*(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written.values()]
+    here = reader.checkout()
+    written = [Source(host, path, scope) for path, (host, scope) in written_rules.find(hosts, here.top).items()]
+    return [*(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written]
 
 
 def _parts(path: str) -> Iterator[UserMessage]:
@@ -92,11 +95,15 @@ def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[UserMes
         reader.tell(f"{source.path} cannot be read: {error.strerror}.")
 
 
+def _request(source: Source, batch: list[UserMessage]) -> requests.Request:
+    return requests.build(batch, with_advice=bool(source.scope and source.scope.wants_advice))
+
+
 def estimate(reader: Reader, wanted: Iterable[Source], since: float = 0) -> Estimate:
-    known, total = known_lessons.everything(reader), Estimate()
+    total = Estimate()
     for source in wanted:
-        batches = requests.batches(unread(reader, source, since))
-        if sizes := [requests.build(batch, known).tokens for batch in batches]:
+        batches = filter(requests.may_hold_a_lesson, requests.batches(unread(reader, source, since)))
+        if sizes := [_request(source, batch).tokens for batch in batches]:
             more = (source.is_transcript, not source.is_transcript, len(sizes), sum(sizes))
             total = Estimate(*map(sum, zip(total, more, strict=True)))
     return total
@@ -110,29 +117,42 @@ def alone(reader: Reader, wait: float) -> Iterator[None]:
         yield
 
 
+def asking_to_file(filer: LessonFiler, host: Host, on_demand: bool, transcript: str = "") -> filing.Ask:
+    """A reply that does not fit costs no lesson: each is then filed as new, as the call that found it had guessed."""
+
+    def ask(instructions: str, prompt: str) -> Json:
+        try:
+            return calls.ask(
+                filer.reader, host, "filing", instructions, prompt, on_demand, bool, filer.home, transcript
+            )
+        except calls.Misfit:
+            calls.end_pause(filer.reader, "filing")
+            return {}
+
+    return ask
+
+
+def _lessons_in(filer: LessonFiler, source: Source, batch: list[UserMessage], on_demand: bool) -> list[Suggestion]:
+    """One call finds them, and a second files any that it found."""
+    reader, request, host = filer.reader, _request(source, batch), source.host
+    transcript = source.path if source.is_transcript else ""
+    reply = calls.ask(reader, host, "lessons", *request[:2], on_demand, bool, filer.home, transcript)
+    if not (found := filing.found_in(request, reply, source.where)):
+        return []
+    facts = project_facts.of(reader.checkout().top, host.log.entries(transcript) if transcript else ())
+    return filer.file(found, asking_to_file(filer, host, on_demand, transcript), facts, source.scope)
+
+
 def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
     """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
     reader, key, told = filer.reader, source.key, len(filer.reader.notices)
-    for batch in requests.batches(unread(reader, source, since)):
-        request = requests.build(batch, known_lessons.everything(reader))
-        transcript = source.path * source.is_transcript
-        reply = calls.ask(
-            reader,
-            source.host,
-            "lessons",
-            request.instructions,
-            request.prompt,
-            on_demand,
-            bool,
-            filer.home,
-            transcript,
-        )
-        found = [filer.file(request, lesson, source.where) for lesson in reply["lessons"]]
+    for batch in filter(requests.may_hold_a_lesson, requests.batches(unread(reader, source, since))):
+        found = _lessons_in(filer, source, batch, on_demand)
         keys = {said.key for said in batch}
         bare = (one for one in inbox.waiting(reader) if one.kind == "rejection")
         inbox.withdraw(reader, [one for one in bare if all(item["key"] in keys for item in one.evidence)])
         known_lessons.mark_read(reader, sorted(keys))
-        yield [one for one in found if one]
+        yield found
     if not since and len(reader.notices) == told:
         known_lessons.mark_read(reader, [key])
 
@@ -183,11 +203,11 @@ class Progress:
         return "; ".join(f"{cause} ({source.where})" for cause, source in list(causes.items())[:3])
 
 
-def rejections(filer: LessonFiler, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
+def rejections(reader: Reader, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
     """All that can be done without a model. The messages stay unread for one."""
     for source in (source for source in wanted if source.is_transcript):
-        for said in unread(filer.reader, source, since):
-            if said.via == "rejection" and (found := filer.file_bare(said, source.where)):
+        for said in unread(reader, source, since):
+            if said.via == "rejection" and (found := bare_rejections.offer(reader, said, source.where)):
                 yield found
 
 
@@ -201,6 +221,7 @@ def run(writer: Writer, host: Host, job: Json) -> None:
                 for source in failed_last(writer, sources(writer, [host])):
                     progress.read(filer, source, on_demand=True)
                 found |= progress.found
+                review.take_advice(writer, progress.found)
                 if progress.failures:
                     writer.tell(f"Not all of {folder} was read: {progress.trouble()}. `compounded learn` goes on.")
     writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: {host.command_prefix}review")

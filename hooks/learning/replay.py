@@ -31,7 +31,7 @@ _TICK = 0.001
 
 def _concerns(rule: Rule) -> list[Action]:
     """The only calls that can matter to it, or none if any can."""
-    if rule.tool or rule.stop or rule.needs_tool:
+    if rule.tool or rule.stop or rule.needs_tool or not rule.holds:
         return []
     return ["shell", "edit"] if rule.edit or rule.needs_edit or rule.since_edit else ["shell"]
 
@@ -71,7 +71,7 @@ def _firings(rule: Rule, steps: list[Step]) -> tuple[list[tuple[Step, Call]], in
     state: RuleState = {}
     for step, call in calls_of(steps):
         verdict, state = enforcement.decide([rule], state, call)
-        if verdict.level:
+        if verdict.level and (verdict.level == "advise") != rule.holds:
             found.append((step, call))
             call.stopped_before = True  # The recorded call or stop did go ahead, so the agent has repeated it.
             state = enforcement.decide([rule], state, call)[1]
@@ -105,6 +105,6 @@ def run(hosts: Sequence[Host], rule: Rule, project: str, folder: str = "", secon
         silent += unheld
         for step, call in found:
             subject = call.command or next((edit.path for edit in call.edits), "")
-            tool = call.tool or "stop"
+            tool = call.tool or call.moment
             fires.append({"session": session, "call": step.entry.id, "tool": tool, "subject": subject[:200]})
     return {"name": rule.name, "sessions": count, "calls": calls, "fires": fires, "silent": silent}

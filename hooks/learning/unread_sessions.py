@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from compounded.store.service.workspace import Reader, Writer
 
 DISCLOSURE = (
-    "After each session, one model call through your own login reads what you typed and suggests lessons for "
+    "After each session, a model reads what you typed, through your own login, and suggests lessons for "
     "`compounded review`. To switch it off: compounded config set learn.auto false"
 )
 _IDLE = 6 * clock.HOUR
@@ -91,6 +91,7 @@ def ended(hook: Hook) -> None:
 def run(writer: Writer, host: Host, job: Json) -> None:
     """Read the sessions that are over. One that fails stays listed, comes last next time, and `status` says why."""
     from compounded.hooks.learning import calls, reading
+    from compounded.store.lessons import review
 
     with reading.alone(writer, 600), writer.acting_as(writer.caller._replace(folder=job["home"])):
         listed = _listed(writer, host, job["home"])
@@ -98,11 +99,13 @@ def run(writer: Writer, host: Host, job: Json) -> None:
         progress = reading.Progress()
         for source in reading.failed_last(writer, [reading.Source(host, transcript) for transcript in over]):
             if not writer.settings.learn_auto or progress.has_given_up(host):
-                return
+                break
             if progress.failures:
                 calls.end_pause(writer, "lessons")
+                calls.end_pause(writer, "filing")
             if host.log.changed(source.path) and not progress.read(reading.filer_for(writer, [host]), source):
                 continue
             file = over[source.path]
             if file.load(writer) == listed[file] and _has_ended(listed[file]):  # It may have been resumed.
                 file.remove(writer)
+        review.take_advice(writer, progress.found)

@@ -7,7 +7,17 @@ from compounded.store.model.messages import Outcome as Outcome
 from compounded.store.model.messages import ToolCall as ToolCall
 
 Moment = Literal[
-    "start", "subagent", "prompt", "after prompt", "command", "typed skill", "before tool", "after tool", "stop", "end"
+    "start",
+    "subagent",
+    "prompt",
+    "after prompt",
+    "command",
+    "typed skill",
+    "before tool",
+    "after tool",
+    "stop",
+    "after stop",
+    "end",
 ]
 Decision = Literal["allow", "ask", "deny"]
 
@@ -80,6 +90,7 @@ class Abilities(NamedTuple):
     ask: bool  # It can put a question to the person before a tool call.
     hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
     late_context: bool = False  # It runs a hook without waiting, and passes its context on when it comes.
+    wake: bool = False  # A hook that it does not wait for can make the agent go on.
     context_before_tool: bool = True
     describes_skills: bool = True  # The model sees the descriptions of our bundled skills, and so knows how to save.
 

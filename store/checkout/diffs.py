@@ -4,9 +4,11 @@ import os
 import re
 from typing import NamedTuple
 
+from compounded.store.base import files, limits, text
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.checkout.code_git import CodeGit
 
+_MOST_NEW_FILES = 500
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--find-renames", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
 
 
@@ -14,6 +16,7 @@ class FileDiff(NamedTuple):
     path: str  # From the root of the worktree.
     added: dict[int, str]  # By line number.
     is_gone: bool = False
+    around: dict[int, str] = {}  # The unchanged lines near those, where they were asked for.
 
 
 def _name_in(header: bytes) -> str:
@@ -24,12 +27,15 @@ def _name_in(header: bytes) -> str:
     return os.fsdecode(name.removeprefix(b"b/"))
 
 
-def _added_lines(patch: bytes) -> dict[str, dict[int, str]]:
-    found: dict[str, dict[int, str]] = {}
+def _lines(patch: bytes) -> dict[tuple[str, bytes], dict[int, str]]:
+    """The lines of the new side by number, under their file's path and their sign: a plus, or a space."""
+    found: dict[tuple[str, bytes], dict[int, str]] = {}
     path, number, left = "", 0, 0
     for line in patch.split(b"\n"):
-        if left and line.startswith(b"+"):
-            found.setdefault(path, {})[number] = line[1:].decode(errors="replace").removesuffix("\r")
+        if left and line[:1] in (b"+", b" ", b""):
+            found.setdefault((path, line[:1] or b" "), {})[number] = (
+                line[1:].decode(errors="replace").removesuffix("\r")
+            )
             number, left = number + 1, left - 1
         elif line.startswith(b"+++ "):
             path = _name_in(line)
@@ -48,14 +54,34 @@ def merge_base(top: str, revision: str) -> str:
         ) from error
 
 
-def between(top: str, *sides: str) -> list[FileDiff]:
+def between(top: str, *sides: str, context: int = 0) -> list[FileDiff]:
     """The changed files, with `sides` as `git diff` takes them. A file that was moved is gone from its old place."""
     git = CodeGit(top, False)
     if "GIT_INDEX_FILE" in os.environ:  # In a git hook, `commit -a` has an index of its own.
         git.env["GIT_INDEX_FILE"] = os.path.abspath(os.environ["GIT_INDEX_FILE"])
-    added = _added_lines(git.run("diff", *_PLAIN, "--unified=0", "--inter-hunk-context=0", *sides, "--"))
+    lines = _lines(git.run("diff", *_PLAIN, f"--unified={context}", "--inter-hunk-context=0", *sides, "--"))
     listed = os.fsdecode(git.run("diff", "--name-status", "--no-renames", "--no-relative", "-z", *sides, "--"))
     words = listed.split("\0")
     return [
-        FileDiff(path, added.get(path, {}), mark == "D") for mark, path in zip(words[::2], words[1::2], strict=False)
+        FileDiff(path, lines.get((path, b"+"), {}), mark == "D", lines.get((path, b" "), {}))
+        for mark, path in zip(words[::2], words[1::2], strict=False)
     ]
+
+
+def head(top: str) -> str:
+    """The commit that is checked out or, before the first, the empty tree."""
+    git = CodeGit(top, False)
+    return git.ask("rev-parse", "--verify", "-q", "HEAD") or git.text("hash-object", "-t", "tree", os.devnull)
+
+
+def of_worktree(top: str, base: str, context: int = 0) -> list[FileDiff]:
+    """All that differs from a commit, with the text files that git does not track yet."""
+    found = between(top, base, context=context)
+    untracked = os.fsdecode(CodeGit(top, False).run("ls-files", "--others", "--exclude-standard", "-z")).split("\0")
+    for path in untracked[:_MOST_NEW_FILES]:
+        full = os.path.join(top, path)
+        if os.path.isfile(full) and not os.path.islink(full) and os.path.getsize(full) < limits.DOCUMENT:
+            content = text.readable(files.read(full) or b"")
+            if "\0" not in content:
+                found.append(FileDiff(path, dict(enumerate(content.splitlines(), 1))))
+    return found

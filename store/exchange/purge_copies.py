@@ -96,6 +96,7 @@ def _scrub_old_paths(store: Store, wanted: dict[str, Json]) -> None:
 def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
     """A suggestion goes whole, as does where we left off, since they may hold a clipped part of the text."""
     shutil.rmtree(store.local("left-off"), ignore_errors=True)
+    files.remove(store.local("caught.json"))
 
     def is_purged(suggestion: Json) -> bool:
         data, quoted = json.dumps(suggestion).encode(), suggestion.get("paths", [])
@@ -106,7 +107,8 @@ def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
     with ExitStack() as stack:
         if (lock := system.lock(store.local("inbox.lock"), 600)) is not None:
             stack.callback(os.close, lock)
-        for path in (store.local(f"inbox/{name}") for name in files.names(store.local("inbox"))):
+        folders = (store.local("inbox"), store.local("unripe"))
+        for path in (f"{folder}/{name}" for folder in folders for name in files.names(folder)):
             data = files.read(path) or b""
             if _scrubbed(wanted, data) != data or is_purged(files.load(path)):
                 files.remove(path)

@@ -12,7 +12,7 @@ from compounded.store.service.workspace import Reader
 
 
 def rule_of(one: Suggestion) -> Rule | None:
-    return rules.rule_of(one.change) if one.action == "add rule" else None
+    return rules.rule_of(one.change) if "trigger" in one.change else None
 
 
 def _check_worded(one: Suggestion) -> None:
@@ -27,11 +27,13 @@ def changed(one: Suggestion, words: str | None, level: str | None, everywhere: b
         if not words.strip():
             raise Refusal("A suggestion needs some text.", "dismiss it instead.")
         one = one._replace(summary=text.one_line(words, 400), change={**one.change, "text": words.strip()})
-    if level:
-        if one.action not in ("add rule", "set level"):
-            raise Refusal(f"{one.id} is not a rule, so it has no level.", "accept it without --level.")
-        part = {"trigger": {**one.change["trigger"], "level": level}} if one.action == "add rule" else {"level": level}
-        one = one._replace(change={**one.change, **part})
+    if level and "trigger" in one.change:
+        fields = one.change.get("check") if level != "advise" else None
+        one = one._replace(change={**one.change, "trigger": {**(fields or one.change["trigger"]), "level": level}})
+    elif level and one.action == "set level":
+        one = one._replace(change={**one.change, "level": level})
+    elif level:
+        raise Refusal(f"{one.id} is not a rule, so it has no level.", "accept it without --level.")
     if everywhere is not None:
         if one.action not in ("add rule", "write note", "add preference"):
             raise Refusal(f"{one.id} changes something that has its place already.", "accept it as it is.")
@@ -53,17 +55,20 @@ def from_text(one: Suggestion, content: str) -> Suggestion:
     """A trigger makes a lesson a rule, and taking it away makes it a note."""
     fields, body = rule_format.document("The suggestion", text.encode(content))
     new = changed(one, body, None, None, one.folder)
-    if one.action == "revise skill" or not (fields or one.action == "add rule"):
+    if one.action in ("revise skill", "propose skill") or not (fields or "trigger" in one.change):
         return new
     name, everywhere = str(fields.pop("name", one.change["name"])), fields.pop("global", one.everywhere)
     if not isinstance(everywhere, bool):
         raise Refusal("`global` must be true or false.", "mend it.")
+    if one.action == "change rule":
+        rule_format.build(f"rules/{one.change['name']}.md", fields, body)
+        return new._replace(change={**new.change, "trigger": fields})
     change = {"name": name, "text": body.strip(), "everywhere": everywhere}
     if not fields:
         return new._replace(kind="note", action="write note", change=change, replay={})
     rule_format.check_name(name)
     rule_format.build(f"rules/{name}.md", fields, body)
-    return new._replace(kind="rule", action="add rule", change={**change, "trigger": fields})
+    return new._replace(kind="rule", action="add rule", change={**one.change, **change, "trigger": fields})
 
 
 def keep(reader: Reader, one: Suggestion) -> Suggestion:

@@ -14,14 +14,11 @@ from compounded.store.lessons.suggestion import Evidence, Suggestion
 from compounded.store.recall import likeness
 from compounded.store.service.workspace import Reader
 
-_SAME = 0.7
-_MOST_EVIDENCE = 50
+_MOST_EVIDENCE, _MOST_UNRIPE = 50, 100
 
 
 def _is_duplicate(new: Suggestion, dedupe_keys: list[str], gist: list[str]) -> bool:
-    return not set(new.dedupe_keys).isdisjoint(dedupe_keys) or (
-        bool(gist) and likeness.overlap(new.gist, gist) >= _SAME
-    )
+    return not set(new.dedupe_keys).isdisjoint(dedupe_keys) or likeness.are_same_hashes(new.gist, gist)
 
 
 def _quoted(suggestion: Suggestion) -> list[str]:
@@ -30,10 +27,10 @@ def _quoted(suggestion: Suggestion) -> list[str]:
     return [text.digest(*words) for words in said if len(words) > 1]
 
 
-def _twin(others: Iterable[Suggestion], new: Suggestion, meant: str) -> Suggestion | None:
+def _twin(others: Iterable[Suggestion], new: Suggestion) -> Suggestion | None:
     """The waiting suggestion that a new one repeats. Another project's counts only if it is for all projects."""
     near = (one for one in others if one.folder == new.folder or one.everywhere or one.id == new.id)
-    return next((one for one in near if one.id == meant or _is_duplicate(new, one.dedupe_keys, one.gist)), None)
+    return next((one for one in near if _is_duplicate(new, one.dedupe_keys, one.gist)), None)
 
 
 def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
@@ -56,13 +53,14 @@ def _fit_to_keep(reader: Reader, drafts: Sequence[Suggestion]) -> Iterator[Sugge
     """The suggestions with secrets blanked, less any that holds a text which was purged."""
     purges = markers.of(reader.tree()).values() if files.names(reader.store.path("purged")) else ()
     for new in drafts:
-        evidence: list[Evidence] = [{**one, "text": secrets.redact(one["text"])} for one in new.evidence]
+        distinct = list({one["key"]: one for one in new.evidence}.values())
+        evidence: list[Evidence] = [{**one, "text": secrets.redact(one["text"])} for one in distinct]
         data = json.dumps(new).encode()
         if all(markers.scrub(marker, data) == data for marker in purges):
             yield new._replace(evidence=evidence, created=clock.now())
 
 
-def offer_all(reader: Reader, drafts: Sequence[Suggestion], same_as: str = "") -> list[Suggestion]:
+def offer_all(reader: Reader, drafts: Sequence[Suggestion], instead_of: Suggestion | None = None) -> list[Suggestion]:
     """Put each in the inbox, or strengthen the one that it repeats, unless the person has dismissed it."""
     if not drafts:
         return []
@@ -72,21 +70,35 @@ def offer_all(reader: Reader, drafts: Sequence[Suggestion], same_as: str = "") -
         return fit
     with inbox_files.locked(reader):
         others, dismissals = {one.id: one for one in inbox_files.waiting(reader)}, inbox_files.dismissals(reader)
+        older = others.pop(instead_of.id, None) if instead_of else None
         for new in fit:
             probe = new._replace(dedupe_keys=[*new.dedupe_keys, *_quoted(new)])
             dismissed_here = (one for one in dismissals if one.folder in ("", new.folder))
-            if twin := _twin(others.values(), new, same_as):
+            if twin := _twin(others.values(), new):
                 new = _joined(twin, new)
             elif any(_is_duplicate(probe, one.dedupe_keys, one.gist) for one in dismissed_here):
                 continue
+            elif older and older.evidence[0] in new.evidence:  # It goes on under the id that the person has seen.
+                new = new._replace(id=older.id, created=older.created)
             if new != twin:
                 inbox_files.put(reader, new)
             others[new.id] = offered[new.id] = new
+        if older and offered and older.id not in offered:
+            inbox_files.remove(reader, older)
     return list(offered.values())
 
 
-def offer(reader: Reader, new: Suggestion, same_as: str = "") -> Suggestion | None:
-    return next(iter(offer_all(reader, [new], same_as)), None)
+def offer(reader: Reader, new: Suggestion, instead_of: Suggestion | None = None) -> Suggestion | None:
+    return next(iter(offer_all(reader, [new], instead_of)), None)
+
+
+def keep_unripe(reader: Reader, new: Suggestion) -> None:
+    """Keep a suggestion out of sight until it has more evidence. Only the newest are kept."""
+    with inbox_files.locked(reader):
+        for one in _fit_to_keep(reader, [new]):
+            inbox_files.put(reader, one, inbox_files.UNRIPE)
+        for one in sorted(inbox_files.waiting(reader, inbox_files.UNRIPE), key=lambda one: one.created)[:-_MOST_UNRIPE]:
+            inbox_files.remove(reader, one, inbox_files.UNRIPE)
 
 
 def withdraw(reader: Reader, outdated: Sequence[Suggestion]) -> None:
@@ -109,11 +121,15 @@ def refresh(reader: Reader) -> list[Suggestion]:
 
 
 def waiting(reader: Reader) -> list[Suggestion]:
-    """This project's first, and then what was said most often."""
+    """This project's first, and then what was said most often, each followed by the rest of its group."""
     found = inbox_files.waiting(reader)
     home = reader.checkout().home if found else ""
     found.sort(key=lambda one: (one.kind != "rule", one.created, one.id))
-    return sorted(found, key=lambda one: (one.folder not in (home, ""), -len(one.evidence)))
+    found.sort(key=lambda one: (one.folder not in (home, ""), -len(one.evidence)))
+    groups: dict[tuple[str, str], list[Suggestion]] = {}
+    for one in found:
+        groups.setdefault((one.folder, one.group), []).append(one)
+    return [one for group in groups.values() for one in group]
 
 
 def find(reader: Reader, keys: Sequence[str]) -> list[Suggestion]:
@@ -141,6 +157,7 @@ def row(suggestion: Suggestion) -> Json:
     shown = ("id", "kind", "summary", "action", "change", "created")
     return {
         **{key: getattr(suggestion, key) for key in shown},
+        "group": suggestion.group,
         "project": os.path.basename(suggestion.folder) or None,
         "scope": "global" if suggestion.everywhere else "project",
         "evidence": [{key: value for key, value in one.items() if key != "key"} for one in suggestion.evidence],

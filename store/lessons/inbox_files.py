@@ -16,6 +16,7 @@ from compounded.store.service import local_state
 from compounded.store.service.workspace import Reader
 
 _UNDO_DAYS = 7
+UNRIPE = "unripe"  # The folder of the suggestions that have too little evidence to be shown.
 
 
 class Dismissal(NamedTuple):
@@ -37,8 +38,8 @@ def locked(reader: Reader) -> Iterator[None]:
         yield
 
 
-def _path_of(reader: Reader, suggestion: Suggestion) -> str:
-    return reader.store.local(f"inbox/{suggestion.id}.json")
+def _path_of(reader: Reader, suggestion: Suggestion, folder: str) -> str:
+    return reader.store.local(f"{folder}/{suggestion.id}.json")
 
 
 def _problem(fields: Json) -> object:
@@ -62,10 +63,10 @@ def _to_json(suggestion: Suggestion) -> Json:
     return fields
 
 
-def waiting(reader: Reader) -> list[Suggestion]:
+def waiting(reader: Reader, folder: str = "inbox") -> list[Suggestion]:
     found = []
-    for name in (name for name in files.names(reader.store.local("inbox")) if name.endswith(".json")):
-        fields = files.load(path := reader.store.local(f"inbox/{name}"))
+    for name in (name for name in files.names(reader.store.local(folder)) if name.endswith(".json")):
+        fields = files.load(path := reader.store.local(f"{folder}/{name}"))
         if not _problem(fields):
             found.append(_from_json(fields))
         elif os.path.exists(path):
@@ -73,13 +74,13 @@ def waiting(reader: Reader) -> list[Suggestion]:
     return found
 
 
-def put(reader: Reader, suggestion: Suggestion) -> None:
-    reader.store.save_local(_path_of(reader, suggestion), _to_json(suggestion), durable=True)
+def put(reader: Reader, suggestion: Suggestion, folder: str = "inbox") -> None:
+    reader.store.save_local(_path_of(reader, suggestion, folder), _to_json(suggestion), durable=True)
 
 
-def remove(reader: Reader, suggestion: Suggestion) -> None:
+def remove(reader: Reader, suggestion: Suggestion, folder: str = "inbox") -> None:
     if not reader.caller.dry_run:
-        files.remove(_path_of(reader, suggestion))
+        files.remove(_path_of(reader, suggestion, folder))
 
 
 def dismiss(reader: Reader, suggestion: Suggestion, dedupe_keys: list[str], review_id: str) -> None:

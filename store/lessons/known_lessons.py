@@ -1,56 +1,91 @@
 """What the person has already asked for, against which a new lesson is held, and which of their words were read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from compounded.store.base import clock
-from compounded.store.lessons import inbox
+from compounded.store.lessons import inbox_files
+from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.model.rule import Rule
+from compounded.store.model.tiers import Tier
 from compounded.store.recall import likeness
 from compounded.store.repo import read_marks
-from compounded.store.service import enforcing, notes
+from compounded.store.service import conversation, enforcing, notes
 from compounded.store.service.workspace import Reader
 
-_SAME = 0.7
+_ROOM = 12_000  # Characters of known lessons in one request.
+_NEW_LESSONS = ("add rule", "write note", "add preference", "propose skill")
 
 
 class Known(NamedTuple):
-    kind: str  # rule, preference, note or waiting
+    kind: str  # rule, preference, note, skill, waiting or dismissed
     name: str
     text: str
+    everywhere: bool = False
+    place: str = ""  # Its path in the store, or its line of USER.md.
+    since: str = ""  # When it last changed.
     rule: Rule | None = None
-    since: str = ""  # When a rule last changed.
+    suggestion: Suggestion | None = None  # Itself if it waits, or else the change to it that waits.
 
     @property
     def label(self) -> str:
         return f"{self.kind}/{self.name}"
 
 
+def of_suggestion(one: Suggestion, kind: str = "waiting") -> Known:
+    """Its label holds its name, since that means more to a model than its id."""
+    name = f"{one.change['name']}-{one.id[:3]}"
+    return Known(kind, name, one.change["text"], one.everywhere, since=one.evidence[-1]["time"], suggestion=one)
+
+
+def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]:
+    for rule in enforcing.here(reader).rules:
+        is_global, change = rule.path.startswith("rules/"), changes.get(rule.path)
+        words, since = change.change["text"] if change else rule.text, clock.modified(reader.store.path(rule.path))
+        yield Known("rule", rule.name + ("-all" if is_global else ""), words, is_global, rule.path, since, rule, change)
+    for number, line in enumerate(reader.preferences().lines, 1):
+        yield Known("preference", str(number), line, True, line)
+    for row in (row for row in notes.list_topics(reader) if row["type"] == "feedback"):
+        words, since = row["body"].strip() or row["description"], clock.modified(reader.store.path(row["path"]))
+        yield Known("note", row["name"], words, row["path"].startswith("topics/"), row["path"], since)
+    for skill in reader.skills() if reader.exists else ():
+        if skill.tier is not Tier.REJECTED and conversation.is_for_here(reader, skill):
+            yield Known("skill", skill.name, skill.description)
+
+
 def everything(reader: Reader) -> list[Known]:
-    home, store = reader.checkout().home, reader.store
-    waiting = (one for one in inbox.waiting(reader) if one.gist and (one.folder == home or one.everywhere))
-    rules = reversed(enforcing.here(reader).rules)  # Of two with one name, the project's own comes last and counts.
+    """All that holds, waits or was lately dismissed in this project. What a suggestion would replace is left out."""
+    home = reader.checkout().home
+
+    def is_here(one: Suggestion) -> bool:
+        return one.kind != "rejection" and (one.folder == home or one.everywhere)
+
+    waiting = [*filter(is_here, [*inbox_files.waiting(reader), *inbox_files.waiting(reader, inbox_files.UNRIPE)])]
+    dismissed = (one.suggestion for one in inbox_files.dismissals(reader) if one.suggestion)
+    replaced = {place for one in waiting for place in one.change.get("replaces", ())}
+    changes = {one.paths[0]: one for one in waiting if one.action == "change rule"}
     return [
-        *(Known("rule", one.name, one.text, one, clock.modified(store.path(one.path))) for one in rules),
-        *(Known("waiting", one.id, one.summary) for one in waiting),
-        *(Known("preference", str(number), line) for number, line in enumerate(reader.preferences().lines, 1)),
-        *(
-            Known("note", row["name"], row["description"])
-            for row in notes.list_topics(reader)
-            if row["type"] == "feedback"
-        ),
+        *(one for one in _accepted(reader, changes) if one.place not in replaced),
+        *(of_suggestion(one) for one in waiting if one.action in _NEW_LESSONS),
+        *(of_suggestion(one, "dismissed") for one in dismissed if is_here(one) and one.action in _NEW_LESSONS),
     ]
 
 
-def nearest_first(known: Sequence[Known], content: str) -> list[Known]:
-    words = likeness.gist(content)
-    return sorted(known, key=lambda one: -len(words & (own := likeness.gist(one.text))) / (len(own) + 2))
+def nearest(known: Sequence[Known], lessons: Sequence[str]) -> list[Known]:
+    """As many as fit a request, taking in turn the nearest that is left to each lesson. Words only propose these."""
+    gists = [likeness.gist(one.text[:2000]) for one in known]
 
+    def ranked(words: frozenset[str]) -> list[int]:
+        return sorted(range(len(known)), key=lambda at: -len(words & gists[at]) / (len(gists[at]) + 2) ** 0.5)
 
-def saying(known: Sequence[Known], words: str) -> Known | None:
-    """The one that has nearly these words."""
-    wanted = likeness.gist(words)
-    return next((one for one in known if likeness.overlap(wanted, likeness.gist(one.text)) >= _SAME), None)
+    rankings = [ranked(likeness.gist(lesson)) for lesson in lessons]
+    chosen, room = list[int](), _ROOM
+    for at in dict.fromkeys(at for row in zip_longest(*rankings) for at in row):
+        if (room := room - min(len(known[at].text), 2000) - len(known[at].label)) < 0:
+            break
+        chosen.append(at)
+    return [known[at] for at in sorted(chosen)]
 
 
 def was_read(reader: Reader, key: str) -> bool:

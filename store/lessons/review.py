@@ -1,12 +1,13 @@
 """Deciding on a suggestion, and taking a decision back. An accepted one is a commit whose reason holds the evidence."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 
-from compounded.store.base import secrets, text
+from compounded.store.base import files, secrets, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.lessons import inbox, inbox_files
+from compounded.store.lessons import editing, inbox, inbox_files
 from compounded.store.lessons.inbox_files import Dismissal
 from compounded.store.lessons.kinds import KINDS
 from compounded.store.lessons.suggestion import Suggestion
@@ -28,7 +29,10 @@ def _reason(suggestion: Suggestion) -> str:
     ]
     if len(suggestion.evidence) > 4:
         lines.append(f"and {len(suggestion.evidence) - 4} more")
-    return secrets.redact(f"Accepted in review, on this evidence: {'; '.join(lines)}.")
+    replaced = "".join(
+        f" It replaces “{text.one_line(one, 300)}”." for one in suggestion.change.get("replaces", {}).values()
+    )
+    return secrets.redact(f"Accepted in review, on this evidence: {'; '.join(lines)}.{replaced}")
 
 
 def accept(writer: Writer, suggestion: Suggestion, review_id: str, host_actions: HostActions) -> list[str]:
@@ -113,3 +117,19 @@ def undo_latest(writer: Writer) -> Json:
         for dismissal in dismissals:
             inbox_files.restore(writer, dismissal)
     return result
+
+
+def take_advice(writer: Writer, found: Collection[str]) -> None:
+    """With `learn.accept advice`, accept the plain advice among these ids. It must come from the person's own words."""
+    if writer.settings.learn_accept != "advice" or writer.caller.dry_run:
+        return
+    review_id, taken = files.random_id(), []
+    for one in (one for one in inbox.waiting(writer) if one.id in found and one.kind == "rule"):
+        rule = editing.rule_of(one)
+        is_plain = rule and not (rule.holds or rule.judge or one.change.get("replaces"))
+        if rule and is_plain and all(item["via"] not in ("file", "observed") for item in one.evidence):
+            with suppress(Refusal):  # It then goes on waiting.
+                accept(writer, one, review_id, {})
+                taken.append(rule.name)
+    if taken:
+        writer.tell(f"Taken as advice: {text.some(taken, 3)}. `compounded undo` takes that back.")

@@ -17,17 +17,17 @@ def _loosening(home: str, rule: Rule, times: int) -> Suggestion:
     evidence = [observed(f"It was overridden {times} times running.", time=clock.now(), key="overridden")]
     change: rules.OneRule = {"name": rule.name, "everywhere": rule.path.startswith("rules/")}
     about: dict[str, Any] = {"folder": home, "paths": [rule.path], "basis": rules.basis_of(rule)}
-    if rule.level == LEVELS[0]:
-        return rules.DELETE_RULE.draft("level", f"Delete {rule.name}: {rule.text}", change, evidence, **about)
     lower = LEVELS[LEVELS.index(rule.level) - 1]
     summary = f"Lower {rule.name} from {rule.level} to {lower}: {rule.text}"
+    if lower == "advise":
+        summary = f"Delete {rule.name}'s check, and keep it as advice: {rule.text}"
     return rules.SET_LEVEL.draft("level", summary, {**change, "level": lower}, evidence, **about)
 
 
 def session_ended(reader: Reader, firings: dict[str, dict[str, int]]) -> None:
     """A session in which a rule was heeded even once ends its run."""
     runs = local_state.OVERRIDES_IN_A_ROW.load(reader)
-    for rule in (rule for rule in enforcing.here(reader).rules if rule.path in firings):
+    for rule in (rule for rule in enforcing.here(reader).rules if rule.holds and rule.path in firings):
         counts = firings[rule.path]
         runs[rule.path] = (
             runs.get(rule.path, 0) + counts["overridden"] if counts["overridden"] >= counts["fired"] else 0

@@ -30,6 +30,11 @@ class Suggestion(NamedTuple):
     basis: str = ""  # A hash of its subject as it was, where a change of that should withdraw it.
 
     @property
+    def group(self) -> str:
+        """The subject of a lesson, such as `tests`. Anything else is grouped by its kind."""
+        return str(self.change.get("subject") or self.kind)
+
+    @property
     def everywhere(self) -> bool:
         return self.action == "add preference" or bool(self.change.get("everywhere"))
 

@@ -6,7 +6,8 @@ from itertools import combinations
 
 from compounded.store.base import clock, text
 from compounded.store.index import fulltext
-from compounded.store.lessons import inbox
+from compounded.store.lessons import inbox, known_lessons
+from compounded.store.lessons.filing_request import Found
 from compounded.store.lessons.kinds import notes, skills
 from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
 from compounded.store.memory import citations
@@ -15,12 +16,13 @@ from compounded.store.model.tiers import ACTIVE
 from compounded.store.recall import clusters, current, search
 from compounded.store.recall.clusters import Pair as Pair
 from compounded.store.recall.search import Hit
-from compounded.store.service import similar_notes
+from compounded.store.service import enforcing, similar_notes
 from compounded.store.service.workspace import Reader
 from compounded.store.skills import ledger
 
 KINDS = ("duplicate", "contradiction", "stale", "task", "skill")
 _DEAD_DAYS, _UNUSED_DAYS = 90, 60
+_ONE_LESSON = 600  # Characters. A longer note says more than a rule could take over.
 
 
 def _seen(hit: Hit) -> Evidence:
@@ -85,6 +87,18 @@ def _preferences(reader: Reader) -> Iterator[Suggestion]:
             summary = f"Remove “{text.one_line(older, 100)}” from USER.md, and keep “{text.one_line(newer, 100)}”"
             evidence = [observed(line, "USER.md") for line in (newer, older)]
             yield notes.REMOVE_PREFERENCE.draft(kind, summary, {"line": older, "keep": newer}, evidence)
+
+
+def without_a_moment(reader: Reader) -> list[Found]:
+    """The notes on how to work, and the advice for the start if it does not all fit there. Oldest first."""
+    overflows = bool(enforcing.advice_for_the_start(reader, enforcing.in_force(reader, "", ""))[1])
+    found = []
+    for one in sorted(known_lessons.everything(reader), key=lambda one: one.since):
+        is_short_note = one.kind == "note" and len(one.text) <= _ONE_LESSON
+        if is_short_note or (overflows and one.rule and one.rule.is_for_the_start and not one.suggestion):
+            what = "It is a note, which comes by chance." if is_short_note else "The start has more advice than fits."
+            found.append(Found(one.text, observed(what, one.name, one.since), origin=one))
+    return found
 
 
 def _is_seen_wherever(reader: Reader, pair: Pair) -> bool:

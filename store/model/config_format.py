@@ -22,6 +22,7 @@ class Settings(NamedTuple):
     memory_follow: bool
     memory_show: bool
     learn_auto: bool
+    learn_accept: Literal["nothing", "advice"]
     recall_selector: Literal["local", "model"]
     recall_semantic: bool
     recall_model: str

@@ -4,11 +4,12 @@ from typing import Literal, NamedTuple, TypedDict
 
 from compounded.store.model import rule_history, rule_matching
 from compounded.store.model.rule import Rule
-from compounded.store.model.rule_call import Call
+from compounded.store.model.rule_call import Call, checksum
 from compounded.store.model.rule_history import History
 
 _MOST_REMINDERS, _MOST_WAITING = 100, 20
 _OVERRIDES_A_SESSION = 2  # After which a reminder is silent for good.
+_ADVICE_AT_ONCE = 3000  # Characters. What does not fit comes at its next sign.
 _LONG_AGO = 1e-9  # The time of a change from before the session.
 
 
@@ -30,9 +31,11 @@ class RuleState(TypedDict, total=False):
     reminders: dict[str, list[str]]  # By key: the calls that were held back once in this turn.
     overridden: dict[str, list[float]]  # By key: the turns in which a reminder was overridden.
     ignored: dict[str, int]  # How often each rule was broken while it was silent.
+    open: dict[str, str]  # By key: the call that a rule has held, until it is seen to be heeded.
+    advised: dict[str, list[str]]  # By subagent: the `advice_key` of each rule that its context holds.
     asked: dict[str, list[str]]  # The rules behind each call that waits for the person.
     stops: dict[str, HeldStop]  # The last stop that each rule has held.
-    firings: dict[str, dict[str, int]]  # How often each rule fired and was overridden. Not yet committed.
+    firings: dict[str, dict[str, int]]  # How often each rule fired, and was heeded or overridden. Not yet committed.
     paused: list[str]  # Names of rules, or * for all.
 
 
@@ -43,7 +46,7 @@ class Breach(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    level: Literal["", "remind", "ask", "block"] = ""  # Empty where the call goes ahead.
+    level: Literal["", "advise", "remind", "ask", "block"] = ""  # Empty where there is nothing to say.
     breaches: tuple[Breach, ...] = ()
 
     @property
@@ -59,6 +62,60 @@ def with_history(state: RuleState, rule: Rule, history: History) -> RuleState:
     if history == history_of(state, rule):
         return state
     return {**state, "history": {**state.get("history", {}), rule_history.key_of(rule): history}}
+
+
+def advice_key(rule: Rule) -> str:
+    return checksum(rule.path, rule.text)
+
+
+def may_advise(rule: Rule, state: RuleState, call: Call) -> bool:
+    """Whether a rule has yet to be given in this context. One that holds is given only with a message that it names."""
+    if rule.is_for_the_start or (rule.holds and call.moment != "prompt") or is_lifted(rule, state):
+        return False
+    return advice_key(rule) not in state.get("advised", {}).get(call.subagent, [])
+
+
+def with_advised(state: RuleState, subagent: str, keys: list[str]) -> RuleState:
+    advised = state.get("advised", {})
+    return {**state, "advised": {**advised, subagent: sorted({*advised.get(subagent, []), *keys})}}
+
+
+def _advice(rules: list[Rule], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
+    given, room = list[Rule](), _ADVICE_AT_ONCE
+    for rule in (rule for rule in rules if may_advise(rule, state, call) and rule_matching.is_a_sign(rule, call)):
+        if (room := room - len(rule.text)) < 0 and given:
+            break
+        given.append(rule)
+    if not given:
+        return Verdict(), state
+    return Verdict("advise", tuple(map(Breach, given))), with_advised(state, call.subagent, [*map(advice_key, given)])
+
+
+def _was_heeded(rule: Rule, state: RuleState, call: Call) -> bool:
+    """Whether a call shows that a rule which held the agent is kept now: it is met, or its files are edited anew."""
+    if rule.needs_something:
+        return rule_history.unmet(rule, history_of(state, rule)) is None
+    is_like_it = bool(rule.adds or rule.matches or rule.unless or rule.staged or rule.branch) and bool(
+        rule_matching.moments(rule._replace(adds=[], matches=[], unless=[], branch=[]), call)
+    )
+    return is_like_it and call.outcome == "passed" and call.identity != state["open"][_key(rule, call)]
+
+
+def _with_heeded(rules: list[Rule], state: RuleState, call: Call) -> RuleState:
+    for rule in (rule for rule in rules if _key(rule, call) in state.get("open", {})):
+        if _was_heeded(rule, state, call):
+            state = counted(_closed(state, [rule.path], call), [rule.path], "heeded")
+    return state
+
+
+def _opened(state: RuleState, rules: list[Rule], call: Call) -> RuleState:
+    held = {_key(rule, call): call.identity for rule in rules}
+    return counted({**state, "open": {**state.get("open", {}), **held}}, [rule.path for rule in rules], "fired")
+
+
+def _closed(state: RuleState, paths: list[str], call: Call) -> RuleState:
+    keys = [f"{call.subagent} {path}" for path in paths]
+    return {**state, "open": {key: one for key, one in state.get("open", {}).items() if key not in keys}}
 
 
 def as_watcher(rule: Rule) -> Rule:
@@ -82,11 +139,11 @@ def is_silent(rule: Rule, state: RuleState, call: Call) -> bool:
     return len(turns) >= _OVERRIDES_A_SESSION or (call.moment != "stop" and state.get("turn", 0) in turns)
 
 
-def _counted(state: RuleState, paths: list[str], what: Literal["fired", "overridden"]) -> RuleState:
+def counted(state: RuleState, paths: list[str], what: Literal["fired", "heeded", "overridden"]) -> RuleState:
     firings = dict(state.get("firings", {}))
     for path in paths:
         counts = firings.get(path, {"fired": 0, "overridden": 0})
-        firings[path] = {**counts, what: counts[what] + 1}
+        firings[path] = {**counts, what: counts.get(what, 0) + 1}
     return {**state, "firings": firings} if paths else state
 
 
@@ -94,7 +151,8 @@ def _overridden(state: RuleState, rules: list[Rule], call: Call) -> RuleState:
     for rule in rules:
         turns = [*state.get("overridden", {}).get(_key(rule, call), []), state.get("turn", 0)]
         state = {**state, "overridden": {**state.get("overridden", {}), _key(rule, call): turns[-2:]}}
-    return _counted(state, [rule.path for rule in rules], "overridden")
+    paths = [rule.path for rule in rules]
+    return counted(_closed(state, paths, call), paths, "overridden") if rules else state
 
 
 def _breach(rule: Rule, state: RuleState, call: Call, position: int) -> Breach | None:
@@ -142,7 +200,7 @@ def _before(breaches: list[Breach], state: RuleState, call: Call) -> tuple[Verdi
         return Verdict(), _overridden(state, repeated, call)
     for rule in (rule for rule in fresh if rule.level == "remind"):
         reminders[_key(rule, call)] = [*reminders.get(_key(rule, call), []), call.identity][-_MOST_REMINDERS:]
-    state = _counted({**state, "reminders": reminders}, [rule.path for rule in fresh], "fired")
+    state = _opened({**state, "reminders": reminders}, fresh, call)
     levels = {rule.level for rule in fresh}
     if levels == {"ask"}:
         waiting = [*state.get("asked", {}).items(), (call.identity, [rule.path for rule in broken])]
@@ -174,8 +232,8 @@ def _after(rules: list[Rule], state: RuleState, call: Call) -> RuleState:
     if any(rule.stop and not rule.since_edit for rule in rules) and call.outcome != "refused" and call.edits:
         state = {**state, "edited": call.time}
     if allowed := asked.pop(call.identity, []):
-        state = _counted({**state, "asked": asked}, allowed, "overridden")
-    return state
+        state = counted(_closed({**state, "asked": asked}, allowed, call), allowed, "overridden")
+    return _with_heeded(rules, state, call)
 
 
 def _at_stop(breaches: list[Breach], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
@@ -192,19 +250,20 @@ def _at_stop(breaches: list[Breach], state: RuleState, call: Call) -> tuple[Verd
             fresh.append(breach)
             stops[rule.path] = {"turn": turn, "edited": edited, "went_ahead": False}
     state = _overridden({**state, "stops": stops}, passed, call) if stops else state
-    state = _counted(state, [breach.rule.path for breach in fresh], "fired")
+    state = _opened(state, [breach.rule for breach in fresh], call) if fresh else state
     return Verdict("remind" if fresh else "", tuple(fresh)), state
 
 
 def decide(rules: list[Rule], state: RuleState, call: Call) -> tuple[Verdict, RuleState]:
     """The verdict on a call, and the state after it. The state that is given is not changed."""
+    holding = [rule for rule in rules if rule.holds]
     if call.moment == "prompt":
         excused = [rule.path for rule in rules if rule_matching.is_asked_for(rule, call.text)]
-        return Verdict(), {**state, "turn": call.time, "reminders": {}, "excused": excused}
+        return _advice(rules, {**state, "turn": call.time, "reminders": {}, "open": {}, "excused": excused}, call)
     if call.moment == "after":
-        return Verdict(), _after(rules, state, call)
-    breaches, state = _breaches(rules, state, call)
+        return _advice(rules, _after(holding, state, call), call)
+    breaches, state = _breaches(holding, state, call)
     if call.moment == "stop":
         return _at_stop(breaches, state, call)
     verdict, state = _before(breaches, state, call) if breaches else (Verdict(), state)
-    return verdict, _with_start(rules, state, call)
+    return verdict, _with_start(holding, state, call)

@@ -26,3 +26,8 @@ def for_the_person(notices: Sequence[str]) -> str:
     if len(lines) > 4:
         lines[4:] = [f"compounded: and {len(lines) - 4} more"]
     return "\n".join(lines)
+
+
+def advice(instructions: Sequence[str]) -> str:
+    lines = (f"- {text.one_line(one)}" for one in instructions)
+    return block("advice", "\n".join(["The person's own instructions. Follow them where they apply:", *lines]))

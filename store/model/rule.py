@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-Level = Literal["remind", "ask", "block"]
-LEVELS: tuple[Level, ...] = ("remind", "ask", "block")
+Level = Literal["advise", "remind", "ask", "block"]
+LEVELS: tuple[Level, ...] = ("advise", "remind", "ask", "block")
 
 
 class Rule(NamedTuple):
@@ -28,10 +28,24 @@ class Rule(NamedTuple):
     needs_tool: list[str] = []
     needs_all: bool = False
     unless_asked: list[str] = []
+    prompt: list[str] = []
+    judge: bool = False  # A model reads each turn's changes to its files.
+    loaded_by: list[str] = []  # The hosts that load these words themselves, from the file that they came from.
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2].removesuffix(".md")
+
+    @property
+    def holds(self) -> bool:
+        return self.level != "advise"
+
+    @property
+    def is_for_the_start(self) -> bool:
+        """Whether it is advice with no sign of its moment."""
+        return not (
+            self.holds or self.command or self.edit or self.tool or self.staged or self.prompt or self.since_edit
+        )
 
     @property
     def needs_something(self) -> bool:
@@ -39,11 +53,11 @@ class Rule(NamedTuple):
 
     @property
     def looks_back(self) -> bool:
-        return self.needs_something or bool(self.since_edit)
+        return self.holds and (self.needs_something or bool(self.since_edit))
 
     @property
     def asks_git(self) -> bool:
-        return bool(self.since_edit or self.needs_edit or self.staged)
+        return self.holds and bool(self.since_edit or self.needs_edit or self.staged)
 
 
 def _any_of(words: Sequence[str], joint: str = " or ") -> str:
@@ -80,9 +94,19 @@ def _moments(rule: Rule) -> list[str]:
     return moments
 
 
+def _signs(rule: Rule) -> list[str]:
+    signs = (
+        ("a message that matches", rule.prompt),
+        ("a read or an edit of", [*rule.edit, *rule.since_edit, *rule.staged]),
+        ("the command", rule.command or (["git commit"] if rule.staged else [])),
+        ("the tool", rule.tool),
+    )
+    return [f"at {what} {_any_of(patterns)}" for what, patterns in signs if patterns] or ["at each session's start"]
+
+
 def trigger(rule: Rule) -> str:
     """When the rule applies, in words."""
-    parts = [" or ".join(_moments(rule))]
+    parts = [" or ".join(_moments(rule) if rule.holds else _signs(rule))]
     if rule.folder:
         parts.append(f"in `{rule.folder}`")
     if rule.branch:
@@ -93,8 +117,10 @@ def trigger(rule: Rule) -> str:
         parts.append(f"unless it matches {_any_of(rule.unless)}")
     if rule.unless_asked:
         parts.append(f"unless the person asks with {_any_of(rule.unless_asked)}")
-    if needs(rule):
+    if rule.holds and needs(rule):
         parts.append(f"first {needs(rule)}")
-    elif rule.since_edit:
+    elif rule.holds and rule.since_edit:
         parts.append(f"after an edit of {_any_of(rule.since_edit)}")
+    if rule.judge:
+        parts.append("and a model reads the changes")
     return ", ".join(parts)

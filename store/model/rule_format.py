@@ -11,10 +11,10 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents, layout, typed_rules
 from compounded.store.model.documents import Document
-from compounded.store.model.rule import Rule
+from compounded.store.model.rule import Level, Rule
 from compounded.store.model.typed_rules import LISTS
 
-_SWITCHES = ("stop", "review", "needs-all")
+_SWITCHES = ("stop", "review", "needs-all", "judge")
 _KEYS = tuple(field.replace("_", "-") for field in Rule._fields if field not in ("path", "text"))
 _HINT = "see `compounded rule add --help`."
 
@@ -67,6 +67,13 @@ def _meant(fields: Json, key: str) -> list[str]:
     return [one for value in fields.get(key, []) for one in typed_rules.meant(key, value)]
 
 
+def _level(fields: Json) -> Level:
+    """By default a rule reminds. One that a model judges, or that has no call or stop to hold, is advice."""
+    can_hold = any(fields.get(key) for key in ("command", "edit", "tool", "staged", "stop"))
+    level: Level = fields.get("level", "remind" if can_hold and not fields.get("judge") else "advise")
+    return level
+
+
 def _problem(fields: Json, body: str) -> str:
     if unknown := next((key for key in fields if key not in _KEYS), ""):
         close = text.nearest(unknown, list(_KEYS))
@@ -77,8 +84,10 @@ def _problem(fields: Json, body: str) -> str:
         if problem := _bad_pattern(key, value):
             return f"cannot work: its {key} {text.one_line(value, 60)!r} {problem}"
     has_call = any(fields.get(key) for key in ("command", "edit", "tool", "staged"))
+    is_advice, has_moment = _level(fields) == "advise", has_call or fields.get("stop")
     checks = {
-        "has no trigger: it needs a command, an edit, a tool or a stop": not (has_call or fields.get("stop")),
+        "has no trigger: it needs a command, an edit, a tool or a stop": not has_moment
+        and (not is_advice or any(key.startswith(("needs-", "unless-")) for key in fields) and "level" not in fields),
         "has `adds` without `edit`": fields.get("adds") and not fields.get("edit"),
         "has `needs-all` with nothing that it needs": fields.get("needs-all")
         and not any(fields.get(key) for key in ("needs-command", "needs-tool", "needs-edit")),
@@ -99,7 +108,7 @@ def build(path: str, fields: Json, body: str, label: str = "") -> Rule:
     parts: Json = {key.replace("-", "_"): _meant(fields, key) for key in LISTS}
     parts |= {key.replace("-", "_"): fields.get(key, False) for key in _SWITCHES}
     folder = os.path.normpath(fields.get("folder", "")).strip("/").removesuffix(".")
-    return Rule(path, body.strip(), fields.get("level", "remind"), folder=folder, **parts)
+    return Rule(path, body.strip(), _level(fields), folder=folder, **parts)
 
 
 def parse(path: str, data: bytes) -> Rule:

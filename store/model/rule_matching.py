@@ -140,6 +140,21 @@ def moments(rule: Rule, call: Call) -> list[int]:
     return positions + own if own and _is_in_folder(rule, call) else positions
 
 
+def is_a_sign(rule: Rule, call: Call) -> bool:
+    """Whether a message, or a call that has run, shows that the rule's moment is near."""
+    if call.moment == "prompt":
+        ends = call.text if len(call.text) < 6000 else f"{call.text[:3000]}\n{call.text[-3000:]}"
+        is_about_it = any(re.search(pattern, ends, re.I | re.M) for pattern in rule.prompt)
+        return is_about_it and _is_on_branch(rule, call, WHOLE_CALL, call.folder)
+    globs = [*rule.edit, *rule.since_edit, *rule.staged]
+    paths = [*call.reads, *(edit.path for edit in call.edits)] if globs else []
+    if any(is_its_file(rule, call, path, globs) for path in paths):
+        return _is_on_branch(rule, call, WHOLE_CALL, call.folder)
+    if call.tool == "ToolSearch":  # The agent is loading a tool that it is about to use.
+        return any(wildcards.fits(word, name) for word in re.findall(r"[\w-]+", call.arguments) for name in rule.tool)
+    return bool(moments(rule._replace(edit=[]), call))
+
+
 def committed(call: Call, position: int) -> set[str]:
     """The files that a line's commit would hold. Where git was not asked, only those that the line names are known."""
     from compounded.store.model import command_patterns, git_commands

@@ -52,6 +52,8 @@ class CurrentTurn(TypedDict, total=False):
     verify: dict[str, str]  # The proposals that the turn's task can test, with their versions.
     remembered: list[str]  # The subjects of what the agent has saved in it.
     substantial: bool
+    judged: float  # The start of the last turn whose changes a model was given.
+    findings: list[str]  # What it found, for the next prompt.
 
 
 class RecallState(TypedDict, total=False):

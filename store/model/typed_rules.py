@@ -3,11 +3,11 @@
 import json
 import re
 
-REGEXES = ("adds", "matches", "unless", "unless-asked")
+REGEXES = ("adds", "matches", "unless", "unless-asked", "prompt")
 GLOBS = ("edit", "needs-edit", "since-edit", "staged", "branch")
 COMMANDS = ("command", "needs-command")
 TOOLS = ("tool", "needs-tool")
-LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS)
+LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS, "loaded-by")
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|“[^”]*”"""
 _REMARK = r"(?:\s+#.*)?"
@@ -61,6 +61,12 @@ def as_json(front_matter: str) -> str:
         is_read = key in LISTS and values is not None and len(field) < 100_000
         fields.append(f"{name.strip()}: {json.dumps([one for one in values or () if one])}" if is_read else field)
     return "\n".join(fields) + "\n"
+
+
+def patterns_in(front_matter: str, keys: tuple[str, ...]) -> list[str]:
+    """The globs that another tool's front matter has under one of these keys."""
+    renamed = re.sub(rf"(?m)^(?:{'|'.join(keys)})\s*:", "edit:", front_matter)
+    return [one for found in re.findall(r"(?m)^edit: (\[.*\])$", as_json(renamed)) for one in json.loads(found)]
 
 
 def meant(key: str, value: str) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from compounded.store.index import terms
-from compounded.store.recall.likeness import NEGATED, gist, overlap
+from compounded.store.recall.likeness import NEGATED, gist, is_turned_round, overlap
 
 _UNTIL = r"(?=\b(?:to|with|for|in|on|as|at|because|since|and|but|when)\b|[,;:(]|\.\s|$)"
 _DROPS = (
@@ -160,6 +160,8 @@ def repeats(one: str, other: str, one_body: str = "", other_body: str = "") -> b
     if 3 * len(meaning(one[:300]) & meaning(other[:300])) < len(meaning(other[:300])):
         return False
     if (NEGATED in gist(one[:300])) != (NEGATED in gist(other[:300])):
+        return False
+    if is_turned_round(one[:300], other[:300]):
         return False
     one = _respelled(one[:300], other[:300])
     ours, theirs = _in_order(one), _in_order(other[:300])

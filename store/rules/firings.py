@@ -1,6 +1,8 @@
-"""How often each rule fired and was overridden. A session's counts are one file, which holds no text of a call."""
+"""How often each rule fired, was heeded or overridden, and was said. No file of these counts holds any text."""
 
 from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
 
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
@@ -11,22 +13,48 @@ from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob
 
 
+def said(path: str, when: Literal["said_before", "said_since"], times: int) -> Json:
+    """The counts for a lesson that was said before its rule was made, or since."""
+    return {path: {"fired": 0, "overridden": 0, when: times}}
+
+
+def file_for(counts: Json, session: str, key: str = "") -> dict[str, Blob | None]:
+    return {f"firings/{key or files.random_id(8)}.json": Blob.of(files.pretty({"session": session, "rules": counts}))}
+
+
 def commit(tx: Transaction, item: Json) -> None:
-    path, counts = f"firings/{item['id']}.json", item["rules"]
-    if not tx.tree.get(path):
+    counts = item["rules"]
+    if not tx.tree.get(f"firings/{item['id']}.json"):
         lines = [f"{rule}: fired {one['fired']}, overridden {one['overridden']}" for rule, one in counts.items()]
         subject = f"rules: fired {text.count(sum(one['fired'] for one in counts.values()), 'time')} in a session"
-        record = Blob.of(files.pretty({"session": item["session"], "rules": counts}))
-        tx.commit(CommitMessage("firings", subject, "; ".join(lines)), {path: record})
+        if any("said_since" in one for one in counts.values()):
+            subject, lines = "rules: one was said again", list(counts)
+        tx.commit(CommitMessage("firings", subject, "; ".join(lines)), file_for(counts, item["session"], item["id"]))
 
 
-def totals(store: Store) -> dict[str, Counter[str]]:
-    """How often each rule fired, by its path. The sessions that have yet to end count too."""
-    committed = (files.load(store.path(f"firings/{name}")) for name in files.names(store.path("firings")))
-    running = (files.load(store.local(f"sessions/{name}")) for name in files.names(store.local("sessions")))
+def _summed(parts: Iterable[Json]) -> dict[str, Counter[str]]:
     found: dict[str, Counter[str]] = {}
-    parts = [one.get("rules", {}) for one in (*committed, *spool.waiting(store).values())]
-    for part in (*parts, *(state.get("rules", state).get("firings", {}) for state in running)):
+    for part in parts:
         for path, counts in part.items():
             found.setdefault(path, Counter()).update(counts)
     return found
+
+
+def committed(store: Store) -> dict[str, Counter[str]]:
+    """The committed counts, by each rule's path. A file never changes, so each is read only once."""
+    names, cached = set(files.names(store.path("firings"))), files.load(store.cache("firings.json"))
+    if not names.issuperset(cached.get("names", ())):
+        cached = {}
+    new = names.difference(cached.get("names", ()))
+    parts = (files.load(store.path(f"firings/{name}")).get("rules", {}) for name in new)
+    found = _summed([cached.get("rules", {}), *parts])
+    if new:
+        store.save_local(store.cache("firings.json"), {"names": sorted(names), "rules": found})
+    return found
+
+
+def totals(store: Store) -> dict[str, Counter[str]]:
+    """The counts of each rule, by its path. The sessions that have yet to end count too."""
+    running = (files.load(store.local(f"sessions/{name}")) for name in files.names(store.local("sessions")))
+    waiting = (one.get("rules", {}) for one in spool.waiting(store).values())
+    return _summed([committed(store), *waiting, *(one.get("rules", one).get("firings", {}) for one in running)])

@@ -1,7 +1,7 @@
 """Judging a diff by the rules, for a git hook or CI."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from compounded.store.base import system
@@ -15,6 +15,7 @@ from compounded.store.service import enforcing
 from compounded.store.service.workspace import Reader
 
 _SECONDS_A_RULE = 20
+_CONTEXT = 6
 
 
 class Finding(NamedTuple):
@@ -31,6 +32,9 @@ class Checked(NamedTuple):
     skipped: list[str]  # Those that a diff cannot show.
 
 
+Judge = Callable[[list[Rule], list[FileDiff], str], list[Finding]]  # Has a model read a diff in a worktree.
+
+
 def _needs_only_an_edit(rule: Rule) -> bool:
     """Whether it says that one change comes with another, by the time that the work is done or committed."""
     is_at_end = rule.stop or any(one.split()[:2] in (["git", "commit"], ["git", "push"]) for one in rule.command)
@@ -39,7 +43,7 @@ def _needs_only_an_edit(rule: Rule) -> bool:
 
 def _can_be_judged(rule: Rule) -> bool:
     is_about_files = bool(rule.edit or rule.staged) and not rule.looks_back
-    return (is_about_files or _needs_only_an_edit(rule)) and not rule.unless_asked
+    return (is_about_files or _needs_only_an_edit(rule)) and rule.holds and not rule.unless_asked
 
 
 def _lines_that_add(rule: Rule, diff: FileDiff) -> list[int]:
@@ -82,17 +86,21 @@ def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
     return [Finding(rule.name, path, line, rule.text, rule.level) for path, line in places]
 
 
-def check(reader: Reader, base: str) -> Checked:
+def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
     """Judge what is staged or, with a `base`, all that has changed since the branch left it."""
     checkout = locating.find(reader.caller.folder)
     if not checkout.git_dir:
         raise Refusal("This folder is not in a git repository.", "run it in your project.")
-    changed = diffs.between(checkout.top, diffs.merge_base(checkout.top, base) if base else "--cached")
+    side = diffs.merge_base(checkout.top, base) if base else "--cached"
+    changed = diffs.between(checkout.top, side, context=_CONTEXT if judge else 0)
     loaded = enforcing.here(reader)
     for cause in loaded.broken.values():
         reader.tell(f"{cause} It was not checked.")
     rules = [rule for rule in loaded.rules if not rule.review]
     judged = [rule for rule in rules if _can_be_judged(rule)]
     findings = [one for rule in judged for one in _findings(rule, changed, checkout.top)]
+    if judge and (by_model := [rule for rule in rules if rule.judge]):
+        findings += judge(by_model, changed, checkout.top)
+        judged += [rule for rule in by_model if rule not in judged]
     findings.sort(key=lambda one: (one.file, one.line))
     return Checked(findings, [rule.name for rule in judged], [rule.name for rule in rules if rule not in judged])

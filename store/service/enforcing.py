@@ -14,7 +14,10 @@ from compounded.store.rules import loading
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from compounded.store.model.rule import Rule
     from compounded.store.service.workspace import Reader
+
+_START_ADVICE = 2400  # Characters.
 
 
 def here(reader: Reader) -> loading.Loaded:
@@ -30,6 +33,44 @@ def of_session(reader: Reader, began: str) -> loading.Loaded:
         return here(reader)
     with reader.acting_as(reader.caller._replace(folder=began)):
         return here(reader)
+
+
+def in_force(reader: Reader, began: str, host: str) -> list[Rule]:
+    """A session's rules, less those that wait for review, and the advice that its host loads itself."""
+    rules = of_session(reader, began).rules
+    return [rule for rule in rules if not rule.review and (rule.holds or host not in rule.loaded_by)]
+
+
+def note_caught(reader: Reader, rules: Iterable[Rule], what: str) -> None:
+    """Keep the last thing that each rule held back. It stays on this machine."""
+    from compounded.store.base import clock, secrets, text
+    from compounded.store.service import local_state
+
+    caught = {"time": clock.now(), "what": text.one_line(secrets.redact(what[:2000]), 100)}
+    earlier = local_state.LAST_CAUGHT.load(reader)
+    local_state.LAST_CAUGHT.save(reader, {**earlier, **{rule.path: caught for rule in rules}})
+
+
+def times_said(reader: Reader) -> dict[str, int]:
+    """How often the person has said each rule's lesson, by the rule's path."""
+    from compounded.store.rules import firings
+
+    return {path: one["said_before"] + one["said_since"] for path, one in firings.committed(reader.store).items()}
+
+
+def advice_for_the_start(reader: Reader, rules: list[Rule]) -> tuple[list[Rule], list[Rule]]:
+    """The advice that opens a session, the most often said first, and the advice with no moment that is left out."""
+    advice = [rule for rule in rules if not rule.holds]
+    said = times_said(reader) if advice else {}
+    wanted = [one for one in advice if one.is_for_the_start or (said.get(one.path, 0) > 1 and not one.branch)]
+    given, left_out, room = [], [], _START_ADVICE
+    for rule in sorted(wanted, key=lambda rule: (not rule.is_for_the_start, -said.get(rule.path, 0))):
+        if len(rule.text) < room:
+            given.append(rule)
+            room -= len(rule.text) + 3
+        elif rule.is_for_the_start:
+            left_out.append(rule)
+    return given, left_out
 
 
 class Places(Surroundings):

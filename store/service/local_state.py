@@ -69,6 +69,15 @@ class UnreadSession(TypedDict):
     process: int  # The client's, or 0 once the session has ended.
 
 
+class TurnStart(TypedDict):
+    """The person's worktree, as it was when a turn began."""
+
+    time: float
+    top: str
+    head: str
+    lines: list[str]  # A checksum for each line that was new already.
+
+
 CALL_TALLIES = LocalFile[dict[str, CallTally]]("model.json")
 LAST_NUDGE = LocalFile[Moment]("nudge.json")
 LAST_INBOX_REMINDER = LocalFile[Moment]("reminded.json")
@@ -76,12 +85,17 @@ FIRST_RUN_DONE = LocalFile[Moment]("looked")
 LEARNING_DISCLOSED = LocalFile[Moment]("disclosed-learning")
 FAILED_SOURCES = LocalFile[dict[str, str]]("failed-sources.json")  # When the reading of each transcript last failed.
 OVERRIDES_IN_A_ROW = LocalFile[dict[str, int]]("overridden.json")  # By the rule's path.
+LAST_CAUGHT = LocalFile[dict[str, dict[str, str]]]("caught.json")  # By the rule's path: the time, and what it was.
 ADOPTED_FROM = LocalFile[dict[str, str]]("adopted.json")  # The folder in which each adopted skill was installed.
 CLIENT_VERSIONS = LocalFile[dict[str, dict[str, str]]]("clients.json", is_cache=True)
 TIDY_VERDICTS = LocalFile[dict[str, str]]("relations.json", is_cache=True)
 PRIVILEGED_LINES = LocalFile[dict[str, list[str]]]("privileged-lines.json", is_cache=True)  # By a skill's version.
 ADOPTIONS_CHECKED_FOR = LocalFile[dict[str, str]]("adoptions-checked.json", is_cache=True)
 INBOX_CHECKED_FOR = LocalFile[dict[str, list[str]]]("inbox-checked.json", is_cache=True)
+
+
+def turn_start(reader: Reader) -> LocalFile[TurnStart]:
+    return LocalFile(f"turns/{os.path.basename(reader.store.session_file())}", is_cache=True)
 
 
 def unread_session(reader: Reader) -> LocalFile[UnreadSession]:

@@ -2,23 +2,47 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from compounded.store.base import files, text
+from compounded.store.base import clock, files, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.checkout import locating
-from compounded.store.model import documents, rule_format
+from compounded.store.memory.writer import RecordWriter
+from compounded.store.model import documents, layout, rule_format
+from compounded.store.model.preferences import bare
 from compounded.store.model.rule import Rule, trigger
-from compounded.store.repo import tombstones
+from compounded.store.repo import spool, tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.trees import Blob
 from compounded.store.rules import firings, loading
-from compounded.store.service import conversation, enforcing
+from compounded.store.service import conversation, enforcing, local_state
 from compounded.store.service.workspace import Reader, Writer
 
 
-def _row(path: str, rule: Rule | None, problem: str | None, totals: dict[str, Counter[str]]) -> Json:
-    counts = totals.get(path, Counter())
+class _Record(NamedTuple):
+    counts: dict[str, Counter[str]]
+    caught: dict[str, dict[str, str]]
+
+
+def _record(reader: Reader) -> _Record:
+    return _Record(firings.totals(reader.store), local_state.LAST_CAUGHT.load(reader))
+
+
+def record_in_words(row: Json) -> str:
+    """How often a rule's lesson was said before it and since, and what it last caught."""
+    parts = []
+    if row["said_before"] or row["said_since"]:
+        since = text.count(row["said_since"], "time") if row["said_since"] else "not"
+        parts.append(f"You said it {text.count(row['said_before'], 'time')} before the rule, and {since} since.")
+    if caught := row["last_caught"]:
+        parts.append(f"It last caught `{caught['what']}`, {clock.age(caught['time'])}.")
+    return " ".join(parts)
+
+
+def _row(path: str, rule: Rule | None, problem: str | None, record: _Record) -> Json:
+    counts = record.counts.get(path, Counter())
     return {
         **(rule_format.fields_of(rule) if rule else {"level": None}),
         "name": os.path.basename(path).removesuffix(".md"),
@@ -27,24 +51,27 @@ def _row(path: str, rule: Rule | None, problem: str | None, totals: dict[str, Co
         "trigger": trigger(rule) if rule else "",
         "review": bool(rule and rule.review),
         "fired": counts["fired"],
-        "heeded": max(counts["fired"] - counts["overridden"], 0),
+        "heeded": counts["heeded"],
         "overridden": counts["overridden"],
+        "said_before": counts["said_before"],
+        "said_since": counts["said_since"],
+        "last_caught": record.caught.get(path),
         "problem": problem,
         "path": path,
     }
 
 
 def row(reader: Reader, rule: Rule) -> Json:
-    return _row(rule.path, rule, None, firings.totals(reader.store))
+    return _row(rule.path, rule, None, _record(reader))
 
 
 def listing(reader: Reader, every_project: bool = False) -> list[Json]:
     """The rules, with those that cannot work, each of which has a `problem`."""
     reader.refresh(create=False)
     loaded = loading.everything(reader.store) if every_project else enforcing.here(reader)
-    totals = firings.totals(reader.store)
-    rows = [_row(rule.path, rule, None, totals) for rule in loaded.rules]
-    return rows + [_row(path, None, cause, totals) for path, cause in loaded.broken.items()]
+    record = _record(reader)
+    rows = [_row(rule.path, rule, None, record) for rule in loaded.rules]
+    return rows + [_row(path, None, cause, record) for path, cause in loaded.broken.items()]
 
 
 def show(reader: Reader, name: str, everywhere: bool = False) -> Json:
@@ -61,7 +88,45 @@ def get(reader: Reader, name: str, everywhere: bool = False) -> Rule:
     return rule_format.parse(path, files.read(reader.store.path(path)) or b"")
 
 
-def add(writer: Writer, name: str, words: str, fields: Json, everywhere: bool = False) -> Rule:
+def _stage_removal(project: RecordWriter, old: str) -> str:
+    """Take out a rule or a note by its path, or a line of USER.md by its words. Returns what to call it."""
+    if layout.area(old):
+        project.changes[old] = None
+        return os.path.basename(old).removesuffix(".md")
+    staged = project.changes.get(layout.USER)
+    data = staged.data if staged else project.tx.tree.read(layout.USER)
+    kept = (line for line in text.decode(data or b"", layout.USER).splitlines() if bare(line) != bare(old))
+    project.changes[layout.USER] = Blob.of(text.encode("".join(f"{line}\n" for line in kept)))
+    return "a line of USER.md"
+
+
+def note_said_again(reader: Reader, path: str) -> None:
+    spool.add(reader.store, "firings", {"rules": firings.said(path, "said_since", 1)})
+
+
+def rewrite(writer: Writer, path: str, words: str, fields: Json, replaces: Sequence[str] = ()) -> Rule:
+    """Give a rule new words and a new trigger, and in the same commit take out what it now covers."""
+    rule = rule_format.build(path, fields, words)
+    with writer.project() as project:
+        old = rule_format.parse(path, project.tx.tree.read(path) or b"")
+        for one in replaces:
+            _stage_removal(project, one)
+        project.changes[path] = Blob.of(rule_format.render(rule), label="The rule")
+        what = f"{old.level} -> {rule.level}" if old.level != rule.level else text.one_line(words, 60)
+        project.commit("rule-edit", f"rule({rule.name}): {what}", rule.name)
+    return rule
+
+
+def add(
+    writer: Writer,
+    name: str,
+    words: str,
+    fields: Json,
+    everywhere: bool = False,
+    replaces: Sequence[str] = (),
+    times_said: int = 0,
+) -> Rule:
+    """Add a rule. What it `replaces` goes in the same commit: paths of rules or notes, and lines of USER.md."""
     rule_format.check_name(name)
     rule = rule_format.build(f"rules/{name}.md", fields, words)
     with writer.project() as project:
@@ -75,7 +140,11 @@ def add(writer: Writer, name: str, words: str, fields: Json, everywhere: bool = 
             raise Refusal(f"There is already a rule {name}.", f"change it with `compounded rule edit {name}`.")
         if not old:
             project.changes[rule.path] = Blob.of(data, label="The rule")
-            project.commit("rule-add", f"rule({name}): {text.one_line(words, 60)}", name)
+            if times_said:
+                project.changes |= firings.file_for(firings.said(rule.path, "said_before", times_said), "")
+            gone = ", ".join([_stage_removal(project, one) for one in replaces])
+            subject = f"rule({name}): {f'replaces {gone}: ' if gone else ''}{text.one_line(words, 60)}"
+            project.commit("rule-add", subject, name)
     return rule
 
 

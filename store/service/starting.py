@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import time
 from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files
+from compounded.store.base.errors import GitFailed
 from compounded.store.checkout import locating
 from compounded.store.recall import brief, seen
 from compounded.store.repo import schedule, user_file
@@ -39,6 +41,17 @@ def project_home(folder: str) -> str:
 
 def is_in_project(folder: str, home: str) -> bool:
     return locating.is_in_project(folder, home)
+
+
+def project_files(top: str, globs: list[str]) -> list[str]:
+    """The files of a worktree that git does not ignore, from its root. Without git, or time, there are none."""
+    from compounded.store.checkout.code_git import CodeGit
+
+    try:
+        listed = CodeGit(top, True, 3).run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)
+    except GitFailed:
+        return []
+    return os.fsdecode(listed).split("\0")[:-1]
 
 
 def record_truncation(writer: Writer, preferences: Preferences) -> None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 class ClaudeCode(BaseHost):
     name, title, program = "claude-code", "Claude Code", "claude"
-    abilities = Abilities(ask=True, hide_skills=True, late_context=True)
+    abilities = Abilities(ask=True, hide_skills=True, late_context=True, wake=True)
     session_variable, inside_variable = "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"
     command_prefix, skill_prefix = "/compounded:", f"/{names.LEARNED}"
     skill_namespace, bundled_namespace = names.LEARNED, "compounded:"

@@ -96,17 +96,6 @@ def _project_files(folder: str) -> list[str]:
     return [path for path in paths if path != own and os.path.isfile(path)]
 
 
-def _with_imports(path: str, depth: int = 4) -> list[str]:
-    content = text.readable(instructions.read(path)).strip()
-    imports = (
-        re.findall(r"(?<!\S)@(\S*[^\s.,;:)])", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", content))
-        if "@" in content
-        else []
-    )
-    targets = [os.path.join(os.path.dirname(path), os.path.expanduser(name)) for name in imports[:20] if depth]
-    return [content, *(found for target in targets for found in _with_imports(target, depth - 1))]
-
-
 def instruction_files(folder: str) -> list[str]:
     return [path for path in (f"{system.claude_dir()}/CLAUDE.md", *_project_files(folder)) if os.path.isfile(path)]
 
@@ -114,4 +103,5 @@ def instruction_files(folder: str) -> list[str]:
 def loaded_instructions(folder: str) -> list[str]:
     """Where a project has no CLAUDE.md, the host reads its AGENTS.md."""
     own = _project_files(folder) or [os.path.join(above, "AGENTS.md") for above in files.ancestors(folder)]
-    return [found for path in (*own, f"{system.claude_dir()}/CLAUDE.md") for found in _with_imports(path)]
+    paths = (one for path in (*own, f"{system.claude_dir()}/CLAUDE.md") for one in instructions.with_imports(path))
+    return [text.readable(instructions.read(path)).strip() for path in paths]

@@ -27,6 +27,7 @@ _MOMENTS: dict[str, Moment] = {
     "PostToolUse": "after tool",
     "PostToolUseFailure": "after tool",
     "Stop": "stop",
+    "Stop.late": "after stop",
     "SessionEnd": "end",
 }
 
@@ -118,6 +119,10 @@ def _output(event: Event, reply: Reply) -> Json:
 
 
 def write(event: Event, reply: Reply, notices: Sequence[str]) -> str:
+    if event.moment == "after stop":
+        return reply.context
+    if event.moment == "after prompt":  # The model would get the notices of a hook that is not waited for.
+        notices = ()
     output = _output(event, reply)
     if notices:
         from compounded.store.model import framing

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
 
+_WAKING = {
+    "asyncRewake": True,
+    "rewakeSummary": "compounded: the last changes break a rule",
+    "rewakeMessage": "compounded checked the last turn:",
+}
 _OWNER = {"name": "compounded"}
 _ASSETS = os.path.join(os.path.dirname(__file__), "assets")
 
@@ -48,11 +53,12 @@ def _market_hook(event: str, timeout: int) -> list[Json]:
 
 def hooks(hook: Callable[[str, int], list[Json]] = _hook, has_second_stage: bool = True) -> Json:
     """The host reads this only at its start, so a filter that depends on the rules is in the launcher."""
-    plain = ("SessionStart", "SubagentStart", "Stop", "SessionEnd")
+    plain = ("SessionStart", "SubagentStart", "SessionEnd")
     late = [{**hook("UserPromptSubmit.late", 60)[0], "async": True}]
     return {
         **{event: [{"hooks": hook(event, 20)}] for event in plain},
         "UserPromptSubmit": [{"hooks": hook("UserPromptSubmit", 20) + (late if has_second_stage else [])}],
+        "Stop": [{"hooks": [*hook("Stop", 20), {**hook("Stop.late", 600)[0], **_WAKING}]}],
         "UserPromptExpansion": [{"hooks": hook("UserPromptExpansion", 300)}],
         "PreToolUse": [{"matcher": "*", "hooks": hook("PreToolUse", 60)}],
         **{event: [{"matcher": "*", "hooks": hook(event, 20)}] for event in ("PostToolUse", "PostToolUseFailure")},

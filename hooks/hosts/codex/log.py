@@ -34,6 +34,13 @@ def _calls(item: Json) -> list[ToolCall]:
     return [events.edit(path, old, new, key) for path, (old, new) in sides.items()]
 
 
+def _typed(prompt: str) -> str:
+    """The editor extension puts the open tabs and the selected text before the person's words."""
+    if not prompt.lstrip().startswith(("# Context from my IDE setup", "# Files mentioned by the user")):
+        return prompt
+    return prompt.rpartition("## My request for Codex:")[2] if "## My request for Codex:" in prompt else ""
+
+
 def _outcome(item: Json) -> Outcome:
     if item.get("status") == "declined":
         return "refused"
@@ -65,7 +72,7 @@ class Sessions(logs.Log):
             if payload.get("type") == "turn_aborted":
                 yield Entry("interruption", "", time)
             elif item.get("type") == "UserMessage":
-                yield from logs.prompt(key, time, words)
+                yield from logs.prompt(key, time, _typed(words))
             elif item.get("type") == "AgentMessage":
                 yield Entry("agent", key, time, words, folder=folder, branch=branch)
             elif calls := _calls(item):

@@ -36,9 +36,8 @@ class Kind(Generic[Change]):
         paths: Sequence[str] = (),
         basis: str = "",
     ) -> Suggestion:
-        """A suggestion of this kind. One that has nearly its `wording` is a duplicate too."""
-        words = likeness.gist(wording)
-        gist = sorted(word if word == likeness.NEGATED else text.digest(word, size=5) for word in words)
+        """A suggestion of this kind. One that has the same `wording` but for its form is a duplicate too."""
+        gist = likeness.hashed(wording)
         fields = cast("dict[str, Any]", change)
         one = Suggestion("", label, summary, folder, self.action, fields, evidence, [], gist, [*paths], {}, "", basis)
         keys = [text.digest(key) for key in self.identity(change, one)]

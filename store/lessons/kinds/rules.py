@@ -9,16 +9,22 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.lessons.kinds.kind import Kind, free_name, lesson_identity
 from compounded.store.lessons.kinds.notes import NewNote
-from compounded.store.lessons.suggestion import Suggestion, observed
-from compounded.store.model import rule_format
+from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
+from compounded.store.model import layout, rule_format
 from compounded.store.model.rule import LEVELS, Rule, trigger
 from compounded.store.rules import loading
-from compounded.store.service import rules
+from compounded.store.service import notes, rules
 from compounded.store.service.workspace import Reader, Writer
 
 
-class NewRule(NewNote):
+class _Triggered(NewNote):
     trigger: Json
+
+
+class NewRule(_Triggered, total=False):
+    subject: str  # The word under which `review` groups it.
+    check: Json  # The fields with which it would hold, where that was too noisy to offer.
+    replaces: dict[str, str]  # The words of each rule, note or line of USER.md that goes, by its path or itself.
 
 
 class OneRule(TypedDict):
@@ -40,38 +46,85 @@ def basis_of(rule: Rule) -> str:
 
 def _new_rule_identity(change: NewRule, one: Suggestion) -> list[str]:
     keys = [lesson_identity(change["name"], change["text"], one)]
-    if len(change["trigger"]) > 1:  # A bare `git commit` is the moment of many lessons.
-        keys.append(json.dumps(change["trigger"]))
+    check = {key: value for key, value in change.get("check", change["trigger"]).items() if key != "prompt"}
+    if len(check) > 1 and check.get("level") != "advise":  # A bare `git commit` is the moment of many lessons.
+        keys.append(json.dumps(check))
     return keys
+
+
+def _still_there(reader: Reader, change: NewRule) -> list[str]:
+    """Of what a rule replaces, that which still has the words that its card showed."""
+    if not (replaced := change.get("replaces")):
+        return []
+    now = {line: line for line in reader.preferences().lines}
+    now |= {rule.path: rule.text for rule in loading.everything(reader.store).rules}
+    now |= {row["path"]: row["body"].strip() or row["description"] for row in notes.list_topics(reader)}
+    return [place for place, words in replaced.items() if now.get(place) == words]
 
 
 def _add(writer: Writer, change: NewRule, one: Suggestion) -> None:
     """A rule with the same words and trigger is this one, from an accept that was cut short."""
     own = (change["text"], trigger(rule_of(change)))
     others = {row["name"] for row in rules.listing(writer) if (row["text"], row["trigger"]) != own}
-    rules.add(writer, free_name(change["name"], others), change["text"], change["trigger"], one.everywhere)
+    said = sum(item["via"] not in ("file", "observed") for item in one.evidence)
+    name, gone = free_name(change["name"], others), _still_there(writer, change)
+    rules.add(writer, name, change["text"], change["trigger"], one.everywhere, gone, said)
 
 
-def _caught(replay: Json) -> list[str]:
+def _rewrite(writer: Writer, change: NewRule, one: Suggestion) -> None:
+    rules.rewrite(writer, one.paths[0], change["text"], change["trigger"], _still_there(writer, change))
+
+
+def _caught(replay: Json, subject: str) -> list[str]:
     if not replay.get("sessions"):
         return ["There are no past sessions to try it on."]
-    past = f"In {text.count(replay['sessions'], 'past session')} it would"
+    past = f"In {text.count(replay['sessions'], 'past session')} {subject} would"
     if not replay.get("fires"):
         return [f"{past} never have fired."]
     return [f"{past} have fired {text.count(replay['fires'], 'time')}:", *(f"  {one}" for one in replay["examples"])]
 
 
-def _new_rule_card(change: NewRule, one: Suggestion) -> list[str]:
+def _rule_card(change: NewRule, one: Suggestion) -> list[str]:
     try:
         rule = rule_of(change)
     except Refusal as refusal:
         return [refusal.cause]
-    return [f"Level {rule.level}, {trigger(rule)}.", *(_caught(one.replay) if one.replay else [])]
+    lines = [f"Level {rule.level}, {trigger(rule)}."]
+    lines += [f"It replaces “{text.one_line(words, 200)}”." for words in change.get("replaces", {}).values()]
+    if rule.judge:
+        lines.append("After each turn that changes such a file, the turn's diff is sent to your agent's model.")
+    if "check" in change and not rule.holds:
+        why = (
+            "would interrupt too often" if one.replay.get("fires") else "at every stop needs more sessions to prove it"
+        )
+        lines.append(f"It is advice, since a check {why}. `--level remind` takes the check.")
+    return lines + (_caught(one.replay, "it" if rule.holds else "the check") if one.replay else [])
 
 
-def _is_unchanged(reader: Reader, change: OneRule, one: Suggestion) -> bool:
+def _stored_paths(change: NewRule) -> list[str]:
+    return [place for place in change.get("replaces", ()) if layout.area(place)]
+
+
+def adding(change: NewRule, evidence: list[Evidence], home: str) -> Suggestion:
+    words = change["text"]
+    return ADD_RULE.draft("rule", words, change, evidence, folder=home, wording=words, paths=_stored_paths(change))
+
+
+def changing(rule: Rule, change: NewRule, evidence: list[Evidence], home: str) -> Suggestion:
+    new, paths = rule_of(change), [rule.path, *_stored_paths(change)]
+    if new.level != rule.level:
+        label, what = "level", f"You said it again, so raise {rule.name} from {rule.level} to {new.level}"
+    elif new.text != rule.text:
+        label, what = "rule", f"Reword {rule.name}"
+    else:
+        label, what = "rule", f"Let {rule.name} {'take their place' if paths[1:] else 'come at better moments'}"
+    summary = f"{what}: {new.text}"
+    return CHANGE_RULE.draft(label, summary, change, evidence, folder=home, paths=paths, basis=basis_of(rule))
+
+
+def _is_unchanged(reader: Reader, change: object, one: Suggestion) -> bool:
     """An earlier release kept no hash, and its summary has to tell."""
-    rule = next((rule for rule in loading.everything(reader.store).rules if rule.path in one.paths), None)
+    rule = next((rule for rule in loading.everything(reader.store).rules if rule.path == one.paths[0]), None)
     if rule is None or one.basis:
         return rule is not None and one.basis == basis_of(rule)
     is_at_level = rule.level == "remind" if one.action == "delete rule" else f"from {rule.level} to" in one.summary
@@ -95,7 +148,15 @@ def _shared_rules(reader: Reader) -> Iterator[Suggestion]:
         yield APPROVE_RULE.draft("shared", summary, change, evidence, paths=[rule.path], basis=basis_of(rule))
 
 
-ADD_RULE = Kind("add rule", NewRule, _new_rule_identity, _add, card=_new_rule_card)
+ADD_RULE = Kind("add rule", NewRule, _new_rule_identity, _add, card=_rule_card)
+CHANGE_RULE = Kind(
+    "change rule",
+    NewRule,
+    lambda change, one: [f"change {one.paths[0]} {json.dumps(change)}"],
+    _rewrite,
+    _is_unchanged,
+    _rule_card,
+)
 SET_LEVEL = Kind(
     "set level",
     NewLevel,

@@ -6,13 +6,13 @@ from typing import TypedDict
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.lessons import inbox_files
-from compounded.store.lessons.kinds.kind import Kind
+from compounded.store.lessons.kinds.kind import Kind, free_name
 from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
-from compounded.store.model import ladder, skill_format
+from compounded.store.model import documents, ladder, skill_format
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import ACTIVE, Tier
 from compounded.store.service import local_state, skills
-from compounded.store.service.workspace import Reader
+from compounded.store.service.workspace import Reader, Writer
 from compounded.store.skills import adopted_folders, ledger
 
 _MOST_LINES = 20
@@ -24,6 +24,10 @@ class OneSkill(TypedDict):
 
 class Correction(OneSkill):
     text: str
+
+
+class NewSkill(OneSkill):
+    text: str  # A line that says when to use it, and then its steps.
 
 
 class OneVersion(OneSkill):
@@ -47,6 +51,18 @@ def revision(name: str, words: str, evidence: Evidence, folder: str = "") -> Sug
     summary, paths = f"Revise the skill {name}: {words}", [f"skill:{name}"]
     change: Correction = {"name": name, "text": words}
     return REVISE_SKILL.draft("revision", summary, change, [evidence], folder=folder, paths=paths)
+
+
+def _propose(writer: Writer, change: NewSkill, _: Suggestion) -> None:
+    name = free_name(change["name"], {row.name for row in writer.skills()})
+    when, _break, steps = change["text"].partition("\n")
+    about = text.one_line(when, 900)
+    content = documents.render(documents.Document({"name": name, "description": about}, f"{steps.strip() or when}\n"))
+    skills.propose(writer, content, about)
+
+
+def _new_skill_card(change: NewSkill, _: Suggestion) -> list[str]:
+    return [*change["text"].splitlines()[1:], "It starts as proposed, and earns trust by use."]
 
 
 def _is_still_unused(reader: Reader, change: OneSkill, one: Suggestion) -> bool:
@@ -134,6 +150,13 @@ def _is_still_unapproved(reader: Reader, change: OneVersion, _: Suggestion) -> b
     return row.tier in ACTIVE and row.version == change["version"] and not row.approved
 
 
+PROPOSE_SKILL = Kind(
+    "propose skill",
+    NewSkill,
+    lambda change, one: [f"{one.folder} procedure {change['name']}"],
+    _propose,
+    card=_new_skill_card,
+)
 REVISE_SKILL = Kind(
     "revise skill",
     Correction,

@@ -1,0 +1,157 @@
+"""What to suggest for a lesson that has been filed: a new rule or note, or a change to the rule that it is about."""
+
+from typing import NamedTuple
+
+from compounded.store.base import text
+from compounded.store.base.files import Json
+from compounded.store.lessons import triggers
+from compounded.store.lessons.filing_request import Found
+from compounded.store.lessons.kinds import notes, rules
+from compounded.store.lessons.known_lessons import Known
+from compounded.store.lessons.suggestion import Evidence, Suggestion
+from compounded.store.lessons.triggers import FileScope, Replay, Trigger
+from compounded.store.model.rule import LEVELS, Rule
+from compounded.store.service import rules as rule_service
+from compounded.store.service.workspace import Reader
+
+
+class Lesson(NamedTuple):
+    text: str
+    name: str
+    kind: str  # rule, fact, person, procedure or correction
+    relation: str  # To `known`: repeat, refinement or reversal. Without one it is new.
+    known: Known | None
+    subject: str
+    entry: Json  # All that the model said of it.
+    found: Found
+    scope: FileScope | None
+
+    @property
+    def earlier(self) -> Suggestion | None:
+        """The waiting suggestion whose place it takes."""
+        return self.known.suggestion if self.known else None
+
+    @property
+    def continued(self) -> Suggestion | None:
+        """The waiting suggestion that it adds to."""
+        return self.earlier if self.relation != "reversal" else None
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [*(self.continued.evidence if self.continued else ()), self.found.evidence]
+
+    @property
+    def is_older_than_known(self) -> bool:
+        return bool(self.known) and "" < self.found.evidence["time"] < (self.known.since if self.known else "")
+
+    @property
+    def everywhere(self) -> bool:
+        if self.known and self.known.everywhere and self.relation != "reversal":
+            return True
+        return self.found.origin.everywhere if self.found.origin else bool(self.entry.get("everywhere"))
+
+
+def _replaced(everywhere: bool, *known: Known | None) -> dict[str, str]:
+    """What goes in the same commit, each by its place with its words. One project's rule takes out nothing of all."""
+    found: dict[str, str] = {}
+    for one in (one for one in known if one and (everywhere or not one.everywhere)):
+        found |= one.suggestion.change.get("replaces", {}) if one.suggestion else {}
+        if one.place:
+            found[one.place] = one.rule.text if one.rule else one.text
+    return found
+
+
+def _change(lesson: Lesson, name: str, everywhere: bool, trigger: Trigger, replaces: dict[str, str]) -> rules.NewRule:
+    words = text.one_line(lesson.text)
+    change: rules.NewRule = {"name": name, "text": words, "everywhere": everywhere, "trigger": trigger.fields}
+    if lesson.subject:
+        change["subject"] = lesson.subject
+    if trigger.check:
+        change["check"] = trigger.check
+    if replaces:
+        change["replaces"] = replaces
+    return change
+
+
+def _new_note(lesson: Lesson, home: str) -> Suggestion:
+    words = text.one_line(lesson.text)
+    note: notes.NewNote = {"name": lesson.name, "text": words, "everywhere": lesson.everywhere}
+    label, kind = ("note", notes.WRITE_NOTE) if lesson.kind == "fact" else ("preference", notes.ADD_PREFERENCE)
+    return kind.draft(label, words, note, lesson.evidence, folder=home, wording=words)
+
+
+def _new_rule(replay: Replay, lesson: Lesson, home: str) -> Suggestion | None:
+    """It takes the place of the note or line that it repeats, or of the rule that it reverses."""
+    waiting, known = lesson.continued, lesson.known
+    before = Trigger(waiting.change.get("trigger", {}), waiting.replay) if waiting else Trigger({})
+    trigger = triggers.choose(replay, lesson.entry, before.fields, is_repeat=lesson.relation == "repeat")
+    if before.holds and not trigger.holds:
+        trigger = before
+    if lesson.scope:
+        trigger = lesson.scope.fitted(trigger)
+    is_given_already = (lesson.scope and not lesson.scope.wants_advice) or (
+        known and known.kind == "preference" and lesson.relation == "repeat"
+    )
+    if is_given_already and not trigger.holds:
+        return None
+    name = waiting.change["name"] if waiting else lesson.name
+    replaces = _replaced(lesson.everywhere, lesson.found.origin, known)
+    change = _change(lesson, name, lesson.everywhere, trigger, replaces)
+    return rules.adding(change, lesson.evidence, home)._replace(replay=trigger.replay)
+
+
+def _next_level(replay: Replay, rule: Rule, evidence: Evidence, home: str) -> Suggestion | None:
+    """A stop is held the same way at every level, and a noisy rule must not start to refuse."""
+    caught = triggers.replayed(replay, rule)
+    if rule.level == LEVELS[-1] or rule.stop or not (caught and triggers.is_quiet(caught, is_repeat=True)):
+        return None
+    level = LEVELS[LEVELS.index(rule.level) + 1]
+    change: rules.NewLevel = {"name": rule.name, "everywhere": rule.path.startswith("rules/"), "level": level}
+    summary = f"You said it again, so raise {rule.name} from {rule.level} to {level}: {rule.text}"
+    basis = rules.basis_of(rule)
+    return rules.SET_LEVEL.draft("level", summary, change, [evidence], folder=home, paths=[rule.path], basis=basis)
+
+
+def _next_trigger(replay: Replay, lesson: Lesson, rule: Rule, is_said_again: bool) -> Trigger:
+    """Advice comes at more signs, and gets its check once it is said again. A check changes only with its words."""
+    waiting = lesson.earlier
+    before = Trigger(waiting.change["trigger"], waiting.replay) if waiting else Trigger(triggers.fields_of(rule))
+    if not before.holds:
+        entry = lesson.entry if is_said_again else {**lesson.entry, "check": {}}
+        new = triggers.choose(replay, entry, before.fields, is_repeat=True)
+    elif lesson.relation == "refinement":
+        new = triggers.choose(replay, lesson.entry, before.fields, is_repeat=True)
+        new = new if new.holds else before
+    else:
+        return before
+    kept = ("folder", "branch", "loaded-by", "level") if before.holds else ("folder", "branch", "loaded-by")
+    return new._replace(fields={**{key: before.fields[key] for key in kept if key in before.fields}, **new.fields})
+
+
+def _changed_rule(reader: Reader, replay: Replay, lesson: Lesson, known: Known, rule: Rule) -> Suggestion | None:
+    home, is_spoken = reader.checkout().home, lesson.found.evidence["via"] not in ("file", "observed")
+    # Words from before the rule do not show that it is too weak.
+    is_said_again = is_spoken and lesson.relation == "repeat" and not lesson.is_older_than_known
+    if is_said_again:
+        rule_service.note_said_again(reader, rule.path)
+        if rule.holds and not lesson.earlier:
+            return _next_level(replay, rule, lesson.found.evidence, home)
+    trigger = _next_trigger(replay, lesson, rule, is_said_again)
+    replaces = _replaced(known.everywhere, lesson.found.origin, known._replace(place=""))
+    change = _change(lesson, rule.name, known.everywhere, trigger, replaces)
+    if not replaces and rules.rule_of(change)._replace(path=rule.path) == rule:
+        return None
+    return rules.changing(rule, change, lesson.evidence, home)._replace(replay=trigger.replay)
+
+
+def suggestion_for(reader: Reader, replay: Replay, lesson: Lesson) -> Suggestion | None:
+    known, origin, home = lesson.known, lesson.found.origin, reader.checkout().home
+    if origin and origin.rule and not known:  # Advice for the start, for which the model may have found signs.
+        known, lesson = origin, lesson._replace(text=origin.text, found=lesson.found._replace(origin=None))
+    if known and lesson.relation == "reversal" and lesson.is_older_than_known and (origin or not known.place):
+        return None  # The person has changed their mind since these words.
+    if known and known.rule and lesson.relation != "reversal":
+        return None if known.rule.review else _changed_rule(reader, replay, lesson, known, known.rule)
+    if lesson.kind in ("fact", "person") and not (known and known.place):
+        return None if lesson.scope else _new_note(lesson, home)
+    return _new_rule(replay, lesson, home)
