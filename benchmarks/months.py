@@ -110,7 +110,7 @@ def _found_in(out: Path) -> list[tuple[str, str]]:
 def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
     turns = [json.loads(line) for line in (data / "turns.jsonl").read_text().splitlines()]
     labelled = {_key(turn["id"].partition(":")[0], turn["text"]): turn for turn in turns if turn["lesson"] != "none"}
-    past = me.config / "projects" / re.sub(r"\W", "-", str(me.cwd))
+    past = me.config / "projects" / re.sub(r"[\W_]", "-", str(me.cwd))
     accepted = {}  # By labelled topic: the names in memory that its lessons have made or changed.
     found, repeats, holds, tokens = set(), [], [], []
     for name, content in sessions_in(data, me.cwd).items():

@@ -73,14 +73,15 @@ def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
     looking_back = (rule for rule in (rules if moment == "prompt" else due) if rule.looks_back)
     behind = [rule for rule in looking_back if not enforcement.history_of(state, rule).get("complete")]
     pasts = rule_facts.histories(hook, behind, began)
+    began_at = state.get("began") or clock.seconds(session.get("began", {}).get("time")) or call.time
     if asking := [rule for rule in due if rule.asks_git]:
-        rule_facts.ask_git(hook, asking, call)
-    verdict = enforcement.Verdict()
+        rule_facts.ask_git(hook, asking, call, began_at)
+    verdict = None
     try:
         with conversation.editing_state(writer, must_save=True) as session:
             state = session.get("rules", {})
             if rules and "began" not in state:
-                state = {**state, "began": clock.seconds(session.get("began", {}).get("time")) or call.time}
+                state = {**state, "began": began_at}
             for rule, past in pasts:
                 history = rule_history.merged(past, enforcement.history_of(state, rule))
                 state = enforcement.with_history(state, rule, history)
@@ -88,6 +89,8 @@ def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
             if state:
                 session["rules"] = state
     except OSError:
+        if verdict is None:  # It was not the saving that failed.
+            raise
         return verdict, False
     return verdict, bool(event.session)
 

@@ -64,7 +64,7 @@ def histories(hook: Hook, rules: list[Rule], began: str) -> list[tuple[Rule, His
     return found
 
 
-def ask_git(hook: Hook, rules: list[Rule], call: Call) -> None:
+def ask_git(hook: Hook, rules: list[Rule], call: Call, began: float) -> None:
     """Give the call what git shows as changed, in each worktree where one of the rules has its moment."""
     folders = {call.folder} if not call.command else set()
     for position in (at for rule in rules for at in rule_matching.moments(rule, call) if call.command):
@@ -72,6 +72,7 @@ def ask_git(hook: Hook, rules: list[Rule], call: Call) -> None:
 
         folders.add(call.absolute(git_commands.read(call.runs[position]).folder) if position >= 0 else call.folder)
     try:
-        call.changes = enforcing.changes_in(folders)
+        # At a commit, the session's earlier ones have met the rule already.
+        call.changes = enforcing.changes_in(folders, 0 if call.running(["git commit"]) else began)
     except GitFailed as failure:
         hook.writer.tell(f"{failure.cause} So {rules[0].name} counts only the edits that it saw.")

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from compounded.store.base import files
+from compounded.store.base.errors import GitSaidNo
 from compounded.store.checkout.code_git import CodeGit
 from compounded.store.model.rule_call import Change
 
@@ -27,3 +28,24 @@ def of(top: str) -> list[Change]:
         is_gone = marks[0] == "D" or marks == " D"
         found.append(Change(path, _changed_at(path), marks[0] not in " ?", marks == "??", is_gone))
     return found
+
+
+def committed_since(top: str, git_dir: str, since: float) -> list[Change]:
+    """The files of the commits made since a time, which `git status` no longer shows."""
+    if 0 < files.modified(f"{git_dir}/logs/HEAD") < since:
+        return []
+    options = (
+        f"--since=@{int(since)}",
+        "--max-count=50",
+        "--no-merges",
+        "--no-renames",
+        "--format=",
+        "--name-only",
+        "-z",
+    )
+    try:
+        listed = os.fsdecode(CodeGit(top, True, _SECONDS).run("log", *options))
+    except GitSaidNo:  # There is no commit yet.
+        return []
+    paths = {os.path.join(top, name.strip("\n")) for name in listed.split("\0")[:-1]}
+    return [Change(path, _changed_at(path)) for path in sorted(paths) if os.path.lexists(path)]

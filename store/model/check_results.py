@@ -27,10 +27,18 @@ def shows_failure(output: str) -> bool:
 
 def only_asks(run: Run, pattern: str) -> bool:
     """Whether a command only prints something about the check, as `pytest --version` does."""
-    flags = [*_RUN_NOTHING, "-h"] if run.words[-1] == "-h" else [*_RUN_NOTHING]
+    flags = [*_RUN_NOTHING, "-h", "-V"] if run.words[-1] in ("-h", "-V") else [*_RUN_NOTHING]
     if run.words[0] in ("make", "just"):
         flags.append("-n")
     return any(flag in run.words and flag not in pattern.split() for flag in flags)
+
+
+def runs_a_script(run: Run) -> bool:
+    """Whether a command is a script or a generator, which may change files unseen."""
+    own = run.spellings[-1] if run.spellings else [""]
+    is_script = own[0].startswith("./") or any(word.endswith((".py", ".sh", ".js", ".ts", ".rb")) for word in own[1:2])
+    is_run = own[0].startswith(("./", "python", "node", "sh", "bash", "tsx", "ruby"))
+    return (is_script and is_run) or any(re.search(r"\b(?:code)?gen(?:erate)?\b", word) for word in own[:3])
 
 
 def _shell_options(runs: list[Run]) -> tuple[bool, bool]:
@@ -43,6 +51,8 @@ def _shell_options(runs: list[Run]) -> tuple[bool, bool]:
 def stops(runs: list[Run], check: int, later: int) -> bool:
     """Whether a failure of the command at `check` keeps the one at `later` from running."""
     if not 0 < later - check <= _MOST_COMMANDS or runs[check].ending == shell.NESTED:
+        return False
+    if check and runs[check - 1].ending == "||":  # It may not run at all.
         return False
     exits_at_error, has_pipefail = _shell_options(runs[:check])
     endings = [run.ending for run in runs[check:later] if run.ending != shell.NESTED]
@@ -58,6 +68,17 @@ def _status_shows(runs: list[Run], check: int) -> bool:
     return stops([*runs[:-1], runs[-1]._replace(ending="&&")], check, len(runs))
 
 
+def _reports_failure(runs: list[Run], check: int, output: str) -> bool:
+    """Whether the `echo` behind a check has printed a status other than 0, or words that it prints only on failure."""
+    echo = runs[check + 1].words if check + 1 < len(runs) else []
+    if echo[:1] != ["echo"]:
+        return False
+    before, status, _ = " ".join(echo[1:]).partition("$?")
+    if status:
+        return bool(re.search(rf"(?m)^{re.escape(before)}[1-9]\d{{0,2}}\b(?! \w+ed\b)", output[-_MOST_OUTPUT:]))
+    return runs[check].ending == "||" and before in output.splitlines()
+
+
 def passed(runs: list[Run], check: int, outcome: str, output: str) -> bool:
     """Whether the command at `check` is known to have passed. `outcome` and `output` are the whole line's."""
     pipeline_end = next((run for run in runs[check:] if not run.is_piped), runs[-1])
@@ -65,6 +86,8 @@ def passed(runs: list[Run], check: int, outcome: str, output: str) -> bool:
         return False
     if _status_shows(runs, check):
         return outcome == "passed"
+    if _reports_failure(runs, check, output):
+        return False
     if outcome == "failed" and runs[-1].words[0] not in _SEARCHES:
         return False
     return not shows_failure(re.sub(r"(?im)^exit code:? 1$", "", output) if outcome == "failed" else output)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from compounded.store.model.command_patterns import GIT_VALUED, Run, joined
-from compounded.store.model.wildcards import fits
+from compounded.store.model.wildcards import fits, spellings
 
 _VALUED = {
     "commit": ("-m", "--message", "-F", "--file", "-C", "-c", "--author", "--date", "--fixup", "--squash", "--trailer"),
@@ -30,7 +30,7 @@ def read(run: Run) -> GitCommand:
         elif word == "--":
             flags.add(word)
             operands += rest
-        elif word[:1] != "-":
+        elif word[:1] != "-" or word == "-":
             if verb:
                 operands.append(word)
             verb = verb or word
@@ -49,6 +49,8 @@ def read(run: Run) -> GitCommand:
 
 def _switched_to(git: GitCommand, exists: Callable[[str], bool]) -> str:
     """The branch that a command checks out, or ""."""
+    if git.verb == "branch" and git.flags & {"-m", "-M", "--move"} and len(git.operands) == 1:
+        return git.operands[0]
     if git.verb not in ("checkout", "switch") or not git.operands or "--" in git.flags:
         return ""
     if git.verb == "switch" or git.flags & {"-b", "-B", "--orphan"}:
@@ -59,8 +61,12 @@ def _switched_to(git: GitCommand, exists: Callable[[str], bool]) -> str:
 def branches(runs: list[Run], at: int, checked_out: Callable[[str], str], exists: Callable[[str], bool]) -> list[str]:
     """The branch on which a line's command runs or, for a push, those that it pushes to."""
     git = read(runs[at])
-    earlier = (one for one in map(read, reversed(runs[:at])) if one.folder == git.folder)
-    current = next(filter(None, (_switched_to(one, exists) for one in earlier)), "") or checked_out(git.folder)
+    current = previous = first = checked_out(git.folder)
+    for one in map(read, runs[max(at - 100, 0) : at]):
+        # Two worktrees of a repository are never on one branch.
+        if (target := _switched_to(one, exists)) and (one.folder == git.folder or checked_out(one.folder) == first):
+            went_back = "" if previous == current else previous
+            previous, current = current, went_back if target == "-" else target
     if git.verb != "push":
         return [current]
     if git.flags & {"--all", "--mirror", "--branches"}:
@@ -71,14 +77,15 @@ def branches(runs: list[Run], at: int, checked_out: Callable[[str], str], exists
     return [current]
 
 
-def _named(paths: Iterable[str], git: GitCommand, absolute: Callable[[str], str]) -> set[str]:
+def named(paths: Iterable[str], git: GitCommand, absolute: Callable[[str], str]) -> set[str]:
     """The paths that a command's pathspecs cover. With no pathspec, that is all of them."""
     wanted, unwanted = [], []
-    for spec in git.operands:
+    for spec in (one for operand in git.operands for one in spellings(operand)):
         if prefix := next((one for one in (":!", ":^", ":(exclude)") if spec.startswith(one)), ""):
             unwanted.append(absolute(joined(git.folder, spec.removeprefix(prefix))))
         else:
-            wanted.append("" if spec == ":/" else absolute(joined(git.folder, spec)))
+            is_unknown = spec.startswith(("$(", "`"))
+            wanted.append("" if spec == ":/" or is_unknown else absolute(joined(git.folder, spec)))
 
     def is_covered(path: str, specs: list[str]) -> bool:
         return any(fits(path, spec) or fits(path, f"{spec}/*") for spec in specs)
@@ -98,13 +105,13 @@ def staged_after(
     if git.verb in ("add", "stage"):
         only_tracked = git.flags & {"-u", "--update"}
         forced = {absolute(joined(git.folder, one)) for one in git.operands} if git.flags & {"-f", "--force"} else set()
-        return staged | _named(tracked if only_tracked else tracked | new | forced, git, absolute)
+        return staged | named(tracked if only_tracked else tracked | new | forced, git, absolute)
     if git.verb in ("reset", "rm") or (git.verb == "restore" and git.flags & {"-S", "--staged"}):
         paths = [one for one in git.operands if not one.startswith("HEAD")]
-        return staged if "--soft" in git.flags else staged - _named(staged, git._replace(operands=paths), absolute)
+        return staged if "--soft" in git.flags else staged - named(staged, git._replace(operands=paths), absolute)
     if git.verb == "commit" and git.flags & {"-a", "--all"}:
         return staged | tracked
     if git.verb == "commit" and git.operands:
-        named = _named(staged | tracked, git, absolute)
-        return named | staged if git.flags & {"-i", "--include"} else named
+        own = named(staged | tracked, git, absolute)
+        return own | staged if git.flags & {"-i", "--include"} else own
     return staged

@@ -42,6 +42,7 @@ class Edit(NamedTuple):
     path: str
     added: str = ""
     position: int = -1  # In a shell line, that of the command which makes it.
+    is_removal: bool = False
 
 
 class Change(NamedTuple):
@@ -113,7 +114,7 @@ class Call:
         from compounded.store.model import shell_files
 
         found = shell_files.written(self.runs, lambda path: self.surroundings.is_folder(self.absolute(path)))
-        return self.tool_edits + [Edit(self.absolute(path), added, at) for at, path, added in found]
+        return self.tool_edits + [Edit(self.absolute(path), new or "", at, new is None) for at, path, new in found]
 
     @cached_property
     def reads(self) -> list[str]:

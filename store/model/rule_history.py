@@ -4,10 +4,11 @@ from typing import TypedDict
 
 from compounded.store.model import rule_matching
 from compounded.store.model.rule import Rule
-from compounded.store.model.rule_call import Call, checksum
+from compounded.store.model.rule_call import Call, Edit, checksum
 
 _STEP = 1e-5  # Orders the commands of one line, which all count from the line's start.
 _CLOCK_SLACK = 0.01  # A file's time comes from a coarser clock than ours.
+_CACHES = ("__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache")  # Clearing one is no edit.
 
 
 class Check(TypedDict):
@@ -39,10 +40,12 @@ def merged(one: History, other: History) -> History:
     return {**history, "checks": dict(checks)} if checks else history
 
 
-def _with_edit(rule: Rule, history: History, call: Call, path: str, time: float, turn: float) -> History:
-    if call.is_among(path, rule.needs_edit):
+def _with_edit(rule: Rule, history: History, call: Call, edit: Edit, time: float, turn: float) -> History:
+    if edit.is_removal and any(part in _CACHES or part.endswith(".pyc") for part in edit.path.split("/")):
+        return history
+    if not edit.is_removal and call.is_among(edit.path, rule.needs_edit):
         history = merged(history, {"companion": time})
-    if rule_matching.is_its_file(rule, call, path, rule.since_edit):
+    if rule_matching.is_its_file(rule, call, edit.path, rule.since_edit):
         history = merged(history, {"edited": time, "edited_in_turn": min(turn, time)})
     return history
 
@@ -65,16 +68,19 @@ def after(rule: Rule, history: History, call: Call, start: float, turn: float) -
     for edit in call.edits if rule.since_edit or rule.needs_edit else ():
         if edit.position != rule_matching.WHOLE_CALL:
             time = start + edit.position * _STEP if checks else call.time
-            history = _with_edit(rule, history, call, edit.path, time, turn)
+            history = _with_edit(rule, history, call, edit, time, turn)
         elif call.outcome == "passed":
-            history = _with_edit(rule, history, call, edit.path, call.time, turn)
+            history = _with_edit(rule, history, call, edit, call.time, turn)
     results = {need: (0, call.outcome == "passed") for need in rule.needs_tool if rule_matching.is_tool(call, [need])}
+    end = call.time
     for at, need in checks:
         from compounded.store.model import check_results
 
         results[need] = at, check_results.passed(call.runs, at, call.outcome, call.text)
+        # What changed during such a line may be the script's work, and so is not put down to the check.
+        end = start if any(map(check_results.runs_a_script, call.runs[at + 1 : at + 50])) else call.time
     for need, (at, passed) in results.items():
-        history = merged(history, {"checks": {need: {"start": start + at * _STEP, "end": call.time, "passed": passed}}})
+        history = merged(history, {"checks": {need: {"start": start + at * _STEP, "end": end, "passed": passed}}})
     return history
 
 
@@ -89,7 +95,7 @@ def with_changes(rule: Rule, history: History, call: Call, since: float, turn: f
         if change.time <= max(since - _CLOCK_SLACK, min(wanted, default=change.time)):
             break
         if not is_by_check and change.time <= call.time:
-            history = _with_edit(rule, history, call, change.path, change.time, turn)
+            history = _with_edit(rule, history, call, Edit(change.path, is_removal=change.is_gone), change.time, turn)
     return history
 
 
@@ -97,7 +103,7 @@ def before_command(rule: Rule, history: History, call: Call, position: int, turn
     """The history as it will be when a line gets to a command: with its earlier edits, and the checks that guard it."""
     for edit in call.edits if position > 0 and (rule.since_edit or rule.needs_edit) else ():
         if edit.position < position:
-            history = _with_edit(rule, history, call, edit.path, call.time + edit.position * _STEP, turn)
+            history = _with_edit(rule, history, call, edit, call.time + edit.position * _STEP, turn)
     for at, need in _checks_in(rule, call) if position > 0 else ():
         from compounded.store.model import check_results
 

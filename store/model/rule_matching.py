@@ -9,7 +9,12 @@ from compounded.store.model.rule import Rule
 from compounded.store.model.rule_call import Call, Edit
 
 WHOLE_CALL = -1  # In the place of a command's position, for a call that is no shell line.
-_DENIAL = r"(?i)(?:\b(?:not|no|never|dont|without)|n['’]t)\W+(?:\w+ +){0,2}\Z"
+# What stands before a word that is not asked for: a denial, perhaps of a list, or the person's own intent.
+_DENIAL = r"(?:\b(?:do not|not to|no|never|dont|without|stop|avoid)|n['’]t) +(?!(?:\w+ +)?(?:work|care|matter))"
+_NOT_ASKING = (
+    rf"(?i){_DENIAL}(?:[\w-]+ +){{0,4}}\Z|{_DENIAL}(?:[\w-]+(?: \w+)?, +)+(?:\w+ +)?(?:(?:or|and) +)\Z"
+    r"|\b(?:not|last|previous|latest|that|i['’]ll|i will|let me) +\Z|[\w-]\Z"
+)
 
 
 def found(patterns: list[str], content: str) -> bool:
@@ -19,8 +24,9 @@ def found(patterns: list[str], content: str) -> bool:
 def is_asked_for(rule: Rule, message: str) -> bool:
     """Whether the person's message excuses the rule. "Don't commit yet" does not ask for a commit."""
     matches = (one for pattern in rule.unless_asked for one in re.finditer(pattern, message, re.I | re.M))
-    clauses = (re.split(r"[.,;!?\n]", message[max(one.start() - 60, 0) : one.start()])[-1] for one in matches)
-    return any(not re.search(_DENIAL, clause) for clause in clauses)
+    openings = (message[max(one.start() - 80, 0) : one.start()] for one in matches)
+    clauses = (re.split(r"(?i)[.;!?\n]|\b(?:but|then|just|so) ", opening)[-1] for opening in openings)
+    return any(not re.search(_NOT_ASKING, clause) for clause in clauses)
 
 
 def _is_below(place: str, folder: str) -> bool:
@@ -118,6 +124,8 @@ def _by_other_routes(rule: Rule, call: Call) -> Iterator[str]:
     if "read" in names:
         yield from (json.dumps({"file_path": path}, ensure_ascii=False) for path in call.reads)
         yield from call.reads if not rule.unless else ()
+        if call.tool == "Grep":
+            yield from re.findall(r'"(?:path|glob)": *"[^"]*"', call.arguments)
     if "webfetch" in names and call.command:
         from compounded.store.model import shell_files
 
@@ -164,11 +172,14 @@ def committed(call: Call, position: int) -> set[str]:
     tracked, new = ({one.path for one in present if one.is_new == is_new} for is_new in (False, True))
     for at, run in enumerate(call.runs[: position + 1]):
         git = git_commands.read(run)
-        made = {edit.path for edit in call.edits if edit.position == at}
-        if "rm" in run.words[:2]:
-            tracked, new = tracked - made, new - made
-        else:
-            new |= made
+        own = [edit for edit in call.edits if edit.position == at]
+        gone = {edit.path for edit in own if edit.is_removal}
+        tracked, new = tracked - gone, (new | {edit.path for edit in own}) - gone
+        ignored = [line for edit in own if edit.path.endswith("/.gitignore") for line in edit.added.split()]
+        new = {path for path in new if not call.is_among(path, [one.strip("/") for one in ignored if one[0] != "!"])}
+        if git.verb == "rm" and "--cached" in git.flags:
+            untracked = git_commands.named(tracked | staged, git, call.absolute)
+            tracked, new = tracked - untracked, new | untracked
         if call.changes is None and git.verb == "add":
             new |= {call.absolute(command_patterns.joined(git.folder, one)) for one in git.operands}
         if git.verb != "commit" or at == position:

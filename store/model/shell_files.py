@@ -7,15 +7,35 @@ from collections.abc import Callable, Iterator
 from compounded.store.model.command_patterns import Run, joined
 
 _ELSEWHERE = ("docker", "docker-compose", "podman", "kubectl")  # Their paths are a container's.
-_PRINTERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "tac", "xxd", "strings", "source")
+_PRINTERS = (
+    "cat",
+    "head",
+    "tail",
+    "less",
+    "more",
+    "nl",
+    "bat",
+    "tac",
+    "xxd",
+    "strings",
+    "source",
+    ".",
+    "cut",
+    "sort",
+    "uniq",
+    "diff",
+    "base64",
+)
 _SCRIPTED = ("sed", "gsed", "perl", "awk", "grep", "egrep", "rg", "jq")  # Their first operand is no file.
 _VALUED = {
     **dict.fromkeys(("head", "tail"), "-n -c"),
-    **dict.fromkeys(("grep", "egrep", "rg"), "-e -f -A -B -C -m -g -t"),
+    **dict.fromkeys(("grep", "egrep", "rg"), "-e -f -A -B -C -m -g -t --include --exclude --exclude-dir --glob"),
     **dict.fromkeys(("sed", "gsed"), "-e -f --expression"),
     "perl": "-e -pe -ne -E",
     "awk": "-F -v -f",
     "truncate": "-s",
+    "cut": "-d -f -c -b",
+    "sort": "-k -t -o",
     **dict.fromkeys(("cp", "mv"), "-t"),
 }
 
@@ -61,7 +81,7 @@ def _printed(run: Run) -> str:
     return "\n".join(fed) if run.words[0] in ("cat", "tee") else ""
 
 
-def _copies(words: list[str], is_folder: Callable[[str], bool]) -> list[str]:
+def _copies(words: list[str], is_folder: Callable[[str], bool]) -> list[tuple[str, str | None]]:
     """The files that `cp` or `mv` makes, and those that `mv` takes away."""
     sources, named_folder = _operands(words)
     if len(sources) + len(named_folder) < 2:
@@ -70,14 +90,14 @@ def _copies(words: list[str], is_folder: Callable[[str], bool]) -> list[str]:
     made = [target]
     if named_folder or len(sources) > 1 or target.endswith("/") or is_folder(target):
         made = [os.path.join(target, os.path.basename(source.rstrip("/"))) for source in sources]
-    return made + sources if words[0] == "mv" else made
+    return [*((path, "") for path in made), *((path, None) for path in sources if words[0] == "mv")]
 
 
 def _is_known(path: str) -> bool:
     return bool(path) and not path.startswith(("/dev/", "$", "`", ">(", "<(", "{}"))
 
 
-def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterator[tuple[str, str | None]]:
     words = run.words
     yield from ((one.target, _printed(run) or fed) for one in run.redirections if one.writes)
     if run.spellings and run.spellings[0][0] in _ELSEWHERE:
@@ -91,13 +111,13 @@ def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterato
     elif words[0] == "tee":
         yield from ((path, _printed(run) or fed) for path in _operands(words)[0])
     elif words[0] in ("rm", "unlink", "truncate"):
-        yield from ((path, "") for path in _operands(words)[0])
+        yield from ((path, "" if words[0] == "truncate" else None) for path in _operands(words)[0])
     elif words[0] in ("cp", "mv"):
-        yield from ((path, "") for path in _copies(words, lambda path: is_folder(joined(run.folder, path))))
+        yield from _copies(words, lambda path: is_folder(joined(run.folder, path)))
 
 
-def written(runs: list[Run], is_folder: Callable[[str], bool]) -> Iterator[tuple[int, str, str]]:
-    """Each file that a line changes: the position of the command, the path, and the text that it is seen to add."""
+def written(runs: list[Run], is_folder: Callable[[str], bool]) -> Iterator[tuple[int, str, str | None]]:
+    """Each file that a line changes: the command's position, the path, and the text it adds, or None if it goes."""
     for at, run in enumerate(runs):
         fed = _printed(runs[at - 1]) if at and runs[at - 1].is_piped else ""
         for path, added in _written_by(run, fed, is_folder):

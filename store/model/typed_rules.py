@@ -11,6 +11,8 @@ LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS, "loaded-by")
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|“[^”]*”"""
 _REMARK = r"(?:\s+#.*)?"
+# Typed alone, as in `edit: .ts`, these mean a kind of file.
+_ENDINGS = "c cc cpp cs css go h html java js json jsx kt md php py rb rs sh sql swift toml ts tsx vue yaml yml"
 # What other agents call the tools that rules know by Claude Code's names.
 _TOOL_NAMES = {
     **dict.fromkeys(("shell", "run_shell_command", "exec_command"), "Bash"),
@@ -73,6 +75,10 @@ def meant(key: str, value: str) -> list[str]:
     """The patterns that one typed value stands for. Several may be given with commas between them."""
     if key in REGEXES:
         return [value.replace("\b", r"\b")]
-    parts = re.split(r",\s+", value) if key in COMMANDS else re.findall(r"(?:\{[^{}]*\}|[^,])+", value)
+    parts = re.split(r",\s+|,(?=[\w.-]+ \w)", value) if key in COMMANDS else re.findall(r"(?:\{[^{}]*\}|[^,])+", value)
     parts = [part.strip() for part in parts if part.strip()] or [value]
+    if key == "branch":
+        return [re.sub(r"^(?:origin|upstream|refs/heads)/", "", part) for part in parts]
+    if key in GLOBS:
+        return [f"*{part}" if part[:1] == "." and part[1:] in _ENDINGS.split() else part for part in parts]
     return [_TOOL_NAMES.get(part.lower(), part) for part in parts] if key in TOOLS else parts

@@ -75,8 +75,10 @@ def _behind(name: str, arguments: list[str]) -> list[str]:
 
 def _unwrapped(words: list[str]) -> list[str]:
     program = words[0].rpartition("/")[2]
-    if program.startswith("python") and words[1:2] == ["-m"]:
-        return words[2:]
+    if program.startswith("python") and "-m" in words[1:6]:
+        before = words[: words.index("-m")]
+        are_options = (word[:1] == "-" or last in ("-X", "-W") for last, word in zip(before, before[1:], strict=False))
+        return words[len(before) + 1 :] if all(are_options) else []
     if program == "find" and "-exec" in words:
         return words[words.index("-exec") + 1 :]
     if program == "command" and words[1:2] in (["-v"], ["-V"]):

@@ -64,6 +64,7 @@ def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[s
     for diff in changed:
         edits = ((diff.path, "\n".join(diff.added.values())),)
         edit = Call("after" if rule.looks_back else "before", time=1, edits=edits, folder=top, surroundings=places)
+        edit.tool_edits = [one._replace(is_removal=diff.is_gone) for one in edit.tool_edits]
         verdict, state = enforcement.decide([rule], state if rule.looks_back else {}, edit)
         if verdict.level:
             yield from ((diff.path, line) for line in _lines_that_add(rule, diff))

@@ -116,7 +116,7 @@ class Places(Surroundings):
         return os.path.lexists(path)
 
 
-def changes_in(folders: Iterable[str]) -> list[Change]:
+def changes_in(folders: Iterable[str], committed_since: float = 0) -> list[Change]:
     """What git shows as changed in the worktrees of some folders. Raises GitFailed if it cannot tell in time."""
     from compounded.store.checkout import locating, worktree_changes
 
@@ -127,5 +127,8 @@ def changes_in(folders: Iterable[str]) -> list[Change]:
         folder = next(folder for folder, one in checkouts.items() if one.top == top)
         below = os.path.realpath(folder).removeprefix(top)
         spelled = folder.removesuffix(below) if folder.endswith(below) else top
-        found += [one._replace(path=spelled + one.path.removeprefix(top)) for one in worktree_changes.of(top)]
+        changes = worktree_changes.of(top)
+        if committed_since:
+            changes += worktree_changes.committed_since(top, checkouts[folder].git_dir, committed_since)
+        found += [one._replace(path=spelled + one.path.removeprefix(top)) for one in changes]
     return found

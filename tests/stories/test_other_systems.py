@@ -75,3 +75,9 @@ def test_the_journal_gets_a_full_sync_where_there_is_one(me, monkeypatch):
     monkeypatch.setattr(fcntl, "fcntl", lambda number, _: synced.append(os.readlink(f"/proc/self/fd/{number}")))
     me.ok("user", "add", "second")
     assert str(me.store / ".git/compounded") in synced
+
+
+def test_the_wheel_holds_every_file_of_the_source(me, wheel_python):
+    (installed,) = wheel_python.parent.parent.glob("lib/*/site-packages/compounded")
+    tracked = me.git("-c", "safe.directory=*", "ls-files", "cli", "hooks", "schemas", "store", cwd=ROOT).splitlines()
+    assert len(tracked) > 300 and [path for path in tracked if not (installed / path).exists()] == []

@@ -41,7 +41,12 @@ def by_script(path):
         ("make lint || true", {"response": {"stdout": "Found 2 errors."}}, False),
         ("make lint | grep error", {"fails": True}, True),
         ("make lint", {"response": {"backgroundTaskId": "b1"}}, False),
+        ("python3 -X dev -u -m make lint", {"fails": True}, False),
         ("make lint &", {}, False),
+        ("make lint; echo $?", {"response": {"stdout": "1"}}, False),
+        ("make lint; echo $?", {"response": {"stdout": "3 passed\n0"}}, True),
+        ("make lint || echo broken", {"response": {"stdout": "broken"}}, False),
+        ("make lint | head -1", {"response": {"stdout": "test_a.py F..  [100%]"}}, False),
         ("make lint && sed -i s/a/b/ a.py", {}, False),
         ("sed -i s/a/b/ a.py && make lint", {}, True),
     ],
@@ -101,6 +106,9 @@ def test_a_change_from_before_the_session_counts_only_when_it_is_committed(me, a
         ("main", "git push origin fix", False),
         ("fix", "git commit -m main", False),
         ("fix", "git switch main && git commit -m x", True),
+        ("fix", "git switch main && cd src && git commit -m x", True),
+        ("fix", "git branch -M main && git commit -m x", True),
+        ("main", "git switch fix && git switch - && git commit -m x", True),
         ("fix", "git push -u origin HEAD", False),
         ("fix", "git push origin +HEAD:refs/heads/main", True),
     ],
@@ -132,7 +140,21 @@ def test_never_commit_the_plan(me, agent):
 
 @pytest.mark.parametrize(
     ("message", "may"),
-    [("Commit it", True), ("fix it", False), ("fix it but don't commit", False), ("no, commit it now", True)],
+    [
+        *(
+            (words, True)
+            for words in ("Commit it", "no, commit it now", "If not done yet commit it", "don't push, just commit")
+        ),
+        *(
+            (words, False)
+            for words in ("fix it", "fix it but don't commit", "Don't stage, push, or commit", "Stop committing")
+        ),
+        *(
+            (words, False)
+            for words in ("do not make any more commits", "I'll commit myself", "mend the pre-commit hook")
+        ),
+        *((words, False) for words in ("show what is uncommitted", "what broke in the last commit?")),
+    ],
 )
 def test_commit_only_when_asked(me, agent, message, may):
     me.ok(*example("when-asked"))
@@ -218,6 +240,11 @@ def test_a_catch_up_that_runs_out_of_time_goes_on_in_the_background(me, agent, m
         ("edit: a\nadds: # noqa", {"adds": ["# noqa"]}),
         ("edit: a\nadds: [a-z]", {"adds": ["[a-z]"]}),
         ("edit: a\nadds: ['a, b', \"\\d{1,3}\"]", {"adds": ["a, b", r"\d{1,3}"]}),
+        (
+            "command: git commit,git push\nbranch: origin/main",
+            {"command": ["git commit", "git push"], "branch": ["main"]},
+        ),
+        ("edit: .ts, .env", {"edit": ["*.ts", ".env"]}),
         ("edit: *.ts *.tsx", {"level": None}),
     ],
 )
@@ -225,3 +252,46 @@ def test_a_typed_rule_means_what_it_says_or_is_refused(me, agent, typed, meant):
     write(me.store / "rules/mine.md", f"---\n{typed}\n---\nMine\n")
     row = me.json("rule", "show", "mine")
     assert {key: row[key] for key in meant} == meant
+
+
+def test_a_script_behind_a_check_is_not_taken_for_the_check(me, linted):
+    linted.bash("make lint && python gen.py", meanwhile=lambda: by_script(me.cwd / "made.py"))
+    assert linted.bash("git commit") == linted.bash("true || make lint && git commit") == "deny"
+
+
+def test_a_scripts_change_still_counts_once_it_is_committed(me, agent):
+    me.ok(
+        "rule", "add", "lint", "Lint", "--command", "git push", "--needs-command", "make lint", "--since-edit", "*.py"
+    )
+    assert agent.bash("git push") == "ran"
+    agent.bash("./generate", meanwhile=lambda: by_script(me.cwd / "api.py"))
+    me.git("add", ".")
+    me.git("commit", "-m", "Generated")
+    assert agent.bash("git push") == "deny"
+
+
+def test_removing_a_test_is_no_test_and_clearing_a_cache_is_no_edit(me, agent):
+    me.ok(*example("test-too"))
+    agent.prompt("tidy up")
+    agent.bash("rm -rf src/__pycache__")
+    assert not agent.stop()
+    agent.write("src/sum.py")
+    agent.bash("rm tests/test_sum.py")
+    assert agent.stop()
+
+
+def test_a_line_can_put_the_plan_out_of_reach_or_name_it_indirectly(me, agent):
+    me.ok(*example("no-plan"))
+    write(me.cwd / "PLAN.md", "Steps")
+    for first in ("echo PLAN.md >> .gitignore", "mv PLAN.md ../old.md"):
+        assert agent.bash(f"{first} && git add -A && git commit") == "ran"
+    assert agent.bash("git add $(ls) && git commit") == agent.bash("git add {PLAN,a}.md && git commit") == "deny"
+    me.commit("PLAN.md")
+    write(me.cwd / "PLAN.md", "More")
+    assert agent.bash("git rm --cached PLAN.md && git commit -am x") == "ran"
+
+
+def test_more_ways_to_read(me, agent):
+    me.ok(*example("no-env"))
+    assert agent.bash(". .env") == agent.bash("cut -d = -f 2 .env") == agent.call("Grep", path=".env") == "deny"
+    assert agent.bash("cat .env.example") == agent.bash("grep -r --exclude .env KEY src") == "ran"

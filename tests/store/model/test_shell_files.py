@@ -22,7 +22,7 @@ from compounded.store.model import check_results, command_patterns, shell_files
 )
 def test_the_plain_forms_of_an_edit(line, written):
     found = shell_files.written(command_patterns.runs(line), lambda path: path == "folder")
-    assert {path: added for _, path, added in found} == written
+    assert {path: added or "" for _, path, added in found} == written
 
 
 def test_the_plain_forms_of_a_read():
