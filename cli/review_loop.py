@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 
 import click
 
@@ -65,6 +66,15 @@ class _Loop:
         way_back = partial(self.app.write, review.take_back_acceptance, one, self.review_id, commits)
         self._go_on(way_back, len(self.app.commits) - done)
 
+    def _rest_of_group(self, one: Suggestion) -> list[Suggestion]:
+        """The lessons on one subject, from this one on."""
+        rest = self.waiting[self.position :] if one.group != one.kind else []
+        return list(takewhile(lambda other: (other.folder, other.group) == (one.folder, one.group), rest))
+
+    def accept_group(self, one: Suggestion) -> None:
+        for member in self._rest_of_group(one):
+            self.accept(member)
+
     def dismiss(self, one: Suggestion) -> None:
         self.app.read(inbox.dismiss, one, self.review_id)
         self._go_on(partial(self.app.read, review.restore, one.id))
@@ -85,6 +95,8 @@ class _Loop:
 
     def _choices(self, one: Suggestion) -> dict[str, tuple[str, Callable[[Suggestion], None]]]:
         choices: dict[str, tuple[str, Callable[[Suggestion], None]]] = {"a": ("[a]ccept", self.accept)}
+        if len(self._rest_of_group(one)) > 1:
+            choices["g"] = "accept the [g]roup", self.accept_group
         if "text" in one.change:
             choices["e"] = "[e]dit", self.edit
         choices |= {"d": ("[d]ismiss", self.dismiss), "s": ("[s]kip", lambda _: self._go_on())}
@@ -99,6 +111,8 @@ class _Loop:
         one = self.waiting[self.position]
         choices = self._choices(one)
         terminal.page(["", *suggestion_cards.card(one)])
+        if others := self._rest_of_group(one)[1:]:
+            terminal.page([f"  Also on {one.group}:", *(f"  - {other.summary}" for other in others)])
         labels = "  ".join(label for label, _ in choices.values())
         click.echo(f"{self.position + 1}/{len(self.waiting)}  {labels}  [q]uit ", nl=False)
         while (key := click.getchar().lower()) not in (*choices, "q", _ESCAPE):

@@ -16,7 +16,7 @@ from compounded.store.service.workspace import Reader
 group = kit.Group("review", help="Accept, edit or dismiss what has been suggested.")
 _ids = click.argument("keys", nargs=-1, metavar="ID...", shell_complete=kit.completing("suggestion"))
 _all = click.option("--all", "everything", is_flag=True, help="Every suggestion that waits.")
-_kind = click.option("--kind", default="", help="Only suggestions of this kind, such as rule.")
+_kind = click.option("--kind", default="", help="Only suggestions of this kind or group, such as rule or tests.")
 _page = click.option("--page", type=click.IntRange(1), help="Only this page, as a slash command shows it.")
 _PAGE_SIZE = 4500
 _EMPTY = "Nothing is waiting. `compounded learn` looks for lessons in past sessions."
@@ -45,14 +45,17 @@ def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int
         suggestions = pages[page - 1]
         if app.output != "text":
             app.tell(closing[0])
-    lines = (line for one in suggestions for line in (*suggestion_cards.card(one), ""))
-    app.show([inbox.row(one) for one in suggestions], lambda: [*lines, *closing])
+    app.show([inbox.row(one) for one in suggestions], lambda: [*suggestion_cards.grouped(suggestions), *closing])
 
 
 def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> list[Suggestion]:
     if bool(keys) == bool(everything or kind):
         raise click.UsageError("Give either the ids of suggestions, or --all or --kind.")
-    return app.read(inbox.find, keys) if keys else [one for one in app.read(inbox.refresh) if kind in ("", one.kind)]
+    return (
+        app.read(inbox.find, keys)
+        if keys
+        else [one for one in app.read(inbox.refresh) if kind in ("", one.kind, one.group)]
+    )
 
 
 @group.command("open", hidden=True)

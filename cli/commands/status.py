@@ -20,6 +20,8 @@ def gather(writer: Writer, host: Host) -> Json:
     rows = skills.listing(writer)
     host.refresh_plugin(writer)
     project, top, preferences = reporting.stats(writer), writer.checkout().top, writer.preferences()
+    errors = {purpose: tally.get("last_error") for purpose, tally in calls.usage(writer).items()}
+    held = rules.listing(writer)
     auto_memory = host.native.auto_memory(top).folder
     return {
         "version": VERSION,
@@ -39,10 +41,12 @@ def gather(writer: Writer, host: Host) -> Json:
         "project": project,
         "skills": {tier: sum(row.tier == tier for row in rows) for tier in layout.TIERS},
         "unverified": {row.name: cause for row in rows if (cause := verifier.problem(writer, row))},
-        "rules": len(rules.listing(writer)),
+        "rules": len(held),
+        "record": rules.overall_record(held),
         "unsynced": exchange.unsynced(writer),
         "waiting": len(inbox.refresh(writer)),
-        "unread": calls.usage(writer).get("lessons", {}).get("last_error"),
+        "unread": errors.get("lessons") or errors.get("filing"),
+        "unjudged": errors.get("diffs"),
         "conflicts": len(writer.names_in("conflicts")),
         "recent_moves": news.moves(writer),
     }
@@ -52,6 +56,8 @@ def _remarks(data: Json) -> list[str]:
     remarks = [f"{name} could not be verified: {cause}" for name, cause in data["unverified"].items()]
     if data["unread"]:
         remarks.append(f"The last search for lessons failed, and will be tried again: {data['unread']}")
+    if data["unjudged"]:
+        remarks.append(f"The last turn's changes could not be judged: {data['unjudged']}")
     if data["waiting"]:
         remarks.append(f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`")
     if data["unsynced"]:
@@ -122,7 +128,8 @@ def front_door(app: App) -> None:
     synced = ", and all is synced" if data["unsynced"] == 0 else ""
     idle = f"Nothing is waiting{synced}. To find lessons: compounded learn"
     todo = [step for step, is_due in steps.items() if is_due] or [idle]
-    app.show(data, lambda: [terminal.heading(f"{project['project']}: {held}"), *todo, "Every command: compounded help"])
+    heading = terminal.heading(f"{project['project']}: {held}")
+    app.show(data, lambda: [heading, *data["record"], *todo, "Every command: compounded help"])
 
 
 @kit.command("status")

@@ -44,7 +44,7 @@ def gather(reader: Reader) -> Json:
         "news": news.gather(reader, every_project=True),
         "tiers": layout.TIERS,
         "skills": _skills(reader),
-        "rules": rules.listing(reader, every_project=True),
+        "rules": [{**row, "record": rules.record_in_words(row)} for row in rules.listing(reader, every_project=True)],
         "names": names,
         "user": reader.preferences(),
         "projects": [

@@ -43,8 +43,13 @@ def judge_locally(reader: Reader, uses: list[Use], message: str, source: str) ->
     record(reader, uses, verdict, f"{source} {'complained' if verdict == 'corrected' else 'accepted it or moved on'}")
 
 
+def _has_model(hook: Hook) -> bool:
+    """Only a model can tell what the skill caused from a remark on the work in hand."""
+    return hook.writer.settings.skills_judge == "model" and hook.host.has_client()
+
+
 def _judge(hook: Hook, uses: list[Use], message: str, source: str) -> None:
-    if hook.writer.settings.skills_judge == "model" and hook.host.has_client():
+    if _has_model(hook):
         hook.detach("judge", {"uses": uses, "message": message[:_MESSAGE], "source": source})
     else:
         judge_locally(hook.writer, uses, message, source)
@@ -54,7 +59,7 @@ def _judge_feedback(hook: Hook, state: SessionState, use: Use, feedback: list[st
     from compounded.hooks.learning import outcome
 
     source = "the feedback at a rejected tool call"
-    if any(outcome.judge(words) == "corrected" for words in feedback):
+    if not _has_model(hook) and any(outcome.judge(words) == "corrected" for words in feedback):
         record(hook.writer, [use], "corrected", f"{source} complained")
         state["uses"] = []
         state.setdefault("revise", {})[use["skill"]] = ""
@@ -89,6 +94,8 @@ def message_arrived(hook: Hook, state: SessionState) -> str:
     state["uses"] = [use for use in uses if use["phase"] == "running" and not use.get("spoken")]
     for use in state["uses"]:
         use["spoken"] = True
-    if (verdict := outcome.judge(hook.event.prompt)) == "corrected":
+    verdict = outcome.judge(hook.event.prompt)
+    if verdict == "corrected" and not _has_model(hook):
         state.setdefault("revise", {})[uses[-1]["skill"]] = ""
-    return uses[-1]["skill"] if verdict == "unclear" else ""
+        return ""
+    return uses[-1]["skill"] if verdict != "clean" else ""

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from compounded.store.index import terms
 from compounded.store.recall.likeness import NEGATED, gist, is_turned_round, overlap
 
-_UNTIL = r"(?=\b(?:to|with|for|in|on|as|at|because|since|and|but|when)\b|[,;:(]|\.\s|$)"
+_UNTIL = r"(?=\b(?:to|over|with|for|in|on|as|at|because|since|and|but|when)\b|[,;:(]|\.\s|$)"
 _DROPS = (
     r"\b(?:(?:switch|migrat|mov|chang|go|went|revert)\w*\b.{0,40}?\b(?:from|off)|replac\w+|drop\w*|remov\w+|abandon\w*"
     r"|deprecat\w+|retir\w+|ditch\w*|instead of|rather than|(?:stop\w*|no longer|never|not|n['’]t) us\w+"
-    r"|(?<=, )not)\s(.+?)"
+    r"|prefer\w*\b.{0,40}?\bover|(?<=, )not)\s(.+?)"
 )
 _CHOOSES = (
     r"\b(?:us(?:e|es|ing)|prefers?|choo?se|adopt\w*|pick\w*|standardi[sz]e on|through|via|with"

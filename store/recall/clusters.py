@@ -1,14 +1,17 @@
 """Finding the memories that repeat or contradict one another, without comparing every pair."""
 
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from compounded.store.recall import claims, current, likeness
 from compounded.store.recall.search import Hit
 
-_RARE_TERMS = 4
-_CROWD = 300  # Of the memories that share a term, each is compared with only so many.
+_RARE_TERMS = 5
+_NEAREST = 12  # Each memory is compared with so many: those that share the most of its rare terms.
+_CROWD = 300  # Of the memories that share a term, only so many count, the nearest in time.
 _NEAR = 0.3
 
 
@@ -19,8 +22,13 @@ class Pair(NamedTuple):
     likeness: float
 
 
+def _around(places: list[int], at: int) -> list[int]:
+    start = max(bisect_left(places, at) - _CROWD // 2, 0)
+    return places[start : start + _CROWD]
+
+
 def _candidates(hits: list[Hit]) -> Iterator[tuple[Hit, Hit, float]]:
-    """The pairs that share one of the rarest words of either's title, with how much of them they share."""
+    """The pairs that share the rarest words of either's title, with how much of them they share."""
     gists = [claims.meaning(current.statement(hit)[:300]) for hit in hits]
     holding = defaultdict(list)
     for at, words in enumerate(gists):
@@ -29,11 +37,13 @@ def _candidates(hits: list[Hit]) -> Iterator[tuple[Hit, Hit, float]]:
     seen = set()
     for at, words in enumerate(gists):
         shared = sorted((word for word in words if len(holding[word]) > 1), key=lambda word: (len(holding[word]), word))
-        for other in dict.fromkeys(other for word in shared[:_RARE_TERMS] for other in holding[word][:_CROWD]):
+        near = Counter(chain.from_iterable(_around(holding[word], at) for word in shared[:_RARE_TERMS]))
+        drops = claims.claim(current.statement(hits[at])).dropped
+        for other, _ in near.most_common(_NEAREST * (4 if drops else 1)):
             newer, older = sorted((at, other))
             if at != other and (newer, older) not in seen:
                 alike = likeness.overlap(words, gists[other])
-                if alike >= _NEAR or claims.claim(current.statement(hits[newer])).dropped:
+                if alike >= _NEAR or (drops and at == newer):
                     seen.add((newer, older))
                     yield hits[newer], hits[older], alike
 

@@ -13,6 +13,7 @@ _ROLES = {
     **dict.fromkeys(("to", "into", "onto"), "to"),
     **{word: word for word in ("from", "before", "after", "with", "by", "for", "in", "on", "as")},
 }
+_OPPOSITES = ({"from", "to"}, {"before", "after"}, {"with", "without"})
 _REACH = 3  # Words.
 
 
@@ -50,7 +51,7 @@ def _have_swapped(
     one: Collection[tuple[str, str]], other: Collection[tuple[str, str]], shared: Collection[str]
 ) -> bool:
     ours, theirs = ({pair for pair in {*a} - {*b} if pair[1] in shared} for a, b in ((one, other), (other, one)))
-    return any(a[0] == b[0] or a[1] == b[1] for a in ours for b in theirs)
+    return any(a[0] == b[0] or (a[1] == b[1] and {a[0], b[0]} in _OPPOSITES) for a in ours for b in theirs)
 
 
 def is_turned_round(one: str, other: str) -> bool:

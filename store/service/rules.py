@@ -41,6 +41,20 @@ def record_in_words(row: Json) -> str:
     return " ".join(parts)
 
 
+def overall_record(rows: list[Json]) -> list[str]:
+    """The same for all of these rules together."""
+    before, since = (sum(row[key] for row in rows) for key in ("said_before", "said_since"))
+    lines = (
+        [f"You said their lessons {text.count(before, 'time')} before the rules, and {since} since."] if before else []
+    )
+    if caught := [row for row in rows if row["last_caught"]]:
+        last = max(caught, key=lambda row: row["last_caught"]["time"])
+        lines.append(
+            f"{last['name']} caught `{last['last_caught']['what']}`, {clock.age(last['last_caught']['time'])}."
+        )
+    return lines
+
+
 def _row(path: str, rule: Rule | None, problem: str | None, record: _Record) -> Json:
     counts = record.counts.get(path, Counter())
     return {

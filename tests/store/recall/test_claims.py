@@ -19,6 +19,10 @@ from compounded.store.service.similar_notes import relation
         ("Fix bug 124 in the parser module", "Fix bug 123 in the parser module", ""),
         ("Add retries to the billing client", "Add retries to the shipping client", ""),
         ("Switch from slog to zap", "Switch from zap to slog", "contradiction"),
+        ("Prefer spaces over tabs", "Prefer tabs over spaces", "contradiction"),
+        ("Copy the staging database to production", "Copy the production database to staging", ""),
+        ("Run the migration after the deploy", "Run the migration before the deploy", ""),
+        ("Chose zap for billing logging", "Use zap for logging in billing", "duplicate"),
         ("Use zap as the logging library", "Use zap for logging", "duplicate"),
     ],
 )
