@@ -99,12 +99,10 @@ def _memory(me: Machine) -> dict[str, str]:
     return {**rules, **notes, **{f"preference {line}": line for line in lines}}
 
 
-def _found_in(out: Path) -> list[tuple[str, str]]:
-    """Each lesson of the first call's answers, as the person's quoted words and the lesson's."""
+def _found_in(out: Path) -> list[str]:
+    """The person's quoted words, for each lesson that the first call was sure of."""
     replies = (json.loads(path.read_text()) for path in out.glob("lessons-*.reply.json"))
-    return [
-        (one.get("quote", ""), one["lesson"]) for reply in replies for one in reply["lessons"] if one.get("sure") != 1
-    ]
+    return [one.get("quote", "") for reply in replies for one in reply["lessons"] if one.get("sure") != 1]
 
 
 def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
@@ -136,7 +134,7 @@ def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
                 if any(item["text"].rstrip("…") in " ".join(said["text"].split()) for item in one["evidence"]):
                     found.add(key)
                     accepted.setdefault(labelled[key]["topic"], set()).update(made)
-        quotes = [quote for quote, _ in _found_in(out) if quote]
+        quotes = list(filter(None, _found_in(out)))
         is_known = {key for key in own if labelled[key]["topic"] in accepted}  # A repeat needs no suggestion.
         found |= {key for key in is_known if any(quote in own[key]["text"] for quote in quotes)}
     if only_asks:

@@ -44,8 +44,16 @@ def _handler(event: Event) -> Callable[[Hook], Reply]:
 
 def _handle(writer: Writer, host: Host, event: Event) -> Reply:
     hook, reply = Hook(host, event, writer), Reply()
+    opening = ""
+    if not host.abilities.announces_contexts and writer.exists:
+        from compounded.hooks.handlers import contexts
+
+        with hook.optional():
+            hook, opening = contexts.follow(hook)
     with hook.optional():
         reply = _handler(event)(hook)
+    if opening:
+        reply = reply._replace(context=f"{opening}\n{reply.context}".strip())
     if event.moment in ("end", "after prompt"):  # The host shows the person nothing now.
         writer.post_notices()
     if reply.decision == "ask" and not host.abilities.ask:

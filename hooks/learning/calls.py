@@ -10,7 +10,7 @@ from typing import Literal, cast
 
 from compounded import schemas
 from compounded.hooks.learning import client_process
-from compounded.hooks.protocol.host import NO_ANSWER, Host, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import MISFIT, NO_ANSWER, OUT_OF_TURNS, PROSE, Host, ModelReply, ModelRequest
 from compounded.store.base import clock, secrets, system
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -90,9 +90,9 @@ def failure_of(reply: ModelReply, schema: str) -> CallFailed | None:
     from compounded.schemas import outside  # `status` imports this module, and jsonschema takes long to load.
 
     if reply.failure:
-        return CallFailed(reply.failure)
+        return (Misfit if reply.failure.startswith((MISFIT, OUT_OF_TURNS, PROSE)) else CallFailed)(reply.failure)
     problem = outside.problem(schema, reply.answer)
-    return Misfit(f"the reply did not fit the schema: {problem}") if problem else None
+    return Misfit(f"{MISFIT}: {problem}") if problem else None
 
 
 def end_pause(reader: Reader, purpose: str) -> None:

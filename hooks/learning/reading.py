@@ -79,7 +79,10 @@ def _parts(path: str) -> Iterator[UserMessage]:
             yield UserMessage(text.digest(path, part.strip(), size=16), part.strip(), "file", clock.modified(path))
 
 
-def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[UserMessage]:
+def unread(
+    reader: Reader, source: Source, since: float = 0, problems: list[str] | None = None
+) -> Iterator[UserMessage]:
+    """Why a source cannot be read is told to the person, and added to `problems`."""
     if known_lessons.was_read(reader, source.key):
         return
     try:
@@ -89,10 +92,14 @@ def unread(reader: Reader, source: Source, since: float = 0) -> Iterator[UserMes
             is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
             if not is_early and not known_lessons.was_read(reader, said.key):
                 yield said
-    except Refusal as refusal:
-        reader.tell(f"{refusal.cause} It is not read until you {refusal.hint}")
-    except OSError as error:
-        reader.tell(f"{source.path} cannot be read: {error.strerror}.")
+    except (Refusal, OSError) as error:
+        reader.tell(
+            f"{error.cause} It is not read until you {error.hint}"
+            if isinstance(error, Refusal)
+            else f"{source.path} cannot be read: {error.strerror}."
+        )
+        if problems is not None:
+            problems.append(source.path)
 
 
 def _request(source: Source, batch: list[UserMessage]) -> requests.Request:
@@ -126,7 +133,9 @@ def asking_to_file(filer: LessonFiler, host: Host, on_demand: bool, transcript: 
                 filer.reader, host, "filing", instructions, prompt, on_demand, bool, filer.home, transcript
             )
         except calls.Misfit:
-            calls.end_pause(filer.reader, "filing")
+            with calls.editing(filer.reader, "filing") as tally:
+                tally.update({"retry_at": 0, "last_error": None})
+            filer.reader.tell("The model's filing of some lessons was of no use, so they may repeat what you have.")
             return {}
 
     return ask
@@ -145,15 +154,15 @@ def _lessons_in(filer: LessonFiler, source: Source, batch: list[UserMessage], on
 
 def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
     """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
-    reader, key, told = filer.reader, source.key, len(filer.reader.notices)
-    for batch in filter(requests.may_hold_a_lesson, requests.batches(unread(reader, source, since))):
+    reader, key, problems = filer.reader, source.key, list[str]()
+    for batch in filter(requests.may_hold_a_lesson, requests.batches(unread(reader, source, since, problems))):
         found = _lessons_in(filer, source, batch, on_demand)
         keys = {said.key for said in batch}
         bare = (one for one in inbox.waiting(reader) if one.kind == "rejection")
         inbox.withdraw(reader, [one for one in bare if all(item["key"] in keys for item in one.evidence)])
         known_lessons.mark_read(reader, sorted(keys))
         yield found
-    if not since and len(reader.notices) == told:
+    if not (since or problems):
         known_lessons.mark_read(reader, [key])
 
 

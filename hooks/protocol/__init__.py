@@ -25,7 +25,16 @@ Decision = Literal["allow", "ask", "deny"]
 # What a transcript can hold. The first three are the person's own words: typed as a prompt, sent in mid-turn, or given
 # with a no to a tool call. "host prompt" opens a turn with words that are not theirs.
 EntryKind = Literal[
-    "typed", "queued", "rejection", "host prompt", "typed skill", "interruption", "agent", "call", "result"
+    "typed",
+    "queued",
+    "rejection",
+    "host prompt",
+    "typed skill",
+    "interruption",
+    "agent",
+    "call",
+    "result",
+    "compaction",
 ]
 
 
@@ -91,6 +100,7 @@ class Abilities(NamedTuple):
     hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
     late_context: bool = False  # It runs a hook without waiting, and passes its context on when it comes.
     wake: bool = False  # A hook that it does not wait for can make the agent go on.
+    announces_contexts: bool = True  # It tells of a compaction, and which subagent makes a call.
     context_before_tool: bool = True
     describes_skills: bool = True  # The model sees the descriptions of our bundled skills, and so knows how to save.
 

@@ -13,6 +13,12 @@ from compounded.store.model.skill_row import SkillRow
 from compounded.store.service.workspace import Check, Reader
 
 NO_ANSWER = "the client gave no answer"
+# The failures in which a model did answer, but not as it was asked to.
+MISFIT, OUT_OF_TURNS, PROSE = (
+    "the reply did not fit the schema",
+    "the model ran out of turns",
+    "the model answered in prose",
+)
 
 
 class ModelRequest(NamedTuple):

@@ -33,10 +33,10 @@ def evidence_in(said: UserMessage, quote: str, where: str) -> Evidence:
 
 
 def found_in(request: Request, reply: Json, where: str) -> list[Found]:
-    """The lessons and procedures of a finding call's reply, less the long shots."""
+    """The lessons and procedures of a finding call's reply."""
     found = []
     for one in [*reply["lessons"], *({**one, "form": "procedure"} for one in reply.get("procedures", ()))]:
-        if 0 < one["message"] <= len(request.messages) and one["lesson"].strip() and one.get("sure") != 1:
+        if 0 < one["message"] <= len(request.messages) and one["lesson"].strip():
             said = request.messages[int(one["message"]) - 1]
             evidence = evidence_in(said, one.get("quote", ""), where)
             context = f"written: {evidence['text']}" if said.via == "file" else requests.shown(said)
@@ -94,7 +94,7 @@ class LessonFiler:
         offered: list[Suggestion | None] = []
         for number, one in enumerate(batch, 1):
             entry = entries.get(number) or _guessed_entry(one)
-            if entry["relation"] == "none" or (one.origin and number not in entries):
+            if entry["relation"] == "none" or (number not in entries and (one.origin or one.is_long_shot)):
                 continue
             label = entry.get("known", "").partition(",")[0].strip() if entry["relation"] != "new" else ""
             lesson = _lesson(one, entry, labelled.get(label), scope)
@@ -127,5 +127,13 @@ class LessonFiler:
         job = lesson.earlier if lesson.earlier and lesson.earlier.action == "propose skill" else None
         if job or lesson.kind == "procedure":
             return procedures.spelled_out(self.reader, lesson.name, lesson.text, found.evidence, job)
+        if found.is_long_shot and lesson.known and lesson.known.place and lesson.relation != "repeat":
+            return None
         draft = drafting.suggestion_for(self.reader, self.replay, lesson)
+        if draft and found.is_long_shot and len({one["where"] for one in draft.evidence}) < 2:
+            if not lesson.known:  # It is offered once another session has said it too.
+                inbox.keep_unripe(self.reader, draft)
+                return None
+            if lesson.earlier and not lesson.known.place and lesson.earlier not in inbox.waiting(self.reader):
+                return None
         return draft and inbox.offer(self.reader, draft, instead_of=lesson.earlier)

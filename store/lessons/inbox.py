@@ -85,6 +85,8 @@ def offer_all(reader: Reader, drafts: Sequence[Suggestion], instead_of: Suggesti
             others[new.id] = offered[new.id] = new
         if older and offered and older.id not in offered:
             inbox_files.remove(reader, older)
+        if instead_of and offered:
+            inbox_files.remove(reader, instead_of, inbox_files.UNRIPE)
     return list(offered.values())
 
 

@@ -26,9 +26,7 @@ def spelled_out(reader: Reader, name: str, steps: str, said: Evidence, earlier: 
     if not is_offered and len({one["where"] for one in new.evidence}) < _ENOUGH:
         inbox.keep_unripe(reader, new)
         return None
-    offered = inbox.offer(reader, new, instead_of=earlier)
-    inbox_files.remove(reader, new, inbox_files.UNRIPE)
-    return offered
+    return inbox.offer(reader, new, instead_of=earlier)
 
 
 def from_lessons(reader: Reader, name: str, steps: str, lessons: Sequence[Known]) -> Suggestion | None:

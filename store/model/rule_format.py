@@ -54,7 +54,7 @@ def _bad_pattern(key: str, value: str) -> str:
             return "must be plain words that start with a program. For a regular expression, use `matches`"
     elif key in typed_rules.TOOLS:
         return "" if re.fullmatch(r"[\w*.-]+", value) else "must be one tool's name, with * as the only wildcard"
-    elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$", value) or value.startswith("!"):
+    elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$|\[\w-\w", value) or value.startswith("!"):
         return "must be a glob, with *, ** and {a,b} as its only wildcards"
     elif re.search(r"\s\*+[./]", value):
         return "must be one glob. Put a comma between two"

@@ -62,10 +62,16 @@ class RecallState(TypedDict, total=False):
     picked: list[str]
 
 
+class RunningSubagent(TypedDict):
+    id: str
+    is_new: bool  # It has yet to get the context that opens a session.
+
+
 class SessionState(LoadedSkills, SkillUses, CurrentTurn, RecallState, total=False):
     folder: str  # Where the session began.
     transcript: str
     began: Beginning
     worked: bool  # It has edited or run something.
     scheduled: list[int]  # Checksums of the prompts that the model has scheduled.
+    subagent: RunningSubagent  # Kept by `handlers.contexts`.
     rules: "RuleState"  # Changed by `enforcement.decide`, and by a pause.

@@ -72,4 +72,24 @@ def test_after_a_failed_call_the_session_is_read_again_once_the_pause_is_over(ho
     write(tally, {"lessons": {**json.loads(tally.read_text())["lessons"], "retry_at": 1}})
     host.turn("hello again", say("hi"))
     (one,) = host.json("review", "list")
-    assert sorted(item["text"] for item in one["evidence"]) == ["hello", "hello again", "lint first"]
+    assert sorted(item["text"] for item in one["evidence"]) == ["hello again", "lint first"]
+
+
+def test_a_lesson_is_advised_at_the_first_read_of_its_file_and_a_judged_breach_wakes_the_agent(host):
+    host.commit("sums.py", "def add(a, b):\n    return a + b\n")
+    lesson = {"message": 1, "lesson": "Reuse the helpers of a file.", "name": "reuse", "form": "note"}
+    entry = {"number": 1, "relation": "new", "signs": {"edit": ["*.py"]}, "judge": True}
+    host.api.background_script = [answer(lessons=[lesson]), answer(filed=[entry])]
+    host.turn("we have a helper for that already", say("Sorry"))
+    assert "diff is sent" in host.ok("review", "list")
+    host.ok("review", "accept", "--all")
+    host.ok("config", "set", "learn.auto", "false")
+    host.api.background = answer(findings=[{"rule": "reuse", "file": "sums.py", "quote": "return b + a"}])
+    path = str(host.cwd / "sums.py")
+    copy = call(
+        "Write", file_path=path, content="def add(a, b):\n    return a + b\ndef plus(a, b):\n    return b + a\n"
+    )
+    script = (call("Read", file_path=path), copy, say("Done"), say("MENDED"))
+    assert host.turn("add plus", *script, mode="acceptEdits")["result"] == "MENDED"
+    told = [lesson["lesson"] in json.dumps(request) for request in host.api.requests]
+    assert told[:2] == [False, True] and host.api.saw("sums.py:4 breaks reuse")

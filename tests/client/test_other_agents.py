@@ -1,11 +1,12 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
 from support import codex_configs
-from support.agents import PROGRAMS, Codex, Gemini, OpenCode
+from support.agents import PROGRAMS, SUBTASK, Codex, Gemini, OpenCode
 from support.client import Host
 from support.machine import TOOLS, Machine, write
 from support.mock_api import call, say
@@ -116,7 +117,7 @@ def test_a_lesson_is_read_by_the_same_agent_and_then_holds_in_claude_code(start,
     me.ok("config", "set", "learn.auto", "true")
     agent.background = {"lessons": [LINT]}
     agent.turn("that was wrong: lint first", agent.shell("git commit -h"))
-    (request,) = agent.background_requests
+    request, _filing = agent.background_requests
     assert "that was wrong: lint first" in request and me.api.background_requests == []
     assert not any(tool in request for tool in ('"exec_command"', '"run_shell_command"', '"bash"', "compounded-saving"))
     (one,) = me.json("review", "list")
@@ -207,3 +208,34 @@ def test_codex_loads_every_kind_of_config_after_an_install_and_doctor_asks_it(me
     write(agent.config, "model = 5\n" + agent.config.read_text())
     assert not loads() and "Codex does not load its config" in me.refused("doctor")
     agent.close()
+
+
+@every_agent
+def test_advice_comes_at_its_moment_and_a_subagent_gets_its_own_and_is_held(start, kind):
+    me, agent = start(kind)
+    me.ok("rule", "add", "plain", "KEEP IT PLAIN", "--edit", "*.txt", "--level", "advise")
+    me.ok("rule", "add", "kind", "BE KIND")
+    me.ok("rule", "add", "no-folders", "No folders", "--command", "mkdir", "--level", "block")
+    read = agent.shell("cat file.txt")
+    agent.subagent_script = [read, agent.shell("mkdir made"), *agent.reporting]
+    agent.turn("the MAIN task", read, *agent.delegate(SUBTASK), read)
+    told = [request.count("KEEP IT PLAIN") for request in agent.requests]
+    assert (told[0], told[1], told[-1]) == (0, 1, 1) and "BE KIND" in agent.requests[0]
+    last = agent.subagent_requests[-1]
+    assert "KEEP IT PLAIN" in last and "BE KIND" in last and "This call breaks" in last
+    assert not (me.cwd / "made").exists()
+
+
+def test_gemini_gets_its_advice_again_after_a_compaction(start):
+    me, agent = start(Gemini)
+    me.ok("rule", "add", "kind", "BE KIND")
+    agent.script = [" ".join(map(str, range(6000))) + " FIRST", *["<state_snapshot>All</state_snapshot>"] * 2, "SECOND"]
+    with agent.terminal("--skip-trust") as terminal:
+        terminal.wait("Type your message")
+        for typed, shown in (("hello", "FIRST"), ("/compress", "compressed from"), ("more", "SECOND")):
+            time.sleep(2)
+            terminal.type(typed)
+            time.sleep(1)  # Enter right after a burst of keys is taken for a part of a paste.
+            terminal.press("Enter")
+            terminal.wait(shown)
+    assert "<state_snapshot>All" in agent.requests[-1] and "BE KIND" in agent.requests[-1]

@@ -12,6 +12,7 @@ from support.mock_api import Replier
 from support.terminal import Terminal
 
 PROGRAMS = ROOT / ".tools/node_modules/.bin"
+SUBTASK = "Look at the files"
 
 
 class Use(NamedTuple):
@@ -36,11 +37,13 @@ class Agent:
     """One client on a machine. Our own side calls get `background`, and the client's get a title."""
 
     housekeeping = ()
+    reporting = ()  # How a subagent must end.
 
     def __init__(self, machine):
         self.machine, self.script, self.requests = machine, [], []
         self.background, self.background_requests = {"lessons": []}, []
         self.background_script, self.hold = [], []  # While `hold` is not empty, a side call gets no answer.
+        self.subagent_script, self.subagent_requests = [], []
         self.api = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.api.agent = self
         threading.Thread(target=self.api.serve_forever, daemon=True).start()
@@ -63,6 +66,9 @@ class Agent:
             return self.background_script.pop(0) if self.background_script else json.dumps(self.background)
         if any(words in request for words in self.housekeeping):
             return "A title"
+        if SUBTASK in request and self.prompt not in request:
+            self.subagent_requests.append(request)
+            return self.subagent_script.pop(0) if self.subagent_script else "Done."
         self.requests.append(request)
         return self.script.pop(0) if self.script else "Done."
 
@@ -74,7 +80,7 @@ class Agent:
         return any(words in request for request in self.requests)
 
     def turn(self, prompt, *script, resume=False):
-        self.script, self.requests = list(script), []
+        self.script, self.requests, self.prompt = list(script), [], json.dumps(prompt)[1:-1]
         machine, command = self.machine, [self.name, *self.headless.format(self.resuming * resume).split(), prompt]
         env = {**machine.env, "PWD": str(machine.cwd)}
         done = subprocess.run(command, env=env, cwd=machine.cwd, input="", capture_output=True, text=True, timeout=180)
@@ -126,9 +132,16 @@ class Codex(Agent):
     def load(self, name):
         return self.shell(f'cat "$HOME"/.codex/skills/{name}/SKILL.md')
 
+    def delegate(self, task):
+        arguments = {"task_name": "look", "message": task, "fork_turns": "none"}
+        return [Use("spawn_agent", arguments), Use("wait_agent", {"timeout_ms": 60_000})]
+
     def events(self, step, key):
         if isinstance(step, str):
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+        elif step.tool.endswith("_agent"):
+            item = {"type": "function_call", "name": step.tool, "namespace": "collaboration", "call_id": key}
+            item["arguments"] = json.dumps(step.arguments)
         else:  # The default model reaches every tool through JavaScript.
             program = f"text(await tools.{step.tool}({json.dumps(step.arguments)}))"
             item = {"type": "custom_tool_call", "name": "exec", "call_id": key, "input": program}
@@ -143,6 +156,7 @@ class Codex(Agent):
 class Gemini(Agent):
     name, headless, resuming, typed = "gemini", "--skip-trust --approval-mode yolo {} -p", "--resume latest", "/"
     housekeeping = ("primary intent or goal",)
+    reporting = (Use("complete_task", {"result": {"response": "Done."}}),)
 
     def configure(self, url):
         self.machine.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url}
@@ -161,6 +175,9 @@ class Gemini(Agent):
 
     def load(self, name):
         return Use("activate_skill", {"name": name})
+
+    def delegate(self, task):
+        return [Use("invoke_agent", {"agent_name": "generalist", "prompt": task})]
 
     def events(self, step, key):
         part = {"text": step} if isinstance(step, str) else {"functionCall": {"name": step.tool, "args": step[1]}}
@@ -191,6 +208,9 @@ class OpenCode(Agent):
 
     def load(self, name):
         return Use("skill", {"name": name})
+
+    def delegate(self, task):
+        return [Use("task", {"description": "Look", "prompt": task, "subagent_type": "general"})]
 
     def events(self, step, key):
         if isinstance(step, str):

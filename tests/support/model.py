@@ -14,12 +14,14 @@ LINT = {
     "form": "rule",
     "trigger": {"command": ["git commit"], "needs-command": ["make lint"]},
 }
+_FILED = ("relation", "known", "kind", "text", "signs", "judge", "subject")
 _PROGRAM = """#!{python} -IS
 import json, sys
-script = json.load(open({folder!r} + "/script.json"))
-with open({folder!r} + "/prompts.jsonl", "a") as log:
+kind = "filing" if '"filed"' in str(sys.argv) else "script"
+script = json.load(open({folder!r} + "/" + kind + ".json"))
+with open({folder!r} + "/" + kind + ".jsonl", "a") as log:
     print(json.dumps(sys.stdin.read()), file=log)
-json.dump(script[1:] or script, open({folder!r} + "/script.json", "w"))
+json.dump(script[1:] or script, open({folder!r} + "/" + kind + ".json", "w"))
 print(json.dumps(script[0]))
 """
 
@@ -35,19 +37,41 @@ class Model:
             machine.home / ".test-tools/claude", _PROGRAM.format(python=sys.executable, folder=str(self.folder)), 0o755
         )
         self.answers(found())
+        self.files()
 
     def answers(self, *replies):
         """The last is repeated."""
         write(self.folder / "script.json", list(replies))
-        write(self.folder / "prompts.jsonl", "")
+        write(self.folder / "script.jsonl", "")
+
+    def files(self, *entries, jobs=()):
+        """What every filing call answers. A lesson without an entry is filed as it was found."""
+        write(self.folder / "filing.json", [{"structured_output": {"filed": entries, "jobs": jobs}}])
+        write(self.folder / "filing.jsonl", "")
+
+    def _sent(self, kind):
+        self.machine.settle()
+        return [json.loads(line) for line in (self.folder / f"{kind}.jsonl").read_text().splitlines()]
 
     @property
     def prompts(self):
-        self.machine.settle()
-        return [json.loads(line) for line in (self.folder / "prompts.jsonl").read_text().splitlines()]
+        return self._sent("script")
 
-    def learn(self, rows, *lessons, session="past"):
-        """Have `learn` read one more session and find these in it. Returns what it suggests."""
+    @property
+    def filings(self):
+        return self._sent("filing")
+
+    def learn(self, rows, *lessons, session="past", jobs=()):
+        """Have `learn` read one more session and find these in it. Returns what it suggests.
+
+        A lesson can also hold keys of the entry that the filing call gives for it.
+        """
         save(self.machine.home / f"sessions/{session}.jsonl", *rows)
         self.answers(found(*lessons))
+        entries = [
+            {"number": number, "relation": "new", "check": one.get("trigger", {}), **one}
+            for number, one in enumerate(lessons, 1)
+            if one.keys() & _FILED
+        ]
+        self.files(*entries, jobs=jobs)
         return self.machine.json("learn", "--transcripts", self.machine.home / "sessions")

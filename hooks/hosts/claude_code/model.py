@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from compounded.hooks.hosts.claude_code import settings_files
 from compounded.hooks.hosts.claude_code.names import DESTINATION
-from compounded.hooks.protocol.host import NO_ANSWER, Launch, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import MISFIT, NO_ANSWER, OUT_OF_TURNS, PROSE, Launch, ModelReply, ModelRequest
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -20,8 +20,8 @@ _PARENT_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOI
 _CREDENTIAL = r"(?:ANTHROPIC|AWS|AZURE|GOOGLE|CLOUD_ML|VERTEX|CLAUDE_CODE_(?:USE|SKIP|CLIENT))_\w+|NO_PROXY"
 _STATUS = {"401": "the login was refused", "429": "rate limited", "529": "the API is overloaded"}
 _SUBTYPES = {
-    "error_max_turns": "the model ran out of turns",
-    "error_max_structured_output_retries": "the reply did not fit the schema",
+    "error_max_turns": OUT_OF_TURNS,
+    "error_max_structured_output_retries": MISFIT,
 }
 
 
@@ -114,7 +114,7 @@ def _failure(reply: Json) -> str:
         return f"HTTP {status}: {_STATUS.get(str(status), 'the API refused the request')}"
     if reply.get("is_error"):
         return _SUBTYPES.get(str(reply.get("subtype"))) or text.one_line(reply.get("result"), 120) or "the call failed"
-    return "" if "structured_output" in reply else "the model answered in prose, with no structured output"
+    return "" if "structured_output" in reply else f"{PROSE}, with no structured output"
 
 
 def read_reply(output: str) -> ModelReply:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol.host import NO_ANSWER, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import NO_ANSWER, PROSE, ModelReply, ModelRequest
 from compounded.store.base import system, text
 from compounded.store.base.errors import Refusal
 
@@ -58,5 +58,5 @@ def reply(answer: str, error: str, sent: object, received: object) -> ModelReply
     found = next(objects(answer), None)
     failure = ""
     if found is None:
-        failure = text.one_line(error, 200) or ("the model answered in prose" if answer.strip() else NO_ANSWER)
+        failure = text.one_line(error, 200) or (PROSE if answer.strip() else NO_ANSWER)
     return ModelReply(found, failure, *(count if isinstance(count, int) else 0 for count in (sent, received)))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class Gemini(BaseHost):
     name, title, skill_prefix, instruction_name = "gemini", "Gemini CLI", "/", "GEMINI.md"
     session_variable, inside_variable = "GEMINI_SESSION_ID", "GEMINI_CLI"
+    abilities = BaseHost.abilities._replace(announces_contexts=False)
     route_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_CLOUD_PROJECT", "HTTPS_PROXY")
 
     def config_folder(self) -> str:

@@ -30,6 +30,8 @@ def _entries(row: Json, folder: str) -> Iterator[Entry]:
     key, time = text_of(row, "id"), text_of(row, "timestamp")
     if row.get("type") == "user" and (words := _words(row).strip()) and not words.startswith(_BY_MACHINE):
         yield from logs.prompt(key, time, words)
+    elif row.get("type") == "user" and "<state_snapshot>" in _words(row)[:200]:
+        yield Entry("compaction", key, time)
     elif row.get("type") == "gemini":
         yield Entry("agent", key, time, _words(row))
     for one in (one for one in list_of(row, "toolCalls") if isinstance(one, dict)):

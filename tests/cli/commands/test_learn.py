@@ -60,7 +60,7 @@ def test_without_a_model_rejections_are_listed_and_a_model_later_replaces_them(m
         (one,) = me.json("learn", "--transcripts", me.home / "sessions")
     assert (one["kind"], one["change"]["trigger"], len(one["evidence"])) == (
         "rejection",
-        {"command": ["git commit"]},
+        {"level": "advise", "command": ["git commit"]},
         1,
     )
     request.getfixturevalue("model").answers(found(LINT))
@@ -71,3 +71,27 @@ def test_without_a_model_rejections_are_listed_and_a_model_later_replaces_them(m
 def test_a_project_with_a_gateway_of_its_own_is_not_sent_elsewhere(me, model):
     write(me.cwd / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}})
     assert "nothing was sent" in me.refused(*sessions(me, 1)) and model.prompts == []
+
+
+def test_small_talk_costs_no_call(model):
+    assert model.learn([typed("hi"), typed("Thanks!")]) == [] and model.prompts == []
+
+
+def test_imports_nested_files_and_other_tools_rules_come_in_with_their_globs(me, model):
+    me.repository()
+    write(me.home / "private.md", "OUTSIDE")
+    write(me.cwd / "CLAUDE.md", "@docs/style.md and @../private.md")
+    write(me.cwd / "docs/style.md", "IMPORTED @../CLAUDE.md")
+    write(me.cwd / "web/CLAUDE.md", "NESTED")
+    write(me.cwd / ".claude/rules/api/go.md", '---\npaths:\n  - "api/**/*.go"\n---\nSCOPED')
+    me.ok("learn")
+    sent = "".join(model.prompts)
+    assert [word in sent for word in ("IMPORTED", "NESTED", "SCOPED", "OUTSIDE")] == [True, True, True, False]
+    model.answers(found({"message": 1, "lesson": "Name hooks useX.", "form": "rule"}))
+    write(me.cwd / ".claude/rules/api/go.md", "Claude Code loads this itself.")
+    assert me.json("learn") == []
+    write(
+        me.cwd / ".cursor/rules/react.mdc", "---\ndescription:\nglobs: *.tsx,src/**/*.{js,jsx}\n---\nName hooks useX."
+    )
+    (one,) = me.json("learn")
+    assert one["change"]["trigger"] == {"level": "advise", "edit": ["*.tsx", "src/**/*.{js,jsx}"]}

@@ -12,8 +12,8 @@ from support.transcripts import typed
 
 LESSONS = (
     LINT,
-    {"message": 2, "lesson": "Answer briefly.", "name": "brief", "form": "preference"},
-    {"message": 3, "lesson": "Staging is rebuilt nightly.", "name": "staging", "form": "note"},
+    {"message": 2, "lesson": "Answer briefly.", "name": "brief", "form": "preference", "kind": "person"},
+    {"message": 3, "lesson": "Staging is rebuilt nightly.", "name": "staging", "form": "note", "kind": "fact"},
 )
 
 
@@ -200,3 +200,19 @@ def test_restoring_is_all_or_nothing(me, model):
     (one,) = model.learn([typed("lint first")], LINT)
     me.ok("review", "dismiss", one["id"])
     assert "zz" in me.refused("review", "restore", one["id"], "zz") and me.json("review", "list") == []
+
+
+def test_lessons_on_one_subject_are_decided_together(me, model, terminal):
+    subjects = {"Test first.": "tests", "Sign commits.": "git", "Mock nothing.": "tests", "Rebase often.": "git"}
+    model.learn(
+        [typed("all of it")], *({"message": 1, "form": "note", "lesson": k, "subject": v} for k, v in subjects.items())
+    )
+    assert [one["group"] for one in me.json("review", "list")] in (
+        ["git"] * 2 + ["tests"] * 2,
+        ["tests"] * 2 + ["git"] * 2,
+    )
+    me.ok("review", "dismiss", "--kind", "git")
+    with terminal("review") as screen:
+        screen.wait("Also on tests")
+        screen.press("g")
+        screen.wait("2 changes made, 0 waiting")

@@ -42,7 +42,7 @@ def test_each_level_and_its_record_in_one_commit_without_the_commands(me, agent)
     assert [agent.bash("git push -f", agrees=agrees) for agrees in (False, True)] == ["ask", "ran"]
     assert agent.bash("rm -rf x; git push -f") == "deny" and "Think first" in agent.reason and "Never" in agent.reason
     assert agent.bash("rm -rf x; git push -f") == "ask"
-    expected = {"gently": (3, 2, 1), "no-force": (4, 3, 1)}
+    expected = {"gently": (3, 0, 1), "no-force": (4, 0, 1)}
     assert record(me) == expected and me.commits() == before
     me.hook("SessionEnd", reason="other")
     assert record(me) == expected and "SECRET" not in me.store_git("log", "-p")
@@ -142,7 +142,7 @@ def test_an_obeyed_reminder_does_not_let_the_next_breach_pass(me, agent):
     agent.bash("make lint")
     assert agent.bash("git commit") == "ran"
     agent.write("a.py")
-    assert agent.bash("git commit") == "deny" and record(me) == {"lint-first": (2, 2, 0)}
+    assert agent.bash("git commit") == "deny" and record(me) == {"lint-first": (2, 1, 0)}
     me.hook("UserPromptSubmit", prompt="go on")
     assert agent.bash("git commit") == "deny"
 

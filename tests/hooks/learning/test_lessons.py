@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from compounded.store.lessons import inbox_files
@@ -7,6 +9,7 @@ from support.rules import Agent
 from support.transcripts import ran, rejected, typed
 
 FUTURE = "2099-01-01T00:00:00.000Z"
+AGAIN = {"relation": "repeat", "known": "rule/lint-first"}
 NOTE = {"message": 1, "lesson": "Keep the changelog short.", "name": "short-changelog", "form": "note"}
 
 
@@ -30,26 +33,161 @@ def test_a_quote_that_the_model_made_up_is_not_shown_as_the_persons(model):
     assert one["evidence"][0]["text"] == "use ghp_REDACTED and be brief" and TOKEN not in model.prompts[0]
 
 
-@pytest.mark.parametrize(
-    "trigger", [{}, {"command": ["git commit | x"]}, {"edit": ["*"], "adds": ["("]}, {"command": ["ls"]}]
-)
-def test_a_trigger_that_cannot_work_or_fires_on_everything_leaves_a_note(model, trigger):
-    busy = [row for _ in range(60) for row in ran("Bash", command="ls")]
-    assert [one["kind"] for one in model.learn([typed("lint first"), *busy], {**LINT, "trigger": trigger})] == ["note"]
+@pytest.mark.parametrize("trigger", [{}, {"command": ["git commit | x"]}, {"edit": ["*"], "adds": ["("]}])
+def test_a_check_that_cannot_work_leaves_advice(model, trigger):
+    (one,) = model.learn([typed("lint first")], {**LINT, "trigger": trigger})
+    assert (one["kind"], one["change"]["trigger"]["level"]) == ("rule", "advise")
+
+
+def test_a_noisy_check_is_offered_as_advice_and_can_still_be_had(me, model):
+    busy = [row for _ in range(20) for row in (typed("go"), *ran("Bash", command="git commit"))]
+    (one,) = model.learn([typed("lint first"), *busy], {**LINT, "signs": {"prompt": ["commit", "("]}})
+    assert one["change"]["trigger"] == {"level": "advise", "command": ["git commit"], "prompt": ["commit"]}
+    assert "would interrupt too often" in me.ok("review", "list")
+    me.ok("review", "accept", one["id"], "--level", "remind")
+    assert me.json("rule", "show", "lint-first")["needs-command"] == ["make lint"]
+
+
+def test_only_a_found_lesson_is_filed_with_what_is_known_and_the_sessions_own_work(me, model):
+    me.ok("rule", "add", "tabs", "Indent with tabs", "--edit", "*.go")
+    work = [*ran("Read", file_path=str(me.cwd / "api/user.go")), *ran("Bash", command=f"mise run lint --key {TOKEN}")]
+    model.learn([typed("add a field"), *work])
+    assert model.filings == []
+    model.learn(
+        [typed("add one"), *work, *ran("mcp__linear__save", project="Troy"), typed("lint first")], NOTE, session="b"
+    )
+    assert all(
+        part in model.filings[0] for part in ("rule/tabs: Indent with tabs", "api/user.go", "mise run lint", "Troy")
+    )
+    assert TOKEN not in model.filings[0] and "tabs" not in model.prompts[0]
 
 
 @pytest.mark.parametrize("sign", ["label", "trigger", "wording"])
 def test_a_lesson_said_again_strengthens_one_suggestion(me, model, sign):
     (first,) = model.learn([typed("lint first")], LINT)
     same = {
-        "label": {"same_as": f"waiting/{first['id']}"},
+        "label": {"relation": "repeat", "known": f"waiting/lint-first-{first['id'][:3]}"},
         "trigger": {"trigger": LINT["trigger"]},
         "wording": {"lesson": "Before committing, run make lint"},
     }
     model.learn([typed("did the checks pass?")], {**NOTE, **same[sign]}, session="second")
     (one,) = me.json("review", "list")
-    assert (one["id"], one["kind"], len(one["evidence"])) == (first["id"], "rule", 2)
-    assert LINT["lesson"] in model.prompts[0] and "2 times, in 2 places" in me.ok("review")
+    assert (one["id"], one["change"]["trigger"], len(one["evidence"])) == (first["id"], LINT["trigger"], 2)
+    assert "2 times, in 2 places" in me.ok("review")
+
+
+def test_a_long_shot_is_offered_once_another_session_has_said_it(model):
+    assert model.learn([typed("shorter?")], {**NOTE, "sure": 1, "kind": "rule"}) == []
+    model.learn([typed("something else")], LINT, session="look")
+    again = {**NOTE, "sure": 1, "relation": "repeat", "known": re.search(r"waiting/short\S+(?=:)", model.filings[0])[0]}
+    (one,) = model.learn([typed("too long")], again, session="second")
+    assert [item["text"] for item in one["evidence"]] == ["shorter?", "too long"]
+
+
+@pytest.mark.parametrize("earlier", ["waits", "was dismissed", "holds"])
+def test_words_alone_never_drop_the_opposite_lesson(me, model, earlier):
+    (one,) = model.learn([typed("tabs please")], {**NOTE, "lesson": "Prefer tabs over spaces."})
+    if earlier != "waits":
+        me.ok("review", "accept" if earlier == "holds" else "dismiss", one["id"])
+    (new,) = model.learn([typed("spaces now")], {**NOTE, "lesson": "Prefer spaces over tabs."}, session="second")
+    assert (new["summary"], len(new["evidence"])) == ("Prefer spaces over tabs.", 1)
+
+
+def test_a_reversal_replaces_the_old_rule_in_one_commit_that_why_explains(me, model):
+    me.ok("rule", "add", "pnpm", "Use pnpm", "--command", "npm install")
+    lesson = {**NOTE, "name": "npm", "lesson": "Use npm.", "relation": "reversal", "known": "rule/pnpm"}
+    (one,) = model.learn([typed("back to npm", timestamp=FUTURE)], lesson)
+    assert "It replaces “Use pnpm”" in me.ok("review", "list")
+    before = me.commits()
+    me.ok("review", "accept", one["id"])
+    assert [row["name"] for row in me.json("rule", "list")] == ["npm"] and me.commits() == before + 1
+    assert "back to npm" in me.ok("why", "npm") and "replaces “Use pnpm”" in me.ok("why", "npm")
+    me.ok("undo")
+    assert [row["name"] for row in me.json("rule", "list")] == ["pnpm"]
+
+
+@pytest.mark.parametrize("why", ["it is for all projects", "it was reworded since"])
+def test_a_reversal_leaves_a_rule_that_the_person_may_still_want(me, model, why):
+    flags = ["--global"] if "all" in why else []
+    me.ok("rule", "add", "pnpm", "Use pnpm", *flags)
+    lesson = {**NOTE, "lesson": "Use npm.", "relation": "reversal", "known": "rule/pnpm-all" if flags else "rule/pnpm"}
+    (one,) = model.learn([typed("npm here")], lesson)
+    if not flags:
+        me.ok("rule", "edit", "pnpm", "--text", "Use pnpm in web/")
+    me.ok("review", "accept", one["id"])
+    assert len(me.json("rule", "list")) == 2
+
+
+def test_refinements_of_one_rule_are_one_suggestion_that_keeps_both(me, model):
+    me.ok("rule", "add", "short", "Be short.", "--edit", "NEWS.md")
+    for number, (words, glob) in enumerate([("Be short, in logs too.", "*.log"), ("Be short, in all.", "*.txt")]):
+        lesson = {**NOTE, "relation": "refinement", "known": "rule/short", "text": words, "signs": {"edit": [glob]}}
+        if not number:
+            me.ok("rule", "level", "short", "advise")
+        model.learn([typed(f"also {glob}")], lesson, session=str(number))
+    assert "rule/short: Be short, in logs too." in model.filings[0] and len(me.json("review", "accept", "--all")) == 1
+    (rule,) = me.json("rule", "list")
+    assert (rule["text"], rule["edit"]) == ("Be short, in all.", ["NEWS.md", "*.log", "*.txt"])
+
+
+def test_advice_that_is_said_again_gets_its_check_and_the_record_shows_it(me, model):
+    me.ok("review", "accept", model.learn([typed("lint first")], {**LINT, "trigger": {}})[0]["id"])
+    (one,) = model.learn([typed("lint!", timestamp=FUTURE)], {**LINT, **AGAIN}, session="second")
+    me.ok("review", "accept", one["id"])
+    assert "from advise to remind" in one["summary"] and me.json("rule", "show", "lint-first")["level"] == "remind"
+    assert (
+        "1 time before the rule, and 1 time since" in me.ok("rule", "show", "lint-first") and "and 1 since" in me.ok()
+    )
+
+
+def test_a_job_spelled_out_in_three_sessions_becomes_a_proposed_skill(me, model):
+    job = {**NOTE, "name": "release", "kind": "procedure", "text": "Use when releasing.\n1. Tag.\n2. Push.\n3. Tell."}
+    assert model.learn([typed("tag, push, tell")], job) == []
+    model.learn([typed("something else")], {**NOTE, "relation": "none"}, session="look")
+    job |= {"relation": "repeat", "known": re.search(r"waiting/\S+(?=:)", model.filings[0])[0]}
+    assert model.learn([typed("tag it and so on")], job, session="second") == []
+    (one,) = model.learn([typed("tag it as ever")], job, session="third")
+    me.ok("review", "accept", one["id"])
+    assert me.skill("release")["tier"] == "proposed" and "2. Push." in me.skill("release")["content"]
+    assert "tag it as ever" in me.ok("why", "release")
+
+
+@pytest.mark.parametrize(("labels", "kinds"), [(["#1", "#2", "#3"], ["procedure"]), (["#1", "#2", "rule/none"], [])])
+def test_lessons_that_are_the_steps_of_one_job_become_a_skill(model, labels, kinds):
+    steps = [{**NOTE, "lesson": words} for words in ("Tag it.", "Push it.", "Tell the team.")]
+    job = {"name": "release", "text": "Use when releasing.\n1. Tag.", "lessons": labels}
+    assert [one["kind"] for one in model.learn([typed("how to")], *steps, jobs=[job]) if one["kind"] != "rule"] == kinds
+
+
+def test_plain_advice_can_be_taken_without_asking(me, model):
+    me.ok("config", "set", "learn.accept", "advice")
+    waiting = model.learn([typed("three things")], NOTE, LINT, {**NOTE, "lesson": "Never copy code.", "judge": True})
+    assert len(waiting) == 2 and [row["name"] for row in me.json("rule", "list")] == ["short-changelog"]
+    me.ok("undo")
+    assert me.json("rule", "list") == []
+
+
+def test_tidy_gives_a_note_on_how_to_work_its_moment_and_asks_only_once(me, model):
+    me.topic("short", "Keep the changelog short.", "Keep the changelog short.", "--type", "feedback")
+    model.files({"number": 1, "relation": "new", "signs": {"edit": ["NEWS.md"]}})
+    (one,) = me.json("tidy")
+    me.ok("tidy")
+    me.ok("review", "accept", one["id"])
+    assert (
+        me.json("memory", "list") == []
+        and me.json("rule", "list")[0]["edit"] == ["NEWS.md"]
+        and len(model.filings) == 1
+    )
+
+
+def test_tidy_merges_the_advice_that_overflows_the_start(me, model):
+    for name in ("a", "b", "c"):
+        me.ok("rule", "add", name, f"{name} " * 450)
+    model.files(
+        {"number": 1, "relation": "new"}, {"number": 2, "relation": "refinement", "known": "#1", "text": "Both"}
+    )
+    me.ok("review", "accept", *(one["id"] for one in me.json("tidy")))
+    assert sorted(row["text"][:4] for row in me.json("rule", "list")) == ["Both", "c c "]
 
 
 def test_different_lessons_at_one_moment_stay_apart(model):
@@ -60,7 +198,7 @@ def test_different_lessons_at_one_moment_stay_apart(model):
 
 def test_a_rule_is_raised_only_by_words_that_came_after_it(me, model):
     me.ok("review", "accept", model.learn([typed("lint first")], LINT)[0]["id"])
-    again = {**NOTE, "same_as": "rule/lint-first"}
+    again = {**NOTE, **AGAIN}
     assert model.learn([typed("lint it")], again, session="older") == []
     for level in ("ask", "block"):
         (one,) = model.learn([typed("lint!", timestamp=FUTURE)], again, session=level)
@@ -71,8 +209,10 @@ def test_a_rule_is_raised_only_by_words_that_came_after_it(me, model):
 
 def test_a_preference_said_again_is_suggested_only_as_a_rule(me, model):
     me.ok("user", "add", "Run make lint before you commit")
-    assert model.learn([typed("lint first")], {**LINT, "form": "preference", "trigger": {}}) == []
-    assert [one["kind"] for one in model.learn([typed("lint first")], LINT, session="second")] == ["rule"]
+    again = {**LINT, "relation": "repeat", "known": "preference/1"}
+    assert model.learn([typed("lint first")], {**again, "trigger": {}}) == []
+    me.ok("review", "accept", model.learn([typed("lint first")], again, session="second")[0]["id"])
+    assert me.json("user", "show")["text"] == "" and me.json("rule", "list")[0]["scope"] == "global"
 
 
 @pytest.mark.parametrize(

@@ -88,3 +88,11 @@ def test_a_use_is_corrected_once(me, message, expected):
     for _ in range(2):
         me.hook("UserPromptExpansion", command_name="compounded:correct", command_args="it went wrong")
     assert record(me) == expected
+
+
+def test_the_judge_sees_the_skill_and_a_remark_on_the_work_costs_it_nothing(me, model):
+    model.answers({"structured_output": {"outcome": "unclear"}})
+    load(me, "deploy")
+    me.append_transcript(rejection(userFeedback="no, that variable name is wrong"))
+    me.hook("Stop")
+    assert "BODY_deploy" in model.prompts[0] and record(me) == (0, 0)

@@ -1,0 +1,60 @@
+import json
+import time
+
+import pytest
+
+from compounded.hooks import hosts, main
+from support.machine import write
+
+COPY = {"rule": "no-copies", "file": "a.py", "quote": "total = sum(prices)", "why": "It repeats add()."}
+
+
+def finds(model, *findings):
+    model.answers({"structured_output": {"findings": findings}})
+
+
+@pytest.fixture
+def turn(hooked, model):
+    """A turn that has added a line to a.py, beside the person's own unfinished change."""
+    hooked.repository()
+    finds(model)
+    hooked.ok("rule", "add", "no-copies", "Do not duplicate code", "--judge", "--edit", "*.py")
+    hooked.commit("a.py", "old = 1\n")
+    write(hooked.cwd / "mine.py", "PERSONS_OWN = 1\n")
+    time.sleep(0.05)
+    hooked.hook("SessionStart")
+    hooked.hook("UserPromptSubmit", prompt="add totals")
+    hooked.settle()
+    write(hooked.cwd / "a.py", "old = 1\ntotal = sum(prices)\n")
+    write(hooked.cwd / "notes.txt", "NOT_ITS_FILE")
+
+
+def late_stop(me):
+    with me.inside():
+        return main.answer(hosts.get(), "Stop.late", me.payload("Stop"))
+
+
+def test_a_verified_finding_wakes_the_agent_once_and_only_the_turns_own_diff_is_sent(me, model, turn):
+    finds(model, COPY)
+    assert "a.py:2 breaks no-copies" in late_stop(me) and late_stop(me) == ""
+    (sent,) = model.prompts
+    assert "2 + total" in sent and "PERSONS_OWN" not in sent and "NOT_ITS_FILE" not in sent
+
+
+@pytest.mark.parametrize("wrong", [{"quote": "made up"}, {"quote": "old = 1"}, {"file": "b.py"}, {"rule": "other"}])
+def test_a_finding_that_cannot_be_looked_up_is_dropped(me, model, turn, wrong):
+    finds(model, {**COPY, **wrong})
+    assert late_stop(me) == "" and len(model.prompts) == 1
+
+
+def test_the_daily_cap_holds(me, model, turn):
+    me.ok("config", "set", "skills.daily_cap", "0")
+    assert late_stop(me) == "" and model.prompts == []
+
+
+def test_check_judges_only_when_asked(me, model, turn):
+    finds(model, COPY)
+    me.git("add", "a.py")
+    assert me.run("check", "--staged").code == 0 and model.prompts == []
+    result = me.run("check", "--staged", "--judge", "--json")
+    assert result.code == 1 and [(one["file"], one["line"]) for one in json.loads(result.out)] == [("a.py", 2)]
