@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from compounded.hooks import hosts
 from compounded.hooks.learning import catching_up, diff_judge, judge, reading, selector, unread_sessions, verifier
+from compounded.hooks.past_sessions import indexing
 from compounded.hooks.protocol.host import Host
 from compounded.store.base.files import Json
 from compounded.store.service import automemory_sync, jobs
@@ -22,4 +23,5 @@ if __name__ == "__main__":
     _JOBS = {"verify": verifier.run, "judge": judge.run, "select": selector.run, "catch-up": catching_up.run}
     _JOBS |= {"learn": unread_sessions.run, "learn-past": reading.run, "follow": _follow}
     _JOBS |= {"begin-turn": diff_judge.begin, "judge-turn": diff_judge.run}
-    jobs.serve({name: _through_its_host(run) for name, run in _JOBS.items()}, [hosts.follow_store])
+    _FOR_ALL_HOSTS: dict[str, jobs.Job] = {"sessions": lambda writer, _: indexing.in_background(writer, hosts.every())}
+    jobs.serve({name: _through_its_host(run) for name, run in _JOBS.items()} | _FOR_ALL_HOSTS, [hosts.follow_store])

@@ -31,6 +31,12 @@ class Hook:
         whose = {"host": self.host.name, "session": self.event.session, "folder": self.event.folder}
         self.writer.detach(BACKGROUND, job, {**whose, **payload})
 
+    def index_sessions(self, pause: float = 120) -> None:
+        """Have the index of past sessions brought up to date, unless that was done in the last `pause` seconds."""
+        if self.event.transcript:
+            with self.optional():
+                conversation.index_sessions_later(self.writer, BACKGROUND, pause)
+
     @contextmanager
     def optional(self, if_failed: str = "") -> Iterator[None]:
         """A step whose failure must not cost the person the rest of the hook's work. They are told `if_failed`."""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from compounded.hooks.protocol import Entry, EntryKind, ToolCall, Turn
 from compounded.store.base import text
+from compounded.store.base.errors import Refusal
 from compounded.store.model.messages import UserMessage
 
 if TYPE_CHECKING:
@@ -27,12 +28,29 @@ class Step(NamedTuple):
     result: Entry | None = None  # None where the transcript does not have it.
 
 
+def _is_document(log: Log, path: str) -> bool:
+    """Whether a .json file holds a session. Most hold something else."""
+    return os.path.basename(path).startswith("session-") and log.is_readable(path)
+
+
+def check_format(log: Log, path: str) -> None:
+    if not log.is_readable(path):
+        raise Refusal(f"{path} is in a format that this release does not know.", "upgrade compounded.")
+
+
+def message_key(entry: Entry) -> str:
+    """Names one of the person's messages, the same in every copy of its conversation."""
+    return entry.read_as or text.digest(entry.message_key or entry.id, entry.text, size=16)
+
+
 def sessions(log: Log, project: str, folder: str = "") -> list[str]:
     """The transcripts of a project, or those in a folder. Newest first."""
     if folder:
         below = (os.path.join(place, name) for place, _, names in os.walk(folder) for name in names)
-        main = (path for path in below if path.endswith(".jsonl") and "/subagents/" not in path[len(folder) :])
-        found = list(filter(log.is_own, main))
+        main = (
+            path for path in below if path.endswith((".jsonl", ".json")) and "/subagents/" not in path[len(folder) :]
+        )
+        found = [path for path in filter(log.is_own, main) if path.endswith(".jsonl") or _is_document(log, path)]
     else:
         found = log.sessions(project)
     return sorted(found, key=log.changed, reverse=True)
@@ -97,8 +115,13 @@ def steps(log: Log, path: str, only: Collection[Action] = ()) -> list[Step]:
 
 def user_messages(log: Log, path: str) -> Iterator[UserMessage]:
     """The person's own words, and never what a tool, a hook or the host itself wrote."""
+    check_format(log, path)
+    return messages_among(log.entries(path))
+
+
+def messages_among(entries: Iterable[Entry]) -> Iterator[UserMessage]:
     answered, skill, calls, seen = "", "", deque[ToolCall](maxlen=20), set[str]()
-    for entry in log.entries(path):
+    for entry in entries:
         if entry.kind == "agent" and not entry.subagent:
             answered = entry.text[-1000:] or answered
         elif entry.kind == "typed skill":
@@ -108,7 +131,7 @@ def user_messages(log: Log, path: str) -> Iterator[UserMessage]:
             skill = call.subject.rpartition(":")[2].removeprefix("/") if call.action == "skill" else skill
         elif entry.kind in ("typed", "queued", "rejection") and entry.text:
             about = [call for call in calls if entry.kind != "rejection" or call.id == entry.id]
-            key = text.digest(entry.message_key or entry.id, entry.text, size=16)
+            key = message_key(entry)
             if key not in seen:
                 seen.add(key)
                 yield UserMessage(key, entry.text, entry.kind, entry.time, answered, tuple(about[-3:]), skill)

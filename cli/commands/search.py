@@ -11,7 +11,7 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.store.base import text
+from compounded.store.base import clock, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents, kinds
@@ -40,17 +40,51 @@ def find(
     )
 
 
+def _has_more(reader: Reader, words: str) -> bool:
+    from compounded.store.service import past_sessions
+
+    try:
+        return past_sessions.mention(reader, words)
+    except Refusal:  # It is only a hint.
+        return False
+
+
 @kit.command("search")
-@click.argument("words", nargs=-1, required=True)
+@click.argument("words", nargs=-1)
 @click.option("--type", "only", type=click.Choice(list(_TYPES), False), multiple=True, metavar="KIND")
-@click.option("--limit", type=click.IntRange(1), help="20 by default. JSON is not cut short unless this is given.")
+@click.option("--limit", type=click.IntRange(1), help="20 by default, where JSON is not cut short. For sessions, 10.")
 @click.option("--all-branches", "--all", is_flag=True, help="Read the memory of every branch.")
-@click.option("--all-projects", is_flag=True, help="Read the memory of every project.")
+@click.option("--all-projects", is_flag=True, help="Read the memory, or the sessions, of every project.")
+@click.option("--sessions", is_flag=True, help="Search past sessions. A path finds those that changed the file.")
+@click.option("--since", metavar="DATE", help="Only sessions from then on.")
+@click.option("--around", metavar="SESSION:TURN", help="Read the turns around a hit in a past session.")
 def search_all(
-    app: App, words: tuple[str, ...], only: tuple[str, ...], limit: int | None, all_branches: bool, all_projects: bool
+    app: App,
+    words: tuple[str, ...],
+    only: tuple[str, ...],
+    limit: int | None,
+    all_branches: bool,
+    all_projects: bool,
+    sessions: bool,
+    since: str | None,
+    around: str | None,
 ) -> None:
-    """Search records, topics and skills, best match first."""
+    """Search notes, rules and skills, or past sessions. The best match comes first."""
+    if bool(words) == bool(around):
+        raise click.UsageError("Give either some words or --around.")
+    if (since and not sessions) or (sessions and only):
+        raise click.UsageError("--since is only for --sessions, and --type is not for it.")
+    if sessions or around:
+        from compounded.cli import past_sessions
+
+        if around:
+            past_sessions.around(app, around)
+        else:
+            past_sessions.find(app, " ".join(words), all_projects, clock.period(since, None)[0], limit or 10)
+        return
     find(app, words, [_TYPES[name] for name in only] or recalling.EVERY_KIND, all_branches, limit, all_projects)
+    if app.output == "text" and not only and app.read(_has_more, " ".join(words)):
+        app.tell("Past sessions have more: add --sessions.")
 
 
 def _explained(hit: recalling.Hit) -> Json:
@@ -75,6 +109,13 @@ def _queries() -> Iterator[str]:
             if not isinstance(query, str):
                 raise Refusal(f"Line {number} has no query.", 'write each line as {"query": "..."}.')
             yield query
+
+
+def _learn_ordinary_prompts(reader: Reader) -> None:
+    """What a session's start does in the background, so that the gate is the one that a hook would apply."""
+    from compounded.hooks.past_sessions import indexing
+
+    indexing.update(reader, hosts.every())
 
 
 def _answer_batch(app: App, gate: bool, limit: int, explain: bool, deep: bool) -> None:
@@ -109,6 +150,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
         except Refusal as refusal:
             app.tell(f"Only the first stage ran. {refusal.cause} Hint: {refusal.hint}")
             deep = False
+    app.read(_learn_ordinary_prompts)
     if batch:
         _answer_batch(app, not no_gate, limit, explain, deep)
         return

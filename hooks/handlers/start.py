@@ -78,6 +78,7 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     with hook.optional():
         at_start.mention_inbox(writer, f"{hook.host.command_prefix}review")
     starting.start_background_work(writer)
+    hook.index_sessions()
 
 
 def _began_in(hook: Hook) -> str:

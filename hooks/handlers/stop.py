@@ -80,6 +80,7 @@ def turn_stopped(hook: Hook) -> Reply:
     hook.writer.collect_notices()
     with hook.optional():
         conversation.flush(hook.writer)
+    hook.index_sessions()
     return Reply(request)
 
 
@@ -120,4 +121,5 @@ def session_end(hook: Hook) -> Reply:
     with hook.optional():
         conversation.flush(writer)
     conversation.sync_later(writer)
+    hook.index_sessions(pause=0)
     return Reply()

@@ -9,7 +9,7 @@ from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.lessons import inbox
-from compounded.store.lessons.kinds.first_run import BRING_IN, LEARN, Item
+from compounded.store.lessons.kinds.first_run import BRING_IN, KEEP_SESSIONS, LEARN, Item
 from compounded.store.lessons.suggestion import Suggestion, observed
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.service import adopting, automemory_sync, exchange, local_state, notes, starting
@@ -78,6 +78,14 @@ def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
         yield LEARN.draft("learn", summary, {"host": host.name, "folders": list(counts)}, evidence)
 
 
+def _to_keep(reader: Reader, host: Host) -> Iterator[Suggestion]:
+    settings = reader.settings
+    if settings.sessions_index and not settings.sessions_keep and (count := len(host.log.listing())):
+        summary = "Keep the words of your sessions on this machine, to search them after their agent has deleted them"
+        found = f"{text.count(count, 'session')} of {host.title}. Claude Code deletes its own after 30 days."
+        yield KEEP_SESSIONS.draft("keep", summary, {"sessions": count}, [observed(found)])
+
+
 def look(reader: Reader, host: Host) -> list[Suggestion]:
     """Put what is found in the inbox."""
     local_state.FIRST_RUN_DONE.save(reader, {})
@@ -87,7 +95,7 @@ def look(reader: Reader, host: Host) -> list[Suggestion]:
     items = list({item["path"]: item for item in (*waiting, *_items(reader, host, projects))}.values())
     offers = list(_to_import(items))
     inbox.withdraw(reader, [one for one in earlier if one.id not in {offer.id for offer in offers}])
-    return inbox.offer_all(reader, [*offers, *_to_learn(host, projects)])
+    return inbox.offer_all(reader, [*offers, *_to_learn(host, projects), *_to_keep(reader, host)])
 
 
 def _bring_one(writer: Writer, host: Host, item: Item) -> None:

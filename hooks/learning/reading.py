@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from compounded.hooks import transcripts
 from compounded.hooks.learning import calls, project_facts, replay, written_rules
+from compounded.hooks.past_sessions import lines
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Busy, Refusal
@@ -19,7 +20,7 @@ from compounded.store.lessons.filing import LessonFiler
 from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.lessons.triggers import FileScope
 from compounded.store.model.messages import UserMessage
-from compounded.store.service import local_state
+from compounded.store.service import kept_sessions, local_state, past_sessions
 from compounded.store.service.workspace import Reader, Writer
 
 _PART = 2500
@@ -66,7 +67,28 @@ def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Sou
     """
     here = reader.checkout()
     written = [Source(host, path, scope) for path, (host, scope) in written_rules.find(hosts, here.top).items()]
-    return [*(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written]
+    kept = [] if folder else _only_kept(reader, hosts, here.home)
+    return [*kept, *(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written]
+
+
+def _only_kept(reader: Reader, hosts: Sequence[Host], project: str) -> list[Source]:
+    """The project's sessions that have lost their transcripts, and whose words were kept."""
+    own = [one for one in kept_sessions.sessions(reader) if past_sessions.is_part_of(one.home, project)]
+    gone = [
+        Source(host, one.path)
+        for one in own
+        for host in hosts
+        if host.name == one.host and not host.log.changed(one.path)
+    ]
+    return sorted(gone, key=lambda source: [line.time for line in kept_sessions.lines_of(reader, source.path)[:1]])
+
+
+def _messages(reader: Reader, source: Source) -> Iterator[UserMessage]:
+    if not source.is_transcript:
+        return _parts(source.path)
+    if source.host.log.changed(source.path):
+        return transcripts.user_messages(source.host.log, source.path)
+    return transcripts.messages_among(lines.as_entries(kept_sessions.lines_of(reader, source.path)))
 
 
 def _parts(path: str) -> Iterator[UserMessage]:
@@ -86,9 +108,7 @@ def unread(
     if known_lessons.was_read(reader, source.key):
         return
     try:
-        for said in (
-            transcripts.user_messages(source.host.log, source.path) if source.is_transcript else _parts(source.path)
-        ):
+        for said in _messages(reader, source):
             is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
             if not is_early and not known_lessons.was_read(reader, said.key):
                 yield said

@@ -52,6 +52,15 @@ class Entry(NamedTuple):
     subagent: str = ""
     message_key: str = ""  # Of the person's words: the same in every copy of the conversation.
     in_mid_turn: bool = False  # Typed along with a yes to a tool call, so it opens no turn.
+    read_as: str = ""  # Of words that were kept after their transcript went: the key that they had there.
+
+
+class Origin(NamedTuple):
+    """What a transcript says about its session."""
+
+    session: str  # The id by which the host resumes it.
+    folder: str = ""  # In which it began, if that is known.
+    is_subagents: bool = False  # Its prompts are not the person's.
 
 
 class Turn(NamedTuple):

@@ -6,7 +6,7 @@ Hooks need these only as types, and do not import them.
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from compounded.hooks.protocol import Abilities, AutoMemory, Entry, EntryKind, Event, Reply, Shell
+from compounded.hooks.protocol import Abilities, AutoMemory, Entry, EntryKind, Event, Origin, Reply, Shell
 from compounded.store.base.files import Json
 from compounded.store.model.session_state import SessionState
 from compounded.store.model.skill_row import SkillRow
@@ -50,8 +50,22 @@ class Log(Protocol):
 
     def sessions(self, project: str) -> list[str]: ...
 
+    def listing(self, project: str = "") -> dict[str, str]:
+        """The transcripts that may be a project's, or all, found without opening one. Each has a stamp of its state."""
+
+    def origin(self, path: str, project: str = "") -> Origin:
+        """Where a session began. `project` is a guess, for a transcript that holds only a hash of its folder."""
+
+    def resume_command(self, session: str) -> str: ...
+
     def is_own(self, path: str) -> bool:
-        """Whether a transcript is in this host's format."""
+        """Whether a transcript is this host's."""
+
+    def is_readable(self, path: str) -> bool:
+        """Whether we know the format of one of its transcripts."""
+
+    def new_entries(self, path: str, positions: dict[str, int]) -> Iterator[Entry]:
+        """The words and calls after `positions`, which it moves on. A few of those before may come again."""
 
     def entries(self, path: str, offset: int | None = None, kinds: Collection[EntryKind] = ()) -> Iterator[Entry]:
         """The whole session in order, with its subagents. With an offset, only the main agent's newest since then.

@@ -132,9 +132,9 @@ def nearest(word: str, choices: list[str], likeness: float = 0.5) -> str | None:
     return min(close, key=lambda choice: sorted(choice) != sorted(word), default=None)  # Swapped letters come first.
 
 
-def some(names: list[str], most: int = 5) -> str:
+def some(names: list[str], most: int = 5, width: int = 80) -> str:
     """The first few of a list, for a message."""
-    shown = ", ".join(one_line(name, 80) for name in names[:most])
+    shown = ", ".join(one_line(name, width) for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 

@@ -61,3 +61,11 @@ def is_in_project(folder: str, home: str) -> bool:
     if checkout.git_dir:
         return files.path_from(home, checkout.home) == ""
     return files.is_inside(folder, home)
+
+
+def worktrees(home: str) -> list[str]:
+    """The project's own folder, and those of its other worktrees wherever they lie."""
+    registry = f"{find(home).common_dir or home + '/.git'}/worktrees"
+    places = (f"{registry}/{name}" for name in files.names(registry))
+    others = (os.path.join(place, _line(f"{place}/gitdir")) for place in places)
+    return [home, *(os.path.dirname(os.path.normpath(path)) for path in others if path.endswith("/.git"))]

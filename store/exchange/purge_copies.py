@@ -76,7 +76,7 @@ def _scrub_loose_files(tx: Transaction, wanted: dict[str, Json]) -> None:
     listing = tx.git.run("ls-files", "-z", "--others", "--modified", "--", *layout.FOLDERS, *top_level)
     for relative in filter(None, os.fsdecode(listing).split("\0")):
         scrub_file(store.path(relative), relative, wanted)
-    for folder in map(store.local, ("set-aside", "drafts", "spool", "sessions", "branches")):
+    for folder in map(store.local, ("set-aside", "drafts", "spool", "sessions", "branches", "kept-sessions")):
         for place, _, names in os.walk(folder):
             for path in (os.path.join(place, name) for name in names):
                 scrub_file(path, os.path.relpath(path, folder).split("/", 1)[-1], wanted)
@@ -149,7 +149,7 @@ def _remove_old_objects(tx: Transaction) -> None:
 def destroy(tx: Transaction, wanted: dict[str, Json]) -> None:
     store = tx.store
     with ExitStack() as stack:
-        for job in ("backup", "index", "repack"):
+        for job in ("backup", "index", "repack", "past-sessions"):
             if (lock := system.lock(store.local(f"{job}.lock"), 600)) is not None:
                 stack.callback(os.close, lock)
         _remove_records_of_the_past(store)

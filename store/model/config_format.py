@@ -26,6 +26,8 @@ class Settings(NamedTuple):
     recall_selector: Literal["local", "model"]
     recall_semantic: bool
     recall_model: str
+    sessions_index: bool
+    sessions_keep: bool
     skills_verifier: bool
     skills_verifier_model: str
     skills_judge: Literal["model", "local"]

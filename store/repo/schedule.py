@@ -25,12 +25,14 @@ def after_commits(store: Store, made: int) -> None:
     store.save_local(path, counts)
 
 
-def at_most_every(store: Store, job: str, seconds: float, payload: files.Json | None = None) -> None:
+def at_most_every(
+    store: Store, job: str, seconds: float, payload: files.Json | None = None, module: str = JOBS
+) -> None:
     mark = store.cache(f"started-{job}")
     if not os.path.exists(mark) or abs(time.time() - os.path.getmtime(mark)) > seconds:
         store.save_local(mark, {})
         if os.path.exists(mark):
-            store.detach(JOBS, job, payload)
+            store.detach(module, job, payload)
 
 
 def sweep_later(store: Store) -> None:

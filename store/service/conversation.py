@@ -182,3 +182,12 @@ def sync_later(reader: Reader) -> None:
 
     if reader.settings.sync_auto:
         reader.store.detach(schedule.JOBS, "sync")
+
+
+def index_sessions_later(reader: Reader, module: str, pause: float) -> None:
+    """`module` is the one that runs the job. With indexing switched off, it only deletes what is left."""
+    from compounded.store.repo import schedule
+
+    store = reader.store
+    if reader.settings.sessions_index or os.path.exists(store.cache("sessions")):
+        schedule.at_most_every(store, "sessions", pause, {"folder": reader.caller.folder}, module)

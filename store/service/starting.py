@@ -39,6 +39,10 @@ def project_home(folder: str) -> str:
     return locating.find(folder).home
 
 
+def project_worktrees(home: str) -> list[str]:
+    return locating.worktrees(home)
+
+
 def is_in_project(folder: str, home: str) -> bool:
     return locating.is_in_project(folder, home)
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import heapq
+import os
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from compounded.hooks.hosts.claude_code.names import LEARNED, text_of, tool_call
 from compounded.hooks.hosts.common import logs
-from compounded.hooks.protocol import Entry, EntryKind, Outcome
+from compounded.hooks.protocol import Entry, EntryKind, Origin, Outcome
 from compounded.store.base import files
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ _MARKS: dict[EntryKind, tuple[bytes, ...]] = {
     "typed": _PROMPT_MARKS,
     "host prompt": _PROMPT_MARKS,
 }
+_MARKS_OF_WORDS = (b'"assistant"', b'"queue', b"he user said:", b'"userFeedback"', *_PROMPT_MARKS)
+_KNOWN_ROWS = ("user", "assistant", "system", "summary", "attachment", "file-history-snapshot", "queue-operation")
 
 
 def blocks(row: Json) -> list[Json]:
@@ -161,13 +165,20 @@ class _Reader:
             yield from self._attachment(row, attachment)
 
 
-def _timed_entries(path: str, subagent: str, marks: set[bytes]) -> Iterator[tuple[str, Entry]]:
+def _timed_entries(rows: Iterable[Json], subagent: str) -> Iterator[tuple[str, Entry]]:
     """Each entry with a time that never goes back, by which several files can be merged."""
     reader, latest = _Reader(subagent), ""
-    for row in logs.rows(path, None, marks):
+    for row in rows:
         for entry in reader.read(row):
             latest = max(latest, entry.time)
             yield latest, entry
+
+
+def _with_subagents(path: str, rows_of: Callable[[str], Iterable[Json]]) -> Iterator[Entry]:
+    folder = f"{path.removesuffix('.jsonl')}/subagents"
+    others = [name for name in files.names(folder) if name.endswith(".jsonl")]
+    streams = [_timed_entries(rows_of(f"{folder}/{name}"), name.removesuffix(".jsonl")) for name in others]
+    return (entry for _, entry in heapq.merge(_timed_entries(rows_of(path), ""), *streams, key=lambda pair: pair[0]))
 
 
 class Sessions(logs.Log):
@@ -175,6 +186,27 @@ class Sessions(logs.Log):
         from compounded.hooks.hosts.claude_code import project_folders
 
         return project_folders.sessions(project)
+
+    def listing(self, project: str = "") -> dict[str, str]:
+        from compounded.hooks.hosts.claude_code import project_folders
+
+        return logs.stamps(project_folders.candidates(project))
+
+    def origin(self, path: str, project: str = "") -> Origin:
+        from compounded.hooks.hosts.claude_code import project_folders
+
+        name = os.path.basename(path).removesuffix(".jsonl")
+        return Origin(name, project_folders.began_in(path), name.startswith("agent-"))
+
+    def resume_command(self, session: str) -> str:
+        return f"claude --resume {session}"
+
+    def is_readable(self, path: str) -> bool:
+        start = list(islice(logs.rows(path), 50))
+        if not start:  # A first row may be half written.
+            return not self.size(path) or (files.read_start(path).lstrip() or b"{").startswith(b"{")
+        is_only_labels = len(start) < 10 and all("sessionId" in row and "type" in row for row in start)
+        return is_only_labels or any(row.get("type") in _KNOWN_ROWS for row in start)
 
     def is_own(self, path: str) -> bool:
         return True  # Its rows are of many kinds, so it takes what no other host claims.
@@ -185,7 +217,7 @@ class Sessions(logs.Log):
             reader = _Reader("")
             found = (entry for row in logs.rows(path, offset, marks) for entry in reader.read(row))
             return (entry for entry in found if not entry.subagent)
-        folder = f"{path.removesuffix('.jsonl')}/subagents"
-        others = [name for name in files.names(folder) if name.endswith(".jsonl")]
-        streams = [_timed_entries(f"{folder}/{name}", name.removesuffix(".jsonl"), marks) for name in others]
-        return (entry for _, entry in heapq.merge(_timed_entries(path, "", marks), *streams, key=lambda pair: pair[0]))
+        return _with_subagents(path, lambda file: logs.rows(file, None, marks))
+
+    def new_entries(self, path: str, positions: dict[str, int]) -> Iterator[Entry]:
+        return _with_subagents(path, lambda file: logs.new_rows(file, positions, _MARKS_OF_WORDS))

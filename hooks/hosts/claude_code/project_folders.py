@@ -41,8 +41,13 @@ def began_in(transcript: str) -> str:
 
 def _starting_like(home: str) -> list[str]:
     """The folders that may hold a project's sessions: its own, and those of its subfolders and worktrees."""
-    start = _slug(home)[:_LONGEST_NAME]
-    return [f"{_root()}/{name}" for name in files.names(_root()) if name.startswith(start)]
+    starts = tuple(_slug(top)[:_LONGEST_NAME] for top in starting.project_worktrees(home)) if home else ""
+    return [f"{_root()}/{name}" for name in files.names(_root()) if name.startswith(starts)]
+
+
+def candidates(home: str) -> list[str]:
+    """The transcripts that may be a project's, going by the names of their folders. Without a project, all."""
+    return [path for folder in _starting_like(home) for path in _transcripts_in(folder)]
 
 
 def own_folder(home: str) -> str:

@@ -1,27 +1,29 @@
 """Codex's transcripts, which it calls rollouts."""
 
-import glob
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from compounded.hooks.hosts.codex import payloads
+from compounded.hooks.hosts.codex import older_rows, payloads
 from compounded.hooks.hosts.common import events, logs
 from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
-from compounded.hooks.protocol import Entry, EntryKind, Outcome, ToolCall
+from compounded.hooks.protocol import Entry, EntryKind, Origin, Outcome, ToolCall
 from compounded.store.base.files import Json
-from compounded.store.service import starting
+
+_KNOWN_ROWS = ("event_msg", "response_item", "turn_context", "message")
 
 
 def header(path: str) -> Json:
     row = next(logs.rows(path), {})
-    return part_of(row, "payload") if row.get("type") == "session_meta" else {}
+    if row.get("type") == "session_meta":
+        return part_of(row, "payload")
+    return row if row.keys() >= {"id", "timestamp", "instructions"} else {}
 
 
 def _calls(item: Json) -> list[ToolCall]:
     kind, key = item.get("type"), text_of(item, "id")
     if kind == "CommandExecution":
-        words = [str(word) for word in list_of(item, "command")]
-        return payloads.shell_calls(words[2] if words[1:2] in (["-lc"], ["-c"]) and words[2:] else " ".join(words), key)
+        return payloads.shell_calls(older_rows.command_line(list_of(item, "command")), key)
     if kind == "McpToolCall":
         return [events.other(text_of(item, "tool"), item.get("arguments"), key, text_of(item, "server"))]
     changes = part_of(item, "changes") if kind == "FileChange" else {}
@@ -47,34 +49,62 @@ def _outcome(item: Json) -> Outcome:
     return "failed" if item.get("status") == "failed" or item.get("exit_code") not in (0, None) else "passed"
 
 
+def _of_item(item: Json, time: str) -> Iterator[Entry]:
+    key = text_of(item, "id")
+    if item.get("type") in ("UserMessage", "AgentMessage"):
+        yield Entry("typed" if item["type"] == "UserMessage" else "agent", key, time, older_rows.message_text(item))
+    elif calls := _calls(item):
+        yield from (Entry("call", key, time, call=call) for call in calls)
+        yield Entry("result", key, time, text_of(item, "aggregated_output"), outcome=_outcome(item))
+
+
+def _entries(path: str, rows: Iterable[Json], is_from_start: bool) -> Iterator[Entry]:
+    """A newer client tells each thing in the older rows too, so those count only until its first item."""
+    has_items = not is_from_start and any(logs.rows(path, None, [b'"UserMessage"']))
+    start = header(path)
+    folder, branch, older_prompt = text_of(start, "cwd"), text_of(start.get("git"), "branch"), ""
+    for row in rows:
+        payload, time = part_of(row, "payload"), text_of(row, "timestamp") or text_of(start, "timestamp")
+        folder, branch = text_of(payload, "cwd") or folder, text_of(payload.get("git"), "branch") or branch
+        item = part_of(payload, "item") if payload.get("type") == "item_completed" else {}
+        has_items = has_items or item.get("type") == "UserMessage"
+        if payload.get("type") == "turn_aborted":
+            yield Entry("interruption", "", time)
+        for entry in _of_item(item, time) if item or has_items else older_rows.entries(row, time):
+            is_told_twice = bool(item) and entry.text == older_prompt
+            older_prompt = entry.text if entry.kind == "typed" and not item else ""
+            if entry.kind != "typed":
+                yield entry._replace(folder=folder, branch=branch)
+            elif not is_told_twice:
+                yield from logs.prompt(entry.id, time, _typed(entry.text))
+
+
 class Sessions(logs.Log):
     def is_own(self, path: str) -> bool:
         return bool(header(path)) or any(row.get("type") == "event_msg" for row in islice(logs.rows(path), 3))
 
-    def sessions(self, project: str) -> list[str]:
-        """A subagent's has a source that is no plain word, and its prompts are not the person's."""
-        paths = glob.glob(f"{glob.escape(self.host.config_folder())}/sessions/*/*/*/rollout-*.jsonl")
-        headers = ((path, header(path)) for path in paths)
-        return [
-            path
-            for path, one in headers
-            if isinstance(one.get("source", ""), str) and starting.is_in_project(text_of(one, "cwd"), project)
-        ]
+    def is_readable(self, path: str) -> bool:
+        later = list(islice(logs.rows(path), 1, 20))
+        is_known = not later or any(row.get("type") in _KNOWN_ROWS for row in later)
+        return (self.is_own(path) and is_known) or not self.size(path)
+
+    def listing(self, project: str = "") -> dict[str, str]:
+        tops = (f"{self.host.config_folder()}/{name}" for name in ("sessions", "archived_sessions"))
+        found = ((place, name) for top in tops for place, _, names in os.walk(top) for name in names)
+        return logs.stamps(f"{place}/{name}" for place, name in found if name.startswith("rollout-"))
+
+    def origin(self, path: str, project: str = "") -> Origin:
+        """A subagent's has a source that is no plain word."""
+        start = header(path)
+        named = map(older_rows.folder_in, islice(logs.rows(path), 6))
+        folder = text_of(start, "cwd") or next(filter(None, named), "")
+        return Origin(text_of(start, "id") or os.path.basename(path), folder, isinstance(start.get("source"), dict))
+
+    def resume_command(self, session: str) -> str:
+        return f"codex resume {session}"
 
     def entries(self, path: str, offset: int | None = None, kinds: Collection[EntryKind] = ()) -> Iterator[Entry]:
-        folder = branch = ""
-        for row in logs.rows(path, offset):
-            payload, time = part_of(row, "payload"), text_of(row, "timestamp")
-            folder = text_of(payload, "cwd") or folder
-            item = part_of(payload, "item") if payload.get("type") == "item_completed" else {}
-            key, words = text_of(item, "id"), "\n".join(text_of(part, "text") for part in list_of(item, "content"))
-            branch = text_of(payload.get("git"), "branch") or branch
-            if payload.get("type") == "turn_aborted":
-                yield Entry("interruption", "", time)
-            elif item.get("type") == "UserMessage":
-                yield from logs.prompt(key, time, _typed(words))
-            elif item.get("type") == "AgentMessage":
-                yield Entry("agent", key, time, words, folder=folder, branch=branch)
-            elif calls := _calls(item):
-                yield from (Entry("call", key, time, call=call, folder=folder, branch=branch) for call in calls)
-                yield Entry("result", key, time, text_of(item, "aggregated_output"), outcome=_outcome(item))
+        return _entries(path, logs.rows(path, offset), offset is None)
+
+    def new_entries(self, path: str, positions: dict[str, int]) -> Iterator[Entry]:
+        return _entries(path, logs.new_rows(path, positions), not positions)

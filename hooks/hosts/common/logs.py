@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+import sys
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.common.fields import OUR_WORDS
-from compounded.hooks.protocol import Entry, EntryKind
+from compounded.hooks.protocol import Entry, EntryKind, Origin
 from compounded.store.base import files
 
 if TYPE_CHECKING:
@@ -56,11 +57,27 @@ def _objects_in(line: bytes) -> Iterator[Json]:
             yield row
 
 
+def _rows_in(data: bytes, marks: Collection[bytes]) -> Iterator[Json]:
+    for line in _lines_with(data, marks) if marks else data.split(b"\n"):
+        yield from _objects_in(line)
+
+
 def rows(path: str, offset: int | None = None, marks: Collection[bytes] = (), window: int = WINDOW) -> Iterator[Json]:
     """The rows of a file of JSON lines. After an offset, only the newest. With `marks`, only lines that hold one."""
     for data in _blocks(path, offset, window):
-        for line in _lines_with(data, marks) if marks else data.split(b"\n"):
-            yield from _objects_in(line)
+        yield from _rows_in(data, marks)
+
+
+def new_rows(path: str, positions: dict[str, int], marks: Collection[bytes] = ()) -> Iterator[Json]:
+    """The rows after the file's position, which moves on. A last line that has no end yet comes again."""
+    name = os.path.basename(path)
+    for data in _blocks(path, positions.setdefault(name, 0), sys.maxsize):
+        yield from _rows_in(data, marks)
+        positions[name] += data.rfind(b"\n") + 1
+
+
+def stamps(paths: Iterable[str]) -> dict[str, str]:
+    return {path: files.stamp(path) for path in paths}
 
 
 def prompt(key: str, time: str, words: str) -> Iterator[Entry]:
@@ -73,10 +90,23 @@ def prompt(key: str, time: str, words: str) -> Iterator[Entry]:
 
 
 class Log:
-    """A host adds `sessions`, `is_own` and `entries`."""
+    """What is the same for every host. `protocol.host.Log` says what each adds."""
 
     def __init__(self, host: Places) -> None:
         self.host = host
+
+    def listing(self, project: str = "") -> dict[str, str]:
+        raise NotImplementedError
+
+    def origin(self, path: str, project: str = "") -> Origin:
+        raise NotImplementedError
+
+    def sessions(self, project: str) -> list[str]:
+        from compounded.store.service import starting
+
+        origins = {path: self.origin(path, project) for path in self.listing(project)}
+        own = {folder for folder in {one.folder for one in origins.values()} if starting.is_in_project(folder, project)}
+        return [path for path, one in origins.items() if one.folder in own and not one.is_subagents]
 
     def changed(self, path: str) -> float:
         return files.modified(path) if os.path.isfile(path) else 0

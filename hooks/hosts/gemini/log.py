@@ -1,23 +1,41 @@
-"""Gemini CLI's transcripts. A row is written again whenever it changes, and the last one counts."""
+"""Gemini CLI's transcripts. A row is written again whenever it changes, and the last one counts.
 
-import glob
+An older one is a single JSON document, in a folder that is named by a hash of its project's path.
+"""
+
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
 from compounded.hooks.hosts.gemini import payloads
-from compounded.hooks.protocol import Entry, EntryKind
-from compounded.store.base import files
+from compounded.hooks.protocol import Entry, EntryKind, Origin
+from compounded.store.base import files, text
 from compounded.store.base.files import Json
-from compounded.store.service import starting
 
 _BY_MACHINE = ("<session_context>", "<state_snapshot>", "System: Please continue", "Please continue.")
 
 
-def _root_of(folder: str) -> str:
-    return os.fsdecode(files.read(f"{folder}/.project_root") or b"").strip()
+def _root_of(folder: str, project: str = "") -> str:
+    """The project's folder for one of the client's. Of a hash, only whether it is that of `project` can be told."""
+    named = os.fsdecode(files.read(f"{folder}/.project_root") or b"").strip()
+    if named or not project:
+        return named
+    from compounded.store.service import starting
+
+    tops = starting.project_worktrees(project)
+    return next((top for top in tops if text.digest(top, size=64) == os.path.basename(folder)), "")
+
+
+def _header(path: str) -> Json:
+    return files.load(path) if path.endswith(".json") else next(logs.rows(path), {})
+
+
+def _rows(path: str, of_lines: Iterable[Json]) -> Iterable[Json]:
+    if path.endswith(".json"):
+        return [row for row in list_of(files.load(path), "messages") if isinstance(row, dict)]
+    return of_lines
 
 
 def _words(row: Json) -> str:
@@ -43,17 +61,43 @@ def _entries(row: Json, folder: str) -> Iterator[Entry]:
         yield Entry("result", call.id, time, output, outcome=outcome if one.get("status") == "success" else "failed")
 
 
+def _latest(path: str, rows: Iterable[Json]) -> Iterator[Entry]:
+    folder = _root_of(os.path.dirname(os.path.dirname(path)))
+    latest = {text_of(row, "id"): list(_entries(row, folder)) for row in _rows(path, rows) if "id" in row}
+    return (entry for entries in latest.values() for entry in entries)
+
+
+def _chats_in(folder: str) -> list[str]:
+    """An older session that is resumed is written anew, as lines."""
+    names = {name for name in files.names(f"{folder}/chats") if name.startswith("session-")}
+    return [f"{folder}/chats/{name}" for name in sorted(names) if f"{name}l" not in names]
+
+
 class Sessions(logs.Log):
     def is_own(self, path: str) -> bool:
-        return any("projectHash" in row or row.get("type") == "gemini" for row in islice(logs.rows(path), 4))
+        return "projectHash" in _header(path) or any(row.get("type") == "gemini" for row in islice(logs.rows(path), 4))
 
-    def sessions(self, project: str) -> list[str]:
-        folders = glob.glob(f"{glob.escape(self.host.config_folder())}/tmp/*")
-        own = (folder for folder in folders if starting.is_in_project(_root_of(folder), project))
-        paths = (path for folder in own for path in glob.glob(f"{glob.escape(folder)}/chats/session-*.jsonl"))
-        return [path for path in paths if next(logs.rows(path), {}).get("kind") != "subagent"]
+    def is_readable(self, path: str) -> bool:
+        has_rows = not path.endswith(".json") or "messages" in _header(path)
+        return (self.is_own(path) and has_rows) or not self.size(path)
+
+    def listing(self, project: str = "") -> dict[str, str]:
+        from compounded.store.service import starting
+
+        top = f"{self.host.config_folder()}/tmp"
+        folders = [f"{top}/{name}" for name in files.names(top)]
+        own = (one for one in folders if not project or starting.is_in_project(_root_of(one, project), project))
+        return logs.stamps(path for folder in own for path in _chats_in(folder))
+
+    def origin(self, path: str, project: str = "") -> Origin:
+        start, folder = _header(path), _root_of(os.path.dirname(os.path.dirname(path)), project)
+        return Origin(text_of(start, "sessionId") or os.path.basename(path), folder, start.get("kind") == "subagent")
+
+    def resume_command(self, session: str) -> str:
+        return f"gemini --resume {session}"
 
     def entries(self, path: str, offset: int | None = None, kinds: Collection[EntryKind] = ()) -> Iterator[Entry]:
-        folder = _root_of(os.path.dirname(os.path.dirname(path)))
-        latest = {text_of(row, "id"): list(_entries(row, folder)) for row in logs.rows(path, offset) if "id" in row}
-        return (entry for entries in latest.values() for entry in entries)
+        return _latest(path, logs.rows(path, offset))
+
+    def new_entries(self, path: str, positions: dict[str, int]) -> Iterator[Entry]:
+        return _latest(path, logs.new_rows(path, positions))

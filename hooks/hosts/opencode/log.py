@@ -11,12 +11,16 @@ from urllib.parse import quote
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.opencode import payloads
-from compounded.hooks.protocol import Entry, EntryKind
+from compounded.hooks.protocol import Entry, EntryKind, Origin
 from compounded.store.base import clock
 from compounded.store.base.files import Json
-from compounded.store.service import starting
 
 _FEEDBACK = "with the following feedback:"
+_STILL_CHANGING = 10  # So many of a session's last parts may not have been finished.
+_SESSIONS = (
+    "SELECT id, (SELECT count(*) FROM part WHERE session_id = session.id) FROM session "
+    "WHERE id != ? AND parent_id IS NULL"
+)
 
 
 def _rows(path: str, query: str, *more: object) -> Iterator[Any]:
@@ -56,11 +60,33 @@ def _of_tool(part: Json, time: str, folder: str) -> Iterator[Entry]:
 
 class Sessions(logs.Log):
     def is_own(self, path: str) -> bool:
-        return os.path.dirname(path).endswith("/opencode.db")
+        return os.path.dirname(path).endswith(".db") or os.path.dirname(path) in payloads.databases()
 
-    def sessions(self, project: str) -> list[str]:
-        found = _rows(payloads.transcript(""), "SELECT id, directory FROM session WHERE id != ? AND parent_id IS NULL")
-        return [payloads.transcript(key) for key, folder in found if starting.is_in_project(folder, project)]
+    def is_readable(self, path: str) -> bool:
+        return any(_rows(path, "SELECT count(*) FROM session WHERE id = ?")) and any(
+            _rows(path, "SELECT count(data) FROM part WHERE session_id = ?")
+        )
+
+    def listing(self, project: str = "") -> dict[str, str]:
+        """A database that cannot be read stands for its sessions."""
+        found: dict[str, str] = {}
+        for database in filter(os.path.isfile, payloads.databases()):
+            found |= {f"{database}/{key}": str(parts) for key, parts in _rows(f"{database}/", _SESSIONS)}
+            if os.path.getsize(database) and not self.is_readable(f"{database}/"):
+                found[f"{database}/"] = "unreadable"
+        return found
+
+    def origin(self, path: str, project: str = "") -> Origin:
+        (folder,) = next(_rows(path, "SELECT directory FROM session WHERE id = ?"), ("",))
+        return Origin(os.path.basename(path), str(folder or ""))
+
+    def resume_command(self, session: str) -> str:
+        return f"opencode --session {session}"
+
+    def new_entries(self, path: str, positions: dict[str, int]) -> Iterator[Entry]:
+        start = positions.get("parts", 0)
+        positions["parts"] = max(self.size(path) - _STILL_CHANGING, 0)
+        return self.entries(path, start)
 
     def changed(self, path: str) -> float:
         (latest,) = next(_rows(path, "SELECT max(time_updated) FROM part WHERE session_id = ?"), (0,))

@@ -8,14 +8,24 @@ from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import list_of, text_of
 from compounded.hooks.hosts.common.host import BaseHost
 from compounded.hooks.protocol import Event, Moment, Outcome, Reply, ToolCall
+from compounded.store.base import files
 from compounded.store.base.files import Json
 
 _MOMENTS: dict[str, Moment] = {moment: moment for moment in get_args(Moment)}
 
 
+def databases() -> list[str]:
+    """Every database of sessions, with the one in use first. A build of another channel has a name of its own."""
+    folder = f"{os.environ.get('XDG_DATA_HOME') or os.path.expanduser('~/.local/share')}/opencode"
+    found = [f"{folder}/{name}" for name in files.names(folder) if name.startswith("opencode") and name.endswith(".db")]
+    found.sort(key=lambda path: -max(files.modified(path), files.modified(f"{path}-wal")))
+    named = [os.path.join(folder, name)] if (name := os.environ.get("OPENCODE_DB")) else []
+    return list(dict.fromkeys([*named, *found])) or [f"{folder}/opencode.db"]
+
+
 def transcript(session: str) -> str:
-    """All sessions are in one database, so one is named as if it were a file inside that."""
-    return f"{os.environ.get('XDG_DATA_HOME') or os.path.expanduser('~/.local/share')}/opencode/opencode.db/{session}"
+    """A session is named as if it were a file inside its database."""
+    return f"{databases()[0]}/{session}"
 
 
 def calls(tool: str, arguments: object, key: str, servers: Sequence[str] = ()) -> list[ToolCall]:

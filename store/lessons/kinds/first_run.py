@@ -1,9 +1,11 @@
-"""The offers of the first run. `hooks.learning.first_run_import` makes and applies them, since they take a host."""
+"""The offers of the first run. `hooks.learning.first_run_import` makes them, and applies those that take a host."""
 
 from typing import TypedDict
 
 from compounded.store.lessons.kinds.kind import Kind
 from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.service import notes
+from compounded.store.service.workspace import Writer
 
 
 class Item(TypedDict):
@@ -21,9 +23,24 @@ class PastSessions(TypedDict):
     folders: list[str]
 
 
+class Keeping(TypedDict):
+    sessions: int  # How many there were when it was offered.
+
+
+def _keep_sessions(writer: Writer, *_: object) -> None:
+    notes.change_setting(writer, "sessions.keep", True)
+
+
 def _import_identity(change: Items, _: Suggestion) -> list[str]:
     return ["first adoption" if change["items"][0]["what"] == "skill" else "first import"]
 
 
 BRING_IN = Kind("bring in", Items, _import_identity, None)
 LEARN = Kind("learn", PastSessions, lambda change, _: [f"first learn {change['host']}"], None)
+KEEP_SESSIONS = Kind(
+    "keep sessions",
+    Keeping,
+    lambda *_: ["keep sessions"],
+    _keep_sessions,
+    lambda reader, *_: reader.settings.sessions_index and not reader.settings.sessions_keep,
+)

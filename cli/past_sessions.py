@@ -1,0 +1,50 @@
+"""`search --sessions`, as people read it."""
+
+from compounded.cli import terminal
+from compounded.cli.app import App
+from compounded.hooks import hosts
+from compounded.hooks.past_sessions import searching
+from compounded.store.base import text
+from compounded.store.base.files import Json
+
+_SPEAKERS = {"person": "Person: ", "agent": "Agent: ", "command": "$ ", "changed": "Changed ", "read": "Read "}
+_SHOWN_OF_A_TURN = 40
+
+
+def _hit(row: Json, all_projects: bool) -> terminal.Lines:
+    about = [
+        terminal.when(row["time"]),
+        hosts.get(row["host"]).title,
+        row["branch"],
+        row["folder"] if all_projects else "",
+    ]
+    speaker = "" if row["excerpt"].startswith("Changed ") else _SPEAKERS[row["from"]]
+    ways = [f"compounded search --around {row['session']}:{row['turn']}", row["resume"]]
+    return [
+        terminal.heading("  ".join(filter(None, about))),
+        f"  {speaker}{row['excerpt']}",
+        terminal.Styled("  " + "  |  ".join(filter(None, ways)), "dim"),
+    ]
+
+
+def find(app: App, words: str, all_projects: bool, since: float, limit: int) -> None:
+    with terminal.progress("Reading new sessions"):
+        rows = app.read(searching.find, hosts.every(), words, all_projects, since, limit)
+    nothing = "No past session matches." + ("" if all_projects else " --all-projects looks further.")
+    app.show(rows, lambda: [line for row in rows for line in _hit(row, all_projects)] or [nothing])
+
+
+def _turn(turn: Json) -> terminal.Lines:
+    lines = [
+        _SPEAKERS[line["from"]] + text.one_line(line["text"], 1500 if line["from"] in ("person", "agent") else 200)
+        for line in turn["lines"]
+        if line["from"] != "read"
+    ]
+    heading = terminal.heading(f"Turn {turn['turn']}  {terminal.when(turn['time'])}")
+    return [heading, *(f"  {line}" for line in text.both_ends(lines, _SHOWN_OF_A_TURN).splitlines())]
+
+
+def around(app: App, place: str) -> None:
+    found = app.read(searching.around, hosts.every(), place)
+    resume = [f"To go on with it, in {found['folder']}: {found['resume']}"] if found["resume"] else []
+    app.show(found, lambda: [*(line for turn in found["turns"] for line in _turn(turn)), *resume])

@@ -1,0 +1,1 @@
+"""The agents' past sessions: keeping their index current, and searching it."""

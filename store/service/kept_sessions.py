@@ -1,0 +1,54 @@
+"""With `sessions.keep`, the words of past sessions outlive their transcripts. They stay on this machine."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+from compounded.store.base import files, text
+from compounded.store.model.past_session import Line, PastSession
+from compounded.store.service.workspace import Reader
+
+FOLDER = "kept-sessions"
+
+
+def _file(reader: Reader, transcript: str) -> str:
+    return reader.store.local(f"{FOLDER}/{text.digest(transcript, size=20)}.jsonl")
+
+
+def save(reader: Reader, session: PastSession, lines: list[Line]) -> None:
+    rows = [json.dumps(session[:5]), *(json.dumps(line, ensure_ascii=False) for line in lines)]
+    files.write(_file(reader, session.path), "\n".join([*rows, ""]).encode(), 0o600, durable=True)
+
+
+def has(reader: Reader, transcript: str) -> bool:
+    return bool(files.modified(_file(reader, transcript)))
+
+
+def remove(reader: Reader, transcript: str) -> None:
+    files.remove(_file(reader, transcript))
+
+
+def count(reader: Reader) -> int:
+    return len(files.names(reader.store.local(FOLDER)))
+
+
+def lines_of(reader: Reader, transcript: str) -> list[Line]:
+    """A damaged line costs only itself."""
+    found = []
+    for row in (files.read(_file(reader, transcript)) or b"").splitlines()[1:]:
+        with suppress(ValueError, TypeError):
+            found.append(Line(*json.loads(row)))
+    return found
+
+
+def sessions(reader: Reader, but: frozenset[str] = frozenset()) -> Iterator[PastSession]:
+    """Those whose words are kept, apart from the ones with these transcripts."""
+    folder, known = reader.store.local(FOLDER), {_file(reader, path) for path in but}
+    for path in sorted({f"{folder}/{name}" for name in files.names(folder)} - known):
+        with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+            yield PastSession(*json.loads(file.readline()))._replace(state="only kept")
+
+
+def delete_all(reader: Reader) -> None:
+    shutil.rmtree(reader.store.local(FOLDER), ignore_errors=True)
