@@ -16,17 +16,20 @@ def rows(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
+def import_notes(corpus: list[dict], folder: Path) -> None:
+    """They are named by number, so that an id's own words give nothing away."""
+    folder.mkdir()
+    for number, row in enumerate(corpus):
+        note = f"---\ndescription: {json.dumps(row['title'])}\n---\n{row['text']}\n"
+        (folder / f"{number:06}.md").write_text(note, "utf-8")
+    scratch.command("import", folder, "--allow-secret")
+
+
 def recalled(corpus: list[dict], queries: list[dict], gate: bool) -> dict[bool, list[list[str]]]:
     """Without and with `--deep`, the corpus ids that each query recalls from a store of topic files."""
     with tempfile.TemporaryDirectory() as folder:
         scratch.enter(Path(folder))
-        notes = Path(folder, "notes")
-        notes.mkdir()
-        for number, row in enumerate(corpus):  # Named by number, so that an id's own words give nothing away.
-            (notes / f"{number:06}.md").write_text(
-                f"---\ndescription: {json.dumps(row['title'])}\n---\n{row['text']}\n", "utf-8"
-            )
-        scratch.command("import", notes, "--allow-secret")
+        import_notes(corpus, Path(folder, "notes"))
         lines, found = "".join(json.dumps({"query": row["query"]}) + "\n" for row in queries), {}
         scratch.command("config", "set", "recall.model", sys.argv[2])
         for deep in (False, True):

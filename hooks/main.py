@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from compounded.store.base.files import Json
 
 _LOCK_WAIT = 0.4
+_UNSEEN = ("end", "after prompt")  # The host shows the person nothing then, so a notice waits for the next hook.
 _HANDLERS: dict[Moment, tuple[str, str]] = {
     "start": ("start", "session_start"),
     "subagent": ("start", "subagent_start"),
@@ -54,7 +55,7 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
         reply = _handler(event)(hook)
     if opening:
         reply = reply._replace(context=f"{opening}\n{reply.context}".strip())
-    if event.moment in ("end", "after prompt"):  # The host shows the person nothing now.
+    if event.moment in _UNSEEN:
         writer.post_notices()
     if reply.decision == "ask" and not host.abilities.ask:
         reply = reply._replace(
@@ -73,7 +74,7 @@ def answer(host: Host, name: str, payload: Json) -> str:
         return ""
     caller = Caller("hook", event.session, event.folder, host.title, _LOCK_WAIT, is_hook=True)
     result = Workspace(followers=[hosts.follow_store]).write(caller, _handle, host, event)
-    return host.write_reply(event, result.value, () if event.moment == "end" else result.notices)
+    return host.write_reply(event, result.value, () if event.moment in _UNSEEN else result.notices)
 
 
 def main(name: str, data: bytes, host: str = hosts.NAMES[0]) -> None:

@@ -92,6 +92,7 @@ def _explained(hit: recalling.Hit) -> Json:
     numbers = {
         "lexical": evidence.lexical,
         "strength": evidence.strength,
+        "overlap": evidence.overlap,
         "cosine": evidence.cosine,
         "confidence": hit.confidence,
     }
@@ -173,7 +174,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
             )
             for hit in near
         ]
-        headings = ("ID", "SENT", "BM25", "STRENGTH", "COSINE", "CONFIDENCE", "MATCHED")
+        headings = ("ID", "SENT", "BM25", "STRENGTH", "OVERLAP", "COSINE", "CONFIDENCE", "MATCHED")
         lines = [*lines, "", "The gate opens at a confidence of 1.", terminal.Table(headings, cells)]
     app.show(found, lambda: lines)
 

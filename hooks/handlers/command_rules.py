@@ -155,6 +155,8 @@ def _is_one_plain_call(line: shell.Line) -> bool:
         return False
     words, redirections = line.commands[0]
     inert = all(one.operator in ("<<", "<<-") or one == ("2>&", "1") for one in redirections)
+    if {"--sessions", "--all-projects"} <= set(words):  # Another project's conversations are not for every agent.
+        return False
     return inert and words[:1] == ["compounded"] and _name(command_line.read(words[1:])) in APPROVED
 
 

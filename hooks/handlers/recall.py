@@ -58,34 +58,56 @@ def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
 
 def for_prompt(hook: Hook) -> str:
     writer, prompt, started = hook.writer, hook.event.prompt, time.monotonic()
-    picked, ticket = list[str](), files.random_id()
-    if selecting := writer.settings.recall_selector == "model":
-        with hook.state() as state:
-            picked, state["prompt"] = state.pop("picked", []), ticket
-    more_to_come = hook.host.abilities.late_context and second_stage.is_ready(writer)
-    hits = recalling.for_prompt(writer, prompt, picked, more_to_come)
+    has_late_hook = hook.host.abilities.late_context
+    hits = recalling.for_prompt(writer, prompt, more_to_come=has_late_hook and second_stage.is_ready(writer))
     context = _send(hook, hits, prompt)
     writer.log("recall", chosen=[hit.path for hit in hits], seconds=round(time.monotonic() - started, 4))
-    if selecting and recalling.is_specific(prompt):
-        hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
+    if writer.settings.recall_selector == "model" and not has_late_hook:
+        ticket = _new_ticket(hook)
+        if recalling.is_specific(prompt):
+            hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
     return context
 
 
+def _new_ticket(hook: Hook) -> str:
+    """What the selector picks for an earlier prompt is of no use any more."""
+    with hook.state() as state:
+        state.pop("picked", None)
+        state["prompt"] = ticket = files.random_id()
+    return ticket
+
+
 def after_prompt(hook: Hook) -> Reply:
-    """The host does not wait for this one."""
+    """The second stage and the selector. The host does not wait for this hook."""
     from compounded.hooks.handlers import stop
 
-    writer, event = hook.writer, hook.event
-    if not (writer.settings.memory_auto and second_stage.is_ready(writer) and recalling.is_specific(event.prompt)):
+    writer, event, hits = hook.writer, hook.event, []
+    if not (writer.exists and writer.settings.memory_auto) or event.from_host:
         return Reply()
-    if stop.was_scheduled(conversation.state_of(writer), event.prompt) or event.from_host:
+    if stop.was_scheduled(conversation.state_of(writer), event.prompt):
         return Reply()
-    return Reply(_send(hook, recalling.after_prompt(writer, event.prompt), event.prompt))
+    ticket = _new_ticket(hook) if writer.settings.recall_selector == "model" else ""
+    if not recalling.is_specific(event.prompt):
+        return Reply()
+    if ticket:
+        from compounded.hooks.learning import selector
+
+        hits += recalling.with_paths(writer, selector.pick(writer, hook.host, event.prompt, ticket))
+    if second_stage.is_ready(writer):
+        with hook.optional():
+            hits += recalling.after_prompt(writer, event.prompt)
+    return Reply(_send(hook, hits, event.prompt))
 
 
-def for_file(hook: Hook) -> str:
-    path = os.path.join(hook.event.folder, os.path.expanduser(hook.event.call.subject))
-    return _send(hook, recalling.for_file(hook.writer, path), os.path.basename(path), _WITH_A_CALL)
+def picked(hook: Hook) -> str:
+    with hook.state() as state:
+        paths = state.pop("picked", [])
+    return _send(hook, recalling.with_paths(hook.writer, paths), "")
+
+
+def for_files(hook: Hook, paths: list[str]) -> str:
+    hits = [hit for path in paths for hit in recalling.for_file(hook.writer, path)]
+    return _send(hook, hits, " ".join(map(os.path.basename, paths)), _WITH_A_CALL)
 
 
 def for_failure(hook: Hook) -> str:

@@ -27,13 +27,27 @@ def _own_check(hook: Hook) -> Reply:
     return Reply()
 
 
-def _notes_on_file(hook: Hook) -> str:
-    call = hook.event.call
-    if call.action in ("read", "edit") and conversation.may_be_cited(hook.writer, call.subject):
-        from compounded.hooks.handlers import recall
+def _cited_files(hook: Hook) -> list[str]:
+    """Of the files that a call reads or changes, by a tool or through the shell, those that a memory may cite."""
+    call, folder = hook.event.call, hook.event.folder
+    if call.action not in ("read", "edit", "shell"):
+        return []
+    cited, subject = conversation.cited_names(hook.writer), text.folded(call.subject)
+    if not any(name in subject for name in cited):
+        return []
+    from compounded.hooks import rule_calls
 
-        with hook.optional():
-            return recall.for_file(hook) if hook.writer.settings.memory_auto else ""
+    whole = rule_calls.make("before", [call], folder)
+    paths = [*whole.reads, *(edit.path for edit in whole.edits)]
+    return [path for path in dict.fromkeys(paths) if text.folded(os.path.basename(path)) in cited][:10]
+
+
+def _notes_on_file(hook: Hook) -> str:
+    with hook.optional():
+        if (paths := _cited_files(hook)) and hook.writer.settings.memory_auto:
+            from compounded.hooks.handlers import recall
+
+            return recall.for_files(hook, paths)
     return ""
 
 
@@ -84,4 +98,11 @@ def after(hook: Hook) -> Reply:
 
         with hook.optional():
             advice = enforcement.after_tool(hook)
-    return _strictest([Reply(advice), *(_after_part(part) for part in _for_each_part(hook))])
+    replies = [Reply(advice), *(_after_part(part) for part in _for_each_part(hook))]
+    if not (hook.host.abilities.late_context or hook.event.subagent) and conversation.state_of(hook.writer).get(
+        "picked"
+    ):
+        from compounded.hooks.handlers import recall
+
+        replies.append(Reply(recall.picked(hook)))
+    return _strictest(replies)

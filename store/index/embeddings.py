@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Collection, Sequence
 
 import numpy
+from numpy.typing import NDArray
 
 from compounded.store.base import files
 from compounded.store.base.errors import Busy
@@ -29,6 +30,7 @@ class Embeddings:
                 files.remove(self._path)
             raise Busy(f"The cache of vectors cannot be read: {error}.", "try again.") from error
         self.stamps = {stamp for stamp, _ in self._rows}
+        self.usual_cosines: dict[str, float] = {}  # See `compare_with`.
 
     def close(self) -> None:
         self._db.close()
@@ -45,7 +47,17 @@ class Embeddings:
 
     def cosines(self, content: str) -> dict[str, float]:
         """For each document's stamp, the cosine of its nearest passage."""
-        wanted, found = self._encoder.encode(content), dict[str, float]()
+        return self._nearest(self._encoder.encode(content))
+
+    def mean_of(self, contents: Sequence[str]) -> list[float]:
+        return [round(float(part), 5) for part in numpy.mean([self._encoder.encode(one) for one in contents], axis=0)]
+
+    def compare_with(self, mean: list[float]) -> None:
+        """Note how near each document is to some texts on average, which is how near it is to their mean."""
+        self.usual_cosines = self._nearest(numpy.array(mean, "float32"))
+
+    def _nearest(self, wanted: NDArray[numpy.float32]) -> dict[str, float]:
+        found: dict[str, float] = {}
         matrix = numpy.frombuffer(b"".join(vector for _, vector in self._rows), "int8").reshape(-1, len(wanted))
         for (stamp, _), value in zip(self._rows, (matrix @ wanted / _SCALE).tolist(), strict=True):
             found[stamp] = max(value, found.get(stamp, -1))

@@ -8,6 +8,7 @@ from compounded.store.index.embeddings import Embeddings
 from compounded.store.index.fulltext import Within
 from compounded.store.index.queries import View
 from compounded.store.recall import current, prompts, ranking, search
+from compounded.store.recall.ranking import Ordinary
 from compounded.store.recall.search import Hit
 
 _CANDIDATES = 40
@@ -34,20 +35,27 @@ def embed(within: Within, embeddings: Embeddings, seconds: float = float("inf"))
     return True
 
 
-def recall(view: View, embeddings: Embeddings, prompt: str, gate: bool, limit: int) -> list[Hit]:
+def recall(view: View, embeddings: Embeddings, prompt: str, gate: bool, limit: int, ordinary: Ordinary) -> list[Hit]:
     length = len(prompts.specific_terms(prompt))
     if gate and not length:
         return []
     cosines = embeddings.cosines(prompts.mended(view.db, prompts.clipped(prompt, 1200)))
     stamps = fulltext.stamps(fulltext.instructive(view))
     near = heapq.nlargest(max(_CANDIDATES, limit), stamps, key=lambda path: cosines.get(stamps[path], 0))
-    found = [*search.by_path(view, near, anywhere=True), *search.recall(view, prompt, False, _CANDIDATES)]
+    found = [
+        *search.by_path(view, near, anywhere=True),
+        *search.recall(view, prompt, False, _CANDIDATES, ordinary=ordinary),
+    ]
     hits = []
     for hit in {hit.path: hit for hit in found if search.is_worth_recalling(view.here, hit)}.values():
         cosine = cosines.get(hit.stamp, 0)
         margin = ranking.margin(cosine, hit.confidence, length)
+        if ordinary.prompts:
+            usual = embeddings.usual_cosines.get(hit.stamp, 0)
+            margin = min(margin, ranking.margin_over_ordinary(cosine, usual, hit.evidence.overlap, ordinary))
         hits.append(hit._replace(score=margin, confidence=1 + margin, evidence=hit.evidence._replace(cosine=cosine)))
     floor = max([0, *(hit.score - _FOLLOWERS for hit in hits)])
     strongest = max([1e-9, *(hit.evidence.lexical for hit in hits)])
     hits.sort(key=lambda hit: -hit.score - _WORDS_IN_ORDER * hit.evidence.lexical / strongest)
-    return current.drop_outdated(view, [hit for hit in hits if not gate or hit.score >= floor], limit)
+    chosen = current.drop_outdated(view, [hit for hit in hits if not gate or hit.score >= floor], limit)
+    return search.the_few(chosen) if gate else chosen

@@ -39,7 +39,8 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool)
     command = f"compounded {'memory' if hit.kind == 'topic' else hit.kind} show {text.one_line(hit.id, 80)}"
     age, place = clock.age(hit.time), f", for {text.one_line(hit.data['folder'], 80)}" if hit.data.get("folder") else ""
     saved = age if age.startswith(("just", "dated")) else f"{clock.in_utc(hit.time)[:10]}, {age}"
-    lines = [f"## {text.one_line(hit.title, 200)} ({name}{place}, saved {saved})"]
+    about = f"({name}{place}, saved {saved})"
+    lines = [f"## {text.one_line(hit.title, 200)} {about}"]
     if hit.overtaken_by:
         lines.append(f"Probably outdated: {text.one_line(hit.overtaken_by, 80)} is newer, and says otherwise.")
     if branch := search.abandoned_on(here, hit):
@@ -50,6 +51,10 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool)
         )
         lines.append(f"Possibly stale: since it was saved, {text.one_line(changes, 250)}.")
     body = text.printable(hit.body)
+    if text.one_line(body).rstrip(".") == text.one_line(hit.title).rstrip("."):  # A short note is its own title.
+        lines[0], body = (lines[0], "") if len(hit.title) <= 200 else (f"## {about}", body)
+    elif text.one_line(body).startswith(text.one_line(hit.title).rstrip(".… ")) and len(hit.title) > 40:
+        lines[0] = f"## {about}"
     room = max(min(room - len("\n".join(lines)) - len(command) - 40, _PASSAGE), 80)
     lines.append(passage(body, prompt, room))
     if len(body) > room:

@@ -1,25 +1,20 @@
 """What an ordinary prompt in a project looks like. A word that is in every other prompt is no evidence."""
 
+import zlib
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Callable
 
 from compounded.store.base import files, text
 from compounded.store.index import terms
 from compounded.store.recall import prompts
+from compounded.store.recall.ranking import Ordinary
 from compounded.store.repo.store import Store
 
 MOST = 1500  # The newest prompts that count.
-_SAMPLE = 150
-
-
-class Ordinary(NamedTuple):
-    prompts: int
-    holding: dict[str, int]  # How many of them hold each term that is in more than one.
+_SAMPLE = 100
 
 
 def _file(store: Store, project: str, what: str) -> str:
-    import zlib
-
     return store.cache(f"sessions/{what}-{zlib.crc32(text.encode(project)):x}.json")
 
 
@@ -29,8 +24,8 @@ def save(store: Store, project: str, typed: list[str]) -> None:
     holding = Counter(term for one in different for term in set(terms.stems(prompts.query_words(one))))
     common = {term: count for term, count in holding.items() if count > 1}
     store.save_local(_file(store, project, "words"), {"prompts": len(different), "holding": common})
-    specific = [one for one in different if prompts.specific_terms(one)]
-    store.save_local(_file(store, project, "sample"), {"prompts": specific[:: len(specific) // _SAMPLE + 1]})
+    specific = sorted(filter(prompts.specific_terms, different), key=lambda one: zlib.crc32(text.encode(one)))
+    store.save_local(_file(store, project, "sample"), {"prompts": specific[:_SAMPLE]})
 
 
 def load(store: Store, project: str) -> Ordinary:
@@ -38,7 +33,12 @@ def load(store: Store, project: str) -> Ordinary:
     return Ordinary(saved.get("prompts", 0), saved.get("holding", {}))
 
 
-def sample(store: Store, project: str) -> list[str]:
-    """Some of the prompts themselves."""
-    found: list[str] = files.load(_file(store, project, "sample")).get("prompts", [])
-    return found
+def mean_vector(store: Store, project: str, model: str, mean_of: Callable[[list[str]], list[float]]) -> list[float]:
+    """Of a sample of the prompts. It is worked out again when their number has changed by a quarter."""
+    path, count = _file(store, project, f"mean-{model}"), load(store, project).prompts
+    saved = files.load(path)
+    if abs(saved.get("prompts", 0) - count) * 4 > count:
+        sample = files.load(_file(store, project, "sample")).get("prompts")
+        saved = {"prompts": count, "mean": mean_of(sample) if sample else []}
+        store.save_local(path, saved)
+    return list(saved.get("mean", []))

@@ -6,7 +6,7 @@ from compounded.store.base import text
 from compounded.store.index import fulltext, terms
 from compounded.store.index.connection import Database
 from compounded.store.recall import ranking
-from compounded.store.recall.ranking import Query
+from compounded.store.recall.ranking import NO_HISTORY, Ordinary, Query
 
 MOST_TERMS = 24
 _SHORT = 10
@@ -77,7 +77,7 @@ def mended(db: Database, prompt: str) -> str:
     return " ".join(meant.get(word, word) for word in prompt.split())
 
 
-def parse(db: Database, prompt: str) -> tuple[Query, dict[str, int]]:
+def parse(db: Database, prompt: str, ordinary: Ordinary = NO_HISTORY) -> tuple[Query, dict[str, int]]:
     """The query, with typing mistakes mended, and how many documents hold each of its terms."""
     words, specific = query_words(prompt), specific_terms(prompt)
     stems = dict(zip(words, terms.stems(words), strict=True))
@@ -100,4 +100,5 @@ def parse(db: Database, prompt: str) -> tuple[Query, dict[str, int]]:
     }
     rarest = ranking.idf(assumed, max(1, total // 100))
     length = sum(0.5 if terms.is_unspaced(term) else 1 for term in specific)  # Pairs overlap: two make one word.
-    return Query(weights, specific, rarest, max(size, 1) / max(total, 1), total, length), holding
+    absent = frozenset(terms.stems(words)).difference(found)
+    return Query(weights, specific, rarest, max(size, 1) / max(total, 1), total, length, ordinary, absent), holding

@@ -1,6 +1,7 @@
 """Scoring candidates against a query, and deciding whether any is worth sending. Pure functions."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 _K1, _B = 1.2, 0.75
@@ -8,6 +9,31 @@ _TITLE_WEIGHT = 3
 _CHUNK = 30  # Terms, which is about 50 words.
 _CHUNK_WEIGHT = 0.6
 SURE = 1.5  # The confidence that words alone need, where a second stage will look at the rest.
+_USUAL_NOTES = 2
+_FULL_HISTORY = 100  # So many past prompts tighten the gate all the way.
+_OVERLAP = 0.31  # What the gate asks for then.
+_OVERLAP_AND_MEANING = 0.65
+_UNKNOWN_WORD = 0.3  # What a word that no note holds adds to a prompt's size.
+
+
+class Ordinary(NamedTuple):
+    """What a project's past prompts look like."""
+
+    prompts: int = 0
+    holding: Mapping[str, int] = {}  # How many of them hold each term that is in more than one.
+
+    @property
+    def weight(self) -> float:
+        """From 0 with no history, to 1."""
+        return math.sqrt(min(self.prompts / _FULL_HISTORY, 1))
+
+    def rarity(self, term: str) -> float:
+        """From 1 for a term that is new, to near 0 for one that is in every prompt."""
+        assumed = self.prompts + 20
+        return math.log(assumed / (self.holding.get(term, 1) + 5)) / math.log(assumed / 6)
+
+
+NO_HISTORY = Ordinary()
 
 
 class Query(NamedTuple):
@@ -17,6 +43,8 @@ class Query(NamedTuple):
     average_size: float
     documents: int = 0
     length: float = 0  # How many specific words the prompt has.
+    ordinary: Ordinary = NO_HISTORY
+    absent: frozenset[str] = frozenset()  # The prompt's terms that are in no note.
 
 
 class Evidence(NamedTuple):
@@ -24,6 +52,7 @@ class Evidence(NamedTuple):
     matched: list[str]
     strength: float  # Matched specific terms, each counting for up to 1 by its rarity, and more in a title.
     cosine: float | None = None  # Only the second stage knows it.
+    overlap: float = 0  # How much they share of words that are rare in notes and in prompts, for their two sizes.
 
 
 def idf(documents: int, holding: int) -> float:
@@ -32,6 +61,14 @@ def idf(documents: int, holding: int) -> float:
 
 def _saturated(count: float, size: float) -> float:
     return count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * size))
+
+
+def _overlap(query: Query, shared: list[str], size: int) -> float:
+    def telling(term: str) -> float:
+        return (min(query.weights.get(term, query.rarest) / query.rarest, 1) * query.ordinary.rarity(term)) ** 2
+
+    prompt_size = 1 + sum(map(telling, query.weights)) + _UNKNOWN_WORD * sum(map(telling, query.absent))
+    return sum(map(telling, shared)) / float(prompt_size**0.4 * min(max(size, 8), _CHUNK) ** 0.25)
 
 
 def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:
@@ -63,7 +100,8 @@ def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:
         * (1 if term in query.specific else 0.25)
         for term in best
     )
-    return Evidence(lexical, sorted(counts), strength)
+    overlap = _overlap(query, list(best), len({*title, *body[: 2 * _CHUNK]})) if query.ordinary.prompts else 0
+    return Evidence(lexical, sorted(counts), strength, None, overlap)
 
 
 def confidence(query: Query, evidence: Evidence) -> float:
@@ -72,7 +110,18 @@ def confidence(query: Query, evidence: Evidence) -> float:
     if not size:
         return 0
     crowding = 1 + 0.15 * math.log10(max(query.documents / 100, 1))
-    return evidence.strength / (0.6 * math.sqrt(min(size, 24) + 1) * crowding)
+    enough = evidence.strength / (0.6 * math.sqrt(min(size, 24) + 1) * crowding)
+    return min(enough, evidence.overlap / (_OVERLAP * query.ordinary.weight)) if query.ordinary.prompts else enough
+
+
+def is_among_the_few(place: int, confidence: float) -> bool:
+    """Past the first two notes, only one that is sure is sent."""
+    return place < _USUAL_NOTES or confidence >= SURE
+
+
+def margin_over_ordinary(cosine: float, usual_cosine: float, overlap: float, ordinary: Ordinary) -> float:
+    """A note that is near every prompt is near none. `usual_cosine` is its mean over the project's past prompts."""
+    return cosine + 1.5 * overlap - (usual_cosine + _OVERLAP_AND_MEANING) * ordinary.weight
 
 
 def margin(cosine: float, by_words: float, length: int) -> float:

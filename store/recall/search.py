@@ -11,7 +11,7 @@ from compounded.store.index.queries import View
 from compounded.store.model import kinds, record_format
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.recall import prompts, ranking, seen
-from compounded.store.recall.ranking import Evidence, Query
+from compounded.store.recall.ranking import NO_HISTORY, Evidence, Ordinary, Query
 
 EVERY_KIND = [*kinds.KINDS, "topic", "skill"]
 _CANDIDATES = 40
@@ -71,19 +71,33 @@ def is_worth_recalling(here: CheckoutState, hit: Hit) -> bool:
 
 
 def recall(
-    view: View, prompt: str, gate: bool = True, limit: int = 5, solved_too: bool = False, sure: float = 1
+    view: View,
+    prompt: str,
+    gate: bool = True,
+    limit: int = 5,
+    solved_too: bool = False,
+    sure: float = 1,
+    ordinary: Ordinary = NO_HISTORY,
 ) -> list[Hit]:
     """What is open and visible here, best first. With the gate, only what is probably relevant."""
     if gate and not prompts.specific_terms(prompt):
         return []
-    query, holding = prompts.parse(view.db, prompt)
+    query, holding = prompts.parse(view.db, prompt, ordinary)
     within = fulltext.instructive(view, solved_too)
     docs = fulltext.by_terms(within, holding, max(_CANDIDATES, min(limit, 10**9)), _POSTINGS)
     hits = [hit for hit in _rank(within, query, docs, limit) if is_worth_recalling(view.here, hit)]
     if not gate:
         return hits
+    if ordinary.prompts:
+        hits.sort(key=lambda hit: -hit.evidence.overlap)
     best = max((hit.confidence for hit in hits[:5]), default=0)
-    return [hit for hit in hits if best >= sure and hit.confidence >= min(1, best * _FOLLOWERS) * sure]
+    needed = min(1, max(best * _FOLLOWERS, ordinary.weight))
+    return [hit for hit in hits if best >= sure and hit.confidence >= needed * sure]
+
+
+def the_few(hits: list[Hit]) -> list[Hit]:
+    """Two at most, unless more are sure."""
+    return [hit for place, hit in enumerate(hits) if ranking.is_among_the_few(place, hit.confidence)]
 
 
 def by_path(view: View, paths: Sequence[str], anywhere: bool = False) -> list[Hit]:

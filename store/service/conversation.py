@@ -140,10 +140,9 @@ def has_rules(reader: Reader) -> bool:
     return any(files.names(reader.store.path(f"{root}rules")) for root in roots)
 
 
-def may_be_cited(reader: Reader, path: str) -> bool:
-    """Whether some memory cites a file of this name. The index keeps the list."""
-    cited = os.fsdecode(files.read(reader.store.cache("cited")) or b"")
-    return text.folded(os.path.basename(path)) in text.folded(cited).splitlines()
+def cited_names(reader: Reader) -> list[str]:
+    """The last names of the files that memories cite, folded. The index keeps the list."""
+    return text.folded(os.fsdecode(files.read(reader.store.cache("cited")) or b"")).splitlines()
 
 
 def has_spooled_correction(reader: Reader, skill: str) -> bool:

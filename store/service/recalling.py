@@ -10,7 +10,8 @@ from compounded.store.base.files import Json
 from compounded.store.index import fulltext, whole_store
 from compounded.store.index.queries import View
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.recall import notes, prompts, ranking, search
+from compounded.store.recall import notes, ordinary_prompts, prompts, ranking, search
+from compounded.store.recall.ranking import Ordinary
 from compounded.store.recall.search import EVERY_KIND as EVERY_KIND
 from compounded.store.recall.search import Hit as Hit
 from compounded.store.service import conversation, second_stage
@@ -47,13 +48,20 @@ def find(
     return found
 
 
-def first_stage(view: View, prompt: str, gate: bool, limit: int, sure: float = 1) -> list[Hit]:
+def _ordinary(reader: Reader) -> Ordinary:
+    if not reader.settings.sessions_index:
+        return ranking.NO_HISTORY
+    return ordinary_prompts.load(reader.store, reader.checkout().home)
+
+
+def first_stage(view: View, prompt: str, gate: bool, limit: int, ordinary: Ordinary, sure: float = 1) -> list[Hit]:
     """More are ranked than are wanted, since near-duplicates will share a slot."""
-    if not (hits := search.recall(view, prompt, gate, 3 * limit, sure=sure)):
+    if not (hits := search.recall(view, prompt, gate, 3 * limit, sure=sure, ordinary=ordinary)):
         return []
     from compounded.store.recall import current
 
-    return current.drop_outdated(view, hits, limit)
+    chosen = current.drop_outdated(view, hits, limit)
+    return search.the_few(chosen) if gate else chosen
 
 
 @contextmanager
@@ -61,15 +69,15 @@ def recaller(reader: Reader, both_stages: bool = False) -> Iterator[Callable[[st
     """A function from a prompt, whether to use the gate, and a limit, to what is recalled."""
     with ExitStack() as stack:
         embeddings = stack.enter_context(second_stage.opened(reader)) if both_stages else None
-        view = reader.view()
+        view, ordinary = reader.view(), _ordinary(reader)
 
         def ask(prompt: str, gate: bool, limit: int) -> list[Found]:
             if embeddings:
                 from compounded.store.recall import deep
 
-                hits = deep.recall(view, embeddings, prompt, gate, limit)
+                hits = deep.recall(view, embeddings, prompt, gate, limit, ordinary)
             else:
-                hits = first_stage(view, prompt, gate, limit)
+                hits = first_stage(view, prompt, gate, limit, ordinary)
             return [Found(hit, search.row(view.here, hit)) for hit in hits]
 
         yield ask
@@ -87,10 +95,13 @@ def unknown(reader: Reader, hits: list[Hit], prompt: str, known: set[str], most:
     return Recalled(written, [SkillRow.from_json(hit.data) for hit in new if hit.kind == "skill"], new)
 
 
-def for_prompt(reader: Reader, prompt: str, picked: Sequence[str] = (), more_to_come: bool = False) -> list[Hit]:
-    """`picked` paths come first. With a second stage to come, only what the words make sure of."""
-    view, sure = reader.view(), ranking.SURE if more_to_come else 1
-    return [*search.by_path(view, picked), *first_stage(view, prompt, True, _MOST_NOTES, sure)]
+def for_prompt(reader: Reader, prompt: str, more_to_come: bool = False) -> list[Hit]:
+    """With a second stage to come, only what the words make sure of."""
+    return first_stage(reader.view(), prompt, True, _MOST_NOTES, _ordinary(reader), ranking.SURE if more_to_come else 1)
+
+
+def with_paths(reader: Reader, paths: Sequence[str]) -> list[Hit]:
+    return search.by_path(reader.view(), paths)
 
 
 def after_prompt(reader: Reader, prompt: str) -> list[Hit]:

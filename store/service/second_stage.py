@@ -44,7 +44,7 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
         raise Refusal("The second stage needs the `semantic` extra.", 'install "compounded[semantic]".')
     from compounded.store.index import encoder, fulltext
     from compounded.store.index.embeddings import Embeddings
-    from compounded.store.recall import deep
+    from compounded.store.recall import deep, ordinary_prompts
 
     store, named, is_hook = reader.store, os.path.expanduser(reader.settings.recall_model), reader.caller.is_hook
     reader.prepare()
@@ -56,11 +56,14 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
     except Refusal:
         files.remove(store.cache(READY))
         raise
-    with closing(Embeddings(store, text.digest(files.stamp(encoder.weights_in(folder))), model)) as embeddings:
+    version = text.digest(files.stamp(encoder.weights_in(folder)))
+    with closing(Embeddings(store, version, model)) as embeddings:
         if not deep.embed(fulltext.instructive(view), embeddings, _SECONDS_IN_A_HOOK if is_hook else float("inf")):
             schedule.at_most_every(store, "embed", 300)
         elif not is_hook:
             store.save_local(store.cache(READY), {})
+        if mean := ordinary_prompts.mean_vector(store, view.here.home, version, embeddings.mean_of):
+            embeddings.compare_with(mean)
         yield embeddings
 
 

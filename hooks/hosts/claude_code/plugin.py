@@ -18,7 +18,6 @@ from compounded.hooks.hosts.common import launcher
 from compounded.hooks.skill_plugin import bundled
 from compounded.store import VERSION
 from compounded.store.base import files
-from compounded.store.service import second_stage
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
@@ -51,13 +50,13 @@ def _market_hook(event: str, timeout: int) -> list[Json]:
     ]
 
 
-def hooks(hook: Callable[[str, int], list[Json]] = _hook, has_second_stage: bool = True) -> Json:
+def hooks(hook: Callable[[str, int], list[Json]] = _hook) -> Json:
     """The host reads this only at its start, so a filter that depends on the rules is in the launcher."""
     plain = ("SessionStart", "SubagentStart", "SessionEnd")
-    late = [{**hook("UserPromptSubmit.late", 60)[0], "async": True}]
+    late = [{**hook("UserPromptSubmit.late", 600)[0], "async": True}]
     return {
         **{event: [{"hooks": hook(event, 20)}] for event in plain},
-        "UserPromptSubmit": [{"hooks": hook("UserPromptSubmit", 20) + (late if has_second_stage else [])}],
+        "UserPromptSubmit": [{"hooks": hook("UserPromptSubmit", 20) + late}],
         "Stop": [{"hooks": [*hook("Stop", 20), {**hook("Stop.late", 600)[0], **_WAKING}]}],
         "UserPromptExpansion": [{"hooks": hook("UserPromptExpansion", 300)}],
         "PreToolUse": [{"matcher": "*", "hooks": hook("PreToolUse", 60)}],
@@ -102,7 +101,7 @@ def contents(store: str) -> dict[str, bytes]:
     marketplace = {"name": MARKETPLACE, "owner": _OWNER, "description": PLUGINS["compounded"], "plugins": listing}
     made = {
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
-        "compounded/hooks/hooks.json": files.pretty({"hooks": hooks(_hook, second_stage.is_installed())}),
+        "compounded/hooks/hooks.json": files.pretty({"hooks": hooks()}),
         "compounded/hooks/filter.py": asset("filter.py.txt").replace(b"USUAL_STORE", ascii(store).encode()),
         "compounded/hooks/fallback.py": asset("fallback.py.txt"),
         **{f"compounded/{path}": data for path, data in launcher.contents(store, "claude-code").items()},
@@ -117,7 +116,7 @@ def contents(store: str) -> dict[str, bytes]:
 
 def _installation(store: str) -> Json:
     """Differs after any reinstall of the package, even of the same version."""
-    package = [files.stamp(__file__), second_stage.is_installed(), market_data()]
+    package = [files.stamp(__file__), market_data()]
     return {"version": VERSION, "python": sys.executable, "package": package, "store": store}
 
 
