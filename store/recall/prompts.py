@@ -1,6 +1,7 @@
 """Reading a prompt as a query: which of its words matter, and how rare each is in the store."""
 
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from compounded.store.base import text
 from compounded.store.index import fulltext, terms
@@ -100,5 +101,6 @@ def parse(db: Database, prompt: str, ordinary: Ordinary = NO_HISTORY) -> tuple[Q
     }
     rarest = ranking.idf(assumed, max(1, total // 100))
     length = sum(0.5 if terms.is_unspaced(term) else 1 for term in specific)  # Pairs overlap: two make one word.
-    absent = frozenset(terms.stems(words)).difference(found)
-    return Query(weights, specific, rarest, max(size, 1) / max(total, 1), total, length, ordinary, absent), holding
+    in_order = terms.stems(words)
+    query = Query(weights, specific, rarest, max(size, 1) / max(total, 1), total, length, ordinary)
+    return query._replace(absent=frozenset(in_order).difference(found), pairs=frozenset(pairwise(in_order))), holding

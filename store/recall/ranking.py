@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 _K1, _B = 1.2, 0.75
@@ -10,8 +11,8 @@ _CHUNK = 30  # Terms, which is about 50 words.
 _CHUNK_WEIGHT = 0.6
 SURE = 1.5  # The confidence that words alone need, where a second stage will look at the rest.
 _USUAL_NOTES = 2
-_FULL_HISTORY = 100  # So many past prompts tighten the gate all the way.
-_OVERLAP = 0.31  # What the gate asks for then.
+_FULL_HISTORY = 50  # So many past prompts tighten the gate all the way.
+_OVERLAP = 0.33  # What the gate asks for then.
 _OVERLAP_AND_MEANING = 0.65
 _UNKNOWN_WORD = 0.3  # What a word that no note holds adds to a prompt's size.
 
@@ -45,6 +46,7 @@ class Query(NamedTuple):
     length: float = 0  # How many specific words the prompt has.
     ordinary: Ordinary = NO_HISTORY
     absent: frozenset[str] = frozenset()  # The prompt's terms that are in no note.
+    pairs: frozenset[tuple[str, str]] = frozenset()  # Its terms that stand together.
 
 
 class Evidence(NamedTuple):
@@ -63,12 +65,16 @@ def _saturated(count: float, size: float) -> float:
     return count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * size))
 
 
-def _overlap(query: Query, shared: list[str], size: int) -> float:
+def _overlap(query: Query, shared: list[str], document: list[str]) -> float:
+    """Words that stand together in both count for more."""
+
     def telling(term: str) -> float:
         return (min(query.weights.get(term, query.rarest) / query.rarest, 1) * query.ordinary.rarity(term)) ** 2
 
     prompt_size = 1 + sum(map(telling, query.weights)) + _UNKNOWN_WORD * sum(map(telling, query.absent))
-    return sum(map(telling, shared)) / float(prompt_size**0.4 * min(max(size, 8), _CHUNK) ** 0.25)
+    document_size = min(max(len(set(document[: 3 * _CHUNK])), 8), _CHUNK)
+    together = 1 + 0.2 * min(len(query.pairs.intersection(pairwise(document))), 2)
+    return together * sum(map(telling, shared)) / float(prompt_size**0.4 * document_size**0.25)
 
 
 def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:
@@ -100,7 +106,7 @@ def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:
         * (1 if term in query.specific else 0.25)
         for term in best
     )
-    overlap = _overlap(query, list(best), len({*title, *body[: 2 * _CHUNK]})) if query.ordinary.prompts else 0
+    overlap = _overlap(query, list(best), title + body) if query.ordinary.prompts else 0
     return Evidence(lexical, sorted(counts), strength, None, overlap)
 
 

@@ -69,10 +69,10 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
 
 def prepare(reader: Reader) -> None:
     """Fetch the model, and bring the vectors of every project up to date."""
-    from compounded.store.index import fulltext
-    from compounded.store.recall import deep
-
     with opened(reader) as embeddings:
+        from compounded.store.index import fulltext
+        from compounded.store.recall import deep
+
         everything = fulltext.open_anywhere(reader.view())
         deep.embed(everything, embeddings)
         embeddings.keep_only(set(fulltext.stamps(everything).values()))

@@ -111,16 +111,15 @@ def test_feedback_at_a_rejected_tool_call_corrects_and_a_reload_admits_a_new_ver
         assert host.api.saw("EDITED")
 
 
-def test_the_selector_adds_to_the_next_prompt_and_its_failure_costs_nothing(host):
+def test_the_selector_adds_to_the_same_turn_and_its_failure_costs_nothing(host):
     host.topic("vault", "Where the seed vault key hangs", "MARKER behind the door")
     host.ok("config", "set", "recall.selector", "model")
     host.api.background = answer(names=["vault"])
-    session = host.turn("unlock the freezer building")
-    assert not host.api.saw("MARKER") and "MARKER" not in json.dumps(host.api.background_requests)
-    host.turn("go on", resume=session)
-    assert host.api.saw("MARKER")
+    host.turn("unlock the freezer building", call("Bash", command="sleep 12"), say("done"))
+    assert "MARKER" not in json.dumps([host.api.requests[0], host.api.background_requests])
+    assert "MARKER" in json.dumps(host.api.requests[-1])
     host.api.background = failure(529)
-    host.turn("where does the seed vault key hang?")
+    host.turn("where does the seed vault key hang?", call("Bash", command="sleep 12"), say("done"))
     assert host.api.saw("MARKER") and host.json("status", "--debug")["debug"]["selector"]["failed"] == 1
 
 

@@ -239,3 +239,13 @@ def test_gemini_gets_its_advice_again_after_a_compaction(start):
             terminal.press("Enter")
             terminal.wait(shown)
     assert "<state_snapshot>All" in agent.requests[-1] and "BE KIND" in agent.requests[-1]
+
+
+@every_agent
+def test_a_past_session_is_found_by_its_words_and_by_a_file_that_it_changed(start, kind):
+    me, agent = start(kind)
+    agent.turn("why are the packed refs stale?", agent.shell("echo reflog-walrus"), agent.create("refs.txt", "x"))
+    for words in ("stale packed refs", "reflog walrus", "refs.txt"):
+        (hit,) = me.json("search", "--sessions", words)
+        assert hit["host"] == kind.name and hit["session"] in hit["resume"]
+    assert hit["from"] == "changed"
