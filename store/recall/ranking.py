@@ -12,8 +12,8 @@ _CHUNK_WEIGHT = 0.6
 SURE = 1.5  # The confidence that words alone need, where a second stage will look at the rest.
 _USUAL_NOTES = 2
 _FULL_HISTORY = 50  # So many past prompts tighten the gate all the way.
-_OVERLAP = 0.33  # What the gate asks for then.
-_OVERLAP_AND_MEANING = 0.65
+_OVERLAP = 0.29  # What the gate asks for then.
+_OVERLAP_AND_MEANING = 0.675
 _UNKNOWN_WORD = 0.3  # What a word that no note holds adds to a prompt's size.
 
 
@@ -66,7 +66,7 @@ def _saturated(count: float, size: float) -> float:
 
 
 def _overlap(query: Query, shared: list[str], document: list[str]) -> float:
-    """Words that stand together in both count for more."""
+    """Words that stand together in both count for more, and one or two alone for less."""
 
     def telling(term: str) -> float:
         return (min(query.weights.get(term, query.rarest) / query.rarest, 1) * query.ordinary.rarity(term)) ** 2
@@ -74,7 +74,8 @@ def _overlap(query: Query, shared: list[str], document: list[str]) -> float:
     prompt_size = 1 + sum(map(telling, query.weights)) + _UNKNOWN_WORD * sum(map(telling, query.absent))
     document_size = min(max(len(set(document[: 3 * _CHUNK])), 8), _CHUNK)
     together = 1 + 0.2 * min(len(query.pairs.intersection(pairwise(document))), 2)
-    return together * sum(map(telling, shared)) / float(prompt_size**0.4 * document_size**0.25)
+    several = {1: 0.8, 2: 0.92}.get(len(shared), 1)
+    return together * several * sum(map(telling, shared)) / float(prompt_size**0.4 * document_size**0.25)
 
 
 def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:

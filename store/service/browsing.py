@@ -21,7 +21,7 @@ def choices(reader: Reader, prompt: str) -> dict[str, Heading]:
     """What the selector may pick from, by name: the newest topics, and whatever ranks near the prompt."""
     view = reader.view()
     near = [Heading(*hit[:4]) for hit in search.recall(view, prompt, gate=False, limit=30)]
-    return {one.id: one for one in [*listings.newest(view, ["topic"], _CHOICES), *near]}
+    return dict(sorted({one.id: one for one in [*listings.newest(view, ["topic"], _CHOICES), *near]}.items()))
 
 
 def names(reader: Reader, kind: str) -> list[str]:
