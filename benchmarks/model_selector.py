@@ -27,6 +27,9 @@ if __name__ == "__main__":
         for key, value in (("recall.selector", "model"), ("recall.semantic", "false"), ("skills.daily_cap", "100")):
             me.ok("config", "set", key, value)
         stand_in.install(me, out, waits=False)
-        contexts = [me.context("UserPromptSubmit.late", f"s{at}", prompt=row["query"]) for at, row in enumerate(asked)]
+        env = {"CLAUDE_PROJECT_DIR": str(me.cwd)}
+        contexts = [
+            me.context("UserPromptSubmit.late", f"s{at}", env=env, prompt=row["query"]) for at, row in enumerate(asked)
+        ]
     answers = [[corpus[int(name)]["id"] for name in re.findall(r"\(topic (\d+)", context)] for context in contexts]
     print(f"False fires | Notes that fit | Recall@5\n{scores(asked, answers)}")

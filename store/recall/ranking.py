@@ -12,8 +12,8 @@ _CHUNK_WEIGHT = 0.6
 SURE = 1.5  # The confidence that words alone need, where a second stage will look at the rest.
 _USUAL_NOTES = 2
 _FULL_HISTORY = 50  # So many past prompts tighten the gate all the way.
-_OVERLAP = 0.29  # What the gate asks for then.
-_OVERLAP_AND_MEANING = 0.675
+_OVERLAP = 0.31  # What the gate asks for then.
+_OVERLAP_AND_MEANING = 0.65
 _UNKNOWN_WORD = 0.3  # What a word that no note holds adds to a prompt's size.
 
 

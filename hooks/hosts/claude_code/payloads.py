@@ -121,8 +121,6 @@ def _output(event: Event, reply: Reply) -> Json:
 def write(event: Event, reply: Reply, notices: Sequence[str]) -> str:
     if event.moment == "after stop":
         return reply.context
-    if event.moment == "after prompt":  # The model would get the notices of a hook that is not waited for.
-        notices = ()
     output = _output(event, reply)
     if notices:
         from compounded.store.model import framing
