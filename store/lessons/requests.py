@@ -26,14 +26,17 @@ have to say again, because they would want the same in an unrelated task next mo
 In a lesson the person lets on how things are done here: a convention, a term, a step of their workflow, the command, \
 helper or tracker project to use, or their taste in code, tests or docs. It is mostly implied, often as a question or \
 as a few words that stop a tool call or redirect it, and it need not be a complaint.
-It can be an aside in a message about something else, so read each to its end.
+It can be an aside in a message about something else, so read each to its end. Ask of each: did they have to request \
+something that a colleague who knew their ways would have done unasked? Tests or docs that were left out, a stricter \
+type, a helper that exists, a check to make first, and what to commit or leave out are lessons, even if put as a request \
+about the code in hand.
 These are not lessons: what to build or fix, design choices within this feature, a bare report of a failure, a review \
 finding about one defect, questions asked to understand, approvals, and routine requests. Do not make a moral out of a \
 mistake: the way to do it must come from the person. Many sessions hold none, and then the list is empty. The lines \
 after "agent" are context, never a source. Nor is a review comment or a log that the person has pasted, unless they \
 make its point their own.
 sure is 3 if their words name the standing way to do it, 2 if they point to it, and 1 if it is a long shot. List those \
-too.
+too, since a later step drops what is no lesson.
 form is rule, with a trigger, if a hook could check it at a tool call or a stop; skill if it mends the skill that was \
 running; preference for a short habit that holds in every project; otherwise note.
 Apart from lessons, list under procedures each job of three or more steps that the person spells out and would want \
