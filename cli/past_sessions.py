@@ -3,7 +3,7 @@
 from compounded.cli import terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.past_sessions import searching
+from compounded.hooks.past_sessions import indexing, searching
 from compounded.store.base import text
 from compounded.store.base.files import Json
 
@@ -48,3 +48,13 @@ def around(app: App, place: str) -> None:
     found = app.read(searching.around, hosts.every(), place)
     resume = [f"To go on with it, in {found['folder']}: {found['resume']}"] if found["resume"] else []
     app.show(found, lambda: [*(line for turn in found["turns"] for line in _turn(turn)), *resume])
+
+
+def delete(app: App) -> None:
+    """The kept words of a session that has lost its transcript are the only copy, so those take a yes."""
+    if only_kept := app.read(indexing.delete, hosts.every(), False):
+        sessions = f"the kept words of {text.count(only_kept, 'session')} whose transcript is gone"
+        if app.agrees(f"Also delete {sessions}? That cannot be undone."):
+            app.read(indexing.delete, hosts.every(), True)
+        else:
+            app.tell(f"The index is deleted, but not {sessions}. The same command with --yes deletes those too.")

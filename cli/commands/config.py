@@ -38,6 +38,10 @@ def get(app: App, key: str | None) -> None:
 def set_value(app: App, key: str, value: str) -> None:
     """Change a setting."""
     stored = app.write(notes.change_setting, key, value)
+    if key == "sessions.index" and not stored and not app.caller.dry_run:
+        from compounded.cli import past_sessions
+
+        past_sessions.delete(app)
     app.done({"key": key, "value": stored}, f"{key} = {_spelled(stored)}")
 
 

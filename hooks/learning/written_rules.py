@@ -64,7 +64,8 @@ def find(hosts: Sequence[Host], top: str) -> dict[str, tuple[Host, FileScope]]:
     for path, (host, scope) in found.items():
         imported = instructions.with_imports(path) if not path.endswith(".mdc") else [path]
         is_the_projects = files.is_inside(os.path.dirname(path), top)
+        is_the_hosts = files.is_inside(os.path.dirname(path), host.config_folder())
         for one in filter(os.path.isfile, map(os.path.realpath, imported)):
             if one == os.path.realpath(path) or not is_the_projects or files.is_inside(one, top):
-                whole.setdefault(one, (host, scope))
+                whole.setdefault(one, (host, scope._replace(is_the_projects=is_the_projects and not is_the_hosts)))
     return whole

@@ -25,6 +25,7 @@ class _Indexer:
         self.changed_homes: set[str] = set()
         self.unknown: list[str] = []  # Transcripts whose format we do not know.
         self.known: set[str] = set()
+        self.homeless = index.paths_in([""])
 
     @cached_property
     def clean(self) -> past_sessions.Cleaner:
@@ -44,11 +45,16 @@ class _Indexer:
             own = self.index.paths_in([*past_sessions.homes_of(self.index, self.project), ""])
             work |= {path: listed[path] for path in waiting & own}
             work |= {path: "" for path in missing if path in own and not host.log.changed(path)}
+        for path in self.homeless.intersection(listed):  # Its project may be this one, known only by a hash.
+            if self.project and host.log.origin(path, self.project).folder:
+                work[path] = listed[path]
         return work
 
     def _first_look(self, host: Host, path: str) -> PastSession:
         origin = host.log.origin(path, self.project)
         home = self.home_of(origin.folder) if os.path.isabs(origin.folder) and "\0" not in origin.folder else ""
+        if not os.path.isdir(origin.folder.replace("\0", "")):  # A worktree that is gone no longer tells its project.
+            home = kept_sessions.home_of(self.reader, path) or home
         session = PastSession(path, host.name, origin.session, origin.folder, home)
         return session._replace(state="skipped") if origin.is_subagents else session
 
@@ -83,6 +89,9 @@ class _Indexer:
         """An entry goes when its transcript does, unless its words are kept and the transcript did not just move."""
         gone = []
         for session, _ in filter(None, map(self.index.by_path, paths)):
+            is_unkept = self.keeps and not kept_sessions.has(self.reader, session.path)  # Indexed before the setting.
+            if is_unkept and (words := [line for turn in self.index.turns(session.path) for line in turn]):
+                kept_sessions.save(self.reader, session, words)
             copies = [one for one in self.index.with_id_starting(session.id) if one.path != session.path]
             if kept_sessions.has(self.reader, session.path) and session.id not in {one.id for one in copies}:
                 self.index.save(session._replace(state="only kept", stamp=""), {})
@@ -95,11 +104,14 @@ class _Indexer:
 
     def restore(self, hosts: Sequence[Host]) -> None:
         """Read the kept words that the index lacks, as after the cache was deleted."""
-        logs = {host.name: host.log for host in hosts}
+        by_name = {host.name: host for host in hosts}
         for session in kept_sessions.sessions(self.reader, frozenset(self.known)):
-            if session.host in logs and not logs[session.host].changed(session.path):
-                self.index.save(session, {}, kept_sessions.lines_of(self.reader, session.path))
-                self.changed_homes.add(session.home)
+            if session.host not in by_name or self.index.by_path(session.path):
+                continue
+            has_transcript = by_name[session.host].log.changed(session.path)
+            state = session._replace(state="read") if has_transcript else session
+            self.index.save(state, {}, kept_sessions.lines_of(self.reader, session.path))
+            self.changed_homes.add(session.home)
 
 
 def catch_up(reader: Reader, index: SessionIndex, hosts: Sequence[Host], project: str) -> list[str]:
@@ -148,3 +160,15 @@ def in_background(reader: Reader, hosts: Sequence[Host]) -> None:
             indexer.forget(gone)
             for home in filter(None, indexer.changed_homes):
                 past_sessions.note_prompts(reader, index, home)
+
+
+def delete(reader: Reader, hosts: Sequence[Host], only_copies_too: bool) -> int:
+    """Delete the index and the kept words. Returns for how many sessions those stay, as their only copy."""
+    past_sessions.delete(reader)
+    logs, left = {host.name: host.log for host in hosts}, 0
+    for session in kept_sessions.sessions(reader):
+        if only_copies_too or (session.host in logs and logs[session.host].changed(session.path)):
+            kept_sessions.remove(reader, session.path)
+        else:
+            left += 1
+    return left

@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from compounded.hooks import rule_calls, transcripts
 from compounded.hooks.protocol import Action, Entry, ToolCall
@@ -35,6 +36,8 @@ def _said_or_done(entry: Entry, folder: str, top: str) -> Iterable[tuple[LineKin
         return _of_call(entry.call, entry.folder or folder, top)
     if entry.kind == "typed":
         return [("queued" if entry.in_mid_turn else "typed", entry.text)]
+    if entry.kind == "host prompt":
+        return [("request", entry.text)]
     if entry.kind == "queued" or entry.kind == "rejection" or (entry.kind == "agent" and not entry.subagent):
         return [(entry.kind, entry.text)]
     return ()
@@ -42,20 +45,28 @@ def _said_or_done(entry: Entry, folder: str, top: str) -> Iterable[tuple[LineKin
 
 def new_lines(
     entries: Iterable[Entry], known: list[Line], folder: str, top: str, clean: Callable[[str, int], str]
-) -> Iterator[Line]:
+) -> list[Line]:
     """The lines that are not among those known. The session began in `folder`, in the worktree at `top`."""
     seen, branch = {line.key for line in known}, known[-1].branch if known else ""
+    found: list[tuple[str, Line]] = []  # Each with the id of its call.
+    edits, not_made, cleaned = set[str](), set[str](), cache(lambda words: clean(words, 200))
     for entry in entries:
         branch = entry.branch or branch
+        if entry.call and entry.call.action == "edit":
+            edits.add(entry.id)
+        if entry.outcome == "refused" or (entry.outcome == "failed" and entry.id in edits):
+            not_made.add(entry.id)
         for kind, words in _said_or_done(entry, folder, top):
-            if kind == "agent" or entry.call:
-                key = f"{zlib.crc32(f'{entry.id or entry.time} {kind} {words}'.encode(errors='replace')):x}"
-            else:
+            if kind in ("typed", "queued", "rejection"):
                 key = transcripts.message_key(entry)
+            else:
+                key = f"{zlib.crc32(f'{entry.id or entry.time} {kind} {words}'.encode(errors='replace')):x}"
             if words.strip() and key not in seen:
                 seen.add(key)
-                time, name = (one.encode(errors="replace").decode() for one in (clock.in_utc(entry.time), branch))
-                yield Line(kind, clean(words, _LONGEST.get(kind, _LONGEST_MESSAGE)), key, time, name)
+                words = clean(words, _LONGEST.get(kind, _LONGEST_MESSAGE))
+                time = clock.in_utc(entry.time).encode(errors="replace").decode()
+                found.append((entry.id, Line(kind, words, key, time, cleaned(branch))))
+    return [line for call, line in found if not (line.kind == "changed" and call in not_made)]
 
 
 def as_entries(lines: Iterable[Line]) -> Iterator[Entry]:
@@ -63,5 +74,5 @@ def as_entries(lines: Iterable[Line]) -> Iterator[Entry]:
         if line.kind == "command" or line.kind == "changed" or line.kind == "read":
             action, tool = _CALLS[line.kind]
             yield Entry("call", line.key, line.time, call=ToolCall(action, line.text, line.key, tool))
-        else:
+        elif line.kind != "request":
             yield Entry(line.kind, "", line.time, line.text, read_as=line.key)

@@ -74,6 +74,12 @@ def head(top: str) -> str:
     return git.ask("rev-parse", "--verify", "-q", "HEAD") or git.text("hash-object", "-t", "tree", os.devnull)
 
 
+def brought_in(top: str, base: str, before: float) -> list[FileDiff]:
+    """What has come since a commit through a merge, a pull or a checkout of commits that were made before a time."""
+    older = CodeGit(top, False).ask("rev-list", "-1", f"--min-age={int(before) - 1}", "HEAD", f"^{base}", "--")
+    return between(top, base, older) if older else []
+
+
 def of_worktree(top: str, base: str, context: int = 0) -> list[FileDiff]:
     """All that differs from a commit, with the text files that git does not track yet."""
     found = between(top, base, context=context)

@@ -45,9 +45,19 @@ class Lesson(NamedTuple):
         return bool(self.known) and "" < self.found.evidence["time"] < (self.known.since if self.known else "")
 
     @property
+    def narrows_a_rule_for_all(self) -> bool:
+        """Whether it adds one project's detail to a rule for all projects, which must then stay as it is."""
+        is_local = self.entry.get("everywhere") is False or bool(self.scope and self.scope.is_the_projects)
+        return bool(
+            self.known and self.known.rule and self.known.everywhere and self.relation == "refinement" and is_local
+        )
+
+    @property
     def everywhere(self) -> bool:
+        if self.scope and self.scope.is_the_projects:
+            return False
         if self.known and self.known.everywhere and self.relation != "reversal":
-            return True
+            return not self.narrows_a_rule_for_all
         return self.found.origin.everywhere if self.found.origin else bool(self.entry.get("everywhere"))
 
 
@@ -76,6 +86,8 @@ def _change(lesson: Lesson, name: str, everywhere: bool, trigger: Trigger, repla
 def _new_note(lesson: Lesson, home: str) -> Suggestion:
     words = text.one_line(lesson.text)
     note: notes.NewNote = {"name": lesson.name, "text": words, "everywhere": lesson.everywhere}
+    if replaces := _replaced(lesson.everywhere or lesson.kind == "person", lesson.known):
+        note["replaces"] = replaces
     label, kind = ("note", notes.WRITE_NOTE) if lesson.kind == "fact" else ("preference", notes.ADD_PREFERENCE)
     return kind.draft(label, words, note, lesson.evidence, folder=home, wording=words)
 
@@ -94,10 +106,14 @@ def _new_rule(replay: Replay, lesson: Lesson, home: str) -> Suggestion | None:
     )
     if is_given_already and not trigger.holds:
         return None
+    if known and known.rule and lesson.relation == "reversal" and known.everywhere and not lesson.everywhere:
+        trigger = trigger._replace(fields={**trigger.fields, "instead-of": [known.rule.name]})
     name = waiting.change["name"] if waiting else lesson.name
     replaces = _replaced(lesson.everywhere, lesson.found.origin, known)
     change = _change(lesson, name, lesson.everywhere, trigger, replaces)
-    return rules.adding(change, lesson.evidence, home)._replace(replay=trigger.replay)
+    draft = rules.adding(change, lesson.evidence, home)._replace(replay=trigger.replay)
+    is_filed_as_new = "number" in lesson.entry and not known  # Then the same check does not make it the same lesson.
+    return draft._replace(dedupe_keys=draft.dedupe_keys[:1]) if is_filed_as_new else draft
 
 
 def _next_level(replay: Replay, rule: Rule, evidence: Evidence, home: str) -> Suggestion | None:
@@ -120,12 +136,14 @@ def _next_trigger(replay: Replay, lesson: Lesson, rule: Rule, is_said_again: boo
         entry = lesson.entry if is_said_again else {**lesson.entry, "check": {}}
         new = triggers.choose(replay, entry, before.fields, is_repeat=True)
     elif lesson.relation == "refinement":
-        new = triggers.choose(replay, lesson.entry, before.fields, is_repeat=True)
+        entry = {**lesson.entry, "check": triggers.widened(before.fields, lesson.entry.get("check", {}))}
+        new = triggers.choose(replay, entry, before.fields, is_repeat=True)
         new = new if new.holds else before
     else:
         return before
-    kept = ("folder", "branch", "loaded-by", "level") if before.holds else ("folder", "branch", "loaded-by")
-    return new._replace(fields={**{key: before.fields[key] for key in kept if key in before.fields}, **new.fields})
+    kept = ("folder", "branch", "loaded-by", "instead-of", *(["level"] if before.holds else []))
+    old = {key: before.fields[key] for key in kept if key in before.fields}
+    return new._replace(fields={**old, **new.fields, **({"level": old["level"]} if "level" in old else {})})
 
 
 def _changed_rule(reader: Reader, replay: Replay, lesson: Lesson, known: Known, rule: Rule) -> Suggestion | None:
@@ -150,8 +168,13 @@ def suggestion_for(reader: Reader, replay: Replay, lesson: Lesson) -> Suggestion
         known, lesson = origin, lesson._replace(text=origin.text, found=lesson.found._replace(origin=None))
     if known and lesson.relation == "reversal" and lesson.is_older_than_known and (origin or not known.place):
         return None  # The person has changed their mind since these words.
+    if lesson.narrows_a_rule_for_all:
+        return _new_rule(
+            replay, lesson._replace(known=None, relation="new", entry={**lesson.entry, "everywhere": False}), home
+        )
     if known and known.rule and lesson.relation != "reversal":
         return None if known.rule.review else _changed_rule(reader, replay, lesson, known, known.rule)
-    if lesson.kind in ("fact", "person") and not (known and known.place):
-        return None if lesson.scope else _new_note(lesson, home)
+    if lesson.kind in ("fact", "person") and not (known and known.rule):
+        is_had = known and known.place and lesson.relation == "repeat"
+        return None if lesson.scope or is_had else _new_note(lesson, home)
     return _new_rule(replay, lesson, home)

@@ -29,7 +29,10 @@ def changed(one: Suggestion, words: str | None, level: str | None, everywhere: b
         one = one._replace(summary=text.one_line(words, 400), change={**one.change, "text": words.strip()})
     if level and "trigger" in one.change:
         fields = one.change.get("check") if level != "advise" else None
-        one = one._replace(change={**one.change, "trigger": {**(fields or one.change["trigger"]), "level": level}})
+        kept = {key: value for key, value in one.change["trigger"].items() if key == "instead-of"}
+        one = one._replace(
+            change={**one.change, "trigger": {**kept, **(fields or one.change["trigger"]), "level": level}}
+        )
     elif level and one.action == "set level":
         one = one._replace(change={**one.change, "level": level})
     elif level:

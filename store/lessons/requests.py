@@ -28,8 +28,8 @@ helper or tracker project to use, or their taste in code, tests or docs. It is m
 as a few words that stop a tool call or redirect it, and it need not be a complaint.
 It can be an aside in a message about something else, so read each to its end. Ask of each: did they have to request \
 something that a colleague who knew their ways would have done unasked? Tests or docs that were left out, a stricter \
-type, a helper that exists, a check to make first, and what to commit or leave out are lessons, even if put as a request \
-about the code in hand.
+type, a helper that exists, a check to make first, and what to commit or leave out are lessons, even if put as a \
+request about the code in hand.
 These are not lessons: what to build or fix, design choices within this feature, a bare report of a failure, a review \
 finding about one defect, questions asked to understand, approvals, and routine requests. Do not make a moral out of a \
 mistake: the way to do it must come from the person. Many sessions hold none, and then the list is empty. The lines \

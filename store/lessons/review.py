@@ -123,13 +123,14 @@ def take_advice(writer: Writer, found: Collection[str]) -> None:
     """With `learn.accept advice`, accept the plain advice among these ids. It must come from the person's own words."""
     if writer.settings.learn_accept != "advice" or writer.caller.dry_run:
         return
-    review_id, taken = files.random_id(), []
-    for one in (one for one in inbox.waiting(writer) if one.id in found and one.kind == "rule"):
+    review_id, taken, commits = files.random_id(), [], []
+    for one in (one for one in inbox.waiting(writer) if one.id in found and one.action == "add rule"):
         rule = editing.rule_of(one)
-        is_plain = rule and not (rule.holds or rule.judge or one.change.get("replaces"))
+        is_plain = rule and not (rule.holds or rule.judge or rule.instead_of or one.change.get("replaces"))
         if rule and is_plain and all(item["via"] not in ("file", "observed") for item in one.evidence):
             with suppress(Refusal):  # It then goes on waiting.
-                accept(writer, one, review_id, {})
+                commits += accept(writer, one, review_id, {})
                 taken.append(rule.name)
     if taken:
-        writer.tell(f"Taken as advice: {text.some(taken, 3)}. `compounded undo` takes that back.")
+        way_back = f"undo {commits[0][:8]}` takes that" if len(commits) == 1 else "rule delete NAME` takes one"
+        writer.tell(f"Taken as advice: {text.some(taken, 3)}. `compounded {way_back} back.")

@@ -35,10 +35,14 @@ class FileScope(NamedTuple):
     folder: str = ""
     loaded_by: Sequence[str] = ()
     wants_advice: bool = False  # Some agent in use would not get its words otherwise.
+    is_the_projects: bool = False  # The file lies in the project, so its lessons are for no other.
 
     def fitted(self, trigger: Trigger) -> Trigger:
-        fields, globs = dict(trigger.fields), [*self.globs] or ([f"{self.folder}/**"] if self.folder else [])
-        if globs and not trigger.holds:
+        fields, globs = dict(trigger.fields), [*self.globs]
+        if self.folder:
+            globs = [f"{self.folder}/{one if '/' in one else f'**/{one}'}" for one in globs] or [f"{self.folder}/**"]
+        can_be_narrowed = self.folder or "edit" in fields or any(key.startswith("needs-") for key in fields)
+        if globs and not (trigger.holds and can_be_narrowed):
             fields = advice({"edit": globs, "judge": fields.get("judge")})
         elif self.folder:
             fields["folder"] = self.folder
@@ -94,6 +98,17 @@ def advice(*sources: Json) -> Json:
     return fields
 
 
+def widened(old: Json, check: Json) -> Json:
+    """A check that holds all that the old one did, and what the new one adds. It is empty where no one rule could."""
+    if any(bool(old.get(key)) != bool(check.get(key)) for key in ("adds", "matches", "branch", "since-edit")):
+        return {}
+    both = {**old, **{key: value for key, value in check.items() if value}}
+    for key in ("command", "edit", "tool", "staged", "adds", "matches", "branch", "since-edit"):
+        if old.get(key) and check.get(key):
+            both[key] = list(dict.fromkeys([*old[key], *check[key]]))
+    return both
+
+
 def choose(replay: Replay, entry: Json, earlier: Json, is_repeat: bool) -> Trigger:
     """The check of a model's entry if it is quiet, or else advice. `earlier` are the rule's fields so far."""
     given = {key: one for key, one in entry.get("check", {}).items() if one}
@@ -102,8 +117,8 @@ def choose(replay: Replay, entry: Json, earlier: Json, is_repeat: bool) -> Trigg
     rule = rule_with({**check, "level": "remind"})
     if not rule or (caught := replayed(replay, rule)) is None:
         return Trigger(as_advice)
-    fields = fields_of(rule._replace(prompt=as_advice.get("prompt", [])))
+    fields = fields_of(rule._replace(prompt=as_advice.get("prompt", []), judge=bool(earlier.get("judge"))))
     # Nearly every turn ends in a stop, so a few quiet sessions say little of a rule that holds one.
     if is_quiet(caught, is_repeat) and (is_repeat or not rule.stop or caught["sessions"] >= 10):
-        return Trigger(fields, caught)
+        return Trigger({**fields, "level": "remind"} if fields.get("judge") else fields, caught)
     return Trigger(as_advice, caught, fields)

@@ -2,9 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-# The first three are the person's own words. "changed" and "read" hold the path of a file.
-LineKind = Literal["typed", "queued", "rejection", "agent", "command", "changed", "read"]
-PERSONS = ("typed", "queued", "rejection")
+# The first three are the person's own words. A "request" is a slash command, or a plan that they approved.
+# "changed" and "read" hold the path of a file.
+LineKind = Literal["typed", "queued", "rejection", "request", "agent", "command", "changed", "read"]
+PERSONS = ("typed", "queued", "rejection", "request")
 
 
 class Line(NamedTuple):
@@ -27,10 +28,10 @@ class PastSession(NamedTuple):
 
 
 def in_turns(lines: list[Line]) -> list[list[Line]]:
-    """Each typed prompt opens a turn."""
+    """Each prompt opens a turn."""
     turns: list[list[Line]] = []
     for line in lines:
-        if line.kind == "typed" or not turns:
+        if line.kind in ("typed", "request") or not turns:
             turns.append([])
         turns[-1].append(line)
     return turns

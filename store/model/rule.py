@@ -31,6 +31,7 @@ class Rule(NamedTuple):
     prompt: list[str] = []
     judge: bool = False  # A model reads each turn's changes to its files.
     loaded_by: list[str] = []  # The hosts that load these words themselves, from the file that they came from.
+    instead_of: list[str] = []  # The rules for all projects that do not hold in this one, by name.
 
     @property
     def name(self) -> str:
@@ -121,6 +122,8 @@ def trigger(rule: Rule) -> str:
         parts.append(f"first {needs(rule)}")
     elif rule.holds and rule.since_edit:
         parts.append(f"after an edit of {_any_of(rule.since_edit)}")
+    if rule.instead_of:
+        parts.append(f"here instead of the rule {_any_of(rule.instead_of)} for all projects")
     if rule.judge:
         parts.append("and a model reads the changes")
     return ", ".join(parts)

@@ -7,7 +7,7 @@ REGEXES = ("adds", "matches", "unless", "unless-asked", "prompt")
 GLOBS = ("edit", "needs-edit", "since-edit", "staged", "branch")
 COMMANDS = ("command", "needs-command")
 TOOLS = ("tool", "needs-tool")
-LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS, "loaded-by")
+LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS, "loaded-by", "instead-of")
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|“[^”]*”"""
 _REMARK = r"(?:\s+#.*)?"

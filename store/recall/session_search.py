@@ -16,6 +16,7 @@ _TURNS = 300
 _SECOND_TURN = 0.2  # The share of its second best turn in a session's score.
 _CHANGED_THE_FILE = 1.5
 _EXCERPT = 300
+_SHORT_QUESTION = 3
 # They ask about a conversation, and are not what it was about.
 _ASKING = frozenset(("talk", "talked", "discuss", "discussed", "session", "ago", "month", "week", "yesterday", "last"))
 
@@ -34,10 +35,13 @@ class SessionHit(NamedTuple):
     score: float
 
 
-def _phrases(index: SessionIndex, question: str) -> list[str]:
-    """The rarer words, and each pair of neighbours among them, which counts where they stand together."""
+def _words(question: str) -> list[str]:
     words = prompts.query_words(question) or terms.words(question)
-    words = [word for word in words if word not in _ASKING] or words
+    return [word for word in words if word not in _ASKING] or words
+
+
+def _phrases(index: SessionIndex, words: list[str]) -> list[str]:
+    """The rarer words, and each pair of neighbours among them, which counts where they stand together."""
     counts = {word: index.holding(word, _POSTINGS) for word in list(dict.fromkeys(words))[: 2 * prompts.MOST_TERMS]}
     chosen, left = list[str](), _POSTINGS
     for word in sorted(filter(counts.get, counts), key=counts.__getitem__)[: prompts.MOST_TERMS]:
@@ -48,26 +52,37 @@ def _phrases(index: SessionIndex, question: str) -> list[str]:
 
 
 def _best_line(lines: list[Line], question: str, path: str) -> Line:
-    wanted = {word[:5] for word in prompts.query_words(question)}
+    stems = terms.stems(_words(question))
+    starts = [re.compile(rf"(?<![a-z]){re.escape(stem[: max(len(stem) - 1, 4)])}") for stem in dict.fromkeys(stems)]
+    together = re.compile(r"\w*\W{0,3}".join(map(re.escape, stems[:_SHORT_QUESTION])))
 
     def fit(line: Line) -> float:
         if path and line.kind == "changed" and line.text.endswith(path):
-            return len(wanted)
+            return len(starts) + 2
         lower = line.text.lower()
-        return sum(word in lower for word in wanted) - (0.5 if line.kind in ("command", "changed", "read") else 0)
+        found = sum(bool(start.search(lower)) for start in starts) + bool(together.search(lower))
+        return found - (0.5 if line.kind in ("command", "changed", "read") else 0)
 
     return max(lines, key=fit)
 
 
-def search(index: SessionIndex, question: str, scope: Scope, limit: int) -> list[SessionHit]:
-    """Each session's best turn, best first. A path alone finds first the sessions that changed it, newest first."""
-    turns: dict[int, list[Match]] = {}
-    for match in index.matching(_phrases(index, question), *scope, max(_TURNS, 30 * limit)):
+def _best_turns(index: SessionIndex, question: str, scope: Scope, limit: int) -> dict[int, Match]:
+    """Each session's best turn, with the session's score. A short question's very words come before all else."""
+    words, turns = _words(question), dict[int, list[Match]]()
+    exact = index.matching([" ".join(words)], *scope, _TURNS) if 1 < len(words) <= _SHORT_QUESTION else []
+    loose = index.matching(_phrases(index, words), *scope, max(_TURNS, 30 * limit))
+    top = loose[0].score if loose else 0
+    for match in (*(one._replace(score=one.score + 2 * top) for one in exact), *loose):
         turns.setdefault(match.session, []).append(match)
-    best = {
+    return {
         number: first._replace(score=first.score + _SECOND_TURN * sum(one.score for one in others[:1]))
         for number, (first, *others) in turns.items()
     }
+
+
+def search(index: SessionIndex, question: str, scope: Scope, limit: int) -> list[SessionHit]:
+    """Each session's best turn, best first. A path alone finds first the sessions that changed it, newest first."""
+    best = _best_turns(index, question, scope, limit)
     paths = [word.strip("`'\"?,") for word in question.split() if re.search(r"\w[/.]\w", word)]
     path = paths[0] if paths and len(question.split()) > 1 else question.strip()
     changes = list({match.session: match for match in reversed(index.changing(path, *scope))}.values())

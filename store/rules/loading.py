@@ -57,7 +57,10 @@ def everything(store: Store) -> Loaded:
 
 
 def of(loaded: Loaded, projects: list[str]) -> Loaded:
-    """The rules of some projects, and those for all. One never hides another, not even of the same name."""
+    """The rules of some projects, and those for all. One hides another only if it says so."""
     own = ("rules/", *(f"projects/{project}/" for project in projects))
     broken = {path: cause for path, cause in loaded.broken.items() if path.startswith(own)}
-    return Loaded([rule for rule in loaded.rules if rule.path.startswith(own)], broken)
+    rules = [rule for rule in loaded.rules if rule.path.startswith(own)]
+    local = (rule for rule in rules if rule.path.startswith("projects/") and not rule.review)
+    lifted = {f"rules/{name}.md" for rule in local for name in rule.instead_of}
+    return Loaded([rule for rule in rules if rule.path not in lifted], broken)

@@ -55,7 +55,9 @@ def times_said(reader: Reader) -> dict[str, int]:
     """How often the person has said each rule's lesson, by the rule's path."""
     from compounded.store.rules import firings
 
-    return {path: one["said_before"] + one["said_since"] for path, one in firings.committed(reader.store).items()}
+    return {
+        path: max(one["said_before"], 1) + one["said_since"] for path, one in firings.committed(reader.store).items()
+    }
 
 
 def advice_for_the_start(reader: Reader, rules: list[Rule]) -> tuple[list[Rule], list[Rule]]:

@@ -50,7 +50,7 @@ def _verified(found: Json, shown: dict[str, tuple[FileDiff, list[Rule]]]) -> Fin
     quote = " ".join(found["quote"].strip().partition("\n")[0].split())
     if diff and rule and len(quote) > 2:
         for number, line in diff.added.items():
-            if quote in " ".join(line[:_LINE].split()):
+            if any(quote in " ".join(one.split()) for one in (line[:_LINE], secrets.redact(line[:_LINE]))):
                 why = text.one_line(found.get("why", ""), 200)
                 return Finding(rule.name, diff.path, number, f"{rule.text} ({why})" if why else rule.text, rule.level)
     return None
@@ -96,10 +96,12 @@ def changes_of_turn(reader: Reader, time: float) -> tuple[list[FileDiff], str]:
         return [], checkout.top
     is_noted = (start.get("time"), start.get("top")) == (time, checkout.top)
     try:
-        changed = diffs.of_worktree(checkout.top, start["head"] if is_noted else diffs.head(checkout.top), CONTEXT)
+        base = start["head"] if is_noted else diffs.head(checkout.top)
+        changed, merged = diffs.of_worktree(checkout.top, base, CONTEXT), diffs.brought_in(checkout.top, base, time)
     except GitFailed:
         return [], checkout.top
     known, own = set(start["lines"] if is_noted else ()), []
+    known |= {checksum(one.path, line) for one in merged for line in one.added.values()}
     for diff in (one for one in changed if files.modified(os.path.join(checkout.top, one.path)) >= time - 0.01):
         new = {number: line for number, line in diff.added.items() if checksum(diff.path, line) not in known}
         near = {at for number in new for at in range(number - CONTEXT, number + CONTEXT + 1)} - new.keys()

@@ -1,7 +1,6 @@
 """With `sessions.keep`, the words of past sessions outlive their transcripts. They stay on this machine."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -29,10 +28,6 @@ def remove(reader: Reader, transcript: str) -> None:
     files.remove(_file(reader, transcript))
 
 
-def count(reader: Reader) -> int:
-    return len(files.names(reader.store.local(FOLDER)))
-
-
 def lines_of(reader: Reader, transcript: str) -> list[Line]:
     """A damaged line costs only itself."""
     found = []
@@ -42,13 +37,19 @@ def lines_of(reader: Reader, transcript: str) -> list[Line]:
     return found
 
 
+def home_of(reader: Reader, transcript: str) -> str:
+    """The project under which a session's words were kept, or "" if they were not."""
+    session = _session_in(_file(reader, transcript))
+    return session.home if session else ""
+
+
+def _session_in(path: str) -> PastSession | None:
+    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+        return PastSession(*json.loads(file.readline()))._replace(state="only kept")
+    return None
+
+
 def sessions(reader: Reader, but: frozenset[str] = frozenset()) -> Iterator[PastSession]:
     """Those whose words are kept, apart from the ones with these transcripts."""
     folder, known = reader.store.local(FOLDER), {_file(reader, path) for path in but}
-    for path in sorted({f"{folder}/{name}" for name in files.names(folder)} - known):
-        with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
-            yield PastSession(*json.loads(file.readline()))._replace(state="only kept")
-
-
-def delete_all(reader: Reader) -> None:
-    shutil.rmtree(reader.store.local(FOLDER), ignore_errors=True)
+    return filter(None, map(_session_in, sorted({f"{folder}/{name}" for name in files.names(folder)} - known)))

@@ -73,12 +73,7 @@ def current_settings(reader: Reader) -> Settings:
 def change_setting(writer: Writer, key: str, value: object) -> object:
     config_format.convert(key, value)
     with writer.transaction() as tx:
-        stored = settings.change(tx, key, value)
-    if key == "sessions.index" and not stored and not writer.caller.dry_run:
-        from compounded.store.service import past_sessions
-
-        past_sessions.delete(writer)
-    return stored
+        return settings.change(tx, key, value)
 
 
 def save_edit(writer: Writer, path: str, found: bytes | None, content: str) -> None:

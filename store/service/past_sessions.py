@@ -13,7 +13,7 @@ from compounded.store.index.session_index import SessionIndex as SessionIndex
 from compounded.store.model.past_session import Line, PastSession
 from compounded.store.recall import ordinary_prompts, session_search
 from compounded.store.recall.session_search import SessionHit as SessionHit
-from compounded.store.service import kept_sessions, local_state
+from compounded.store.service import local_state
 from compounded.store.service.workspace import Reader
 
 Cleaner = Callable[[str, int], str]
@@ -42,10 +42,9 @@ def writing(reader: Reader, wait: float) -> Iterator[None]:
 
 
 def delete(reader: Reader) -> None:
-    """The index, all that was derived from it, and the kept words."""
+    """The index, and all that was derived from it."""
     with writing(reader, 600):
         shutil.rmtree(reader.store.cache(session_index.FOLDER), ignore_errors=True)
-        kept_sessions.delete_all(reader)
 
 
 def cleaner(reader: Reader) -> Cleaner:

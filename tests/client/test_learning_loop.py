@@ -90,6 +90,7 @@ def test_a_rejected_skill_moved_back_by_hand_can_be_verified(host):
 def test_feedback_at_a_rejected_tool_call_corrects_and_a_reload_admits_a_new_version(host, require):
     require(TOOLS["tmux"], "tmux is not installed")
     host.propose("notes", "autonomous")
+    host.ok("config", "set", "skills.judge", "local")
     with host.terminal() as terminal:
         host.api.script = [call("Skill", skill="notes"), call("Bash", command="npm install"), say("UNDERSTOOD")]
         terminal.enter("go")

@@ -52,7 +52,7 @@ def test_the_python_example_runs(me):
 
 def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for path, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text()):
+        for path, heading in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()):
             assert (page.parent / path).exists(), (page, path)
             if heading:
                 assert f"# {heading.replace('-', ' ')}\n" in (page.parent / path).read_text().lower(), (page, heading)

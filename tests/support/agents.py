@@ -182,7 +182,7 @@ class Gemini(Agent):
     def events(self, step, key):
         part = {"text": step} if isinstance(step, str) else {"functionCall": {"name": step.tool, "args": step[1]}}
         candidate = {"finishReason": "STOP", "content": {"parts": [part], "role": "model"}}
-        return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10}}]
+        return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": 20_000, "candidatesTokenCount": 10}}]
 
 
 class OpenCode(Agent):

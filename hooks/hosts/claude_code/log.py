@@ -37,7 +37,7 @@ _MARKS: dict[EntryKind, tuple[bytes, ...]] = {
     "typed": _PROMPT_MARKS,
     "host prompt": _PROMPT_MARKS,
 }
-_MARKS_OF_WORDS = (b'"assistant"', b'"queue', b"he user said:", b'"userFeedback"', *_PROMPT_MARKS)
+_MARKS_OF_WORDS = (b'"assistant"', b'"queue', b'"is_error":true', b'"userFeedback"', *_PROMPT_MARKS)
 _KNOWN_ROWS = ("user", "assistant", "system", "summary", "attachment", "file-history-snapshot", "queue-operation")
 
 
@@ -65,6 +65,14 @@ def _own_words(content: str) -> str:
     """What the person typed of a message, or "" if the host wrote it."""
     words = re.sub(_INSERTED, "", content).strip() if "<" in content else content.strip()
     return "" if re.match(_BY_HOST, words) else words
+
+
+def _request_in(content: str) -> str:
+    """Of what the host wrote for the person: a plan that they approved, or a command with its arguments."""
+    if content.startswith("Implement the following plan:"):
+        return content
+    found = re.search(r"(?s)<command-name>(.*?)</command-name>.*?<command-args>(.+?)</command-args>", content[:9000])
+    return f"{found[1]} {found[2]}" if found else ""
 
 
 def _outcome(row: Json, block: Json, output: str) -> Outcome:
@@ -146,7 +154,7 @@ class _Reader:
         elif _is_the_persons(row) and (words := _own_words(content)):
             yield self._message("typed", row, words, in_mid_turn=bool(results))
         else:
-            yield self._entry("host prompt", row, in_mid_turn=bool(results))
+            yield self._entry("host prompt", row, text=_request_in(content), in_mid_turn=bool(results))
         if typed := re.search(f"<command-name>/{LEARNED}([\\w-]+)", content[:400]):
             yield self._entry("typed skill", row, text=typed[1])
 

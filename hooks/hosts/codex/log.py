@@ -10,7 +10,7 @@ from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
 from compounded.hooks.protocol import Entry, EntryKind, Origin, Outcome, ToolCall
 from compounded.store.base.files import Json
 
-_KNOWN_ROWS = ("event_msg", "response_item", "turn_context", "message")
+_KNOWN_ROWS = ("item_completed", "user_message", "agent_message", "message", "function_call", "task_started")
 
 
 def header(path: str) -> Json:
@@ -84,8 +84,8 @@ class Sessions(logs.Log):
         return bool(header(path)) or any(row.get("type") == "event_msg" for row in islice(logs.rows(path), 3))
 
     def is_readable(self, path: str) -> bool:
-        later = list(islice(logs.rows(path), 1, 20))
-        is_known = not later or any(row.get("type") in _KNOWN_ROWS for row in later)
+        later = [row for row in islice(logs.rows(path), 1, 20) if row.get("type") != "turn_context"]
+        is_known = not later or any((part_of(row, "payload") or row).get("type") in _KNOWN_ROWS for row in later)
         return (self.is_own(path) and is_known) or not self.size(path)
 
     def listing(self, project: str = "") -> dict[str, str]:

@@ -79,7 +79,11 @@ class Sessions(logs.Log):
 
     def is_readable(self, path: str) -> bool:
         has_rows = not path.endswith(".json") or "messages" in _header(path)
-        return (self.is_own(path) and has_rows) or not self.size(path)
+        messages = [
+            row for row in islice(_rows(path, logs.rows(path)), 20) if "sessionId" not in row and "$set" not in row
+        ]
+        is_known = not messages or any(row.get("type") in ("user", "gemini", "info", "error") for row in messages)
+        return (self.is_own(path) and has_rows and is_known) or not self.size(path)
 
     def listing(self, project: str = "") -> dict[str, str]:
         from compounded.store.service import starting

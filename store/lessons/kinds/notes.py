@@ -20,6 +20,7 @@ class _Words(TypedDict):
 
 class NewNote(_Words, total=False):
     everywhere: bool
+    replaces: dict[str, str]  # The words of each rule, note or line of USER.md that goes, by its path or itself.
 
 
 class Replacement(TypedDict):
@@ -36,7 +37,22 @@ def _note_identity(change: NewNote, one: Suggestion) -> list[str]:
     return [lesson_identity(change["name"], change["text"], one)]
 
 
+def _take_out_replaced(writer: Writer, change: NewNote) -> None:
+    """Only what still has the words that the card showed."""
+    for place, words in change.get("replaces", {}).items():
+        if place == words and place in writer.preferences().lines:
+            notes.remove_preference(writer, place)
+        for row in notes.list_topics(writer):
+            if (row["path"], row["body"].strip() or row["description"]) == (place, words):
+                notes.delete_topics(writer, [row["name"]], row["scope"])
+
+
+def replaced_on_card(change: NewNote, _: Suggestion) -> list[str]:
+    return [f"It replaces “{text.one_line(words, 200)}”." for words in change.get("replaces", {}).values()]
+
+
 def _write_note(writer: Writer, change: NewNote, one: Suggestion) -> None:
+    _take_out_replaced(writer, change)
     words = change["text"]
     others = {row["name"] for row in notes.list_topics(writer) if row["body"].strip() != words}
     said = [text.one_line(item["text"], 200) for item in one.evidence[:5]]
@@ -45,6 +61,7 @@ def _write_note(writer: Writer, change: NewNote, one: Suggestion) -> None:
 
 
 def _add_preference(writer: Writer, change: NewNote, one: Suggestion) -> None:
+    _take_out_replaced(writer, change)
     try:
         notes.add_preference(writer, change["text"])
     except TooLong:
@@ -77,8 +94,8 @@ def _has_both_lines(reader: Reader, change: OldLine, _: Suggestion) -> bool:
     return {change["line"], change["keep"]} <= {*reader.preferences().lines}
 
 
-WRITE_NOTE = Kind("write note", NewNote, _note_identity, _write_note)
-ADD_PREFERENCE = Kind("add preference", NewNote, _note_identity, _add_preference)
+WRITE_NOTE = Kind("write note", NewNote, _note_identity, _write_note, card=replaced_on_card)
+ADD_PREFERENCE = Kind("add preference", NewNote, _note_identity, _add_preference, card=replaced_on_card)
 REPLACE = Kind(
     "replace",
     Replacement,

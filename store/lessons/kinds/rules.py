@@ -8,7 +8,7 @@ from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.lessons.kinds.kind import Kind, free_name, lesson_identity
-from compounded.store.lessons.kinds.notes import NewNote
+from compounded.store.lessons.kinds.notes import NewNote, replaced_on_card
 from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
 from compounded.store.model import layout, rule_format
 from compounded.store.model.rule import LEVELS, Rule, trigger
@@ -24,7 +24,6 @@ class _Triggered(NewNote):
 class NewRule(_Triggered, total=False):
     subject: str  # The word under which `review` groups it.
     check: Json  # The fields with which it would hold, where that was too noisy to offer.
-    replaces: dict[str, str]  # The words of each rule, note or line of USER.md that goes, by its path or itself.
 
 
 class OneRule(TypedDict):
@@ -90,7 +89,7 @@ def _rule_card(change: NewRule, one: Suggestion) -> list[str]:
     except Refusal as refusal:
         return [refusal.cause]
     lines = [f"Level {rule.level}, {trigger(rule)}."]
-    lines += [f"It replaces “{text.one_line(words, 200)}”." for words in change.get("replaces", {}).values()]
+    lines += replaced_on_card(change, one)
     if rule.judge:
         lines.append("After each turn that changes such a file, the turn's diff is sent to your agent's model.")
     if "check" in change and not rule.holds:

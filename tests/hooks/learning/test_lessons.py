@@ -115,7 +115,7 @@ def test_a_reversal_leaves_a_rule_that_the_person_may_still_want(me, model, why)
     if not flags:
         me.ok("rule", "edit", "pnpm", "--text", "Use pnpm in web/")
     me.ok("review", "accept", one["id"])
-    assert len(me.json("rule", "list")) == 2
+    assert list(me.store.rglob("pnpm.md"))
 
 
 def test_refinements_of_one_rule_are_one_suggestion_that_keeps_both(me, model):
@@ -251,3 +251,36 @@ def test_a_rule_overridden_three_times_running_is_suggested_one_level_down(hooke
         hooked.hook("SessionEnd", f"s{number}")
     hooked.ok("review", "accept", "--all")
     assert hooked.json("rule", "show", "no-push")["level"] == "remind"
+
+
+def _lesson(words, **entry):
+    return {"message": 1, "lesson": words, "name": "new-one", "form": "rule", **entry}
+
+
+def test_a_refinement_widens_a_check_and_never_disarms_it(me, model):
+    me.ok("rule", "add", "safe", "No force", "--command", "git push --force*", "--level", "block")
+    wider = _lesson("No force or clean", relation="refinement", known="rule/safe", check={"command": ["git clean*"]})
+    model.learn([typed("and no git clean either", timestamp=FUTURE)], wider)
+    me.ok("review", "accept", "--all")
+    rule = me.json("rule", "show", "safe")
+    assert (rule["command"], rule["level"]) == (["git push --force*", "git clean*"], "block")
+
+
+def test_one_projects_words_leave_a_rule_for_all_projects_as_it_is_elsewhere(me, model):
+    me.ok("rule", "add", "pnpm", "Use pnpm", "--command", "npm", "--level", "block", "--global")
+    me.ok("rule", "add", "tests", "Write tests", "--global")
+    reversal = _lesson("Use npm", relation="reversal", known="rule/pnpm-all", everywhere=False)
+    detail = _lesson("Test the ledger", relation="refinement", known="rule/tests-all", everywhere=False, name="ledger")
+    model.learn([typed("here use npm, and test the ledger", timestamp=FUTURE)], reversal, detail)
+    me.ok("review", "accept", "--all")
+    assert sorted(row["text"] for row in me.json("rule", "list")) == ["Test the ledger", "Use npm", "Write tests"]
+    elsewhere = me.json("rule", "list", cwd=me.repository(me.home / "other"))
+    assert sorted(row["text"] for row in elsewhere) == ["Use pnpm", "Write tests"]
+
+
+def test_a_fact_about_the_person_replaces_its_line_and_becomes_no_rule(me, model):
+    me.ok("user", "add", "Lives in Oslo")
+    moved = _lesson("Lives in Lisbon", relation="reversal", known="preference/1", kind="person")
+    model.learn([typed("I moved to Lisbon", timestamp=FUTURE)], moved)
+    me.ok("review", "accept", "--all")
+    assert "Lisbon" in me.ok("user", "show") and "Oslo" not in me.ok("user", "show") and not me.json("rule", "list")

@@ -107,7 +107,8 @@ def test_kept_words_outlive_the_transcript_and_the_cache_and_learn_reads_them(me
     shutil.rmtree(me.store / "cache")
     assert found(me, "xylophonic") == ["one"]
     assert "1 session" in "".join(me.run("learn", "--dry-run")[1:])
-    me.ok("config", "set", "sessions.index", "false")
+    assert "--yes" in me.run("config", "set", "sessions.index", "false").err and len(holders(me.store, "xylophon")) == 1
+    me.ok("config", "set", "sessions.index", "false", "--yes")
     assert not holders(me.store, "xylophon") and "sessions.index true" in me.refused("search", "--sessions", "x")
 
 
@@ -205,3 +206,30 @@ def test_a_short_note_is_sent_once_and_a_shell_read_brings_a_note(me):
     call = {"tool_name": "Bash", "tool_input": {"command": "sed -n 1,9p file.txt | head"}}
     assert "half to even" in me.context("PreToolUse", "other", **call)
     assert not me.context("PreToolUse", "third", tool_name="Bash", tool_input={"command": "echo file.txt"})
+
+
+def test_the_very_words_of_a_short_question_come_first(me):
+    session(me, "exact", typed("go"), agent("filler words " * 300 + "It was the packed-refs file."))
+    session(me, "loose", typed("refs, packing"), agent("refs"))
+    best, _ = me.json("search", "--sessions", "packed refs")
+    assert best["session"] == "exact" and "packed-refs" in best["excerpt"]
+
+
+def test_plans_and_commands_are_found_and_a_refused_edit_is_no_change(me):
+    command = "<command-name>/plan</command-name>\n<command-args>a pelican</command-args>"
+    refused = ran("Edit", "The user doesn't want to proceed", True, file_path="pay.py")
+    session(me, "one", typed("Implement the following plan: walrus"), typed(command), *refused)
+    assert (found(me, "walrus"), found(me, "pelican"), found(me, "pay.py")) == (["one"], ["one"], [])
+
+
+def test_kept_words_stay_with_their_project_when_the_worktree_and_the_cache_go(me):
+    me.git("worktree", "add", "../beside")
+    session(me, "beside", typed("walrus"), folder=me.home / "beside")
+    early = session(me, "early", typed("pelican"))
+    found(me, "walrus")
+    me.ok("config", "set", "sessions.keep", "true")
+    early.unlink()
+    found(me, "walrus")
+    me.git("worktree", "remove", "../beside")
+    shutil.rmtree(me.store / "cache")
+    assert (found(me, "walrus"), found(me, "pelican")) == (["beside"], ["early"])
