@@ -23,7 +23,14 @@ JOBS = {
         **{name: name for name in ("status", "doctor", "config")},
         **dict.fromkeys(("completion", "help"), "shell"),
     },
-    "Learn": {"review": "review", "learn": "learn", "tidy": "learn", "rule": "rules", "check": "check"},
+    "Learn": {
+        "review": "review",
+        "learn": "learn",
+        "tidy": "learn",
+        "rule": "rules",
+        "check": "check",
+        "share": "share",
+    },
     "Remember": {"user": "memory", "memory": "memory", "recall": "search", "search": "search"},
     "Skills": {
         "skill": "skills",

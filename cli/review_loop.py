@@ -54,10 +54,10 @@ class _Loop:
         self.ways_back.append(way_back)
         self.changes.append(changes)
 
-    def accept(self, one: Suggestion) -> None:
+    def accept(self, one: Suggestion, for_team: bool = False) -> None:
         done = len(self.app.commits)
         try:
-            commits = suggestion_cards.accept(self.app, one, self.review_id)
+            commits = suggestion_cards.accept(self.app, one, self.review_id, for_team)
         except review.Withdrawn as refusal:
             terminal.warn(refusal.cause)
             self._go_on()
@@ -95,6 +95,8 @@ class _Loop:
 
     def _choices(self, one: Suggestion) -> dict[str, tuple[str, Callable[[Suggestion], None]]]:
         choices: dict[str, tuple[str, Callable[[Suggestion], None]]] = {"a": ("[a]ccept", self.accept)}
+        if review.can_be_for_the_team(one) and os.path.exists(f"{one.folder}/.git"):
+            choices["t"] = "accept for the [t]eam", partial(self.accept, for_team=True)
         if len(self._rest_of_group(one)) > 1:
             choices["g"] = "accept the [g]roup", self.accept_group
         if "text" in one.change:

@@ -26,8 +26,10 @@ def grouped(suggestions: list[Suggestion]) -> terminal.Lines:
     return lines
 
 
-def accept(app: App, one: Suggestion, review_id: str) -> list[str]:
+def accept(app: App, one: Suggestion, review_id: str, for_team: bool = False) -> list[str]:
     """Returns the commits that it made."""
+    if for_team:
+        return app.write(review.accept_for_team, one, review_id)
     host_actions: review.HostActions = {
         "bring in": partial(first_run_import.bring_in, hosts.get()),
         "learn": first_run_import.learn_later,

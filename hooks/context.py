@@ -31,6 +31,13 @@ class Hook:
         whose = {"host": self.host.name, "session": self.event.session, "folder": self.event.folder}
         self.writer.detach(BACKGROUND, job, {**whose, **payload})
 
+    def follow_team(self) -> None:
+        with self.optional():
+            if self.writer.has_team_folder():
+                from compounded.store.service import team
+
+                team.follow(self.writer)
+
     def index_sessions(self, pause: float = 120) -> None:
         """Have the index of past sessions brought up to date, unless that was done in the last `pause` seconds."""
         if self.event.transcript:

@@ -1,5 +1,7 @@
 """Judging a diff by the rules."""
 
+import os
+
 import click
 
 from compounded.cli import kit
@@ -11,9 +13,22 @@ from compounded.store.base.errors import Refusal
 from compounded.store.service import checking
 
 
+def _annotation(finding: checking.Finding) -> str:
+    """The line by which GitHub Actions shows a finding beside the code."""
+    escapes = {ord(sign): f"%{ord(sign):02X}" for sign in "%\r\n"}
+    path = finding.file.translate({**escapes, ord(":"): "%3A", ord(","): "%2C"})
+    words = text.one_line(finding.text, 600).translate(escapes)
+    return f"::error file={path},line={finding.line},title={finding.rule}::{words}"
+
+
 @kit.command("check")
 @click.option("--staged", is_flag=True, help="What is staged for the next commit. This is the default.")
-@click.option("--base", default="", metavar="REV", help="All that has changed since this branch left REV.")
+@click.option(
+    "--base",
+    default="",
+    metavar="REV",
+    help="All that has changed since this branch left REV, by the team's rules in REV.",
+)
 @click.option("--judge", is_flag=True, help="Also have a model judge the rules that need one. That sends the diff.")
 def check(app: App, staged: bool, base: str, judge: bool) -> None:
     """Judge a diff by the rules on content and files. Exits 1 on a breach."""
@@ -30,6 +45,10 @@ def check(app: App, staged: bool, base: str, judge: bool) -> None:
         if app.output != "text":
             app.tell(summary)
     lines = [text.one_line(f"{one.file}:{one.line}: {one.rule}: {one.text}", 600) for one in result.findings]
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        lines = [
+            line for one, plain in zip(result.findings, lines, strict=True) for line in (f"- {plain}", _annotation(one))
+        ]
     app.show([one._asdict() for one in result.findings], lambda: [*lines, summary])
     if result.findings:
         raise click.exceptions.Exit(1)

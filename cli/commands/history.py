@@ -15,7 +15,11 @@ from compounded.store.service import history
 def _details(entry: Json) -> terminal.Lines:
     keys = ("time", "author", "actor", "machine", "session", "branch", "reason")
     facts = [f"{key}: {entry[key]}" for key in keys if entry.get(key)]
-    return [terminal.Styled(f"{entry['commit'][:10]} {entry['subject']}", "bold"), *(f"  {fact}" for fact in facts)]
+    where = " (in the project's history)" if entry.get("scope") == "team" and entry["commit"] else ""
+    return [
+        terminal.Styled(f"{entry['commit'][:10]} {entry['subject']}{where}".strip(), "bold"),
+        *(f"  {fact}" for fact in facts),
+    ]
 
 
 @kit.command("log")
@@ -109,7 +113,7 @@ def why(app: App, words: tuple[str, ...]) -> None:
 
     entries = app.read(history.why, " ".join(words))
     lines: list[str | terminal.Styled | terminal.Table] = (
-        [f"It is {entries[0]['tier']} now."] if "tier" in entries[0] else []
+        [f"It is {entries[-1]['tier']} now."] if "tier" in entries[-1] else []
     )
     for entry in entries:
         lines += [*([f"Line {entry['line']}: {entry['text']}"] if "line" in entry else []), *_details(entry)]

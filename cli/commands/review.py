@@ -51,11 +51,12 @@ def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int
 def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> list[Suggestion]:
     if bool(keys) == bool(everything or kind):
         raise click.UsageError("Give either the ids of suggestions, or --all or --kind.")
-    return (
-        app.read(inbox.find, keys)
-        if keys
-        else [one for one in app.read(inbox.refresh) if kind in ("", one.kind, one.group)]
-    )
+    if keys:
+        return app.read(inbox.find, keys)
+    chosen = [one for one in app.read(inbox.refresh) if kind in ("", one.kind, one.group)]
+    if kind == "team":  # The yes is to this repository alone.
+        return [one for one in chosen if one.kind != "team" or one.folder == app.read(Reader.checkout).home]
+    return chosen
 
 
 @group.command("open", hidden=True)
@@ -84,6 +85,7 @@ def list_waiting(app: App, kind: str, page: int | None) -> None:
 @click.option("--text", "words", help="Your own wording.")
 @click.option("--level", type=click.Choice(LEVELS, False), help="For a rule.")
 @click.option("--global/--here", "everywhere", default=None, help="For all projects, or for the current one.")
+@click.option("--team", "for_team", is_flag=True, help="For the team: it goes into .compounded, for you to commit.")
 def accept(
     app: App,
     keys: tuple[str, ...],
@@ -92,6 +94,7 @@ def accept(
     words: str | None,
     level: str | None,
     everywhere: bool | None,
+    for_team: bool,
 ) -> None:
     """Make the suggested changes, a commit each. A bare `undo` takes all of them back."""
     chosen, review_id, accepted = _chosen(app, keys, everything, kind), files.random_id(), []
@@ -101,7 +104,7 @@ def accept(
     refusals: list[Refusal] = []
     for one in [editing.changed(one, words, level, everywhere, home) for one in chosen]:
         try:
-            suggestion_cards.accept(app, one, review_id)
+            suggestion_cards.accept(app, one, review_id, for_team)
             accepted.append(inbox.row(one))
         except review.Withdrawn as refusal:
             if keys:

@@ -133,7 +133,7 @@ def edit(app: App, name: str, words: str | None, everywhere: bool, **options: An
         return
     from compounded.cli.screen import editing
 
-    changed = editing.edit_stored(app, app.read(rules.show, name, everywhere)["path"])
+    changed = editing.edit_stored(app, app.read(rules.own_path, name, everywhere))
     app.done({**app.read(rules.show, name, everywhere), "changed": changed})
 
 

@@ -23,7 +23,8 @@ _TYPES |= {name: name.removesuffix("s") for name in ("topic", "topics", "skill",
 
 
 def _place(row: Json) -> str:
-    return " ".join(filter(None, [row.get("project"), row.get("folder"), "retired" if "retired" in row else ""]))
+    marks = ["retired" if "retired" in row else "", "team" if row.get("scope") == "team" else ""]
+    return " ".join(filter(None, [row.get("project"), row.get("folder"), *marks]))
 
 
 def find(

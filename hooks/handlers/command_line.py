@@ -61,7 +61,7 @@ PLAIN = (
     ),
     *("trust-status", "verify", "trust", "demote", "pin", "unpin", "init", "render", "context", "stats", "report"),
     *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn", "tidy"),
-    "check",
+    *("check", "share"),
 )
 _TAKE_A_VALUE = ("--output", "--config", "--page")  # Of the options that may stand before a verb.
 _IMPLIED = {"decision": "add", "pattern": "add", "backup": "create"}  # When the first word is not a verb.

@@ -48,7 +48,7 @@ PERMITTED = {"check", "tidy", "report", "handoff", *(f"{kind} edit" for kind in 
 ASKED = {
     *(f"rule {verb}" for verb in ("add", "edit", "delete", "level", "approve", "pause")),
     *(f"{kind} delete" for kind in (*KINDS, "memory")),
-    "user remove",
+    *("user remove", "share"),
 }
 _OVERRIDES = re.compile(r"--(?:force|yes|allow-secret|approve|config)(?:=.*)?|-[qvh]*[fyc]\S*")
 _WRITERS = ("rm", "mv", "tee", "touch", "chmod", "truncate", "ln", "mkdir")
@@ -94,6 +94,21 @@ def _writes_to(command: shell.Command, is_protected: Callable[[str], bool], fold
         targets.append(words[-1])
     paths = [_resolved(word, folder) for word in targets]
     return any(os.path.isabs(path) and is_protected(path) for path in paths)
+
+
+def writes_where(command: str, is_watched: Callable[[str], bool], folder: str, depth: int = 0) -> bool:
+    """Whether a line changes such a file by a plain form. Staging or committing one changes nothing in it."""
+    for one in shell.read(command).commands:
+        words = (wrappers.spellings(one.words) or [[]])[-1]
+        if one.words[:1] in (["cd"], ["pushd"]):
+            folder = _resolved(one.words[-1], folder)
+        if words[:1] == ["git"] and {"add", "commit", "push"} & {*words[:4]}:
+            one = one._replace(words=[])
+        if _writes_to(one, is_watched, folder):
+            return True
+        if depth < 3 and any(writes_where(script, is_watched, folder, depth + 1) for script in _scripts(one)):
+            return True
+    return False
 
 
 def _name(invocation: Invocation) -> str:
@@ -178,6 +193,8 @@ def judge(
         shown = "; ".join(" ".join(map(described, call)) for call in asked)
         if any(command_line.read(call).path[0] == "rule" for call in asked):
             what = "This changes the rules that the agent is held to"
+        elif any(command_line.read(call).path[0] == "share" for call in asked):
+            what = "This moves something of yours into the team's folder"
         else:
             what = "This forgets something, and `compounded undo` brings it back"
         return Reply(decision="ask", reason=f"{what}: {shown}", consent="They can run the command in a terminal.")

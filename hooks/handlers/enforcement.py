@@ -106,7 +106,8 @@ def _way_to_meet(breach: Breach) -> str:
 def _reason(opening: str, verdict: Verdict, closing: str) -> str:
     count = len(verdict.breaches)
     room = max(6000 // count - 200, 60)
-    lines = [f"{opening} {'a rule' if count == 1 else f'{count} rules'} that the person set:"]
+    whose = "the person's team" if all(rule.is_teams for rule in verdict.rules) else "the person"
+    lines = [f"{opening} {'a rule' if count == 1 else f'{count} rules'} that {whose} set:"]
     for breach in verdict.breaches:
         rule = breach.rule
         lines.append(f"- {rule.name}: {rule.text if len(rule.text) <= room else f'{rule.text[:room]}…'}")
@@ -117,7 +118,8 @@ def _reason(opening: str, verdict: Verdict, closing: str) -> str:
 def _tell_person(hook: Hook, verdict: Verdict, what: str) -> None:
     """A host shows a held call only as "permission denied"."""
     names = text.some([rule.name for rule in verdict.rules], 3)
-    hook.writer.tell(f"the {'rule' if len(verdict.rules) == 1 else 'rules'} {names} {what}.")
+    whose = "the team's" if all(rule.is_teams for rule in verdict.rules) else "the"
+    hook.writer.tell(f"{whose} {'rule' if len(verdict.rules) == 1 else 'rules'} {names} {what}.")
 
 
 def _note_caught(hook: Hook, verdict: Verdict) -> None:
@@ -156,7 +158,7 @@ def _advice(hook: Hook, moment: Moment) -> str:
         return ""
     from compounded.store.model import framing
 
-    return framing.advice([rule.text for rule in verdict.rules])
+    return framing.advice([rule.as_advice for rule in verdict.rules])
 
 
 def after_tool(hook: Hook) -> str:

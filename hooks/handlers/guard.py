@@ -38,7 +38,35 @@ def _is_protected(hook: Hook, path: str) -> bool:
     return any(spelling.startswith(starts) for spelling in spellings) and not learned_plugin.is_own_file(roots[1], path)
 
 
+def _is_teams(path: str) -> bool:
+    spellings = () if "\0" in path else (os.path.normpath(path), os.path.realpath(path))
+    return any(".compounded" in text.folded(one).split("/") for one in spellings)
+
+
+def _changes_teams_folder(hook: Hook) -> bool:
+    call, folder = hook.event.call, hook.event.folder
+    if call.action not in ("shell", "edit"):
+        return False
+    from compounded.hooks import rule_calls
+
+    if call.action == "edit":
+        return _is_teams(os.path.join(folder, os.path.expanduser(call.subject)))
+    from compounded.hooks.handlers import command_rules
+
+    whole = rule_calls.make("before", [call], folder)
+    is_written = command_rules.writes_where(call.subject, _is_teams, whole.folder)
+    return is_written or any(_is_teams(edit.path) for edit in whole.edits)
+
+
 def before_tool(hook: Hook) -> Reply:
+    reply = _judge(hook)
+    if reply.decision in (None, "allow") and _changes_teams_folder(hook):
+        reason = "This changes the team's folder, .compounded, whose rules and notes every colleague's agent follows."
+        return Reply(decision="ask", reason=reason, consent="They can make the change themselves.")
+    return reply
+
+
+def _judge(hook: Hook) -> Reply:
     call = hook.event.call
     if call.action == "shell":
         from compounded.hooks.handlers import command_rules

@@ -43,7 +43,7 @@ def rules(reader: Reader, began: str = "") -> Layer:
         (one for one in loaded.rules if one.holds and not one.review), key=lambda one: -rule.LEVELS.index(one.level)
     )
     width = max(_RULES // max(len(held), 1), 100)
-    lines = [text.one_line(f"- {text.one_line(one.text, 300)} ({rule.trigger(one)})", width) for one in held]
+    lines = [text.one_line(f"- {text.one_line(one.as_advice, 300)} ({rule.trigger(one)})", width) for one in held]
     shown = lines[: _RULES // 100]
     more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
     content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])
@@ -60,7 +60,7 @@ def advice(reader: Reader, host: str, began: str = "") -> Layer:
 
     given, left_out = enforcing.advice_for_the_start(reader, enforcing.in_force(reader, began, host))
     more = [f"{len(left_out)} more are in `compounded rule list`."] if left_out else []
-    content = framing.advice([*(one.text for one in given), *more]) if given else ""
+    content = framing.advice([*(one.as_advice for one in given), *more]) if given else ""
     return Layer("Advice", content, tuple(map(enforcement.advice_key, given)))
 
 

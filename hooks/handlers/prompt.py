@@ -56,6 +56,7 @@ def submitted(hook: Hook) -> Reply:
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
     writer.collect_notices()
+    hook.follow_team()
     if conversation.has_rules(writer):
         from compounded.hooks.handlers import enforcement, judged_rules
 

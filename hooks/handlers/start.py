@@ -53,6 +53,7 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         hook.host.refresh_plugin(writer)
     with hook.optional():
         _warn_of_overflow(writer)
+    hook.follow_team()
     with hook.optional():
         skills = writer.skills()
         at_start.look_after_adopted_skills(writer, skills)
@@ -74,7 +75,7 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     with hook.optional():
         _meet_the_host(hook)
     with hook.optional():
-        at_start.refresh_inbox(writer, skills)
+        at_start.refresh_inbox(writer, skills, f"{hook.host.command_prefix}review")
     with hook.optional():
         at_start.mention_inbox(writer, f"{hook.host.command_prefix}review")
     starting.start_background_work(writer)

@@ -20,7 +20,8 @@ def _own_check(hook: Hook) -> Reply:
 
         return gate.before_skill(hook)
     line = text.folded(call.subject.translate(_UNQUOTED)) if call.action == "shell" else ""
-    if call.action in ("read", "edit") or any(name in line for name in names):
+    is_inside = call.action == "shell" and "/.compounded" in text.folded(f"{hook.event.folder}/{call.folder}")
+    if call.action in ("read", "edit") or is_inside or any(name in line for name in names):
         from compounded.hooks.handlers import guard
 
         return guard.before_tool(hook)

@@ -11,7 +11,8 @@ from compounded.store.repo.trees import Blob, Objects
 
 
 def projects(ids: list[str]) -> Callable[[str], bool]:
-    return lambda path: path.startswith(tuple(f"projects/{project}/" for project in ids))
+    folders = tuple(f"projects/{project}/" for project in ids)
+    return lambda path: path.startswith(folders) and layout.area(path) != "personal"
 
 
 def skill(name: str) -> Callable[[str], bool]:

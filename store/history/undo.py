@@ -29,8 +29,21 @@ _HOUSEKEEPING = (
     "salvage",
     "firings",
     "follow",
+    "left-off",
 )
-_MERGED_BACK = (None, "user", "config", "record", "topic", "rule", "conflict", "readme", "project", "branch")
+_MERGED_BACK = (
+    None,
+    "user",
+    "config",
+    "record",
+    "topic",
+    "rule",
+    "conflict",
+    "readme",
+    "project",
+    "branch",
+    "personal",
+)
 
 
 class NothingLeft(Refusal):

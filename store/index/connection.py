@@ -7,9 +7,9 @@ from compounded.store.base import files
 from compounded.store.base.errors import Busy, IndexDamaged, Refusal
 from compounded.store.repo.store import Store
 
-FILE = "index-2.db"  # A new layout takes a new name.
+FILE = "index-3.db"  # A new layout takes a new name.
 CITED = "cited"  # The last names of the files that memories cite, a line each, for a hook that must leave quickly.
-_OUTDATED = ("index-1.db", "index-1.db-wal", "index-1.db-shm", "vectors.db")
+_OUTDATED = ("vectors.db", *(f"index-{number}.db{end}" for number in (1, 2) for end in ("", "-wal", "-shm")))
 
 
 _SCHEMA = """
@@ -28,6 +28,10 @@ CREATE INDEX IF NOT EXISTS by_session ON docs (session);
 CREATE TABLE IF NOT EXISTS replaces (doc INTEGER, older TEXT, PRIMARY KEY (doc, older)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS cites (doc INTEGER, file TEXT, PRIMARY KEY (doc, file)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_file ON cites (file);
+CREATE TABLE IF NOT EXISTS teams (team TEXT PRIMARY KEY, top BLOB, stamp TEXT, files INTEGER, revision TEXT);
+CREATE TABLE IF NOT EXISTS team_files (
+    team TEXT, path TEXT, stamp TEXT, problem TEXT, PRIMARY KEY (team, path)
+) WITHOUT ROWID;
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, body, tokenize = 'ascii');
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(terms, 'row');
 INSERT INTO state SELECT '', 0, 0 WHERE NOT EXISTS (SELECT 1 FROM state);
@@ -91,6 +95,11 @@ class Database:
                 raise Busy(f"The search index cannot be read: {error}.", "try again in a moment.") from error
             discard(self._store)
             raise IndexDamaged("The search index was damaged, and will be built again.", "try again.") from error
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """For the code that writes the index."""
+        return self._db
 
     def close(self) -> None:
         self._db.close()

@@ -47,7 +47,9 @@ def instructive(view: View, solved_too: bool = False) -> Within:
 
 
 def searchable(view: View, kinds: list[str], all_branches: bool, all_projects: bool = False) -> Within:
-    seen = "1" if all_projects else queries.scope(view.here._replace(folder=""), all_branches, retired_too=True)
+    seen = queries.scope(view.here._replace(folder=""), all_branches, retired_too=True)
+    if all_projects:
+        seen = f"(NOT {queries.TEAMS} OR project IN {queries.among([view.here.team])})"
     return Within(view, f"{seen} AND kind IN {queries.among(kinds)}")
 
 

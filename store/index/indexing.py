@@ -101,7 +101,7 @@ def _docs(store: Store, db: sqlite3.Connection, tree: Tree, changes: Changes) ->
             yield f"skills/{name}", None
 
 
-def _remove(db: sqlite3.Connection, path: str) -> None:
+def remove(db: sqlite3.Connection, path: str) -> None:
     for doc, size in db.execute("SELECT doc, size FROM docs WHERE path = ?", (path,)).fetchall():
         db.execute("DELETE FROM terms WHERE rowid = ?", (doc,))
         for table in ("replaces", "cites", "docs"):
@@ -113,7 +113,7 @@ def _storable(value: object) -> str:
     return text.encode(record_format.as_text(value)).decode()
 
 
-def _insert(db: sqlite3.Connection, doc: Doc) -> None:
+def insert(db: sqlite3.Connection, doc: Doc) -> None:
     heading, body = ([word for word in terms.words(part) if word not in terms.STOP] for part in (doc.heading, doc.body))
     own = doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier")}
     tags = [own.get(field) for field in ("branchId", "sessionId", "status", "dueDate")]
@@ -143,7 +143,7 @@ def _insert(db: sqlite3.Connection, doc: Doc) -> None:
             db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", (number, _storable(value)))
 
 
-def _list_cited(store: Store, db: sqlite3.Connection) -> None:
+def list_cited(store: Store, db: sqlite3.Connection) -> None:
     names = sorted({file.rpartition("/")[2] for (file,) in db.execute("SELECT DISTINCT file FROM cites")})
     if (listing := "".join(f"{name}\n" for name in names).encode()) != files.read(
         path := store.cache(connection.CITED)
@@ -161,7 +161,7 @@ def _changes(store: Store, db: sqlite3.Connection, tree: Tree, head: str) -> Cha
     if store.caller.is_hook and store.is_large:
         connection.build_later(store)
         raise connection.NotReady
-    for table in ("docs", "terms", "replaces", "cites"):
+    for table in ("docs", "terms", "replaces", "cites", "teams", "team_files"):
         db.execute(f"DELETE FROM {table}")
     db.execute("UPDATE state SET docs = 0, terms = 0")
     return {path: blob for folder in ("projects", "topics", "events") for path, blob in tree.files(folder).items()}
@@ -180,11 +180,11 @@ def update(store: Store, db: sqlite3.Connection, at_hand: Tree | None) -> None:
             raise connection.NotReady
         db.execute("PRAGMA cache_size = -64000")  # In KB. With the usual 2 MB, a rebuild spends its time on the disk.
         for path, doc in _docs(store, db, tree, changes):
-            _remove(db, path)
+            remove(db, path)
             if doc:
-                _insert(db, doc)
+                insert(db, doc)
         if len(changes) > _HOOK_FILES:
             db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
         db.execute("UPDATE state SET head = ?", (tree.commit,))
-        _list_cited(store, db)
+        list_cited(store, db)
         db.commit()

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from compounded.store.base.files import Json
 from compounded.store.index.connection import Database
-from compounded.store.index.queries import View, among, scope
+from compounded.store.index.queries import TEAMS, View, among, scope
 
 
 class Heading(NamedTuple):
@@ -41,18 +41,19 @@ def counts_by(db: Database, column: Literal["project", "branch"]) -> dict[str, i
 
 def entries(db: Database) -> list[Entry]:
     """Every record and topic, newest first."""
-    rows = db.rows("SELECT kind, project, title, time, data FROM docs WHERE kind != 'skill' ORDER BY time DESC")
+    query = f"SELECT kind, project, title, time, data FROM docs WHERE kind != 'skill' AND NOT {TEAMS}"
+    rows = db.rows(f"{query} ORDER BY time DESC")
     return [Entry(kind, project, title, time, json.loads(data)) for kind, project, title, time, data in rows]
 
 
 def with_id_starting(db: Database, prefix: str) -> list[Heading]:
     """Records and topics."""
-    query = "SELECT path, kind, id, title FROM docs WHERE id BETWEEN ? AND ? AND kind != 'skill'"
+    query = f"SELECT path, kind, id, title FROM docs WHERE id BETWEEN ? AND ? AND kind != 'skill' AND NOT {TEAMS}"
     return [Heading(*row) for row in db.rows(query, prefix, prefix + "\U0010ffff")]
 
 
 def with_title(db: Database, kinds: list[str], title: str) -> list[str]:
-    query = "SELECT path FROM docs WHERE kind = ? AND title = ?"
+    query = f"SELECT path FROM docs WHERE kind = ? AND title = ? AND NOT {TEAMS}"
     return [path for kind in kinds for (path,) in db.rows(query, kind, title)]
 
 

@@ -12,6 +12,8 @@ from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.kinds import Kind
 from compounded.store.model.record_format import Record
 
+TEAMS = "(path GLOB '/*')"  # A team's note is indexed by its whole path.
+
 
 class View(NamedTuple):
     db: Database
@@ -35,7 +37,7 @@ def scope(here: CheckoutState, all_branches: bool = False, retired_too: bool = F
     """
     hidden, folder = ([], "") if all_branches else (here.hidden(not retired_too), folder_key(here.folder))
     return (
-        f"project IN {among([*here.projects, ''])}"
+        f"project IN {among([*here.projects, '', here.team])}"
         + (f" AND branch NOT IN {among(hidden)}" if hidden else "")
         + (f" AND (instr('{folder}', folder) = 1 OR instr(folder, '{folder}') = 1)" if folder else "")
     )
@@ -56,6 +58,8 @@ def present(here: CheckoutState, kind: str, fields: Json) -> Json:
     state = here.states.get(key, "merged")
     branch = here.observed[key]["name"] if key in here.observed else fields.get("branch")
     shown = {**fields, "kind": kind, "branch": branch, "scope": "project" if state == "merged" else "branch"}
+    if "teamFile" in fields:
+        return {**shown, "scope": "team"}
     return {**shown, "retired": True} if state == "retired" else shown
 
 
@@ -144,5 +148,7 @@ def one(view: View, kind: Kind, prefix: str) -> Record:
 
 def topics(view: View) -> list[tuple[str, Json]]:
     """The path and content of each. Of two with one name, the project's own comes first."""
-    query = f"SELECT path, data FROM docs WHERE kind = 'topic' AND {scope(view.here)} ORDER BY id, project DESC"
+    query = (
+        f"SELECT path, data FROM docs WHERE kind = 'topic' AND {scope(view.here)} ORDER BY id, {TEAMS}, project DESC"
+    )
     return [(path, json.loads(data)) for path, data in view.db.rows(query)]

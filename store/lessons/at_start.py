@@ -28,7 +28,7 @@ def look_after_adopted_skills(writer: Writer, skills: list[SkillRow]) -> None:
         local_state.ADOPTIONS_CHECKED_FOR.save(writer, seen)
 
 
-def refresh_inbox(reader: Reader, skills: list[SkillRow]) -> None:
+def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -> None:
     """Bring the inbox up to date, if something has changed from which suggestions follow."""
     here, before = reader.checkout(), local_state.INBOX_CHECKED_FOR.load(reader)
     seen = {
@@ -37,10 +37,18 @@ def refresh_inbox(reader: Reader, skills: list[SkillRow]) -> None:
         "rules": [files.stamp(reader.store.cache("rules.json"))] if conversation.has_rules(reader) else [],
         here.home: list(here.deleted_branches),
     }
+    is_new_team = False
+    if reader.has_team_folder():
+        from compounded.store.service import team
+
+        seen[f"team {here.home}"] = ["waits"] if team.awaits_a_yes(reader) else []
+        is_new_team = bool(seen[f"team {here.home}"] and not before.get(f"team {here.home}"))
     if any(before.get(key, []) != value for key, value in seen.items()):
         from compounded.store.lessons import inbox
 
-        inbox.refresh(reader)
+        waiting = inbox.refresh(reader)
+        if is_new_team and any((one.kind, one.folder) == ("team", here.home) for one in waiting):
+            reader.tell(f"This repository has a team folder, which counts once you say yes: {review_command}")
         local_state.INBOX_CHECKED_FOR.save(reader, {**before, **seen})
 
 

@@ -66,7 +66,7 @@ def _replaced(everywhere: bool, *known: Known | None) -> dict[str, str]:
     found: dict[str, str] = {}
     for one in (one for one in known if one and (everywhere or not one.everywhere)):
         found |= one.suggestion.change.get("replaces", {}) if one.suggestion else {}
-        if one.place:
+        if one.place and not (one.rule and one.rule.is_teams):
             found[one.place] = one.rule.text if one.rule else one.text
     return found
 
@@ -106,7 +106,8 @@ def _new_rule(replay: Replay, lesson: Lesson, home: str) -> Suggestion | None:
     )
     if is_given_already and not trigger.holds:
         return None
-    if known and known.rule and lesson.relation == "reversal" and known.everywhere and not lesson.everywhere:
+    is_not_ours = known and known.rule and (known.rule.is_teams or (known.everywhere and not lesson.everywhere))
+    if known and known.rule and lesson.relation == "reversal" and is_not_ours:
         trigger = trigger._replace(fields={**trigger.fields, "instead-of": [known.rule.name]})
     name = waiting.change["name"] if waiting else lesson.name
     replaces = _replaced(lesson.everywhere, lesson.found.origin, known)
@@ -154,6 +155,8 @@ def _changed_rule(reader: Reader, replay: Replay, lesson: Lesson, known: Known, 
         rule_service.note_said_again(reader, rule.path)
         if rule.holds and not lesson.earlier:
             return _next_level(replay, rule, lesson.found.evidence, home)
+    if rule.is_teams:  # Its file is not ours to change. What is new becomes a rule of the person's own.
+        return None if lesson.relation == "repeat" else _new_rule(replay, lesson._replace(known=None), home)
     trigger = _next_trigger(replay, lesson, rule, is_said_again)
     replaces = _replaced(known.everywhere, lesson.found.origin, known._replace(place=""))
     change = _change(lesson, rule.name, known.everywhere, trigger, replaces)

@@ -12,6 +12,7 @@ from compounded.store.lessons import inbox_files
 from compounded.store.lessons.kinds import KINDS
 from compounded.store.lessons.suggestion import Evidence, Suggestion
 from compounded.store.recall import likeness
+from compounded.store.service import team
 from compounded.store.service.workspace import Reader
 
 _MOST_EVIDENCE, _MOST_UNRIPE = 50, 100
@@ -115,7 +116,7 @@ def still_applies(reader: Reader, one: Suggestion) -> bool:
 
 def refresh(reader: Reader) -> list[Suggestion]:
     """Withdraw what no longer applies, add what the store's state calls for, and return all that waits."""
-    reader.refresh(create=False)
+    reader.refresh(create=team.awaits_a_yes(reader))
     if reader.exists:
         withdraw(reader, [one for one in inbox_files.waiting(reader) if not still_applies(reader, one)])
         offer_all(reader, [one for kind in KINDS.values() for one in kind.find(reader)])

@@ -43,7 +43,18 @@ def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]
     for rule in enforcing.here(reader).rules:
         is_global, change = rule.path.startswith("rules/"), changes.get(rule.path)
         words, since = change.change["text"] if change else rule.text, clock.modified(reader.store.path(rule.path))
-        yield Known("rule", rule.name + ("-all" if is_global else ""), words, is_global, rule.path, since, rule, change)
+        if rule.is_teams:
+            since = clock.modified(f"{reader.checkout().top}/{rule.path.rpartition(':')[2]}")
+        yield Known(
+            "rule",
+            rule.name + ("-all" if is_global else "-team" if rule.is_teams else ""),
+            words,
+            is_global,
+            rule.path,
+            since,
+            rule,
+            change,
+        )
     for number, line in enumerate(reader.preferences().lines, 1):
         yield Known("preference", str(number), line, True, line)
     for row in (row for row in notes.list_topics(reader) if row["type"] == "feedback"):

@@ -11,8 +11,9 @@ from compounded.store.lessons import editing, inbox, inbox_files
 from compounded.store.lessons.inbox_files import Dismissal
 from compounded.store.lessons.kinds import KINDS
 from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.model import layout
 from compounded.store.repo.gateway import read_ref
-from compounded.store.service import taking_back
+from compounded.store.service import taking_back, team_sharing
 from compounded.store.service.workspace import Reader, Writer
 
 HostActions = Mapping[str, Callable[[Writer, Suggestion], object]]  # For the kinds that the store cannot apply itself.
@@ -56,6 +57,33 @@ def accept(writer: Writer, suggestion: Suggestion, review_id: str, host_actions:
         else:
             host_actions[suggestion.action](writer, suggestion)
     inbox_files.remove(writer, suggestion)
+    return taking_back.commits_of_review(writer, review_id, before)
+
+
+def can_be_for_the_team(suggestion: Suggestion) -> bool:
+    return suggestion.action in ("add rule", "change rule", "write note", "propose skill")
+
+
+def accept_for_team(writer: Writer, suggestion: Suggestion, review_id: str) -> list[str]:
+    """Accept it for its project, and move what it made into that project's team folder."""
+    if not can_be_for_the_team(suggestion):
+        raise Refusal(f"{suggestion.id} makes no rule, note or skill to share.", "accept it without --team.")
+    if suggestion.action in ("add rule", "write note"):
+        suggestion = suggestion._replace(change={**suggestion.change, "everywhere": False})
+    is_here = suggestion.folder == writer.checkout().home or not os.path.isdir(suggestion.folder)
+    caller = writer.caller._replace(folder=writer.caller.folder if is_here else suggestion.folder, review=review_id)
+    with writer.acting_as(caller):
+        team_sharing.check_ready(writer)
+    writer.refresh()
+    before = read_ref(writer.store.git_dir)
+    accept(writer, suggestion, review_id, {})
+    changed = writer.tree().changes_from(writer.tree(before))
+    made = [path for path, blob in changed.items() if blob and layout.area(path) in ("rule", "topic")]
+    skills = sorted({f"skill:{path.split('/')[1]}" for path in changed if path.startswith("versions/")})
+    if made or skills:
+        with writer.acting_as(caller):
+            written = team_sharing.share(writer, skills, sources=made)
+        writer.tell(f"Commit {text.some(written, 3)} to give it to your team.")
     return taking_back.commits_of_review(writer, review_id, before)
 
 

@@ -113,6 +113,7 @@ def _is_seen_wherever(reader: Reader, pair: Pair) -> bool:
 def run(reader: Reader, judge: Callable[[list[Pair]], list[Pair]] = lambda _: []) -> list[Suggestion]:
     """`judge` gets the pairs that words cannot decide, the likeliest first, and returns those that it can."""
     view = reader.view()
+    view = view._replace(here=view.here._replace(team=""))  # The team's notes are tidied in the team's own review.
     home, top = view.here.home, view.here.top
     paths = fulltext.stamps(fulltext.recallable(view._replace(here=view.here._replace(folder=""))))
     hits = [hit for hit in search.by_path(view, list(paths), anywhere=True) if hit.kind not in ("skill", "summary")]

@@ -42,9 +42,13 @@ def collect(top: str, content: str, named: tuple[str, ...] = (), earlier: Iterab
 
 
 def stale(top: str, cited: dict[str, str]) -> dict[str, str]:
-    """Each cited file that is `changed` or `gone`."""
+    """Each cited file that is `changed` or `gone`. A team's note has no fingerprints, so its files can only go."""
     current = {path: _fingerprint(top, path) for path in list(cited)[: _MOST * 2]}
-    return {path: "changed" if mark else "gone" for path, mark in current.items() if mark != cited[path]}
+    return {
+        path: "changed" if mark else "gone"
+        for path, mark in current.items()
+        if mark != cited[path] and (cited[path] or not mark)
+    }
 
 
 def stale_memories(view: View) -> list[Json]:

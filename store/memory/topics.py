@@ -18,7 +18,7 @@ from compounded.store.repo.trees import Blob
 
 
 def _row(path: str, topic: Json) -> Json:
-    scope = "global" if path.startswith("topics/") else "project"
+    scope = "global" if path.startswith("topics/") else "team" if "teamFile" in topic else "project"
     return {**topic, "id": topic["name"], "kind": "topic", "scope": scope, "path": path}
 
 

@@ -45,6 +45,7 @@ class CheckoutState(NamedTuple):
     kin: str = ""  # For a checkout with no memory: a project that has the same first commit.
     deleted_branches: tuple[str, ...] = ()  # The ids of the retired branches that were deleted in this very clone.
     folder: str = ""  # Where the caller stands, from the top.
+    team: str = ""  # The key of the team's notes in the index, where those count.
 
     @property
     def remarks(self) -> list[str]:

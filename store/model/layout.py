@@ -39,6 +39,7 @@ AREAS = {
     "firings": r"firings/[0-9a-f]+\.json",
     "project": rf"{_PROJECT}/project\.json",
     "branch": rf"{_PROJECT}/branches/[0-9a-f]+\.json",
+    "personal": rf"{_PROJECT}/(?:team|left-off)/[\w/-]+\.json",
     "tombstone": r"tombstones/[0-9a-f]{2}/[0-9a-f]+\.json",
     "conflict": r"conflicts/[0-9a-f]+\.json",
     "purge": r"purged/[0-9a-f]+\.json",

@@ -23,6 +23,7 @@ _BOOKKEEPING = {
         "scope",
         "alsoSupersedes",
         "folder",
+        "teamFile",
         *kinds.TIMES,
     ),
 }

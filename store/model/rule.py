@@ -31,11 +31,19 @@ class Rule(NamedTuple):
     prompt: list[str] = []
     judge: bool = False  # A model reads each turn's changes to its files.
     loaded_by: list[str] = []  # The hosts that load these words themselves, from the file that they came from.
-    instead_of: list[str] = []  # The rules for all projects that do not hold in this one, by name.
+    instead_of: list[str] = []  # The rules for all projects, or the team's, that it replaces in this project, by name.
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2].removesuffix(".md")
+
+    @property
+    def is_teams(self) -> bool:
+        return ".compounded/rules/" in self.path
+
+    @property
+    def as_advice(self) -> str:
+        return f"{self.text} (the team's rule)" if self.is_teams else self.text
 
     @property
     def holds(self) -> bool:
@@ -123,7 +131,7 @@ def trigger(rule: Rule) -> str:
     elif rule.holds and rule.since_edit:
         parts.append(f"after an edit of {_any_of(rule.since_edit)}")
     if rule.instead_of:
-        parts.append(f"here instead of the rule {_any_of(rule.instead_of)} for all projects")
+        parts.append(f"here instead of the rule {_any_of(rule.instead_of)}")
     if rule.judge:
         parts.append("and a model reads the changes")
     return ", ".join(parts)

@@ -38,6 +38,7 @@ class Brief(NamedTuple):
 
 def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
     tags = [record.get("priority"), record.get("status") == "in-progress" and "in progress", record.get("folder")]
+    tags.append("teamFile" in record and "the team's")
     if "0" < (record.get("dueDate") or "")[:10] < clock.now()[:10]:
         tags.append("overdue")
     label = text.one_line(", ".join(tag for tag in tags if tag), 80)
@@ -96,7 +97,7 @@ def _sections() -> list[Section]:
 def build(view: View, budget: int, short: bool = True, session: str = "", lately: Sequence[str] = ()) -> Brief:
     """`lately` tells where the work stood, as this machine saw it."""
     lines, whole = [*_left_off(view, session), *lately], []
-    for section in _sections() if view.here.projects else ():
+    for section in _sections() if view.here.projects or view.here.team else ():
         kind = kinds.KINDS[section.kind]
         total = queries.count(view, kind)
         room = int((budget - len("\n".join(lines)) - 200) * section.share) - _FOOTER

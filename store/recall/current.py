@@ -37,6 +37,8 @@ def is_repeat(one: Hit, other: Hit) -> bool:
 def revises(newer: Hit, older: Hit) -> bool:
     if newer.kind not in STATEMENTS or older.kind not in STATEMENTS or newer.time <= older.time:
         return False
+    if "teamFile" in newer.data or "teamFile" in older.data:  # Its time is only that of the checkout.
+        return False
     if newer.data.get("folder") != older.data.get("folder") or newer.kind == older.kind == "knowledge":
         return False  # A key has one value in its category, and another category is another matter.
     claim = claims.claim(statement(newer))

@@ -131,5 +131,6 @@ def row(here: CheckoutState, hit: Hit) -> Json:
     """A hit as commands print it."""
     shown = queries.present(here, hit.kind, hit.data) if hit.kind in kinds.KINDS else {**hit.data, "branch": None}
     name = hit.title if hit.kind in kinds.KINDS else hit.id
+    shown |= {"scope": "team"} if "teamFile" in hit.data else {}
     shown |= {"overtakenBy": hit.overtaken_by} if hit.overtaken_by else {}
     return {**shown, "id": hit.id, "kind": hit.kind, "name": name, "title": hit.title, "score": round(hit.score, 4)}

@@ -13,6 +13,7 @@ from compounded.store.model.rule import Rule
 from compounded.store.model.rule_call import Call, Change
 from compounded.store.service import enforcing
 from compounded.store.service.workspace import Reader
+from compounded.store.team import rules as team_rules
 
 _SECONDS_A_RULE = 20
 _CONTEXT = 6
@@ -62,6 +63,8 @@ def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[s
     places = enforcing.Places(top)
     state: enforcement.RuleState = {}
     for diff in changed:
+        if rule.adds and diff.path.startswith(".compounded/"):  # A rule's own file names what it forbids.
+            continue
         edits = ((diff.path, "\n".join(diff.added.values())),)
         edit = Call("after" if rule.looks_back else "before", time=1, edits=edits, folder=top, surroundings=places)
         edit.tool_edits = [one._replace(is_removal=diff.is_gone) for one in edit.tool_edits]
@@ -95,6 +98,8 @@ def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
     side = diffs.merge_base(checkout.top, base) if base else "--cached"
     changed = diffs.between(checkout.top, side, context=_CONTEXT if judge else 0)
     loaded = enforcing.here(reader)
+    if base:  # So a change cannot lift the rule that it breaks.
+        loaded = enforcing.joined(enforcing.private(reader), team_rules.of_commit(checkout.top, base))
     for cause in loaded.broken.values():
         reader.tell(f"{cause} It was not checked.")
     rules = [rule for rule in loaded.rules if not rule.review]

@@ -137,7 +137,10 @@ def spool_firings(reader: Reader, state: SessionState) -> None:
 def has_rules(reader: Reader) -> bool:
     """Whether any project may have one. Without, a hook need not load the code for them."""
     roots = ("", *(f"projects/{project}/" for project in files.names(reader.store.path("projects"))))
-    return any(files.names(reader.store.path(f"{root}rules")) for root in roots)
+    if any(files.names(reader.store.path(f"{root}rules")) for root in roots) or reader.has_team_folder():
+        return True
+    began = state_of(reader).get("folder", "/")  # The shell may have left the project.
+    return any(os.path.lexists(f"{top}/.compounded") for top in files.ancestors(began))
 
 
 def cited_names(reader: Reader) -> list[str]:
@@ -173,7 +176,15 @@ def live_skill(reader: Reader, name: str) -> SkillRow | None:
 
 
 def is_for_here(reader: Reader, skill: SkillRow) -> bool:
-    return not skill.project or skill.project in reader.checkout().projects
+    """A team's skill is for a worktree only while its folder lies there."""
+    if not skill.project:
+        return True
+    from compounded.store.team import choices, folder
+
+    here = reader.checkout()
+    if skill.project in here.projects and choices.has(reader.store, here.projects, f"skills/{skill.name}"):
+        return reader.has_team() and os.path.isdir(f"{here.top}/{folder.NAME}/skills/{skill.name}")
+    return skill.project in here.projects
 
 
 def sync_later(reader: Reader) -> None:

@@ -20,11 +20,30 @@ if TYPE_CHECKING:
 _START_ADVICE = 2400  # Characters.
 
 
-def here(reader: Reader) -> loading.Loaded:
-    """The rules of the caller's project and of all projects, with those that wait for review."""
+def private(reader: Reader) -> loading.Loaded:
+    """The person's rules for the caller's project and for all projects, with those that wait for review."""
     loaded = loading.everything(reader.store)
     is_placed = any(path.startswith("projects/") for path in (*loaded.broken, *(rule.path for rule in loaded.rules)))
     return loading.of(loaded, reader.checkout().projects if is_placed else [])
+
+
+def joined(own: loading.Loaded, teams: loading.Loaded) -> loading.Loaded:
+    """A team's rule that the person has word for word counts once. One of their own can replace the team's."""
+    lifted = {name for rule in own.rules if not rule.review for name in rule.instead_of}
+    same = {rule.text: rule for rule in own.rules}
+    kept = [rule for rule in teams.rules if rule.name not in lifted and same.get(rule.text, ())[1:] != rule[1:]]
+    return loading.Loaded([*own.rules, *kept], {**own.broken, **teams.broken})
+
+
+def here(reader: Reader) -> loading.Loaded:
+    """The person's rules, and the team's once they have said yes to those."""
+    if not reader.has_team():
+        return private(reader)
+    from compounded.store.team import rules
+
+    place = reader.checkout()
+    teams = rules.for_person(reader.store, place.projects, rules.of_worktree(reader.store, place.top))
+    return joined(private(reader), teams)
 
 
 def of_session(reader: Reader, began: str) -> loading.Loaded:

@@ -19,9 +19,10 @@ from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
 from compounded.store.rules import loading
-from compounded.store.service import adopting
+from compounded.store.service import adopting, team
 from compounded.store.service.upkeep import hand_edits, repairs
 from compounded.store.service.workspace import Check, Reader, Writer
+from compounded.store.team import folder as team_folder
 
 _STALE_LOCK = 60
 
@@ -166,6 +167,12 @@ def _edits(reader: Reader) -> Iterator[Problem]:
         yield Problem(refusal.cause, refusal.hint + (" Or set it aside with --fix." if fix else ""), fix)
 
 
+def _team(reader: Reader) -> Iterator[Problem]:
+    if reader.has_team_folder() and team_folder.exists(reader.checkout().top):
+        for cause in team.contents(reader).problems.values():
+            yield Problem(cause, "mend it in the project. The rest of the team's folder counts.")
+
+
 def _schemas(reader: Reader) -> Iterator[Problem]:
     store = reader.store
     if not store.exists:
@@ -251,6 +258,7 @@ _CHECKS: dict[str, Check] = {
     **_PRECONDITIONS,
     "edits": _edits,
     "schemas": _schemas,
+    "team": _team,
     "index": _caches,
     "surroundings": _surroundings,
 }

@@ -4,6 +4,7 @@ from compounded.store.base.errors import NotFound
 from compounded.store.base.files import Json
 from compounded.store.history import log, targets
 from compounded.store.history.log import Filter as Filter
+from compounded.store.service import team
 from compounded.store.service.workspace import Reader
 
 
@@ -34,7 +35,13 @@ def why(reader: Reader, typed: str) -> list[Json]:
     from compounded.store.history import provenance
 
     reader.refresh()
-    return provenance.why(reader.store, typed)
+    teams = team.history(reader, typed.strip())
+    try:
+        return [*teams, *provenance.why(reader.store, typed)]
+    except NotFound:
+        if not teams:
+            raise
+        return teams
 
 
 def memory_at(reader: Reader, when: str) -> Json:

@@ -71,6 +71,7 @@ _UPKEEP: dict[str, Callable[[Writer], object]] = {
     "survey": lambda writer: writer.commit_merges(),
     "sweep": _sweep,
     "index": _index,
+    "team": lambda writer: writer.view(),
     "embed": second_stage.prepare,
     "sync": _sync,
 }

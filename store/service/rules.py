@@ -19,6 +19,8 @@ from compounded.store.repo.trees import Blob
 from compounded.store.rules import firings, loading
 from compounded.store.service import conversation, enforcing, local_state
 from compounded.store.service.workspace import Reader, Writer
+from compounded.store.team import choices, folder
+from compounded.store.team import rules as team_rules
 
 
 class _Record(NamedTuple):
@@ -60,7 +62,11 @@ def _row(path: str, rule: Rule | None, problem: str | None, record: _Record) -> 
     return {
         **(rule_format.fields_of(rule) if rule else {"level": None}),
         "name": os.path.basename(path).removesuffix(".md"),
-        "scope": "global" if path.startswith("rules/") else "project",
+        "scope": "global"
+        if path.startswith("rules/")
+        else "team"
+        if folder.NAME in path.partition("/")[0]
+        else "project",
         "text": rule.text if rule else "",
         "trigger": trigger(rule) if rule else "",
         "review": bool(rule and rule.review),
@@ -71,7 +77,7 @@ def _row(path: str, rule: Rule | None, problem: str | None, record: _Record) -> 
         "said_since": counts["said_since"],
         "last_caught": record.caught.get(path),
         "problem": problem,
-        "path": path,
+        "path": path.rpartition(":")[2] if rule and rule.is_teams else path,
     }
 
 
@@ -98,8 +104,36 @@ def show(reader: Reader, name: str, everywhere: bool = False) -> Json:
 
 
 def get(reader: Reader, name: str, everywhere: bool = False) -> Rule:
-    path = show(reader, name, everywhere)["path"]
-    return rule_format.parse(path, files.read(reader.store.path(path)) or b"")
+    found = show(reader, name, everywhere)
+    if found["scope"] != "team":
+        return rule_format.parse(found["path"], files.read(reader.store.path(found["path"])) or b"")
+    if found["problem"]:
+        raise Refusal(found["problem"], "mend the file.")
+    return next(rule for rule in enforcing.here(reader).rules if rule.is_teams and rule.name == name)
+
+
+def own_path(reader: Reader, name: str, everywhere: bool = False) -> str:
+    """The path in the store of a rule that is the person's to change."""
+    found = show(reader, name, everywhere)
+    if found["scope"] == "team":
+        hint = f"change {found['path']} for everyone, or use `rule level` or `rule pause` for yourself."
+        raise Refusal(f"The rule {name} is the team's.", hint)
+    return str(found["path"])
+
+
+def _move_for_oneself(writer: Writer, name: str, level: str) -> Rule:
+    """Back at the team's own level, it follows the team again."""
+    teams = next(
+        rule for rule in team_rules.of_worktree(writer.store, writer.checkout().top).rules if rule.name == name
+    )
+    rule_format.build(teams.path, {**rule_format.fields_of(teams), "level": level}, teams.text)
+    with writer.project() as project:
+        path = choices.path(project.open_project(), f"levels/{name}")
+        wanted = None if level == teams.level else files.pretty({"level": level})
+        if project.tx.tree.read(path) != wanted:
+            project.changes[path] = Blob.of(wanted) if wanted else None
+            project.commit("rule-edit", f"rule({name}): {level} for me, where the team has {teams.level}", name)
+    return next((rule for rule in enforcing.here(writer).rules if rule.is_teams and rule.name == name), teams)
 
 
 def _stage_removal(project: RecordWriter, old: str) -> str:
@@ -163,12 +197,16 @@ def add(
 
 
 def change(writer: Writer, name: str, news: Json, words: str | None = None, everywhere: bool = False) -> Rule:
-    return change_at(writer, show(writer, name, everywhere)["path"], news, words)
+    if [*news] == ["level"] and words is None and show(writer, name, everywhere)["scope"] == "team":
+        return _move_for_oneself(writer, get(writer, name).name, news["level"])
+    return change_at(writer, own_path(writer, name, everywhere), news, words)
 
 
 def change_at(writer: Writer, path: str, news: Json, words: str | None = None) -> Rule:
     """Change the rule in a file. A field that is given replaces the old one, and an empty one removes it."""
     name = os.path.basename(path).removesuffix(".md")
+    if folder.NAME in path.partition("/")[0]:
+        return _move_for_oneself(writer, name, news["level"])
     with writer.transaction() as tx:
         old, body = rule_format.document(path, tx.tree.read(path) or b"")
         fields = {key: value for key, value in {**old, **news}.items() if value}
@@ -183,7 +221,7 @@ def change_at(writer: Writer, path: str, news: Json, words: str | None = None) -
 
 def delete(writer: Writer, name: str, everywhere: bool = False) -> Json:
     found = show(writer, name, everywhere)
-    delete_at(writer, found["path"])
+    delete_at(writer, own_path(writer, name, everywhere))
     return found
 
 
@@ -197,8 +235,8 @@ def delete_at(writer: Writer, path: str) -> None:
 
 
 def _latest_session(reader: Reader) -> str:
-    folder, top = reader.store.local("sessions"), reader.checkout().top
-    paths = sorted((f"{folder}/{name}" for name in files.names(folder) if name.endswith(".json")), key=os.path.getmtime)
+    states, top = reader.store.local("sessions"), reader.checkout().top
+    paths = sorted((f"{states}/{name}" for name in files.names(states) if name.endswith(".json")), key=os.path.getmtime)
     for path in reversed(paths):
         if (began := files.load(path).get("folder")) and locating.find(began).top == top:
             return os.path.basename(path).removesuffix(".json")

@@ -3,10 +3,12 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Concatenate, NamedTuple
 
 from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import markers, purge_copies
 from compounded.store.model import skill_format
@@ -15,7 +17,7 @@ from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import PROGRAM, Blob, Tree
-from compounded.store.service import starting
+from compounded.store.service import starting, team
 from compounded.store.service.workspace import Arguments, Reader, Writer
 from compounded.store.skills import adopted_folders, catalog, folders, ledger, moves, proposals
 from compounded.store.skills.adopted_folders import COPIES
@@ -30,12 +32,17 @@ class Content(NamedTuple):
 
 def listing(writer: Writer) -> list[SkillRow]:
     writer.refresh()
+    with suppress(Refusal):
+        team.follow(writer)
     rows = writer.skills()
     return writer.skills() if starting.expire_proposals(writer, rows) else rows
 
 
 def _tree(reader: Reader) -> Tree:
     reader.refresh()
+    if isinstance(reader, Writer) and reader.has_team_folder():
+        with suppress(Refusal):
+            team.follow(reader)
     return reader.tree()
 
 

@@ -105,4 +105,8 @@ def start_background_work(reader: Reader) -> None:
     if len(files.names(store.local("sessions"))) > 100:
         schedule.at_most_every(store, "tidy", clock.DAY)
 
+    if reader.has_team():  # In a large folder, a hook does not see an edit in place.
+        from compounded.store.index import team_notes
+
+        team_notes.look_again(store, reader.index(), reader.checkout().top)
     second_stage.prepare_later(reader)

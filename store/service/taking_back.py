@@ -1,6 +1,6 @@
 """Undoing changes, and purging them from history."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from compounded.store.base.errors import Refusal
@@ -10,26 +10,30 @@ from compounded.store.exchange import markers, purge
 from compounded.store.history import log, targets, undo
 from compounded.store.model import layout
 from compounded.store.repo.transaction import Transaction
-from compounded.store.service import adopting, conversation, exchange
+from compounded.store.service import adopting, conversation, exchange, team_sharing
 from compounded.store.service.workspace import Reader, Writer
 
 
-def undo_commit(writer: Writer, revision: str = "") -> Json:
+def _undo(writer: Writer, work: Callable[..., Json], *arguments: str) -> Json:
+    """The files outside the store follow: adopted skills' folders, and the team's."""
     with writer.transaction(thorough=True) as tx:
-        result = undo.commit(tx, revision)
+        before, result = tx.tree.commit, work(tx, *arguments)
     adopting.finish(writer)
+    if any("/team/shares/" in path for path in writer.changed):
+        team_sharing.follow_undo(writer, before)
     return result
+
+
+def undo_commit(writer: Writer, revision: str = "") -> Json:
+    return _undo(writer, undo.commit, revision)
 
 
 def undo_review(writer: Writer, review_id: str) -> Json:
     """Take back what is left of a review. The result is empty if nothing is."""
     try:
-        with writer.transaction(thorough=True) as tx:
-            result = undo.review(tx, review_id)
+        return _undo(writer, undo.review, review_id)
     except undo.NothingLeft:
         return {}
-    adopting.finish(writer)
-    return result
 
 
 def _changes(reader: Reader, since: str = "") -> Iterator[Json]:
@@ -54,17 +58,11 @@ def commits_of_review(reader: Reader, review_id: str, since: str) -> list[str]:
 
 
 def undo_session(writer: Writer, session: str) -> Json:
-    with writer.transaction(thorough=True) as tx:
-        result = undo.session(tx, session)
-    adopting.finish(writer)
-    return result
+    return _undo(writer, undo.session, session)
 
 
 def back_to_backup(writer: Writer, backup: Json) -> Json:
-    with writer.transaction(thorough=True) as tx:
-        result = undo.back_to(tx, backup["commit"], f"undo: back to the backup {backup['name']}")
-    adopting.finish(writer)
-    return result
+    return _undo(writer, undo.back_to, backup["commit"], f"undo: back to the backup {backup['name']}")
 
 
 def owners_of(reader: Reader, target: str) -> list[str]:

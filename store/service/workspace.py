@@ -12,7 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 
 from compounded.store.base import files
-from compounded.store.base.errors import Busy, GitFailed, IndexDamaged, Refusal
+from compounded.store.base.errors import Busy, GitFailed, IndexDamaged, NotFound, Refusal
 from compounded.store.repo.store import Store
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class Reader:
         self._settings: Settings | None = None
         self._index: Database | None = None
         self._checkout: CheckoutState | None = None
+        self._team_read_into: Database | None = None
 
     def tell(self, notice: str) -> None:
         self.store.tell(notice)
@@ -92,11 +93,11 @@ class Reader:
     def acting_as(self, caller: Caller) -> Iterator[None]:
         """The same store on other terms, such as from another project's folder."""
         own = self.store
-        self.store, self.caller, self._checkout = own.acting_as(caller), caller, None
+        self.store, self.caller, self._checkout, self._team_read_into = own.acting_as(caller), caller, None, None
         try:
             yield
         finally:
-            self.store, self.caller, self._checkout = own, own.caller, None
+            self.store, self.caller, self._checkout, self._team_read_into = own, own.caller, None, None
 
     @property
     def settings(self) -> Settings:
@@ -131,15 +132,35 @@ class Reader:
             self.tell(remark)
         return self._checkout
 
+    def has_team_folder(self) -> bool:
+        """Whether a team's folder may lie here. It asks only the disk."""
+        start = os.path.expanduser(self.caller.folder or os.environ.get("CLAUDE_MEMORY_PROJECT") or ".")
+        return any(os.path.lexists(f"{top}/.compounded") for top in files.ancestors(os.path.realpath(start)))
+
+    def has_team(self) -> bool:
+        """Whether this worktree has a team's folder, and the person has said yes to it."""
+        if not self.has_team_folder():
+            return False
+        from compounded.store.team import choices, folder
+
+        here = self.checkout()
+        return folder.exists(here.top) and choices.is_trusted(self.store, here.projects)
+
     def view(self) -> View:
-        """The caller's project and branch. It creates nothing, and a hook gets it as it stands."""
+        """The caller's project and branch, with the team's notes. It creates nothing, and a hook commits nothing."""
         from compounded.store.index.queries import View
 
-        if self.caller.is_hook:
-            return View(self.index(), self.checkout())
-        self.refresh(create=False)
-        here = self.commit_merges()
-        return View(self.index(), here)
+        if not self.caller.is_hook:
+            self.refresh(create=False)
+        here, db = self.checkout() if self.caller.is_hook else self.commit_merges(), self.index()
+        if not self.has_team():
+            return View(db, here)
+        from compounded.store.index import team_notes
+
+        if self._team_read_into is not db:
+            team_notes.follow(self.store, db, here.top)
+            self._team_read_into = db
+        return View(db, here._replace(team=team_notes.key(here.top)))
 
     def skills(self, name: str = "") -> list[SkillRow]:
         """All of them, or the one with a name. They come from git itself while the index is not ready."""
@@ -277,7 +298,12 @@ class Writer(Reader):
 
         self.commit_merges()
         with self.transaction() as tx, closing(database.open_current(self.store, tx.tree)) as db:
-            yield RecordWriter(tx, db, self.checkout(), partial(hand_edits.absorb_one, tx))
+            try:
+                yield RecordWriter(tx, db, self.checkout(), partial(hand_edits.absorb_one, tx))
+            except NotFound as missing:
+                if self.has_team():
+                    missing.hint += " A note of the team's is changed in its file, in .compounded/notes."
+                raise
 
 
 class WriteResult(Generic[Value]):

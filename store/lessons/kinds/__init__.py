@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from compounded.store.lessons.kinds import first_run, merges, notes, rules, skills
+from compounded.store.lessons.kinds import first_run, merges, notes, rules, skills, team
 from compounded.store.lessons.kinds.kind import Kind
 
 KINDS: dict[str, Kind[Any]] = {
     kind.action: kind
-    for module in (rules, notes, skills, merges, first_run)
+    for module in (rules, notes, skills, merges, first_run, team)
     for kind in vars(module).values()
     if isinstance(kind, Kind)
 }

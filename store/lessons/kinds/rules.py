@@ -13,7 +13,7 @@ from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
 from compounded.store.model import layout, rule_format
 from compounded.store.model.rule import LEVELS, Rule, trigger
 from compounded.store.rules import loading
-from compounded.store.service import notes, rules
+from compounded.store.service import enforcing, notes, rules
 from compounded.store.service.workspace import Reader, Writer
 
 
@@ -123,7 +123,11 @@ def changing(rule: Rule, change: NewRule, evidence: list[Evidence], home: str) -
 
 def _is_unchanged(reader: Reader, change: object, one: Suggestion) -> bool:
     """An earlier release kept no hash, and its summary has to tell."""
-    rule = next((rule for rule in loading.everything(reader.store).rules if rule.path == one.paths[0]), None)
+    is_teams = ".compounded/" in one.paths[0]
+    if is_teams and reader.checkout().home != one.folder:  # Only its own project can tell.
+        return True
+    loaded = enforcing.here(reader) if is_teams else loading.everything(reader.store)
+    rule = next((rule for rule in loaded.rules if rule.path == one.paths[0]), None)
     if rule is None or one.basis:
         return rule is not None and one.basis == basis_of(rule)
     is_at_level = rule.level == "remind" if one.action == "delete rule" else f"from {rule.level} to" in one.summary

@@ -1,0 +1,50 @@
+"""The one yes to a repository's team folder."""
+
+from collections.abc import Iterator
+from typing import TypedDict
+
+from compounded.store.base import text
+from compounded.store.lessons.kinds.kind import Kind
+from compounded.store.lessons.suggestion import Suggestion, observed
+from compounded.store.model.rule import trigger
+from compounded.store.service import team
+from compounded.store.service.workspace import Reader
+
+_NOTES_SHOWN = 10
+
+
+class Worktree(TypedDict):
+    top: str
+
+
+def _untrusted(reader: Reader) -> Iterator[Suggestion]:
+    if not team.awaits_a_yes(reader):
+        return
+    here, held = reader.checkout(), team.contents(reader)
+    rules = sorted(held.rules, key=lambda rule: not rule.holds)
+    lines = [f"Rule {rule.name} ({rule.level}, {trigger(rule)}): {rule.text}" for rule in rules]
+    lines += [f"Skill {name}, which arrives as proposed: {about}" for name, about in held.skills.items()]
+    lines += [f"Note: {title}" for title in list(held.notes.values())[:_NOTES_SHOWN]]
+    lines += [f"Not read: {cause}" for cause in held.problems.values()]
+    if any(rule.judge for rule in rules):
+        lines.insert(
+            0, "Some of its rules have a model judge each turn, which sends the turn's diff to your agent's model."
+        )
+    summary = f"Follow this repository's team folder, as it is and as it changes: {held.in_words()}"
+    evidence = [observed(text.one_line(line, 400)) for line in lines or ["It is empty."]]
+    yield TRUST_TEAM.draft("team", summary, {"top": here.top}, evidence, folder=here.home)
+
+
+def _still_waits(reader: Reader, _: Worktree, one: Suggestion) -> bool:
+    """A worktree on an older branch may lack the folder, so only a yes ends the question."""
+    return reader.checkout().home != one.folder or not reader.has_team()
+
+
+TRUST_TEAM: Kind[Worktree] = Kind(
+    "trust team",
+    Worktree,
+    lambda _, one: [f"team {one.folder}"],
+    lambda writer, change, _: team.say_yes(writer, change["top"]),
+    _still_waits,
+    find=_untrusted,
+)

@@ -1,0 +1,170 @@
+"""The team's folder: what it holds, the person's yes to it, and what has changed there."""
+
+import os
+import zlib
+from typing import NamedTuple
+
+from compounded.store.base import files, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model.rule import Rule
+from compounded.store.repo.trees import Blob
+from compounded.store.service.workspace import Reader, Writer
+from compounded.store.team import choices, folder, rules
+
+_MOST_NAMED = 3
+
+
+class Contents(NamedTuple):
+    rules: list[Rule]
+    notes: dict[str, str]  # The title of each, by its path.
+    skills: dict[str, str]  # The description of each, by its name.
+    problems: folder.Problems
+
+    def in_words(self) -> str:
+        counts = {"rule": len(self.rules), "note": len(self.notes), "skill": len(self.skills)}
+        return ", ".join(text.count(number, noun) for noun, number in counts.items() if number) or "nothing yet"
+
+
+def contents(reader: Reader) -> Contents:
+    """All of it, read afresh, whether or not the person has said yes."""
+    from compounded.store.model import team_format
+    from compounded.store.team import skills
+
+    top = reader.checkout().top
+    loaded, (notes, broken_notes) = (
+        rules.of_worktree(reader.store, top),
+        folder.parsed(top, "notes", team_format.parse_note),
+    )
+    own, broken_skills = skills.everything(top)
+    problems = {**loaded.broken, **broken_notes, **broken_skills, **folder.strays(top)}
+    titles = {path: note.title for path, note in notes.items()}
+    return Contents(loaded.rules, titles, {skill.name: skill.description for skill in own}, problems)
+
+
+def awaits_a_yes(reader: Reader) -> bool:
+    return reader.has_team_folder() and folder.exists(reader.checkout().top) and not reader.has_team()
+
+
+def say_yes(writer: Writer, top: str) -> None:
+    """It holds for every worktree of the project. `top` is the one that the person was shown."""
+    with writer.project() as project:
+        path = choices.path(project.open_project(), "yes")
+        if not project.tx.tree.get(path):
+            project.changes[path] = Blob.of(b"{}\n")
+            project.commit("team", f"team({project.here.name}): yes to {folder.NAME}")
+    with writer.acting_as(writer.caller._replace(folder=top) if os.path.isdir(top) else writer.caller):
+        follow(writer, quietly=True)
+
+
+def propose_skills(writer: Writer) -> tuple[dict[str, str], folder.Problems]:
+    """Put each new content on the person's ladder. Returns the version of each skill, by its path."""
+    from compounded.store.skills import folders, ledger
+    from compounded.store.team import skills
+
+    found, problems = skills.everything(writer.checkout().top)
+    versions = {skill.name: folders.version_of(skill.files) for skill in found}
+    for skill in found:
+        if versions[skill.name] not in ledger.load(writer.tree(), skill.name).versions:
+            with writer.project() as project:
+                project.open_project()
+                skills.propose(project.tx, project.here.projects, skill, project.changes)
+    return {f"{folder.NAME}/skills/{name}": version for name, version in versions.items()}, problems
+
+
+def _news(before: dict[str, str], now: dict[str, str]) -> str:
+    parts = {
+        "new": sorted(now.keys() - before.keys()),
+        "changed": sorted(path for path in now if before.get(path, now[path]) != now[path]),
+        "gone": sorted(before.keys() - now.keys()),
+    }
+    names = {what: [path.partition("/")[2].removesuffix(".md") for path in paths] for what, paths in parts.items()}
+    return "; ".join(f"{what}: {text.some(some, _MOST_NAMED, 40)}" for what, some in names.items() if some)
+
+
+def _fingerprint(reader: Reader, top: str) -> str:
+    """The rules' cache is written anew whenever one of their files changes."""
+    from compounded.store.index import team_notes
+
+    rules.of_worktree(reader.store, top)
+    skills = [] if os.path.islink(f"{top}/{folder.NAME}") else files.stamps(f"{top}/{folder.NAME}/skills")
+    folders = [files.stamp(f"{top}/{folder.NAME}/{part}") for part in ("", "rules")]
+    marks = [files.stamp(rules.cache_file(reader.store, top)), team_notes.revision(reader.view().db, top)]
+    return f"{zlib.crc32(os.fsencode(repr([*folders, *marks, *sorted(skills)]))):x}"
+
+
+def follow(writer: Writer, quietly: bool = False) -> None:
+    """Take in what has changed in the folder, and name it in one line. What cannot be read is named too."""
+    if not (writer.has_team() and writer.exists) or writer.caller.dry_run:
+        return
+    from compounded.store.index import team_notes
+
+    top = writer.checkout().top
+    place = writer.store.local(f"teams/{zlib.crc32(os.fsencode(top))}")
+    fingerprint = _fingerprint(writer, top)
+    if files.load(f"{place}.stamp").get("fingerprint") == fingerprint or not team_notes.is_whole(writer.index(), top):
+        return
+    seen, loaded = files.load(f"{place}.json"), rules.of_worktree(writer.store, top)
+    now = {rule.path: text.digest(repr(rule)) for rule in loaded.rules} | team_notes.versions(writer.index(), top)
+    problems = {**loaded.broken, **team_notes.problems(writer.index(), top), **folder.strays(top)}
+    problems |= folder.listing(top, "notes").problems
+    versions, broken = propose_skills(writer) if os.path.lexists(f"{top}/{folder.NAME}/skills") else ({}, {})
+    now, problems = now | versions, problems | broken
+    if (
+        seen
+        and not quietly
+        and (
+            news := _news(
+                {**dict.fromkeys(seen["broken"], ""), **seen["files"]}, {**dict.fromkeys(problems, ""), **now}
+            )
+        )
+    ):
+        writer.tell(f"In the team's folder, {news}.")
+    for cause in [cause for path, cause in problems.items() if seen.get("broken", {}).get(path) != cause][:_MOST_NAMED]:
+        writer.tell(f"{cause} It does not count until it is mended.")
+    writer.store.save_local(f"{place}.json", {"files": now, "broken": problems})
+    writer.store.save_local(f"{place}.stamp", {"fingerprint": fingerprint})
+
+
+def _paths_named(reader: Reader, typed: str) -> list[str]:
+    """Where the folder would have a rule, a note or a skill of this name, or has a note with this id."""
+    from compounded.store.index import queries
+    from compounded.store.model import kinds, layout, team_format
+
+    kind, _, rest = typed.partition(":")
+    name = rest if rest and kind in ("rule", "topic", "skill", *kinds.KINDS) else typed
+    if name.startswith(f"{folder.NAME}/"):
+        return [] if layout.unsafe(name) else [name]
+    view = reader.view()
+    fields = [topic for _, topic in queries.topics(view) if topic["name"] == name]
+    for own in (kinds.KINDS[one] for one in team_format.RECORD_KINDS if len(name) > 3):
+        fields += [
+            one.fields for one in (*queries.having(view, own, "id", name, True), *queries.select(view, own, title=name))
+        ]
+    by_name = [f"rules/{name}.md", f"notes/{name}.md", f"skills/{name}"] if name and not layout.unsafe(name) else []
+    return [*(one["teamFile"] for one in fields if "teamFile" in one), *(f"{folder.NAME}/{path}" for path in by_name)]
+
+
+def history(reader: Reader, typed: str) -> list[Json]:
+    """The project's own commits behind something of the team's, newest first, each with its author."""
+    from compounded.store.base import clock
+    from compounded.store.checkout.code_git import CodeGit
+
+    top = reader.checkout().top
+    if not (folder.exists(top) and (paths := _paths_named(reader, typed))):
+        return []
+    listing = ("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%x01%at%x01%aN%x01%s%x01%b")
+    try:
+        printed = CodeGit(top, False).run(*listing, "--", *(f":(literal){path}" for path in paths))
+    except Refusal:  # The project has no commit yet, or no git.
+        printed = b""
+    entries = []
+    for commit, time, author, subject, body in (
+        one.split("\x01", 4) for one in printed.decode(errors="replace").split("\0")[:-1]
+    ):
+        about = {"author": author, "subject": subject, "reason": body.strip(), "scope": "team"}
+        entries.append({"commit": commit, "time": clock.iso(int(time)), **about})
+    if not entries and (present := [path for path in paths if os.path.lexists(f"{top}/{path}")]):
+        subject = f"{present[0]} is not committed yet"
+        return [{"commit": "", "time": "", "author": None, "subject": subject, "reason": "", "scope": "team"}]
+    return entries

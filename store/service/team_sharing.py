@@ -1,0 +1,220 @@
+"""Moving things from the private store into the team's folder, and taking that back.
+
+The files are written before the commit that takes the private ones out, so a kill between the two loses nothing.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from compounded.store.base import files, text
+from compounded.store.base.errors import NotFound, Refusal
+from compounded.store.base.files import Json
+from compounded.store.history import log
+from compounded.store.index import queries
+from compounded.store.memory import topics
+from compounded.store.memory.writer import RecordWriter
+from compounded.store.model import kinds, layout, record_format, rule_format, team_format, topic_format
+from compounded.store.model.team_format import FOLDER, Note
+from compounded.store.repo.trees import PROGRAM, Blob, Tree
+from compounded.store.rules import firings
+from compounded.store.service import enforcing, team
+from compounded.store.service.workspace import Reader, Writer
+from compounded.store.skills import ledger
+from compounded.store.team import choices, folder
+from compounded.store.team import skills as team_skills
+
+_LEARNED = "It was learned from what a person told their agent."
+_QUOTED_IN_A_SKILL = b"## Corrections from the person"
+
+
+class _Thing(NamedTuple):
+    source: str  # Its path in the store. Of a skill, that of its live version.
+    reason: str = ""
+
+    @property
+    def is_skill(self) -> bool:
+        return self.source.startswith("versions/")
+
+    @property
+    def name(self) -> str:
+        return self.source.split("/")[1] if self.is_skill else os.path.basename(self.source).removesuffix(".md")
+
+
+def _file_name(note: Note, stem: str) -> str:
+    """A record's name holds its id, so that two branches never make the same file."""
+    if note.kind == "topic":
+        return f"{stem}.md"
+    words = "-".join(topic_format.slug(note.title).replace(".", "").split("-")[:6])[:50].strip("-")
+    return f"{words or note.kind}-{stem[:6]}.md"
+
+
+def _files_for(tree: Tree, thing: _Thing) -> dict[str, Blob]:
+    """What a thing is in the team's folder, by paths from the root of the worktree."""
+    if thing.is_skill:
+        stored = ledger.content(tree, *thing.source.split("/")[1:])
+        contents = tree.objects.contents(stored)
+        return {f"{FOLDER}/skills/{thing.name}/{path}": Blob.of(data, stored[path].mode) for path, data in contents}
+    data, area = tree.read(thing.source), layout.area(thing.source)
+    if data is None:
+        raise Refusal(f"{thing.source} was never committed.", "`compounded doctor` says why.")
+    if area == "rule":
+        rendered = team_format.render_rule(rule_format.parse(thing.source, data), thing.reason)
+        return {f"{FOLDER}/rules/{thing.name}.md": Blob.of(rendered)}
+    if area == "topic":
+        fields, body = topic_format.parse(thing.source, data)
+        note = Note("topic", {**fields, "body": body})
+    else:
+        note = Note(kinds.of_path(thing.source).name, record_format.parse(thing.source, data))
+    return {f"{FOLDER}/notes/{_file_name(note, thing.name)}": Blob.of(team_format.render_note(note))}
+
+
+def _candidates(writer: Writer, project: RecordWriter, name: str) -> list[tuple[str, str]]:
+    """The kind and the source of each of the person's own things that has this name, or an id that starts so."""
+    found = [("rule", rule.path) for rule in enforcing.private(writer).rules if rule.name == name][:1]
+    with suppress(Refusal):
+        found.append(("topic", topics.find(project.view, name)["path"]))
+    if (skill := ledger.load(project.tx.tree, name)).live:
+        found.append(("skill", f"versions/{name}/{skill.live}"))
+    for kind in kinds.KINDS.values():
+        with suppress(NotFound):
+            record = queries.one(project.view, kind, name)
+            if len(name) > 3 or record.title == name:
+                found.append((kind.name, record.path))
+    return found
+
+
+def _source_of(writer: Writer, project: RecordWriter, typed: str) -> str:
+    kind, _, rest = typed.partition(":")
+    kind = {"note": "topic", "learned": "skill"}.get(kind, kind)
+    only, name = (kind, rest) if rest and kind in ("rule", "topic", "skill", *kinds.KINDS) else ("", typed)
+    found = [one for one in _candidates(writer, project, name) if only in ("", one[0])]
+    if not found:
+        hint = "name a rule, a note or a skill, or give a decision's id. What the team has already is in .compounded."
+        raise NotFound(f"You have nothing called {text.one_line(typed, 80)!r} here.", hint)
+    if len(found) > 1:
+        spellings = " or ".join(f"{kind}:{name}" for kind, _ in found)
+        raise Refusal(f"{name!r} names {len(found)} things.", f"write {spellings}.")
+    if found[0][0] not in ("rule", "topic", "skill", *team_format.RECORD_KINDS):
+        raise Refusal(f"A {found[0][0]} is not for the team's folder.", "share rules, notes, decisions and skills.")
+    return found[0][1]
+
+
+def _reason_for(writer: Writer, source: str) -> str:
+    """The commit that made a rule quotes the person, so only the fact that it was learned goes along."""
+    entries = log.entries(writer.store, log.Filter((source,))) if layout.area(source) == "rule" else []
+    return _LEARNED if any("“" in entry["reason"] and entry["review"] for entry in entries) else ""
+
+
+def _check(top: str, thing: _Thing, made: dict[str, Blob], force: bool) -> None:
+    for path, blob in made.items():
+        team_format.check_text(path, blob.data or b"")
+        if os.path.isdir(f"{top}/{path}"):
+            raise Refusal(f"{path} is a folder.", "move it away.")
+        if thing.is_skill and _QUOTED_IN_A_SKILL in (blob.data or b""):
+            cause = f"The skill {thing.name} quotes you, under “Corrections from the person”."
+            raise Refusal(cause, "work those words into its steps first.")
+        if any(os.path.islink(f"{top}/{part}") for part in files.ancestors(path)[:-1]):
+            raise Refusal(f"{path} lies behind a link.", "put a plain folder in its place.")
+        if files.read(f"{top}/{path}") not in (None, blob.data) and not force:
+            raise Refusal(f"The team has another {path}.", "edit that file, or pass --force to replace it.")
+
+
+def _write(top: str, made: dict[str, Blob]) -> None:
+    for path, blob in made.items():
+        files.write(f"{top}/{path}", blob.data or b"", 0o755 if blob.mode == PROGRAM else 0o644, durable=True)
+
+
+def check_ready(reader: Reader) -> None:
+    """Sharing is a yes to the folder, so it must not hold anything that the person has not seen."""
+    if not os.path.exists(f"{reader.checkout().top}/.git"):
+        raise Refusal("This folder is not in a git repository.", "run it in the project that your team shares.")
+    if team.awaits_a_yes(reader) and any(team.contents(reader)[:3]):
+        hint = "`compounded review` shows what it holds, and `compounded review accept --kind team` says yes."
+        raise Refusal("You have not said yes to this repository's team folder.", hint)
+
+
+def _stage_move(writer: Writer, project: RecordWriter, thing: _Thing) -> None:
+    """What is for all projects stays, since the others still need it. So does a skill, with the trust that it has."""
+    key = project.open_project()
+    if thing.is_skill:
+        project.changes |= team_skills.mark(key, thing.name)
+        return
+    if not thing.source.startswith("projects/"):
+        writer.tell(f"{thing.name} is for all your projects, so you keep your own copy too.")
+        return
+    project.changes[thing.source] = None
+    if counts := firings.committed(writer.store).get(thing.source):
+        record = {f"{key}:{FOLDER}/rules/{thing.name}.md": {"fired": 0, "overridden": 0, **counts}}
+        project.changes |= firings.file_for(record, "", text.digest(thing.source, size=16))
+
+
+def share(writer: Writer, names: Sequence[str], force: bool = False, sources: Sequence[str] = ()) -> list[str]:
+    """Returns the files that it wrote. `sources` are paths in the store, for a caller that knows them."""
+    check_ready(writer)
+    with writer.project() as project:
+        top, tree = project.here.top, project.tx.tree
+        found = dict.fromkeys([*sources, *(_source_of(writer, project, name) for name in names)])
+        made = {thing: _files_for(tree, thing) for thing in (_Thing(one, _reason_for(writer, one)) for one in found)}
+        for thing, own in made.items():
+            _check(top, thing, own, force)
+            _stage_move(writer, project, thing)
+        key, shared = project.open_project(), []
+        for thing, own in made.items():
+            new = {path: blob.oid for path, blob in own.items() if files.read(f"{top}/{path}") != blob.data}
+            shared.append({**thing._asdict(), "files": new})
+        project.changes[choices.path(key, "yes")] = Blob.of(b"{}\n")
+        project.changes[choices.path(key, f"shares/{files.random_id()}")] = Blob.of(
+            files.pretty({"top": top, "shared": shared})
+        )
+        for own in () if writer.caller.dry_run else made.values():
+            _write(top, own)
+        listed = text.some(
+            [os.path.basename(next(iter(own))) if not thing.is_skill else thing.name for thing, own in made.items()], 3
+        )
+        project.commit("team-share", f"team({project.here.name}): share {listed}")
+    team.follow(writer, quietly=True)
+    return [path for own in made.values() for path in own]
+
+
+def _take_back(writer: Writer, top: str, written: dict[str, str]) -> None:
+    for path, oid in written.items():
+        data = files.read(f"{top}/{path}")
+        if data is not None and Blob.of(data).oid != oid:
+            writer.tell(f"{path} stays, since it has been changed.")
+        elif data is not None:
+            files.remove(f"{top}/{path}")
+            for empty in files.ancestors(path)[1:-1]:
+                with suppress(OSError):
+                    os.rmdir(f"{top}/{empty}")
+
+
+def follow_undo(writer: Writer, before: str) -> None:
+    """Make the team's folder follow an undo of a share, or an undo of that undo."""
+    if writer.caller.dry_run or not before:
+        return
+    old, new = writer.tree(before), writer.tree()
+    for path in (path for path in new.changes_from(old) if "/team/shares/" in path):
+        record: Json = new.json(path) or old.json(path)
+        if not os.path.exists(f"{record['top']}/.git"):
+            writer.tell(f"The team's files in {record['top']} are not on this machine, and stay as they are.")
+            continue
+        for one in record["shared"]:
+            written = {
+                name: oid
+                for name, oid in one["files"].items()
+                if name.startswith(f"{folder.NAME}/") and not layout.unsafe(name)
+            }
+            if not new.get(path):
+                _take_back(writer, record["top"], written)
+            elif old.get(one["source"]) or one["source"].startswith("versions/"):
+                made = _files_for(old, _Thing(one["source"], one["reason"]))
+                _write(
+                    record["top"],
+                    {
+                        name: made[name]
+                        for name in written
+                        if name in made and not os.path.lexists(f"{record['top']}/{name}")
+                    },
+                )

@@ -1,0 +1,1 @@
+"""The team's folder in a project's repository. It is read in place, as outside input."""

@@ -1,0 +1,72 @@
+"""A team's rules: from the worktree, or from a commit."""
+
+import os
+import zlib
+
+from compounded.store.base import files
+from compounded.store.base.errors import Refusal
+from compounded.store.model.rule import LEVELS, Rule
+from compounded.store.repo.store import Store
+from compounded.store.rules.loading import Loaded
+from compounded.store.team import choices, folder
+
+
+def _parsed(top: str) -> Loaded:
+    from compounded.store.model import team_format
+
+    found, problems = folder.parsed(top, "rules", team_format.parse_rule)
+    return Loaded(list(found.values()), problems)
+
+
+def cache_file(store: Store, top: str) -> str:
+    return store.cache(f"teams/{zlib.crc32(os.fsencode(top))}-rules.json")
+
+
+def of_worktree(store: Store, top: str) -> Loaded:
+    """From a cache until a file changes."""
+    stamps, problems = folder.listing(top, "rules")
+    if not stamps:
+        return Loaded([], problems)
+    path = cache_file(store, top)
+    cached, basis = files.load(path), [top, stamps, problems, files.stamp(__file__)]
+    if cached.get("basis") == basis:
+        return Loaded([Rule(*row) for row in cached["rules"]], cached["broken"])
+    try:
+        loaded = _parsed(top)
+    except ImportError:
+        return Loaded([], {folder.NAME: f"{folder.NAME}/rules cannot be read until our packages are installed."})
+    store.save_local(path, {"basis": basis, **loaded._asdict()})
+    return loaded
+
+
+def for_person(store: Store, projects: list[str], loaded: Loaded) -> Loaded:
+    """At the person's own levels. Each path starts with the project, so that its record is not another team's."""
+    moved, prefix, rules = choices.levels(store, projects), "".join(f"{one}:" for one in projects[:1]), []
+    for rule in loaded.rules:
+        level = next((one for one in LEVELS if one == moved.get(rule.name)), rule.level) if moved else rule.level
+        rules.append(Rule(prefix + rule.path, rule.text, level, *rule[3:]))
+    return Loaded(rules, loaded.broken)
+
+
+def of_commit(top: str, revision: str) -> Loaded:
+    from compounded.store.base import limits
+    from compounded.store.checkout.code_git import CodeGit
+    from compounded.store.model import team_format
+
+    git, loaded = CodeGit(top, False), Loaded([], {})
+    listed = git.run("ls-tree", "-z", "-l", "--full-tree", "--end-of-options", revision, f"{folder.NAME}/rules/")
+    entries = [entry.split("\t", 1) for entry in os.fsdecode(listed).split("\0")[:-1]]
+    if len(entries) > limits.TEAM_FILES["rules"]:
+        raise Refusal(f"{revision} has more than the limit of {limits.TEAM_FILES['rules']:,} rules.", "merge some.")
+    for about, path in entries:
+        (mode, _, oid, size), name = about.split(), os.path.basename(path)
+        if name.startswith(".") or name.lower() == "readme.md":
+            continue
+        try:
+            if not (mode.startswith("100") and name.lower().endswith(".md")):
+                raise Refusal(f"{path} is not a plain .md file.")
+            limits.check_size(path, int(size), limits.DOCUMENT)
+            loaded.rules.append(team_format.parse_rule(path, git.run("cat-file", "blob", oid)))
+        except Refusal as refusal:
+            loaded.broken[path] = refusal.cause
+    return loaded
