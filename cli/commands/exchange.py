@@ -9,7 +9,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.base import clock, limits, text
 from compounded.store.base.files import Json
-from compounded.store.service import exchange, reporting, taking_back
+from compounded.store.service import exchange, notes, reporting, taking_back
 
 _types = click.option("--types", default="", help="Kinds of record, separated by commas.")
 backup = kit.Group("backup", help="Write, list and restore backups.")
@@ -129,6 +129,12 @@ def import_path(app: App, source: str, path: str, review: bool, mode: str, types
 def sync_remote(app: App, url: str) -> None:
     """Exchange history with a git remote. The URL is remembered."""
     result = app.with_consent("Syncing", lambda consent: app.write(exchange.synchronise, url, consent))
+    if url and result["synced"] and not (app.settings.sync_auto or app.caller.dry_run):
+        if app.agrees("Sync by itself from now on, when a session starts and after each turn that saves something?"):
+            app.write(notes.change_setting, "sync.auto", True)
+            app.write(exchange.synchronise)
+        else:
+            app.tell("To sync by itself from now on: compounded config set sync.auto true")
     received = exchange.describe(result["received"]) if result["received"] else "nothing"
     app.done(
         result,

@@ -84,11 +84,17 @@ def adopt(app: App, name: str, to_current: bool) -> None:
     "--file",
     "name",
     default="",
-    help="The file that holds the block. By default CLAUDE.md, or AGENTS.md if only that exists.",
+    help="Another file to hold the block.",
 )
 @click.option("--stop", is_flag=True, help="Stop keeping the files current.")
-def render_files(app: App, name: str, stop: bool) -> None:
-    """Keep project-wide memory in CLAUDE.md and .claude/context."""
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a file is stale.")
+def render_files(app: App, name: str, stop: bool, check: bool) -> None:
+    """Write the team's folder into AGENTS.md. Without one, keep your project-wide memory in CLAUDE.md."""
+    if check:
+        stale = app.read(checkouts.stale_files, name)
+        said = f"Stale: {', '.join(stale)}. Run `compounded render`." if stale else "The rendered files are current."
+        app.show({"changed": stale}, lambda: [said])
+        raise click.exceptions.Exit(1 if stale else 0)
     if stop:
         app.write(checkouts.stop_rendering)
     changed = (

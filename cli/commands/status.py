@@ -8,11 +8,11 @@ from compounded.hooks import hosts
 from compounded.hooks.learning import calls, instructions, verifier
 from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION
-from compounded.store.base import files, text
+from compounded.store.base import clock, files, text
 from compounded.store.base.files import Json
 from compounded.store.lessons import inbox
 from compounded.store.model import config_format, layout
-from compounded.store.service import exchange, notes, reporting, rules, skills
+from compounded.store.service import exchange, notes, reporting, rules, skills, team
 from compounded.store.service.workspace import Reader, Writer
 
 
@@ -44,12 +44,18 @@ def gather(writer: Writer, host: Host) -> Json:
         "rules": len(held),
         "record": rules.overall_record(held),
         "unsynced": exchange.unsynced(writer),
+        "last_heard": exchange.last_heard(writer),
+        "team": team.contents(writer).in_words() if writer.has_team() else None,
         "waiting": len(inbox.refresh(writer)),
         "unread": errors.get("lessons") or errors.get("filing"),
         "unjudged": errors.get("diffs"),
         "conflicts": len(writer.names_in("conflicts")),
         "recent_moves": news.moves(writer),
     }
+
+
+def _heard(data: Json) -> list[str]:
+    return [f"Last heard from the remote {clock.age(data['last_heard'])}."] if data["last_heard"] else []
 
 
 def _remarks(data: Json) -> list[str]:
@@ -62,6 +68,7 @@ def _remarks(data: Json) -> list[str]:
         remarks.append(f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`")
     if data["unsynced"]:
         remarks.append(f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced")
+    remarks += _heard(data)
     stored = (data["rules"], data["user"]["characters"], data["topics"], data["project"]["sessions"])
     if not remarks and not any(stored) and not any(data["skills"].values()):
         remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
@@ -83,6 +90,7 @@ def lines(data: Json) -> terminal.Lines:
             + (", truncated" if preferences["truncated"] else ""),
         ),
         ("Rules", str(data["rules"])),
+        *([("Team", data["team"])] if data["team"] else []),
         ("Topics", f"{data['topics']}, recall is {'on' if data['recall'] else 'off'}"),
         ("Project", f"{project['project']}{branch}: {', '.join(records)}"),
         ("Skills", ", ".join(f"{number} {tier}" for tier, number in data["skills"].items() if number) or "none yet"),
@@ -125,11 +133,10 @@ def front_door(app: App) -> None:
             "proposed"
         ],
     }
-    synced = ", and all is synced" if data["unsynced"] == 0 else ""
-    idle = f"Nothing is waiting{synced}. To find lessons: compounded learn"
+    idle = "Nothing is waiting. To find lessons: compounded learn"
     todo = [step for step, is_due in steps.items() if is_due] or [idle]
     heading = terminal.heading(f"{project['project']}: {held}")
-    app.show(data, lambda: [heading, *data["record"], *todo, "Every command: compounded help"])
+    app.show(data, lambda: [heading, *data["record"], *todo, *_heard(data), "Every command: compounded help"])
 
 
 @kit.command("status")

@@ -26,7 +26,7 @@ def _checks(line: str) -> list[str]:
     ]
 
 
-def note(hook: Hook, turn: Turn) -> None:
+def note(hook: Hook, turn: Turn) -> bool:
     edited, checks = list[str](), dict[str, str]()
     for call in turn.calls:
         output = turn.failures.get(call.id)
@@ -35,4 +35,4 @@ def note(hook: Hook, turn: Turn) -> None:
         elif call.action == "shell" and output != "" and (names := _checks(call.subject)):
             checks = {name: old for name, old in checks.items() if name not in names}
             checks |= {names[-1]: output} if output else dict.fromkeys(names, "")
-    left_off.note(hook.writer, edited, checks, hook.event.output)
+    return left_off.note(hook.writer, edited, checks, hook.event.output)

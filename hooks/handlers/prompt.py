@@ -57,6 +57,11 @@ def submitted(hook: Hook) -> Reply:
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
     writer.collect_notices()
     hook.follow_team()
+    if "briefed" in state and conversation.last_arrival(writer) > state["briefed"]:
+        from compounded.hooks.handlers import arrivals
+
+        with hook.optional():
+            parts.append(arrivals.at_prompt(hook))
     if conversation.has_rules(writer):
         from compounded.hooks.handlers import enforcement, judged_rules
 

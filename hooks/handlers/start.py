@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import layers
@@ -119,7 +120,7 @@ def _how_to_save(hook: Hook) -> str:
 
 
 def session_start(hook: Hook) -> Reply:
-    found: list[Layer] = []
+    found, began = list["Layer"](), time.time()
     with hook.optional():
         usable = _is_usable(hook.writer)
         found.append(layers.preferences(hook.writer))
@@ -127,6 +128,10 @@ def session_start(hook: Hook) -> Reply:
             found += _rules_and_advice(hook)
         if usable:
             _open_session(hook, found)
+            if hook.writer.settings.sync_url:
+                from compounded.hooks.handlers import arrivals
+
+                arrivals.note_given(hook, found, began)
     with hook.optional():
         found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
     return Reply("\n".join(filter(None, [layers.joined(found), _how_to_save(hook)])))

@@ -32,8 +32,8 @@ def _note_scheduled(hook: Hook, state: SessionState, turn: Turn) -> None:
         state["scheduled"] = list(dict.fromkeys([*state.get("scheduled", []), *map(_mark, planned)]))[-50:]
 
 
-def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> None:
-    """A turn that was interrupted had no stop, so it is read with the next."""
+def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> bool:
+    """Returns whether there is news for other machines. A turn that had no stop is read with the next."""
     start = state.pop("unnoted", None)
     turn = turn if start is None else transcripts.turn(hook.host.log, hook.event.transcript, start)
     if turn and (state.get("worked") or any(call.action in ("edit", "shell") for call in turn.calls)):
@@ -41,7 +41,8 @@ def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> None:
 
         state["worked"] = True
         with hook.optional():
-            progress.note(hook, turn)
+            return progress.note(hook, turn)
+    return False
 
 
 def _show_remembered(hook: Hook, state: SessionState) -> None:
@@ -63,11 +64,11 @@ def turn_stopped(hook: Hook) -> Reply:
     with hook.state() as state:
         uses.review_turn(hook, state, is_over=True)
         state.pop("turn_began", None)
-        offset = state.pop("offset", None)
+        offset, has_worked = state.pop("offset", None), False
         if offset is not None:
             turn = transcripts.turn(hook.host.log, path, offset)
             _note_scheduled(hook, state, turn)
-            _note_progress(hook, state, turn)
+            has_worked = _note_progress(hook, state, turn)
             state["substantial"] = not state.get("uses") and nudge.is_substantial(turn)
             if proposals := state.pop("verify", None):
                 hook.detach("verify", {"proposals": proposals, "transcript": path, "offset": offset})
@@ -80,6 +81,8 @@ def turn_stopped(hook: Hook) -> Reply:
     hook.writer.collect_notices()
     with hook.optional():
         conversation.flush(hook.writer)
+    with hook.optional():
+        conversation.push_later(hook.writer, has_worked)
     hook.index_sessions()
     return Reply(request)
 

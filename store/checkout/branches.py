@@ -71,7 +71,7 @@ def _holds_its_work(code: CodeHistory, branch: Branch, tip: str) -> bool:
 def describe(code: CodeHistory, branch: Branch, tip: str) -> Branch:
     """The branch with its tip, and the ids by which its work can be found after a rebase or a squash."""
     ahead = code.unmerged(tip, branch["fork"])
-    if not ahead or (tip == branch["tip"] and branch.get("first") and "touched" in branch):
+    if not ahead or (tip == branch["tip"] and branch.get("first") and "contents" in branch):
         return branch
     branch = outlines.described(branch, outlines.of(code.git, ahead))
     squashes = {
@@ -156,7 +156,7 @@ def _was_squashed_or_rebased(code: CodeHistory, branch: Branch) -> bool:
 
 def _was_squashed_in_review(code: CodeHistory, branch: Branch, work: Work) -> bool:
     """A plain copy of one of its commits shows only that this one was picked."""
-    if not branch.get("subjects"):
+    if not (branch.get("subjects") or branch.get("contents")):
         return False
     gained = code.outlines_since(code.fork_point(branch["tip"]) or branch["fork"])
     alike = (one for one in gained if outlines.is_squash(one, branch, not work.name))
@@ -178,7 +178,12 @@ def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) 
 def is_untouched_by(code: CodeHistory, branch: Branch, name: str, gained: set[str]) -> bool:
     """Whether none of what the default branch has gained is this branch's work. It asks git nothing."""
     commits = [branch["tip"], branch.get("first"), code.local.get(name), code.remote.get(branch["name"])]
-    patches = [*branch.get("patches", []), *branch.get("squashes", []), *branch.get("subjects", [])]
+    patches = [
+        *branch.get("patches", []),
+        *branch.get("squashes", []),
+        *branch.get("subjects", []),
+        *branch.get("contents", []),
+    ]
     return gained.isdisjoint([*commits, *patches, *(code.made_on(name) if name else ())])
 
 

@@ -55,13 +55,17 @@ def _offer_skills(store: Store, merged: Tree, theirs: Tree) -> Tree:
 
 
 def _offer_rules(store: Store, merged: Tree, theirs: Tree) -> Tree:
-    """Someone else's rules wait for review, and never replace one that the person has, or has deleted."""
+    """Someone else's rules wait for review, and never replace one that the person has changed or deleted."""
     offered: Changes = {}
+    overtaken = snapshots.overtaken_rules(merged, theirs)
+    for path in (path for path in overtaken if not theirs.get(path)):
+        offered |= tombstones.added_to(merged, {path: None})
+        store.tell(f"The rule {path.rpartition('/')[2].removesuffix('.md')} is deleted, as it was where it came from.")
     paths = {path: blob for path, blob in theirs.files().items() if layout.area(path) == "rule"}
     for path, data in theirs.objects.contents(paths):
         fields, body = rule_format.document(path, data)
         name = path.rpartition("/")[2].removesuffix(".md")
-        if ours := merged.read(path):
+        if (ours := merged.read(path)) and path not in overtaken:
             own = rule_format.document(path, ours)
             if ({**own.fields, "review": True}, own.body) != ({**fields, "review": True}, body):
                 store.tell(f"Their rule {name} differs from yours, which was kept.")

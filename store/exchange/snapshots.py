@@ -43,20 +43,22 @@ def _public(path: str, data: bytes, keeps_branch: bool = False) -> bytes:
 
 def _mark(path: str, data: bytes) -> str:
     try:
+        if layout.area(path) == "rule":  # The same whether or not it has been approved.
+            data = rule_format.render(rule_format.parse(path, data)._replace(review=False))
         return text.digest(Blob.of(_public(path, data)).oid, size=16)
     except (Refusal, KeyError):
         return ""
 
 
 def _versions(tree: Tree, folders: list[str], only: Collection[str] | None = None) -> dict[str, dict[str, Blob]]:
-    """Each content that a record or topic has had, newest first, by its mark."""
+    """Each content that a record, topic or rule has had, newest first, by its mark."""
     raw = ("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--full-history", "-m", tree.commit)
     parts = tree.objects.git.run(*raw, "--", *folders).decode(errors="surrogateescape").split("\0")
     listed = ((path, head.split()[3]) for head, path in zip(parts[::2], parts[1::2], strict=False))
     blobs = {
         f"{oid} {path}": Blob(oid)
         for path, oid in listed
-        if oid.strip("0") and layout.area(path) in ("record", "topic") and (only is None or path in only)
+        if oid.strip("0") and layout.area(path) in layout.DELETABLE and (only is None or path in only)
     }
     found: dict[str, dict[str, Blob]] = {}
     for key, data in tree.objects.contents(blobs):
@@ -124,13 +126,35 @@ def is_one(tree: Tree) -> bool:
     return "earlier" in tree.json("format.json")
 
 
+def overtaken_rules(ours: Tree, theirs: Tree) -> list[str]:
+    """Our rules that are still as they once were on the other side, which has since changed or deleted them."""
+    earlier = theirs.json("format.json").get("earlier", {})
+    folders = [f"projects/{project}/rules" for project in theirs.names("projects")]
+    own = {
+        path: blob for folder in folders for path, blob in ours.files(folder).items() if text.digest(path) in earlier
+    }
+    had = _versions(ours, folders, own) if own and ours.commit else {}
+    return [
+        path
+        for path, data in ours.objects.contents(own)
+        if (mark := _mark(path, data))
+        and mark in earlier[text.digest(path)]
+        and not (theirs.get(path) and _mark(path, theirs.read(path) or b"") in had.get(path, {}))
+    ]
+
+
 def merged(ours: Tree, theirs: Tree) -> Tree:
     """A file that they hold as we once did changes nothing, so our own edits and deletions stay."""
     earlier = theirs.json("format.json")["earlier"]
     folders = [f"projects/{project}" for project in theirs.names("projects")]
     taken = {path: blob for path, blob in theirs.files().items() if sharing.for_review(path)}
     offered: Changes = {path: Blob.of(data) for path, data in theirs.objects.contents(taken)}
-    own = {path for folder in folders for path in ours.files(folder) if text.digest(path) in earlier}
+    own = {
+        path
+        for folder in folders
+        for path in ours.files(folder)
+        if text.digest(path) in earlier and sharing.for_review(path)
+    }
     base: Changes = {}
     for path, had in _versions(ours, folders, {*offered, *own}).items() if folders and ours.commit else ():
         if (blob := offered.get(path)) and _mark(path, theirs.objects.content(blob)) in had:

@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Callable
 
-from compounded.store.base import secrets
+from compounded.store.base import clock, files, secrets
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import imports_log
@@ -92,7 +92,8 @@ def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
                 )
             _push(objects, url, ours, *([f"--force-with-lease={MAIN}:{theirs}"] if diverged else []))
     imports_log.mark_shared(store)
-    store.save_local(store.local(LAST), {"commit": ours})
+    arrived = time.time() if received and received["changed"] else files.load(store.local(LAST)).get("arrived", 0)
+    store.save_local(store.local(LAST), {"commit": ours, "time": clock.now(), "arrived": arrived})
     return {"synced": True, "received": received, "sent": ours != theirs}
 
 

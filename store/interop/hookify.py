@@ -6,12 +6,8 @@ import re
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import import_summary
-from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import rule_format
 from compounded.store.model.rule import Rule
-from compounded.store.repo import tombstones
-from compounded.store.repo.trees import Blob
 
 _FILE = r"hookify\.(.+?)(?:\.local)?\.md"
 _OPERATORS = {"contains": "{}", "not_contains": "{}", "equals": r"\A{}\Z", "starts_with": r"\A{}", "ends_with": r"{}\Z"}
@@ -79,7 +75,7 @@ def _as_one_pattern(conditions: list[dict[str, str]]) -> str:
     return r"\A" + "".join(map(_lookahead, conditions))
 
 
-def _converted(path: str) -> Rule:
+def converted(path: str) -> Rule:
     theirs, conditions, message = _read(path)
     event = theirs.get("event", "all")
     tools = [name for name in theirs.get("tool_matcher", "").split("|") if name.strip("*")]
@@ -103,26 +99,3 @@ def _converted(path: str) -> Rule:
     name = theirs.get("name") or re.sub(_FILE, r"\1", os.path.basename(path))
     name = re.sub(r"[^a-z0-9]+", "-", name.lower())[:64].strip("-")
     return rule_format.build(f"rules/{name}.md", fields, message or name.replace("-", " "))
-
-
-def bring(writer: RecordWriter, paths: list[str], everywhere: bool, replace: bool) -> Json:
-    """One commit. A rule that the store has, or had, is left as it is."""
-    store, tree, taken = writer.tx.store, writer.tx.tree, dict[str, bytes]()
-    root = "" if everywhere else f"projects/{writer.open_project()}/"
-    for source in paths:
-        try:
-            rule = _converted(source)
-            path, data = root + rule.path, rule_format.render(rule)
-            if path in taken or (not replace and tree.read(path) not in (None, data)):
-                raise Refusal(f"There is another rule called {rule.name}.")
-            if not replace and tree.get(tombstones.path_for(path)):
-                raise Refusal("You deleted that rule. --mode replace brings it back.")
-        except Refusal as refusal:
-            store.tell(f"{os.path.basename(source)} was not imported. {refusal.cause}")
-            continue
-        if tree.read(path) != data:
-            taken[path] = data
-    if taken:
-        writer.changes |= {path: Blob.of(data) for path, data in taken.items()}
-        writer.commit("migrate", f"import: {text.count(len(taken), 'rule')} of hookify's")
-    return import_summary.summary(bool(taken), rules=len(taken))

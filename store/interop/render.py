@@ -1,4 +1,4 @@
-"""Writing project-wide memory into the project's own files, for those who ask for it."""
+"""Writing the team's folder, or else the person's project-wide memory, into the project's own files."""
 
 import os
 import re
@@ -9,15 +9,18 @@ from compounded.store.checkout import state
 from compounded.store.index import queries
 from compounded.store.index.connection import Database
 from compounded.store.index.queries import View
-from compounded.store.interop import cmem_export
+from compounded.store.interop import cmem_export, team_block
 from compounded.store.model import kinds, record_format
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.repo.store import Store
+from compounded.store.rules import loading
+from compounded.store.team import folder
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
 _KINDS = [kinds.KINDS[name] for name in ("knowledge", "pattern", "decision", "task")]
 _MARK = "<!-- Written by `compounded render`. Edits are overwritten. -->"
 _IN_BLOCK = 15
+_AGENTS_FILES = ("CLAUDE.md", "GEMINI.md", "AGENTS.md")
 OPTED_IN = "render.json"
 
 
@@ -47,14 +50,23 @@ def _set_aside(store: Store, path: str) -> None:
     store.tell(f"{path} was not written by compounded. A copy of it is kept as {copy}.")
 
 
-def run(store: Store, view: View, name: str = "", consent: bool = False) -> list[str]:
-    """Returns the files that changed."""
-    opted = files.load(store.local(OPTED_IN))
-    only_agents = os.path.exists(f"{view.here.top}/AGENTS.md") and not os.path.exists(f"{view.here.top}/CLAUDE.md")
-    name = name or opted.get(view.here.top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
+def _block_in(path: str) -> str:
+    return text.readable(files.read(path) or b"").partition(BEGIN)[2].partition(END)[0]
+
+
+def _with_block_at(top: str, name: str, lines: list[str]) -> bytes:
+    return with_block(files.read(os.path.join(top, name)) or b"", "\n".join(lines), name)
+
+
+def _of_private_memory(store: Store, view: View, name: str) -> dict[str, bytes]:
+    top = view.here.top
+    only_agents = os.path.exists(f"{top}/AGENTS.md") and not os.path.exists(f"{top}/CLAUDE.md")
+    name = name or files.load(store.local(OPTED_IN)).get(top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
     unmerged = [key for key, state in view.here.states.items() if state != "merged"]
     wide = View(view.db, view.here._replace(states=dict.fromkeys(unmerged, "open")))
+    rules = loading.of(loading.everything(store), view.here.projects).rules
     wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
+    lines += team_block.rule_lines([rule for rule in rules if rule.path.startswith("projects/") and not rule.review])
     for kind in _KINDS:
         records = [found.fields for found in queries.select(wide, kind)]
         records.sort(
@@ -70,18 +82,107 @@ def run(store: Store, view: View, name: str = "", consent: bool = False) -> list
                 for record in records[:_IN_BLOCK]
             ]
             lines += ["", f"### {kind.plural.title()}", *bullets, f"All {len(records)}: `{path}`"]
-    wanted[name] = with_block(files.read(os.path.join(view.here.top, name)) or b"", "\n".join(lines), name)
-    changed = [path for path, data in wanted.items() if files.read(os.path.join(view.here.top, path)) != data]
-    foreign = [path for path in changed if path != name and _is_foreign(os.path.join(view.here.top, path))]
+    return {**wanted, name: _with_block_at(top, name, lines)}
+
+
+def _teams_files(top: str) -> list[str]:
+    """The same for every colleague: the files that have a block, or else those that agents read here."""
+    present = [
+        name for name in _AGENTS_FILES if os.path.isfile(f"{top}/{name}") and not os.path.islink(f"{top}/{name}")
+    ]
+    own = [name for name in present if "@AGENTS.md" not in text.readable(files.read(f"{top}/{name}") or b"")]
+    return [name for name in present if _block_in(f"{top}/{name}")] or list(dict.fromkeys([*own, "AGENTS.md"]))
+
+
+def _of_teams_folder(store: Store, top: str, name: str) -> dict[str, bytes]:
+    lines, problems = team_block.lines(top)
+    for cause in problems.values():
+        store.tell(f"{cause} It is not rendered.")
+    names = [name] if name else _teams_files(top)
+    if outside := [one for one in names if not name and not files.is_inside(f"{top}/{one}", top)]:
+        raise Refusal(f"{outside[0]} is a link that leads out of the project.", "name the file with --file.")
+    return {one: _with_block_at(top, one, lines) for one in names}
+
+
+def _subjects(content: str) -> dict[str, str]:
+    """For each bullet of ours in a text, by a hash: the title of a record, or the words of a rule."""
+    found = (
+        re.sub(r"\*\*.*", "", line.removeprefix("- ").removeprefix("**"))
+        for line in content.splitlines()
+        if line[:2] == "- "
+    )
+    return {text.digest(re.sub(r"\W", "", words)[:100]): words for words in found}
+
+
+def _rendered_in(data: bytes) -> dict[str, str]:
+    """The team's folder is reviewed in the project, so what came from there is nobody's alone."""
+    content = text.readable(data)
+    own = content if _MARK in content else content.partition(BEGIN)[2].partition(END)[0]
+    return {} if team_block.OPENING in own else _subjects(own)
+
+
+def _ever_rendered(store: Store, top: str) -> str:
+    return store.local(f"rendered/{text.digest(top)}.json")
+
+
+def _someone_elses(store: Store, view: View, wanted: dict[str, bytes], changed: list[str]) -> list[str]:
+    """What would go from the files, though this person never rendered it and their store does not know it."""
+    top = view.here.top
+    there = {
+        key: words
+        for path in changed
+        for key, words in _rendered_in(files.read(os.path.join(top, path)) or b"").items()
+    }
+    kept = {key for data in wanted.values() for key in _subjects(text.readable(data))}
+    gone = there.keys() - kept - set(files.load(_ever_rendered(store, top)).get("subjects", []))
+    if gone:
+        own = (one for kind in _KINDS for one in queries.select(view, kind, closed_too=True, all_branches=True))
+        gone -= _subjects("\n".join(f"- **{text.one_line(one.title)}**" for one in own)).keys()
+        everything = "".join(re.sub(r"\W", "", text.readable(data)) for data in wanted.values())
+        gone = {key for key in gone if re.sub(r"\W", "", there[key])[:100] not in everything}
+    return sorted(there[key] for key in gone)
+
+
+def _wanted(store: Store, view: View, name: str) -> tuple[dict[str, bytes], list[str]]:
+    """Each file as it should be, and those that are not so."""
+    top = view.here.top
+    # Once a block is the team's, nothing private goes into it, even when the folder's last file is gone.
+    is_teams = folder.exists(top) or any(team_block.OPENING in _block_in(f"{top}/{one}") for one in _AGENTS_FILES)
+    wanted = _of_teams_folder(store, top, name) if is_teams else _of_private_memory(store, view, name)
+    return wanted, [path for path, data in wanted.items() if files.read(os.path.join(top, path)) != data]
+
+
+def stale(store: Store, view: View, name: str = "") -> list[str]:
+    return _wanted(store, view, name)[1]
+
+
+def run(store: Store, view: View, name: str = "", consent: bool = False) -> list[str]:
+    """Returns the files that changed."""
+    top, (wanted, changed) = view.here.top, _wanted(store, view, name)
+    name = list(wanted)[-1]
+    foreign = [
+        path
+        for path in changed
+        if path.startswith(".claude/context/") and path != name and _is_foreign(os.path.join(top, path))
+    ]
     if foreign and not consent:
         raise NeedsConsent(f"Rendering would replace what compounded did not write: {text.some(foreign)}.")
+    if not consent and (others := _someone_elses(store, view, wanted, changed)):
+        raise NeedsConsent(
+            f"Rendering would remove what someone else rendered: {text.some(others, 3)}. "
+            "`compounded share` keeps everyone's."
+        )
     if not store.caller.dry_run:
         for path in changed:
             if path in foreign:
-                _set_aside(store, os.path.join(view.here.top, path))
-            files.rewrite(os.path.join(view.here.top, path), wanted[path])
-        if opted.get(view.here.top) != name:
-            store.save_local(store.local(OPTED_IN), {**opted, view.here.top: name})
+                _set_aside(store, os.path.join(top, path))
+            files.rewrite(os.path.join(top, path), wanted[path])
+        earlier = files.load(_ever_rendered(store, top)).get("subjects", [])
+        subjects = sorted({*earlier, *(key for data in wanted.values() for key in _rendered_in(data))})
+        if subjects != earlier:
+            store.save_local(_ever_rendered(store, top), {"subjects": subjects})
+        if (opted := files.load(store.local(OPTED_IN))).get(top) != name:
+            store.save_local(store.local(OPTED_IN), {**opted, top: name})
     return changed
 
 

@@ -11,7 +11,15 @@ from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import bundles
-from compounded.store.interop import cmem_export, cmem_import, hookify, topic_folders, upstream, upstream_formats
+from compounded.store.interop import (
+    cmem_export,
+    cmem_import,
+    hookify,
+    rule_files,
+    topic_folders,
+    upstream,
+    upstream_formats,
+)
 from compounded.store.interop.upstream_formats import OldSkill
 from compounded.store.memory.writer import RecordWriter
 from compounded.store.model import documents, layout
@@ -98,8 +106,15 @@ def recognise(store: Store, path: str, request: Request) -> Importer | None:
     """The importer of another tool's data, or None for one of our own bundles."""
     if rules := hookify.files_in(path):
         if not (os.path.isdir(path) and cmem_import.folder_of(path)):
-            return lambda writer: hookify.bring(writer, rules, request.everywhere, request.replace)
+            return lambda writer: rule_files.bring(
+                writer, rules, hookify.converted, request.everywhere, request.replace
+            )
         store.tell(f"hookify's rules are here too. Import each by its file: {text.some(rules)}.")
+    own, is_all = rule_files.files_in(path)
+    if own and is_all:
+        return lambda writer: rule_files.bring(writer, own, rule_files.read, request.everywhere, request.replace)
+    if own:
+        store.tell(f"These look like rules, and as notes hold nothing. Import each by its file: {text.some(own)}.")
     if os.path.isdir(path):
         return _folder(store, path, request)
     start = files.read_start(path)

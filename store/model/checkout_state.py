@@ -21,6 +21,7 @@ class Branch(_Branch, total=False):
     squashes: list[str]
     subjects: list[str]  # Checksums, as are the files that it touched.
     touched: list[str]
+    contents: list[str]  # And those files as it left them.
     merged: bool
     held: str  # The tip at which its graduation was undone.
     movedTo: str

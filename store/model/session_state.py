@@ -60,6 +60,8 @@ class RecallState(TypedDict, total=False):
     suggested: list[str]  # The verified skills that the person has been told of.
     prompt: str  # A ticket, by which the selector tells that a newer prompt has come.
     picked: list[str]
+    briefed: float  # When it was given the context that opens a session.
+    given: list[int]  # A checksum for each line of that.
 
 
 class RunningSubagent(TypedDict):

@@ -26,6 +26,7 @@ _SECTIONS = (
     Section("pattern", "Patterns to keep in mind", 5, 0.5, 1),
     Section("decision", "Recent decisions", 5, 1.0),
 )
+_OWN_OUTCOME = r"[\d,]+ commits?, the last: "  # What we write for a session that nobody ended in words.
 _FOOTER = 90
 _FACT = 100
 _EVERYDAY = r"(?i)test|lint|build|run|start|check|format|command|cmd"
@@ -50,23 +51,30 @@ def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
     return f"- {f'[{label}] ' if label else ''}{text.one_line(content, width)} [{record['id']}]", len(content) <= width
 
 
+def _in_words(session: Json) -> str:
+    recorded = ", ".join(f"{name}: {number}" for name, number in session.get("counts", {}).items())
+    parts = [
+        session["name"],
+        session["outcome"],
+        recorded,
+        session.get("lastCommit") and f"at {session['lastCommit'][:8]}",
+    ]
+    when = clock.age(session.get("endTime") or session.get("startTime"))
+    return f"{when}: " + "; ".join(text.one_line(part, 300) for part in parts if part)
+
+
 def _left_off(view: View, session: str) -> list[str]:
     own = [key for key, state in view.here.states.items() if state == "current"]
     if not own and view.here.on_default:
         own = [""]
     latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=20)
     others = [one.fields for one in latest if one.id != session]
-    for record in [one for one in others if one["outcome"] or one.get("counts") or not one.get("host")] or others:
-        recorded = ", ".join(f"{name}: {number}" for name, number in record.get("counts", {}).items())
-        parts = [
-            record["name"],
-            record["outcome"],
-            recorded,
-            record.get("lastCommit") and f"at {record['lastCommit'][:8]}",
-        ]
-        when = clock.age(record.get("endTime") or record.get("startTime"))
-        return [f"Last session here, {when}: " + "; ".join(text.one_line(part, 300) for part in parts if part)]
-    return []
+    telling = [one for one in others if one["outcome"] or one.get("counts") or not one.get("host")] or others
+    handed_off = [one for one in others if one["outcome"] and not re.match(_OWN_OUTCOME, one["outcome"])]
+    lines = [f"Last session here, {_in_words(telling[0])}"] if telling else []
+    if handed_off and handed_off[0] is not telling[0]:
+        lines.append(f"The last hand-off, {_in_words(handed_off[0])}")
+    return lines
 
 
 def _chosen(view: View, section: Section, most: int) -> list[Record]:

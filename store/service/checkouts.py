@@ -73,5 +73,9 @@ def render_files(writer: Writer, name: str, consent: bool) -> list[str]:
     return render.run(writer.store, writer.view(), name, consent or writer.caller.dry_run)
 
 
+def stale_files(reader: Reader, name: str) -> list[str]:
+    return render.stale(reader.store, reader.view(), name)
+
+
 def stop_rendering(writer: Writer) -> None:
     render.stop(writer.store, writer.view().here)

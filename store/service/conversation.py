@@ -194,6 +194,22 @@ def sync_later(reader: Reader) -> None:
         reader.store.detach(schedule.JOBS, "sync")
 
 
+def push_later(reader: Reader, has_worked: bool) -> None:
+    """After a turn that saved something or changed where we left off, so that closing the lid loses nothing."""
+    from compounded.store.repo.gateway import read_ref
+
+    store = reader.store
+    if not (store.exists and reader.settings.sync_auto):
+        return
+    if has_worked or files.load(store.local("synced.json")).get("commit") != read_ref(store.git_dir):
+        sync_later(reader)
+
+
+def last_arrival(reader: Reader) -> float:
+    """When a sync last brought something."""
+    return float(files.load(reader.store.local("synced.json")).get("arrived", 0))
+
+
 def index_sessions_later(reader: Reader, module: str, pause: float) -> None:
     """`module` is the one that runs the job. With indexing switched off, it only deletes what is left."""
     from compounded.store.repo import schedule

@@ -31,6 +31,7 @@ from compounded.store.model.kinds import KINDS
 from compounded.store.repo import scan, scratch
 from compounded.store.repo.gateway import Git
 from compounded.store.repo.trees import Objects, Tree
+from compounded.store.service import left_off
 from compounded.store.service.workspace import Reader, Writer
 from compounded.store.skills import ledger
 
@@ -114,6 +115,7 @@ def import_path(writer: Writer, path: str, request: Request) -> Json:
 def synchronise(writer: Writer, url: str = "", consent: bool = False, replace: bool = False) -> Json:
     url = sync.remote(writer.store, url)
     _catch_up(writer)
+    left_off.commit_all(writer)
     receive = partial(_receive, writer, options=Options(consent=consent, fast_forward=True))
     return sync.run(writer.store, url, receive, replace)
 
@@ -164,6 +166,12 @@ def unsynced(reader: Reader) -> int | None:
         (last and git.ask("rev-list", "--count", "main", f"^{last}", "--"))
         or git.text("rev-list", "--count", "main", "--")
     )
+
+
+def last_heard(reader: Reader) -> str | None:
+    """When the remote last answered."""
+    heard: str | None = files.load(reader.store.local(sync.LAST)).get("time")
+    return heard if reader.settings.sync_url else None
 
 
 def other_tools_in(folder: str) -> list[tuple[str, str]]:
