@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from compounded.hooks import hosts
@@ -53,6 +54,8 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
             hook, opening = contexts.follow(hook)
     with hook.optional():
         reply = _handler(event)(hook)
+    with hook.optional(), suppress(OSError):
+        host.after_hook(writer, event)
     if opening:
         reply = reply._replace(context=f"{opening}\n{reply.context}".strip())
     if event.moment in _UNSEEN:

@@ -185,6 +185,9 @@ class Host(Protocol):
     def refresh_plugin(self, reader: Reader) -> None:
         """Write the plugin again if this package was upgraded since."""
 
+    def after_hook(self, reader: Reader, event: Event) -> None:
+        """Bring up to date whatever decides which of the session's events reach us."""
+
     def own_command(self) -> str:
         """How the agent's shell names our command."""
 

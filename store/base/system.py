@@ -12,7 +12,8 @@ from compounded.store.base.errors import Refusal
 
 Value = TypeVar("Value")
 _RUN_MODULE = (
-    "import sys, runpy; sys.path += sys.argv.pop(1).split(':'); runpy.run_module(sys.argv.pop(1), None, '__main__')"
+    "import os, sys, runpy; os.closerange(3, 256); sys.path += sys.argv.pop(1).split(':'); "
+    "runpy.run_module(sys.argv.pop(1), None, '__main__')"
 )
 
 
@@ -62,20 +63,20 @@ def detach(module: str, arguments: list[str], environment: dict[str, str], stdin
 
     `stdin` must fit a pipe's buffer, which is 16 KB on macOS.
     """
-    import subprocess  # os.posix_spawn would spare the import, but conda's builds of it cannot start a session.
-
     source, sink = os.pipe()
     os.write(sink, stdin)
     os.close(sink)
+    command, variables = [*python_command(module), *arguments], {**os.environ, **environment}
     try:
-        subprocess.Popen(
-            [*python_command(module), *arguments],
-            env={**os.environ, **environment},
-            stdin=source,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
+        silenced = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
+        os.posix_spawn(
+            command[0], command, variables, file_actions=[(os.POSIX_SPAWN_DUP2, source, 0), *silenced], setsid=True
         )
+    except NotImplementedError:  # conda's builds cannot start a session so. Importing this costs a hook 10 ms.
+        import subprocess
+
+        silent = subprocess.DEVNULL
+        subprocess.Popen(command, env=variables, stdin=source, stdout=silent, stderr=silent, start_new_session=True)
     finally:
         os.close(source)
 

@@ -42,7 +42,11 @@ def _prune(folder: str, kept: int, days: int = _SESSION_DAYS) -> None:
 def tidy(store: Store) -> None:
     sweep_debris(store, clock.HOUR)
     scratch.clear(store)
-    for folder in (store.local("sessions"), store.local("unread"), store.cache("seen"), store.cache("places")):
+    for folder in (
+        store.local("sessions"),
+        store.local("unread"),
+        *map(store.cache, ("seen", "places", "gates", "turns")),
+    ):
         _prune(folder, _SESSIONS_KEPT)
     _prune(store.local("notices"), 20)
     _prune(store.local("left-off"), _SESSIONS_KEPT, 365)

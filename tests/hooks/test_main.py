@@ -43,7 +43,7 @@ def test_a_fault_breaks_no_hook_and_closes_only_our_gate(hooked, fault):
             fcntl.flock(lock, fcntl.LOCK_EX)
         elif fault == "corrupt store":
             shutil.rmtree(me.store / ".git/objects")
-            write(me.store / "cache/index-2.db", "garbage" * 1000)
+            write(me.store / "cache/index-3.db", "garbage" * 1000)
         elif fault == "no store":
             shutil.rmtree(me.store)
         elif fault == "no package":
@@ -96,9 +96,13 @@ def test_the_usual_path_imports_only_light_standard_modules(machines, wheel_pyth
     payload = me.payload(event, prompt="flush the redis cache", tool_name="Skill", tool_input={"skill": "x"})
     for warming in ("SessionStart", "SessionStart"):
         me.spawn_hook(warming, me.payload(warming))
-    python, *arguments = me.hook_command(event)
+    python, *arguments, _ = me.hook_command("Stop")  # Not through the gate.
     trace = subprocess.run(
-        [python, "-X", "importtime", *arguments], input=json.dumps(payload), env=me.env, capture_output=True, text=True
+        [python, "-X", "importtime", *arguments, event],
+        input=json.dumps(payload),
+        env=me.env,
+        capture_output=True,
+        text=True,
     )
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in trace.stderr.splitlines()}
     heavy = {"subprocess", "pathlib", "dataclasses", "hashlib", "shutil", "tempfile", "inspect"}

@@ -59,6 +59,11 @@ class ClaudeCode(BaseHost):
             reader.tell(json.loads(failure)["systemMessage"].removeprefix("compounded "))
         plugin.refresh(reader.root)
 
+    def after_hook(self, reader: Reader, event: Event) -> None:
+        from compounded.hooks.hosts.claude_code import gate_upkeep
+
+        gate_upkeep.keep_current(reader, event)
+
     @property
     def skills(self) -> Skills:
         from compounded.hooks.hosts.claude_code import skills

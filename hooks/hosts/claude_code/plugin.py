@@ -33,25 +33,35 @@ _OWNER = {"name": "compounded"}
 _ASSETS = os.path.join(os.path.dirname(__file__), "assets")
 
 
+def _in_shell(script: str, event: str, timeout: int) -> list[Json]:
+    """A script that is gone must not fail the hook."""
+    arguments = ["-c", '[ ! -f "$0" ] || . "$0"', f"${{CLAUDE_PLUGIN_ROOT}}/{script}", event]
+    return [{"type": "command", "command": "/bin/sh", "args": arguments, "timeout": timeout}]
+
+
+def _gate(store: str) -> bytes:
+    import shlex
+
+    launch = shlex.join(launcher.command(f"{plugin_root()}/compounded/hooks/launch.py", "")[:-1])
+    parts = (
+        part.replace(b"USUAL_STORE", os.fsencode(shlex.quote(store))) for part in asset("gate.sh").split(b"LAUNCH")
+    )
+    return os.fsencode(launch).join(parts)
+
+
 def _hook(event: str, timeout: int) -> list[Json]:
+    if "ToolUse" in event or event.endswith(".late"):
+        return _in_shell("hooks/gate.sh", event, timeout)
     program, *arguments = launcher.command("${CLAUDE_PLUGIN_ROOT}/hooks/launch.py", event)
     return [{"type": "command", "command": program, "args": arguments, "timeout": timeout}]
 
 
 def _market_hook(event: str, timeout: int) -> list[Json]:
-    script = "${CLAUDE_PLUGIN_ROOT}/hooks/hosts/claude_code/assets/hook.sh"
-    return [
-        {
-            "type": "command",
-            "command": "sh",
-            "args": ["-c", '[ ! -f "$0" ] || . "$0"', script, event],
-            "timeout": timeout,
-        }
-    ]
+    return _in_shell("hooks/hosts/claude_code/assets/hook.sh", event, timeout)
 
 
 def hooks(hook: Callable[[str, int], list[Json]] = _hook) -> Json:
-    """The host reads this only at its start, so a filter that depends on the rules is in the launcher."""
+    """The host reads this only at its start, so what depends on the rules is decided by the gate."""
     plain = ("SessionStart", "SubagentStart", "SessionEnd")
     late = [{**hook("UserPromptSubmit.late", 600)[0], "async": True}]
     return {
@@ -102,7 +112,7 @@ def contents(store: str) -> dict[str, bytes]:
     made = {
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
         "compounded/hooks/hooks.json": files.pretty({"hooks": hooks()}),
-        "compounded/hooks/filter.py": asset("filter.py.txt").replace(b"USUAL_STORE", ascii(store).encode()),
+        "compounded/hooks/gate.sh": _gate(store),
         "compounded/hooks/fallback.py": asset("fallback.py.txt"),
         **{f"compounded/{path}": data for path, data in launcher.contents(store, "claude-code").items()},
         **{f"compounded/skills/{name}/SKILL.md": bundled.main_file(name) for name in bundled.NAMES},
@@ -133,6 +143,7 @@ def is_the_markets() -> bool:
 def write(store: str) -> None:
     root, made = plugin_root(), contents(store)
     launcher.write(root, made)
+    files.remove(f"{root}/compounded/hooks/filter.py")  # An earlier release's.
     for name in files.names(f"{root}/compounded/commands"):
         if f"compounded/commands/{name}" not in made:
             files.remove(f"{root}/compounded/commands/{name}")

@@ -67,6 +67,9 @@ class BaseHost(Places):
     def refresh_plugin(self, reader: Reader) -> None:
         self._installer().refresh(reader)
 
+    def after_hook(self, reader: Reader, event: Event) -> None:
+        """Every event reaches us."""
+
     @property
     def log(self) -> Log:
         log: Log = self._part("log", "Sessions")(self)
