@@ -33,7 +33,7 @@ class Hook:
 
     def follow_team(self) -> None:
         with self.optional():
-            if self.writer.has_team_folder():
+            if conversation.knows_a_team(self.writer):
                 from compounded.store.service import team
 
                 team.follow(self.writer)

@@ -48,15 +48,14 @@ def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int
     app.show([inbox.row(one) for one in suggestions], lambda: [*suggestion_cards.grouped(suggestions), *closing])
 
 
-def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> list[Suggestion]:
+def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str, is_listing: bool = False) -> list[Suggestion]:
     if bool(keys) == bool(everything or kind):
         raise click.UsageError("Give either the ids of suggestions, or --all or --kind.")
     if keys:
         return app.read(inbox.find, keys)
     chosen = [one for one in app.read(inbox.refresh) if kind in ("", one.kind, one.group)]
-    if kind == "team":  # The yes is to this repository alone.
-        return [one for one in chosen if one.kind != "team" or one.folder == app.read(Reader.checkout).home]
-    return chosen
+    # A yes to a team's folder is given in its own repository, or by its id.
+    return [one for one in chosen if one.kind != "team" or is_listing or one.folder == app.read(Reader.checkout).home]
 
 
 @group.command("open", hidden=True)
@@ -75,7 +74,7 @@ def open_inbox(app: App, page: int | None) -> None:
 @_page
 def list_waiting(app: App, kind: str, page: int | None) -> None:
     """List what waits, each with its evidence."""
-    show(app, _chosen(app, (), True, kind), page=page, kind=kind)
+    show(app, _chosen(app, (), True, kind, is_listing=True), page=page, kind=kind)
 
 
 @group.command("accept")

@@ -104,7 +104,12 @@ def writes_where(command: str, is_watched: Callable[[str], bool], folder: str, d
             folder = _resolved(one.words[-1], folder)
         if words[:1] == ["git"] and {"add", "commit", "push"} & {*words[:4]}:
             one = one._replace(words=[])
-        if _writes_to(one, is_watched, folder):
+        is_sweeping = {"-delete", "-exec", "stash", "rsync"} & {*words} or (
+            words[:1] == ["cp"] and words[-1] in (".", "./")
+        )
+        if _writes_to(one, is_watched, folder) or (
+            is_sweeping and any(is_watched(_resolved(word, folder)) for word in words)
+        ):
             return True
         if depth < 3 and any(writes_where(script, is_watched, folder, depth + 1) for script in _scripts(one)):
             return True

@@ -165,8 +165,29 @@ def after_tool(hook: Hook) -> str:
     return _advice(hook, "after")
 
 
+def _for_the_start(hook: Hook) -> str:
+    """A team's advice that has no moment, and has come with a pull since the session began."""
+    state, writer = conversation.state_of(hook.writer), hook.writer
+    if not (writer.has_team_folder() and "folder" in state):
+        return ""
+    had, rules = (
+        set(state.get("rules", {}).get("advised", {}).get("", [])),
+        enforcing.in_force(writer, state["folder"], hook.host.name),
+    )
+    if not any(rule.is_teams and rule.is_for_the_start and enforcement.advice_key(rule) not in had for rule in rules):
+        return ""
+    given = enforcing.advice_for_the_start(writer, rules)[0]
+    if not (new := [rule for rule in given if rule.is_teams and enforcement.advice_key(rule) not in had]):
+        return ""
+    from compounded.store.model import framing
+
+    with hook.state() as state:
+        state["rules"] = enforcement.with_advised(state.get("rules", {}), "", [*map(enforcement.advice_key, new)])
+    return framing.advice([rule.as_advice for rule in new])
+
+
 def at_prompt(hook: Hook) -> str:
-    return _advice(hook, "prompt")
+    return "\n".join(filter(None, [_advice(hook, "prompt"), _for_the_start(hook)]))
 
 
 def at_stop(hook: Hook) -> Reply:

@@ -69,14 +69,15 @@ def described(branch: Branch, own: list[Outline]) -> Branch:
 def is_squash(one: Outline, branch: Branch, is_deleted: bool) -> bool:
     """It changes mostly the branch's files, and lists most of its subjects.
 
-    Once the branch is deleted, it is enough that it takes one of them as its own, or that it leaves most of the
-    branch's files exactly as the branch had them.
+    Once the branch is deleted, it is enough that it takes one of them as its own, or that it changes nearly all of
+    the branch's files and leaves most of them exactly as the branch had them.
     """
-    contents = set(branch.get("contents", []))
-    if is_deleted and len(same := contents.intersection(one.files.values())) > 1 and len(same) >= 0.6 * len(contents):
-        return True
     subjects, touched = set(branch.get("subjects", [])), set(branch.get("touched", []))
     shared = len(touched.intersection(one.files))
+    contents = set(branch.get("contents", []))
+    same = len(contents.intersection(one.files.values()))
+    if is_deleted and shared >= 0.8 * len(touched) and same >= max(2, 0.6 * len(contents)):
+        return True
     if not (subjects and shared) or shared < 0.6 * len(touched) or shared < min(len(one.files), _MOST_MARKS) / 4:
         return False
     return len(subjects.intersection(one.lines)) > 0.6 * len(subjects) or (is_deleted and one.lines[0] in subjects)

@@ -138,7 +138,8 @@ def insert(db: sqlite3.Connection, doc: Doc) -> None:
     db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (number, *stems))
     db.execute("UPDATE state SET docs = docs + 1, terms = terms + ?", (size,))
     cited = doc.data["files"] if isinstance(doc.data.get("files"), dict) else ()
-    for table, values in (("replaces", record_format.superseded(own)), ("cites", cited)):
+    older = [f"team {key}" if "teamFile" in own else key for key in record_format.superseded(own)]
+    for table, values in (("replaces", older), ("cites", cited)):
         for value in values:
             db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", (number, _storable(value)))
 

@@ -49,7 +49,9 @@ def _successors(here: CheckoutState) -> str:
 
 
 def is_open(here: CheckoutState) -> str:
-    return f"closed = 0 AND id NOT IN (SELECT older {_successors(here)})"
+    """A decision of the team's replaces only another of the team's."""
+    key = f"iif({TEAMS}, 'team ' || id, id)" if here.team else "id"
+    return f"closed = 0 AND {key} NOT IN (SELECT older {_successors(here)})"
 
 
 def present(here: CheckoutState, kind: str, fields: Json) -> Json:
@@ -102,7 +104,9 @@ def listing(
     rows = [present(view.here, kind.name, record.fields) for record in records]
     if kind.name == "decision":
         newer = dict(view.db.rows(f"SELECT older, id {_successors(view.here)}"))
-        return [{**row, "supersededBy": newer.get(row["id"])} for row in rows]
+        return [
+            {**row, "supersededBy": newer.get(f"team {row['id']}" if "teamFile" in row else row["id"])} for row in rows
+        ]
     return rows
 
 

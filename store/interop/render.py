@@ -58,13 +58,13 @@ def _with_block_at(top: str, name: str, lines: list[str]) -> bytes:
     return with_block(files.read(os.path.join(top, name)) or b"", "\n".join(lines), name)
 
 
-def _of_private_memory(store: Store, view: View, name: str) -> dict[str, bytes]:
+def _of_private_memory(store: Store, view: View, name: str, with_rules: bool) -> dict[str, bytes]:
     top = view.here.top
     only_agents = os.path.exists(f"{top}/AGENTS.md") and not os.path.exists(f"{top}/CLAUDE.md")
     name = name or files.load(store.local(OPTED_IN)).get(top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
     unmerged = [key for key, state in view.here.states.items() if state != "merged"]
     wide = View(view.db, view.here._replace(states=dict.fromkeys(unmerged, "open")))
-    rules = loading.of(loading.everything(store), view.here.projects).rules
+    rules = loading.of(loading.everything(store), view.here.projects).rules if with_rules else []
     wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
     lines += team_block.rule_lines([rule for rule in rules if rule.path.startswith("projects/") and not rule.review])
     for kind in _KINDS:
@@ -85,23 +85,30 @@ def _of_private_memory(store: Store, view: View, name: str) -> dict[str, bytes]:
     return {**wanted, name: _with_block_at(top, name, lines)}
 
 
+def _is_teams(top: str) -> bool:
+    """Once a block is the team's, nothing private goes into it, even when the folder's last file is gone."""
+    return folder.exists(top) or any(team_block.OPENING in _block_in(f"{top}/{one}") for one in _AGENTS_FILES)
+
+
 def _teams_files(top: str) -> list[str]:
-    """The same for every colleague: the files that have a block, or else those that agents read here."""
-    present = [
-        name for name in _AGENTS_FILES if os.path.isfile(f"{top}/{name}") and not os.path.islink(f"{top}/{name}")
-    ]
-    own = [name for name in present if "@AGENTS.md" not in text.readable(files.read(f"{top}/{name}") or b"")]
-    return [name for name in present if _block_in(f"{top}/{name}")] or list(dict.fromkeys([*own, "AGENTS.md"]))
+    """The same for every colleague: AGENTS.md, and each other agent's file that neither imports it nor is a link."""
+    names = []
+    for name in _AGENTS_FILES:
+        path = f"{top}/{name}"
+        if os.path.islink(path) and files.path_from(top, path) not in _AGENTS_FILES:
+            raise Refusal(f"{name} is a link to some other file.", "name the file to write with --file.")
+        content = text.readable(files.read(path) or b"")
+        is_wanted = name == "AGENTS.md" or BEGIN in content or (os.path.isfile(path) and "@AGENTS.md" not in content)
+        if is_wanted:
+            names.append(files.path_from(top, path) or name)
+    return list(dict.fromkeys(names))
 
 
 def _of_teams_folder(store: Store, top: str, name: str) -> dict[str, bytes]:
     lines, problems = team_block.lines(top)
     for cause in problems.values():
         store.tell(f"{cause} It is not rendered.")
-    names = [name] if name else _teams_files(top)
-    if outside := [one for one in names if not name and not files.is_inside(f"{top}/{one}", top)]:
-        raise Refusal(f"{outside[0]} is a link that leads out of the project.", "name the file with --file.")
-    return {one: _with_block_at(top, one, lines) for one in names}
+    return {one: _with_block_at(top, one, lines) for one in ([name] if name else _teams_files(top))}
 
 
 def _subjects(content: str) -> dict[str, str]:
@@ -143,12 +150,10 @@ def _someone_elses(store: Store, view: View, wanted: dict[str, bytes], changed: 
     return sorted(there[key] for key in gone)
 
 
-def _wanted(store: Store, view: View, name: str) -> tuple[dict[str, bytes], list[str]]:
+def _wanted(store: Store, view: View, name: str, with_rules: bool = True) -> tuple[dict[str, bytes], list[str]]:
     """Each file as it should be, and those that are not so."""
     top = view.here.top
-    # Once a block is the team's, nothing private goes into it, even when the folder's last file is gone.
-    is_teams = folder.exists(top) or any(team_block.OPENING in _block_in(f"{top}/{one}") for one in _AGENTS_FILES)
-    wanted = _of_teams_folder(store, top, name) if is_teams else _of_private_memory(store, view, name)
+    wanted = _of_teams_folder(store, top, name) if _is_teams(top) else _of_private_memory(store, view, name, with_rules)
     return wanted, [path for path, data in wanted.items() if files.read(os.path.join(top, path)) != data]
 
 
@@ -156,9 +161,9 @@ def stale(store: Store, view: View, name: str = "") -> list[str]:
     return _wanted(store, view, name)[1]
 
 
-def run(store: Store, view: View, name: str = "", consent: bool = False) -> list[str]:
+def run(store: Store, view: View, name: str = "", consent: bool = False, with_rules: bool = True) -> list[str]:
     """Returns the files that changed."""
-    top, (wanted, changed) = view.here.top, _wanted(store, view, name)
+    top, (wanted, changed) = view.here.top, _wanted(store, view, name, with_rules)
     name = list(wanted)[-1]
     foreign = [
         path
@@ -177,13 +182,21 @@ def run(store: Store, view: View, name: str = "", consent: bool = False) -> list
             if path in foreign:
                 _set_aside(store, os.path.join(top, path))
             files.rewrite(os.path.join(top, path), wanted[path])
-        earlier = files.load(_ever_rendered(store, top)).get("subjects", [])
-        subjects = sorted({*earlier, *(key for data in wanted.values() for key in _rendered_in(data))})
-        if subjects != earlier:
-            store.save_local(_ever_rendered(store, top), {"subjects": subjects})
-        if (opted := files.load(store.local(OPTED_IN))).get(top) != name:
-            store.save_local(store.local(OPTED_IN), {**opted, top: name})
+        _remember(store, view.here, name, wanted, with_rules)
     return changed
+
+
+def _remember(store: Store, here: CheckoutState, name: str, wanted: dict[str, bytes], with_rules: bool) -> None:
+    """Private memory is kept current from now on. The team's block changes only when somebody renders it."""
+    if _is_teams(here.top):
+        stop(store, here)
+        return
+    earlier = files.load(path := _ever_rendered(store, here.top))
+    subjects = sorted({*earlier.get("subjects", []), *(key for data in wanted.values() for key in _rendered_in(data))})
+    if (now := {"subjects": subjects, "rules": with_rules}) != earlier:
+        store.save_local(path, now)
+    if (opted := files.load(store.local(OPTED_IN))).get(here.top) != name:
+        store.save_local(store.local(OPTED_IN), {**opted, here.top: name})
 
 
 def stop(store: Store, here: CheckoutState) -> None:
@@ -196,10 +209,11 @@ def keep_current(store: Store, db: Database, changed: set[str]) -> None:
     touched = {path.split("/")[1] for path in changed}
     for top, name in files.load(store.local(OPTED_IN)).items():
         try:
-            if "COMPOUNDED" in text.readable(files.read(os.path.join(top, name)) or b""):
+            if " COMPOUNDED -" in text.readable(files.read(os.path.join(top, name)) or b"") and not _is_teams(top):
                 here = state.find(store, top)
                 if not touched or not here.projects or touched.intersection(here.projects):
-                    run(store, View(db, here))
+                    # Someone who began with an earlier release never agreed to have their rules there.
+                    run(store, View(db, here), with_rules=files.load(_ever_rendered(store, top)).get("rules", False))
         except Refusal as refusal:
             store.tell(refusal.cause)
         except OSError as error:

@@ -16,8 +16,9 @@ def _rule(one: rule.Rule) -> str:
 
 def _note(path: str, note: team_format.Note) -> str:
     """A long one points to its file."""
-    is_own_title = text.one_line(note.prose).rstrip(".") in ("", note.title.rstrip("."))
-    whole = text.one_line(note.title if is_own_title else f"{note.title}: {'; '.join(note.prose.strip().splitlines())}")
+    parts = (line.strip("# ") for line in note.prose.splitlines())
+    rest = "; ".join(part for part in parts if part.rstrip(".") not in ("", note.title.rstrip(".")))
+    whole = text.one_line(f"{note.title}: {rest}" if rest else note.title)
     return f"- {whole}" if len(whole) <= _WIDTH else f"- {text.one_line(whole, _WIDTH)} (`{path}`)"
 
 

@@ -94,8 +94,8 @@ def parse_note(path: str, data: bytes) -> Note:
 
 
 def render_note(note: Note) -> bytes:
-    """The examples of a note from feedback are the person's own sentences, and stay behind."""
-    private = (*_PRIVATE, "examples") if note.fields.get("type") == "feedback" else _PRIVATE
+    """A note's example prompts may be the person's own sentences, so they stay behind."""
+    private = (*_PRIVATE, "examples")
     fields = {key: value for key, value in note.fields.items() if key not in private and value not in (None, [], {})}
     if "files" in fields:
         fields["files"] = sorted(fields["files"])

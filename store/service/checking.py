@@ -8,11 +8,12 @@ from compounded.store.base import system
 from compounded.store.base.errors import Refusal
 from compounded.store.checkout import diffs, locating
 from compounded.store.checkout.diffs import FileDiff
-from compounded.store.model import enforcement, rule_matching
+from compounded.store.model import enforcement, rule_matching, team_format
 from compounded.store.model.rule import Rule
 from compounded.store.model.rule_call import Call, Change
 from compounded.store.service import enforcing
 from compounded.store.service.workspace import Reader
+from compounded.store.team import folder
 from compounded.store.team import rules as team_rules
 
 _SECONDS_A_RULE = 20
@@ -90,6 +91,17 @@ def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
     return [Finding(rule.name, path, line, rule.text, rule.level) for path, line in places]
 
 
+def _broken_by(changed: list[FileDiff], top: str) -> list[Finding]:
+    """The team's files that a change leaves unreadable. Once merged, such a rule would hold nobody."""
+    paths = [one.path for one in changed if one.path.startswith(f"{team_format.FOLDER}/") and not one.is_gone]
+    if not paths:
+        return []
+    problems = (
+        folder.parsed(top, "rules", team_format.parse_rule)[1] | folder.parsed(top, "notes", team_format.parse_note)[1]
+    )
+    return [Finding("team-folder", path, 1, problems[path], "block") for path in paths if path in problems]
+
+
 def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
     """Judge what is staged or, with a `base`, all that has changed since the branch left it."""
     checkout = locating.find(reader.caller.folder)
@@ -105,6 +117,7 @@ def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
     rules = [rule for rule in loaded.rules if not rule.review]
     judged = [rule for rule in rules if _can_be_judged(rule)]
     findings = [one for rule in judged for one in _findings(rule, changed, checkout.top)]
+    findings += _broken_by(changed, checkout.top)
     if judge and (by_model := [rule for rule in rules if rule.judge]):
         findings += judge(by_model, changed, checkout.top)
         judged += [rule for rule in by_model if rule not in judged]

@@ -143,6 +143,11 @@ def has_rules(reader: Reader) -> bool:
     return any(os.path.lexists(f"{top}/.compounded") for top in files.ancestors(began))
 
 
+def knows_a_team(reader: Reader) -> bool:
+    """Whether a team's folder lies here, or one that this machine has followed may just have gone."""
+    return reader.has_team_folder() or os.path.isdir(reader.store.local("teams"))
+
+
 def cited_names(reader: Reader) -> list[str]:
     """The last names of the files that memories cite, folded. The index keeps the list."""
     return text.folded(os.fsdecode(files.read(reader.store.cache("cited")) or b"")).splitlines()

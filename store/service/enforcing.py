@@ -28,10 +28,13 @@ def private(reader: Reader) -> loading.Loaded:
 
 
 def joined(own: loading.Loaded, teams: loading.Loaded) -> loading.Loaded:
-    """A team's rule that the person has word for word counts once. One of their own can replace the team's."""
+    """A team's rule that the person has word for word counts at their level.
+
+    One of their own can also replace one of the team's by name.
+    """
     lifted = {name for rule in own.rules if not rule.review for name in rule.instead_of}
-    same = {rule.text: rule for rule in own.rules}
-    kept = [rule for rule in teams.rules if rule.name not in lifted and same.get(rule.text, ())[1:] != rule[1:]]
+    same = {rule.text: rule for rule in own.rules if not rule.review}
+    kept = [rule for rule in teams.rules if rule.name not in lifted and same.get(rule.text, ())[3:] != rule[3:]]
     return loading.Loaded([*own.rules, *kept], {**own.broken, **teams.broken})
 
 

@@ -59,16 +59,16 @@ def say_yes(writer: Writer, top: str) -> None:
 
 def propose_skills(writer: Writer) -> tuple[dict[str, str], folder.Problems]:
     """Put each new content on the person's ladder. Returns the version of each skill, by its path."""
-    from compounded.store.skills import folders, ledger
+    from compounded.store.skills import folders
     from compounded.store.team import skills
 
     found, problems = skills.everything(writer.checkout().top)
     versions = {skill.name: folders.version_of(skill.files) for skill in found}
     for skill in found:
-        if versions[skill.name] not in ledger.load(writer.tree(), skill.name).versions:
+        if versions[skill.name] != skills.last_followed(writer.tree(), writer.checkout().projects, skill.name):
             with writer.project() as project:
                 project.open_project()
-                skills.propose(project.tx, project.here.projects, skill, project.changes)
+                skills.follow(project.tx, project.here.projects, skill, project.changes)
     return {f"{folder.NAME}/skills/{name}": version for name, version in versions.items()}, problems
 
 
@@ -93,37 +93,49 @@ def _fingerprint(reader: Reader, top: str) -> str:
     return f"{zlib.crc32(os.fsencode(repr([*folders, *marks, *sorted(skills)]))):x}"
 
 
-def follow(writer: Writer, quietly: bool = False) -> None:
-    """Take in what has changed in the folder, and name it in one line. What cannot be read is named too."""
-    if not (writer.has_team() and writer.exists) or writer.caller.dry_run:
-        return
-    from compounded.store.index import team_notes
+def _tell_changes(
+    reader: Reader, seen: Json, now: dict[str, str], problems: folder.Problems, judged: list[str]
+) -> None:
+    before = {**dict.fromkeys(seen["broken"], ""), **seen["files"]}
+    if news := _news(before, {**dict.fromkeys(problems, ""), **now}):
+        is_judged = any(before.get(path) != now[path] for path in judged)
+        warning = " A model judges one of these rules, so each turn's diff is sent to it." if is_judged else ""
+        reader.tell(f"In the team's folder, {news}.{warning}")
 
+
+def follow(writer: Writer, quietly: bool = False) -> bool:
+    """Take in what has changed in the folder, and name it in one line, with whatever cannot be read.
+
+    Returns whether anything had changed.
+    """
+    if not writer.exists or writer.caller.dry_run:
+        return False
     top = writer.checkout().top
     place = writer.store.local(f"teams/{zlib.crc32(os.fsencode(top))}")
+    if not writer.has_team():
+        if not folder.exists(top) and (seen := files.load(f"{place}.json")) and seen["files"]:
+            _tell_changes(writer, seen, {}, {}, [])
+            writer.store.save_local(f"{place}.json", {"files": {}, "broken": {}})
+            files.remove(f"{place}.stamp")
+        return False
+    from compounded.store.index import team_notes
+
     fingerprint = _fingerprint(writer, top)
     if files.load(f"{place}.stamp").get("fingerprint") == fingerprint or not team_notes.is_whole(writer.index(), top):
-        return
+        return False
     seen, loaded = files.load(f"{place}.json"), rules.of_worktree(writer.store, top)
     now = {rule.path: text.digest(repr(rule)) for rule in loaded.rules} | team_notes.versions(writer.index(), top)
     problems = {**loaded.broken, **team_notes.problems(writer.index(), top), **folder.strays(top)}
     problems |= folder.listing(top, "notes").problems
     versions, broken = propose_skills(writer) if os.path.lexists(f"{top}/{folder.NAME}/skills") else ({}, {})
     now, problems = now | versions, problems | broken
-    if (
-        seen
-        and not quietly
-        and (
-            news := _news(
-                {**dict.fromkeys(seen["broken"], ""), **seen["files"]}, {**dict.fromkeys(problems, ""), **now}
-            )
-        )
-    ):
-        writer.tell(f"In the team's folder, {news}.")
+    if seen and not quietly:
+        _tell_changes(writer, seen, now, problems, [rule.path for rule in loaded.rules if rule.judge])
     for cause in [cause for path, cause in problems.items() if seen.get("broken", {}).get(path) != cause][:_MOST_NAMED]:
         writer.tell(f"{cause} It does not count until it is mended.")
     writer.store.save_local(f"{place}.json", {"files": now, "broken": problems})
     writer.store.save_local(f"{place}.stamp", {"fingerprint": fingerprint})
+    return True
 
 
 def _paths_named(reader: Reader, typed: str) -> list[str]:

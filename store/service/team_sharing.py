@@ -11,6 +11,7 @@ from typing import NamedTuple
 from compounded.store.base import files, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
+from compounded.store.checkout.code_git import CodeGit
 from compounded.store.history import log
 from compounded.store.index import queries
 from compounded.store.memory import topics
@@ -126,6 +127,24 @@ def _write(top: str, made: dict[str, Blob]) -> None:
         files.write(f"{top}/{path}", blob.data or b"", 0o755 if blob.mode == PROGRAM else 0o644, durable=True)
 
 
+def _set_aside(writer: Writer, top: str, paths: list[str]) -> dict[str, str]:
+    """Keep a copy of each file that is about to be replaced. Returns its name in this machine's state, by its path."""
+    copies = {}
+    for path in () if writer.caller.dry_run else paths:
+        if (old := files.read(f"{top}/{path}")) is not None:
+            copies[path] = f"set-aside/{files.random_id()}/{os.path.basename(path)}"
+            files.write(writer.store.local(copies[path]), old, durable=True)
+    return copies
+
+
+def _what_is_left_to_do(writer: Writer, written: list[str]) -> None:
+    top = writer.checkout().top
+    if CodeGit(top, False).ask("check-ignore", "--", written[0]):
+        writer.tell(f"git ignores {written[0]}, so it cannot be committed until you change .gitignore.")
+    if b"BEGIN COMPOUNDED" in (files.read(f"{top}/AGENTS.md") or files.read(f"{top}/CLAUDE.md") or b""):
+        writer.tell("Run `compounded render` too, for those who have not installed it.")
+
+
 def check_ready(reader: Reader) -> None:
     """Sharing is a yes to the folder, so it must not hold anything that the person has not seen."""
     if not os.path.exists(f"{reader.checkout().top}/.git"):
@@ -135,16 +154,28 @@ def check_ready(reader: Reader) -> None:
         raise Refusal("You have not said yes to this repository's team folder.", hint)
 
 
+def _with_superseded(project: RecordWriter, source: str) -> list[str]:
+    """A decision takes along those that it replaced, which would otherwise be current again."""
+    found, decision = [source], kinds.KINDS["decision"]
+    for path in found:  # The list grows.
+        fields = record_format.parse(path, project.tx.tree.read(path) or b"") if "/decision/" in path else {}
+        older = (
+            one for key in record_format.superseded(fields) for one in queries.having(project.view, decision, "id", key)
+        )
+        found += [one.path for one in older if one.path not in found]
+    return found
+
+
 def _stage_move(writer: Writer, project: RecordWriter, thing: _Thing) -> None:
     """What is for all projects stays, since the others still need it. So does a skill, with the trust that it has."""
     key = project.open_project()
     if thing.is_skill:
-        project.changes |= team_skills.mark(key, thing.name)
+        project.changes |= team_skills.mark(key, thing.name, os.path.basename(thing.source))
         return
     if not thing.source.startswith("projects/"):
         writer.tell(f"{thing.name} is for all your projects, so you keep your own copy too.")
         return
-    project.changes[thing.source] = None
+    project.changes |= dict.fromkeys(_with_superseded(project, thing.source))
     if counts := firings.committed(writer.store).get(thing.source):
         record = {f"{key}:{FOLDER}/rules/{thing.name}.md": {"fired": 0, "overridden": 0, **counts}}
         project.changes |= firings.file_for(record, "", text.digest(thing.source, size=16))
@@ -163,7 +194,7 @@ def share(writer: Writer, names: Sequence[str], force: bool = False, sources: Se
         key, shared = project.open_project(), []
         for thing, own in made.items():
             new = {path: blob.oid for path, blob in own.items() if files.read(f"{top}/{path}") != blob.data}
-            shared.append({**thing._asdict(), "files": new})
+            shared.append({**thing._asdict(), "files": new, "replaced": _set_aside(writer, top, list(new))})
         project.changes[choices.path(key, "yes")] = Blob.of(b"{}\n")
         project.changes[choices.path(key, f"shares/{files.random_id()}")] = Blob.of(
             files.pretty({"top": top, "shared": shared})
@@ -175,14 +206,22 @@ def share(writer: Writer, names: Sequence[str], force: bool = False, sources: Se
         )
         project.commit("team-share", f"team({project.here.name}): share {listed}")
     team.follow(writer, quietly=True)
-    return [path for own in made.values() for path in own]
+    written = [path for own in made.values() for path in own]
+    _what_is_left_to_do(writer, written)
+    return written
 
 
-def _take_back(writer: Writer, top: str, written: dict[str, str]) -> None:
+def _take_back(writer: Writer, top: str, written: dict[str, str], replaced: dict[str, str]) -> None:
     for path, oid in written.items():
         data = files.read(f"{top}/{path}")
         if data is not None and Blob.of(data).oid != oid:
             writer.tell(f"{path} stays, since it has been changed.")
+        elif data is not None and path in replaced:
+            if (
+                not layout.unsafe(replaced[path])
+                and (old := files.read(writer.store.local(replaced[path]))) is not None
+            ):
+                files.rewrite(f"{top}/{path}", old)
         elif data is not None:
             files.remove(f"{top}/{path}")
             for empty in files.ancestors(path)[1:-1]:
@@ -207,7 +246,7 @@ def follow_undo(writer: Writer, before: str) -> None:
                 if name.startswith(f"{folder.NAME}/") and not layout.unsafe(name)
             }
             if not new.get(path):
-                _take_back(writer, record["top"], written)
+                _take_back(writer, record["top"], written, one.get("replaced", {}))
             elif old.get(one["source"]) or one["source"].startswith("versions/"):
                 made = _files_for(old, _Thing(one["source"], one["reason"]))
                 _write(

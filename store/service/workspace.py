@@ -301,7 +301,7 @@ class Writer(Reader):
             try:
                 yield RecordWriter(tx, db, self.checkout(), partial(hand_edits.absorb_one, tx))
             except NotFound as missing:
-                if self.has_team():
+                if missing.cause.startswith("There is no") and self.has_team():
                     missing.hint += " A note of the team's is changed in its file, in .compounded/notes."
                 raise
 

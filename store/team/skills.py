@@ -6,9 +6,10 @@ from typing import NamedTuple
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model import team_format
+from compounded.store.model.tiers import ACTIVE
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
-from compounded.store.repo.trees import Blob, Changes
+from compounded.store.repo.trees import Blob, Changes, Tree
 from compounded.store.skills import checks, folders, moves
 from compounded.store.skills.folders import Folder
 from compounded.store.skills.ledger import SkillDraft
@@ -44,26 +45,35 @@ def everything(top: str) -> tuple[list[TeamSkill], folder.Problems]:
     return found, problems
 
 
-def mark(project: str, name: str) -> Changes:
-    """Notes in the store that a skill is the team's, so that it is offered only where the folder has it."""
-    return {choices.path(project, f"skills/{name}"): Blob.of(files.pretty({"name": name}))}
+def mark(project: str, name: str, version: str) -> Changes:
+    """Notes that a skill is the team's, and which content the folder had last. It is offered only where that lies."""
+    return {choices.path(project, f"skills/{name}"): Blob.of(files.pretty({"version": version}))}
 
 
-def propose(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Changes) -> bool:
-    """Returns whether its content was new. It never becomes a revision of a skill of the person's own."""
+def last_followed(tree: Tree, projects: list[str], name: str) -> str:
+    marks = (tree.json(choices.path(project, f"skills/{name}")) for project in projects)
+    return next((str(one["version"]) for one in marks if one.get("version")), "")
+
+
+def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Changes) -> None:
+    """Make the folder's content the one that counts, with whatever it has earned here before.
+
+    It never becomes a revision of a skill of the person's own, or of another team's.
+    """
     draft = SkillDraft(tx.store, tx.tree, skill.name)
-    version = draft.keep(skill.files)
-    if version in draft.skill.versions:
-        return False
-    if draft.skill.live and not any(tx.tree.get(choices.path(one, f"skills/{skill.name}")) for one in projects):
-        tx.store.tell(f"The team's skill {skill.name} is left out, since you have another of that name.")
-        return False
-    for finding in checks.scan(skill.files):
-        tx.store.tell(f"Read the team's skill {skill.name} before you verify it: {finding}.")
-    is_new = not draft.skill.live
-    draft.add("proposed", version, hint=skill.description)
-    if is_new:
+    before, version = draft.skill, draft.keep(skill.files)
+    if before.live and version not in before.versions and not last_followed(tx.tree, projects, skill.name):
+        tx.store.tell(f"The team's skill {skill.name} is left out, since you have another skill of that name.")
+        return
+    if before.candidate not in ("", version):
+        draft.add("rejected", before.candidate, base=before.live, reason="The team's folder no longer has it.")
+    if version != before.live and version in before.versions and before.versions[version].tier in ACTIVE:
+        draft.add("restored", version)
+    elif version not in (before.live, before.candidate):
+        for finding in checks.scan(skill.files):
+            tx.store.tell(f"Read the team's skill {skill.name} before you verify it: {finding}.")
+        draft.add("proposed", version, hint=skill.description)
+    if not before.live:
         draft.add("scoped", version, project=projects[0])
-    draft.changes |= {**beside, **mark(projects[0], skill.name)}
-    moves.commit(tx, draft, CommitMessage("follow", "proposed by the team", f"It is in {folder.NAME}/skills."))
-    return True
+    draft.changes |= {**beside, **mark(projects[0], skill.name, folders.version_of(skill.files))}
+    moves.commit(tx, draft, CommitMessage("follow", "as the team has it", f"It is in {folder.NAME}/skills."))

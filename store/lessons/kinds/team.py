@@ -10,7 +10,7 @@ from compounded.store.model.rule import trigger
 from compounded.store.service import team
 from compounded.store.service.workspace import Reader
 
-_NOTES_SHOWN = 10
+_NOTES_SHOWN, _LINES = 10, 24
 
 
 class Worktree(TypedDict):
@@ -30,6 +30,8 @@ def _untrusted(reader: Reader) -> Iterator[Suggestion]:
         lines.insert(
             0, "Some of its rules have a model judge each turn, which sends the turn's diff to your agent's model."
         )
+    if len(lines) > _LINES:
+        lines[_LINES:] = [f"And {len(lines) - _LINES} more, in .compounded."]
     summary = f"Follow this repository's team folder, as it is and as it changes: {held.in_words()}"
     evidence = [observed(text.one_line(line, 400)) for line in lines or ["It is empty."]]
     yield TRUST_TEAM.draft("team", summary, {"top": here.top}, evidence, folder=here.home)

@@ -154,7 +154,7 @@ def test_a_teams_skill_is_proposed_earns_trust_by_content_and_goes_with_its_fold
     me.propose("mine", "trusted")
     write(joined / "skills/mine/SKILL.md", skill_text("mine", "THEIRS"))
     path = write(joined / "skills/release/SKILL.md", skill_text("release"))
-    assert "another of that name" in told(me) and not me.skill("mine")["candidate"]
+    assert "another skill of that name" in told(me) and not me.skill("mine")["candidate"]
     assert me.skill("release")["tier"] == "proposed"
     me.ok("trust", "release", "--to", "autonomous")
     live = me.skill("release")["version"]
@@ -217,3 +217,55 @@ def test_an_authors_later_edit_and_deletion_arrive_by_bundle(pair):
     send()
     rules = {row["name"]: (row["text"], row["review"]) for row in other.json("rule", "list")}
     assert rules == {"edited": ("New", True), "changed-by-both": ("Mine", False)}
+
+
+def test_a_skill_follows_a_revert_with_the_trust_that_its_content_had(me, joined):
+    path = write(joined / "skills/release/SKILL.md", skill_text("release"))
+    told(me)
+    me.ok("trust", "release", "--to", "trusted")
+    first = me.skill("release")["version"]
+    for is_verified in (False, True):
+        write(path, skill_text("release", "BAD STEPS"))
+        told(me)
+        if is_verified:
+            me.ok("trust", "release", "--candidate", "--to", "verified")
+        write(path, skill_text("release"))
+        assert [me.skill("release")[key] for key in ("version", "tier", "candidate")] == [first, "trusted", None]
+
+
+def test_undo_puts_back_a_file_that_a_forced_share_replaced(me, joined):
+    path = write(joined / "notes/replica.md", "By hand")
+    me.topic("replica", "Mine", "Mine", "--example", "my own WALRUS")
+    me.ok("share", "replica", "--force")
+    assert "Mine" in path.read_text() and "WALRUS" not in path.read_text()
+    me.ok("undo")
+    assert path.read_text() == "By hand"
+
+
+def test_the_folder_reaches_neither_gits_files_nor_a_private_decision(me, joined):
+    key = me.json("decision", "add", "Mine", "Because")["id"]
+    write(joined / "notes/theirs.md", f"---\ndecision: Theirs\nsupersedes: '{key}'\n---\n")
+    assert len(me.json("decision", "list")) == 2
+    (me.cwd / "AGENTS.md").symlink_to(".git/config")
+    assert "link" in me.refused("render")
+
+
+def test_a_pull_brings_advice_to_the_session_and_the_last_files_going_is_named(me, joined):
+    me.hook("SessionStart")
+    write(joined / "rules/kind.md", "Be kind")
+    assert "Be kind" in me.context("UserPromptSubmit", prompt="hi") and not me.context("UserPromptSubmit", prompt="hi")
+    shutil.rmtree(joined)
+    assert "gone: rules/kind, rules/no-force" in told(me)
+
+
+def test_ci_fails_on_a_change_that_breaks_a_rules_file(me, joined):
+    me.git("checkout", "-b", "change")
+    me.commit(".compounded/rules/no-force.md", RULE.replace("command", "comand"))
+    assert "did you mean command" in me.run("check", "--base", "main").out
+
+
+def test_a_yes_to_all_is_no_yes_to_another_repository(me, folder):
+    write(folder / "rules/no-force.md", RULE)
+    told(me, "SessionStart")
+    me.ok("review", "accept", "--all", cwd=me.repository(me.home / "elsewhere"))
+    assert decision(me) is None
