@@ -5,7 +5,8 @@
 
 SESSIONS is a folder with `transcripts.tar.gz` and `turns.jsonl`. `stand_in.py` says how answers are given. Each session
 goes through the real hooks, and is then learned from. The recorded agent cannot react, so it repeats what is held.
-The memory that results is left in OUT/memory.json, for a reviewer to look for repeats and opposites.
+The memory that results is left in OUT/memory.json, for a reviewer to look for repeats and opposites, with a bundle
+and a dashboard of it.
 """
 
 import json
@@ -140,6 +141,8 @@ def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
     if only_asks:
         return
     write(out / "memory.json", json.dumps({"memory": _memory(me), "rules": me.json("rule", "list")}, indent=1))
+    me.ok("dashboard", out / "dashboard.html", "--force")
+    me.ok("export", out / "store.bundle", "--force")
     print(f"Labelled lessons found: {len(found)} of {len(labelled)}")
     print(f"Repeats delivered first, as an instruction: {sum(was for _, was in repeats)} of {len(repeats)}")
     print(*(f"  Missed ({turn['topic']}): {turn['rule']}" for turn, was in repeats if not was), sep="\n")

@@ -136,7 +136,7 @@ def no_such_command(ctx: click.Context, word: str) -> NoReturn:
     close = text.nearest(word, [name for name in names if name != "purge" or text.nearest(word, [name], 0.75)])
     hint = f"did you mean `{ctx.command_path} {close}`?" if close else f"see `{ctx.command_path} --help`."
     if word in ("forget", "delete", "remove", "rm", "erase") and not ctx.parent:
-        hint = "use `memory delete`, `task delete`, `skill remove` or `user remove`. `undo` reverses each."
+        hint = "use `note delete`, `rule delete`, `skill remove` or `user remove`. `undo` reverses each."
     ctx.fail(f"There is no command {word!r}.\nHint: {hint}")
 
 

@@ -23,22 +23,13 @@ JOBS = {
         **{name: name for name in ("status", "doctor", "config")},
         **dict.fromkeys(("completion", "help"), "shell"),
     },
-    "Learn": {
-        "review": "review",
-        "learn": "learn",
-        "tidy": "learn",
-        "rule": "rules",
-        "check": "check",
-        "share": "share",
-    },
-    "Remember": {"user": "memory", "memory": "memory", "recall": "search", "search": "search"},
-    "Skills": {
-        "skill": "skills",
-        **dict.fromkeys(("trust-status", "verify", "trust", "demote", "pin", "unpin"), "skills"),
-    },
-    "Project memory": {
+    "Rules and review": {"review": "review", "learn": "learn", "tidy": "learn", "rule": "rules"},
+    "Notes": {"note": "note", "search": "search", "recall": "search", "user": "memory", "memory": "memory"},
+    "Skills": {"skill": "skills"},
+    "Your team": {"share": "share", "check": "check", "render": "project"},
+    "Project records": {
         **dict.fromkeys(KINDS, "records"),
-        **dict.fromkeys(("init", "project", "branch", "render"), "project"),
+        **dict.fromkeys(("init", "project", "branch"), "project"),
         **dict.fromkeys(("context", "stats", "report", "handoff"), "reports"),
     },
     "History": {
@@ -51,17 +42,36 @@ JOBS = {
         "mcp": "mcp",
     },
 }
+_ALSO_UNDER_SKILL = dict.fromkeys(command_line.TRUST_VERBS, "skills")
 _HIDDEN = {"prompt": "pages", "memory-folder": "memory", "debug": "debug"}
-MODULES = {name: module for table in (*JOBS.values(), _HIDDEN) for name, module in table.items()}
-_EVERYDAY = {
-    "review": "Decide on what has been suggested.",
-    "learn": "Find lessons in past sessions.",
-    "search WORDS": "Look something up.",
-    "user add TEXT": "Tell every session something.",
-    "rule add NAME TEXT": "Hold the agent to something.",
-    "memory": "Open the screen, to read and edit everything.",
-    "undo": "Take the last change back.",
+MODULES = {name: module for table in (*JOBS.values(), _ALSO_UNDER_SKILL, _HIDDEN) for name, module in table.items()}
+_LISTED = {
+    "Every day": {
+        "review": "Decide on what has been suggested.",
+        "learn": "Find lessons in past sessions.",
+        "rule": "Advise the agent, or hold it to something.",
+        "note": "Save something to remember, or list it all.",
+        "skill": "See the agent's skills, and set how far each is trusted.",
+        "search": "Look something up, also in past sessions.",
+        "undo": "Take the last change back.",
+    },
+    "With others": {
+        "share": "Give a rule, a note or a skill to your team.",
+        "check": "Judge a diff by the rules, in a git hook or CI.",
+        "sync": "Keep your own machines in step.",
+    },
+    "Now and then": {
+        "dashboard": "Write a page of what it has done for you.",
+        "why": "Trace something to its source.",
+        "status": "Show what is in play.",
+        "doctor": "Find and mend problems.",
+        "config": "Read and change settings.",
+        "install": "Add it to your agents.",
+        "uninstall": "Take it out. Your memory stays.",
+        "help": "Explain a command. With --all, list every one.",
+    },
 }
+_OPTIONS_LISTED = ("--json", "--dry-run", "--yes", "--version")
 
 
 class Root(kit.Group):
@@ -76,11 +86,20 @@ class Root(kit.Group):
         return found
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Every day"):
-            formatter.write_dl(list(_EVERYDAY.items()))
-        with formatter.section("All commands, each with a --help of its own"):
-            formatter.write_dl([(job, ", ".join(names)) for job, names in JOBS.items()])
-        click.Command.format_options(self, ctx, formatter)
+        if ctx.meta.get("lists_all"):
+            with formatter.section("All commands, each with a --help of its own"):
+                formatter.write_dl([(job, ", ".join(names)) for job, names in JOBS.items()])
+            with formatter.section("Under `skill`, and also by themselves"):
+                formatter.write_text(", ".join(_ALSO_UNDER_SKILL))
+            click.Command.format_options(self, ctx, formatter)
+            return
+        for heading, commands in _LISTED.items():
+            with formatter.section(heading):
+                formatter.write_dl(list(commands.items()))
+        with formatter.section("Options"):
+            formatter.write_dl(
+                [(", ".join(names), about) for names, about in kit.GLOBAL_FLAGS if names[-1] in _OPTIONS_LISTED]
+            )
 
 
 def _front_door() -> None:
@@ -92,7 +111,7 @@ def _front_door() -> None:
 
 root = Root(
     "compounded",
-    help="Memory, rules and skills for coding agents, kept in git. The options work with every command, anywhere.",
+    help="Rules, notes and skills for coding agents, kept in git.",
     invoke_without_command=True,
     callback=_front_door,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -27,7 +27,7 @@ def moves(reader: Reader) -> list[Json]:
 def gather(reader: Reader, every_project: bool = False) -> News:
     held = rules.listing(reader, every_project)
     unverified = (row for row in reader.skills() if row.awaits_verifier)
-    chores = [(f"The skill {row.name} is unverified", f"verify {row.name}") for row in unverified]
+    chores = [(f"The skill {row.name} is unverified", f"skill verify {row.name}") for row in unverified]
     chores += [(f"The rule {one['name']} cannot work", f"rule show {one['name']}") for one in held if one["problem"]]
     fired = sorted((one for one in held if one["fired"]), key=lambda one: -one["fired"])
     return News(inbox.refresh(reader), chores, fired[:_MOST], moves(reader))

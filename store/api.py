@@ -100,8 +100,9 @@ class Memory:
         return self._write(notes.write_topic, name, body, given, everywhere, tuple(_listed(files)))
 
     def search_memory(self, query: str, limit: int = 20) -> list[Json]:
-        """Topics, records and skills that contain the words, best first."""
-        return [found.row for found in self._read(recalling.find, query, recalling.EVERY_KIND, False, limit)]
+        """Topics, records and skills that contain the words, best first, and then rules."""
+        rows = [found.row for found in self._read(recalling.find, query, recalling.EVERY_KIND, False, limit)]
+        return [*rows, *self._read(recalling.standing, query, ["rule"])][: limit if limit > 0 else None]
 
     def recall(self, prompt: str, limit: int = 5, gate: bool = True) -> list[Json]:
         """What is relevant to a prompt, which is often nothing. Without the gate, the nearest memories regardless."""

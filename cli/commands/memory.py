@@ -25,7 +25,7 @@ _OVERVIEW = (
     ("compounded user edit", "edit USER.md"),
     ("compounded memory list", "topic files"),
     ("compounded search WORDS", "search everything"),
-    ("compounded trust-status", "skills and proposals"),
+    ("compounded skill trust-status", "skills and proposals"),
     ("compounded config set memory.auto false", "switch auto-memory off"),
     ("compounded log", "history, and `compounded undo` to take a change back"),
 )

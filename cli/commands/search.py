@@ -19,7 +19,9 @@ from compounded.store.service import recalling, second_stage
 from compounded.store.service.workspace import Reader
 
 _TYPES = {name: kind.name for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
-_TYPES |= {name: name.removesuffix("s") for name in ("topic", "topics", "skill", "skills")}
+_TYPES |= {
+    name: name.removesuffix("s") for name in ("topic", "topics", "skill", "skills", "rule", "rules", "preference")
+}
 
 
 def _place(row: Json) -> str:
@@ -34,10 +36,23 @@ def find(
     path = words[-1] if len(words) > 1 and words[-1].startswith((".", "/", "~")) and os.path.isdir(words[-1]) else ""
     limit = limit or (20 if app.output == "text" else 0)
     app.stand_in(path)
-    found = app.read(recalling.find, " ".join(words[: -1 if path else None]), only, all_branches, limit, all_projects)
-    cells = [(hit.kind, hit.id, _place(row), hit.title, text.run_in(hit.body, 80)) for hit, row in found]
+    asked = " ".join(words[: -1 if path else None])
+    found, standing = app.read(
+        lambda reader: (
+            recalling.find(reader, asked, only, all_branches, limit, all_projects),
+            recalling.standing(reader, asked, only),
+        )
+    )
+    rows = [(row, text.run_in(hit.body, 80) if hit.body.strip() != hit.title else "") for hit, row in found]
+    rows = [
+        *((row, "") for row in standing if row["score"] == 1),
+        *rows,
+        *((row, "") for row in standing if row["score"] < 1),
+    ]
+    rows = rows[: limit or None]
+    cells = [(row["kind"], row["id"], _place(row), row["title"], start) for row, start in rows]
     app.show(
-        [one.row for one in found], lambda: terminal.table(("KIND", "ID", "", "TITLE", ""), cells, "Nothing matches.")
+        [row for row, _ in rows], lambda: terminal.table(("KIND", "ID", "", "TITLE", ""), cells, "Nothing matches.")
     )
 
 
@@ -83,7 +98,7 @@ def search_all(
         else:
             past_sessions.find(app, " ".join(words), all_projects, clock.period(since, None)[0], limit or 10)
         return
-    find(app, words, [_TYPES[name] for name in only] or recalling.EVERY_KIND, all_branches, limit, all_projects)
+    find(app, words, [_TYPES[name] for name in only or _TYPES], all_branches, limit, all_projects)
     if app.output == "text" and not only and app.read(_has_more, " ".join(words)):
         app.tell("Past sessions have more: add --sessions.")
 

@@ -23,9 +23,11 @@ def completion(app: App, shell: str) -> None:
 
 @kit.command("help")
 @click.argument("topic", nargs=-1)
-def show_help(app: App, topic: tuple[str, ...]) -> None:
+@click.option("--all", "lists_all", is_flag=True, help="List every command.")
+def show_help(app: App, topic: tuple[str, ...], lists_all: bool) -> None:
     """Show the help of a command."""
     context = click.get_current_context().find_root()
+    context.meta["lists_all"] = lists_all
     for word in topic:
         if isinstance(context.command, click.Group):
             command = context.command.get_command(context, word)

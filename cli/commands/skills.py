@@ -23,7 +23,7 @@ from compounded.store.service.workspace import Reader, Writer
 _NONE_YET = "No skills yet. Claude proposes them as it works, or try `compounded skill propose FOLDER --hint TEXT`."
 _candidate = click.option("--candidate", is_flag=True, help="Act on the candidate, not on the live version.")
 _reason = click.option("--reason", default="", help="Why, for the log.")
-group = kit.Group("skill", help="Propose, inspect and restore skills.")
+group = kit.Group("skill", help="Propose, trust, inspect and restore skills.")
 
 
 def _changed(app: App, row: SkillRow) -> None:
@@ -286,4 +286,7 @@ def trust_status(app: App) -> None:
     _show_rows(app, rows, ("TIER", "SKILL", "USES", "CORRECTED", "NEXT"), cells)
 
 
-COMMANDS = [group, verify, trust, demote, pin, unpin, trust_status]
+_TRUST_COMMANDS = [trust_status, verify, trust, demote, pin, unpin]
+for command in _TRUST_COMMANDS:
+    group.add_command(command)
+COMMANDS = [group, *_TRUST_COMMANDS]

@@ -71,7 +71,7 @@ def _remarks(data: Json) -> list[str]:
     remarks += _heard(data)
     stored = (data["rules"], data["user"]["characters"], data["topics"], data["project"]["sessions"])
     if not remarks and not any(stored) and not any(data["skills"].values()):
-        remarks.append('Nothing is stored yet. Start with: compounded user add "I prefer short answers"')
+        remarks.append("Nothing is stored yet. Start with: compounded learn")
     return remarks
 
 
@@ -116,7 +116,7 @@ def front_door(app: App) -> None:
     counts = {
         "rule": data["rules"],
         "skill": sum(data["skills"].values()) - data["skills"]["rejected"],
-        "topic": data["topics"],
+        "note": data["topics"] + project["knowledge"] + project["openPatterns"],
     }
     counts |= {"decision": project["decisions"], "open task": project["openTasks"]}
     held = ", ".join(text.count(number, noun) for noun, number in counts.items() if number) or "no notes yet"
@@ -129,14 +129,14 @@ def front_door(app: App) -> None:
         },
         f"{text.count(data['waiting'], 'suggestion')} to decide on: compounded review": data["waiting"],
         f"{text.count(data['unsynced'] or 0, 'commit')} not yet synced: compounded sync": data["unsynced"],
-        f"{text.count(data['skills']['proposed'], 'proposed skill')}: compounded trust-status": data["skills"][
+        f"{text.count(data['skills']['proposed'], 'proposed skill')}: compounded skill trust-status": data["skills"][
             "proposed"
         ],
     }
     idle = "Nothing is waiting. To find lessons: compounded learn"
     todo = [step for step, is_due in steps.items() if is_due] or [idle]
     heading = terminal.heading(f"{project['project']}: {held}")
-    app.show(data, lambda: [heading, *data["record"], *todo, *_heard(data), "Every command: compounded help"])
+    app.show(data, lambda: [heading, *data["record"], *todo, *_heard(data), "More: compounded help"])
 
 
 @kit.command("status")

@@ -131,7 +131,7 @@ def build(session: str, usual_limit: int | None = None) -> MCPServer:
 
     @tool
     def search_memory(query: str, limit: int = 20) -> object:
-        """Search topics, records and skills by words."""
+        """Search topics, records, skills and rules by words."""
         return memory().search_memory(query, limit)
 
     @tool

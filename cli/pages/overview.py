@@ -10,7 +10,7 @@ from compounded.store.model.kinds import KINDS
 from compounded.store.service import checkouts, history, reporting, rules
 from compounded.store.service.workspace import Reader
 
-_COMMITS, _PATCH, _EVENTS, _TEXT = 40, 6000, 200, 600
+_COMMITS, _PATCH, _EVENTS, _TEXT, _PLOTTED = 40, 6000, 200, 600, 10
 
 
 def _cells(entry: reporting.Entry, projects: dict[str, str]) -> list[str]:
@@ -40,11 +40,21 @@ def gather(reader: Reader) -> Json:
     recent = history.entries(reader, history.Filter(), _COMMITS)
     projects, entries = checkouts.list_projects(reader), reporting.everything(reader)
     names, sizes = {row["id"]: row["name"] for row in projects}, Counter(entry.project for entry in entries)
+    held = [
+        *rules.listing(reader, every_project=True),
+        *(row for row in rules.listing(reader) if row["scope"] == "team"),
+    ]
+    held.sort(key=lambda row: (-row["fired"], -row["said_before"] - row["said_since"]))
+    said = sorted(
+        (row for row in held if row["said_before"] or row["said_since"]),
+        key=lambda row: -row["said_before"] - row["said_since"],
+    )
     return {
+        "repeats": said[:_PLOTTED],
         "news": news.gather(reader, every_project=True),
         "tiers": layout.TIERS,
         "skills": _skills(reader),
-        "rules": [{**row, "record": rules.record_in_words(row)} for row in rules.listing(reader, every_project=True)],
+        "rules": [{**row, "record": rules.record_in_words(row)} for row in held],
         "names": names,
         "user": reader.preferences(),
         "projects": [

@@ -77,6 +77,8 @@ def _note_actions(app: App, hit: recalling.Hit) -> dict[str, Action]:
             return app.write(notes.delete_topics, [hit.id], "global" if hit.path.startswith("topics/") else "project")
         return app.write(recording.delete, KINDS[hit.kind], [hit.id])
 
+    if "teamFile" in hit.data:
+        return _edit(partial(editing.edit_own, app, hit.path))
     actions = {**_edit(partial(editing.edit_stored, app, hit.path)), "d": Action("delete", delete, confirm=True)}
     if hit.kind == "task" and hit.data["status"] != "completed":
         actions["c"] = Action("complete", lambda: app.write(recording.complete_tasks, (hit.id,), None))

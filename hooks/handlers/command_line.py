@@ -14,6 +14,7 @@ _OWN_VERBS = {
     "summary": ("generate", "view"),
 }
 _MEMORY_VERBS = ("write", "show", "edit", "delete", "search", "stale")
+TRUST_VERBS = ("trust-status", "verify", "trust", "demote", "pin", "unpin")
 # The verbs of each group. The first runs when none is given.
 GROUPS = {
     **{kind: (*_RECORD_VERBS, *_OWN_VERBS.get(kind, ("add",))) for kind in KINDS},
@@ -36,7 +37,9 @@ GROUPS = {
         "adopt",
         "export",
         "remove",
+        *TRUST_VERBS,
     ),
+    "note": ("list", "add", "show", "edit", "delete"),
     "rule": ("list", "add", "show", "edit", "delete", "level", "approve", "test", "pause"),
     "review": ("open", "list", "accept", "edit", "dismiss", "restore"),
     "project": ("list", "link", "forget"),
@@ -59,12 +62,18 @@ PLAIN = (
         "dashboard",
         "mcp",
     ),
-    *("trust-status", "verify", "trust", "demote", "pin", "unpin", "init", "render", "context", "stats", "report"),
+    *TRUST_VERBS,
+    *("init", "render", "context", "stats", "report"),
     *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn", "tidy"),
     *("check", "share"),
 )
 _TAKE_A_VALUE = ("--output", "--config", "--page")  # Of the options that may stand before a verb.
-_IMPLIED = {"decision": "add", "pattern": "add", "backup": "create"}  # When the first word is not a verb.
+_IMPLIED = {
+    "decision": "add",
+    "pattern": "add",
+    "note": "add",
+    "backup": "create",
+}  # When the first word is not a verb.
 
 
 class Invocation(NamedTuple):

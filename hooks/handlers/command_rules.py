@@ -33,7 +33,8 @@ APPROVED = {
         "recall",
     ),
     *("config get", "user show", "user add", "project list", "branch list", "conflicts list"),
-    *("skill list", "skill show", "skill versions", "skill diff", "skill propose"),
+    *("skill list", "skill show", "skill versions", "skill diff", "skill propose", "skill trust-status"),
+    *("note list", "note show", "note add"),
     *("memory screen", "memory list", "memory show", "memory search", "memory stale", "memory write"),
     *(f"{kind} {verb}" for kind in KINDS for verb in ("list", "show")),
     *(f"{kind} add" for kind in KINDS if "add" in command_line.GROUPS[kind]),
@@ -43,11 +44,18 @@ APPROVED = {
     *("session start", "session end", "summary generate", "summary view"),
 }
 # These change a record, write a file in the project or call a model, so the host's own permissions decide.
-PERMITTED = {"check", "tidy", "report", "handoff", *(f"{kind} edit" for kind in KINDS if kind != "session")}
+PERMITTED = {
+    "check",
+    "tidy",
+    "report",
+    "handoff",
+    "note edit",
+    *(f"{kind} edit" for kind in KINDS if kind != "session"),
+}
 # The host's dialog shows these to the person for a yes.
 ASKED = {
     *(f"rule {verb}" for verb in ("add", "edit", "delete", "level", "approve", "pause")),
-    *(f"{kind} delete" for kind in (*KINDS, "memory")),
+    *(f"{kind} delete" for kind in (*KINDS, "memory", "note")),
     *("user remove", "share"),
 }
 _OVERRIDES = re.compile(r"--(?:force|yes|allow-secret|approve|config)(?:=.*)?|-[qvh]*[fyc]\S*")
@@ -129,7 +137,7 @@ def _objection(arguments: list[str], topics: Callable[[], bool]) -> str | None:
     if not invocation.exists:
         return f"There is no command `compounded {' '.join(invocation.path)}`. `compounded help` lists them."
     name = _name(invocation)
-    if name == "memory write" and not topics():
+    if name in ("memory write", "note add") and not topics():
         return "memory.auto is off, so the agent does not write topics. The person can switch it on."
     if name not in APPROVED | PERMITTED | ASKED:
         return f"`compounded {name}` is for the person to run. Ask them to type it."

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
 
 BUDGET = 8600
-_RULES = 2400
+_RULES, _TRIGGER = 2400, 70
 _BRIEF = 3200
 _SMALLEST_BRIEF = 1000
 
@@ -43,7 +43,10 @@ def rules(reader: Reader, began: str = "") -> Layer:
         (one for one in loaded.rules if one.holds and not one.review), key=lambda one: -rule.LEVELS.index(one.level)
     )
     width = max(_RULES // max(len(held), 1), 100)
-    lines = [text.one_line(f"- {text.one_line(one.as_advice, 300)} ({rule.trigger(one)})", width) for one in held]
+    lines = [
+        text.one_line(f"- {text.one_line(one.as_advice, 300)} ({text.one_line(rule.trigger(one), _TRIGGER)})", width)
+        for one in held
+    ]
     shown = lines[: _RULES // 100]
     more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
     content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])

@@ -30,7 +30,7 @@ def waiting(reader: Reader, name: str) -> tuple[str, Version]:
     """The skill's own name, and its version that waits."""
     skill = skills.get(reader, name)
     if not skill.pending:
-        hint = f"`compounded trust {skill.name} --to proposed` sends it back to the verifier."
+        hint = f"`compounded skill trust {skill.name} --to proposed` sends it back to the verifier."
         raise Refusal(f"{skill.name} is {skill.tier} and has nothing waiting to be verified.", hint)
     return skill.name, skill.pending
 

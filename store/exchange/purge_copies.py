@@ -149,7 +149,7 @@ def _remove_old_objects(tx: Transaction) -> None:
 def destroy(tx: Transaction, wanted: dict[str, Json]) -> None:
     store = tx.store
     with ExitStack() as stack:
-        for job in ("backup", "index", "repack", "past-sessions"):
+        for job in ("backup", "index", "repack", "past-sessions", "compare"):
             if (lock := system.lock(store.local(f"{job}.lock"), 600)) is not None:
                 stack.callback(os.close, lock)
         _remove_records_of_the_past(store)

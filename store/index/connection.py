@@ -8,6 +8,7 @@ from compounded.store.base.errors import Busy, IndexDamaged, Refusal
 from compounded.store.repo.store import Store
 
 FILE = "index-3.db"  # A new layout takes a new name.
+STATEMENTS = ("decision", "knowledge", "topic")  # The kinds that say how things are, and so can be overtaken.
 CITED = "cited"  # The last names of the files that memories cite, a line each, for a hook that must leave quickly.
 _OUTDATED = ("vectors.db", *(f"index-{number}.db{end}" for number in (1, 2) for end in ("", "-wal", "-shm")))
 
@@ -28,6 +29,8 @@ CREATE INDEX IF NOT EXISTS by_session ON docs (session);
 CREATE TABLE IF NOT EXISTS replaces (doc INTEGER, older TEXT, PRIMARY KEY (doc, older)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS cites (doc INTEGER, file TEXT, PRIMARY KEY (doc, file)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_file ON cites (file);
+CREATE TABLE IF NOT EXISTS uncompared (doc INTEGER PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS revisions (older TEXT, newer TEXT, PRIMARY KEY (older, newer)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS teams (team TEXT PRIMARY KEY, top BLOB, stamp TEXT, files INTEGER, revision TEXT);
 CREATE TABLE IF NOT EXISTS team_files (
     team TEXT, path TEXT, stamp TEXT, problem TEXT, PRIMARY KEY (team, path)

@@ -104,7 +104,7 @@ def _docs(store: Store, db: sqlite3.Connection, tree: Tree, changes: Changes) ->
 def remove(db: sqlite3.Connection, path: str) -> None:
     for doc, size in db.execute("SELECT doc, size FROM docs WHERE path = ?", (path,)).fetchall():
         db.execute("DELETE FROM terms WHERE rowid = ?", (doc,))
-        for table in ("replaces", "cites", "docs"):
+        for table in ("replaces", "cites", "uncompared", "docs"):
             db.execute(f"DELETE FROM {table} WHERE doc = ?", (doc,))
         db.execute("UPDATE state SET docs = docs - 1, terms = terms - ?", (size,))
 
@@ -137,6 +137,8 @@ def insert(db: sqlite3.Connection, doc: Doc) -> None:
     stems = (" ".join(terms.stems(part)) for part in (heading, body))
     db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (number, *stems))
     db.execute("UPDATE state SET docs = docs + 1, terms = terms + ?", (size,))
+    if doc.kind in connection.STATEMENTS and "teamFile" not in doc.data:
+        db.execute("INSERT INTO uncompared VALUES (?)", (number,))
     cited = doc.data["files"] if isinstance(doc.data.get("files"), dict) else ()
     older = [f"team {key}" if "teamFile" in own else key for key in record_format.superseded(own)]
     for table, values in (("replaces", older), ("cites", cited)):
@@ -162,7 +164,7 @@ def _changes(store: Store, db: sqlite3.Connection, tree: Tree, head: str) -> Cha
     if store.caller.is_hook and store.is_large:
         connection.build_later(store)
         raise connection.NotReady
-    for table in ("docs", "terms", "replaces", "cites", "teams", "team_files"):
+    for table in ("docs", "terms", "replaces", "cites", "teams", "team_files", "uncompared", "revisions"):
         db.execute(f"DELETE FROM {table}")
     db.execute("UPDATE state SET docs = 0, terms = 0")
     return {path: blob for folder in ("projects", "topics", "events") for path, blob in tree.files(folder).items()}

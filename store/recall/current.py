@@ -1,11 +1,12 @@
 """Letting the current answer win: one slot for near-duplicates, and no note without a newer one that revises it."""
 
-from compounded.store.index import fulltext
+from compounded.store.index import fulltext, revisions
+from compounded.store.index.connection import STATEMENTS as STATEMENTS
+from compounded.store.index.fulltext import Within
 from compounded.store.index.queries import View
 from compounded.store.recall import claims, prompts, search
 from compounded.store.recall.search import Hit
 
-STATEMENTS = ("decision", "knowledge", "topic")  # The kinds that say how things are, and so can be overtaken.
 _NEIGHBOURS = 30
 _POSTINGS = 400
 
@@ -47,13 +48,27 @@ def revises(newer: Hit, older: Hit) -> bool:
     return claims.contradicts(claim, claims.claim(statement(older)))
 
 
+def _titled_like(within: Within, words: str, only: tuple[str, ...], after: str, most: int) -> list[str]:
+    db = within.view.db
+    held = fulltext.frequencies_up_to(db, sorted(claims.meaning(words[:300]))[: prompts.MOST_TERMS], _POSTINGS + 1)
+    rarest = dict(sorted(held.items(), key=lambda row: (row[1], row[0])))
+    return fulltext.by_title(within, rarest, only, after, most, _POSTINGS)
+
+
 def neighbours(view: View, words: str, only: tuple[str, ...], after: str = "") -> list[Hit]:
     """The open memories whose titles share the rarer of these words."""
-    held = fulltext.frequencies_up_to(view.db, sorted(claims.meaning(words[:300]))[: prompts.MOST_TERMS], _POSTINGS + 1)
-    rarest = dict(sorted(held.items(), key=lambda row: (row[1], row[0])))
-    return search.by_path(
-        view, fulltext.by_title(fulltext.recallable(view), rarest, only, after, _NEIGHBOURS, _POSTINGS)
-    )
+    return search.by_path(view, _titled_like(fulltext.recallable(view), words, only, after, _NEIGHBOURS))
+
+
+def compare_new(view: View) -> None:
+    """Find which memories each new one revises, and which revise it, in any project or branch."""
+    while batch := revisions.uncompared(view.db, 100):
+        pairs = []
+        for hit in search.by_path(view, [path for path, _ in batch], anywhere=True):
+            near = _titled_like(fulltext.open_anywhere(view), statement(hit), STATEMENTS, "", 2 * _NEIGHBOURS)
+            for other in search.by_path(view, near, anywhere=True):
+                pairs += [(old.path, new.path) for old, new in ((hit, other), (other, hit)) if revises(new, old)]
+        revisions.note(view.db, pairs, batch)
 
 
 def close_to(view: View, hit: Hit) -> list[Hit]:
@@ -64,7 +79,9 @@ def close_to(view: View, hit: Hit) -> list[Hit]:
 
 
 def _successor(view: View, hit: Hit) -> Hit | None:
-    newer = neighbours(view, statement(hit), STATEMENTS, hit.time) if hit.kind in STATEMENTS else []
+    if hit.kind not in STATEMENTS or not revisions.may_be_revised(view.db, hit.path):
+        return None
+    newer = neighbours(view, statement(hit), STATEMENTS, hit.time)
     return next((one for one in newer if revises(one, hit)), None)
 
 

@@ -11,6 +11,7 @@ from compounded.store.base.files import Json
 from compounded.store.exchange import backups
 from compounded.store.interop import render
 from compounded.store.model.caller import Caller
+from compounded.store.recall import current
 from compounded.store.repo import cleaning, worktree
 from compounded.store.repo.gateway import Git
 from compounded.store.service import exchange, second_stage
@@ -71,6 +72,7 @@ _UPKEEP: dict[str, Callable[[Writer], object]] = {
     "survey": lambda writer: writer.commit_merges(),
     "sweep": _sweep,
     "index": _index,
+    "compare": lambda writer: current.compare_new(writer.view()),
     "team": lambda writer: writer.view(),
     "embed": second_stage.prepare,
     "sync": _sync,

@@ -18,14 +18,16 @@ _FILES, _FILES_SHOWN = 50, 8
 _MESSAGE = 400
 
 
-class Work(TypedDict, total=False):
-    session: str
-    time: str
-    files: list[str]  # The last edited comes last.
-    failing: dict[str, str]  # Each check that has not passed since it failed, with the end of its output.
-    message: str
-    top: str
-    branch: str
+if TYPE_CHECKING:
+
+    class Work(TypedDict, total=False):
+        session: str
+        time: str
+        files: list[str]  # The last edited comes last.
+        failing: dict[str, str]  # Each check that has not passed since it failed, with the end of its output.
+        message: str
+        top: str
+        branch: str
 
 
 def _path(reader: Reader) -> str:
@@ -37,7 +39,7 @@ def note(reader: Reader, edited: list[str], checks: dict[str, str], message: str
     """`checks` has the output of each that failed, and "" for one that passed. Returns whether what travels changed."""
     from compounded.store.base import secrets
 
-    old, top = cast(Work, files.load(path := _path(reader))), reader.checkout().top
+    old, top = cast("Work", files.load(path := _path(reader))), reader.checkout().top
     own = old if old.get("session") == reader.caller.session else {}
     if not (own or edited or any(checks.values()) or old.get("failing", {}).keys() & checks.keys()):
         return False
@@ -94,7 +96,7 @@ def commit_all(writer: Writer) -> None:
 
 
 def _from_other_machines(reader: Reader) -> list[Work]:
-    here, store, found = reader.checkout(), reader.store, list[Work]()
+    here, store, found = reader.checkout(), reader.store, list["Work"]()
     for folder in (store.path(f"projects/{project}/left-off/{_branch_key(here.branch)}") for project in here.projects):
         for one in (files.load(f"{folder}/{name}") for name in files.names(folder) if name != f"{store.machine}.json"):
             failing = dict.fromkeys(one.get("failing", []), "")
@@ -106,7 +108,7 @@ def _from_other_machines(reader: Reader) -> list[Work]:
 
 def lines(reader: Reader) -> list[str]:
     """Tell where the work stood, to a session other than the one that did it."""
-    own, branch = cast(Work, files.load(_path(reader))), reader.checkout().branch
+    own, branch = cast("Work", files.load(_path(reader))), reader.checkout().branch
     work = max([own, *_from_other_machines(reader)], key=lambda one: one.get("time", ""))
     if not work.get("time") or work.get("session") == reader.caller.session:
         return []

@@ -3,17 +3,13 @@
 A missing or damaged file reads as empty. A cache may be deleted at any time.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Generic, TypedDict, TypeVar, cast
+from typing import Generic, TypedDict, TypeVar, cast
 
 from compounded.store.base import files, system
-
-if TYPE_CHECKING:
-    from compounded.store.service.workspace import Reader
+from compounded.store.service.workspace import Reader
 
 Value = TypeVar("Value")
 

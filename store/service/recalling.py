@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from compounded.store.base import files
 from compounded.store.base.files import Json
-from compounded.store.index import fulltext, whole_store
+from compounded.store.index import fulltext, terms, whole_store
 from compounded.store.index.queries import View
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.recall import notes, ordinary_prompts, prompts, ranking, search
@@ -150,3 +150,23 @@ def proposals_for(reader: Reader, prompt: str) -> list[SkillRow]:
         if skill.awaits_verifier and conversation.is_for_here(reader, skill)
     )
     return [skill for skill in waiting if skill.pending and fits(prompts.specific_terms(skill.pending.hint))]
+
+
+def standing(reader: Reader, words: str, wanted: Sequence[str]) -> list[Json]:
+    """The rules and lines of USER.md that hold most of the words, best first. `wanted` names the kinds."""
+    asked, rows = set(terms.stems(prompts.query_words(words))), list[Json]()
+    if "rule" in wanted and conversation.has_rules(reader):
+        from compounded.store.service import enforcing
+
+        for rule in enforcing.here(reader).rules:
+            scope = "team" if rule.is_teams else "global" if rule.path.startswith("rules/") else "project"
+            rows.append({"id": rule.name, "kind": "rule", "title": rule.text, "level": rule.level, "scope": scope})
+    if "preference" in wanted:
+        rows += [
+            {"id": "USER.md", "kind": "preference", "title": line, "scope": "global"}
+            for line in reader.preferences().lines
+        ]
+    for row in rows:
+        held = terms.stems(terms.words(f"{row['id']} {row['title']}"))
+        row |= {"name": row["id"], "score": round(len(asked.intersection(held)) / max(len(asked), 1), 4)}
+    return sorted((row for row in rows if row["score"] >= 0.5), key=lambda row: -row["score"])

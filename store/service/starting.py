@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files
-from compounded.store.base.errors import GitFailed
+from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.checkout import locating
+from compounded.store.index import revisions
 from compounded.store.recall import brief, seen
 from compounded.store.repo import schedule, user_file
 from compounded.store.service import left_off, second_stage
@@ -105,6 +107,9 @@ def start_background_work(reader: Reader) -> None:
     if len(files.names(store.local("sessions"))) > 100:
         schedule.at_most_every(store, "tidy", clock.DAY)
 
+    with suppress(Refusal):
+        if revisions.uncompared(reader.index(), 1):
+            schedule.at_most_every(store, "compare", 60)
     if reader.has_team():  # In a large folder, a hook does not see an edit in place.
         from compounded.store.index import team_notes
 

@@ -43,7 +43,8 @@ def use(
     before = draft.before
     if not version and not before.active:
         raise Refusal(
-            f"{before.name} is {before.tier}, so it cannot have been used.", f"run `compounded verify {before.name}`."
+            f"{before.name} is {before.tier}, so it cannot have been used.",
+            f"run `compounded skill verify {before.name}`.",
         )
     if not version and outcome == "corrected":
         _set_broken_edit_aside(tx, before.name)
@@ -207,7 +208,7 @@ def apply_verdict(tx: Transaction, name: str, version: str, verdict: Json) -> Sk
     draft = begin(tx, name)
     skill = draft.before
     if not skill.pending or skill.pending.id != version:
-        raise Refusal(f"{name} changed while it was being verified.", f"run `compounded verify {name}` again.")
+        raise Refusal(f"{name} changed while it was being verified.", f"run `compounded skill verify {name}` again.")
     code, word = verdict["reason_code"], verdict["verdict"]
     reason = text.one_line(f"{word} ({code}). {verdict.get('reason_text', '')}", 400)
     failed = word == "FAIL"

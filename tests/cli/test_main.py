@@ -5,7 +5,9 @@ from support.machine import write
 
 
 def test_help_suggestions_and_exit_codes(me):
-    assert all(part in me.ok("--help") for part in ("Every day:", "Project memory", "--dry-run"))
+    assert all(part in me.ok("help", "--all") for part in ("Project records", "unpin", "--allow-secret"))
+    listed = [line.split()[0] for line in me.ok("--help").splitlines() if line[:2] == "  " and line[2].islower()]
+    assert len(listed) == 18 and all(me.ok(name, "--help") for name in listed)
     assert "add-bulk" in me.ok("help", "task") and me.ok("-v").startswith("compounded 2")
     for typed, meant in ((["stauts"], "compounded status"), (["task", "lsit"], "task list")):
         result = me.run(*typed)

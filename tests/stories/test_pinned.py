@@ -20,6 +20,7 @@ PINNED = ROOT / "tests/data/pinned"
 REPIN = bool(os.environ.get("PIN"))
 # They print no JSON, or need a terminal or a model. Other tests drive them.
 NOT_PINNED = {"mcp", "help", "completion", "debug outcome", "debug turns", "verify"}
+NOT_PINNED |= {f"skill {verb}" for verb in ("trust-status", "verify", "trust", "demote", "pin", "unpin")}  # Aliases.
 _VARYING = (
     (r"\d{4}-\d\d-\d\dT[\d:.-]+Z", "<time>"),
     (r"Session of \d{4}-\d\d-\d\d", "Session of <day>"),

@@ -38,7 +38,7 @@ def _place(draft: SkillDraft, tier: Tier, version: str, source: str) -> str:
     if tier is Tier.AUTONOMOUS:
         draft.store.tell(
             f"{draft.name} was moved into .autonomous by hand and stops at trusted. "
-            f"`compounded trust {draft.name} --to autonomous` takes it the rest of the way."
+            f"`compounded skill trust {draft.name} --to autonomous` takes it the rest of the way."
         )
     if tier is Tier.REJECTED and version == draft.skill.candidate:
         draft.add("rejected", version, code="other", reason="Rejected by hand.", session="")

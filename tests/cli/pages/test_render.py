@@ -2,6 +2,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support.machine import TOOLS, write
+from support.model import LINT
+from support.transcripts import typed
 
 HOSTILE = "</script><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
 
@@ -27,7 +29,7 @@ def test_the_dashboard(me, page):
     me.propose("deploy", "verified")
     me.ok("skill", "use", "deploy")
     page.goto(f"file://{me.json('dashboard', 'out.html')['file']}")
-    assert "proposed -> verified" in page.inner_text("#news") and "Nothing." in page.inner_text("#news")
+    assert "proposed -> verified" in page.inner_text("#news") and "Waiting" not in page.inner_text("#news")
     assert HOSTILE in page.inner_text("#records") and "2 more clean uses to trusted" in page.inner_text(".ladder")
     assert page.locator("#records tr").count() == 50
     page.fill("#filter", "chore 299")
@@ -47,3 +49,12 @@ def test_the_prompt_snapshot_is_what_the_hooks_send_and_changes_no_state(me, pag
     assert me.context("SessionStart", source="startup") in shown
     recalled = me.context("UserPromptSubmit", prompt=question)
     assert HOSTILE in recalled and recalled in shown
+
+
+def test_the_dashboard_leads_with_what_the_rules_did_and_shows_nothing_empty(me, model, page):
+    model.learn([typed("lint first")], {**LINT, "lesson": f"Lint. {HOSTILE}"})
+    me.ok("review", "accept", "--all")
+    me.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -m slip"})
+    page.goto(f"file://{me.json('dashboard', 'out.html')['file']}")
+    assert page.inner_text(".plot").split() == ["lint-first", "1", "0"] and "commit -m slip" in page.inner_text("#news")
+    assert page.locator(".plot").bounding_box()["y"] < 250 and not page.locator(".ladder").count()

@@ -40,3 +40,22 @@ def test_what_failed_on_an_abandoned_branch_is_recalled_as_such(feature):
     me.git("branch", "-D", "feature")
     context = me.context("UserPromptSubmit", prompt=question)
     assert "abandoned branch feature" in context and "under load" in context and "It is quick" not in context
+
+
+def test_once_notes_are_compared_a_prompt_searches_only_for_what_has_a_revision(me):
+    from compounded.store.index import revisions
+    from compounded.store.model.caller import Caller
+    from compounded.store.service.workspace import Workspace
+
+    def may_be_revised(key):
+        (path,) = (str(one.relative_to(me.store)) for one in me.store.rglob(f"{key}.md"))
+        with me.inside():
+            return Workspace().read(Caller(), lambda reader: revisions.may_be_revised(reader.index(), path))
+
+    old, other = (me.json("decision", title, "Why")["id"] for title in ("Use zap for logging", "Deploy on Fridays"))
+    me.ok("decision", "Switch from zap to slog for logging", "Why")
+    assert may_be_revised(other)
+    me.hook("SessionStart")
+    me.settle()
+    assert may_be_revised(old) and not may_be_revised(other)
+    assert [row.get("overtakenBy") is None for row in me.json("recall", "zap logging")] == [True, False]

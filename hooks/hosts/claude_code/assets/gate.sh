@@ -3,7 +3,8 @@
 # The session's own patterns are in a file that `gate_patterns.py` describes. $1 is the event.
 event=$1
 store=${COMPOUNDED_HOME:-USUAL_STORE}
-data=$(cat 2>/dev/null) || exec LAUNCH "$event"
+[ -x /bin/cat ] && cat=/bin/cat || cat=cat
+data=$(exec $cat 2>/dev/null) || exec LAUNCH "$event"
 
 # Sets `value` to the first string that the payload's start has under a key. Fails if there is none, or it has escapes.
 field() {
@@ -85,7 +86,8 @@ is_ours() {
   start=$data
   [ ${#data} -lt 3000 ] || start=$(printf %.3000s "$data")
   field session_id || return 0
-  case $value in '' | *[!0-9A-Za-z-]*) return 0 ;; esac
+  case $value in '' | *[!0-9A-Za-z_.\ -]*) return 0 ;; esac
+  while case $value in *[_.\ ]*) ;; *) false ;; esac; do value=${value%%[_.\ ]*}-${value#*[_.\ ]}; done
   patterns=$store/cache/gates/$value.sh
   [ -f "$patterns" ] && [ -r "$patterns" ] && . "$patterns" && is_current || {
     export COMPOUNDED_GATE_IS_STALE=1
