@@ -139,7 +139,10 @@ def _skills(app: App, _: str) -> list[Item]:
 def _rule(app: App, row: Json) -> Item:
     record = f"Fired {row['fired']}, heeded {row['heeded']}, overridden {row['overridden']}."
     detail = row["problem"] or f"{row['text']}\n\nIt applies {row['trigger']}.\n{record}"
-    actions = _edit(partial(editing.edit_stored, app, row["path"]))
+    if row["scope"] == "team":
+        actions = _edit(partial(editing.edit_own, app, os.path.join(app.read(Reader.checkout).top, row["path"])))
+    else:
+        actions = _edit(partial(editing.edit_stored, app, row["path"]))
     if row["review"]:
         approve = partial(app.write, rules.change, row["name"], {"review": False}, None, row["scope"] == "global")
         actions["a"] = Action("approve", approve)

@@ -56,6 +56,20 @@ def test_a_task_is_completed_and_deleted_and_a_rule_is_shown(me, terminal):
     assert me.tasks("--all") == []
 
 
+def test_a_rule_of_the_team_is_edited_in_the_project(me, terminal):
+    me.repository()
+    me.ok("rule", "add", "no-push", "Do not push", "--command", "git push")
+    me.ok("share", "no-push")
+    me.env["EDITOR"] = "sed -i s/Do.not/Never/"
+    with terminal("memory") as screen:
+        screen.wait("q quit")
+        screen.press("5")
+        screen.wait("Do not push")
+        screen.press("Enter")
+        screen.wait("Never push")
+    assert "Never push" in (me.cwd / ".compounded/rules/no-push.md").read_text()
+
+
 def test_the_screen_opens_on_what_waits_and_a_key_accepts_it(hooked, model, terminal):
     hooked.ok("rule", "add", "no-push", "Do not push", "--command", "git push")
     Agent(hooked).bash("git push")
