@@ -53,6 +53,8 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool)
     body = text.printable(hit.body)
     if text.one_line(body).rstrip(".") == text.one_line(hit.title).rstrip("."):  # A short note is its own title.
         lines[0], body = (lines[0], "") if len(hit.title) <= 200 else (f"## {about}", body)
+    elif text.one_line(body.strip().partition("\n")[0].lstrip("# ")) == text.one_line(hit.title, 200):
+        body = body.strip().partition("\n")[2].strip()
     elif text.one_line(body).startswith(text.one_line(hit.title).rstrip(".… ")) and len(hit.title) > 40:
         lines[0] = f"## {about}"
     room = max(min(room - len("\n".join(lines)) - len(command) - 40, _PASSAGE), 80)

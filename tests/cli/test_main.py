@@ -13,7 +13,7 @@ def test_help_suggestions_and_exit_codes(me):
         result = me.run(*typed)
         assert result.code == 2 and meant in result.err
     assert me.run("task", "add", "--help").code == 0 and me.tasks() == []
-    assert "user add" in me.ok("status") and "Commands" in me.ok("memory")
+    assert "compounded learn" in me.ok("status") and "Commands" in me.ok("memory")
 
 
 def test_a_closed_pipe_is_not_an_error(me):

@@ -4,7 +4,8 @@ def test_a_note_needs_no_kind_or_name_and_replaces_nothing(me):
     assert (
         me.json("note", "-", stdin="Staging is reset every night\nby cron")["name"] == "staging-is-reset-every-night-2"
     )
-    assert "at two" in me.context("UserPromptSubmit", prompt="when is staging reset?")
+    recalled = me.context("UserPromptSubmit", prompt="when is staging reset?")
+    assert "by cron" in recalled and recalled.count("Staging is reset every night") == 1
     assert "some text" in me.refused("note", " ")
 
 
@@ -16,7 +17,8 @@ def test_every_kind_is_listed_shown_changed_and_deleted_as_a_note(me):
     assert [row["title"] for row in me.json("note")] == ["Naive dates", "port", "Old words"]
     for key in ("plain", fact):
         me.ok("note", "edit", key, "--text", "New words")
-    assert (me.ok("note", "show", "plain"), me.ok("note", "show", "port")) == ("New words\n", "port\nNew words\n")
+    assert me.ok("note", "show", "plain") == "New words\n"
+    assert me.ok("note", "show", "port") == "port\nNew words\ncategory: general\n"
     for key in ("plain", fact[:6], "Naive dates"):
         me.ok("note", "delete", key)
     assert me.json("note") == []
