@@ -200,6 +200,15 @@ def _inbox(run):
     run("skill", "adopt", "plain")
 
 
+def _notes_and_team(run):
+    run("note", "add", "Staging is reset every night", "--name", "staging")
+    for words in ("list", "edit staging --text Weekly", "show staging"):
+        run("note", *words.split())
+    run("share", "staging")
+    run.me.ok("undo")
+    run("note", "delete", "staging")
+
+
 def _every_command():
     context = click.Context(main.root)
     for name in [*main.root.list_commands(context), "prompt", "debug"]:
@@ -213,6 +222,7 @@ def test_every_command_answers_as_it_did(story, other):
     _exchange(story, other)
     _rules(story)
     _inbox(story)
+    _notes_and_team(story)
     story.compare("commands.json")
     unpinned = {
         name for name in _every_command() if not any(f"{label} ".startswith(f"{name} ") for label in story.answers)
