@@ -8,9 +8,12 @@ from compounded.store.service import conversation
 
 
 def _was_compacted(hook: Hook) -> bool:
-    offset = conversation.state_of(hook.writer).get("offset")
-    recent = hook.host.log.entries(hook.event.transcript, offset) if offset is not None else ()
-    return any(entry.kind == "compaction" for entry in recent)
+    """Whether the conversation was compacted since the prompt before this one."""
+    log, transcript = hook.host.log, hook.event.transcript
+    with hook.state() as state:
+        offset = state.get("last_prompt_at")
+        state["last_prompt_at"] = log.size(transcript)
+    return offset is not None and any(entry.kind == "compaction" for entry in log.entries(transcript, offset))
 
 
 def follow(hook: Hook) -> tuple[Hook, str]:

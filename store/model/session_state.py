@@ -75,5 +75,6 @@ class SessionState(LoadedSkills, SkillUses, CurrentTurn, RecallState, total=Fals
     began: Beginning
     worked: bool  # It has edited or run something.
     scheduled: list[int]  # Checksums of the prompts that the model has scheduled.
+    last_prompt_at: int  # The size of the transcript then, where only that tells of a compaction.
     subagent: RunningSubagent  # Kept by `handlers.contexts`.
     rules: "RuleState"  # Changed by `enforcement.decide`, and by a pause.
