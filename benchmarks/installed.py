@@ -1,0 +1,102 @@
+"""A release that is installed in a scratch home, and its hooks as Claude Code would run them."""
+
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import scratch
+
+
+class Process(NamedTuple):
+    command: list
+    stdin: bytes = b""
+
+
+def install(folder: Path, revision: str = "") -> Path:
+    """Install the wheel of a commit, or of the working tree, and return its Python."""
+    source = folder / "source"
+    if revision:
+        source.mkdir(parents=True)
+        packed = subprocess.run(["git", "-C", scratch.ROOT, "archive", revision], capture_output=True, check=True)
+        subprocess.run(["tar", "-xC", source], input=packed.stdout, check=True)
+    else:
+        shutil.copytree(scratch.ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "tests"))
+    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+    subprocess.run([folder / "venv/bin/python", "-m", "pip", "install", "-q", f"{source}[semantic]"], check=True)
+    return folder / "venv/bin/python"
+
+
+class Installed:
+    def __init__(self, home: Path, python: Path) -> None:
+        self.home, self.python, self.project = home, python, home / "project"
+        self.store, self.environment = home / ".claude/compounded", scratch.environment(home)
+        self.project.mkdir(exist_ok=True)
+
+    def fill(self, size: int) -> None:
+        """Build the store with this release's own code, unless an earlier run has."""
+        if not self.store.exists():
+            build = f"import pathlib, stores; stores.build(pathlib.Path.cwd(), {size})"
+            environment = {**self.environment, "PYTHONPATH": str(scratch.ROOT / "benchmarks")}
+            subprocess.run([self.python, "-c", build], cwd=self.project, env=environment, check=True)
+
+    def run(self, process: Process) -> subprocess.CompletedProcess:
+        where = {"cwd": self.project, "env": self.environment}
+        return subprocess.run(process.command, input=process.stdin, capture_output=True, check=True, **where)
+
+    def timed(self, processes: list[Process]) -> float:
+        started = time.perf_counter()
+        for process in processes:
+            self.run(process)
+        return time.perf_counter() - started
+
+    def bare_python(self) -> list[Process]:
+        return [Process([self.python, "-c", "pass"])]
+
+    def command(self, *arguments: object) -> list[Process]:
+        return [Process([self.python.with_name("compounded"), *arguments])]
+
+    def git(self, *arguments: str) -> None:
+        self.run(Process(["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", *arguments]))
+
+    def hooks(self, event: str, session: str, also_async: bool = False, **fields: object) -> list[Process]:
+        """What the client starts for an event. A hook whose matcher leaves the tool out is not started."""
+        plugin = self.home / ".claude/compounded-plugin/compounded"
+        common = {"session_id": session, "transcript_path": str(self.home / "small.jsonl"), "cwd": str(self.project)}
+        payload, found = json.dumps({**common, **fields}).encode(), []
+        for group in json.loads((plugin / "hooks/hooks.json").read_text())["hooks"].get(event, []):
+            if group.get("matcher", "*") != "*" and not re.search(group["matcher"], str(fields.get("tool_name"))):
+                continue
+            for hook in group["hooks"]:
+                if also_async or not (hook.get("async") or hook.get("asyncRewake")):
+                    arguments = (part.replace("${CLAUDE_PLUGIN_ROOT}", str(plugin)) for part in hook["args"])
+                    found.append(Process([hook["command"], *arguments], payload))
+        return found
+
+    def wait_for_background_work(self) -> None:
+        """On a machine with few cores, a job that one step has detached would be counted against the next."""
+        mark = f"HOME={self.home}\0".encode()
+        while any(mark in _environment_of(process) for process in Path("/proc").glob("[0-9]*")):
+            time.sleep(0.05)
+
+
+def _environment_of(process: Path) -> bytes:
+    try:
+        return (process / "environ").read_bytes()
+    except OSError:
+        return b""
+
+
+def in_b(seconds: list[float], unit: list[float], digits: int = 1) -> str:
+    return f"{statistics.median(seconds) / statistics.median(unit):.{digits}f} B"
+
+
+def print_table(columns: dict[str, dict[str, str]]) -> None:
+    print("| | " + " | ".join(columns) + " |\n|" + "---|" * (len(columns) + 1))
+    for name in next(iter(columns.values())):
+        print(f"| {name} | " + " | ".join(column.get(name, "") for column in columns.values()) + " |")
