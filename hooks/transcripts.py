@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from compounded.hooks.protocol import Entry, EntryKind, ToolCall, Turn
 from compounded.store.base import text
@@ -13,19 +13,9 @@ from compounded.store.base.errors import Refusal
 from compounded.store.model.messages import UserMessage
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol import Action
     from compounded.hooks.protocol.host import Log
 
-_OF_TOOLS: tuple[EntryKind, ...] = ("call", "result", "rejection", "interruption")
-
-
-class Step(NamedTuple):
-    """One thing that happened in a session, as rules see it."""
-
-    moment: Literal["prompt", "call", "stop"]
-    entry: Entry
-    calls: tuple[ToolCall, ...] = ()  # All that one call is, such as each file of a patch.
-    result: Entry | None = None  # None where the transcript does not have it.
+OF_TOOLS: tuple[EntryKind, ...] = ("call", "result", "rejection", "interruption")
 
 
 def _is_document(log: Log, path: str) -> bool:
@@ -60,7 +50,7 @@ def turn(log: Log, path: str, offset: int) -> Turn:
     """What has happened since the transcript had that size."""
     calls, feedback, failures = list[ToolCall](), list[str](), dict[str, str]()
     rejected, stopped = set[str](), False
-    for entry in log.entries(path, offset, _OF_TOOLS):
+    for entry in log.entries(path, offset, OF_TOOLS):
         if entry.kind == "call" and entry.call:
             calls.append(entry.call)
         elif entry.kind == "result" and entry.outcome in ("failed", "refused"):
@@ -86,31 +76,6 @@ def account(log: Log, path: str, offset: int) -> str:
         elif entry.kind in ("typed", "queued", "rejection", "agent") and entry.text:
             lines.append(f"{'assistant' if entry.kind == 'agent' else 'user'}: {entry.text[:2000]}")
     return text.both_ends(lines, 60)
-
-
-def steps(log: Log, path: str, only: Collection[Action] = ()) -> list[Step]:
-    """A session's prompts, calls and stops in order. With `only`, other calls are left out."""
-    entries = list(log.entries(path, None, (*_OF_TOOLS, "typed", "host prompt")))
-    results = {entry.id: entry for entry in entries if entry.kind == "result"}
-    parts: dict[str, dict[ToolCall, None]] = {}
-    for entry in entries:
-        if entry.call and (not only or entry.call.action in only):
-            parts.setdefault(entry.id, {})[entry.call] = None
-    found, last_call = list[Step](), None
-    for entry in [*entries, Entry("host prompt")]:
-        if entry.kind == "call":
-            last_call = entry
-            if calls := parts.pop(entry.id, None):
-                found.append(Step("call", entry, tuple(calls), results.get(entry.id)))
-        elif entry.kind == "interruption":
-            last_call = None
-        elif entry.kind in ("typed", "host prompt") and not (entry.in_mid_turn or entry.subagent):
-            if last_call:
-                found.append(Step("stop", last_call._replace(subagent="")))
-            if entry.kind == "typed":
-                found.append(Step("prompt", entry))
-            last_call = None
-    return found
 
 
 def user_messages(log: Log, path: str) -> Iterator[UserMessage]:

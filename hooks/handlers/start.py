@@ -103,7 +103,7 @@ def _rules_and_advice(hook: Hook) -> list[Layer]:
 
 def _is_usable(writer: Writer) -> bool:
     try:
-        writer.refresh()
+        writer.refresh(quick=True)
     except Refusal as refusal:
         writer.tell(f"{refusal.cause} Hint: {refusal.hint}")
         return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from compounded.hooks import rule_calls, transcripts
+from compounded.hooks import rule_calls, session_steps
 from compounded.hooks.learning import replay
 from compounded.store.model import enforcement, rule_history, rule_matching
 from compounded.store.service import conversation, enforcing
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from compounded.hooks.protocol.host import Host
-    from compounded.hooks.transcripts import Step
+    from compounded.hooks.session_steps import Step
     from compounded.store.base.files import Json
     from compounded.store.model.enforcement import RuleState
     from compounded.store.model.rule import Rule
@@ -34,7 +34,7 @@ def _that_matter(rule: Rule, steps: list[Step], places: enforcing.Places) -> lis
 
 def histories(host: Host, path: str, began: str, rules: list[Rule], now: str = "") -> Iterator[tuple[Rule, History]]:
     """Each rule with its history. `now` is the id of a call that is in the transcript and has yet to run."""
-    steps = [step for step in transcripts.steps(host.log, path) if not (now and step.entry.id == now)]
+    steps = [step for step in session_steps.read(host.log, path) if not (now and step.entry.id == now)]
     places = enforcing.Places(began)
     for rule in rules:
         state: RuleState = {}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from compounded.hooks import rule_calls, transcripts
+from compounded.hooks import rule_calls, session_steps, transcripts
 from compounded.store.base import clock, system
 from compounded.store.base.errors import Refusal
 from compounded.store.model import enforcement
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from compounded.hooks.protocol import Action
     from compounded.hooks.protocol.host import Host
-    from compounded.hooks.transcripts import Step
+    from compounded.hooks.session_steps import Step
     from compounded.store.base.files import Json
     from compounded.store.model.enforcement import RuleState
     from compounded.store.model.rule import Rule
@@ -96,7 +96,7 @@ def run(hosts: Sequence[Host], rule: Rule, project: str, folder: str = "", secon
     for host, path in sessions(hosts, project, folder):
         if time.monotonic() > deadline:
             break
-        steps, session = transcripts.steps(host.log, path, _concerns(rule)), session_name(path)
+        steps, session = session_steps.read(host.log, path, _concerns(rule)), session_name(path)
         try:
             found, unheld = system.within(min(seconds, _SECONDS_A_SESSION), partial(_firings, rule, steps))
         except TimeoutError as error:

@@ -65,12 +65,14 @@ def started(hook: Hook, home: str) -> None:
     if disclose(writer):
         writer.tell(DISCLOSURE)
     _list(hook, home, client)
+    if not host.has_client():
+        return
     others = {file: entry for file, entry in _listed(writer, host, home).items() if file.name != own.name}
     for file, entry in others.items():
         if entry.get("process") == client:  # The client has gone on to this session.
             entry["process"] = 0
             file.save(writer, entry)
-    if any(_is_over(host, entry) for entry in others.values()) and host.has_client():
+    if any(_is_over(host, entry) for entry in others.values()):
         hook.detach("learn", {"home": home})
 
 

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -109,6 +108,7 @@ class _TimeIsUp(BaseException):
 
 def within(seconds: float, work: Callable[[], Value]) -> Value:
     """Raises TimeoutError when the time is up, even in a regular expression. Only the main thread can be limited."""
+    import signal
 
     def stop(*_: object) -> None:
         raise _TimeIsUp

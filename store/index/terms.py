@@ -2,9 +2,9 @@
 
 import re
 import sqlite3
-import threading
 import unicodedata
-from functools import cache, lru_cache
+from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 
 STOP = frozenset(
@@ -54,11 +54,13 @@ def words(content: str) -> list[str]:
     return list(chain.from_iterable(map(_spellings, typed)))
 
 
-_stemming = threading.Lock()  # One connection serves every thread.
+_idle_stemmers: list[sqlite3.Connection] = []
 
 
-@cache
-def _stemmer() -> sqlite3.Connection:
+def _take_stemmer() -> sqlite3.Connection:
+    """One that no other thread is using."""
+    with suppress(IndexError):
+        return _idle_stemmers.pop()
     db = sqlite3.connect(":memory:", check_same_thread=False)
     db.execute("CREATE VIRTUAL TABLE words USING fts5(word, tokenize = 'porter ascii', content = '')")
     db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, 'instance')")
@@ -68,9 +70,9 @@ def _stemmer() -> sqlite3.Connection:
 def stems(plain: list[str]) -> list[str]:
     """Porter stems, from SQLite's own stemmer."""
     if new := [word for word in set(plain).difference(_stems) if word.isascii() and word.isalpha()]:
-        with _stemming:
-            db = _stemmer()
-            db.execute("INSERT INTO words (rowid, word) VALUES (1, ?)", (" ".join(new),))
-            _stems.update({new[place]: stem for stem, place in db.execute("SELECT term, offset FROM stems")})
-            db.rollback()
+        db = _take_stemmer()
+        db.execute("INSERT INTO words (rowid, word) VALUES (1, ?)", (" ".join(new),))
+        _stems.update({new[place]: stem for stem, place in db.execute("SELECT term, offset FROM stems")})
+        db.rollback()
+        _idle_stemmers.append(db)
     return list(map(_stems.get, plain, plain))

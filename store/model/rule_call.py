@@ -1,17 +1,15 @@
 """What happens in a session, as rules see it: a tool call before or after it runs, a prompt, or a stop."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from compounded.store.model import wildcards
+from compounded.store.model.messages import Outcome
 
 if TYPE_CHECKING:
     from compounded.store.model.command_patterns import Run
-    from compounded.store.model.messages import Outcome
 
 Moment = Literal["prompt", "before", "after", "stop"]
 _SIGNS_OF_WRITING = (">", "sed", "perl", "tee", "cp", "mv", "rm", "unlink", "truncate")
@@ -101,7 +99,7 @@ class Call:
         return checksum(self.subagent, self.tool, self.command, self.arguments, self.tool_edits)
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list["Run"]:
         from compounded.store.model import command_patterns
 
         return command_patterns.runs(self.command) if self.command else []

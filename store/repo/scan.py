@@ -26,10 +26,12 @@ def _digest(stamps: list[str]) -> str:
     return f"{len(data)}:{zlib.crc32(data)}:{zlib.adler32(data)}"
 
 
-def fingerprint(store: Store) -> dict[str, str]:
+def fingerprint(store: Store, with_skills: bool = True) -> dict[str, str]:
     """A digest for each skill by its name, and under "" one for all the rest."""
     found, skills = {"": [files.stamp(store.path(name)) for name in _FILES]}, store.path("skills/")
     for folder in watched(store)[len(_FILES) :]:
+        if folder == "skills" and not with_skills:
+            continue
         for stamp in files.stamps(store.path(folder)):
             parts = stamp[len(skills) :].split("/", 2) if folder == "skills" else ()
             found.setdefault(parts[1] if len(parts) == 3 else "", []).append(stamp)
@@ -62,8 +64,14 @@ def is_outdated(store: Store) -> bool:
     return files.load(store.path("format.json")).get("version") in range(1, layout.FORMAT)
 
 
-def nothing_waits(store: Store) -> bool:
-    return _is_idle(store) and not is_outdated(store) and unedited(store, fingerprint(store))
+def nothing_waits(store: Store, quick: bool = False) -> bool:
+    """With `quick`, a large store's skills are left to the sweep. Each is looked at anyway before it loads."""
+    if not _is_idle(store) or is_outdated(store):
+        return False
+    if not (quick and store.is_large):
+        return unedited(store, fingerprint(store))
+    last = files.load(store.cache("scan.json")).get("fingerprint", {})
+    return unedited(store, last | fingerprint(store, with_skills=False))
 
 
 def nothing_waits_for(store: Store, skill: str) -> bool:

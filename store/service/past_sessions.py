@@ -1,7 +1,6 @@
 """The index of past sessions: what may go into it, and what can be asked of it. `hooks.past_sessions` fills it."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -44,6 +43,8 @@ def writing(reader: Reader, wait: float) -> Iterator[None]:
 def delete(reader: Reader) -> None:
     """The index, and all that was derived from it."""
     with writing(reader, 600):
+        import shutil
+
         shutil.rmtree(reader.store.cache(session_index.FOLDER), ignore_errors=True)
 
 

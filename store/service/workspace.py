@@ -151,7 +151,7 @@ class Reader:
         from compounded.store.index.queries import View
 
         if not self.caller.is_hook:
-            self.refresh(create=False)
+            self.refresh(create=False, quick=True)
         here, db = self.checkout() if self.caller.is_hook else self.commit_merges(), self.index()
         if not self.has_team():
             return View(db, here)
@@ -182,7 +182,7 @@ class Reader:
 
             creation.create(self.store)
 
-    def refresh(self, thorough: bool = False, create: bool = True) -> None:
+    def refresh(self, thorough: bool = False, create: bool = True, quick: bool = False) -> None:
         """Commit whatever is waiting. Reading goes on even where writing cannot."""
         from compounded.store.repo import scan, schedule
 
@@ -192,7 +192,7 @@ class Reader:
         self.prepare()
         if self.caller.dry_run:
             return
-        if not (thorough and store.is_large) and scan.nothing_waits(store):
+        if not (thorough and store.is_large) and scan.nothing_waits(store, quick):
             schedule.sweep_later(store)
             return
         try:

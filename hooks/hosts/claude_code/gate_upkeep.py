@@ -45,4 +45,5 @@ def keep_current(reader: Reader, event: Event) -> None:
     first_line = (files.read(path) or b"").partition(b"\n")[0]
     if os.environ.pop("COMPOUNDED_GATE_IS_STALE", "") or first_line != f"# {gating.basis(reader, state)}".encode():
         files.remove(path)  # If it cannot be written, everything gets through.
-        _write(reader, path)
+        if event.moment not in ("start", "prompt"):  # The prompt's late hook writes it, while nobody waits.
+            _write(reader, path)

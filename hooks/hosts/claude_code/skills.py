@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from compounded.store.model.skill_row import SkillRow
     from compounded.store.service.workspace import Reader
 
+_CHECKED_AT_A_START = 50  # With more skills, a copy is checked only when it is loaded.
+
 
 def refresh(reader: Reader) -> None:
     if learned_plugin.is_for(plugin_root(), reader):
@@ -32,7 +34,8 @@ def refresh(reader: Reader) -> None:
 
 
 def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
-    versions = {name: entry["version"] for name, entry in learned_plugin.refresh(plugin_root(), reader, skills).items()}
+    shown = learned_plugin.refresh(plugin_root(), reader, skills, check_files=len(skills) <= _CHECKED_AT_A_START)
+    versions = {name: entry["version"] for name, entry in shown.items()}
     with conversation.editing_state(reader) as state:
         state.update({"loaded": versions, "loaded_at": clock.now()})
         if not event.context_lost:

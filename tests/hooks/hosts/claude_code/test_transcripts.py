@@ -4,7 +4,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compounded.hooks import hosts, transcripts
+from compounded.hooks import hosts, session_steps, transcripts
 from compounded.hooks.hosts.claude_code import model
 from compounded.hooks.learning import calls
 from support.machine import write
@@ -37,6 +37,6 @@ def test_transcripts_and_model_replies(rows, noise):
     log = hosts.get().log
     assert len(transcripts.turn(log, path, 0).calls) <= 2 * len(rows)
     assert isinstance(transcripts.account(log, path, 0), str)
-    assert len(list(transcripts.user_messages(log, path))) <= len(transcripts.steps(log, path)) + 2 * len(rows)
+    assert len(list(transcripts.user_messages(log, path))) <= len(session_steps.read(log, path)) + 2 * len(rows)
     for row in rows:
         assert calls.failure_of(model.read_reply(json.dumps(row)), "verdict")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from compounded.hooks import hosts, main, transcripts
+from compounded.hooks import hosts, main, session_steps, transcripts
 from support.machine import write
 from support.strategies import damaged
 
@@ -91,7 +91,7 @@ def test_a_rule_sees_every_file_of_an_edit(ruled, name):
 def test_a_transcript_gives_the_persons_words_and_what_failed(me, name):
     log, path = hosts.get(name).log, saved(me, name, ROWS[name])
     assert [one.text for one in transcripts.user_messages(log, path)] == ["lint first"]
-    steps = [(step.calls[0].subject, step.result.outcome) for step in transcripts.steps(log, path) if step.calls]
+    steps = [(step.calls[0].subject, step.result.outcome) for step in session_steps.read(log, path) if step.calls]
     assert steps == [("make", "failed"), ("a.py", "passed")]
 
 
