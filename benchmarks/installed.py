@@ -36,6 +36,7 @@ class Installed:
     def __init__(self, home: Path, python: Path) -> None:
         self.home, self.python, self.project = home, python, home / "project"
         self.store, self.environment = home / ".claude/compounded", scratch.environment(home)
+        self.units = []  # Each B that was measured, in seconds.
         self.project.mkdir(exist_ok=True)
 
     def fill(self, size: int) -> None:
@@ -55,8 +56,13 @@ class Installed:
             self.run(process)
         return time.perf_counter() - started
 
-    def bare_python(self) -> list[Process]:
-        return [Process([self.python, "-c", "pass"])]
+    def in_b(self, processes: list[Process]) -> float:
+        """Their time as a multiple of `python -c pass`, timed just before and after, since a machine's pace drifts."""
+        bare = [Process([self.python, "-c", "pass"])]
+        before, seconds = self.timed(bare * 2), self.timed(processes)
+        self.wait_for_background_work()
+        self.units.append((before + self.timed(bare * 2)) / 4)
+        return seconds / self.units[-1]
 
     def command(self, *arguments: object) -> list[Process]:
         return [Process([self.python.with_name("compounded"), *arguments])]
@@ -92,8 +98,8 @@ def _environment_of(process: Path) -> bytes:
         return b""
 
 
-def in_b(seconds: list[float], unit: list[float], digits: int = 1) -> str:
-    return f"{statistics.median(seconds) / statistics.median(unit):.{digits}f} B"
+def median(multiples: list[float], digits: int = 1) -> str:
+    return f"{statistics.median(multiples):.{digits}f} B"
 
 
 def print_table(columns: dict[str, dict[str, str]]) -> None:

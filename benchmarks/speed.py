@@ -14,7 +14,7 @@ from pathlib import Path
 
 import installed
 import stores
-from installed import Installed, Process, in_b
+from installed import Installed, Process, median
 
 from compounded.store.model import rule_format
 
@@ -45,7 +45,6 @@ def single_steps(one: Installed, session: str) -> dict[str, list[Process]]:
     """What is timed for each row, in the order of one session. A row in brackets only prepares the next."""
     hooks, huge = one.hooks, str(one.home / "huge.jsonl")
     return {
-        "B": one.bare_python(),
         "(An earlier session)": hooks("SessionStart", f"before-{session}", source="startup"),
         "Session start": hooks("SessionStart", session, source="startup"),
         "Prompt, recall included": hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
@@ -66,14 +65,12 @@ def time_single_steps(releases: list[Installed], runs: int) -> list[dict[str, st
     times = [defaultdict(list) for _ in releases]
     for number, (one, found) in itertools.product(range(runs + 1), list(zip(releases, times, strict=True))):
         for name, processes in single_steps(one, f"{os.getpid()}-{number}").items():
-            seconds = one.timed(processes)
-            one.wait_for_background_work()
+            multiple = one.in_b(processes)
             if number and not name.startswith("("):  # The first round fills the caches.
-                found[name].append(seconds)
+                found[name].append(multiple)
     return [
-        {name: in_b(seconds, found["B"]) for name, seconds in found.items()}
-        | {"B": f"{statistics.median(found['B']) * 1000:.0f} ms"}
-        for found in times
+        {"B": f"{statistics.median(one.units) * 1000:.0f} ms"} | {name: median(found[name]) for name in found}
+        for one, found in zip(releases, times, strict=True)
     ]
 
 
@@ -103,18 +100,16 @@ def _tokens_added(one: Installed, process: Process) -> str:
 
 def time_turns(releases: list[Installed], label: str, file: str, runs: int) -> list[dict[str, str]]:
     """Each turn is the first of its session, in which all advice is still to be given."""
-    times = [defaultdict(list) for _ in releases]
+    times = [[] for _ in releases]
     for number, (one, found) in itertools.product(range(runs), list(zip(releases, times, strict=True))):
         session = f"{os.getpid()}-{label}-{number}".replace(" ", "-")
         one.timed(one.hooks("SessionStart", session, source="startup"))
         one.wait_for_background_work()
-        found["turn"].append(one.timed(turn(one, session, file)))
-        one.wait_for_background_work()
-        found["B"] += [one.timed(one.bare_python()) for _ in range(5)]
+        found.append(one.in_b(turn(one, session, file)))
     columns = []
     for one, found in zip(releases, times, strict=True):
         start = one.hooks("SessionStart", f"{os.getpid()}-{label}", source="startup")[0]
-        column = {f"A turn of 20 calls, {label}": in_b(found["turn"], found["B"], 0)}
+        column = {f"A turn of 20 calls, {label}": median(found, 0)}
         columns.append(column | {f"Tokens added at the start, {label}": _tokens_added(one, start)})
     return columns
 

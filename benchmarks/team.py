@@ -11,7 +11,7 @@ from pathlib import Path
 
 import installed
 import stores
-from installed import Installed, Process, in_b
+from installed import Installed, Process, median
 
 _RULES, _NOTES = 200, 2000
 _TRIGGERS = (
@@ -54,7 +54,6 @@ def set_up(private: Installed, team: Installed) -> None:
 def steps(one: Installed, session: str) -> dict[str, list[Process]]:
     edit = {"tool_name": "Write", "tool_input": {"file_path": str(one.project / "src/a.py"), "content": "call1()\n"}}
     return {
-        "B": one.bare_python(),
         "Session start": one.hooks("SessionStart", session, source="startup"),
         "Prompt": one.hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
         "A call that no rule is about": one.hooks(
@@ -89,10 +88,8 @@ def main() -> None:
     for number in range(options.runs):
         for name, one in both.items():
             for step, processes in steps(one, f"{os.getpid()}-{number}").items():
-                times[name][step].append(one.timed(processes))
-                one.wait_for_background_work()
-    unit = times["Private"].pop("B") + times["Team"].pop("B")
-    columns = {name: {step: in_b(seconds, unit) for step, seconds in found.items()} for name, found in times.items()}
+                times[name][step].append(one.in_b(processes))
+    columns = {name: {step: median(found[step]) for step in found} for name, found in times.items()}
     medians = {name: {step: statistics.median(found[step]) for step in found} for name, found in times.items()}
     columns["Ratio"] = {step: f"{seconds / medians['Private'][step]:.2f}" for step, seconds in medians["Team"].items()}
     columns["First after a change of branch"] = {
