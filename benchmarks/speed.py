@@ -48,6 +48,7 @@ def single_steps(one: Installed, session: str) -> dict[str, list[Process]]:
         "(An earlier session)": hooks("SessionStart", f"before-{session}", source="startup"),
         "Session start": hooks("SessionStart", session, source="startup"),
         "Prompt, recall included": hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
+        "(Its late hook)": hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)[1:],
         "Skill gate": hooks("PreToolUse", session, **_SKILL),
         "Bash guard": hooks("PreToolUse", session, tool_name="Bash", tool_input={"command": "compounded task list"}),
         "Stop": hooks("Stop", session),

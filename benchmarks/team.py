@@ -56,6 +56,7 @@ def steps(one: Installed, session: str) -> dict[str, list[Process]]:
     return {
         "Session start": one.hooks("SessionStart", session, source="startup"),
         "Prompt": one.hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
+        "Its late hook": one.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)[1:],
         "A call that no rule is about": one.hooks(
             "PreToolUse", session, tool_name="Bash", tool_input={"command": "ls"}
         ),

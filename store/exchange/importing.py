@@ -8,7 +8,7 @@ from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary, imports_log, markers, merge, purge, quarantine, sharing, snapshots
 from compounded.store.model import documents, layout, rule_format
 from compounded.store.model.tiers import Tier
-from compounded.store.repo import formats, setup, tombstones
+from compounded.store.repo import formats, setup, tombstones, worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import read_ref
 from compounded.store.repo.store import Store
@@ -16,6 +16,8 @@ from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Objects, Tree
 from compounded.store.skills import catalog, checks, folders, ledger
 from compounded.store.skills.ledger import SkillDraft
+
+_LAID_OUT_FROM = 200  # Files.
 
 
 class Options(NamedTuple):
@@ -105,6 +107,7 @@ class Incoming(NamedTuple):
     objects: Objects
     tip: str
     may_hold_secrets: bool
+    laid_out: worktree.LaidOut | None = None
 
 
 class _Sides(NamedTuple):
@@ -124,8 +127,14 @@ class _Plan(NamedTuple):
 
 
 def checked(store: Store, objects: Objects, tip: str) -> Incoming:
-    """This is the slow part, and needs no lock."""
-    return Incoming(objects, tip, quarantine.check(objects, tip, read_ref(store.git_dir)))
+    """This is the slow part, and needs no lock. Of a large history, it also gets ready what will probably land."""
+    ours = read_ref(store.git_dir)
+    incoming = Incoming(objects, tip, quarantine.check(objects, tip, ours))
+    changes = Tree(objects, tip).changes_from(Tree(objects, ours))
+    if store.caller.dry_run or len(changes) < _LAID_OUT_FROM:
+        return incoming
+    quarantine.pack(objects, [tip], ours)
+    return incoming._replace(laid_out=worktree.lay_out(f"{objects.git.git_dir}/files", objects, changes))
 
 
 def _cleaned(tx: Transaction, incoming: Incoming, options: Options) -> _Sides:
@@ -202,6 +211,7 @@ def receive(tx: Transaction, incoming: Incoming, options: Options) -> Json:
     if store.caller.dry_run:
         return {**summary, "texts": import_summary.texts(plan.merged, changes)}
     if summary["changed"]:
+        tx.laid_out = incoming.laid_out
         _land(tx, sides, plan, options, changes, f"import: {import_summary.describe(summary)}")
         if summary["conflicts"]:
             store.tell("Some text was changed on both sides. `compounded conflicts` shows what was not kept.")

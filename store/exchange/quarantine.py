@@ -1,5 +1,7 @@
 """Checking a history in a temporary repository, before any of it enters the store."""
 
+import os
+import shutil
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import accumulate
@@ -129,15 +131,19 @@ def check(objects: Objects, tip: str, ours: str) -> bool:
     return any(secrets.find(text.readable(data)) for commit in commits for _, data in _texts(objects, commit, read))
 
 
+def pack(objects: Objects, tips: list[str], ours: str) -> str:
+    """Pack just what the tips need, in quarantine, and return the folder. The same request is not worked on twice."""
+    wanted = "\n".join([*(tip for tip in tips if tip != ours), *_outside(ours), ""])
+    folder = f"{objects.git.git_dir}/packed-{text.digest(wanted, size=16)}"
+    if not os.path.isdir(folder):
+        os.mkdir(folder)
+        options = ("--revs", "--quiet", "--non-empty", "--delta-base-offset")
+        objects.git.run("pack-objects", *options, f"{folder}/pack", stdin=wanted.encode())
+    return folder
+
+
 def admit(objects: Objects, into: Git, tips: list[str], ours: str) -> None:
-    """Copy just what the tips need into the store."""
-    wanted = "\n".join([*tips, *_outside(ours), ""]).encode()
-    pack = (
-        "pack-objects",
-        "--revs",
-        "--quiet",
-        "--non-empty",
-        "--delta-base-offset",
-        f"{into.git_dir}/objects/pack/pack",
-    )
-    objects.git.run(*pack, stdin=wanted)
+    """Move just what the tips need into the store. git sees a pack only once its index is there, so that comes last."""
+    folder = pack(objects, tips, ours)
+    for name in sorted(os.listdir(folder), key=lambda name: name.endswith(".idx")):
+        shutil.move(f"{folder}/{name}", f"{into.git_dir}/objects/pack/{name}")

@@ -35,6 +35,7 @@ class Transaction:
         self.objects = Objects(self.git)
         self.tree = Tree(self.objects, read_ref(store.git_dir))
         self.made = 0
+        self.laid_out: worktree.LaidOut | None = None
         self.subjects: list[str] = []  # Of the commits made, or that a dry run would make.
 
     def commit(self, message: CommitMessage, changes: Changes, seen: Changes | None = None, merge: str = "") -> None:
@@ -147,7 +148,7 @@ class Transaction:
             # Anything but the content we found or the content we wrote is a newer hand edit, and stays.
             if _name(found) in (entry["found"], entry["new"]) and not (found and same(found, wanted[path])):
                 ours[path] = wanted[path]
-        worktree.apply(self.store.root, self.objects, ours)
+        worktree.apply(self.store.root, self.objects, ours, self.laid_out)
         worktree.stage(self.git, wanted)
         files.write(self.store.local("head"), self.tree.commit.encode())
         files.remove(self._journal)

@@ -115,8 +115,11 @@ class Objects:
         if new and new.mode != FOLDER:
             changes[path] = new
         for name in sorted(before.keys() | after.keys()):
-            if before.get(name) != after.get(name):
-                changes |= self.differences(before.get(name), after.get(name), f"{path}/{name}" if path else name)
+            was, now, below = before.get(name), after.get(name), f"{path}/{name}" if path else name
+            if not was and now and now.mode != FOLDER:  # A new file, of which an import can bring very many.
+                changes[below] = now
+            elif was != now:
+                changes |= self.differences(was, now, below)
         return changes
 
 

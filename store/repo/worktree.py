@@ -2,10 +2,12 @@
 
 import os
 import stat
+from contextlib import suppress
+from typing import NamedTuple
 
 from compounded.store.base import files, limits
 from compounded.store.repo.gateway import Git
-from compounded.store.repo.trees import FILE, PROGRAM, Blob, Changes, Objects
+from compounded.store.repo.trees import FILE, PROGRAM, Blob, Changes, Objects, same
 
 # Stands for a link, a device or an oversized file: equal to no content, and never committed.
 UNSTORABLE = Blob("?")
@@ -41,7 +43,31 @@ def _prune(folder: str) -> bool:
     return True
 
 
-def apply(root: str, objects: Objects, changes: Changes) -> None:
+class LaidOut(NamedTuple):
+    """Files that were written elsewhere before the lock was taken, so that under it they need only be moved."""
+
+    folder: str
+    blobs: Changes
+
+
+def lay_out(folder: str, objects: Objects, changes: Changes) -> LaidOut:
+    kept: Changes = {path: blob for path, blob in changes.items() if blob}
+    apply(folder, objects, kept)
+    return LaidOut(folder, kept)
+
+
+def _move_in(root: str, laid_out: LaidOut, blobs: dict[str, Blob]) -> None:
+    """Move in each file that is ready, and take it out of `blobs`."""
+    ready = [path for path, blob in blobs.items() if same(blob, laid_out.blobs.get(path))]
+    with suppress(OSError):  # From another disk they cannot be moved, and are written as usual.
+        for folder in {path.rpartition("/")[0] for path in ready}:
+            os.makedirs(f"{root}/{folder}", exist_ok=True)
+        for path in ready:
+            os.replace(f"{laid_out.folder}/{path}", f"{root}/{path}")
+            del blobs[path]
+
+
+def apply(root: str, objects: Objects, changes: Changes, laid_out: LaidOut | None = None) -> None:
     for path in (path for path, blob in changes.items() if blob is None):
         if not os.path.isdir(os.path.join(root, path)):
             files.remove(os.path.join(root, path))
@@ -50,6 +76,8 @@ def apply(root: str, objects: Objects, changes: Changes) -> None:
             if not _prune(os.path.join(root, path)):
                 break
     kept = {path: blob for path, blob in changes.items() if blob}
+    if laid_out:
+        _move_in(root, laid_out, kept)
     for path, data in objects.contents(kept):
         files.write(os.path.join(root, path), data, 0o755 if kept[path].mode == PROGRAM else 0o644)
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.exchange import cross
@@ -17,6 +19,18 @@ def test_a_fresh_machine_gets_the_same_memory_and_history(me, other, name):
     other.ok("import", me.cwd / name, "--yes")
     assert other.json("skill", "list") == me.json("skill", "list") and other.json("log") == me.json("log")
     assert not other.json("import", me.cwd / name)["changed"]
+    other.assert_sound()
+
+
+def test_many_files_are_written_before_the_lock_and_a_merged_one_still_wins(pair):
+    me, other = pair
+    me.ok("task", "add-bulk", "-", stdin=json.dumps([f"chore {number}" for number in range(300)]))
+    for machine, word in ((me, "mine"), (other, "yours")):
+        machine.ok("user", "add", word)
+    me.ok("export", me.home / "many.bundle")
+    assert other.json("import", me.home / "many.bundle")["records"] == 300
+    assert {"- mine", "- yours"} <= set((other.store / "USER.md").read_text().splitlines())
+    assert len(other.tasks()) == len(me.tasks()) and not list(other.store.glob(".git/compounded/scratch/*"))
     other.assert_sound()
 
 

@@ -43,6 +43,16 @@ def test_a_large_store_does_its_slow_work_in_the_background(large):
     me.assert_sound()
 
 
+def test_a_skill_that_was_edited_in_a_large_store_is_noticed_before_it_loads(large):
+    me = large
+    me.hook("SessionStart", source="startup")
+    me.settle()
+    file = me.store / "skills/.autonomous/deploy/SKILL.md"
+    write(file, file.read_text() + "One more step.\n")
+    me.hook("PreToolUse", tool_name="Skill", tool_input={"skill": "deploy"})
+    assert not me.git("-C", me.store, "status", "--porcelain")
+
+
 def test_backups_and_repacking_follow_commits(me):
     me.ok("config", "set", "backupInterval", "2")
     write(me.store / ".git/compounded/upkeep.json", {"repack": 249, "backup": 1})
