@@ -52,9 +52,9 @@ def test_a_kill_at_every_step_of_creation_leaves_a_usable_store(me):
 
 
 def test_random_kills_among_writers_lose_nothing_acknowledged(me):
-    me.ok("task", "add", "before")
+    me.ok("status")
     acknowledged, errors = faults.kill_writers(me, kills=40, writers=8, seed=1)
-    assert errors == [] and faults.check(me, ["before", *acknowledged]) == []
+    assert acknowledged and errors == [] and faults.check(me, acknowledged) == []
 
 
 def test_a_kill_at_every_step_of_accepting_leaves_the_rule_or_the_suggestion(me, model):

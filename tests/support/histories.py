@@ -10,7 +10,7 @@ def _work(machine, chance, uses):
     move = chance.choice(
         ["use"] * 4
         + ["correct", "propose", "trust", "user", "reword", "task", "edit", "delete", "topic", "fact"]
-        + ["rule", "level", "no rule", "review"]
+        + ["rule", "level", "no rule", "review", "note", "share", "share", "team level"]
     )
     if move in ("use", "correct"):
         uses[name] += machine.run("skill", move, name).code == 0
@@ -36,6 +36,13 @@ def _work(machine, chance, uses):
         machine.run("rule", "edit", name, "--level", chance.choice(["remind", "ask", "block"]))
     elif move == "no rule":
         machine.run("rule", "delete", name)
+    elif move == "note":
+        machine.ok("note", f"The {name} service is called {word}")
+    elif move == "share":
+        machine.run("rule", "add", f"team-{name}", f"Never {word}", "--command", word)
+        assert "unexpected" not in machine.run("share", f"team-{name}", "--force").err
+    elif move == "team level":
+        machine.run("rule", "level", f"team-{name}", chance.choice(["remind", "ask", "block"]))
     elif move == "review":
         for ending in ("", " now"):
             machine.ok("task", "add", f"Move the {word} billing export to the nightly queue{ending}")
@@ -71,11 +78,15 @@ def run(folder, seed, steps):
     first, second, hub = chance.sample(machines, 3)
     for sender, receiver in ((first, hub), (second, hub), (hub, first), (hub, second)):
         sender.send_to(receiver)
-    problems = ["the trees differ"] * (len({machine.tree() for machine in machines}) > 1)
+    problems = []
+    if len({machine.tree() for machine in machines}) > 1:
+        problems.append("the trees differ")
     problems += [rule["problem"] for rule in first.json("rule", "list") if rule["problem"]]
     for name in (row["name"] for row in hub.json("skill", "list")):
         counted = sum(version["uses"] for version in first.json("skill", "versions", name))
-        problems += [f"{name} has {counted} uses, not {uses[name]}"] * (counted != uses[name])
+        if counted != uses[name]:
+            problems.append(f"{name} has {counted} uses, not {uses[name]}")
         tiers = [path.parent.name for path in second.store.glob(f"skills/*/{name}")]
-        problems += [f"{name} is in {tiers}"] * (not tiers or len(set(tiers) - {".proposed"}) > 1)
+        if not tiers or len(set(tiers) - {".proposed"}) > 1:
+            problems.append(f"{name} is in {tiers}")
     return problems
