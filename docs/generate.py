@@ -20,13 +20,14 @@ CONTRACT = """\
 The exit code is 0 on success, 1 for a refusal (`Error:` names the cause and `Hint:` the next step) and 2 for wrong
 usage. With `--json`, standard output is one JSON value, an array for a list, and notices go to standard error. Ids
 match by any unique prefix. Nothing is asked without a terminal: `--yes` is the answer there. A `[PATH]` names the
-project's folder, by default the current one.
+project's folder, by default the current one. Each command's `--help` explains its options.
 
 These options, `--version` apart, work with every command and in any position:
 """
 VARIABLES = {
     "COMPOUNDED_HOME": "The store. By default `$CLAUDE_CONFIG_DIR/compounded`, or else `~/.claude/compounded`.",
     "COMPOUNDED_INSTRUCTION_FILE": "The name of the instruction file, in place of `AGENTS.md`.",
+    "COMPOUNDED_TRUST_TEAM": "With `1`, a team's folder counts without your yes.",
     "COMPOUNDED_WAIT": "Seconds that a command waits for another writer. The default is 60.",
     "COMPOUNDED_ACTOR": "The actor that commits name. By default `agent` inside Claude Code, and `user` outside.",
     "CLAUDE_CODE_SESSION_ID": "The session that a command belongs to. Claude Code sets it.",
@@ -51,9 +52,12 @@ def rows_for(command: click.Command, parent: click.Context) -> Iterator[tuple[st
             yield from () if verb.hidden else rows_for(verb, context)
         return
     arguments = [piece for piece in command.collect_usage_pieces(context) if piece not in ("", "[OPTIONS]")]
-    options = filter(None, (one.get_help_record(context) for one in command.params if isinstance(one, click.Option)))
-    about = [" ".join((command.help or "").split()), *(f"`{name}` {text}".strip() for name, text in options)]
-    yield f"`{' '.join([*context.command_path.split()[1:], *arguments])}`".replace(" [OPTIONS]", ""), "<br>".join(about)
+    records = (one.get_help_record(context) for one in command.params if isinstance(one, click.Option))
+    flags = " ".join(f"`{record[0]}`" for record in records if record)
+    flags = re.sub(r" (?:TEXT|INTEGER RANGE|INTEGER|FLOAT RANGE|FLOAT)`", "`", flags).replace(" / ", "/")
+    about = " ".join((command.help or "").partition("\n\n")[0].split())
+    usage = " ".join([*context.command_path.split()[1:], *arguments]).replace(" [OPTIONS]", "")
+    yield f"`{usage}`", f"{about}<br>{flags}" if flags else about
 
 
 def commands() -> Iterator[str]:

@@ -28,18 +28,25 @@ def test_the_readme_takes_a_new_user_through_the_story(scratch, wheels, require)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    setting_up, looking = blocks("README.md", "sh")
+    def in_the_project(script):
+        return typed(f'export PATH="$HOME/.local/bin:$PATH"\ncd ~/project\n{script}')
+
+    setting_up, getting_ahead = blocks("README.md", "sh")
     assert "Plugin: enabled" in typed(setting_up)
+    me.repository()
+    (me.home / "project/docs").symlink_to(clone / "docs")
+    in_the_project(blocks("docs/skills.md", "sh")[0])
     me.api.background = answer(outcome="clean")
     for _ in range(3):
-        me.turn("Thanks, perfect", resume=me.turn("/learned:release-notes"))
-    assert "I prefer pnpm" in str(me.api.requests)
+        me.turn("Thanks, perfect for staging", resume=me.turn("/learned:release-notes"))
     me.api.background = answer(lessons=[{**LINT, "quote": "perfect"}])
-    shown = typed(f'export PATH="$HOME/.local/bin:$PATH"\ncd ~/project\n{looking}')
+    shown = in_the_project(getting_ahead)
+    me.turn("When is staging reset?")
     me.api.shutdown()
     me.api.server_close()
-    assert "Never force a push" in str(me.api.requests) and "compounded review accept" in shown
-    assert "verified -> trusted" in shown and "nothing new to import" in shown
+    assert all(words in str(me.api.requests[-1]) for words in ("Never force a push", "every night at two"))
+    assert all(words in shown for words in ("compounded review accept", "perfect for staging", "trusted"))
+    assert (me.home / "project/.compounded/rules/no-force.md").exists()
     typed("make uninstall")
     assert me.store.exists() and not me.plugin.exists() and not (me.home / ".local/bin/compounded").is_symlink()
 
@@ -55,4 +62,5 @@ def test_every_link_leads_somewhere():
         for path, heading in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()):
             assert (page.parent / path).exists(), (page, path)
             if heading:
-                assert f"# {heading.replace('-', ' ')}\n" in (page.parent / path).read_text().lower(), (page, heading)
+                content = (page.parent / path).read_text().lower().replace("?", "")
+                assert f"# {heading.replace('-', ' ')}\n" in content, (page, heading)
