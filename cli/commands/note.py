@@ -15,7 +15,7 @@ _PLACES = {"global": "all projects", "project": "", "branch": "this branch", "te
 
 
 def _in_one_line(row: Json) -> str:
-    is_own_title = text.one_line(row["text"]).startswith(row["title"].removesuffix("…"))
+    is_own_title = text.opens_with(row["text"], row["title"])
     return text.run_in(row["text"] if is_own_title else f"{row['title']}\n{row['text']}", 110)
 
 
@@ -55,7 +55,7 @@ def list_notes(app: App, since: str | None, limit: int | None) -> None:
 def show(app: App, key: str) -> None:
     """Print a note."""
     row = app.read(any_note.find, key)
-    is_own_title = text.one_line(row["text"]).lstrip("# ").startswith(row["title"].removesuffix("…"))
+    is_own_title = text.opens_with(row["text"], row["title"])
     app.show(row, lambda: [row["text"]] if is_own_title else [terminal.heading(row["title"]), row["text"]])
 
 

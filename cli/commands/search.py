@@ -29,6 +29,12 @@ def _place(row: Json) -> str:
     return " ".join(filter(None, [row.get("project"), row.get("folder"), *marks]))
 
 
+def _beyond_the_title(hit: recalling.Hit) -> str:
+    if text.opens_with(hit.body, hit.title):
+        return text.run_in(hit.body.strip().partition("\n")[2], 80)
+    return text.run_in(hit.body, 80)
+
+
 def find(
     app: App, words: tuple[str, ...], only: list[str], all_branches: bool, limit: int | None, all_projects: bool = False
 ) -> None:
@@ -43,7 +49,7 @@ def find(
             recalling.standing(reader, asked, only),
         )
     )
-    rows = [(row, text.run_in(hit.body, 80) if hit.body.strip() != hit.title else "") for hit, row in found]
+    rows = [(row, _beyond_the_title(hit)) for hit, row in found]
     rows = [
         *((row, "") for row in standing if row["score"] == 1),
         *rows,

@@ -20,7 +20,8 @@ def _cells(entry: reporting.Entry, projects: dict[str, str]) -> list[str]:
     where = projects.get(entry.project, "all projects")
     if fields.get("branchId") and fields.get("branch"):
         where += f" · {fields['branch']}"
-    cells = (text.run_in(str(cell), _TEXT) for cell in (entry.title, body, where, fields.get("status", "")))
+    title, body = (body, "") if text.opens_with(body, entry.title) else (entry.title, body)
+    cells = (text.run_in(str(cell), _TEXT) for cell in (title, body, where, fields.get("status", "")))
     return [entry.kind, *cells, entry.time[:10]]
 
 

@@ -85,6 +85,11 @@ def _note_actions(app: App, hit: recalling.Hit) -> dict[str, Action]:
     return actions
 
 
+def _note_detail(hit: recalling.Hit) -> str:
+    title = "" if text.opens_with(hit.body, hit.title) else f"{hit.title}\n"
+    return f"{title}{hit.kind} {hit.id}, {terminal.when(hit.time)}\n\n{hit.body}"
+
+
 def _notes(app: App, wanted: str) -> list[Item]:
     kinds = [kind for kind in recalling.EVERY_KIND if kind != "skill"]
     if wanted.strip():
@@ -95,7 +100,7 @@ def _notes(app: App, wanted: str) -> list[Item]:
         Item(
             f"{hit.kind:11}{terminal.when(hit.time)[:10]}  {hit.title}"
             + (" (completed)" if hit.data.get("status") == "completed" else ""),
-            partial(str, f"{hit.title}\n{hit.kind} {hit.id}, {terminal.when(hit.time)}\n\n{hit.body}"),
+            partial(_note_detail, hit),
             _note_actions(app, hit),
         )
         for hit in hits
@@ -138,7 +143,7 @@ def _skills(app: App, _: str) -> list[Item]:
 
 def _rule(app: App, row: Json) -> Item:
     record = f"Fired {row['fired']}, heeded {row['heeded']}, overridden {row['overridden']}."
-    detail = row["problem"] or f"{row['text']}\n\nIt applies {row['trigger']}.\n{record}"
+    detail = row["problem"] or f"{row['text']}\n\nIt applies {row['trigger']}.\n{record if row['fired'] else ''}"
     if row["scope"] == "team":
         actions = _edit(partial(editing.edit_own, app, os.path.join(app.read(Reader.checkout).top, row["path"])))
     else:
@@ -147,7 +152,7 @@ def _rule(app: App, row: Json) -> Item:
         approve = partial(app.write, rules.change, row["name"], {"review": False}, None, row["scope"] == "global")
         actions["a"] = Action("approve", approve)
     level = "broken" if row["problem"] else "in review" if row["review"] else row["level"]
-    return Item(f"{level:12}{row['name']}", partial(str, detail), actions)
+    return Item(f"{level:12}{row['name']:30}  {text.one_line(row['text'], 200)}", partial(str, detail), actions)
 
 
 def _rules(app: App, _: str) -> list[Item]:

@@ -140,3 +140,11 @@ def some(names: list[str], most: int = 5, width: int = 80) -> str:
 
 def both_ends(lines: list[str], most: int) -> str:
     return "\n".join(lines if len(lines) <= most else [*lines[: most // 2], "…", *lines[-most // 2 :]])
+
+
+def opens_with(body: str, title: str) -> bool:
+    """Whether a title only repeats the start of its text, so that showing both would say it twice."""
+    start, title = body.strip()[:1000].lstrip("# "), one_line(title).removesuffix("…")
+    if len(title) < 30:  # The key `api` is not repeated by the value `api.example.com`.
+        return one_line(start.partition("\n")[0]) == title
+    return one_line(start).startswith(title)

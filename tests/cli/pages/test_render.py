@@ -58,3 +58,11 @@ def test_the_dashboard_leads_with_what_the_rules_did_and_shows_nothing_empty(me,
     page.goto(f"file://{me.json('dashboard', 'out.html')['file']}")
     assert page.inner_text(".plot").split() == ["lint-first", "1", "0"] and "commit -m slip" in page.inner_text("#news")
     assert page.locator(".plot").bounding_box()["y"] < 250 and not page.locator(".ladder").count()
+
+
+def test_a_note_that_is_its_own_title_is_shown_once_and_a_fact_keeps_its_key(me, page):
+    me.ok("note", "Staging is reset")
+    me.ok("knowledge", "add", "api", "api.example.com")
+    page.goto(f"file://{me.json('dashboard', 'out.html')['file']}")
+    shown = page.inner_text("#records")
+    assert (shown.count("Staging is reset"), shown.count("api")) == (1, 2)
