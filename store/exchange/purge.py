@@ -96,18 +96,41 @@ def _contents_of(tx: Transaction, owners: list[str]) -> set[str]:
     return {line.split()[3] for line in tx.git.text(*raw).splitlines() if line} if paths else set()
 
 
+def _is_made_from(name: str, secret: str) -> bool:
+    """Whether a name of several words holds all of a text's words, or ends with the first two or more of them."""
+    own, wanted = (re.findall(r"[^\W_]+", one.lower()) for one in (name, secret))
+    own = own[:-1] if own and own[-1].isdecimal() else own  # A number that sets it apart from another.
+    overlaps = (own[at : at + len(wanted)] for at in range(len(own)))
+    return len(own) > 1 and any(part == wanted[: len(part)] and len(part) >= min(2, len(wanted)) for part in overlaps)
+
+
+def _names_made_from(tx: Transaction, secret: str) -> list[str]:
+    """A note or a rule is named after its first words, in which the text is spelled in another way."""
+    listed = tx.git.text("log", "--format=", "--name-only", "-z", "--no-renames", MAIN, "--", *layout.FOLDERS)
+    names = set()
+    for path in {path.strip("\n") for path in listed.split("\0") if "topics/" in path or "rules/" in path}:
+        name = os.path.basename(path).removesuffix(".md")
+        if layout.area(path) in ("topic", "rule") and secret not in name and _is_made_from(name, secret):
+            versions = (tx.objects.read(oid) for oid in _contents_of(tx, [path]) if oid.strip("0"))
+            if any(text.encode(secret) in data for data in versions):
+                names.add(name)
+    return [name for name in sorted(names) if not any(other in name for other in names - {name})]
+
+
 def run(tx: Transaction, secret: str, owners: list[str]) -> Json:
     if not owners and (len(secret.strip()) < _SHORTEST or secret in markers.REPLACEMENT):
         raise Refusal(f"A text to purge needs at least {_SHORTEST} characters.", "give more of it.")
     path, marker = f"purged/{files.random_id()}.json", markers.new(secret, owners, _contents_of(tx, owners))
     if tx.store.caller.dry_run:
         return {"purged": False, "commits": markers.count_affected(tx.objects, tx.tree.commit, marker)}
-    before = tx.tree.commit
-    tip = markers.clean_history(tx.objects, before, {path: marker})
+    before, wanted = tx.tree.commit, {path: marker}
+    for name in _names_made_from(tx, secret) if secret else ():  # A marker each, so that they get different names.
+        wanted[f"purged/{files.random_id()}.json"] = markers.new(name, [], set())
+    tip = markers.clean_history(tx.objects, before, wanted)
     rewritten = int(tx.git.text("rev-list", "--count", before, f"^{tip}"))
     if owners and not rewritten:
         raise NotFound("History holds nothing by that name.", "see `compounded log`.")
-    apply(tx, {path: marker}, tip)
+    apply(tx, wanted, tip)
     try:
         finish(tx, f"purge: removed from {text.count(rewritten, 'commit')}")
     except GitFailed as failure:
