@@ -18,10 +18,9 @@ from compounded.store.model import documents, kinds
 from compounded.store.service import recalling, second_stage
 from compounded.store.service.workspace import Reader
 
-_TYPES = {name: kind.name for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
-_TYPES |= {
-    name: name.removesuffix("s") for name in ("topic", "topics", "skill", "skills", "rule", "rules", "preference")
-}
+_TYPES = {name: [kind.name] for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
+_TYPES |= {name: [kind] for kind in ("topic", "skill", "rule", "preference") for name in (kind, f"{kind}s")}
+_TYPES |= dict.fromkeys(("note", "notes"), ["topic", *(kind.name for kind in kinds.NOTE_LIKE)])
 
 
 def _place(row: Json) -> str:
@@ -46,7 +45,7 @@ def find(
     found, standing = app.read(
         lambda reader: (
             recalling.find(reader, asked, only, all_branches, limit, all_projects),
-            recalling.standing(reader, asked, only),
+            recalling.standing(reader, asked, only, all_projects),
         )
     )
     rows = [(row, _beyond_the_title(hit)) for hit, row in found]
@@ -104,7 +103,7 @@ def search_all(
         else:
             past_sessions.find(app, " ".join(words), all_projects, clock.period(since, None)[0], limit or 10)
         return
-    find(app, words, [_TYPES[name] for name in only or _TYPES], all_branches, limit, all_projects)
+    find(app, words, [kind for name in only or _TYPES for kind in _TYPES[name]], all_branches, limit, all_projects)
     if app.output == "text" and not only and app.read(_has_more, " ".join(words)):
         app.tell("Past sessions have more: add --sessions.")
 

@@ -67,7 +67,7 @@ PLAIN = (
     *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn", "tidy"),
     *("check", "share"),
 )
-_TAKE_A_VALUE = ("--output", "--config", "--page")  # Of the options that may stand before a verb.
+_TAKE_A_VALUE = ("--output", "--config", "--page", "--limit", "--since")  # Of the options that may stand before a verb.
 _IMPLIED = {
     "decision": "add",
     "pattern": "add",

@@ -33,7 +33,7 @@ def _cited_files(hook: Hook) -> list[str]:
     call, folder = hook.event.call, hook.event.folder
     if call.action not in ("read", "edit", "shell"):
         return []
-    cited, subject = conversation.cited_names(hook.writer), text.folded(call.subject)
+    cited, subject = [*map(text.folded, conversation.cited_names(hook.writer))], text.folded(call.subject)
     if not any(name in subject for name in cited):
         return []
     from compounded.hooks import rule_calls

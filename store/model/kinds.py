@@ -124,6 +124,7 @@ TIMES = (
     *("timestamp", "createdAt", "completedAt", "firstSeen", "lastSeen"),
     *("resolvedAt", "lastUpdated", "updatedAt", "startTime", "endTime"),
 )
+NOTE_LIKE = [kind for kind in KINDS.values() if kind.name not in ("task", "session")]  # `note` lists these too.
 
 
 def reported(first: tuple[str, ...]) -> list[Kind]:

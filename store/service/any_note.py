@@ -1,16 +1,16 @@
 """Notes without a choice of kind. A new one is a topic, and facts, patterns, decisions and summaries are notes too."""
 
+import os
 import re
 from contextlib import suppress
 
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import kinds, record_format
+from compounded.store.model import kinds, record_format, topic_format
 from compounded.store.service import notes, recording
 from compounded.store.service.workspace import Reader, Writer
 
-_KINDS = [kind for kind in kinds.KINDS.values() if kind.name not in ("task", "session")]
 _TITLE = 150
 
 
@@ -24,7 +24,7 @@ def _row(found: Json) -> Json:
 
 def listing(reader: Reader) -> list[Json]:
     """Newest first."""
-    found = [*notes.list_topics(reader), *(row for kind in _KINDS for row in recording.listing(reader, kind))]
+    found = [*notes.list_topics(reader), *(row for kind in kinds.NOTE_LIKE for row in recording.listing(reader, kind))]
     return sorted(map(_row, found), key=kinds.last_time, reverse=True)
 
 
@@ -33,7 +33,7 @@ def find(reader: Reader, key: str) -> Json:
     with suppress(Refusal):
         return _row(notes.show_topic(reader, key))
     found = []
-    for kind in _KINDS:
+    for kind in kinds.NOTE_LIKE:
         with suppress(NotFound):
             found.append(_row(recording.show(reader, kind, key)))
     if len(found) > 1:
@@ -52,15 +52,29 @@ def _title_of(words: str) -> str:
     return text.one_line(words.strip().partition("\n")[0].lstrip("# "), _TITLE)
 
 
+def _free_name(writer: Writer, body: str) -> str:
+    """From its first words. A note with the very same text does not count as in the way."""
+    others = (row for row in notes.list_topics(writer) if row["body"].strip() != body.strip())
+    taken = {topic_format.key(name) for row in others for name in (row["name"], os.path.basename(row["path"]))}
+    start = "-".join(re.findall(r"[^\W_]+", body[:200].lower())[:5])[:40].strip("-") or "note"
+    names = (start, *(f"{start}-{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in names if topic_format.key(name) not in taken)
+
+
 def add(writer: Writer, words: str, name: str, everywhere: bool, cited: tuple[str, ...]) -> Json:
-    """Without a name it is called by its first words, and replaces nothing. The same words again add nothing."""
-    if not words.strip():
+    """Without a name it replaces nothing. Front matter is used, and a note that is replaced keeps its type."""
+    piped, body = topic_format.typed(words)
+    if not body.strip():
         raise Refusal("A note needs some text.", 'try: compounded note "Staging is reset every night".')
-    if not name:
-        taken = {row["name"] for row in notes.list_topics(writer) if row["body"].strip() != words.strip()}
-        start = "-".join(re.findall(r"[^\W_]+", words[:200].lower())[:5])[:40].strip("-") or "note"
-        name = next(one for one in (start, *(f"{start}-{n}" for n in range(2, len(taken) + 3))) if one not in taken)
-    given = {"description": _title_of(words) or name, "type": "reference" if everywhere else "project"}
+    name = name or _free_name(writer, body)
+    given = {} if piped.get("description") else {"description": _title_of(body) or name}
+    own = (row for row in notes.list_topics(writer) if row["scope"] == "global")
+    if (
+        everywhere
+        and "type" not in piped
+        and all(topic_format.key(row["name"]) != topic_format.key(name) for row in own)
+    ):
+        given["type"] = "reference"  # Otherwise it would count as being about the person.
     return _row(notes.write_topic(writer, name, words, given, everywhere, cited))
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
-from compounded.store.base import clock, files, system, text
+from compounded.store.base import clock, files, system
 from compounded.store.base.errors import Refusal
 
 if TYPE_CHECKING:
@@ -149,8 +149,8 @@ def knows_a_team(reader: Reader) -> bool:
 
 
 def cited_names(reader: Reader) -> list[str]:
-    """The last names of the files that memories cite, folded. The index keeps the list."""
-    return text.folded(os.fsdecode(files.read(reader.store.cache("cited")) or b"")).splitlines()
+    """The last names of the files that memories cite. The index keeps the list."""
+    return os.fsdecode(files.read(reader.store.cache("cited")) or b"").splitlines()
 
 
 def has_spooled_correction(reader: Reader, skill: str) -> bool:

@@ -38,7 +38,8 @@ def rules_and_their_files(reader: Reader, began: str, host: str) -> tuple[str, l
     """The root of a session's worktree, its rules, and each file or folder that changes when they do."""
     from compounded.store.checkout import locating
 
-    store, top, rules = reader.store, locating.find(began).top, []
+    store, checkout, rules = reader.store, locating.find(began), []
+    top, remotes = checkout.top, f"{checkout.common_dir or checkout.top + '/.git'}/config"  # They name the project.
     roots = [store.root, f"{top}/.compounded", *(store.path(f"projects/{one}") for one in reader.names_in("projects"))]
     folders = [f"{root}/rules" for root in roots]
     watched = [*folders, *(f"{folder}/{name}" for folder in folders for name in files.names(folder))]
@@ -46,4 +47,4 @@ def rules_and_their_files(reader: Reader, began: str, host: str) -> tuple[str, l
         from compounded.store.service import enforcing
 
         rules = enforcing.in_force(reader, began, host)
-    return top, rules, [*_of_the_store(reader), store.path("projects"), *watched]
+    return top, rules, [*_of_the_store(reader), store.path("projects"), remotes, *watched]

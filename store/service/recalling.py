@@ -152,21 +152,29 @@ def proposals_for(reader: Reader, prompt: str) -> list[SkillRow]:
     return [skill for skill in waiting if skill.pending and fits(prompts.specific_terms(skill.pending.hint))]
 
 
-def standing(reader: Reader, words: str, wanted: Sequence[str]) -> list[Json]:
-    """The rules and lines of USER.md that hold most of the words, best first. `wanted` names the kinds."""
-    asked, rows = set(terms.stems(prompts.query_words(words))), list[Json]()
-    if "rule" in wanted and conversation.has_rules(reader):
-        from compounded.store.service import enforcing
+def _rules_to_search(reader: Reader, all_projects: bool) -> Iterator[tuple[Json, str]]:
+    """Each rule as a row, with the words by which it is found."""
+    if not (all_projects or conversation.has_rules(reader)):
+        return
+    from compounded.store.rules import loading
+    from compounded.store.service import enforcing
 
-        for rule in enforcing.here(reader).rules:
-            scope = "team" if rule.is_teams else "global" if rule.path.startswith("rules/") else "project"
-            rows.append({"id": rule.name, "kind": "rule", "title": rule.text, "level": rule.level, "scope": scope})
-    if "preference" in wanted:
-        rows += [
-            {"id": "USER.md", "kind": "preference", "title": line, "scope": "global"}
-            for line in reader.preferences().lines
-        ]
-    for row in rows:
-        held = terms.stems(terms.words(f"{row['id']} {row['title']}"))
-        row |= {"name": row["id"], "score": round(len(asked.intersection(held)) / max(len(asked), 1), 4)}
-    return sorted((row for row in rows if row["score"] >= 0.5), key=lambda row: -row["score"])
+    everywhere = loading.everything(reader.store).rules if all_projects else []
+    for rule in {one.path: one for one in (*enforcing.here(reader).rules, *everywhere)}.values():
+        scope = "team" if rule.is_teams else "global" if rule.path.startswith("rules/") else "project"
+        row = {"id": rule.name, "kind": "rule", "title": rule.text, "level": rule.level, "scope": scope}
+        yield row, " ".join([rule.name, rule.text, *rule.command, *rule.needs_command])
+
+
+def standing(reader: Reader, words: str, wanted: Sequence[str], all_projects: bool = False) -> list[Json]:
+    """The rules and lines of USER.md that hold most of the words, best first. `wanted` names the kinds."""
+    asked = set(terms.stems(prompts.query_words(words)))
+    candidates = list(_rules_to_search(reader, all_projects)) if "rule" in wanted else []
+    for line in reader.preferences().lines if "preference" in wanted else ():
+        candidates.append(({"id": "USER.md", "kind": "preference", "title": line, "scope": "global"}, line))
+    rows = []
+    for row, content in candidates:
+        score = len(asked.intersection(terms.stems(terms.words(content)))) / max(len(asked), 1)
+        if score >= 0.5:
+            rows.append({**row, "name": row["id"], "score": round(score, 4)})
+    return sorted(rows, key=lambda row: -row["score"])

@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_a_note_needs_no_kind_or_name_and_replaces_nothing(me):
     assert me.ok("note", "Staging is reset every night at two") == "Saved as staging-is-reset-every-night.\n"
     assert "already" in me.ok("note", "Staging is reset every night at two")
@@ -41,3 +44,42 @@ def test_the_trust_commands_are_under_skill_and_the_agent_may_only_look(me):
     me.ok("skill", "trust", "deploy", "--to", "trusted")
     assert me.json("skill", "trust-status") == me.json("trust-status") and me.skill("deploy")["tier"] == "trusted"
     assert (decision("trust deploy --to autonomous"), decision("trust-status")) == ("deny", "allow")
+
+
+def test_a_note_keeps_the_type_and_the_text_of_what_was_there(me):
+    me.topic("My Note", "Mine", "precious", "--type", "user")
+    assert me.json("note", "My note")["name"] == "my-note-2"
+    assert me.json("note", "I am job hunting", "--name", "My Note")["type"] == "user"
+    assert len(me.json("note", "--limit", "1")) == 1
+
+
+def test_the_front_matter_of_a_piped_note_is_used(me):
+    row = me.json("note", "-", "--global", stdin="---\ndescription: Why it fails\ntype: feedback\n---\nBody here")
+    assert (row["name"], row["title"], row["type"], row["text"]) == (
+        "body-here",
+        "Why it fails",
+        "feedback",
+        "Body here",
+    )
+
+
+@pytest.mark.parametrize("secret", ["Whitlock", "Dana Whitlock", "Whitlock is on sick leave until March"])
+def test_a_purge_reaches_the_names_that_were_made_from_the_text(me, secret):
+    for ending in ("", ", or April"):
+        me.ok("note", f"Dana Whitlock is on sick leave until March{ending}")
+    me.ok("note", "--name", "dana-road", "A street")
+    me.ok("purge", "--text", secret, "--yes")
+    assert "whitlock" not in me.git("-C", me.store, "log", "--all", "-p").lower()
+    assert len(me.json("note")) == 3 and me.json("note", "show", "dana-road")
+    me.assert_sound()
+
+
+def test_a_search_goes_by_a_rules_commands_and_not_by_the_name_of_the_preferences_file(me):
+    me.ok("user", "add", "I prefer pnpm")
+    me.ok("rule", "add", "lint", "Lint first", "--command", "git commit", "--needs-command", "ruff check")
+    me.ok("note", "The user table is large")
+    assert [row["kind"] for row in me.json("search", "user", "table")] == ["topic"]
+    assert len(me.json("search", "table", "--type", "note")) == 1
+    me.cwd = me.home / "elsewhere"
+    me.cwd.mkdir()
+    assert [row["id"] for row in me.json("search", "ruff", "--all-projects")] == ["lint"]

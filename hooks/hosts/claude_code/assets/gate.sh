@@ -1,5 +1,6 @@
 # Written by `compounded install`. Most tool calls are none of our business, and this finds that out without Python.
 # It may let too much through, but never too little: whatever it does not understand goes on to the launcher.
+# It cannot see a file that a command reads through a link, nor a rule that was overwritten with an older date.
 # The session's own patterns are in a file that `gate_patterns.py` describes. $1 is the event.
 event=$1
 store=${COMPOUNDED_HOME:-USUAL_STORE}

@@ -132,6 +132,19 @@ def test_everything_gets_through_once_a_rule_is_newer_than_the_gate(me, gate, pl
         assert gate.passes("PreToolUse")
 
 
+def test_everything_gets_through_once_the_folder_may_be_another_project(me, gate):
+    gate.renew()
+    assert not gate.passes("PreToolUse")
+    me.git("remote", "add", "upstream", "https://example.com/shop.git")
+    assert gate.passes("PreToolUse")
+
+
+def test_a_cited_file_gets_through_whatever_its_letters(me, gate):
+    me.ok("note", "Mind this", "--file", write(me.cwd / "straße.txt", "x"))
+    gate.renew()
+    assert gate.passes("PreToolUse", "Read", {"file_path": str(me.cwd / "straße.txt")})
+
+
 def test_advice_that_was_given_starts_no_python_except_for_a_subagent_or_after_a_compaction(me, gate):
     me.ok("rule", "add", "brief", "Be brief", "--command", "ls", "--level", "advise")
     gate.renew()
