@@ -3,7 +3,6 @@
 import os
 
 import numpy
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -38,6 +37,9 @@ def download(folder: str) -> None:
 
 class Encoder:
     def __init__(self, folder: str) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # As it loads, the library would make a device id and queue events.
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         onnxruntime.disable_telemetry_events()

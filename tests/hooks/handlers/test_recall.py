@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from support.machine import write
@@ -60,3 +63,11 @@ def test_the_person_is_told_what_was_remembered_and_asked_before_it_is_forgotten
         reply = hooked.hook("PreToolUse", tool_name="Bash", tool_input={"command": f"compounded {command}"})
         assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
         assert ("Queue webhooks" in reply["hookSpecificOutput"]["permissionDecisionReason"]) == ("task" in command)
+
+
+def test_the_second_stage_leaves_no_telemetry_in_the_home_folder(me, sentence_model):
+    me.ok("config", "set", "recall.model", sentence_model)
+    me.topic("caching", "Why availability is cached", "The search is too slow.")
+    program = [sys.executable, "-m", "compounded.cli.main", "recall", "--deep", "why is availability cached?"]
+    done = subprocess.run(program, env=me.env, cwd=me.cwd, capture_output=True, check=True)
+    assert b"caching" in done.stdout and not list(me.home.rglob("*onnxruntime*"))
