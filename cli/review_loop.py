@@ -11,7 +11,7 @@ from compounded.cli import suggestion_cards, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.learning import reading
-from compounded.store.base import files, text
+from compounded.store.base import files
 from compounded.store.base.errors import Refusal
 from compounded.store.lessons import editing, inbox, review, triggers
 from compounded.store.lessons.suggestion import Suggestion
@@ -44,15 +44,15 @@ class _Loop:
     def __init__(self, app: App, waiting: list[Suggestion]) -> None:
         self.app, self.waiting, self.review_id = app, waiting, files.random_id()
         self.ways_back: list[Callable[[], object] | None] = []  # For each suggestion that is behind us.
-        self.changes: list[int] = []  # And how many commits it made.
+        self.accepted: list[bool] = []  # And whether it was accepted.
 
     @property
     def position(self) -> int:
         return len(self.ways_back)
 
-    def _go_on(self, way_back: Callable[[], object] | None = None, changes: int = 0) -> None:
+    def _go_on(self, way_back: Callable[[], object] | None = None, is_accepted: bool = False) -> None:
         self.ways_back.append(way_back)
-        self.changes.append(changes)
+        self.accepted.append(is_accepted)
 
     def accept(self, one: Suggestion, for_team: bool = False) -> None:
         done = len(self.app.commits)
@@ -64,7 +64,10 @@ class _Loop:
             return
         terminal.page([terminal.Styled(subject, "green") for subject in self.app.commits[done:]])
         way_back = partial(self.app.write, review.take_back_acceptance, one, self.review_id, commits)
-        self._go_on(way_back, len(self.app.commits) - done)
+        self._go_on(way_back, is_accepted=True)
+
+    def accept_check(self, one: Suggestion) -> None:
+        self.accept(editing.changed(one, None, "remind", None, one.folder))
 
     def _rest_of_group(self, one: Suggestion) -> list[Suggestion]:
         """The lessons on one subject, from this one on."""
@@ -91,10 +94,12 @@ class _Loop:
         if way_back := self.ways_back[-1]:
             way_back()
         self.ways_back.pop()
-        self.changes.pop()
+        self.accepted.pop()
 
     def _choices(self, one: Suggestion) -> dict[str, tuple[str, Callable[[Suggestion], None]]]:
         choices: dict[str, tuple[str, Callable[[Suggestion], None]]] = {"a": ("[a]ccept", self.accept)}
+        if "check" in one.change and one.change["trigger"].get("level") == "advise":
+            choices["h"] = "accept, and [h]old the call", self.accept_check
         if review.can_be_for_the_team(one) and os.path.exists(f"{one.folder}/.git"):
             choices["t"] = "accept for the [t]eam", partial(self.accept, for_team=True)
         if len(self._rest_of_group(one)) > 1:
@@ -133,7 +138,7 @@ def run(app: App, waiting: list[Suggestion]) -> None:
     loop = _Loop(app, waiting)
     while loop.ask():
         pass
-    summary = f"{text.count(sum(loop.changes), 'change')} made, {len(app.read(inbox.waiting))} waiting."
+    summary = f"{sum(loop.accepted)} accepted, {len(app.read(inbox.waiting))} waiting."
     if any(loop.ways_back):
         summary += " `compounded undo` takes this review back."
     app.done([], f"\n{summary}")

@@ -14,7 +14,8 @@ Replay = Callable[[Rule], Json]  # Runs a rule over past sessions. It refuses on
 
 _SIGNS = ("edit", "command", "tool", "prompt")
 _MOST_SIGNS = 12
-# Interruptions a session, past the first, at which a check is still offered. One that was said again may cost more.
+_FIRST_FEW = 3  # Breaches that are no sign of noise, since they are why the person spoke up.
+# Interruptions a session, past those, at which a check is still offered. One that was said again may cost more.
 _QUIET, _QUIET_WHEN_REPEATED = 0.05, 0.15
 
 
@@ -81,7 +82,7 @@ def replayed(replay: Replay, rule: Rule) -> Json | None:
 
 def is_quiet(caught: Json, is_repeat: bool) -> bool:
     """A breach that a silenced reminder would have let pass counts for a part of an interruption."""
-    allowed = 1 + caught["sessions"] * (_QUIET_WHEN_REPEATED if is_repeat else _QUIET)
+    allowed = _FIRST_FEW + caught["sessions"] * (_QUIET_WHEN_REPEATED if is_repeat else _QUIET)
     return bool(caught["fires"] + caught.get("silent", 0) // 5 <= allowed)
 
 

@@ -82,6 +82,7 @@ LEARNING_DISCLOSED = LocalFile[Moment]("disclosed-learning")
 FAILED_SOURCES = LocalFile[dict[str, str]]("failed-sources.json")  # When the reading of each transcript last failed.
 OVERRIDES_IN_A_ROW = LocalFile[dict[str, int]]("overridden.json")  # By the rule's path.
 LAST_CAUGHT = LocalFile[dict[str, dict[str, str]]]("caught.json")  # By the rule's path: the time, and what it was.
+UNUSED_CHECKS = LocalFile[dict[str, files.Json]]("unused-checks.json")  # By the path of advice: its trigger, and check.
 ADOPTED_FROM = LocalFile[dict[str, str]]("adopted.json")  # The folder in which each adopted skill was installed.
 CLIENT_VERSIONS = LocalFile[dict[str, dict[str, str]]]("clients.json", is_cache=True)
 TIDY_VERDICTS = LocalFile[dict[str, str]]("relations.json", is_cache=True)

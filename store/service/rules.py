@@ -46,9 +46,9 @@ def record_in_words(row: Json) -> str:
 def overall_record(rows: list[Json]) -> list[str]:
     """The same for all of these rules together."""
     before, since = (sum(row[key] for row in rows) for key in ("said_before", "said_since"))
-    lines = (
-        [f"You said their lessons {text.count(before, 'time')} before the rules, and {since} since."] if before else []
-    )
+    lines = []
+    if before:
+        lines.append(f"You said these things {text.count(before, 'time')} before they were rules, and {since} since.")
     if caught := [row for row in rows if row["last_caught"]]:
         last = max(caught, key=lambda row: row["last_caught"]["time"])
         lines.append(
@@ -202,6 +202,23 @@ def change(writer: Writer, name: str, news: Json, words: str | None = None, ever
     return change_at(writer, own_path(writer, name, everywhere), news, words)
 
 
+def keep_check_for_later(writer: Writer, rule: Rule, check: Json) -> None:
+    """Remember the check that was too noisy for a lesson, in case the person raises its advice to hold calls."""
+    if check and not rule.holds and not writer.caller.dry_run:
+        kept = local_state.UNUSED_CHECKS.load(writer)
+        local_state.UNUSED_CHECKS.save(writer, {**kept, rule.path: {"trigger": trigger(rule), "check": check}})
+
+
+def _raised(writer: Writer, advice: Rule, fields: Json) -> Json:
+    """The fields with which advice holds calls. Its signs are wider than a check, so the lesson's check comes first."""
+    kept = local_state.UNUSED_CHECKS.load(writer).get(advice.path, {})
+    if kept.get("trigger") != trigger(advice):
+        writer.tell(f"All of its moments now hold a call. See what that means: compounded rule test {advice.name}")
+        return fields
+    scope = {key: fields[key] for key in ("folder", "loaded-by", "instead-of") if key in fields}
+    return {**scope, **kept["check"], "level": fields["level"]}
+
+
 def change_at(writer: Writer, path: str, news: Json, words: str | None = None) -> Rule:
     """Change the rule in a file. A field that is given replaces the old one, and an empty one removes it."""
     name = os.path.basename(path).removesuffix(".md")
@@ -210,6 +227,8 @@ def change_at(writer: Writer, path: str, news: Json, words: str | None = None) -
     with writer.transaction() as tx:
         old, body = rule_format.document(path, tx.tree.read(path) or b"")
         fields = {key: value for key, value in {**old, **news}.items() if value}
+        if [*news] == ["level"] and old.get("level") == "advise" and news["level"] not in ("advise", "", None):
+            fields = _raised(writer, rule_format.build(path, old, body), fields)
         rule = rule_format.build(path, fields, body if words is None else words)
         what = {"level": f"{old.get('level', 'remind')} -> {rule.level}", "review": "approved"}
         subject = what.get(" ".join(news), "edited") if words is None else "edited"

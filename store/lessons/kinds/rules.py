@@ -67,11 +67,13 @@ def _add(writer: Writer, change: NewRule, one: Suggestion) -> None:
     others = {row["name"] for row in rules.listing(writer) if (row["text"], row["trigger"]) != own}
     said = sum(item["via"] not in ("file", "observed") for item in one.evidence)
     name, gone = free_name(change["name"], others), _still_there(writer, change)
-    rules.add(writer, name, change["text"], change["trigger"], one.everywhere, gone, said)
+    added = rules.add(writer, name, change["text"], change["trigger"], one.everywhere, gone, said)
+    rules.keep_check_for_later(writer, added, change.get("check", {}))
 
 
 def _rewrite(writer: Writer, change: NewRule, one: Suggestion) -> None:
-    rules.rewrite(writer, one.paths[0], change["text"], change["trigger"], _still_there(writer, change))
+    changed = rules.rewrite(writer, one.paths[0], change["text"], change["trigger"], _still_there(writer, change))
+    rules.keep_check_for_later(writer, changed, change.get("check", {}))
 
 
 def _caught(replay: Json, subject: str) -> list[str]:
@@ -96,7 +98,7 @@ def _rule_card(change: NewRule, one: Suggestion) -> list[str]:
         why = (
             "would interrupt too often" if one.replay.get("fires") else "at every stop needs more sessions to prove it"
         )
-        lines.append(f"It is advice, since a check {why}. `--level remind` takes the check.")
+        lines.append(f"It is advice, since a check {why}. To hold the call all the same, accept with --level remind.")
     return lines + (_caught(one.replay, "it" if rule.holds else "the check") if one.replay else [])
 
 

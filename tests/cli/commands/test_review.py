@@ -104,7 +104,7 @@ def test_one_key_decides_each(me, ids, terminal):
         screen.press("d")
         screen.wait("3/3")
         screen.press("s")
-        screen.wait("1 change made, 1 waiting")
+        screen.wait("1 accepted, 1 waiting")
     assert me.json("rule", "show", "lint-first")["needs-command"] == ["just lint"]
 
 
@@ -115,7 +115,7 @@ def test_one_key_goes_back_and_one_dismisses_the_rest(me, ids, terminal):
             screen.press(key)
             screen.wait(shown)
         screen.press("r")
-        screen.wait("1 change made, 0 waiting")
+        screen.wait("1 accepted, 0 waiting")
     assert memory(me) == (1, "- first", 0)
     me.ok("undo")
     assert memory(me) == (0, "- first", 0) and len(me.json("review", "list")) == 2
@@ -215,4 +215,4 @@ def test_lessons_on_one_subject_are_decided_together(me, model, terminal):
     with terminal("review") as screen:
         screen.wait("Also on tests")
         screen.press("g")
-        screen.wait("2 changes made, 0 waiting")
+        screen.wait("2 accepted, 0 waiting")

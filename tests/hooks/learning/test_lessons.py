@@ -48,6 +48,17 @@ def test_a_noisy_check_is_offered_as_advice_and_can_still_be_had(me, model):
     assert me.json("rule", "show", "lint-first")["needs-command"] == ["make lint"]
 
 
+@pytest.mark.parametrize("commits, level", [(3, "remind"), (4, "advise")])
+def test_the_first_few_breaches_are_no_noise_and_raised_advice_gets_its_check(me, model, commits, level):
+    for number in range(commits):
+        model.learn([typed("add a field"), *ran("Bash", command="git commit")], session=f"earlier-{number}")
+    model.learn([typed("lint first")], {**LINT, "signs": {"command": ["git diff"]}})
+    me.ok("review", "accept", "--all")
+    assert me.json("rule", "show", "lint-first")["level"] == level
+    raised = me.json("rule", "level", "lint-first", "block")
+    assert (raised["command"], raised["needs-command"]) == (["git commit"], ["make lint"])
+
+
 def test_only_a_found_lesson_is_filed_with_what_is_known_and_the_sessions_own_work(me, model):
     me.ok("rule", "add", "tabs", "Indent with tabs", "--edit", "*.go")
     work = [*ran("Read", file_path=str(me.cwd / "api/user.go")), *ran("Bash", command=f"mise run lint --key {TOKEN}")]
