@@ -62,6 +62,10 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
         raise Refusal(f"{transcripts} is not a folder.", "name the folder that holds the transcripts.")
     start, folder = clock.period(since, None)[0], transcripts and os.path.abspath(transcripts)
     app.read(Reader.refresh)
+    if not no_model and not app.caller.dry_run and app.read(reading.is_under_way, 5):
+        raise Refusal(
+            "Another process is reading sessions for lessons.", "what it finds will wait in `compounded review`."
+        )
     everything, found = app.read(reading.sources, hosts.every(), folder), set[str]()
     sources = [source for source in everything if source.host.has_client() and not no_model]
     if bare := [source for source in everything if source not in sources]:

@@ -6,6 +6,7 @@ import click
 
 from compounded.cli import kit, review_loop, suggestion_cards, terminal
 from compounded.cli.app import App
+from compounded.hooks.learning import reading
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.lessons import cards, editing, inbox, review
@@ -35,6 +36,8 @@ def _pages(suggestions: list[Suggestion]) -> list[list[Suggestion]]:
 
 
 def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int | None = None, kind: str = "") -> None:
+    if not suggestions and empty == _EMPTY and app.read(reading.is_under_way):
+        empty = reading.UNDER_WAY
     command = f"{app.host.command_prefix}review" if app.host.shell().inside else "compounded review"
     closing = [f"Decide with `{command} accept ID...` or `{command} dismiss ID...`." if suggestions else empty]
     if page and len(pages := _pages(suggestions)) > 1:

@@ -5,7 +5,7 @@ import os
 from compounded.cli import kit, news, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import calls, instructions, verifier
+from compounded.hooks.learning import calls, instructions, reading, verifier
 from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION
 from compounded.store.base import clock, files, text
@@ -91,7 +91,7 @@ def lines(data: Json) -> terminal.Lines:
         ),
         ("Rules", str(data["rules"])),
         *([("Team", data["team"])] if data["team"] else []),
-        ("Topics", f"{data['topics']}, recall is {'on' if data['recall'] else 'off'}"),
+        ("Notes", f"{data['topics']}, recall is {'on' if data['recall'] else 'off'}"),
         ("Project", f"{project['project']}{branch}: {', '.join(records)}"),
         ("Skills", ", ".join(f"{number} {tier}" for tier, number in data["skills"].items() if number) or "none yet"),
     ]
@@ -134,6 +134,8 @@ def front_door(app: App) -> None:
         ],
     }
     idle = "Nothing is waiting. To find lessons: compounded learn"
+    if app.read(reading.is_under_way):
+        idle = reading.UNDER_WAY
     todo = [step for step, is_due in steps.items() if is_due] or [idle]
     heading = terminal.heading(f"{project['project']}: {held}")
     app.show(data, lambda: [heading, *data["record"], *todo, *_heard(data), "More: compounded help"])

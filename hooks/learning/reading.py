@@ -26,6 +26,7 @@ from compounded.store.service.workspace import Reader, Writer
 _PART = 2500
 _REPLAY_SECONDS = 3
 _FAILURES_IN_A_ROW = 3
+UNDER_WAY = "Sessions are being read in the background. What is found will wait in `compounded review`."
 
 
 class Source(NamedTuple):
@@ -144,6 +145,14 @@ def alone(reader: Reader, wait: float) -> Iterator[None]:
         yield
 
 
+def is_under_way(reader: Reader, wait: float = 0) -> bool:
+    """Whether some other process is reading sessions, and still is after the wait."""
+    if not reader.exists:
+        return False
+    with local_state.lock(reader, "learn", wait) as is_ours:
+        return not is_ours
+
+
 def asking_to_file(filer: LessonFiler, host: Host, on_demand: bool, transcript: str = "") -> filing.Ask:
     """A reply that does not fit costs no lesson: each is then filed as new, as the call that found it had guessed."""
 
@@ -253,4 +262,4 @@ def run(writer: Writer, host: Host, job: Json) -> None:
                 review.take_advice(writer, progress.found)
                 if progress.failures:
                     writer.tell(f"Not all of {folder} was read: {progress.trouble()}. `compounded learn` goes on.")
-    writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: {host.command_prefix}review")
+    writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: compounded review")

@@ -1,3 +1,5 @@
+import fcntl
+
 from support.machine import write
 from support.model import LINT, found
 from support.transcripts import rejected, save, typed
@@ -95,3 +97,10 @@ def test_imports_nested_files_and_other_tools_rules_come_in_with_their_globs(me,
     )
     (one,) = me.json("learn")
     assert one["change"]["trigger"] == {"level": "advise", "edit": ["*.tsx", "src/**/*.{js,jsx}"]}
+
+
+def test_each_way_in_says_so_while_sessions_are_being_read(me):
+    me.ok("status")
+    with open(me.store / ".git/compounded/learn.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "being read in the background" in me.ok("review") and "is reading sessions" in me.refused("learn")
