@@ -14,13 +14,13 @@ install:
 	rm -rf build
 	"$(APP)/bin/python" -m pip install --quiet .
 	@for extra in $$(echo "$(EXTRAS)" | sed 's/,/ /g'); do \
+	  echo "Installing the optional $$extra extra"; \
 	  "$(APP)/bin/python" -m pip install --quiet --prefer-binary ".[$$extra]" >"$(APP)/$$extra.log" 2>&1 || \
 	  echo "Going on without the optional $$extra extra, which could not be installed here: see $(APP)/$$extra.log"; \
 	done
 	mkdir -p "$(PREFIX)/bin"
 	ln -sf "$(APP)/bin/compounded" "$(PREFIX)/bin/compounded"
 	"$(PREFIX)/bin/compounded" install
-	@"$(PREFIX)/bin/compounded" status
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; \
 	  *) echo; echo "Add this line to your shell profile: export PATH=\"$(PREFIX)/bin:\$$PATH\"";; esac
 

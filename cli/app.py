@@ -89,11 +89,11 @@ class App:
         silent = not self.caller.dry_run and (self.quiet or self.settings.silent_mode)
         self.show(data, lambda: [] if silent else list(lines))
 
-    def agrees(self, question: str) -> bool:
+    def agrees(self, question: str, default: bool = False) -> bool:
         """Asked only on a terminal. Anywhere else, --yes is the answer."""
         if self.yes or self.force:
             return True
-        return terminal.is_interactive() and click.confirm(text.printable(question), err=True)
+        return terminal.is_interactive() and click.confirm(text.printable(question), default, err=True)
 
     def require_consent(self, warning: str) -> None:
         if not self.caller.dry_run and not self.agrees(f"{warning} Go ahead?"):

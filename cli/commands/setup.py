@@ -16,12 +16,12 @@ from compounded.store.lessons import inbox
 from compounded.store.service import adopting
 from compounded.store.service.workspace import Reader
 
-_PRIVACY = """Three background calls use your own login, each in the agent that had the conversation:
-  After a session, one reads the messages that you typed, and suggests lessons for `compounded review`.
+_PRIVACY = """Background calls go through your own login, in the agent that had the conversation:
+  After a session, a model reads what you typed, and suggests lessons for `compounded review`.
     To switch it off: compounded config set learn.auto false
-  The verifier sends a proposed skill, USER.md and a digest of the turn that matched its hint.
+  To test a new skill, a model reads it, your preferences, and a digest of a turn that it fits.
     To switch it off: compounded config set skills.verifier false
-  The judge sends the message that you type after a skill ran.
+  To tell whether a skill went well, a model reads it and your next message.
     To switch it off: compounded config set skills.judge local"""
 
 
@@ -66,7 +66,8 @@ def _wanted(app: App) -> list[Host]:
 def _offer_skills_back(app: App) -> None:
     app.write(adopting.finish)
     adopted = app.read(adopting.taken_from)
-    if adopted and app.agrees(f"Put {text.count(len(adopted), 'adopted skill')} back as plain folders?"):
+    question = f"Put {text.count(len(adopted), 'adopted skill')} back as plain folders? Otherwise they no longer load."
+    if adopted and app.agrees(question, default=True):
         for name in adopted:
             app.write(adopting.put_back, name)
         app.tell(f"Put back as plain folders: {text.some(list(adopted))}.")

@@ -284,6 +284,8 @@ def trust_status(app: App) -> None:
         ahead = [row.next, row.candidate and "a candidate waits", problem]
         cells.append((row.tier, row.name, row.uses, row.corrections, "; ".join(filter(None, ahead))))
     _show_rows(app, rows, ("TIER", "SKILL", "USES", "CORRECTED", "NEXT"), cells)
+    if app.output == "text" and (proposed := [row.name for row, _ in rows if row.tier is Tier.PROPOSED]):
+        app.tell(f"To use a proposed skill now: compounded skill trust {proposed[0]} --to verified")
 
 
 _TRUST_COMMANDS = [trust_status, verify, trust, demote, pin, unpin]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from compounded.store.service.workspace import Reader
 
 TEXT = (
-    "The previous turn was substantial and went well. If it followed a procedure that will come up again, propose it "
+    "The previous turn was substantial. If it went well and followed a procedure that will come up again, propose it "
     "as a skill with compounded:authoring once the current request is done. If not, say nothing about this."
 )
 _PAUSE = 30 * 60

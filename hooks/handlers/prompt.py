@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from compounded.hooks.handlers import nudge, recall, stop
@@ -28,8 +29,9 @@ def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
 def _nudge(hook: Hook) -> str:
     from compounded.hooks.learning import outcome
 
-    is_due = outcome.judge(hook.event.prompt) != "corrected" and nudge.is_due(hook.writer)
-    return framing.block("nudge", nudge.TEXT) if is_due else ""
+    if outcome.judge(hook.event.prompt) == "corrected" or re.match(r"(?i)\s*(?:no|stop|don'?t)\b", hook.event.prompt):
+        return ""
+    return framing.block("nudge", nudge.TEXT) if nudge.is_due(hook.writer) else ""
 
 
 def _revision(state: SessionState, doubted: str) -> str:

@@ -60,7 +60,10 @@ def _to_import(items: list[Item]) -> Iterator[Suggestion]:
         listed = ", ".join(text.count(kinds.count(kind), _NOUNS.get(kind, kind)) for kind in dict.fromkeys(kinds))
         summary = f"Bring in {listed}"
         if is_skills:
-            summary = f"Version {listed} in the store. They load as before, and `undo` puts their folders back"
+            summary = (
+                f"Move {listed} into the store, which keeps their history. They load as before, are listed as "
+                "learned:NAME, and `undo` puts them back"
+            )
         elif "memory" in kinds:
             summary += ", and follow AutoMemory from now on"
         evidence = [observed(f"{_NOUNS.get(item['what'], item['what'])}: {item['path']}") for item in part]
@@ -72,7 +75,7 @@ def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
         total = sum(counts.values())
         summary = (
             f"Have a model read {text.count(total, 'past session')} and your instruction files for lessons: about "
-            f"{text.count(total, 'call')} of 2,000 tokens through your own login"
+            f"{text.count(total, 'call')} of 2,000 tokens through your own login, and one more where it finds something"
         )
         evidence = [observed(f"{text.count(count, 'session')} in {folder}") for folder, count in counts.items()]
         yield LEARN.draft("learn", summary, {"host": host.name, "folders": list(counts)}, evidence)

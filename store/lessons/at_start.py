@@ -48,7 +48,8 @@ def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -
 
         waiting = inbox.refresh(reader)
         if is_new_team and any((one.kind, one.folder) == ("team", here.home) for one in waiting):
-            reader.tell(f"This repository has a team folder, which counts once you say yes: {review_command}")
+            reader.tell(f"This repository has a team folder. To see it, and have your agent use it: {review_command}")
+            local_state.LAST_INBOX_REMINDER.save(reader, {"time": time.time()})
         local_state.INBOX_CHECKED_FOR.save(reader, {**before, **seen})
 
 

@@ -26,7 +26,7 @@ from compounded.store.skills import ledger
 from compounded.store.team import choices, folder
 from compounded.store.team import skills as team_skills
 
-_LEARNED = "It was learned from what a person told their agent."
+_LEARNED = "It was learned from what a person said to their agent, or wrote for it."
 _QUOTED_IN_A_SKILL = b"## Corrections from the person"
 
 

@@ -32,7 +32,7 @@ def test_the_readme_takes_a_new_user_through_the_story(scratch, wheels, require)
         return typed(f'export PATH="$HOME/.local/bin:$PATH"\ncd ~/project\n{script}')
 
     setting_up, getting_ahead = blocks("README.md", "sh")
-    assert "Plugin: enabled" in typed(setting_up)
+    assert "active from your next Claude Code session" in typed(setting_up)
     me.repository()
     (me.home / "project/docs").symlink_to(clone / "docs")
     in_the_project(blocks("docs/skills.md", "sh")[0])
