@@ -48,8 +48,9 @@ def test_a_kept_stores_spool_is_applied(me, name):
     assert me.skill("bump-dependency")["tier"] == "trusted"
 
 
-def test_the_newest_kept_store_has_every_kind_of_file(me):
+def test_the_newest_kept_stores_have_every_kind_of_file(me):
     unpack(me, FORMATS[-1])
+    me.ok("import", KEPT / "format-2.team.bundle", "--yes")
     paths = me.store_git("ls-files").splitlines()
     assert {layout.area(path) for path in paths} == layout.AREAS.keys() - {"readme"}
     assert {path.split("/")[2] for path in paths if layout.area(path) == "record"} == set(KINDS)
@@ -84,4 +85,13 @@ def test_the_plugin_inbox_and_adopted_skill_of_format_2_work_with_no_step(me):
     assert "push the tag" in (me.plugin / "learned/skills/tagging/SKILL.md").read_text()
     assert [one["kind"] for one in me.json("review", "accept", "--all")] == ["rejection", "rejection", "adopted"]
     assert {rule["text"] for rule in me.json("rule", "list")} > {"ask before you push", "keep old files"}
+    me.assert_sound()
+
+
+def test_kept_choices_about_a_team_and_where_the_work_stood_open_whole(me):
+    me.repository(remote=sample.REMOTE)
+    write(me.cwd / ".compounded/rules/no-force.md", "---\nlevel: block\ncommand: git push --force*\n---\nNever force\n")
+    me.ok("import", KEPT / "format-2.team.bundle", "--yes")
+    assert [(rule["scope"], rule["level"]) for rule in me.json("rule", "list")] == [("team", "ask")]
+    assert "Files changed: src/cart.py" in me.context("SessionStart", source="startup")
     me.assert_sound()
