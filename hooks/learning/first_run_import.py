@@ -61,8 +61,8 @@ def _to_import(items: list[Item]) -> Iterator[Suggestion]:
         summary = f"Bring in {listed}"
         if is_skills:
             summary = (
-                f"Move {listed} into the store, which keeps their history. They load as before, are listed as "
-                "learned:NAME, and `undo` puts them back"
+                f"Move {listed} into the store, which keeps their history. They load as before, with a prefix to "
+                "their names, and `undo` puts them back"
             )
         elif "memory" in kinds:
             summary += ", and follow AutoMemory from now on"
@@ -85,7 +85,7 @@ def _to_keep(reader: Reader, host: Host) -> Iterator[Suggestion]:
     settings = reader.settings
     if settings.sessions_index and not settings.sessions_keep and (count := len(host.log.listing())):
         summary = "Keep the words of your sessions on this machine, to search them after their agent has deleted them"
-        found = f"{text.count(count, 'session')} of {host.title}. Claude Code deletes its own after 30 days."
+        found = f"{text.count(count, 'session')} of {host.title}. An agent may delete its own after 30 days."
         yield KEEP_SESSIONS.draft("keep", summary, {"sessions": count}, [observed(found)])
 
 

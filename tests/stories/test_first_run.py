@@ -47,9 +47,9 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     write(me.config / "skills/plugged/SKILL.md", skill_text("plugged"))
     write(me.config / "skills/plugged/.claude-plugin/plugin.json", {})
     offers = me.ok("install")
-    assert "Version 4 installed skills" in offers and "Bring in 2 AutoMemory folders" in offers
+    assert "Move 4 installed skills" in offers and "Bring in 2 AutoMemory folders" in offers
     assert me.json("skill", "list") == []
-    assert "3 suggestions to decide on: compounded review" in me.ok()
+    assert "4 suggestions to decide on: compounded review" in me.ok()
     Model(me).answers(found(LINT))
     assert "leaky was left where it is" in me.run("review", "accept", "--all").err
     me.settle()

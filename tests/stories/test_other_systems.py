@@ -40,7 +40,7 @@ def test_make_install_goes_on_without_an_extra_that_has_no_wheel(me, wheels, req
     offline = {**me.env, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels}
     done = subprocess.run(command, cwd=source, env=offline, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "without the optional semantic extra" in done.stdout and "Memory layers" in done.stdout
+    assert "without the optional semantic extra" in done.stdout and "The store is in" in done.stdout
 
 
 def test_the_guard_is_not_passed_by_another_case_or_form_of_accents(machines):

@@ -1,19 +1,24 @@
 import asyncio
 import json
+import re
 
 import pytest
 from mcp import Client, ClientSession, StdioServerParameters, stdio_client, types
 
 from support.machine import TOKEN, skill_text
+from support.transcripts import save, typed
 
 
 def test_the_official_client_lists_and_calls_every_mcp_tool(me):
     key = me.json("task", "add", "existing")["id"]
     me.ok("rule", "add", "no-rm", "Keep files", "--command", "rm")
+    past = me.config / "projects" / re.sub(r"[\W_]", "-", str(me.cwd)) / "past.jsonl"
+    save(past, {**typed("Why are packed refs slow?"), "cwd": str(me.cwd)})
     calls = {
         "write_memory": ({"name": "tax", "content": "Round per night", "description": "Occupancy tax rounding"}, "tax"),
         "read_memory": ({"name": "tax"}, "Round per night"),
         "search_memory": ({"query": "night"}, "tax"),
+        "search_sessions": ({"query": "packed refs"}, "Why are packed refs slow?"),
         "recall": ({"query": "how is occupancy tax rounded?"}, "Round per night"),
         "add_decision": ({"decision": "SQLite", "reasoning": "offline"}, "offline"),
         "add_task": ({"description": "new", "priority": "high"}, "high"),

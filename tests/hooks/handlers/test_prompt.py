@@ -27,14 +27,23 @@ def test_what_the_brief_or_a_read_has_given_is_not_recalled(me):
     assert [me.context("UserPromptSubmit", session, prompt=QUESTION) for session in "ab"] == ["", ""]
 
 
-def test_long_files_are_cut_to_their_best_passage_and_five_is_the_most(me):
+def test_more_than_two_notes_come_only_when_they_are_sure_and_five_is_the_most(me):
+    for number in range(7):
+        me.topic(f"n{number}", f"Redis availability eviction replica sentinel, part {number}", f"FACT{number}")
+    for number in range(30):
+        me.topic(f"other{number}", f"Invoice layout {number}", "Margins")
+    sure = me.context("UserPromptSubmit", "a", prompt="redis availability eviction replica sentinel")
+    assert sure.count("FACT") == 5
+
+
+def test_long_files_are_cut_to_their_best_passage_and_two_are_sent(me):
     filler = "Nothing of interest happens in this line.\n" * 500
     for number in range(7):
         me.topic(
             f"n{number}", f"Notes {number}", f"{filler}Redis shows stale availability until PASSAGE {number}.\n{filler}"
         )
     context = me.context("UserPromptSubmit", prompt=QUESTION)
-    assert context.count("PASSAGE") == context.count("compounded memory show") == 5
+    assert context.count("PASSAGE") == context.count("compounded memory show") == 2
 
 
 def test_a_relevant_skill_is_named_to_whoever_can_load_it(hooked):

@@ -78,7 +78,7 @@ def test_a_secret_a_taken_name_and_an_unseen_folder_are_refused_before_anything_
 def test_nothing_counts_before_the_one_yes_which_shows_what_there_is(me, folder):
     write(folder / "rules/no-force.md", RULE)
     write(folder / "notes/replica.md", "The postgres replica fails over by PELICAN\n")
-    assert "once you say yes" in told(me, "SessionStart") and decision(me) is None and not me.json("search", "replica")
+    assert "has a team folder" in told(me, "SessionStart") and decision(me) is None and not me.json("search", "replica")
     assert me.hook("PreToolUse", env={"COMPOUNDED_TRUST_TEAM": "1"}, **PUSH)["hookSpecificOutput"]["permissionDecision"]
     assert "Never force a push" in me.ok("review", "list")
     me.ok("review", "accept", "--kind", "team")

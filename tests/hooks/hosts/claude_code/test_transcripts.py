@@ -32,7 +32,8 @@ from support.strategies import values
 )
 def test_transcripts_and_model_replies(rows, noise):
     wrapped = [{"type": "user", "message": {"content": [row]}, "mark": "tool_use"} for row in rows]
-    data = noise + b"\n" + "\n".join(map(json.dumps, rows + wrapped)).encode() + noise
+    known = {"type": "assistant", "message": {"content": []}}  # With none, the file is refused as another format.
+    data = noise + b"\n" + "\n".join(map(json.dumps, [known, *rows, *wrapped])).encode() + b"\n" + noise
     path = str(write(Path("transcript.jsonl").resolve(), data))
     log = hosts.get().log
     assert len(transcripts.turn(log, path, 0).calls) <= 2 * len(rows)

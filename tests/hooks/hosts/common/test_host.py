@@ -56,6 +56,7 @@ def saved(me, name, rows):
         return str(write(me.transcript, "".join(f"{json.dumps(row)}\n" for row in rows)))
     path = write(me.home / "opencode.db", "")
     with closing(sqlite3.connect(path)) as db, db:
+        db.execute("CREATE TABLE session AS SELECT 's' id")
         db.execute("CREATE TABLE message AS SELECT 'm' id, ? data", ['{"role": "user"}'])
         db.execute(
             "CREATE TABLE part (id TEXT, data, message_id DEFAULT 'm', session_id DEFAULT 's', time_created DEFAULT 1)"
