@@ -19,6 +19,10 @@ from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.service.workspace import Reader, Writer
 
 
+def _without_model(reader: Reader, sources: list[reading.Source], folder: str, start: float) -> set[str]:
+    return {one.id for one in reading.rejections(reading.filer_for(reader, hosts.every(), folder), sources, start)}
+
+
 def _with_model(reader: Writer, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
     filer = reading.filer_for(reader, hosts.every(), folder)
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
@@ -70,7 +74,7 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
     sources = [source for source in everything if source.host.has_client() and not no_model]
     if bare := [source for source in everything if source not in sources]:
         app.tell("Where there is no model, only what you typed at rejected tool calls is listed.")
-        found = app.read(lambda reader: {one.id for one in reading.rejections(reader, bare, start)})
+        found = app.read(_without_model, bare, folder, start)
     nothing = "Nothing new was found." if everything else "This project has no past sessions to read."
     if (cost := app.read(reading.estimate, sources, start)).calls:
         terminal.warn(_in_words(cost, sorted({source.host.title for source in sources})))

@@ -241,11 +241,13 @@ class Progress:
         return "; ".join(f"{cause} ({source.where})" for cause, source in list(causes.items())[:3])
 
 
-def rejections(reader: Reader, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
+def rejections(filer: LessonFiler, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
     """All that can be done without a model. The messages stay unread for one."""
     for source in (source for source in wanted if source.is_transcript):
-        for said in unread(reader, source, since):
-            if said.via == "rejection" and (found := bare_rejections.offer(reader, said, source.where)):
+        for said in unread(filer.reader, source, since):
+            if said.via != "rejection":
+                continue
+            if found := bare_rejections.offer(filer.reader, filer.replay, said, source.where):
                 yield found
 
 

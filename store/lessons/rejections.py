@@ -4,6 +4,7 @@ from compounded.store.base.files import Json
 from compounded.store.lessons import filing, inbox, requests, triggers
 from compounded.store.lessons.kinds import notes, rules
 from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.lessons.triggers import Replay, Trigger
 from compounded.store.model import shell
 from compounded.store.model.messages import ToolCall, UserMessage
 from compounded.store.service.workspace import Reader
@@ -19,13 +20,25 @@ def _guessed_trigger(call: ToolCall) -> Json:
     return {"command": [" ".join([*words[:1], *[word for word in words[1:2] if word.isalpha()]])]}
 
 
-def offer(reader: Reader, said: UserMessage, where: str) -> Suggestion | None:
-    """A guess must not hold the agent back, so it is offered as advice."""
+def _trigger(replay: Replay, guess: Json) -> Trigger:
+    """Advice on a command comes after it has run, so a rejected command is held, if replay finds that quiet.
+
+    That one edit or tool call was rejected says too little of the next.
+    """
+    if "command" in guess:
+        return triggers.choose(replay, {"check": guess}, {}, is_repeat=False)
+    return Trigger(triggers.advice(guess))
+
+
+def offer(reader: Reader, replay: Replay, said: UserMessage, where: str) -> Suggestion | None:
+    """Put the words in the inbox: as a rule on the rejected call, or as a note where there is none."""
     evidence, call = filing.evidence_in(said, "", where), said.calls[0] if said.calls else None
     note: notes.NewNote = {"name": filing.slug(evidence["text"]), "text": evidence["text"]}
     summary = f"{evidence['text']} (at {requests.described(call)})" if call else evidence["text"]
     home = reader.checkout().home
     if call and triggers.rule_with(guess := _guessed_trigger(call)):
-        change: rules.NewRule = {"name": note["name"], "text": note["text"], "trigger": triggers.advice(guess)}
-        return inbox.offer(reader, rules.ADD_RULE.draft("rejection", summary, change, [evidence], folder=home))
+        trigger = _trigger(replay, guess)
+        change: rules.NewRule = {"name": note["name"], "text": note["text"], "trigger": trigger.fields}
+        draft = rules.ADD_RULE.draft("rejection", summary, change, [evidence], folder=home)
+        return inbox.offer(reader, draft._replace(replay=trigger.replay))
     return inbox.offer(reader, notes.WRITE_NOTE.draft("rejection", summary, note, [evidence], folder=home))

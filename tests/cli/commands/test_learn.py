@@ -2,7 +2,7 @@ import fcntl
 
 from support.machine import write
 from support.model import LINT, found
-from support.transcripts import rejected, save, typed
+from support.transcripts import ran, rejected, save, typed
 
 
 def sessions(me, count):
@@ -62,12 +62,19 @@ def test_without_a_model_rejections_are_listed_and_a_model_later_replaces_them(m
         (one,) = me.json("learn", "--transcripts", me.home / "sessions")
     assert (one["kind"], one["change"]["trigger"], len(one["evidence"])) == (
         "rejection",
-        {"level": "advise", "command": ["git commit"]},
+        {"command": ["git commit"]},
         1,
     )
     request.getfixturevalue("model").answers(found(LINT))
     me.ok("learn", "--transcripts", me.home / "sessions")
     assert [one["kind"] for one in me.json("review", "list")] == ["rule"]
+
+
+def test_without_a_model_a_rejected_command_that_is_run_all_the_time_is_only_advice(me):
+    busy = [row for _ in range(20) for row in (typed("go"), *ran("Bash", command="git commit"))]
+    save(me.home / "sessions/a.jsonl", *busy, *rejected("git commit -m x", "lint first"))
+    (one,) = me.json("learn", "--transcripts", me.home / "sessions")
+    assert one["change"]["trigger"] == {"level": "advise", "command": ["git commit"]}
 
 
 def test_a_project_with_a_gateway_of_its_own_is_not_sent_elsewhere(me, model):
