@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS sessions (
     number INTEGER PRIMARY KEY, path BLOB UNIQUE, host TEXT, id TEXT, folder BLOB, home BLOB, state TEXT, stamp TEXT,
     positions TEXT
 );
+CREATE INDEX IF NOT EXISTS by_home ON sessions (home);
 CREATE TABLE IF NOT EXISTS turns (turn INTEGER PRIMARY KEY, session INTEGER, place INTEGER, time TEXT);
 CREATE INDEX IF NOT EXISTS by_session ON turns (session, place);
 CREATE TABLE IF NOT EXISTS lines (turn INTEGER PRIMARY KEY, prompt TEXT, data TEXT);

@@ -11,8 +11,12 @@ from compounded.store.service.workspace import Reader
 FOLDER = "kept-sessions"
 
 
+def _name(transcript: str) -> str:
+    return f"{text.digest(transcript, size=20)}.jsonl"
+
+
 def _file(reader: Reader, transcript: str) -> str:
-    return reader.store.local(f"{FOLDER}/{text.digest(transcript, size=20)}.jsonl")
+    return reader.store.local(f"{FOLDER}/{_name(transcript)}")
 
 
 def save(reader: Reader, session: PastSession, lines: list[Line]) -> None:
@@ -51,5 +55,7 @@ def _session_in(path: str) -> PastSession | None:
 
 def sessions(reader: Reader, but: frozenset[str] = frozenset()) -> Iterator[PastSession]:
     """Those whose words are kept, apart from the ones with these transcripts."""
-    folder, known = reader.store.local(FOLDER), {_file(reader, path) for path in but}
-    return filter(None, map(_session_in, sorted({f"{folder}/{name}" for name in files.names(folder)} - known)))
+    folder = reader.store.local(FOLDER)
+    if names := set(files.names(folder)):
+        names -= set(map(_name, but))
+    return filter(None, (_session_in(f"{folder}/{name}") for name in sorted(names)))

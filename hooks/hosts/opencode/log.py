@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from typing import Any
-from urllib.parse import quote
 
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import part_of, text_of
@@ -25,6 +24,8 @@ _SESSIONS = (
 
 def _rows(path: str, query: str, *more: object) -> Iterator[Any]:
     """The query's first value is the session. A database that cannot be read has no rows."""
+    from urllib.parse import quote
+
     database, session = os.path.split(path)
     with (
         suppress(sqlite3.Error),
