@@ -13,7 +13,7 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.rule import LEVELS, Rule
-from compounded.store.service import recording, rules, starting
+from compounded.store.service import locations, recording, rules
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("rule", help="Add and test rules that the agent is held to.")
@@ -61,7 +61,7 @@ def _given(app: App, options: Json) -> Json:
 
 
 def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("inf")) -> tuple[Json, str]:
-    result = replay.run(hosts.every(), rule, starting.project_home(app.read(Reader.checkout).top), folder, seconds)
+    result = replay.run(hosts.every(), rule, locations.project_home(app.read(Reader.checkout).top), folder, seconds)
     if not result["sessions"]:
         return result, "There are no past sessions here to try it on."
     past = f"{text.count(result['sessions'], 'past session')} with {text.count(result['calls'], 'call')} of its kind"

@@ -12,7 +12,7 @@ from compounded.store.lessons import inbox
 from compounded.store.lessons.kinds.first_run import BRING_IN, KEEP_SESSIONS, LEARN, Item
 from compounded.store.lessons.suggestion import Suggestion, observed
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.service import adopting, automemory_sync, exchange, local_state, notes, starting
+from compounded.store.service import adopting, automemory_sync, exchange, local_state, locations, notes
 from compounded.store.service.workspace import Reader, Writer
 
 _NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
@@ -92,7 +92,7 @@ def _to_keep(reader: Reader, host: Host) -> Iterator[Suggestion]:
 def look(reader: Reader, host: Host) -> list[Suggestion]:
     """Put what is found in the inbox."""
     local_state.FIRST_RUN_DONE.save(reader, {})
-    projects = list(dict.fromkeys(map(starting.project_home, [*host.native.projects(), reader.checkout().top])))
+    projects = list(dict.fromkeys(map(locations.project_home, [*host.native.projects(), reader.checkout().top])))
     earlier = [one for one in inbox.waiting(reader) if one.kind == "import"]
     waiting = [item for one in earlier for item in one.change["items"] if os.path.exists(item["path"])]
     items = list({item["path"]: item for item in (*waiting, *_items(reader, host, projects))}.values())

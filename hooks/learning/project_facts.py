@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from compounded.hooks.protocol import Entry
 from compounded.store.base import secrets, text
 from compounded.store.model import command_patterns
-from compounded.store.service import enforcing, starting
+from compounded.store.service import enforcing, locations
 
 _MOST = 25
 
@@ -42,7 +42,7 @@ def of(top: str, session: Iterable[Entry] = ()) -> str:
         elif call.tool.startswith("mcp__"):
             arguments = re.sub(r'(: ?"[^"]{40})[^"]*', r"\1…", secrets.redact(call.text[:4000]))
             tools[call.tool] = f"{call.tool} {text.one_line(arguments, 300)}"
-    kinds = Counter(map(_kind_of_file, starting.project_files(top, [])[:20_000]))
+    kinds = Counter(map(_kind_of_file, locations.project_files(top, [])[:20_000]))
     parts = (
         _listed("Its files", kinds, 40),
         _listed("Files read or edited", touched),

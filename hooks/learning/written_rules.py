@@ -10,7 +10,7 @@ from compounded.hooks.protocol.host import Host
 from compounded.store.base import files, text
 from compounded.store.lessons.triggers import FileScope
 from compounded.store.model import typed_rules
-from compounded.store.service import starting
+from compounded.store.service import locations
 
 # For the file names that count in any folder: the hosts that load one when they work there.
 _NESTED = {"CLAUDE.md": ["claude-code"], "AGENTS.md": ["codex", "opencode"], "GEMINI.md": ["gemini"]}
@@ -40,7 +40,7 @@ def _scoped_files(hosts: Sequence[Host], top: str) -> Iterator[tuple[str, FileSc
     homes = [host.config_folder() for host in hosts if host.name == "claude-code"]
     for path in (path for root in (*homes, f"{top}/.claude") for path in _below(root, "rules/**/*.md")):
         yield path, FileScope(_globs(path), "", ["claude-code"], bool(in_use - {"claude-code"}))
-    for place in starting.project_files(top, ["*.mdc", *(f"*/{name}" for name in _NESTED)]):
+    for place in locations.project_files(top, ["*.mdc", *(f"*/{name}" for name in _NESTED)]):
         folder, name = os.path.split(place)
         if name in _NESTED:
             yield f"{top}/{place}", FileScope((), folder, _NESTED[name], bool(in_use - {*_NESTED[name]}))

@@ -4,11 +4,10 @@ import os
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from compounded.hooks.past_sessions import lines
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import files
 from compounded.store.model.past_session import Line, PastSession
-from compounded.store.service import kept_sessions, past_sessions, starting
+from compounded.store.service import kept_sessions, locations, past_sessions
 from compounded.store.service.past_sessions import SessionIndex
 from compounded.store.service.workspace import Reader
 
@@ -21,7 +20,7 @@ class _Indexer:
     def __init__(self, reader: Reader, index: SessionIndex, project: str) -> None:
         self.reader, self.index, self.project = reader, index, project
         self.keeps = reader.settings.sessions_keep and not reader.caller.dry_run and os.access(reader.root, os.W_OK)
-        self.home_of = cache(starting.project_home)
+        self.home_of = cache(locations.project_home)
         self.changed_homes: set[str] = set()
         self.unknown: list[str] = []  # Transcripts whose format we do not know.
         self.known: set[str] = set()
@@ -60,11 +59,13 @@ class _Indexer:
 
     def _lines(self, host: Host, session: PastSession, positions: dict[str, int]) -> tuple[list[Line], int]:
         """All of a session's lines, and the first turn that has changed."""
+        from compounded.hooks.past_sessions import lines
+
         if positions.get(os.path.basename(session.path), 0) > host.log.size(session.path):
             positions.clear()  # The transcript was written anew.
         turns = self.index.turns(session.path) if positions else []
         known = [line for turn in turns for line in turn]
-        entries, top = host.log.new_entries(session.path, positions), starting.project_top(session.folder or "/")
+        entries, top = host.log.new_entries(session.path, positions), locations.project_top(session.folder or "/")
         return [*known, *lines.new_lines(entries, known, session.folder, top, self.clean)], max(len(turns), 1)
 
     def read(self, host: Host, path: str, stamp: str) -> None:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files
-from compounded.store.base.errors import GitFailed, Refusal
-from compounded.store.checkout import locating
+from compounded.store.base.errors import Refusal
 from compounded.store.index import revisions
 from compounded.store.recall import brief, seen
 from compounded.store.repo import schedule, user_file
@@ -29,35 +27,6 @@ def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
     view = reader.view()
     made = brief.build(view, budget, reader.settings.token_optimization, reader.caller.session, left_off.lines(reader))
     return made.text, seen.keys_of(view.db, made.whole)
-
-
-def project_top(folder: str) -> str:
-    """The root of the checkout that a folder is in."""
-    return locating.find(folder).top
-
-
-def project_home(folder: str) -> str:
-    """The folder that names a project, the same from each of its worktrees."""
-    return locating.find(folder).home
-
-
-def project_worktrees(home: str) -> list[str]:
-    return locating.worktrees(home)
-
-
-def is_in_project(folder: str, home: str) -> bool:
-    return locating.is_in_project(folder, home)
-
-
-def project_files(top: str, globs: list[str]) -> list[str]:
-    """The files of a worktree that git does not ignore, from its root. Without git, or time, there are none."""
-    from compounded.store.checkout.code_git import CodeGit
-
-    try:
-        listed = CodeGit(top, True, 3).run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)
-    except GitFailed:
-        return []
-    return os.fsdecode(listed).split("\0")[:-1]
 
 
 def record_truncation(writer: Writer, preferences: Preferences) -> None:

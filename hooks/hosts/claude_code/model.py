@@ -12,7 +12,7 @@ from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.diagnosis import Problem
-from compounded.store.service import conversation, local_state, starting
+from compounded.store.service import conversation, local_state, locations
 from compounded.store.service.workspace import Reader
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
@@ -77,7 +77,7 @@ def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
     command = [client, "-p", *_BARE, "--model", request.model, "--system-prompt", request.instructions]
     command += ["--max-turns", "8", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
     folder = _session_folder(reader)
-    if request.about and not (folder and starting.project_home(folder) == request.about):
+    if request.about and not (folder and locations.project_home(folder) == request.about):
         _check_destination(request.about, folder)
     if folder and (pinned := _pinned(folder)):
         files.save(f"{scratch}/settings.json", {"env": pinned})

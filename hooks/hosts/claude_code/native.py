@@ -54,12 +54,12 @@ def _chosen_memory(folder: str) -> tuple[str, str]:
 def auto_memory(folder: str) -> AutoMemory:
     """Where AutoMemory keeps a project's notes. It names no folder if another project's are among them."""
     from compounded.hooks.hosts.claude_code import project_folders
-    from compounded.store.service import starting
+    from compounded.store.service import locations
 
     setting_file, chosen = _chosen_memory(folder)
     if chosen:
         return AutoMemory(chosen, not setting_file.endswith("settings.local.json"))
-    home = starting.project_home(folder)
+    home = locations.project_home(folder)
     return AutoMemory("" if project_folders.sharers(home) else f"{project_folders.own_folder(home)}/memory")
 
 

@@ -9,14 +9,14 @@ from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents
-from compounded.store.service import starting
+from compounded.store.service import locations
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
 def read(folder: str) -> dict[str, Json]:
     """The settings that a session in this folder would load, weakest first. A broken file is skipped."""
-    places = dict.fromkeys((starting.project_home(folder), starting.project_top(folder), os.path.realpath(folder)))
+    places = dict.fromkeys((locations.project_home(folder), locations.project_top(folder), os.path.realpath(folder)))
     own = (f"{place}/.claude/{name}" for place in places for name in ("settings.json", "settings.local.json"))
     found = {}
     for path in (

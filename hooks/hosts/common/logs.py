@@ -102,10 +102,12 @@ class Log:
         raise NotImplementedError
 
     def sessions(self, project: str) -> list[str]:
-        from compounded.store.service import starting
+        from compounded.store.service import locations
 
         origins = {path: self.origin(path, project) for path in self.listing(project)}
-        own = {folder for folder in {one.folder for one in origins.values()} if starting.is_in_project(folder, project)}
+        own = {
+            folder for folder in {one.folder for one in origins.values()} if locations.is_in_project(folder, project)
+        }
         return [path for path, one in origins.items() if one.folder in own and not one.is_subagents]
 
     def changed(self, path: str) -> float:

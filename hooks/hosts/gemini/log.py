@@ -22,9 +22,9 @@ def _root_of(folder: str, project: str = "") -> str:
     named = os.fsdecode(files.read(f"{folder}/.project_root") or b"").strip()
     if named or not project:
         return named
-    from compounded.store.service import starting
+    from compounded.store.service import locations
 
-    tops = starting.project_worktrees(project)
+    tops = locations.project_worktrees(project)
     return next((top for top in tops if text.digest(top, size=64) == os.path.basename(folder)), "")
 
 
@@ -86,11 +86,11 @@ class Sessions(logs.Log):
         return (self.is_own(path) and has_rows and is_known) or not self.size(path)
 
     def listing(self, project: str = "") -> dict[str, str]:
-        from compounded.store.service import starting
+        from compounded.store.service import locations
 
         top = f"{self.host.config_folder()}/tmp"
         folders = [f"{top}/{name}" for name in files.names(top)]
-        own = (one for one in folders if not project or starting.is_in_project(_root_of(one, project), project))
+        own = (one for one in folders if not project or locations.is_in_project(_root_of(one, project), project))
         return logs.stamps(path for folder in own for path in _chats_in(folder))
 
     def origin(self, path: str, project: str = "") -> Origin:
