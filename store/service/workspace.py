@@ -121,7 +121,8 @@ class Reader:
         from compounded.store.index import database
 
         if self._index is None:
-            self._index = self._opened.enter_context(closing(database.open_current(self.store)))
+            self._index = database.open_current(self.store)
+            self._opened.callback(self._index.close)  # In Python 3.15, `enter_context` imports the slow `inspect`.
         return self._index
 
     def checkout(self) -> CheckoutState:
