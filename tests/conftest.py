@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 import tempfile
@@ -138,4 +139,6 @@ def sentence_model():
     folder = ROOT / ".tools/model"
     if not (folder / "onnx/model_quantized.onnx").exists():
         pytest.skip("the model is not downloaded: `make model` needs the hub")
+    if not importlib.util.find_spec("onnxruntime"):
+        pytest.skip("the semantic extra is not installed: a new Python may have no wheel for it")
     return folder
