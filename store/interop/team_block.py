@@ -26,14 +26,12 @@ def lines(top: str) -> tuple[list[str], folder.Problems]:
     rules, broken_rules = folder.parsed(top, "rules", team_format.parse_rule)
     notes, broken_notes = folder.parsed(top, "notes", team_format.parse_note)
     own_skills, broken_skills = skills.everything(top)
-    replaced = {key for note in notes.values() for key in record_format.superseded(note.fields)}
+    records = {path: note.fields for path, note in notes.items() if note.kind != "topic"}  # A topic may have any field.
+    old_ids = {key for fields in records.values() for key in record_format.superseded(fields)}
+    replaced = {path for path, fields in records.items() if fields["id"] in old_ids}
     sections = {"Rules": [_rule(one) for one in rules.values()]}
     for kind, heading in _HEADINGS.items():
-        own = [
-            _note(path, note)
-            for path, note in notes.items()
-            if note.kind == kind and note.fields.get("id") not in replaced
-        ]
+        own = [_note(path, note) for path, note in notes.items() if note.kind == kind and path not in replaced]
         more = [f"{len(own) - _MOST_NOTES} more are in `{folder.NAME}/notes/`."] if len(own) > _MOST_NOTES else []
         sections[heading] = [*own[:_MOST_NOTES], *more]
     sections["Skills"] = [f"- {one.description} (`{folder.NAME}/skills/{one.name}/SKILL.md`)" for one in own_skills]

@@ -126,6 +126,15 @@ def test_a_broken_file_is_named_and_the_rest_holds(me, joined, name, content, ca
     assert cause in me.run("doctor").out
 
 
+def test_only_a_record_supersedes_or_is_superseded_in_what_is_rendered(me, joined):
+    write(joined / "notes/old.md", "---\ndecision: Use OLDER\n---\nWhy\n")
+    write(joined / "notes/new.md", "---\ndecision: Use NEWER\nsupersedes: old\n---\nWhy\n")
+    write(joined / "notes/topic.md", "---\nid: []\nsupersedes: new\n---\nA TOPIC\n")
+    write(agents := me.cwd / "AGENTS.md", "")
+    me.ok("render")
+    assert [word in agents.read_text() for word in ("OLDER", "NEWER", "TOPIC")] == [False, True, True]
+
+
 def test_a_person_moves_or_pauses_a_rule_for_themselves_only(me, joined):
     me.ok("rule", "level", "no-force", "ask")
     assert decision(me) == "ask" and (joined / "rules/no-force.md").read_text() == RULE
