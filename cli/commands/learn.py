@@ -61,10 +61,12 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
     """Find lessons in past sessions, and rules in CLAUDE.md, AGENTS.md and their like.
 
     It says first what that costs, and reads nothing twice. What it finds waits in `review`.
+    With --force it also reads sessions that had another log-in than the one set up here.
     """
     if transcripts and not os.path.isdir(transcripts):
         raise Refusal(f"{transcripts} is not a folder.", "name the folder that holds the transcripts.")
     start, folder = clock.period(since, None)[0], transcripts and os.path.abspath(transcripts)
+    app.caller = app.caller._replace(any_login=app.force)
     app.read(Reader.refresh)
     if not no_model and not app.caller.dry_run and app.read(reading.is_under_way, 5):
         raise Refusal(

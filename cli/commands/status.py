@@ -49,6 +49,7 @@ def gather(writer: Writer, host: Host) -> Json:
         "waiting": len(inbox.refresh(writer)),
         "unread": errors.get("lessons") or errors.get("filing"),
         "unjudged": errors.get("diffs"),
+        "failed_calls": {purpose: error for purpose, error in errors.items() if error},
         "conflicts": len(writer.names_in("conflicts")),
         "recent_moves": news.moves(writer),
     }
@@ -64,6 +65,9 @@ def _remarks(data: Json) -> list[str]:
         remarks.append(f"The last search for lessons failed, and will be tried again: {data['unread']}")
     if data["unjudged"]:
         remarks.append(f"The last turn's changes could not be judged: {data['unjudged']}")
+    for purpose, error in data["failed_calls"].items():
+        if purpose not in ("lessons", "filing", "diffs") and error not in data["unverified"].values():
+            remarks.append(f"The last background call ({purpose}) failed: {error}")
     if data["waiting"]:
         remarks.append(f"{text.count(data['waiting'], 'suggestion')}: see `compounded review`")
     if data["unsynced"]:

@@ -48,6 +48,9 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     writer = hook.writer
     skills: list[SkillRow] = []
     writer.collect_notices()
+    with hook.optional(), hook.state() as state:
+        state["login"] = {"hidden": ["a start that failed"]}
+        state["login"] = hook.host.login()
     if hook.event.context_lost:
         conversation.forget_seen(writer)
     with hook.optional():

@@ -10,7 +10,16 @@ from typing import Literal, cast
 
 from compounded import schemas
 from compounded.hooks.learning import client_process
-from compounded.hooks.protocol.host import MISFIT, NO_ANSWER, OUT_OF_TURNS, PROSE, Host, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import (
+    MISFIT,
+    NO_ANSWER,
+    OUT_OF_TURNS,
+    PROSE,
+    Host,
+    ModelReply,
+    ModelRequest,
+    NotSent,
+)
 from compounded.store.base import clock, secrets, system
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
@@ -43,6 +52,10 @@ class NotNow(CallFailed):
     """No call was made, because of the daily cap or the pause after a failure."""
 
 
+class Withheld(CallFailed):
+    """No call was made, since it would have gone to another account or endpoint. That costs nothing."""
+
+
 class Misfit(CallFailed):
     """The model answered, but not in the shape that was asked for."""
 
@@ -67,9 +80,28 @@ def _restored(answer: object, stand_ins: dict[str, str]) -> object:
     return json.loads(json.dumps(answer, ensure_ascii=False).translate(signs))
 
 
+def _check_login(reader: Reader, host: Host, transcript: str) -> None:
+    """Refuse unless a call from here has the log-in that the conversation had. Without a transcript, it is our own."""
+    session = reader.caller.session
+    if transcript and transcript != conversation.state_of(reader).get("transcript"):
+        session = host.log.origin(transcript).session
+    is_own = session == reader.caller.session
+    with reader.acting_as(reader.caller._replace(session=session)):
+        login = conversation.state_of(reader).get("login", {})
+    hint = "run `compounded learn` with that log-in, or with --force to use this one."
+    if missing := [name for name in login.get("hidden", []) if name not in os.environ]:
+        raise NotSent(f"the session's log-in comes from {', '.join(missing)}, which its hooks do not get", hint)
+    if is_own or login.get("hidden") or "account" not in login:
+        return
+    if login["account"] != host.route().partition("-")[0]:
+        raise NotSent("that session had another log-in, endpoint or region than the one set up here", hint)
+
+
 def _call(reader: Reader, host: Host, request: ModelRequest, prompt: str, abandoned: Callable[[], bool]) -> ModelReply:
     with tempfile.TemporaryDirectory(prefix="compounded-", ignore_cleanup_errors=True) as scratch:
         try:
+            if not reader.caller.any_login:
+                _check_login(reader, host, request.transcript)
             launch = host.model.launch(reader, request, scratch)
             stand_ins = {sign: _STAND_INS[sign] for sign in launch.attaching_signs if sign in prompt}
             safe = secrets.redact(prompt).translate(str.maketrans(stand_ins))
@@ -115,7 +147,9 @@ def _admit(reader: Reader, purpose: str, on_demand: bool) -> None:
         tally["run"], tally["running"] = tally.get("run", 0) + 1, [*running, os.getpid()]
 
 
-def _tally(reader: Reader, purpose: str, reply: ModelReply, failure: CallFailed | None, seconds: float) -> None:
+def _tally(
+    reader: Reader, purpose: str, reply: ModelReply, failure: CallFailed | None, seconds: float, on_demand: bool
+) -> None:
     counts = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
     with editing(reader, purpose) as tally:
         tally["input_tokens"] = tally.get("input_tokens", 0) + reply.input_tokens
@@ -124,6 +158,9 @@ def _tally(reader: Reader, purpose: str, reply: ModelReply, failure: CallFailed 
         tally["last_duration"] = round(seconds, 2)
         if not failure:
             tally.update({"pause": 0, "retry_at": 0, "last_error": None})
+        elif isinstance(failure, Withheld):  # Another session's call may be fine, so there is no pause.
+            tally.update({"last_error": failure.cause, "run": tally.get("run", 1) - 1})
+            tally["today"] = tally.get("today", 1) - (not on_demand)
         else:
             tally[failure.tally] = tally.get(failure.tally, 0) + 1
             if failure.tally != "cancelled":
@@ -152,9 +189,11 @@ def ask(
         request = ModelRequest(settings.skills_verifier_model, instructions, shape, about, transcript)
         reply = _call(reader, host, request, prompt, abandoned)
         failure = failure_of(reply, PURPOSES[purpose])
+    except NotSent as refusal:
+        failure = Withheld(refusal.cause, hint=refusal.hint)
     except Refusal as refusal:
         failure = refusal if isinstance(refusal, CallFailed) else CallFailed(refusal.cause, hint=refusal.hint)
-    _tally(reader, purpose, reply, failure, time.monotonic() - started)
+    _tally(reader, purpose, reply, failure, time.monotonic() - started, on_demand)
     if failure:
         raise failure
     return cast(Json, reply.answer)

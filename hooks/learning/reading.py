@@ -226,7 +226,7 @@ class Progress:
             return False
         except calls.CallFailed as failure:
             self.failures.append((source, failure))
-            if not failure.cause.startswith("nothing was sent"):  # That costs nothing, and says nothing of the next.
+            if not isinstance(failure, calls.Withheld):  # That says nothing of the next source.
                 self._in_a_row[source.host.name] += 1
             earlier = list(local_state.FAILED_SOURCES.load(filer.reader).items())[-1000:]
             local_state.FAILED_SOURCES.save(filer.reader, {**dict(earlier), source.path: clock.now()})

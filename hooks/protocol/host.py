@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from compounded.hooks.protocol import Abilities, AutoMemory, Entry, EntryKind, Event, Origin, Reply, Shell
+from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.model.session_state import SessionState
+from compounded.store.model.session_state import Login, SessionState
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.service.workspace import Check, Reader
 
@@ -19,6 +20,15 @@ MISFIT, OUT_OF_TURNS, PROSE = (
     "the model ran out of turns",
     "the model answered in prose",
 )
+
+
+class NotSent(Refusal):
+    """A call was not made, since it would not have gone where the session's own calls go."""
+
+    OPENING = "nothing was sent"
+
+    def __init__(self, reason: str, hint: str = "") -> None:
+        super().__init__(f"{self.OPENING}, since {reason}", hint)
 
 
 class ModelRequest(NamedTuple):
@@ -176,6 +186,9 @@ class Host(Protocol):
 
     def route(self) -> str:
         """A checksum of where this session's model calls go."""
+
+    def login(self) -> Login:
+        """How the session that runs this hook is logged in."""
 
     def read_event(self, name: str, payload: Json) -> Event | None:
         """None for an event that does not concern us."""

@@ -23,6 +23,8 @@ def weights_in(folder: str) -> str:
 
 
 def download(folder: str) -> None:
+    # Left alone, the library names the agent that it runs under, and its Xet helper reports on transfers.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
     from huggingface_hub import hf_hub_download
 
     try:

@@ -12,6 +12,7 @@ class Caller(NamedTuple):
     is_hook: bool = False  # A hook: slow upkeep goes to a detached process.
     dry_run: bool = False
     allow_secret: bool = False
+    any_login: bool = False  # A session may be sent to a model through another log-in than it had.
     config_file: str = ""
     commit_reason: str = ""  # Added to the reason of each commit that is asked for.
     review: str = ""  # The id of the review in which the person accepted those commits.

@@ -25,6 +25,11 @@ class Beginning(TypedDict, total=False):
     branch: str
 
 
+class Login(TypedDict, total=False):
+    hidden: list[str]  # The variables and options that log the session in, and that its hooks do not get.
+    account: str  # A checksum of its account, endpoint and region, where a terminal can work out the same.
+
+
 class LoadedSkills(TypedDict, total=False):
     """Which text of each skill the host holds. Its adapter keeps this."""
 
@@ -73,6 +78,7 @@ class SessionState(LoadedSkills, SkillUses, CurrentTurn, RecallState, total=Fals
     folder: str  # Where the session began.
     transcript: str
     began: Beginning
+    login: Login
     worked: bool  # It has edited or run something.
     scheduled: list[int]  # Checksums of the prompts that the model has scheduled.
     last_prompt_at: int  # The size of the transcript then, where only that tells of a compaction.

@@ -174,19 +174,37 @@ def test_a_provider_that_differs_between_profiles_gets_nothing(agent):
 
 
 @pytest.mark.parametrize("agent", [Codex], indirect=True)
-def test_with_a_log_in_in_the_keyring_no_server_starts_either(agent):
+def test_a_provider_with_a_key_of_its_own_gets_no_agents_md_whatever_the_keyring_holds(agent):
     me = agent.machine
     write(agent.config, 'cli_auth_credentials_store = "auto"\n' + agent.config.read_text())
     lay_bait(me, agent)
-    (me.home / ".codex/AGENTS.md").unlink()  # docs/privacy.md says that Codex then sends it.
     assert learn(me).wait() == 0
-    assert "BAIT" not in agent.background_requests[0] and not (me.home / "ran").exists()
+    assert "BAIT" not in agent.background_requests[0]
+    assert not (me.home / "ran").exists()
+
+
+@pytest.mark.parametrize("agent", [Codex], indirect=True)
+def test_a_call_that_needs_the_keyring_is_not_made_if_agents_md_would_go_along(agent):
+    me = agent.machine
+    config = agent.config.read_text().replace("env_key", "requires_openai_auth = true\nenv_key")
+    write(agent.config, 'cli_auth_credentials_store = "auto"\n' + config)
+    write(me.home / ".codex/AGENTS.md", "BAIT")
+    assert learn(me).wait() == 1
+    assert agent.background_requests == []
+    assert "AGENTS.md along" in me.ok("status")
 
 
 @pytest.mark.parametrize("agent", [Gemini], indirect=True)
-def test_a_gemini_call_goes_to_the_projects_own_endpoint(agent):
+@pytest.mark.parametrize("file", [".gemini/.env", ".env"])
+@pytest.mark.parametrize("trust", ["TRUST_FOLDER", "DO_NOT_TRUST", None])
+def test_a_gemini_call_goes_to_the_projects_endpoint_only_if_its_folder_is_trusted(agent, file, trust):
     me = agent.machine
-    write(me.cwd / ".gemini/.env", f"GOOGLE_GEMINI_BASE_URL={me.env.pop('GOOGLE_GEMINI_BASE_URL')}\n")
-    write(me.home / ".gemini/.env", "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:1\n")
+    url = me.env.pop("GOOGLE_GEMINI_BASE_URL")
+    projects, own = (url, "http://127.0.0.1:1") if trust == "TRUST_FOLDER" else ("http://127.0.0.1:1", url)
+    write(me.cwd / file, f"GOOGLE_GEMINI_BASE_URL={projects}\n")
+    write(me.home / ".gemini/.env", f"GOOGLE_GEMINI_BASE_URL={own}\n")
+    if trust:
+        write(me.home / ".gemini/trustedFolders.json", {str(me.home): "TRUST_FOLDER", str(me.cwd): trust})
     me.ok("config", "set", "skills.model_timeout", "30")
-    assert learn(me).wait() == 0 and len(agent.background_requests) == 1
+    assert learn(me).wait() == 0
+    assert len(agent.background_requests) == 1

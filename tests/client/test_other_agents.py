@@ -25,6 +25,7 @@ def start(scratch, wheel_python, require):
     def installed(kind, python=wheel_python, machine=Machine):
         require((PROGRAMS / kind.name).exists(), f"{kind.name} is not installed in .tools: it needs npm")
         require(TOOLS["tmux"] and TOOLS["rg"], "tmux or ripgrep is not installed")
+        require(TOOLS["bwrap"] or kind is not Codex, "bubblewrap, which Codex's sandbox needs, is not installed")
         me = machine(scratch / "Jane O'Doe", python)
         me.repository()
         if kind is Codex:

@@ -2,7 +2,7 @@ import json
 
 from support.agents import PROGRAMS, Codex
 from support.client import Host
-from support.machine import Machine, write
+from support.machine import TOOLS, Machine, write
 from support.mock_api import answer, call, say
 
 RULE = ".compounded/rules/no-prints.md"
@@ -18,6 +18,7 @@ LESSON = {
 
 def test_one_persons_lesson_reaches_the_whole_team_and_deleting_it_frees_them(host, scratch, wheel_python, require):
     require((PROGRAMS / "codex").exists(), "Codex is not installed in .tools: it needs npm")
+    require(TOOLS["tmux"] and TOOLS["bwrap"], "tmux or bubblewrap is not installed")
     host.repository(remote=(origin := scratch / "origin.git"))
     host.git("init", "--bare", origin)
 

@@ -50,7 +50,11 @@ class Agent:
         (machine.home / "tmp").mkdir(exist_ok=True)
         machine.env |= {"SHELL": "/bin/bash", "TMPDIR": str(machine.home / "tmp")}
         for name, target in {self.name: (PROGRAMS / self.name).resolve(), **TOOLS}.items():
-            if name in (self.name, "node", "rg", "bwrap") and not (machine.home / ".test-tools" / name).exists():
+            if (
+                name in (self.name, "node", "rg", "bwrap")
+                and target
+                and not (machine.home / ".test-tools" / name).exists()
+            ):
                 (machine.home / ".test-tools" / name).symlink_to(target)
         self.configure(f"http://127.0.0.1:{self.api.server_port}")
 

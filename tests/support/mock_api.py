@@ -61,6 +61,8 @@ class Replier(BaseHTTPRequestHandler):
 class _Handler(Replier):
     def do_POST(self):
         request = self.request_body()
+        request["_sent"] = {"path": self.path, "login": self.headers["x-api-key"] or self.headers["Authorization"]}
+        request.setdefault("model", self.path)  # A cloud names it in the path.
         if "count_tokens" in self.path:
             return self.reply(200, '{"input_tokens": 100}')
         block = dict(self.server.reply_to(request))

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
-import zlib
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code import names, payloads
@@ -18,6 +16,7 @@ if TYPE_CHECKING:
 
     from compounded.hooks.protocol.host import Host, HostFiles, Model, Setup, Skills
     from compounded.store.base.files import Json
+    from compounded.store.model.session_state import Login
     from compounded.store.service.workspace import Reader
 
 
@@ -25,6 +24,7 @@ class ClaudeCode(BaseHost):
     name, title, program = "claude-code", "Claude Code", "claude"
     abilities = Abilities(ask=True, hide_skills=True, late_context=True, wake=True)
     session_variable, inside_variable = "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"
+    route_variables = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
     command_prefix, skill_prefix = "/compounded:", f"/{names.LEARNED}"
     skill_namespace, bundled_namespace = names.LEARNED, "compounded:"
 
@@ -42,9 +42,14 @@ class ClaudeCode(BaseHost):
         return super().shell()._replace(sandboxed="SANDBOX_RUNTIME" in os.environ)
 
     def route(self) -> str:
-        near = (key for key in os.environ if key.upper().startswith(("ANTHROPIC_", "CLAUDE_CODE_USE", "HTTP")))
-        given = sorted((key, os.environ[key]) for key in near if re.fullmatch(names.DESTINATION, key.upper()))
-        return f"{zlib.crc32(ascii(given).encode()):x}"
+        from compounded.hooks.hosts.claude_code import login
+
+        return f"{login.fingerprint()}-{super().route()}"
+
+    def login(self) -> Login:
+        from compounded.hooks.hosts.claude_code import login
+
+        return {"hidden": login.hidden(), "account": login.fingerprint()}
 
     def read_event(self, name: str, payload: Json) -> Event | None:
         return payloads.read(name, payload)

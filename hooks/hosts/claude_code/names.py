@@ -16,8 +16,6 @@ MARKETPLACE = "compounded-local"  # The one that `install` generates.
 PUBLIC_MARKETPLACE = "compounded-memory"  # The repository itself.
 PUBLIC_ID = f"compounded@{PUBLIC_MARKETPLACE}"
 LINK_FOLDER = "market-packages"
-# The variables that say where model calls go.
-DESTINATION = r"ANTHROPIC_\w*(?:URL|RESOURCE|PROJECT_ID)|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)|HTTPS?_PROXY"
 EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 # For each tool that we tell apart: what it does, and the arguments that can name its subject.
 _TOOLS: dict[str, tuple[Action, tuple[str, ...]]] = {

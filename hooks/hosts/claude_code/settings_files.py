@@ -33,6 +33,13 @@ def _own_path() -> str:
     return os.path.join(system.claude_dir(), "settings.json")
 
 
+def source_of(path: str) -> str:
+    """What the client calls the settings in a file: `user`, `project`, `local` or `managed`."""
+    if path == _own_path():
+        return "user"
+    return {"settings.json": "project", "settings.local.json": "local"}.get(os.path.basename(path), "managed")
+
+
 def own() -> Json:
     data = files.read(_own_path())
     try:

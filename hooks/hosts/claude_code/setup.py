@@ -18,7 +18,7 @@ from compounded.store.service import locations
 from compounded.store.service.workspace import Check, Reader
 
 IDS = [f"{name}@{MARKETPLACE}" for name in plugin.PLUGINS]
-_OLDEST_CLIENT = "2.1.139"  # The first that passes a hook its `args`.
+_OLDEST_CLIENT = "2.1.169"  # The first with --safe-mode, which background calls need.
 
 
 def _is_from_market() -> bool:

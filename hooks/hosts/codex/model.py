@@ -9,18 +9,16 @@ import os
 import tomlkit
 
 from compounded.hooks.hosts.codex import log, toml_editing
+from compounded.hooks.hosts.codex.adapter import ACCOUNT_KEYS
 from compounded.hooks.hosts.codex.config_file import ConfigFile
 from compounded.hooks.hosts.common import logs, model
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.service.workspace import Reader
 
-_ROUTE_KEYS = ("model_provider", "model_providers", "openai_base_url", "chatgpt_base_url", "oss_provider")
-_LOGIN_KEYS = ("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id")
-_KEPT_KEYS = (*_ROUTE_KEYS, *_LOGIN_KEYS, "model", "analytics", "feedback")
+_KEPT_KEYS = (*ACCOUNT_KEYS, "model_provider", "oss_provider", "model", "analytics", "feedback")
 _BARE = {
     "approval_policy": "never",
     "web_search": "disabled",
@@ -60,14 +58,14 @@ def _settings(home: str, transcript: str) -> Json:
     if not transcript:
         return settings
     if not (provider := text_of(log.header(transcript), "model_provider")):
-        raise Refusal("nothing was sent, since the session's provider is not known")
+        raise NotSent("the session's provider is not known")
     profiles = {name: _kept(f"{home}/{name}") for name in files.names(home) if name.endswith(".config.toml")}
     defining = {name: one for name, one in profiles.items() if _destination(one, provider)}
     usual = [_destination(settings, provider)] if provider == "openai" or _destination(settings, provider) else []
     places = [*usual, *(_destination(settings, provider) | _destination(one, provider) for one in defining.values())]
     if any(place != places[0] for place in places):  # A transcript does not name its profile.
-        raise Refusal(
-            f"nothing was sent, since the provider {provider} differs between profiles ({text.some(list(defining))})",
+        raise NotSent(
+            f"the provider {provider} differs between profiles ({text.some(list(defining))})",
             "give each profile's provider a name of its own.",
         )
     if defining and not usual:
@@ -78,6 +76,25 @@ def _settings(home: str, transcript: str) -> Json:
     return {**settings, "model_provider": provider}
 
 
+def _needs_the_keyring(settings: Json, home: str) -> bool:
+    """Whether the log-in for the session's provider lies in the system's keyring."""
+    provider = settings.get("model_provider", "openai")
+    if provider != "openai" and not part_of(settings, "model_providers", provider).get("requires_openai_auth"):
+        return False
+    place = settings.get("cli_auth_credentials_store", "file")
+    return place == "keyring" or (place == "auto" and not os.path.exists(f"{home}/auth.json"))
+
+
+def _check_no_instructions(home: str) -> None:
+    """Codex has no switch that keeps the AGENTS.md of its home out of a request."""
+    for name in ("AGENTS.override.md", "AGENTS.md"):
+        if (files.read(f"{home}/{name}") or b"").strip():
+            raise NotSent(
+                f"Codex would send {home}/{name} along when its log-in is in the keyring",
+                'set cli_auth_credentials_store = "file" in config.toml, and run `codex login`.',
+            )
+
+
 class SideCall(model.TextCall):
     def launch(self, reader: Reader, request: ModelRequest, scratch: str) -> Launch:
         home, instructions = self.host.config_folder(), f"{scratch}/instructions.md"
@@ -85,7 +102,8 @@ class SideCall(model.TextCall):
         settings = {**_settings(home, request.transcript), **_BARE, "model_instructions_file": instructions}
         command = [self.client(), "exec", "--ephemeral", "--skip-git-repo-check", "--json", "-s", "read-only"]
         command += [f"--disable={feature}" for feature in _FEATURES]
-        if settings.get("cli_auth_credentials_store", "file") != "file" and not os.path.exists(f"{home}/auth.json"):
+        if _needs_the_keyring(settings, home):
+            _check_no_instructions(home)
             command.append("--ignore-user-config")  # A log-in in the keyring belongs to the path of the real home.
             command += [f"--config={key}={toml_editing.inline(value).as_string()}" for key, value in settings.items()]
         else:

@@ -52,7 +52,7 @@ def too_old(reader: Reader, program: str, title: str, oldest: str) -> Iterator[P
     version = _version(reader, program)
     if version and _numbers(version) < _numbers(oldest):
         yield Problem(
-            f"{title} {version} is too old to run our hooks, so no memory arrives and no rule holds.",
+            f"{title} {version} is too old for our hooks and background calls.",
             f"update {title} to {oldest} or newer.",
             serious=False,
         )

@@ -13,9 +13,11 @@ from compounded.hooks.protocol import Abilities, Event, Reply, Shell
 from compounded.store.base import files, system
 
 if TYPE_CHECKING:
+    from compounded.hooks.hosts.common.client_launch import ClientLaunch
     from compounded.hooks.hosts.common.setup import BaseSetup
     from compounded.hooks.protocol.host import HostFiles, Log, Model, Setup, Skills
     from compounded.store.base.files import Json
+    from compounded.store.model.session_state import Login
     from compounded.store.service.workspace import Reader
 
 
@@ -47,6 +49,19 @@ class BaseHost(Places):
 
     def route(self) -> str:
         return f"{zlib.crc32(ascii([os.environ.get(name) for name in self.route_variables]).encode()):x}"
+
+    def login(self) -> Login:
+        """A hook is the client's own child. One that some other program runs has no client to look at."""
+        from compounded.hooks.hosts.common import client_launch
+
+        if not any(self.program in os.path.basename(word) for word in client_launch.arguments_of(os.getppid())[:4]):
+            return {"hidden": []}
+        launch = client_launch.of(os.getppid())
+        return {"hidden": self.hidden_login(launch) if launch else [client_launch.UNKNOWN]}
+
+    def hidden_login(self, launch: ClientLaunch) -> list[str]:
+        """The variables and options that give a session a log-in which a background call cannot have."""
+        return launch.hidden_from_hooks("|".join(self.route_variables))
 
     def read_event(self, name: str, payload: Json) -> Event | None:
         event: Event | None = self._part("payloads", "read")(self, payload)

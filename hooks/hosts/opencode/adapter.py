@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 class OpenCode(BaseHost):
     name, title, skill_prefix = "opencode", "OpenCode", "/"
     session_variable = inside_variable = "COMPOUNDED_OPENCODE_SESSION"  # Our bridge sets it.
-    route_variables = ("OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "HTTPS_PROXY")
+    route_variables = (
+        *("OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "XDG_DATA_HOME", "HTTPS_PROXY"),
+        *("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "AWS_PROFILE", "AWS_REGION"),
+    )
 
     def config_folder(self) -> str:
         return os.path.abspath(

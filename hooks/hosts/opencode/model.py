@@ -10,9 +10,8 @@ from compounded.hooks.hosts.common import model
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.opencode import log
 from compounded.hooks.learning import client_process
-from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
+from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.service.workspace import Reader
 
@@ -31,13 +30,13 @@ class SideCall(model.TextCall):
         asking = Launch([self.client(), "--pure", "debug", "config"], environment, folder)
         output = client_process.run(asking, "", scratch, timeout)
         if (config := next(model.objects(output.printed), None)) is None:
-            raise Refusal(f"nothing was sent, since OpenCode did not give its settings: {output.complaint}")
+            raise NotSent(f"OpenCode did not give its settings: {output.complaint}")
         return {key: value for key, value in config.items() if key in _KEPT_KEYS}
 
     def launch(self, reader: Reader, request: ModelRequest, scratch: str) -> Launch:
         chosen = log.model_of(request.transcript)
         if request.transcript and not chosen:
-            raise Refusal("nothing was sent, since the session's provider is not known")
+            raise NotSent("the session's provider is not known")
         os.mkdir(empty := f"{scratch}/empty")
         state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
         model.link_files(f"{state}/opencode", ("model.json",), f"{scratch}/state/opencode")  # The model last chosen.
