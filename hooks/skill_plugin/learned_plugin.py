@@ -118,6 +118,12 @@ def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool
         os.close(lock)
 
 
+def serves(installation: Json, store: str) -> bool:
+    """Whether a plugin was installed for a store. The usual one is the same at any path of the client's folder."""
+    usual = [f"{home}/compounded" for home in installation.get("homes", {})]
+    return installation.get("store") == store or (store == system.usual_store() and installation.get("store") in usual)
+
+
 def is_for(root: str, reader: Reader) -> bool:
     """Whether the plugin was installed for this store."""
-    return files.load(os.path.join(root, "installed.json")).get("store") == reader.root
+    return serves(files.load(os.path.join(root, "installed.json")), reader.root)

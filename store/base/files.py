@@ -81,6 +81,12 @@ def rewrite(path: str, data: bytes) -> None:
     write(real, data, stat.S_IMODE(os.stat(real).st_mode) if os.path.exists(real) else 0o644, durable=True)
 
 
+def ignore_in_git(folder: str) -> None:
+    """Keep a folder of ours out of any repository that it lies in, such as one for dotfiles."""
+    if not os.path.exists(f"{folder}/.gitignore"):
+        write(f"{folder}/.gitignore", b"*\n")
+
+
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -8,7 +8,7 @@ from compounded.store.base import clock, files
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import bundles, markers
-from compounded.store.repo import config, scratch
+from compounded.store.repo import config, outer_repository, scratch
 from compounded.store.repo.gateway import Git, read_ref
 from compounded.store.repo.store import Store
 
@@ -40,6 +40,7 @@ def create(store: Store, automatic: bool = False) -> Json:
     path = os.path.join(store.backups, name)
     if not store.caller.dry_run:
         os.makedirs(store.backups, mode=0o700, exist_ok=True)
+        outer_repository.keep_out(store)
         with scratch.repository(store) as objects:
             bundles.save(store, objects, path, head)
         _prune(store, name, head)

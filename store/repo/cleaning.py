@@ -45,7 +45,7 @@ def tidy(store: Store) -> None:
     for folder in (
         store.local("sessions"),
         store.local("unread"),
-        *map(store.cache, ("seen", "places", "gates", "turns")),
+        *map(store.cache, ("seen", "places", "turns")),
     ):
         _prune(folder, _SESSIONS_KEPT)
     _prune(store.local("notices"), 20)

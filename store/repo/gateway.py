@@ -1,6 +1,7 @@
 """How git is run: its settings and environment, which `history_reader` gives to GitPython too."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from io import BufferedIOBase
@@ -38,6 +39,15 @@ ISOLATED = {
     "GIT_COMMITTER_NAME": "compounded",
     "GIT_COMMITTER_EMAIL": "compounded@localhost",
 }
+# The lines that `setup` and `git init` write, and the settings that can have git start a program.
+_HARMLESS_LINE = (
+    rb"\[(?:core|index|status|gc|maintenance|fetch|user)\]|\t(?:repositoryformatversion|filemode|bare|ignorecase|symlinks"
+    rb"|precomposeunicode|autocrlf|fsync\w*|untrackedCache|version|showUntrackedFiles|auto|fsckObjects"
+    rb"|name|email) = .*|"
+)
+_STARTS_A_PROGRAM = (
+    r"(?i)(?:filter|hook)\..*|.*(?:command|cmd|program|hook|helper|driver|textconv|external|pager|askpass)"
+)
 _PERSONAL = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_CONFIG_", "GIT_PROXY", "GIT_TERMINAL_PROMPT", "GIT_CEILING")
 
 _NO_SUCH_REVISION = ("bad object", "bad revision", "not a valid", "unknown revision", "invalid revision", "promisor")
@@ -58,6 +68,25 @@ def command(*arguments: str, is_store: bool = True) -> list[str]:
     return ["git", *(part for setting in settings for part in ("-c", setting)), *arguments]
 
 
+def _programs_switched_off(git_dir: str, variables: dict[str, str]) -> dict[str, str]:
+    """The variables that blank every program which a store's own config names.
+
+    A sandboxed command may write the store, and hooks run git there outside the sandbox.
+    """
+    lines = (files.read(f"{git_dir}/config") or b"").splitlines()
+    if all(re.fullmatch(_HARMLESS_LINE, line) for line in lines):
+        return {}
+    import subprocess
+
+    listing = ["git", "config", "--list", "--includes", "--name-only", "-z"]
+    names = os.fsdecode(subprocess.run(listing, env=variables, cwd="/", capture_output=True).stdout).split("\0")
+    blanked = [name for name in names if re.fullmatch(_STARTS_A_PROGRAM, name, re.DOTALL)]
+    found = {"GIT_CONFIG_COUNT": str(len(blanked))}
+    for number, name in enumerate(blanked):
+        found |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
+    return found
+
+
 class Git:
     """git in one repository. Without a `git_dir` it is the person's own checkout, found from `folder`."""
 
@@ -75,7 +104,11 @@ class Git:
 
     @classmethod
     def of(cls, store: "Store") -> "Git":
-        return cls(store.root, store.git_dir)
+        git = cls(store.root, store.git_dir)
+        git.env |= {"GIT_COMMON_DIR": store.git_dir, "GIT_ALLOW_PROTOCOL": "none"}
+        with suppress(OSError):  # Without git, the first command says so.
+            git.env |= _programs_switched_off(store.git_dir, git.env)
+        return git
 
     def start(
         self,

@@ -112,5 +112,6 @@ def refresh_index(git: Git) -> None:
 
 
 def dirty(git: Git, paths: tuple[str, ...] = ()) -> list[str]:
-    output = git.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *paths)
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+    output = git.run("status", *options, "--", *paths)
     return sorted({entry[3:] for entry in output.decode(errors="surrogateescape").split("\0") if entry})

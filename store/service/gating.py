@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from compounded.store.service.workspace import Reader
 
 
-def patterns_file(reader: Reader) -> str:
-    return reader.store.cache(f"gates/{os.path.basename(reader.store.session_file()).removesuffix('.json')}.sh")
+def patterns_name(reader: Reader) -> str:
+    return f"{os.path.basename(reader.store.session_file()).removesuffix('.json')}.sh"
 
 
 def _of_the_store(reader: Reader) -> list[str]:

@@ -14,7 +14,7 @@ from compounded.store.exchange import backups, purge
 from compounded.store.index import connection, whole_store
 from compounded.store.model import config_format, layout, validation
 from compounded.store.model.diagnosis import Problem
-from compounded.store.repo import cleaning, locking, scan, scratch, setup, transaction, worktree
+from compounded.store.repo import cleaning, locking, outer_repository, scan, scratch, setup, transaction, worktree
 from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
@@ -227,14 +227,14 @@ def _conflicted_copies(store: Store) -> list[str]:
 def _surroundings(reader: Reader) -> Iterator[Problem]:
     store = reader.store
     yield from adopting.problems(reader)
+    outer_repository.keep_out(store)
     outer = Git(os.path.dirname(store.root), personal=True)
-    if (
-        os.path.isdir(outer.folder)
-        and outer.ask("rev-parse", "--show-toplevel")
-        and outer.ask("check-ignore", store.root) is None
-    ):
-        names = f"{os.path.basename(store.root)}/, compounded-plugin/ and {os.path.basename(store.backups)}/"
-        yield Problem("The store is inside another git repository.", f"add {names} to its .gitignore.", serious=False)
+    if os.path.isdir(outer.folder) and (tracked := outer.ask("ls-files", "--", store.root, store.backups)):
+        yield Problem(
+            f"The git repository around the store tracks {text.some(tracked.splitlines(), 3)}.",
+            f"run `git rm -r --cached` on those in {outer.folder}, and see whether they were pushed.",
+            serious=False,
+        )
     for path in _conflicted_copies(store):
         yield Problem(
             f"{path} is a cloud drive's copy, which is not read.",

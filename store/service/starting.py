@@ -10,7 +10,7 @@ from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
 from compounded.store.index import revisions
 from compounded.store.recall import brief, seen
-from compounded.store.repo import schedule, user_file
+from compounded.store.repo import outer_repository, schedule, user_file
 from compounded.store.service import left_off, second_stage
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ def expire_proposals(writer: Writer, skills: list[SkillRow]) -> bool:
 
 def start_background_work(reader: Reader) -> None:
     store, settings = reader.store, reader.settings
+    outer_repository.keep_out(store)
     if settings.sync_auto:
         schedule.at_most_every(store, "sync", 60)
     if len(files.names(store.local("sessions"))) > 100:

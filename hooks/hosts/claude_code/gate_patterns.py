@@ -1,4 +1,4 @@
-"""A session's patterns for `assets/gate.sh`: a file of shell in the store's cache, written anew when it is outdated.
+"""A session's patterns for `assets/gate.sh`: a file of shell in the plugin's folder, written anew when it is outdated.
 
 It defines `is_current`, which fails once a rule is newer than the file. Its `before`, `after` and `advised` succeed for
 a call that may matter. Nothing of a rule enters it but words of plain letters.

@@ -6,8 +6,8 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code.names import plugin_root
-from compounded.store.base import files
+from compounded.hooks.hosts.claude_code.names import gates_folder, plugin_root
+from compounded.store.base import clock, files
 from compounded.store.service import conversation, gating
 
 if TYPE_CHECKING:
@@ -35,9 +35,12 @@ def _write(reader: Reader, path: str) -> None:
 
 
 def keep_current(reader: Reader, event: Event) -> None:
-    path = gating.patterns_file(reader)
+    path = f"{gates_folder()}/{gating.patterns_name(reader)}"
     if event.moment == "end":
         files.remove(path)
+        for other in (f"{gates_folder()}/{name}" for name in files.names(gates_folder())):
+            if files.modified(other) < time.time() - clock.DAY:  # A session that is still open writes its own anew.
+                files.remove(other)
         return
     state = conversation.state_of(reader)
     if not (state.get("folder") and os.path.isdir(plugin_root())):

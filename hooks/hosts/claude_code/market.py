@@ -8,7 +8,7 @@ import sys
 import time
 import zlib
 
-from compounded.hooks.hosts.claude_code import names, plugin
+from compounded.hooks.hosts.claude_code import links, names, plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 
@@ -109,13 +109,6 @@ def add_extra(name: str) -> None:
     sys.path_importer_cache.clear()
 
 
-def _link_learned() -> None:
-    link, target = names.learned_link(), f"{names.plugin_root()}/learned"
-    if not os.path.lexists(link):
-        os.makedirs(os.path.dirname(link), exist_ok=True)
-        os.symlink(target, link)
-
-
 def prepare() -> None:
     """Tell hook.sh what to run. Where `compounded install` has enabled its own plugin, that is nothing."""
     from compounded.store.service.workspace import Workspace
@@ -135,7 +128,7 @@ def prepare() -> None:
     if not os.path.isdir(packages()):
         files.remove(f"{data}/failed")
         system.detach(__name__, [], {"COMPOUNDED_HOME": store})
-    _link_learned()
+    links.add("learned")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,9 @@ def plugin_root() -> str:
     return os.path.join(system.claude_dir(), "compounded-plugin")
 
 
-def learned_link() -> str:
-    """A plugin that is linked among the person's skills loads with no step of theirs."""
-    return os.path.join(system.claude_dir(), "skills", "learned")
+def gates_folder() -> str:
+    """Where each session's patterns lie. A hook runs them as shell, so they are kept out of the sandbox's reach."""
+    return os.path.join(plugin_root(), "gates")
 
 
 def market_data() -> str:

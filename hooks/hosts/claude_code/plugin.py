@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from compounded.hooks.hosts.claude_code import links
 from compounded.hooks.hosts.claude_code.names import (
     MARKETPLACE,
     PUBLIC_ID,
@@ -15,9 +17,11 @@ from compounded.hooks.hosts.claude_code.names import (
     plugin_root,
 )
 from compounded.hooks.hosts.common import launcher
-from compounded.hooks.skill_plugin import bundled
+from compounded.hooks.hosts.common.fields import part_of
+from compounded.hooks.hosts.common.launcher import Runtime
+from compounded.hooks.skill_plugin import bundled, learned_plugin
 from compounded.store import VERSION
-from compounded.store.base import files
+from compounded.store.base import files, system
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json
@@ -39,21 +43,23 @@ def _in_shell(script: str, event: str, timeout: int) -> list[Json]:
     return [{"type": "command", "command": "/bin/sh", "args": arguments, "timeout": timeout}]
 
 
-def _gate(store: str) -> bytes:
+def _gate(store: str, runtimes: list[Runtime]) -> bytes:
+    """Where a Python has lost the package it is started all the same, so that the launcher says so."""
     import shlex
 
-    launch = shlex.join(launcher.command(f"{plugin_root()}/compounded/hooks/launch.py", "")[:-1])
-    parts = (
-        part.replace(b"USUAL_STORE", os.fsencode(shlex.quote(store))) for part in asset("gate.sh").split(b"LAUNCH")
-    )
-    return os.fsencode(launch).join(parts)
+    tests = [(runtime.shell_test(), runtime.python) for runtime in runtimes]
+    tests += [(f"[ -x {shlex.quote(runtime.python)} ]", runtime.python) for runtime in runtimes]
+    options = shlex.join(launcher.command("", "")[1:-2])
+    values = {
+        "CHOOSE_PYTHON": "if " + "\nelif ".join(f"{test}; then python={shlex.quote(path)}" for test, path in tests),
+        "LAUNCH": f'"$python" {options} "$plugin/compounded/hooks/launch.py"',
+        "USUAL_STORE": "${plugin%-plugin}" if store == system.usual_store() else shlex.quote(store),
+    }
+    return os.fsencode(re.sub("|".join(values), lambda found: values[found[0]], asset("gate.sh").decode()))
 
 
 def _hook(event: str, timeout: int) -> list[Json]:
-    if "ToolUse" in event or event.endswith(".late"):
-        return _in_shell("hooks/gate.sh", event, timeout)
-    program, *arguments = launcher.command("${CLAUDE_PLUGIN_ROOT}/hooks/launch.py", event)
-    return [{"type": "command", "command": program, "args": arguments, "timeout": timeout}]
+    return _in_shell("hooks/gate.sh", event, timeout)
 
 
 def _market_hook(event: str, timeout: int) -> list[Json]:
@@ -106,15 +112,22 @@ def asset(name: str) -> bytes:
     return files.read(os.path.join(_ASSETS, name)) or b""
 
 
+def _homes() -> Json:
+    """The installation for each path at which the client's folder has been seen, with this one up to date."""
+    return {**files.load(f"{plugin_root()}/installed.json").get("homes", {}), system.claude_dir(): [*Runtime.current()]}
+
+
 def contents(store: str) -> dict[str, bytes]:
+    runtimes = [Runtime(*fields) for _, fields in sorted(_homes().items())]
     listing = [{"name": name, "source": f"./{name}", "description": about} for name, about in PLUGINS.items()]
     marketplace = {"name": MARKETPLACE, "owner": _OWNER, "description": PLUGINS["compounded"], "plugins": listing}
     made = {
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
+        "learned/.gitignore": b"*\n",  # The client copies each plugin into a folder of its own.
         "compounded/hooks/hooks.json": files.pretty({"hooks": hooks()}),
-        "compounded/hooks/gate.sh": _gate(store),
+        "compounded/hooks/gate.sh": _gate(store, runtimes),
         "compounded/hooks/fallback.py": asset("fallback.py.txt"),
-        **{f"compounded/{path}": data for path, data in launcher.contents(store, "claude-code").items()},
+        **{f"compounded/{path}": data for path, data in launcher.contents(store, "claude-code", runtimes).items()},
         **{f"compounded/skills/{name}/SKILL.md": bundled.main_file(name) for name in bundled.NAMES},
     }
     gate = {"dependencies": [PUBLIC_ID if market_data() else "compounded"]}  # So that `learned` never loads without it.
@@ -127,7 +140,7 @@ def contents(store: str) -> dict[str, bytes]:
 def _installation(store: str) -> Json:
     """Differs after any reinstall of the package, even of the same version."""
     package = [files.stamp(__file__), market_data()]
-    return {"version": VERSION, "python": sys.executable, "package": package, "store": store}
+    return {"version": VERSION, "python": sys.executable, "package": package, "store": store, "homes": _homes()}
 
 
 def is_current(store: str) -> bool:
@@ -140,10 +153,15 @@ def is_the_markets() -> bool:
     return isinstance(package, list) and os.path.isdir(package[-1])
 
 
+def knows_this_home() -> bool:
+    """False if the plugin was only ever written with the client's folder at another path."""
+    homes = files.load(f"{plugin_root()}/installed.json").get("homes")
+    return not homes or system.claude_dir() in homes
+
+
 def write(store: str) -> None:
     root, made = plugin_root(), contents(store)
     launcher.write(root, made)
-    files.remove(f"{root}/compounded/hooks/filter.py")  # An earlier release's.
     for name in files.names(f"{root}/compounded/commands"):
         if f"compounded/commands/{name}" not in made:
             files.remove(f"{root}/compounded/commands/{name}")
@@ -152,12 +170,20 @@ def write(store: str) -> None:
     files.save(f"{root}/installed.json", _installation(store))
 
 
+def _is_enabled() -> bool:
+    settings = files.load(f"{system.claude_dir()}/settings.json")
+    return bool(part_of(settings, "enabledPlugins").get(f"compounded@{MARKETPLACE}"))
+
+
 def refresh(store: str) -> None:
     """Write the plugin again if this package was upgraded since it wrote it."""
     written = files.load(f"{plugin_root()}/installed.json")
-    elsewhere = written.get("python") != sys.executable and os.path.exists(written.get("python", ""))
-    if written.get("store") == store and not (elsewhere or is_the_markets() or is_current(store)):
+    is_another_pythons = written.get("python") != sys.executable and os.path.exists(written.get("python", ""))
+    if learned_plugin.serves(written, store) and not (is_another_pythons or is_the_markets() or is_current(store)):
         write(store)
+    if links.exists("compounded") and not _is_enabled():  # The links must not outlive `claude plugin uninstall`.
+        for name in PLUGINS:
+            links.remove(name)
     # The host adds the plugin's bin/ to the model's PATH itself, but not where the path holds a quote.
     if script := os.environ.get("CLAUDE_ENV_FILE"):
         folder = os.path.join(plugin_root(), "compounded", "bin").replace("'", "'\\''")

@@ -7,9 +7,10 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import model, plugin, project_folders, sandbox, settings_files
-from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, learned_link, market_data, plugin_root
+from compounded.hooks.hosts.claude_code import links, model, plugin, project_folders, sandbox, settings_files
+from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, market_data, plugin_root
 from compounded.hooks.hosts.common import clients
+from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
@@ -61,9 +62,11 @@ def _client(*arguments: str) -> str | None:
     return text.one_line(done.stderr or done.stdout, 300) if done.returncode else None
 
 
-def _unlink_learned() -> None:
-    if os.path.islink(learned_link()) and os.readlink(learned_link()) == f"{plugin_root()}/learned":
-        os.unlink(learned_link())
+def _registered_elsewhere() -> str:
+    """The path under which the client knows our marketplace, if that is not its path here, as in a container."""
+    source = part_of(settings_files.own(), "extraKnownMarketplaces", MARKETPLACE, "source")
+    path = text_of(source, "path")
+    return path if path and is_enabled() and not files.is_inside(path, plugin_root()) else ""
 
 
 def _write(reader: Reader) -> None:
@@ -76,7 +79,12 @@ def install(reader: Reader) -> list[str]:
     if _is_from_market():
         return []
     _write(reader)
-    _unlink_learned()
+    if _registered_elsewhere():  # The client keeps one path, and a new one would end our hooks in the other home.
+        for name in plugin.PLUGINS:
+            links.add(name)
+        return []
+    if not links.exists("compounded"):
+        links.remove("learned")
     before = settings_files.own()
     steps = [("marketplace", "add", plugin_root()), *(("install", name) for name in IDS)]
     if not system.which("claude"):
@@ -106,7 +114,8 @@ def uninstall(reader: Reader) -> None:
             _client(*step)  # Whatever it leaves in the settings is taken out below.
     if system.which("claude") and PUBLIC_ID in current.get("enabledPlugins", {}):
         _client("uninstall", PUBLIC_ID, "--keep-data")  # This very command may be running from that data.
-    _unlink_learned()
+    for name in plugin.PLUGINS:
+        links.remove(name)
     for key, names in (("enabledPlugins", [*IDS, PUBLIC_ID]), ("extraKnownMarketplaces", [MARKETPLACE])):
         kept = {name: value for name, value in current.get(key, {}).items() if name not in names}
         if kept:
@@ -114,9 +123,9 @@ def uninstall(reader: Reader) -> None:
         elif current.get(key):
             del current[key]
     settings_files.save_own(current)
-    for name in (".claude-plugin", *plugin.PLUGINS):
+    for name in (".claude-plugin", "gates", *plugin.PLUGINS):
         shutil.rmtree(os.path.join(plugin_root(), name), ignore_errors=True)
-    for name in ("installed.json", "view.json", "view.lock", "purged.json"):
+    for name in ("installed.json", "view.json", "view.lock", "purged.json", ".gitignore"):
         files.remove(os.path.join(plugin_root(), name))
     with suppress(OSError):  # Whatever else is in the folder is somebody else's.
         os.rmdir(plugin_root())
@@ -132,8 +141,9 @@ def is_installed() -> bool:
 def _is_from_older_install() -> bool:
     """Whether the plugin leaves out hooks that rules need, or starts a Python that is gone."""
     written = files.load(f"{plugin_root()}/compounded/hooks/hooks.json").get("hooks", {})
-    python = files.load(f"{plugin_root()}/installed.json").get("python", "")
-    return not written.keys() >= plugin.hooks().keys() or not os.path.exists(python)
+    installation = files.load(f"{plugin_root()}/installed.json")
+    pythons = [installation.get("python", ""), *(runtime[0] for runtime in installation.get("homes", {}).values())]
+    return not written.keys() >= plugin.hooks().keys() or not any(map(os.path.exists, pythons))
 
 
 def _obstacles(reader: Reader) -> Iterator[Problem]:
@@ -143,7 +153,10 @@ def _obstacles(reader: Reader) -> Iterator[Problem]:
         for key in (key for key in ("disableAllHooks", "allowManagedHooksOnly") if found.get(key) is True):
             cause = f"{path} sets {key}, so no memory reaches a session, and learned skills load without their gate."
             yield Problem(cause, "take the setting out, or run `compounded uninstall`.", serious=False)
-    if _is_from_older_install():
+    if (other := _registered_elsewhere()) and not links.exists("compounded"):
+        cause = f"Claude Code looks for the plugin in another home, at {other}, so no memory arrives here."
+        yield Problem(cause, "run `compounded install` here too.", lambda: install(reader), serious=False)
+    elif _is_from_older_install():
         cause = "The plugin is from an older install, and enforces no rules."
         yield Problem(cause, "run `compounded install`.", lambda: _write(reader))
 
@@ -178,7 +191,8 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
     if not os.path.isdir(plugin_root()):
         yield Problem("The plugin is not installed.", "run `compounded install`.", serious=False)
         return
-    wanted = {} if plugin.is_the_markets() and not market_data() else plugin.contents(reader.root)
+    is_anothers = (plugin.is_the_markets() and not market_data()) or not plugin.knows_this_home()
+    wanted = {} if is_anothers else plugin.contents(reader.root)
     if any(files.read(f"{plugin_root()}/{path}") != data for path, data in wanted.items()):
         yield Problem("The plugin's files are damaged or out of date.", fix=lambda: _write(reader))
     if not is_enabled():

@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code import skill_rows
-from compounded.hooks.hosts.claude_code.names import LEARNED, MARKETPLACE, plugin_root
+from compounded.hooks.hosts.claude_code.names import LEARNED, MARKETPLACE, gates_folder, plugin_root
 from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import clock, files, system
 from compounded.store.base.errors import Refusal
@@ -24,10 +24,11 @@ _CHECKED_AT_A_START = 50  # With more skills, a copy is checked only when it is 
 def refresh(reader: Reader) -> None:
     if learned_plugin.is_for(plugin_root(), reader):
         unread = f"{system.claude_dir()}/plugins/cache/{MARKETPLACE}/learned"  # The client's own copy of the plugin.
-        for version in files.names(unread) if reader.names_in("purged") else ():
+        if reader.names_in("purged"):
             import shutil
 
-            shutil.rmtree(f"{unread}/{version}/skills", ignore_errors=True)
+            for folder in (gates_folder(), *(f"{unread}/{version}/skills" for version in files.names(unread))):
+                shutil.rmtree(folder, ignore_errors=True)
         learned_plugin.refresh(
             plugin_root(), reader, reader.skills(), check_files=False
         )  # A copy is checked when it is loaded.
@@ -40,6 +41,7 @@ def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
         state.update({"loaded": versions, "loaded_at": clock.now()})
         if not event.context_lost:
             state["folder"] = event.folder
+        state.setdefault("folder", event.began_in or event.folder)  # After /clear it is a new session.
 
 
 def learned_name(reader: Reader, event: Event) -> str:

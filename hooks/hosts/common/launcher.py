@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from compounded.store.base import files, system
 
@@ -13,29 +15,52 @@ def _asset(name: str) -> bytes:
     return files.read(os.path.join(os.path.dirname(__file__), "assets", name)) or b""
 
 
+class Runtime(NamedTuple):
+    """A Python that has our package. A folder that is mounted in two systems can have one in each."""
+
+    python: str
+    package: str  # A folder that is there for as long as the package is.
+    package_folders: list[str]
+    cli: list[str]  # The command that starts our command line.
+
+    @classmethod
+    def current(cls) -> "Runtime":
+        cli = system.python_command("compounded.cli.start")
+        return cls(sys.executable, os.path.dirname(__file__), system.package_folders(), cli)
+
+    def shell_test(self) -> str:
+        """A shell command that succeeds on the system that has this runtime."""
+        import shlex
+
+        return f"[ -x {shlex.quote(self.python)} ] && [ -d {shlex.quote(self.package)} ]"
+
+
 def command(script: str, event: str) -> list[str]:
     return [sys.executable, "-I", "-S", "-Xutf8", "-c", _BOOT, script, event]
 
 
-def contents(store: str, host: str) -> dict[str, bytes]:
+def contents(store: str, host: str, runtimes: Sequence[Runtime] = ()) -> dict[str, bytes]:
+    """The launcher and the command. Each uses the first of `runtimes` that is there, by default this one."""
     import shlex
 
     # A store in an unusual place is found by a client that was started without the variable.
-    place = (
-        {}
-        if store == (system.usual_store() if host == "claude-code" else os.path.expanduser("~/.claude/compounded"))
-        else {"COMPOUNDED_HOME": store}
-    )
-    values = {"PACKAGE_FOLDERS": system.package_folders(), "DEFAULT_ENVIRONMENT": place, "HOST_NAME": host}
+    usual = system.usual_store() if host == "claude-code" else os.path.expanduser("~/.claude/compounded")
+    place = {} if store == usual else {"COMPOUNDED_HOME": store}
+    *preferred, last = runtimes or [Runtime.current()]
+    folders: dict[str, list[str]] = {}
+    for runtime in (*preferred, last):
+        folders.setdefault(runtime.python, []).extend(runtime.package_folders)
     script = _asset("launch.py.txt")
-    for name, value in values.items():
+    for name, value in {"PACKAGES_BY_PYTHON": folders, "DEFAULT_ENVIRONMENT": place, "HOST_NAME": host}.items():
         script = script.replace(name.encode(), ascii(value).encode())
-    exports = "".join(f'[ -n "${name}" ] || export {name}={shlex.quote(value)}\n' for name, value in place.items())
-    program = f'#!/bin/sh\n{exports}exec {shlex.join(system.python_command("compounded.cli.start"))} "$@"\n'
-    return {"hooks/launch.py": script, "bin/compounded": os.fsencode(program)}
+    lines = ["#!/bin/sh", *(f'[ -n "${name}" ] || export {name}={shlex.quote(value)}' for name, value in place.items())]
+    lines += [f'{runtime.shell_test()} && exec {shlex.join(runtime.cli)} "$@"' for runtime in preferred]
+    lines.append(f'exec {shlex.join(last.cli)} "$@"\n')
+    return {"hooks/launch.py": script, "bin/compounded": os.fsencode("\n".join(lines))}
 
 
 def write(root: str, made: dict[str, bytes]) -> None:
+    files.ignore_in_git(root)
     for path, data in made.items():
         if files.read(os.path.join(root, path)) != data:
             files.write(os.path.join(root, path), data, 0o755 if path.endswith("bin/compounded") else 0o644)

@@ -6,7 +6,7 @@ import shutil
 from compounded.store.base import files
 from compounded.store.base.errors import Refusal
 from compounded.store.model import config_format, layout
-from compounded.store.repo import setup, transaction, worktree
+from compounded.store.repo import outer_repository, setup, transaction, worktree
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.gateway import Git, read_ref
 from compounded.store.repo.store import Store
@@ -41,6 +41,7 @@ def create(store: Store) -> None:
     if not read_ref(store.git_dir) and files.read(store.local("head")) and not os.path.exists(store.local("journal")):
         raise Refusal("The store has lost its branch, main.", "run `compounded doctor --fix`.")
     os.chmod(store.root, 0o700)
+    outer_repository.keep_out(store)
     with transaction.begin(store) as tx:
         if not tx.tree.get("format.json"):
             _begin_history(tx)

@@ -2,8 +2,17 @@
 # It may let too much through, but never too little: whatever it does not understand goes on to the launcher.
 # It cannot see a file that a command reads through a link, nor a rule that was overwritten with an older date.
 # The session's own patterns are in a file that `gate_patterns.py` describes. $1 is the event.
+# No path of the plugin is written here, since a container may see the same folder at another one.
 event=$1
+plugin=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/compounded-plugin
+[ -d "$plugin" ] || plugin=${0%/compounded/hooks/gate.sh}
 store=${COMPOUNDED_HOME:-USUAL_STORE}
+CHOOSE_PYTHON
+else
+  [ "$event" != SessionStart ] || echo '{"systemMessage": "compounded is not installed on this system, so no memory arrives and no rule holds. Install it here too, and run `compounded install`."}'
+  exit 0
+fi
+case $event in *ToolUse* | *.late) ;; *) exec LAUNCH "$event" ;; esac
 [ -x /bin/cat ] && cat=/bin/cat || cat=cat
 data=$(exec $cat 2>/dev/null) || exec LAUNCH "$event"
 
@@ -89,7 +98,7 @@ is_ours() {
   field session_id || return 0
   case $value in '' | *[!0-9A-Za-z_.\ -]*) return 0 ;; esac
   while case $value in *[_.\ ]*) ;; *) false ;; esac; do value=${value%%[_.\ ]*}-${value#*[_.\ ]}; done
-  patterns=$store/cache/gates/$value.sh
+  patterns=$plugin/gates/$value.sh
   [ -f "$patterns" ] && [ -r "$patterns" ] && . "$patterns" && is_current || {
     export COMPOUNDED_GATE_IS_STALE=1
     return 0
