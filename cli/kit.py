@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from compounded.cli.app import App
+from compounded.hooks import hosts
 from compounded.hooks.handlers import command_line
 from compounded.store import VERSION
 from compounded.store.base import clock, files, limits, text
@@ -120,6 +121,9 @@ class Command(click.Command):
             config_format.validate(
                 files.read_input(name, limits.DOCUMENT) if os.path.exists(name) or self.name != "set" else b"", name
             )
+        if ctx.obj.caller.actor != "agent":  # A sandbox would keep it from the person's folders.
+            with suppress(Refusal):  # The command itself says what is wrong with the store, or mends it.
+                ctx.obj.write(hosts.put_back_moved_skills)
         return self.callback(ctx.obj, **{name: _unmarked(value) for name, value in ctx.params.items()})
 
 

@@ -28,6 +28,7 @@ _HANDLERS: dict[Moment, tuple[str, str]] = {
     "after prompt": ("recall", "after_prompt"),
     "command": ("slash", "typed"),
     "typed skill": ("gate", "typed"),
+    "typed own skill": ("own_skills", "typed"),
     "before tool": ("tools", "before"),
     "after tool": ("tools", "after"),
     "stop": ("stop", "turn_stopped"),
@@ -47,6 +48,9 @@ def _handler(event: Event) -> Callable[[Hook], Reply]:
 def _handle(writer: Writer, host: Host, event: Event) -> Reply:
     hook, reply = Hook(host, event, writer), Reply()
     opening = ""
+    if event.moment == "start":
+        with hook.optional():
+            hosts.put_back_moved_skills(writer)
     if not host.abilities.announces_contexts and writer.exists:
         from compounded.hooks.handlers import contexts
 

@@ -13,7 +13,7 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.lessons import inbox
-from compounded.store.service import adopting
+from compounded.store.service import conversation
 from compounded.store.service.workspace import Reader
 
 _PRIVACY = """Background calls go through your own login, in the agent that had the conversation:
@@ -63,18 +63,6 @@ def _wanted(app: App) -> list[Host]:
     return wanted
 
 
-def _offer_skills_back(app: App) -> None:
-    app.write(adopting.finish)
-    adopted = app.read(adopting.taken_from)
-    question = f"Put {text.count(len(adopted), 'adopted skill')} back as plain folders? Otherwise they no longer load."
-    if adopted and app.agrees(question, default=True):
-        for name in adopted:
-            app.write(adopting.put_back, name)
-        app.tell(f"Put back as plain folders: {text.some(list(adopted))}.")
-    elif adopted:
-        app.tell(f"Adopted skills stay in the store: {text.some(list(adopted))}. `uninstall --yes` puts them back.")
-
-
 @kit.command("install")
 @_host
 def install(app: App, name: str | None) -> None:
@@ -107,11 +95,11 @@ def install(app: App, name: str | None) -> None:
 def uninstall(app: App, name: str | None) -> None:
     """Take our plugin out of every agent, or out of one. The store stays."""
     backups = app.read(lambda reader: reader.backups)
+    if not app.caller.dry_run and (moved := app.read(conversation.moved_skills)):
+        raise Refusal(f"These skills are not back in their folders yet: {text.some(moved)}.", "run this in a terminal.")
     refusals = []
     for host in [] if app.caller.dry_run else [hosts.get(name)] if name else hosts.every():
         try:
-            if host is hosts.get():
-                _offer_skills_back(app)
             app.read(host.setup.uninstall)
         except Refusal as refusal:  # One agent's broken settings do not keep us in the others.
             refusals.append(Refusal(f"We are still in {host.title}: {refusal.cause}", refusal.hint))

@@ -17,7 +17,7 @@ from compounded.store.model import layout
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import RUNGS, Tier
-from compounded.store.service import adopting, skills
+from compounded.store.service import conversation, skills
 from compounded.store.service.workspace import Reader, Writer
 
 _NONE_YET = "No skills yet. Claude proposes them as it works, or try `compounded skill propose FOLDER --hint TEXT`."
@@ -67,11 +67,10 @@ def propose(app: App, path: str, hint: str, name: str, approve: bool, is_local: 
 @click.argument("paths", nargs=-1, metavar="PATH...", shell_complete=kit.paths)
 @click.option("--all", "everything", is_flag=True, help="Every skill of your own that the agent has installed.")
 def adopt(app: App, paths: tuple[str, ...], everything: bool) -> None:
-    """Version skills that you have installed. They go on loading unasked, under the same name."""
+    """Keep the history of skills that you have installed. They stay where they are, and load as before."""
     if bool(paths) == everything:
         raise click.UsageError("Give either the folders of skills or --all.")
     rows, refusals = [], []
-    app.write(adopting.finish)
     for path in paths or hosts.get().native.installed_skills():
         try:
             rows.append(app.write(first_run_import.adopt, hosts.get(), path).as_json())
@@ -91,7 +90,7 @@ def export(app: App, name: str, folder: str) -> None:
     """Write a skill's live version as a plain folder: DIR, or inside DIR if that exists."""
     name = app.read(skills.get, name).name
     is_above = os.path.isdir(folder) and os.path.basename(os.path.abspath(folder)) != name
-    written = app.read(adopting.export, name, os.path.join(folder, name) if is_above else folder, app.force)
+    written = app.read(skills.export, name, os.path.join(folder, name) if is_above else folder, app.force)
     app.done({"name": name, "folder": written}, f"Wrote {written}.")
 
 
@@ -211,7 +210,10 @@ def set_scope(app: App, name: str, scope: str) -> None:
 @kit.skill_name
 def remove(app: App, name: str) -> None:
     """Remove a skill. Its history stays."""
-    _changed(app, app.write(skills.remove, name))
+    row = app.write(skills.remove, name)
+    if own := app.read(conversation.tracked_skills).get(row.name):
+        app.tell(f"{own['path']} is yours, so it stays and goes on loading. It is no longer tracked.")
+    _changed(app, row)
 
 
 @kit.command("verify")

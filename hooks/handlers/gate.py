@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from compounded.hooks.handlers import own_skills
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
 from compounded.hooks.skill_plugin import learned_plugin
@@ -57,7 +58,7 @@ def _runs_unasked(hook: Hook, skill: SkillRow) -> bool:
 def before_skill(hook: Hook) -> Reply:
     name = hook.host.skills.learned_name(hook.writer, hook.event)
     if not name:
-        return Reply()
+        return own_skills.before_call(hook)
     try:
         skill, state = _admit(hook, name)
     except Refusal as refusal:
@@ -81,6 +82,8 @@ def after_skill(hook: Hook) -> None:
         with hook.state() as state:
             if version := learned_plugin.loaded_version(hook.host.plugin_folder(), state, name):
                 uses.opened(hook, state, name, version)
+    else:
+        own_skills.after_call(hook)
 
 
 def typed(hook: Hook) -> Reply:

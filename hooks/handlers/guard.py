@@ -35,7 +35,7 @@ def _is_protected(hook: Hook, path: str) -> bool:
     spellings = {text.folded(f"{one}/") for one in (os.path.normpath(path), os.path.realpath(path))}
     roots = (hook.writer.root, hook.host.plugin_folder())
     starts = tuple(text.folded(f"{one}/") for root in roots for one in (root, os.path.realpath(root)))
-    return any(spelling.startswith(starts) for spelling in spellings) and not learned_plugin.is_own_file(roots[1], path)
+    return any(spelling.startswith(starts) for spelling in spellings)
 
 
 def _is_teams(path: str) -> bool:

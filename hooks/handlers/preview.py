@@ -17,7 +17,7 @@ def _listed_skills(reader: Reader, host: Host) -> Layer:
         for row in reader.skills()
         if row.tier in (Tier.TRUSTED, Tier.AUTONOMOUS) and conversation.is_for_here(reader, row)
     )
-    described = {host.skill_namespace + row.name: row.description for row in listed} | bundled.described(
+    described = {recall.name_in(reader, host, row): row.description for row in listed} | bundled.described(
         host.bundled_namespace
     )
     return Layer("Skills listed to the model", "\n".join(f"{name}: {about}" for name, about in described.items()))
@@ -36,5 +36,5 @@ def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
         recalled = recalling.unknown(
             reader, recalling.for_prompt(reader, typed), typed, {key for layer in found for key in layer.seen}
         )
-        found.append(Layer("Recalled for the prompt", recall.context_of(host, recalled)))
+        found.append(Layer("Recalled for the prompt", recall.context_of(reader, host, recalled)))
     return [*found, _listed_skills(reader, host)]

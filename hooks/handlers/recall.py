@@ -18,14 +18,18 @@ if TYPE_CHECKING:
     from compounded.store.model.session_state import SessionState
     from compounded.store.model.skill_row import SkillRow
     from compounded.store.service.recalling import Hit, Recalled
+    from compounded.store.service.workspace import Reader
 
 _WITH_A_CALL = 3
 
 
-def context_of(host: Host, recalled: Recalled) -> str:
-    usable = ", ".join(
-        host.skill_namespace + skill.name for skill in recalled.skills if skill.tier is not Tier.VERIFIED
-    )
+def name_in(reader: Reader, host: Host, skill: SkillRow) -> str:
+    """What the host calls a skill. One of the person's own has no prefix."""
+    return skill.name if skill.name in conversation.tracked_skills(reader) else host.skill_namespace + skill.name
+
+
+def context_of(reader: Reader, host: Host, recalled: Recalled) -> str:
+    usable = ", ".join(name_in(reader, host, skill) for skill in recalled.skills if skill.tier is not Tier.VERIFIED)
     skills = usable and framing.block("skills", f"Learned skills that may fit this request: {usable}")
     return "\n".join(filter(None, [recalled.notes, skills]))
 
@@ -34,7 +38,8 @@ def _suggest_verified(hook: Hook, state: SessionState, skills: list[SkillRow]) -
     """Suggestions go to the person, who remembers them through a compaction."""
     for skill in skills if hook.host.abilities.hide_skills else ():
         if skill.tier is Tier.VERIFIED and skill.name not in state.get("suggested", []):
-            command = hook.host.skill_prefix + skill.name
+            command = hook.host.skill_prefix.removesuffix(hook.host.skill_namespace)
+            command += name_in(hook.writer, hook.host, skill)
             hook.writer.tell(f"a verified skill may fit this task. Type {command} to use it.")
             state.setdefault("suggested", []).append(skill.name)
 
@@ -53,7 +58,7 @@ def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
     if titles and writer.settings.memory_show:
         more = f" and {len(titles) - 2} more" if len(titles) > 2 else ""
         writer.tell(f"recalled {'; '.join(titles[:2])}{more}. If that is out of date, say so to have it forgotten.")
-    return context_of(hook.host, recalled)
+    return context_of(hook.writer, hook.host, recalled)
 
 
 def for_prompt(hook: Hook) -> str:

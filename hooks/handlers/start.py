@@ -59,10 +59,9 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         _warn_of_overflow(writer)
     hook.follow_team()
     with hook.optional():
-        skills = writer.skills()
-        at_start.look_after_adopted_skills(writer, skills)
+        conversation.follow_tracked_skills(writer)
     with hook.optional():
-        skills = writer.skills() if writer.changed else skills
+        skills = writer.skills()
         hook.host.skills.load(writer, hook.event, skills)
         starting.expire_proposals(writer, skills)
     with hook.optional():

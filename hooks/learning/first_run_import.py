@@ -5,43 +5,44 @@ from collections.abc import Iterator
 
 from compounded.hooks.context import BACKGROUND
 from compounded.hooks.protocol.host import Host
-from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.lessons import inbox
 from compounded.store.lessons.kinds.first_run import BRING_IN, KEEP_SESSIONS, LEARN, Item
 from compounded.store.lessons.suggestion import Suggestion, observed
 from compounded.store.model.skill_row import SkillRow
-from compounded.store.service import adopting, automemory_sync, exchange, local_state, locations, notes
+from compounded.store.service import (
+    automemory_sync,
+    conversation,
+    exchange,
+    local_state,
+    locations,
+    notes,
+    tracked_skills,
+)
 from compounded.store.service.workspace import Reader, Writer
 
 _NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
 
 
 def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
+    """A path may also name an installed skill by the folder that its link leads to."""
     path = os.path.abspath(os.path.expanduser(typed)).removesuffix("/SKILL.md")
+    installed = host.native.installed_skills()
+    if path not in installed:
+        path = next((own for own in installed if os.path.realpath(own) == os.path.realpath(path)), path)
     host.native.check_adoptable(path)
-    project, is_own = os.path.dirname(os.path.dirname(os.path.dirname(path))), path in host.native.installed_skills()
-    is_a_projects = not is_own and path in host.native.installed_skills(project)
-    if (is_own or is_a_projects) and not host.setup.is_installed():
-        raise Refusal(
-            f"{host.title} would lose the skill, since our plugin is not enabled.", "run `compounded install`."
-        )
+    project = os.path.dirname(os.path.dirname(os.path.dirname(path)))
+    is_a_projects = path not in installed and path in host.native.installed_skills(project)
     with writer.acting_as(writer.caller._replace(folder=project) if is_a_projects else writer.caller):
-        row = adopting.adopt(writer, path, is_own or is_a_projects, is_a_projects)
-        if (is_own or is_a_projects) and not writer.caller.dry_run:
-            host.skills.refresh(writer)
-            if learned_plugin.manifest(host.plugin_folder()).get(row.name, {}).get("version") != row.version:
-                raise Refusal(
-                    f"{host.title} has no copy of {row.name} yet.", "run `compounded doctor --fix`, then this again."
-                )
-            adopting.take_away(writer, row.name, path)
-            host.skills.refresh(writer)
-    return row
+        return tracked_skills.adopt(writer, path, path in installed or is_a_projects, is_a_projects)
 
 
 def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Item]:
-    yield from (Item(what="skill", path=path, folder="") for path in host.native.installed_skills())
+    tracked = {entry["path"] for entry in conversation.tracked_skills(reader).values()}
+    yield from (
+        Item(what="skill", path=path, folder="") for path in host.native.installed_skills() if path not in tracked
+    )
     for path, folder in {host.native.auto_memory(folder).folder: folder for folder in projects}.items():
         if any(name.endswith(".md") for name in files.names(path)) and not automemory_sync.is_followed(reader, path):
             yield {"what": "memory", "path": path, "folder": folder}
@@ -52,7 +53,7 @@ def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Item]:
 
 
 def _to_import(items: list[Item]) -> Iterator[Suggestion]:
-    """Skills are an offer of their own, since taking one moves the person's files."""
+    """Skills are an offer of their own, so that they can be declined alone."""
     for is_skills in (False, True):
         if not (part := [item for item in items if (item["what"] == "skill") == is_skills]):
             continue
@@ -60,10 +61,7 @@ def _to_import(items: list[Item]) -> Iterator[Suggestion]:
         listed = ", ".join(text.count(kinds.count(kind), _NOUNS.get(kind, kind)) for kind in dict.fromkeys(kinds))
         summary = f"Bring in {listed}"
         if is_skills:
-            summary = (
-                f"Move {listed} into the store, which keeps their history. They load as before, with a prefix to "
-                "their names, and `undo` puts them back"
-            )
+            summary = f"Keep the history of {listed}. They stay where they are, and load as before"
         elif "memory" in kinds:
             summary += ", and follow AutoMemory from now on"
         evidence = [observed(f"{_NOUNS.get(item['what'], item['what'])}: {item['path']}") for item in part]
@@ -113,7 +111,6 @@ def _bring_one(writer: Writer, host: Host, item: Item) -> None:
 
 def bring_in(host: Host, writer: Writer, suggestion: Suggestion) -> None:
     """What cannot come is named and left as it is, and holds up nothing else."""
-    adopting.finish(writer)
     for item in suggestion.change["items"]:
         review = writer.caller.review if item["what"] == "skill" else ""  # An import is undone by itself.
         try:

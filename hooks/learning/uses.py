@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 _MESSAGE = 3000
 
 
-def opened(hook: Hook, state: SessionState, name: str, version: str) -> None:
+def opened(hook: Hook, state: SessionState, name: str, version: str, is_certain: bool = False) -> None:
+    """Unless `is_certain`, a call by a bare name is checked later, since it may have loaded another's skill."""
     offset = hook.host.log.size(hook.event.transcript)
     use: Use = {"id": files.random_id(8), "skill": name, "version": version, "offset": offset, "phase": "running"}
-    if hook.event.call.id and hook.event.call.subject != hook.host.skill_namespace + name:
+    if not is_certain and hook.event.call.id and hook.event.call.subject != hook.host.skill_namespace + name:
         use["call"] = hook.event.call.id
     state["uses"] = [*(old for old in state.get("uses", []) if old["skill"] != name), use][-20:]
     state["last"] = use

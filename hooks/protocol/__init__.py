@@ -13,6 +13,7 @@ Moment = Literal[
     "after prompt",
     "command",
     "typed skill",
+    "typed own skill",
     "before tool",
     "after tool",
     "stop",

@@ -117,6 +117,9 @@ class HostFiles(Protocol):
 
     def has_skill(self, name: str, folder: str) -> bool: ...
 
+    def skill_folder(self, name: str, folder: str) -> str:
+        """The folder of the person's or the project's skill that the host loads by this name, or ""."""
+
     def installed_skills(self, folder: str = "") -> list[str]:
         """The folders of the person's own skills, or of a project's. Those of plugins are not among them."""
 

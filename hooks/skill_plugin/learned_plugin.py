@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from compounded.store.base import clock, files, system
 from compounded.store.model.tiers import ACTIVE, Tier
-from compounded.store.service import conversation, local_state
+from compounded.store.service import conversation
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from compounded.store.base.files import Json
     from compounded.store.model.session_state import SessionState
     from compounded.store.model.skill_row import SkillRow
@@ -30,9 +32,6 @@ def manifest(root: str) -> dict[str, Json]:
 def is_intact(root: str, name: str, entry: Json) -> bool:
     """Whether the files that we wrote are untouched. Any that the skill has saved beside them do not count."""
     stamps, copy = entry["files"], folder(root, name)
-    if entry.get("own") and isinstance(stamps, dict):
-        # An adopted skill may change its other files, as it always could.
-        return bool(files.stamp(f"{copy}/SKILL.md") == stamps.get("SKILL.md"))
     return isinstance(stamps, dict) and all(files.stamp(f"{copy}/{path}") == stamp for path, stamp in stamps.items())
 
 
@@ -46,22 +45,25 @@ def is_supporting_file(root: str, path: str) -> bool:
     return files.is_inside(path, folder(root)) and os.path.basename(path).upper() != "SKILL.MD"
 
 
-def is_own_file(root: str, path: str) -> bool:
-    """Whether a path is a supporting file in the copy of an adopted skill, which the agent may still write."""
-    name, _, inside = (files.path_from(folder(root), path) or "").partition("/")
-    return inside.upper() not in ("", "SKILL.MD") and bool(manifest(root).get(name, {}).get("own"))
+def to_copy(reader: Reader, skills: list[SkillRow], loads_itself: Callable[[str], bool]) -> list[SkillRow]:
+    """The skills less the tracked ones that need no copy in a host: it loads them itself, or their folder is gone.
+
+    A project's own skill changes with whatever branch is checked out, so it is never copied either.
+    """
+    own = conversation.tracked_skills(reader)
+
+    def needs_copy(skill: SkillRow) -> bool:
+        return not (skill.project or loads_itself(skill.name)) and os.path.isfile(f"{own[skill.name]['path']}/SKILL.md")
+
+    return [skill for skill in skills if skill.name not in own or needs_copy(skill)]
 
 
-def _wanted(root: str, reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
+def _wanted(reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:
     """The client reads the plugin as a session starts, which is when another project's skills are hidden anew."""
-    adopted = local_state.ADOPTED_FROM.load(reader)
-    own_folders = {name: path for name, path in adopted.items() if path.startswith(f"{os.path.dirname(root)}/")}
-    back = {name for name, path in own_folders.items() if os.path.isfile(f"{path}/SKILL.md")}  # The host lists these.
     return {
         skill.name: {
-            **({"own": True} if skill.name in adopted else {}),
             "version": skill.version,
-            "hidden": skill.tier is Tier.VERIFIED or skill.name in back or not conversation.is_for_here(reader, skill),
+            "hidden": skill.tier is Tier.VERIFIED or not conversation.is_for_here(reader, skill),
             "approved": skill.approved,
         }
         for skill in skills
@@ -90,7 +92,7 @@ def _new_purges(root: str, reader: Reader) -> list[str]:
 
 def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
     """Make the plugin show these skills, and return its manifest. `check_files` also replaces altered copies."""
-    wanted, written = _wanted(root, reader, skills), manifest(root)
+    wanted, written = _wanted(reader, skills), manifest(root)
     if not os.path.isdir(root) or reader.caller.dry_run:
         return written
     if not (purges := _new_purges(root, reader)) and not _outdated(root, wanted, written, check_files):
@@ -103,7 +105,8 @@ def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool
     try:
         written = manifest(root)  # Another process may have written it while we waited.
         names = sorted({*_outdated(root, wanted, written, check_files), *(wanted if purges else ())})
-        entries = {name: wanted.get(name) for name in names}
+        unmigrated = conversation.moved_skills(reader)  # Their copies may hold files that have yet to go back.
+        entries = {name: wanted.get(name) for name in names if name not in unmigrated}
         for name, stamps in skill_copies.replace(reader, folder(root), entries, written):
             before = written.pop(name, {})
             if stamps:

@@ -73,7 +73,7 @@ def _is_worthless(path: str, coming: Content | None) -> bool:
     return files.read(path) == coming.data
 
 
-def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content], kept: set[str]) -> None:
+def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content]) -> None:
     """Remove what we wrote. What the skill saved there stays, or is set aside if it is in the way or the skill goes."""
     if os.path.islink(copy) or copy.endswith("/.DS_Store"):
         files.remove(copy)
@@ -83,7 +83,7 @@ def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content
     ours = stamps if isinstance(stamps, dict) else {path: files.stamp(f"{copy}/{path}") for path in new if stamps}
     needed = {*ours, *(above for path in new for above in accumulate(path.split("/"), "{}/{}".format))}
     in_the_way = []
-    for path in (path for path in _files_in(copy) if path not in kept):
+    for path in _files_in(copy):
         full = f"{copy}/{path}"
         if _is_worthless(full, new.get(path)) or ours.get(path) == files.stamp(full):
             files.remove(full)
@@ -96,17 +96,6 @@ def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content
             os.rmdir(place)
 
 
-def _changed_by_itself(reader: Reader, copy: str, before: Json, new: dict[str, Content]) -> set[str]:
-    """The files that an adopted skill has changed in its copy, and that the new version leaves as they were."""
-    stamps = before.get("files")
-    if not isinstance(stamps, dict):
-        return set()
-    present = (path for path in new.keys() - {MAIN_FILE} if path in stamps and os.path.isfile(f"{copy}/{path}"))
-    changed = {path for path in present if files.read(f"{copy}/{path}") != new[path].data}
-    old = skills.content(reader, os.path.basename(copy), before["version"]) if changed else {}
-    return {path for path in changed if old.get(path) == new[path]}
-
-
 def replace(
     reader: Reader, root: str, entries: dict[str, Json | None], written: dict[str, Json]
 ) -> Iterator[tuple[str, dict[str, str]]]:
@@ -117,11 +106,9 @@ def replace(
     for name, entry in entries.items():
         copy = os.path.join(root, name)
         contents = _generated(reader, name, entry, next(stored)[1]) if entry else {}
-        before = written.get(name, {})
-        kept = _changed_by_itself(reader, copy, before, contents) if entry and entry.get("own") else set()
-        _make_room(reader, copy, before.get("files"), contents, kept)
-        stamps = dict.fromkeys(kept, "changed")  # No file has this stamp, so these never count as ours.
-        for path in sorted(contents.keys() - kept):
+        _make_room(reader, copy, written.get(name, {}).get("files"), contents)
+        stamps = {}
+        for path in sorted(contents):
             files.write(f"{copy}/{path}", contents[path].data, 0o755 if contents[path].executable else 0o644)
             stamps[path] = files.stamp(f"{copy}/{path}")
         yield name, stamps

@@ -20,7 +20,7 @@ from compounded.store.repo.scan import PURGED, PURGING
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Tree
-from compounded.store.skills import adopted_folders
+from compounded.store.skills import tracked
 
 _SHORTEST = 4
 _TIME = rb'"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"'
@@ -143,12 +143,8 @@ def out_of_reach(store: Store) -> list[str]:
     places += ["Claude Code's own transcripts", "files that `render`, `handoff` or `dashboard` wrote", "system backups"]
     places += glob.glob(f"{glob.escape(tempfile.gettempdir())}/compounded-*/objects")  # Left by the first release.
     places += [f"the store's worktree {name}" for name in files.names(f"{store.git_dir}/worktrees")]
-    for name, folder in adopted_folders.origins(store).items():
-        original = adopted_folders.original(store, name)
-        own = [folder] if adopted_folders.is_listed(folder) else [f"{one}/.git" for one in (folder, original)]
-        if os.path.islink(original):
-            own.append(os.path.realpath(original))
-        places += [f"{path}, of the adopted skill {name}" for path in own if os.path.exists(path)]
+    if own := [tracked.folder_of(entry) for entry in tracked.load(store).values()]:
+        places.append(f"your own skills' folders ({text.some(own, 3, 200)})")
     ours = (*layout.FOLDERS, ".git", "cache", "logs", "format.json", "README.md")
     strays = [
         name for name in files.names(store.root) if name not in ours and not re.search(r"USER\.md|config\.json", name)

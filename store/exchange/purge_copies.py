@@ -14,7 +14,6 @@ from compounded.store.repo import cleaning, scratch, worktree
 from compounded.store.repo.gateway import MAIN
 from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
-from compounded.store.skills import adopted_folders
 
 _STASH = "refs/stash"
 _OBJECT = r"[0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.\w+|info/.*"
@@ -82,17 +81,6 @@ def _scrub_loose_files(tx: Transaction, wanted: dict[str, Json]) -> None:
                 scrub_file(path, os.path.relpath(path, folder).split("/", 1)[-1], wanted)
 
 
-def _scrub_old_paths(store: Store, wanted: dict[str, Json]) -> None:
-    """The files that adoption left where a skill was installed. A folder that has its SKILL.md back is the person's."""
-    for name, folder in adopted_folders.origins(store).items():
-        if adopted_folders.is_listed(folder) or os.path.islink(folder):
-            continue
-        for place, folder_names, names in os.walk(folder):
-            folder_names[:] = [one for one in folder_names if one != ".git"]
-            for path in (os.path.join(place, one) for one in names):
-                scrub_file(path, f"{adopted_folders.COPIES}/{name}/{os.path.relpath(path, folder)}", wanted)
-
-
 def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
     """A suggestion goes whole, as does where we left off, since they may hold a clipped part of the text."""
     shutil.rmtree(store.local("left-off"), ignore_errors=True)
@@ -155,7 +143,6 @@ def destroy(tx: Transaction, wanted: dict[str, Json]) -> None:
         _remove_records_of_the_past(store)
         _remove_old_objects(tx)
         _scrub_loose_files(tx, wanted)
-        _scrub_old_paths(store, wanted)
         _scrub_inbox(store, wanted)
         backups.scrub(store, wanted)
         scratch.clear(store)

@@ -14,7 +14,7 @@ from compounded.store.repo import formats, tombstones
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
-from compounded.store.skills import adopted_folders, ledger
+from compounded.store.skills import ledger
 from compounded.store.skills.ledger import SkillDraft
 
 # A bare `undo` passes over what the store did for its own bookkeeping.
@@ -145,8 +145,6 @@ class _Reversal:
         changes = self.tree.changes_from(self.tx.tree)
         if not changes:
             raise NothingLeft(" ".join(["There is nothing left to take back.", *self.stays]), "see `compounded log`.")
-        if self.events:
-            adopted_folders.put_back_undone(self.tx.store, self.tx.tree, self.tree)
         self.tx.commit(
             CommitMessage("undo", subject, " ".join([reason, *self.stays]), target),
             tombstones.added_to(self.tx.tree, changes),

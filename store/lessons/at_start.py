@@ -10,22 +10,7 @@ from compounded.store.service import conversation, local_state
 
 if TYPE_CHECKING:
     from compounded.store.model.skill_row import SkillRow
-    from compounded.store.service.workspace import Reader, Writer
-
-
-def look_after_adopted_skills(writer: Writer, skills: list[SkillRow]) -> None:
-    """Finish any move of an adopted folder, and take in an edit at a linked skill's source."""
-    if not (origins := local_state.ADOPTED_FROM.load(writer)):
-        return
-    watched = ["adopted.json", "adoption-steps.json"]
-    watched += [f"set-aside/adopted/skills/.copies/{name}/SKILL.md" for name in origins]
-    seen = {path: files.stamp(writer.store.local(path)) for path in watched}
-    seen |= {row.name: row.version for row in skills if row.name in origins}
-    if local_state.ADOPTIONS_CHECKED_FOR.load(writer) != seen:
-        from compounded.store.service import adopting
-
-        adopting.finish(writer)
-        local_state.ADOPTIONS_CHECKED_FOR.save(writer, seen)
+    from compounded.store.service.workspace import Reader
 
 
 def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from compounded.store.model.session_state import Beginning, SessionState, Use
     from compounded.store.model.skill_row import SkillRow
     from compounded.store.service.workspace import Reader, Writer
+    from compounded.store.skills.tracked import Tracked
 
 FOLLOWED = "followed.json"  # By folder and file: the path of its topic, and the content that we last gave that.
 _LOCK_WAIT = 0.4
@@ -178,6 +179,29 @@ def live_skill(reader: Reader, name: str) -> SkillRow | None:
     if not scan.nothing_waits_for(store, name):
         reader.refresh()
     return next(iter(reader.skills(name)), None)
+
+
+def tracked_skills(reader: Reader) -> dict[str, Tracked]:
+    """The person's own skills that are tracked on this machine, each with the full path of its folder."""
+    from compounded.store.skills import tracked
+
+    return {name: {**entry, "path": tracked.folder_of(entry)} for name, entry in tracked.load(reader.store).items()}
+
+
+def follow_tracked_skills(writer: Writer, only: str = "") -> None:
+    from compounded.store.skills import tracked
+
+    if tracked.touched(writer.store, only):
+        from compounded.store.service import tracked_skills
+
+        tracked_skills.follow(writer, only)
+
+
+def moved_skills(reader: Reader) -> list[str]:
+    """The skills that `moved_skills.put_back` has yet to return to their folders."""
+    from compounded.store.skills import tracked
+
+    return list(files.load(reader.store.local(tracked.MOVED_LIST)))
 
 
 def is_for_here(reader: Reader, skill: SkillRow) -> bool:

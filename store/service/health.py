@@ -19,7 +19,7 @@ from compounded.store.repo.gateway import MAIN, Git, read_ref, release
 from compounded.store.repo.store import Store
 from compounded.store.repo.trees import snapshot
 from compounded.store.rules import loading
-from compounded.store.service import adopting, team
+from compounded.store.service import team
 from compounded.store.service.upkeep import hand_edits, repairs
 from compounded.store.service.workspace import Check, Reader, Writer
 from compounded.store.team import folder as team_folder
@@ -226,7 +226,6 @@ def _conflicted_copies(store: Store) -> list[str]:
 
 def _surroundings(reader: Reader) -> Iterator[Problem]:
     store = reader.store
-    yield from adopting.problems(reader)
     outer_repository.keep_out(store)
     outer = Git(os.path.dirname(store.root), personal=True)
     if os.path.isdir(outer.folder) and (tracked := outer.ask("ls-files", "--", store.root, store.backups)):

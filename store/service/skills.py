@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Concatenate, NamedTuple
 
@@ -17,10 +17,10 @@ from compounded.store.model.skill_row import SkillRow
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import PROGRAM, Blob, Tree
-from compounded.store.service import starting, team
+from compounded.store.service import starting, team, tracked_skills
 from compounded.store.service.workspace import Arguments, Reader, Writer
-from compounded.store.skills import adopted_folders, catalog, folders, ledger, moves, proposals
-from compounded.store.skills.adopted_folders import COPIES
+from compounded.store.skills import catalog, folders, ledger, moves, proposals, tracked
+from compounded.store.skills.tracked import COPIES
 
 _CORRECTIONS = "\n## Corrections from the person\n\n"
 
@@ -34,6 +34,8 @@ def listing(writer: Writer) -> list[SkillRow]:
     writer.refresh()
     with suppress(Refusal):
         team.follow(writer)
+    with suppress(Refusal):
+        tracked_skills.follow(writer)
     rows = writer.skills()
     return writer.skills() if starting.expire_proposals(writer, rows) else rows
 
@@ -43,6 +45,9 @@ def _tree(reader: Reader) -> Tree:
     if isinstance(reader, Writer) and reader.has_team_folder():
         with suppress(Refusal):
             team.follow(reader)
+    if isinstance(reader, Writer):
+        with suppress(Refusal):
+            tracked_skills.follow(reader)
     return reader.tree()
 
 
@@ -70,23 +75,22 @@ def content(reader: Reader, name: str, version: str) -> dict[str, Content]:
     return dict(contents(reader, {name: version}))[name]
 
 
-def _return_saved(reader: Reader, copy: str, paths: list[str]) -> list[str]:
-    """If an adopted skill is back in its own folder, move there what it saved in its copy. Returns what is left."""
-    name = os.path.basename(copy)
-    home, left = adopted_folders.origins(reader.store).get(name, ""), []
-    if not (home and adopted_folders.is_listed(home)):
-        return paths
-    for path in paths:
-        if not adopted_folders.take_in(reader.store, reader.tree(), name, f"{copy}/{path}", path):
-            left.append(path)
-    return left
+def export(reader: Reader, name: str, target: str, replace: bool = False) -> str:
+    """Write the live version as a plain folder, and return its path."""
+    skill = get(reader, name)
+    if files.is_inside(target, reader.store.root):
+        raise Refusal(f"{target} is inside the store.", "write it somewhere else.")
+    if (files.names(target) or os.path.isfile(target)) and not replace:
+        raise Refusal(f"{target} already exists.", "pass --force to write over its files.")
+    if not reader.caller.dry_run:
+        for path, file in content(reader, skill.name, skill.live).items():
+            files.write(f"{target}/{path}", file.data, 0o755 if file.executable else 0o644)
+    return os.path.abspath(target)
 
 
 def set_aside(reader: Reader, copy: str, paths: list[str]) -> None:
     """Move files that are not ours out of an agent's copy of a skill."""
     name = os.path.basename(copy)
-    if not (paths := _return_saved(reader, copy, paths)):
-        return
     place = reader.store.local(f"set-aside/{files.random_id()}/{COPIES}/{name}")
     for path in paths:
         os.makedirs(os.path.dirname(f"{place}/{path}"), exist_ok=True)
@@ -124,10 +128,12 @@ def pending_diff(reader: Reader, skill: SkillRow) -> str:
 
 
 def _changing(
-    work: Callable[Concatenate[Transaction, Arguments], Skill],
+    work: Callable[Concatenate[Transaction, Arguments], Skill], is_a_yes: bool = False
 ) -> Callable[Concatenate[Writer, Arguments], SkillRow]:
+    """With `is_a_yes`, a version that goes live is also written to the folder of a tracked skill."""
+
     def change(writer: Writer, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> SkillRow:
-        with writer.transaction() as tx:
+        with tracked_skills.writing_revisions(writer) if is_a_yes else nullcontext(), writer.transaction() as tx:
             skill = work(tx, *arguments, **options)
             return catalog.row(tx.tree, skill)
 
@@ -135,14 +141,14 @@ def _changing(
 
 
 use = _changing(moves.use)
-move = _changing(moves.move)
+move = _changing(moves.move, is_a_yes=True)
 demote = _changing(moves.demote)
 reject = _changing(moves.reject)
 pin = _changing(moves.pin)
 approve = _changing(moves.approve)
 remove = _changing(moves.remove)
-rollback = _changing(moves.rollback)
-let_load_unasked = _changing(moves.let_load_unasked)
+rollback = _changing(moves.rollback, is_a_yes=True)
+let_load_unasked = _changing(moves.let_load_unasked, is_a_yes=True)
 demote_and_unpin = _changing(moves.demote_and_unpin)
 apply_verdict = _changing(moves.apply_verdict)
 
@@ -157,12 +163,19 @@ def propose(
     approved: bool = False,
 ) -> SkillRow:
     """`source` is the path of a folder or a SKILL.md, or the content of one."""
+    tracked_skills.follow(writer)
     with writer.transaction() as tx:
-        skill = proposals.propose(tx, partial(folders.read_source, source, writer.tell), hint, name, is_native, force)
+        own = {other for other in tracked.load(tx.store) if ledger.load(tx.tree, other).live}
+        read = partial(folders.read_source, source, writer.tell)
+        skill = proposals.propose(tx, read, hint, name, lambda other: other not in own and is_native(other), force)
+        if skill.name not in own:  # A new skill has nothing to do with a folder that once had its name.
+            tracked.update(tx.store, skill.name, None)
         if approved:
             skill = moves.approve(tx, skill.name, candidate=True)
         version = skill.versions[skill.candidate or skill.live]
         document = skill_format.parse(ledger.main_file(tx.tree, skill.name, version.id), skill.name)
+        if skill.name in own:
+            return catalog.row(tx.tree, skill)
         if unused := skill_format.unused_keys(document):
             writer.tell(f"These fields are stored, but left out of the agent's copy: {text.some(unused)}.")
         if not version.approved and (held := skill_format.privileges(document)):
@@ -174,11 +187,13 @@ def propose(
 def propose_correction(writer: Writer, name: str, words: str) -> SkillRow:
     """A revision that ends with the person's words. It builds on any candidate, so that none of them is lost.
 
-    Of a skill that the person vouches for, it is the live version with those words, and goes live at once.
+    Of a skill that is the person's own or that they vouch for, it is the live version with those words, and goes
+    live at once.
     """
-    with writer.transaction() as tx:
+    with tracked_skills.writing_revisions(writer), writer.transaction() as tx:
         skill = ledger.require(tx.tree, name)
-        version = skill.current if skill.is_vouched_for else skill.versions[skill.candidate or skill.live]
+        is_own = skill.is_vouched_for or (skill.active and name in tracked.load(tx.store))
+        version = skill.current if is_own else skill.versions[skill.candidate or skill.live]
         folder = ledger.content(tx.tree, skill.name, version.id)
         folder = {path: Blob.of(data, folder[path].mode) for path, data in tx.objects.contents(folder)}
         main = text.decode(folder[skill_format.MAIN_FILE].data or b"", name).rstrip()
@@ -186,9 +201,9 @@ def propose_correction(writer: Writer, name: str, words: str) -> SkillRow:
             is_under_heading = main.rpartition("\n#")[2].startswith(_CORRECTIONS.strip()[1:])
             revised = f"{main}\n{'' if is_under_heading else _CORRECTIONS}{line}\n"
             folder[skill_format.MAIN_FILE] = Blob.of(text.encode(revised))
-            if skill.is_vouched_for:
+            if is_own:
                 draft = moves.begin(tx, name)
-                moves.vouch_for(draft, draft.keep(folder), "Revised with the person's words.")
+                moves.put_own_edit(draft, draft.keep(folder), "Revised with the person's words.")
                 return catalog.row(tx.tree, moves.commit(tx, draft, CommitMessage("revise", "revised")))
             hint = version.hint or catalog.row(tx.tree, skill).description[:1000]
             skill = proposals.propose(tx, lambda: folder, hint, skill.name, force=True)

@@ -10,15 +10,14 @@ from compounded.store.exchange import markers, purge
 from compounded.store.history import log, targets, undo
 from compounded.store.model import layout
 from compounded.store.repo.transaction import Transaction
-from compounded.store.service import adopting, conversation, exchange, team_sharing
+from compounded.store.service import conversation, exchange, team_sharing, tracked_skills
 from compounded.store.service.workspace import Reader, Writer
 
 
 def _undo(writer: Writer, work: Callable[..., Json], *arguments: str) -> Json:
-    """The files outside the store follow: adopted skills' folders, and the team's."""
-    with writer.transaction(thorough=True) as tx:
+    """The files outside the store follow: tracked skills' folders, and the team's."""
+    with tracked_skills.writing_revisions(writer), writer.transaction(thorough=True) as tx:
         before, result = tx.tree.commit, work(tx, *arguments)
-    adopting.finish(writer)
     if any("/team/shares/" in path for path in writer.changed):
         team_sharing.follow_undo(writer, before)
     return result

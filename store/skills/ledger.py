@@ -25,6 +25,11 @@ def load(tree: Tree, name: str) -> Skill:
     return ladder.fold(name, events_of(tree, name))
 
 
+def is_adopted(events: list[SkillEvent]) -> bool:
+    """Whether a skill has an adoption that was not undone."""
+    return any(event["type"] == "adopted" for event in ladder.uncancelled(events))
+
+
 def require(tree: Tree, name: str, removed_too: bool = False) -> Skill:
     name = name.removeprefix("/").removeprefix("learned:")
     skill = load(tree, name)

@@ -128,6 +128,19 @@ def vouch_for(draft: SkillDraft, version: str, reason: str) -> None:
         draft.add("approved", version)
 
 
+def put_own_edit(draft: SkillDraft, version: str, reason: str) -> None:
+    """Put a version live at once, because it is the person's own. The skill keeps its tier, or a demotion."""
+    if draft.skill.is_vouched_for:
+        vouch_for(draft, version, reason)
+        return
+    tier, was_approved = draft.skill.tier, draft.skill.current.approved
+    draft.add("edited", version, base=draft.skill.live)
+    if draft.skill.tier is not tier:
+        draft.add("moved", version, to=tier, base=draft.skill.live, reason=reason)
+    if was_approved and not draft.skill.current.approved:
+        draft.add("approved", version)
+
+
 def let_load_unasked(tx: Transaction, name: str, version: str = "") -> Skill:
     """Vouch for a version, by default the live one."""
     draft = begin(tx, name)

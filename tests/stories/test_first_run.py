@@ -4,19 +4,12 @@ import re
 
 import pytest
 
+from support.folders import files_in
 from support.machine import TOKEN, skill_text, write
 from support.model import LINT, Model, found
 from support.transcripts import save, typed
 
 HOOKIFY = "---\nname: no-rm\nenabled: true\nevent: bash\npattern: rm\\s+-rf\naction: block\n---\nKeep files.\n"
-
-
-def files_in(folder):
-    return {
-        path.relative_to(folder): (path.read_bytes(), path.stat().st_mode)
-        for path in folder.rglob("*")
-        if path.is_file()
-    }
 
 
 def own_folder(me, project):
@@ -31,7 +24,6 @@ def lived_in(me):
     write(skills / "plain/SKILL.md", b"\xef\xbb\xbfJust steps, no front matter.\r\n")
     write(skills / "tools/SKILL.md", skill_text("Other Name", "!`date` Run ~/.claude/skills/tools/go.sh"))
     write(skills / "tools/go.sh", "#!/bin/sh\n", 0o755)
-    write(skills / "tools/notes.bak", "never versioned")
     (skills / "linked").symlink_to(write(me.home / "dotfiles/linked/SKILL.md", skill_text("linked")).parent)
     return me
 
@@ -47,7 +39,7 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     write(me.config / "skills/plugged/SKILL.md", skill_text("plugged"))
     write(me.config / "skills/plugged/.claude-plugin/plugin.json", {})
     offers = me.ok("install")
-    assert "Move 4 installed skills" in offers and "Bring in 2 AutoMemory folders" in offers
+    assert "Keep the history of 4 installed skills" in offers and "Bring in 2 AutoMemory folders" in offers
     assert me.json("skill", "list") == []
     assert "4 suggestions to decide on: compounded review" in me.ok()
     Model(me).answers(found(LINT))
@@ -56,10 +48,6 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     assert {row["name"]: row["tier"] for row in me.json("skill", "list")} == dict.fromkeys(
         ("linked", "plain", "tools"), "autonomous"
     )
-    assert sorted(path.parent.name for path in me.config.glob("skills/*/SKILL.md")) == ["leaky", "plugged"]
-    assert (me.config / "skills/tools/go.sh").exists() and "!`date`" in (
-        me.plugin / "learned/skills/tools/SKILL.md"
-    ).read_text()
     for project in projects:
         assert [row["body"] for row in me.json("memory", "list", cwd=project)] == [f"About {project.name}"]
     assert len(me.json("rule", "list", cwd=projects[0])) == 1 and me.tasks(cwd=projects[1]) == ["From cmem"]
@@ -76,20 +64,15 @@ def test_adopted_skills_come_back_byte_for_byte(lived_in):
         me.ok("skill", "export", name, me.cwd)
     assert {name: files_in(me.cwd / name) for name in names} == before
     assert "already exists" in me.refused("skill", "export", "plain", me.cwd)
-    assert "uninstall --yes" in me.run("uninstall").err
-    me.ok("uninstall", "--yes")
+    me.ok("uninstall")
     assert {name: files_in(me.config / "skills" / name) for name in names} == before
     assert (me.config / "skills/linked").is_symlink()
 
 
-def test_a_skill_that_would_stop_working_is_left_alone(lived_in):
-    me, skills = lived_in, lived_in.config / "skills"
-    assert "not enabled" in me.refused("skill", "adopt", skills / "plain")
-    me.ok("install")
-    write(skills / "plain/node_modules/a.js", "")
-    assert "scripts would break" in me.refused("skill", "adopt", skills / "plain")
-    theirs = write(me.config / "plugins/cache/x/skills/deploy/SKILL.md", skill_text("deploy"))
-    assert "belongs to a plugin" in me.refused("skill", "adopt", theirs) and me.json("skill", "list") == []
+def test_a_plugins_skill_is_left_alone(lived_in):
+    theirs = write(lived_in.config / "plugins/cache/x/skills/deploy/SKILL.md", skill_text("deploy"))
+    assert "belongs to a plugin" in lived_in.refused("skill", "adopt", theirs)
+    assert lived_in.json("skill", "list") == []
 
 
 def test_automemory_is_followed_until_a_topic_is_changed_here(hooked):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 
 import pytest
 
@@ -11,17 +10,11 @@ from compounded.store.base import system
 from compounded.store.model import layout
 from compounded.store.model.kinds import KINDS
 from support import sample
-from support.machine import ROOT, write
+from support.kept import KEPT, fill_in_paths, unpack
+from support.machine import write
 from support.matching import holds
 
-KEPT = ROOT / "tests/data/stores"
 FORMATS = [f"format-{number}" for number in range(1, layout.FORMAT + 1)]
-
-
-def unpack(me, name):
-    with tarfile.open(KEPT / f"{name}.tar.gz") as archive:
-        archive.extractall(me.config, filter="data")
-    me.store.chmod(0o700)
 
 
 @pytest.mark.parametrize("source", ["folder", "bundle"])
@@ -72,18 +65,14 @@ def test_the_plugin_of_the_first_release_runs_and_refreshes_itself(me):
 def test_the_plugin_inbox_and_adopted_skill_of_format_2_work_with_no_step(me):
     me.repository(remote=sample.REMOTE)
     unpack(me, "format-2.installed")
-    places = {"<home>": me.home, "<programs>": me.python.parent, "<packages>": system.package_folders()[0]}
-    for path in (path for path in me.config.rglob("*") if path.is_file() and "/objects/" not in str(path)):
-        data = path.read_bytes()
-        for mark, place in places.items():
-            data = data.replace(mark.encode(), str(place).encode())
-        path.write_bytes(data)
+    fill_in_paths(me)
     commit = me.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -m x"})
     assert "lint-first" in me.spawn_hook("PreToolUse", commit)["hookSpecificOutput"]["permissionDecisionReason"]
     reply = me.spawn_hook("SessionStart", me.payload("SessionStart", source="startup"))
     assert "metric units" in reply["hookSpecificOutput"]["additionalContext"]
-    assert "push the tag" in (me.plugin / "learned/skills/tagging/SKILL.md").read_text()
-    assert [one["kind"] for one in me.json("review", "accept", "--all")] == ["rejection", "rejection", "adopted"]
+    assert "push the tag" in (me.config / "skills/tagging/SKILL.md").read_text()
+    assert me.skill("tagging")["tier"] == "autonomous"
+    assert [one["kind"] for one in me.json("review", "accept", "--all")] == ["rejection", "rejection"]
     assert {rule["text"] for rule in me.json("rule", "list")} > {"ask before you push", "keep old files"}
     me.assert_sound()
 

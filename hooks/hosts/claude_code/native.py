@@ -23,19 +23,28 @@ def _declared_name(path: str) -> str:
     return match[1].decode() if match else ""
 
 
-def has_skill(name: str, folder: str) -> bool:
-    """Whether a bare name means one of the client's, the person's or the project's own skills or commands."""
-    if name in _BUNDLED:
-        return True
-    for root in (
+def _roots(folder: str) -> list[str]:
+    """The folders that can hold skills and commands. The person's own come before a project's."""
+    return [
         system.claude_dir(),
         *(os.path.join(above, ".claude") for above in files.ancestors(os.path.abspath(folder))),
-    ):
-        if os.path.isfile(f"{root}/commands/{name}.md") or os.path.isfile(f"{root}/skills/{name}/SKILL.md"):
-            return True
-        if any(_declared_name(f"{root}/skills/{other}/SKILL.md") == name for other in files.names(f"{root}/skills")):
-            return True
-    return False
+    ]
+
+
+def skill_folder(name: str, folder: str) -> str:
+    for root in _roots(folder):
+        if os.path.isfile(f"{root}/skills/{name}/SKILL.md"):
+            return f"{root}/skills/{name}"
+        for other in files.names(f"{root}/skills"):
+            if _declared_name(f"{root}/skills/{other}/SKILL.md") == name:
+                return f"{root}/skills/{other}"
+    return ""
+
+
+def has_skill(name: str, folder: str) -> bool:
+    """Whether a bare name means one of the client's, the person's or the project's own skills or commands."""
+    is_command = any(os.path.isfile(f"{root}/commands/{name}.md") for root in _roots(folder))
+    return name in _BUNDLED or is_command or bool(skill_folder(name, folder))
 
 
 def _chosen_memory(folder: str) -> tuple[str, str]:
@@ -83,10 +92,6 @@ def check_adoptable(path: str) -> None:
         os.path.isfile(f"{one}/.claude-plugin/plugin.json") for one in above
     ):
         raise Refusal(f"{path} belongs to a plugin, which keeps it current.", "leave it to that plugin.")
-    if os.path.basename(path) in _BUNDLED:
-        raise Refusal(
-            f"{path} has the name of one of Claude Code's own skills, which would take its place.", "rename it."
-        )
 
 
 def _project_files(folder: str) -> list[str]:

@@ -62,9 +62,10 @@ def _prompt(event: Event, payload: Json) -> Event | None:
 
 
 def _expansion(event: Event, payload: Json) -> Event | None:
-    plugin, _, name = text_of(payload, "command_name").partition(":")
+    plugin, _, name = text_of(payload, "command_name").rpartition(":")
     event = event._replace(named=(name,), prompt=text_of(payload, "command_args"))
-    return {"compounded": event, "learned": event._replace(moment="typed skill")}.get(plugin)
+    moments: dict[str, Moment] = {"compounded": "command", "learned": "typed skill", "": "typed own skill"}
+    return event._replace(moment=moments[plugin]) if plugin in moments else None
 
 
 def _with_result(event: Event, payload: Json) -> Event:
@@ -108,7 +109,7 @@ def read(name: str, payload: Json) -> Event | None:
 def _output(event: Event, reply: Reply) -> Json:
     if reply.answer:
         return {"continue": False, "stopReason": reply.answer}
-    if event.moment in ("typed skill", "stop") and not reply.context:
+    if event.moment in ("typed skill", "typed own skill", "stop") and not reply.context:
         return {"decision": "block", "reason": reply.reason} if reply.decision == "deny" else {}
     specific: Json = {"additionalContext": reply.context} if reply.context else {}
     if reply.decision:

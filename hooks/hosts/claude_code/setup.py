@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import links, model, plugin, project_folders, sandbox, settings_files
+from compounded.hooks.hosts.claude_code import links, model, plugin, project_folders, sandbox, settings_files, skills
 from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, market_data, plugin_root
 from compounded.hooks.hosts.common import clients
 from compounded.hooks.hosts.common.fields import part_of, text_of
@@ -71,7 +71,7 @@ def _registered_elsewhere() -> str:
 
 def _write(reader: Reader) -> None:
     plugin.write(reader.root)
-    learned_plugin.refresh(plugin_root(), reader, reader.skills())
+    skills.show(reader, reader.skills())
 
 
 def install(reader: Reader) -> list[str]:

@@ -14,11 +14,18 @@ from compounded.store.service import conversation
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol import Event
+    from compounded.store.base.files import Json
     from compounded.store.model.session_state import SessionState
     from compounded.store.model.skill_row import SkillRow
     from compounded.store.service.workspace import Reader
 
 _CHECKED_AT_A_START = 50  # With more skills, a copy is checked only when it is loaded.
+
+
+def show(reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
+    """Bring the plugin's copies up to date. Every tracked skill lies where this host loads it itself."""
+    copied = learned_plugin.to_copy(reader, skills, lambda _: True)
+    return learned_plugin.refresh(plugin_root(), reader, copied, check_files)
 
 
 def refresh(reader: Reader) -> None:
@@ -29,13 +36,11 @@ def refresh(reader: Reader) -> None:
 
             for folder in (gates_folder(), *(f"{unread}/{version}/skills" for version in files.names(unread))):
                 shutil.rmtree(folder, ignore_errors=True)
-        learned_plugin.refresh(
-            plugin_root(), reader, reader.skills(), check_files=False
-        )  # A copy is checked when it is loaded.
+        show(reader, reader.skills(), check_files=False)  # A copy is checked when it is loaded.
 
 
 def load(reader: Reader, event: Event, skills: list[SkillRow]) -> None:
-    shown = learned_plugin.refresh(plugin_root(), reader, skills, check_files=len(skills) <= _CHECKED_AT_A_START)
+    shown = show(reader, skills, check_files=len(skills) <= _CHECKED_AT_A_START)
     versions = {name: entry["version"] for name, entry in shown.items()}
     with conversation.editing_state(reader) as state:
         state.update({"loaded": versions, "loaded_at": clock.now()})
@@ -66,7 +71,7 @@ def check_loaded(reader: Reader, event: Event, state: SessionState, skill: Skill
     loaded = state.setdefault("loaded", {})
     if entry and not learned_plugin.is_intact(plugin_root(), name, entry):
         loaded[name] = ""  # The host may have read the altered copy.
-        learned_plugin.refresh(plugin_root(), reader, reader.skills())
+        show(reader, reader.skills())
         state.setdefault("altered", {})[name] = skill_rows.last_reload(event.transcript)
     elif name not in loaded:
         loaded[name] = entry.get("version", "")

@@ -20,6 +20,7 @@ ACCOUNT_KEYS = (
 
 class Codex(BaseHost):
     name, title, skill_prefix = "codex", "Codex", "$"
+    skill_roots = (".agents", ".codex")
     session_variable = inside_variable = "CODEX_THREAD_ID"
     route_variables = (
         *("OPENAI_BASE_URL", "CODEX_HOME", "HTTPS_PROXY"),

@@ -21,7 +21,11 @@ MOMENTS: dict[str, Moment] = {
 
 def shell_calls(command: str, key: str, folder: str = "") -> list[ToolCall]:
     """There is no skill tool: a skill is loaded by reading its file. A patch can come through the shell too."""
-    names = re.findall(r"(?:\.codex|learned)/skills/([a-z0-9-]+)/SKILL\.md", command) if "SKILL.md" in command else []
+    names = (
+        re.findall(r"(?:\.codex|\.agents|learned)/skills/([a-z0-9-]+)/SKILL\.md", command)
+        if "SKILL.md" in command
+        else []
+    )
     edits = events.patch(command, key) if "apply_patch" in command[:200] else []
     return [events.shell(command, key, folder), *edits, *(ToolCall("skill", name, key, "Skill") for name in names)]
 

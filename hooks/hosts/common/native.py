@@ -17,15 +17,16 @@ class OwnFiles:
     def __init__(self, host: Places) -> None:
         self.host = host
 
+    def skill_folder(self, name: str, folder: str) -> str:
+        """The folder of the skill that the host itself has by this name, or ""."""
+        host, above = self.host, [*files.ancestors(os.path.abspath(folder)), os.path.expanduser("~")]
+        roots = [host.config_folder(), *(f"{place}/{own}" for place in above for own in host.skill_roots)]
+        paths = (f"{root}/skills/{name}" for root in roots if os.path.isfile(f"{root}/skills/{name}/SKILL.md"))
+        return next((path for path in paths if not files.is_inside(path, host.plugin_folder())), "")
+
     def has_skill(self, name: str, folder: str) -> bool:
-        """Whether the host has a skill of its own by this name. That matters only where we are installed."""
-        host, above = self.host, files.ancestors(os.path.abspath(folder))
-        roots = [host.config_folder(), os.path.expanduser("~/.agents")]
-        roots += [f"{one}/{own}" for one in above for own in (".agents", f".{host.name}")]
-        paths = (f"{root}/skills/{name}" for root in roots if os.path.isdir(host.plugin_folder()))
-        return any(
-            os.path.isfile(f"{path}/SKILL.md") and not files.is_inside(path, host.plugin_folder()) for path in paths
-        )
+        """That matters only where we are installed."""
+        return os.path.isdir(self.host.plugin_folder()) and bool(self.skill_folder(name, folder))
 
     def instruction_files(self, folder: str) -> list[str]:
         places = (self.host.config_folder(), *files.ancestors(folder))
@@ -44,4 +45,4 @@ class OwnFiles:
         return []
 
     def check_adoptable(self, path: str) -> None:
-        """Any folder is, and none is moved."""
+        """Any folder is."""

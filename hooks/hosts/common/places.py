@@ -12,6 +12,7 @@ class Places:
     skill_prefix: str  # What the person types before a skill's name.
     command_prefix = "compounded "
     skill_namespace, bundled_namespace = "", "compounded-"
+    skill_roots: tuple[str, ...] = ()  # The folders, at home or in a project, whose `skills` it loads.
     instruction_name = "AGENTS.md"
 
     @property

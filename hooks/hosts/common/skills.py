@@ -42,6 +42,8 @@ class TypedSkills:
                 os.symlink(target, f"{folder}/{name}")
 
     def show(self, reader: Reader, skills: list[SkillRow], with_bundled: bool = True) -> dict[str, Json]:
+        own_files = OwnFiles(self.host)
+        skills = learned_plugin.to_copy(reader, skills, lambda name: bool(own_files.skill_folder(name, "/")))
         written = learned_plugin.refresh(self.root, reader, skills)
         if os.path.isdir(self.root) and not reader.caller.dry_run:
             unasked = [

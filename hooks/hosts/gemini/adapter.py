@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class Gemini(BaseHost):
     name, title, skill_prefix, instruction_name = "gemini", "Gemini CLI", "/", "GEMINI.md"
+    skill_roots = (".agents", ".gemini")
     session_variable, inside_variable = "GEMINI_SESSION_ID", "GEMINI_CLI"
     abilities = BaseHost.abilities._replace(announces_contexts=False)
     route_variables = (

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class OpenCode(BaseHost):
     name, title, skill_prefix = "opencode", "OpenCode", "/"
+    skill_roots = (".agents", ".opencode", ".claude")
     session_variable = inside_variable = "COMPOUNDED_OPENCODE_SESSION"  # Our bridge sets it.
     route_variables = (
         *("OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "XDG_DATA_HOME", "HTTPS_PROXY"),

@@ -11,9 +11,9 @@ from compounded.store.lessons.suggestion import Evidence, Suggestion, observed
 from compounded.store.model import documents, ladder, skill_format
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import ACTIVE, Tier
-from compounded.store.service import local_state, skills
+from compounded.store.service import local_state, skills, tracked_skills
 from compounded.store.service.workspace import Reader, Writer
-from compounded.store.skills import adopted_folders, ledger
+from compounded.store.skills import catalog, ledger, tracked
 
 _MOST_LINES = 20
 
@@ -34,10 +34,6 @@ class OneVersion(OneSkill):
     version: str
 
 
-class SomeSkills(TypedDict):
-    names: list[str]
-
-
 def _row(reader: Reader, name: str) -> SkillRow:
     return next(iter(reader.skills(name)), SkillRow(name, Tier.REMOVED))
 
@@ -45,6 +41,11 @@ def _row(reader: Reader, name: str) -> SkillRow:
 def _as_evidence(lines: list[str], where_to_read_all: str) -> list[Evidence]:
     shown = lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], f"`{where_to_read_all}` shows the rest."]
     return [observed(text.one_line(line, 300), key=str(number)) for number, line in enumerate(shown)]
+
+
+def _changed_lines(diff: str, name: str) -> list[Evidence]:
+    changed = [line for line in diff.splitlines() if line.startswith(("+", "-"))][2:]
+    return _as_evidence(changed or ["Only a mode or binary file differs."], f"compounded skill diff {name}")
 
 
 def revision(name: str, words: str, evidence: Evidence, folder: str = "") -> Suggestion:
@@ -73,8 +74,7 @@ def _is_still_unused(reader: Reader, change: OneSkill, one: Suggestion) -> bool:
 def _candidates(reader: Reader) -> Iterator[Suggestion]:
     for row in (row for row in reader.skills() if row.is_vouched_for and row.candidate):
         summary = f"Use the proposed revision of {row.name}, which goes on loading unasked"
-        changed = [line for line in skills.pending_diff(reader, row).splitlines() if line.startswith(("+", "-"))][2:]
-        evidence = _as_evidence(changed or ["Only a mode or binary file differs."], f"compounded skill diff {row.name}")
+        evidence = _changed_lines(skills.pending_diff(reader, row), row.name)
         change: OneVersion = {"name": row.name, "version": row.candidate or ""}
         yield USE_CANDIDATE.draft("revision", summary, change, evidence, paths=[f"skill:{row.name}"])
 
@@ -104,23 +104,22 @@ def _demotions(reader: Reader) -> Iterator[Suggestion]:
             yield DEMOTE_SKILL.draft("demotion", summary, {"name": row.name}, evidence, paths=paths, basis=correction)
 
 
-def _behind_a_dialog(reader: Reader) -> list[SkillRow]:
-    """The skills that an earlier release adopted at trusted, and that the person has not placed since."""
-    origins, found = adopted_folders.origins(reader.store), []
-    for row in (row for row in reader.skills() if row.name in origins and not row.pinned):
-        events = ladder.uncancelled(ledger.events_of(tree := reader.tree(), row.name))
-        placings = [(one["type"], one.get("to")) for one in events if one["type"] in ("adopted", "moved", "unpinned")]
-        is_in_use = row.tier is not Tier.REJECTED and row.version == adopted_folders.last_in_use(tree, row.name)
-        if placings[-1:] == [("adopted", "trusted")] and is_in_use:
-            found.append(row)
-    return found
+def _folders_behind(reader: Reader) -> Iterator[Suggestion]:
+    """A version can go live without a yes here, as by a sync. The person's own folder waits for one."""
+    for row in tracked_skills.behind(reader):
+        entry = tracked.load(reader.store)[row.name]
+        summary = f"Write the newer version of {row.name} to {tracked.folder_of(entry)}"
+        evidence = _changed_lines(catalog.diff(reader.tree(), row.name, entry["version"], row.version), row.name)
+        change: OneVersion = {"name": row.name, "version": row.version}
+        yield WRITE_SKILL.draft("revision", summary, change, evidence, paths=[f"skill:{row.name}"])
 
 
-def _loading_unasked(reader: Reader) -> Iterator[Suggestion]:
-    if rows := _behind_a_dialog(reader):
-        summary = f"Let {text.count(len(rows), 'adopted skill')} load unasked, as before the adoption"
-        evidence = [observed(f"{row.name} is {row.tier}.") for row in rows]
-        yield LOAD_UNASKED.draft("adopted", summary, {"names": [row.name for row in rows]}, evidence)
+def _is_still_behind(reader: Reader, change: OneVersion, _: Suggestion) -> bool:
+    return any((row.name, row.version) == (change["name"], change["version"]) for row in tracked_skills.behind(reader))
+
+
+def _write_folder(writer: Writer, change: OneVersion, _: Suggestion) -> None:
+    tracked_skills.write_live_version(writer, change["name"])
 
 
 def _privileged_lines(reader: Reader, row: SkillRow) -> list[str]:
@@ -133,8 +132,8 @@ def _privileged_lines(reader: Reader, row: SkillRow) -> list[str]:
 
 def _unapproved(reader: Reader) -> Iterator[Suggestion]:
     """The skills in use whose shell lines, tools or hooks are withheld. Each version is read only once."""
-    known, lines = local_state.PRIVILEGED_LINES.load(reader), {}
-    for row in (row for row in reader.skills() if row.tier in ACTIVE and not row.approved):
+    known, lines, own = local_state.PRIVILEGED_LINES.load(reader), {}, tracked.load(reader.store)
+    for row in (row for row in reader.skills() if row.tier in ACTIVE and not row.approved and row.name not in own):
         lines[row.version] = known[row.version] if row.version in known else _privileged_lines(reader, row)
         if lines[row.version]:
             summary = f"Let the skill {row.name} run these without a permission prompt"
@@ -187,13 +186,13 @@ DEMOTE_SKILL: Kind[OneSkill] = Kind(
     lambda reader, change, one: _open_correction(reader, _row(reader, change["name"])) == one.basis,
     find=_demotions,
 )
-LOAD_UNASKED: Kind[SomeSkills] = Kind(
-    "load unasked",
-    SomeSkills,
-    lambda *_: ["adopted at trusted"],
-    lambda writer, change, _: [skills.let_load_unasked(writer, name) for name in change["names"]],
-    lambda reader, change, _: change["names"] == [row.name for row in _behind_a_dialog(reader)],
-    find=_loading_unasked,
+WRITE_SKILL: Kind[OneVersion] = Kind(
+    "write skill",
+    OneVersion,
+    lambda change, _: [f"write {change['name']} {change['version']}"],
+    _write_folder,
+    _is_still_behind,
+    find=_folders_behind,
 )
 APPROVE_SKILL: Kind[OneVersion] = Kind(
     "approve skill",

@@ -9,7 +9,7 @@ from compounded.store.model.tiers import Tier
 from compounded.store.repo import worktree
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
-from compounded.store.skills import adopted_folders, disk, folders, ledger, moves
+from compounded.store.skills import disk, folders, ledger, moves
 from compounded.store.skills.folders import Folder
 from compounded.store.skills.ledger import SkillDraft
 
@@ -31,7 +31,7 @@ def _place(draft: SkillDraft, tier: Tier, version: str, source: str) -> str:
         revises_live = source == skill.live and source or (skill.live and tier is not Tier.PROPOSED and not source)
         draft.add("edited" if revises_live else "proposed", version, base=skill.live, session="")
         what = f"edited by hand, now version {version}"
-        if skill.is_vouched_for and source == skill.live and adopted_folders.is_adopted(draft.tree, draft.name):
+        if skill.is_vouched_for and source == skill.live and ledger.is_adopted(draft.events):
             moves.vouch_for(draft, version, "An adopted skill stays the person's own to edit.")
     if ledger.slots(draft.before).get(tier) == source:
         return what
