@@ -19,7 +19,8 @@ def _hit(row: Json, all_projects: bool) -> terminal.Lines:
         row["folder"] if all_projects else "",
     ]
     speaker = "" if row["excerpt"].startswith("Changed ") else _SPEAKERS[row["from"]]
-    ways = [f"compounded search --around {row['session']}:{row['turn']}", row["resume"]]
+    scope = " --all-projects" if all_projects else ""
+    ways = [f"compounded search --around {row['session']}:{row['turn']}{scope}", row["resume"]]
     return [
         terminal.heading("  ".join(filter(None, about))),
         f"  {speaker}{row['excerpt']}",
@@ -44,8 +45,8 @@ def _turn(turn: Json) -> terminal.Lines:
     return [heading, *(f"  {line}" for line in text.both_ends(lines, _SHOWN_OF_A_TURN).splitlines())]
 
 
-def around(app: App, place: str) -> None:
-    found = app.read(searching.around, hosts.every(), place)
+def around(app: App, place: str, all_projects: bool) -> None:
+    found = app.read(searching.around, hosts.every(), place, all_projects)
     resume = [f"To go on with it, in {found['folder']}: {found['resume']}"] if found["resume"] else []
     app.show(found, lambda: [*(line for turn in found["turns"] for line in _turn(turn)), *resume])
 

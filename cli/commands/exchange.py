@@ -128,6 +128,7 @@ def import_path(app: App, source: str, path: str, review: bool, mode: str, types
 @click.argument("url", default="")
 def sync_remote(app: App, url: str) -> None:
     """Exchange history with a git remote. The URL is remembered."""
+    app.with_consent("Checking the remote", lambda consent: app.read(exchange.check_remote, url, consent))
     result = app.with_consent("Syncing", lambda consent: app.write(exchange.synchronise, url, consent))
     if url and result["synced"] and not (app.settings.sync_auto or app.caller.dry_run):
         if app.agrees("Sync by itself from now on, when a session starts and after each turn that saves something?"):

@@ -47,8 +47,11 @@ def show_user(app: App) -> None:
 @user_group.command("add")
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 def add_user(app: App, words: tuple[str, ...]) -> None:
-    """Add a line to USER.md."""
-    app.done(_preferences(app.write(notes.add_preference, " ".join(words))))
+    """Add a line to USER.md. One from the agent waits in `review`, unless you asked for it in that turn."""
+    from compounded.store.lessons import preferences
+
+    found = app.write(preferences.add, " ".join(words))
+    app.done(_preferences(found), "" if app.commits else "USER.md is as it was.")
 
 
 @user_group.command("remove")

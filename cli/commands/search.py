@@ -99,7 +99,7 @@ def search_all(
         from compounded.cli import past_sessions
 
         if around:
-            past_sessions.around(app, around)
+            past_sessions.around(app, around, all_projects)
         else:
             past_sessions.find(app, " ".join(words), all_projects, clock.period(since, None)[0], limit or 10)
         return

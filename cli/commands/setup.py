@@ -13,7 +13,7 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.lessons import inbox
-from compounded.store.service import conversation
+from compounded.store.service import conversation, past_sessions
 from compounded.store.service.workspace import Reader
 
 _PRIVACY = """Background calls go through your own login, in the agent that had the conversation:
@@ -93,7 +93,7 @@ def install(app: App, name: str | None) -> None:
 @kit.command("uninstall")
 @_host
 def uninstall(app: App, name: str | None) -> None:
-    """Take our plugin out of every agent, or out of one. The store stays."""
+    """Take our plugin out of every agent, or out of one. Your memory stays, and the index of sessions goes."""
     backups = app.read(lambda reader: reader.backups)
     if not app.caller.dry_run and (moved := app.read(conversation.moved_skills)):
         raise Refusal(f"These skills are not back in their folders yet: {text.some(moved)}.", "run this in a terminal.")
@@ -105,6 +105,9 @@ def uninstall(app: App, name: str | None) -> None:
             refusals.append(Refusal(f"We are still in {host.title}: {refusal.cause}", refusal.hint))
     if refusals:
         raise Refusal(" ".join(one.cause for one in refusals), refusals[0].hint)
+    is_gone = not any(host.setup.is_installed() for host in hosts.every()) or not name
+    if is_gone and not app.caller.dry_run and app.read(lambda reader: reader.exists):
+        app.read(past_sessions.delete_unasked_words)
     app.done(
         {"store": app.workspace.root},
         f"The plugin is removed. Your memory stays in {app.workspace.root}, and its backups in {backups}.",

@@ -10,7 +10,7 @@ from compounded.store.service import team_sharing
 @kit.command("share")
 @click.argument("names", nargs=-1, required=True, metavar="NAME_OR_ID...", shell_complete=kit.completing("rule"))
 def share(app: App, names: tuple[str, ...]) -> None:
-    """Move rules, notes, decisions and skills into .compounded, for you to commit. `undo` takes that back."""
+    """Put rules, notes, decisions and skills into .compounded, for you to commit. `undo` takes that back."""
     written = app.write(team_sharing.share, names, app.force)
     app.done(written, "\n".join([*(f"Wrote {path}" for path in written), "Commit that to give it to your team."]))
 

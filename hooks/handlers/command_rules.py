@@ -169,12 +169,22 @@ def _refusal(
     return None
 
 
+def _reads_other_projects(arguments: list[str]) -> bool:
+    """Whether a command can show conversations that were held in another project."""
+    options = {word.partition("=")[0] for word in arguments}
+    return "--transcripts" in options or ("--all-projects" in options and bool(options & {"--sessions", "--around"}))
+
+
 def _asked(line: shell.Line, depth: int = 0) -> list[list[str]]:
     """The arguments of each call in the line that the person must agree to."""
     calls = [found for command in line.commands if (found := _our_arguments(command.words))]
     scripts = (script for command in line.commands if depth < 3 for script in _scripts(command))
     nested = [call for script in scripts for call in _asked(shell.read(script), depth + 1)]
-    return [call for call in calls if _name(command_line.read(call)) in ASKED] + nested
+    return [call for call in calls if _name(command_line.read(call)) in ASKED or _reads_other_projects(call)] + nested
+
+
+def _runs_ours(line: shell.Line) -> bool:
+    return any(_our_arguments(command.words) is not None or _scripts(command) for command in line.commands)
 
 
 def _is_one_plain_call(line: shell.Line) -> bool:
@@ -183,8 +193,6 @@ def _is_one_plain_call(line: shell.Line) -> bool:
         return False
     words, redirections = line.commands[0]
     inert = all(one.operator in ("<<", "<<-") or one == ("2>&", "1") for one in redirections)
-    if {"--sessions", "--all-projects"} <= set(words):  # Another project's conversations are not for every agent.
-        return False
     return inert and words[:1] == ["compounded"] and _name(command_line.read(words[1:])) in APPROVED
 
 
@@ -202,9 +210,13 @@ def judge(
     line = shell.read(command)
     if reason := _refusal(line, is_protected, topics):
         return Reply(decision="deny", reason=reason)
+    if re.search(r"\bCOMPOUNDED_ACTOR=", command) and _runs_ours(line):
+        return Reply(decision="deny", reason="COMPOUNDED_ACTOR would have the command speak as the person.")
     if asked := _asked(line):
         shown = "; ".join(" ".join(map(described, call)) for call in asked)
-        if any(command_line.read(call).path[0] == "rule" for call in asked):
+        if any(map(_reads_other_projects, asked)):
+            what = "This lets the agent read other projects' conversations"
+        elif any(command_line.read(call).path[0] == "rule" for call in asked):
             what = "This changes the rules that the agent is held to"
         elif any(command_line.read(call).path[0] == "share" for call in asked):
             what = "This moves something of yours into the team's folder"

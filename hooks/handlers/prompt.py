@@ -9,7 +9,7 @@ from compounded.hooks.handlers import nudge, recall, stop
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
 from compounded.store.base import clock
-from compounded.store.model import framing
+from compounded.store.model import asked_to_remember, framing
 from compounded.store.service import conversation, recalling
 
 if TYPE_CHECKING:
@@ -47,8 +47,11 @@ def submitted(hook: Hook) -> Reply:
     with hook.state() as state:
         state["machine"] = stop.was_scheduled(state, event.prompt) or event.from_host
         state["named"] = [] if state["machine"] else list(event.named)
+        state.pop("asked", None)
         if state["machine"] or not event.prompt.strip():
             return Reply()
+        if asked := asked_to_remember.requests(event.prompt):
+            state["asked"] = asked
         doubted = uses.message_arrived(hook, state) if state.get("uses") else ""
         parts = [_revision(state, doubted)] if doubted or state.get("revise") else []
         if "offset" in state:
@@ -58,6 +61,8 @@ def submitted(hook: Hook) -> Reply:
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
         worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
     writer.collect_notices()
+    with hook.optional():
+        writer.check_own_commits()
     hook.follow_team()
     if "briefed" in state and conversation.last_arrival(writer) > state["briefed"]:
         from compounded.hooks.handlers import arrivals

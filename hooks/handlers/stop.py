@@ -64,6 +64,7 @@ def turn_stopped(hook: Hook) -> Reply:
     with hook.state() as state:
         uses.review_turn(hook, state, is_over=True)
         state.pop("turn_began", None)
+        state.pop("asked", None)
         offset, has_worked = state.pop("offset", None), False
         if offset is not None:
             turn = transcripts.turn(hook.host.log, path, offset)

@@ -1,6 +1,7 @@
 """Bringing the index of past sessions up to date. Only what is new in a transcript is read."""
 
 import os
+import zlib
 from collections.abc import Sequence
 from functools import cache, cached_property
 
@@ -12,6 +13,16 @@ from compounded.store.service.past_sessions import SessionIndex
 from compounded.store.service.workspace import Reader
 
 _WAIT = 120
+
+
+_OPENING = " opening"  # Among a session's positions: the checksum of how its transcript begins.
+
+
+def _opening(path: str) -> int:
+    if not os.path.isfile(path):
+        return 0
+    with open(path, "rb") as file:
+        return zlib.crc32(file.readline(4096))
 
 
 class _Indexer:
@@ -58,15 +69,21 @@ class _Indexer:
         return session._replace(state="skipped") if origin.is_subagents else session
 
     def _lines(self, host: Host, session: PastSession, positions: dict[str, int]) -> tuple[list[Line], int]:
-        """All of a session's lines, and the first turn that has changed."""
+        """All of a session's lines, and the first turn that has changed. Kept words outlast a new file."""
         from compounded.hooks.past_sessions import lines
 
-        if positions.get(os.path.basename(session.path), 0) > host.log.size(session.path):
+        name, opening = os.path.basename(session.path), _opening(session.path)
+        if positions.get(name, 0) > host.log.size(session.path) or positions.get(_OPENING, opening) != opening:
             positions.clear()  # The transcript was written anew.
         turns = self.index.turns(session.path) if positions else []
         known = [line for turn in turns for line in turn]
+        if not positions:
+            known = kept_sessions.lines_of(self.reader, session.path)
+            known = known or [line for turn in self.index.turns(session.path) if self.keeps for line in turn]
         entries, top = host.log.new_entries(session.path, positions), locations.project_top(session.folder or "/")
-        return [*known, *lines.new_lines(entries, known, session.folder, top, self.clean)], max(len(turns), 1)
+        found = [*known, *lines.new_lines(entries, known, session.folder, top, self.clean)]
+        positions[_OPENING] = opening
+        return found, max(len(turns), 1)
 
     def read(self, host: Host, path: str, stamp: str) -> None:
         session, positions = self.index.by_path(path) or (None, dict[str, int]())
@@ -86,6 +103,16 @@ class _Indexer:
             self.index.save(session._replace(state="read"), positions, found, first)
             self.changed_homes.add(session.home)
 
+    def _has_moved(self, session: PastSession) -> bool:
+        """Whether another transcript of the session holds all of its kept words."""
+        kept = {line.key for line in kept_sessions.lines_of(self.reader, session.path)}
+        copies = [other for other in self.index.with_id_starting(session.id) if other.id == session.id]
+        return any(
+            kept <= {line.key for turn in self.index.turns(copy.path) for line in turn}
+            for copy in copies
+            if copy.path != session.path
+        )
+
     def forget(self, paths: list[str]) -> None:
         """An entry goes when its transcript does, unless its words are kept and the transcript did not just move."""
         gone = []
@@ -93,8 +120,7 @@ class _Indexer:
             is_unkept = self.keeps and not kept_sessions.has(self.reader, session.path)  # Indexed before the setting.
             if is_unkept and (words := [line for turn in self.index.turns(session.path) for line in turn]):
                 kept_sessions.save(self.reader, session, words)
-            copies = [one for one in self.index.with_id_starting(session.id) if one.path != session.path]
-            if kept_sessions.has(self.reader, session.path) and session.id not in {one.id for one in copies}:
+            if kept_sessions.has(self.reader, session.path) and not self._has_moved(session):
                 self.index.save(session._replace(state="only kept", stamp=""), {})
             else:
                 kept_sessions.remove(self.reader, session.path)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from compounded.hooks.past_sessions import indexing
 from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
+from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model.past_session import PERSONS, PastSession
-from compounded.store.service import past_sessions
+from compounded.store.service import conversation, locations, past_sessions
 from compounded.store.service.workspace import Reader
 
 
@@ -23,12 +24,27 @@ def _speaker(kind: str) -> str:
     return "person" if kind in PERSONS else kind
 
 
+def _own_project(reader: Reader) -> str:
+    """The project whose conversations the caller may read with no yes. An agent's is where its session began."""
+    home, began = reader.checkout().home, conversation.state_of(reader).get("folder")
+    if reader.caller.actor == "agent" and began and not past_sessions.is_part_of(home, locations.project_home(began)):
+        raise _needs_a_yes("This folder")
+    return home
+
+
+def _needs_a_yes(what: str) -> Refusal:
+    return Refusal(
+        f"{what} belongs to another project, whose conversations need the person's yes.",
+        "in the shell, add --all-projects, which asks them.",
+    )
+
+
 def find(
     reader: Reader, hosts: Sequence[Host], words: str, all_projects: bool = False, since: float = 0, limit: int = 10
 ) -> list[Json]:
     """The sessions that fit some words, best first."""
     reader.prepare()
-    project = "" if all_projects else reader.checkout().home
+    project = "" if all_projects else _own_project(reader)
     with past_sessions.opened(reader) as index:
         if unknown := indexing.catch_up(reader, index, hosts, project):
             reader.tell(
@@ -49,11 +65,14 @@ def find(
         ]
 
 
-def around(reader: Reader, hosts: Sequence[Host], place: str) -> Json:
+def around(reader: Reader, hosts: Sequence[Host], place: str, all_projects: bool = False) -> Json:
     """The turns near SESSION:TURN."""
     with past_sessions.opened(reader) as index:
         indexing.catch_up(reader, index, hosts, reader.checkout().home)
         session, turns = past_sessions.around(index, place)
+    is_limited = reader.caller.actor == "agent" and not all_projects
+    if is_limited and not past_sessions.is_part_of(session.home, _own_project(reader)):
+        raise _needs_a_yes("That session")
     shown = [
         {
             "turn": number,

@@ -32,3 +32,18 @@ class CodeGit(Git):
             return self.text(*arguments)
         except GitSaidNo:
             return None
+
+    def blobs(self, ids: set[str], largest: int) -> dict[str, bytes]:
+        """The content of each blob that is in this clone, and no larger than that."""
+        # Older releases of git end at the first blob that a partial clone lacks, unless they only list it.
+        asked = "".join(f"{oid}\n" for oid in ids).encode()
+        present = self.run("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin", stdin=asked)
+        asked = b"".join(line.split()[0] + b"\n" for line in present.splitlines())
+        sizes = [line.split() for line in self.run("cat-file", "--batch-check", stdin=asked).decode().splitlines()]
+        wanted = {fields[0]: int(fields[2]) for fields in sizes if fields[1] == "blob" and int(fields[2]) <= largest}
+        printed = self.run("cat-file", "--batch", stdin="".join(f"{oid}\n" for oid in wanted).encode())
+        found, at = {}, 0
+        for oid, size in wanted.items():
+            start = printed.index(b"\n", at) + 1
+            found[oid], at = printed[start : start + size], start + size + 1
+        return found

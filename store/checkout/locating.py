@@ -27,6 +27,9 @@ class Checkout(NamedTuple):
             found += files.stamps(f"{self.common_dir}/{folder}")
         return str(zlib.crc32(os.fsencode("\n".join(sorted(found)))))
 
+    def is_sparse(self) -> bool:
+        return bool(self.git_dir) and os.path.exists(f"{self.git_dir}/info/sparse-checkout")
+
     def checked_out(self) -> str:
         """The branch that HEAD's file names. In a reftable repository it names none."""
         name = _line(f"{self.git_dir}/HEAD").partition("ref: refs/heads/")[2] or self.rebasing()[11:]

@@ -12,7 +12,7 @@ from io import BufferedIOBase
 from compounded.store.base import files, limits
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import import_summary, imports_log
+from compounded.store.exchange import import_summary, imports_log, own_commits
 from compounded.store.exchange.quarantine import UNCHANGED
 from compounded.store.repo import scratch
 from compounded.store.repo.gateway import MAIN, Git, read_ref
@@ -125,6 +125,8 @@ def export(
         raise Refusal("Nothing has been committed since then.", "choose an earlier commit from `compounded log`.")
     with scratch.repository(store) as objects:
         tip = part(Tree(objects, head)) if part else head
+        if not part:
+            own_commits.check(store, objects, head, since)
         commits = int(objects.git.text("rev-list", "--count", tip, *([f"^{since}"] if since else [])))
         contents = import_summary.titles(Tree(objects, tip)) if part else None
         if not store.caller.dry_run:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from compounded.store.base import clock, files, secrets
 from compounded.store.base.errors import GitFailed, Refusal
 from compounded.store.base.files import Json
-from compounded.store.exchange import imports_log
+from compounded.store.exchange import imports_log, own_commits, remote_checks
 from compounded.store.repo import config, scratch
 from compounded.store.repo.gateway import MAIN, Git, read_ref
 from compounded.store.repo.store import Store
@@ -40,7 +40,10 @@ def remote(store: Store, url: str = "") -> str:
         raise Refusal("That is not the URL of a git repository.", "use an ssh or https URL, or a path.")
     if not store.caller.allow_secret and url != config.load(store).sync_url:
         secrets.check("The URL", url.encode(errors="replace"))
-    return os.path.abspath(url) if os.path.exists(url) else url
+    url = os.path.abspath(url) if os.path.exists(url) else url
+    if url != config.load(store).sync_url:
+        remote_checks.check_not_the_projects(store.caller.folder, url)
+    return url
 
 
 def _talk(objects: Objects, *arguments: str) -> bytes:
@@ -62,14 +65,18 @@ def _talk(objects: Objects, *arguments: str) -> bytes:
 
 
 def _fetch(objects: Objects, url: str, ours: str) -> str:
-    listing = _talk(objects, "ls-remote", "--", url, MAIN).decode().split()
-    if listing and len(listing[0]) != 40:
+    """Return the remote's main, or "" if it is empty."""
+    lines = _talk(objects, "ls-remote", "--", url).decode(errors="replace").splitlines()
+    refs = {ref: commit for commit, _, ref in (line.partition("\t") for line in lines)}
+    if any(len(commit) != 40 for commit in refs.values()):
         raise _SHA256
-    if not listing or objects.git.is_ancestor(listing[0], ours):
-        return listing[0] if listing else ""
-    fetch = ("fetch", "--keep", "--progress", "--no-tags", "--no-recurse-submodules")
-    _talk(objects, *fetch, "--", url, f"+{MAIN}:refs/incoming")
-    return read_ref(objects.git.git_dir, "refs/incoming")
+    tip = refs.get(MAIN, "")
+    if tip and not objects.git.is_ancestor(tip, ours):
+        fetch = ("fetch", "--keep", "--progress", "--no-tags", "--no-recurse-submodules")
+        _talk(objects, *fetch, "--", url, f"+{MAIN}:refs/incoming")
+        tip = read_ref(objects.git.git_dir, "refs/incoming")
+    remote_checks.check_only_a_store(objects.git, refs, tip)
+    return tip
 
 
 def _push(objects: Objects, url: str, commit: str, *options: str) -> None:
@@ -90,6 +97,8 @@ def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
                     "The remote still holds history that was purged here.",
                     "run `compounded purge --push` to replace it.",
                 )
+            own_commits.check(store, objects, ours, theirs)
+            remote_checks.check_private(store, url)
             _push(objects, url, ours, *([f"--force-with-lease={MAIN}:{theirs}"] if diverged else []))
     imports_log.mark_shared(store)
     arrived = time.time() if received and received["changed"] else files.load(store.local(LAST)).get("arrived", 0)

@@ -30,6 +30,7 @@ _HOUSEKEEPING = (
     "firings",
     "follow",
     "left-off",
+    "withhold",
 )
 _MERGED_BACK = (
     None,

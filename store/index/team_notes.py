@@ -23,19 +23,27 @@ def _place(top: str, path: str) -> str:
     return f"{top}/{path}".encode(errors="replace").decode()
 
 
-def _add(db: sqlite3.Connection, top: str, path: str) -> str:
+def _add(db: sqlite3.Connection, source: folder.Source, path: str) -> str:
     """Returns the problem, if it cannot be read."""
     from compounded.store.base import clock, text
     from compounded.store.base.errors import Refusal
     from compounded.store.index import indexing
     from compounded.store.model import kinds, team_format
 
+    top = source.top
     try:
-        note = team_format.parse_note(path, data := folder.read(top, path))
+        note = team_format.parse_note(path, data := folder.read(source, path))
     except Refusal as refusal:
         return text.encode(refusal.cause).decode()
     fields, name = {**note.fields, "teamFile": path}, str(note.fields["name" if note.kind == "topic" else "id"])
-    head = (_place(top, path), note.kind, key(top), name, note.title, clock.modified(f"{top}/{path}"))
+    head = (
+        _place(top, path),
+        note.kind,
+        key(top),
+        name,
+        note.title,
+        clock.modified(top if path in source.replaced else f"{top}/{path}"),
+    )
     stamp = text.digest(text.readable(data))
     if note.kind == "topic":
         words = "\n".join([*fields.get("examples", []), note.prose])
@@ -58,10 +66,11 @@ def _known(db: sqlite3.Connection, top: str) -> dict[str, str]:
     return dict(db.execute("SELECT path, stamp FROM team_files WHERE team = ?", (key(top),)))
 
 
-def _update(store: Store, db: sqlite3.Connection, top: str, stamps: dict[str, str], whole: str) -> bool:
+def _update(store: Store, db: sqlite3.Connection, source: folder.Source, stamps: dict[str, str], whole: str) -> bool:
     """What has changed goes first, so that a hook which runs out of time serves nothing outdated."""
     from compounded.store.index import indexing
 
+    top = source.top
     deadline = time.monotonic() + (_HOOK_SECONDS if store.caller.is_hook else float("inf"))
     for gone in [
         path for (name,) in db.execute("SELECT top FROM teams") if not os.path.isdir(path := os.fsdecode(name))
@@ -73,7 +82,7 @@ def _update(store: Store, db: sqlite3.Connection, top: str, stamps: dict[str, st
     left = [path for path, stamp in stamps.items() if known.get(path) != stamp]
     while left and time.monotonic() < deadline:
         path = left.pop()
-        db.execute("INSERT INTO team_files VALUES (?, ?, ?, ?)", (key(top), path, stamps[path], _add(db, top, path)))
+        db.execute("INSERT INTO team_files VALUES (?, ?, ?, ?)", (key(top), path, stamps[path], _add(db, source, path)))
     row = (key(top), os.fsencode(top), "" if left else whole, len(stamps), files.random_id())
     db.execute("REPLACE INTO teams VALUES (?, ?, ?, ?, ?)", row)
     if store.exists:
@@ -81,19 +90,20 @@ def _update(store: Store, db: sqlite3.Connection, top: str, stamps: dict[str, st
     return not left
 
 
-def follow(store: Store, index: Database, top: str) -> None:
+def follow(store: Store, index: Database, source: folder.Source) -> None:
     """If the index cannot be written now, it serves as it is."""
-    whole, db = files.stamp(f"{top}/{folder.NAME}/notes"), index.connection
+    top, db, notes = source.top, index.connection, f"{folder.NAME}/notes"
+    whole = f"{files.stamp(f'{top}/{notes}')} {zlib.crc32(ascii(source.below(notes)).encode())}"
     before, count = next(iter(index.rows("SELECT stamp, files FROM teams WHERE team = ?", key(top))), ("", 0))
     if before == whole and count > _FEW and store.caller.is_hook:
         return
-    stamps = folder.listing(top, "notes").stamps
+    stamps = folder.listing(source, "notes").stamps
     with suppress(sqlite3.OperationalError, ImportError):
         if before == whole and _known(db, top) == stamps:
             return
         db.execute("BEGIN IMMEDIATE")
         try:
-            is_done = _update(store, db, top, stamps, whole)
+            is_done = _update(store, db, source, stamps, whole)
             db.commit()
         finally:
             db.rollback()

@@ -5,7 +5,7 @@ import re
 
 from compounded.store.base import files, text
 from compounded.store.base.errors import NeedsConsent, Refusal
-from compounded.store.checkout import state
+from compounded.store.checkout import locating, state
 from compounded.store.index import queries
 from compounded.store.index.connection import Database
 from compounded.store.index.queries import View
@@ -14,7 +14,7 @@ from compounded.store.model import kinds, record_format
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.repo.store import Store
 from compounded.store.rules import loading
-from compounded.store.team import folder
+from compounded.store.team import folder, in_force
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
 _KINDS = [kinds.KINDS[name] for name in ("knowledge", "pattern", "decision", "task")]
@@ -24,12 +24,23 @@ _AGENTS_FILES = ("CLAUDE.md", "GEMINI.md", "AGENTS.md")
 OPTED_IN = "render.json"
 
 
+def _without_imports(content: str) -> str:
+    """Escape each @ that could import a file. Only the one in a plain address or `package@version` cannot."""
+
+    def escape(word: re.Match[str]) -> str:
+        if re.fullmatch(r"[(`]?[A-Za-z0-9][A-Za-z0-9.+-]*(?<=[A-Za-z0-9])@[\w.-]+[)`,;:]*", word[0]):
+            return word[0]
+        return re.sub(r"(\\*)@(?=\S)", lambda sign: sign[1] + ("@" if len(sign[1]) % 2 else "\\@"), word[0])
+
+    return re.sub(r"(?<!\S)[^\s@]*@\S*", escape, content)
+
+
 def with_block(data: bytes, block: str, name: str) -> bytes:
     """The file with our block put in or replaced. Every other byte stays, whatever the encoding and line ends."""
     content, encoding = text.decode(data, name), text.encoding_of(data)
     begin, end, crlf = (part.encode(encoding) for part in (BEGIN, END, "\r\n"))
     newline = "\r\n" if crlf in data else "\n"
-    inert = re.sub(r"(?<!\S)@(?=[\w~./])", r"\\@", block.replace("<!--", "&lt;!--"))  # An @path would import a file.
+    inert = _without_imports(block.replace("<!--", "&lt;!--"))
     new = f"{BEGIN}\n{inert}\n{END}".replace("\n", newline).encode(encoding, "replace")
     counts = data.count(begin), data.count(end), len(re.findall(r"<!-*\s*(?:BEGIN|END) COMPOUNDED", content))
     if counts == (0, 0, 0):
@@ -85,9 +96,18 @@ def _of_private_memory(store: Store, view: View, name: str, with_rules: bool) ->
     return {**wanted, name: _with_block_at(top, name, lines)}
 
 
-def _is_teams(top: str) -> bool:
+def _checked_out(store: Store, top: str) -> folder.Source:
+    """The branch's own folder, so that everyone who renders that branch gets the same bytes."""
+    if not locating.find(top).is_sparse():
+        return folder.Source(top)
+    return in_force.find(store, top, state.find(store, top).projects).checked_out
+
+
+def _is_teams(store: Store, top: str) -> bool:
     """Once a block is the team's, nothing private goes into it, even when the folder's last file is gone."""
-    return folder.exists(top) or any(team_block.OPENING in _block_in(f"{top}/{one}") for one in _AGENTS_FILES)
+    return _checked_out(store, top).exists or any(
+        team_block.OPENING in _block_in(f"{top}/{one}") for one in _AGENTS_FILES
+    )
 
 
 def _teams_files(top: str) -> list[str]:
@@ -105,7 +125,10 @@ def _teams_files(top: str) -> list[str]:
 
 
 def _of_teams_folder(store: Store, top: str, name: str) -> dict[str, bytes]:
-    lines, problems = team_block.lines(top)
+    source = _checked_out(store, top)
+    for path in source.replaced:
+        source.read_replaced(path)  # One that was never fetched must not drop out of the block.
+    lines, problems = team_block.lines(source)
     for cause in problems.values():
         store.tell(f"{cause} It is not rendered.")
     return {one: _with_block_at(top, one, lines) for one in ([name] if name else _teams_files(top))}
@@ -153,7 +176,11 @@ def _someone_elses(store: Store, view: View, wanted: dict[str, bytes], changed: 
 def _wanted(store: Store, view: View, name: str, with_rules: bool = True) -> tuple[dict[str, bytes], list[str]]:
     """Each file as it should be, and those that are not so."""
     top = view.here.top
-    wanted = _of_teams_folder(store, top, name) if _is_teams(top) else _of_private_memory(store, view, name, with_rules)
+    wanted = (
+        _of_teams_folder(store, top, name)
+        if _is_teams(store, top)
+        else _of_private_memory(store, view, name, with_rules)
+    )
     return wanted, [path for path, data in wanted.items() if files.read(os.path.join(top, path)) != data]
 
 
@@ -188,7 +215,7 @@ def run(store: Store, view: View, name: str = "", consent: bool = False, with_ru
 
 def _remember(store: Store, here: CheckoutState, name: str, wanted: dict[str, bytes], with_rules: bool) -> None:
     """Private memory is kept current from now on. The team's block changes only when somebody renders it."""
-    if _is_teams(here.top):
+    if _is_teams(store, here.top):
         stop(store, here)
         return
     earlier = files.load(path := _ever_rendered(store, here.top))
@@ -209,7 +236,9 @@ def keep_current(store: Store, db: Database, changed: set[str]) -> None:
     touched = {path.split("/")[1] for path in changed}
     for top, name in files.load(store.local(OPTED_IN)).items():
         try:
-            if " COMPOUNDED -" in text.readable(files.read(os.path.join(top, name)) or b"") and not _is_teams(top):
+            if " COMPOUNDED -" in text.readable(files.read(os.path.join(top, name)) or b"") and not _is_teams(
+                store, top
+            ):
                 here = state.find(store, top)
                 if not touched or not here.projects or touched.intersection(here.projects):
                     # Someone who began with an earlier release never agreed to have their rules there.

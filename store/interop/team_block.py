@@ -22,10 +22,10 @@ def _note(path: str, note: team_format.Note) -> str:
     return f"- {whole}" if len(whole) <= _WIDTH else f"- {text.one_line(whole, _WIDTH)} (`{path}`)"
 
 
-def lines(top: str) -> tuple[list[str], folder.Problems]:
-    rules, broken_rules = folder.parsed(top, "rules", team_format.parse_rule)
-    notes, broken_notes = folder.parsed(top, "notes", team_format.parse_note)
-    own_skills, broken_skills = skills.everything(top)
+def lines(source: folder.Source) -> tuple[list[str], folder.Problems]:
+    rules, broken_rules = folder.parsed(source, "rules", team_format.parse_rule)
+    notes, broken_notes = folder.parsed(source, "notes", team_format.parse_note)
+    own_skills, broken_skills = skills.everything(source)
     records = {path: note.fields for path, note in notes.items() if note.kind != "topic"}  # A topic may have any field.
     old_ids = {key for fields in records.values() for key in record_format.superseded(fields)}
     replaced = {path for path, fields in records.items() if fields["id"] in old_ids}
@@ -36,7 +36,7 @@ def lines(top: str) -> tuple[list[str], folder.Problems]:
         sections[heading] = [*own[:_MOST_NOTES], *more]
     sections["Skills"] = [f"- {one.description} (`{folder.NAME}/skills/{one.name}/SKILL.md`)" for one in own_skills]
     found = [line for heading, own in sections.items() if own for line in ("", f"### {heading}", *own)]
-    return [OPENING, *found], {**broken_rules, **broken_notes, **broken_skills, **folder.strays(top)}
+    return [OPENING, *found], {**broken_rules, **broken_notes, **broken_skills, **folder.strays(source.top)}
 
 
 def rule_lines(rules: list[rule.Rule]) -> list[str]:

@@ -28,6 +28,7 @@ def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -
 
         seen[f"team {here.home}"] = ["waits"] if team.awaits_a_yes(reader) else []
         is_new_team = bool(seen[f"team {here.home}"] and not before.get(f"team {here.home}"))
+        seen[f"team changes {here.top}"] = [change.key for change in team.waiting_changes(reader)]
     if any(before.get(key, []) != value for key, value in seen.items()):
         from compounded.store.lessons import inbox
 

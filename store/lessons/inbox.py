@@ -127,6 +127,8 @@ def waiting(reader: Reader) -> list[Suggestion]:
     """This project's first, and then what was said most often, each followed by the rest of its group."""
     found = inbox_files.waiting(reader)
     home = reader.checkout().home if found else ""
+    if reader.caller.actor == "agent":  # A suggestion quotes what the person said in its project.
+        found = [suggestion for suggestion in found if suggestion.folder in ("", home)]
     found.sort(key=lambda one: (one.kind != "rule", one.created, one.id))
     found.sort(key=lambda one: (one.folder not in (home, ""), -len(one.evidence)))
     groups: dict[tuple[str, str], list[Suggestion]] = {}

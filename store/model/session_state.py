@@ -50,6 +50,7 @@ class CurrentTurn(TypedDict, total=False):
     """Set by the prompt's handler, and used up by the stop's."""
 
     machine: bool  # The prompt was not the person's.
+    asked: list[list[int]]  # Checksums of what the prompt asked the agent to remember.
     named: list[str]  # The skills that the prompt named.
     offset: int  # Where the transcript ended when the turn began.
     unnoted: int  # And when the first turn began that had no stop.

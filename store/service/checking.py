@@ -96,9 +96,8 @@ def _broken_by(changed: list[FileDiff], top: str) -> list[Finding]:
     paths = [one.path for one in changed if one.path.startswith(f"{team_format.FOLDER}/") and not one.is_gone]
     if not paths:
         return []
-    problems = (
-        folder.parsed(top, "rules", team_format.parse_rule)[1] | folder.parsed(top, "notes", team_format.parse_note)[1]
-    )
+    problems = folder.parsed(folder.Source(top), "rules", team_format.parse_rule)[1]
+    problems |= folder.parsed(folder.Source(top), "notes", team_format.parse_note)[1]
     return [Finding("team-folder", path, 1, problems[path], "block") for path in paths if path in problems]
 
 
@@ -111,7 +110,7 @@ def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
     changed = diffs.between(checkout.top, side, context=_CONTEXT if judge else 0)
     loaded = enforcing.here(reader)
     if base:  # So a change cannot lift the rule that it breaks.
-        loaded = enforcing.joined(enforcing.private(reader), team_rules.of_commit(checkout.top, base))
+        loaded = enforcing.joined(reader, team_rules.of_commit(checkout.top, base))
     for cause in loaded.broken.values():
         reader.tell(f"{cause} It was not checked.")
     rules = [rule for rule in loaded.rules if not rule.review]

@@ -212,7 +212,7 @@ def is_for_here(reader: Reader, skill: SkillRow) -> bool:
 
     here = reader.checkout()
     if skill.project in here.projects and choices.has(reader.store, here.projects, f"skills/{skill.name}"):
-        return reader.has_team() and os.path.isdir(f"{here.top}/{folder.NAME}/skills/{skill.name}")
+        return reader.has_team() and reader.team().source.has(f"{folder.NAME}/skills/{skill.name}/SKILL.md")
     return skill.project in here.projects
 
 

@@ -27,15 +27,25 @@ def private(reader: Reader) -> loading.Loaded:
     return loading.of(loaded, reader.checkout().projects if is_placed else [])
 
 
-def joined(own: loading.Loaded, teams: loading.Loaded) -> loading.Loaded:
-    """A team's rule that the person has word for word counts at their level.
+def joined(reader: Reader, teams: loading.Loaded) -> loading.Loaded:
+    """The person's rules with a team's.
 
-    One of their own can also replace one of the team's by name.
+    One that they shared gives way to the team's of that name. Any other that the team has word for word counts at
+    their own level, and one of theirs can replace one of the team's by name.
     """
-    lifted = {name for rule in own.rules if not rule.review for name in rule.instead_of}
-    same = {rule.text: rule for rule in own.rules if not rule.review}
+    own, team_names = private(reader), {rule.name for rule in teams.rules}
+    mine = [rule for rule in own.rules if not (rule.name in team_names and _was_shared(reader, rule))]
+    lifted = {name for rule in mine if not rule.review for name in rule.instead_of}
+    same = {rule.text: rule for rule in mine if not rule.review}
     kept = [rule for rule in teams.rules if rule.name not in lifted and same.get(rule.text, ())[3:] != rule[3:]]
-    return loading.Loaded([*own.rules, *kept], {**own.broken, **teams.broken})
+    return loading.Loaded([*mine, *kept], {**own.broken, **teams.broken})
+
+
+def _was_shared(reader: Reader, rule: Rule) -> bool:
+    from compounded.store.team import choices
+
+    marks = (choices.path(project, f"shared-rules/{rule.name}") for project in reader.checkout().projects)
+    return any(files.load(reader.store.path(mark)) == {"path": rule.path, "text": rule.text} for mark in marks)
 
 
 def here(reader: Reader) -> loading.Loaded:
@@ -44,9 +54,8 @@ def here(reader: Reader) -> loading.Loaded:
         return private(reader)
     from compounded.store.team import rules
 
-    place = reader.checkout()
-    teams = rules.for_person(reader.store, place.projects, rules.of_worktree(reader.store, place.top))
-    return joined(private(reader), teams)
+    teams = rules.of_folder(reader.store, reader.team().source)
+    return joined(reader, rules.for_person(reader.store, reader.checkout().projects, teams))
 
 
 def of_session(reader: Reader, began: str) -> loading.Loaded:

@@ -15,8 +15,10 @@ from compounded.store.exchange import (
     import_summary,
     importing,
     imports_log,
+    own_commits,
     purge,
     quarantine,
+    remote_checks,
     sharing,
     snapshots,
     sync,
@@ -48,6 +50,7 @@ def _kinds_to_share(types: str) -> list[str]:
 def _share(writer: Writer, skill: str, wanted: snapshots.Wanted, tree: Tree) -> str:
     purpose, here = "skill" if skill else "project", writer.view().here
     if "history" in wanted.extras:
+        own_commits.check(writer.store, tree.objects, tree.commit)
         part = sharing.skill(ledger.require(tree, skill).name) if skill else sharing.projects(here.projects)
         return sharing.cut(tree.objects, tree.commit, part, purpose)
     unmerged = [key for key, state in here.states.items() if state != "merged"]
@@ -110,6 +113,12 @@ def import_path(writer: Writer, path: str, request: Request) -> Json:
             if writer.caller.dry_run
             else summary
         )
+
+
+def check_remote(reader: Reader, url: str, consent: bool) -> None:
+    """The question about a remote that anyone can read. It is asked apart from those about what a sync brings."""
+    reader.prepare()
+    remote_checks.check_private(reader.store, sync.remote(reader.store, url), consent)
 
 
 def synchronise(writer: Writer, url: str = "", consent: bool = False, replace: bool = False) -> Json:

@@ -22,7 +22,6 @@ from compounded.store.rules import loading
 from compounded.store.service import team
 from compounded.store.service.upkeep import hand_edits, repairs
 from compounded.store.service.workspace import Check, Reader, Writer
-from compounded.store.team import folder as team_folder
 
 _STALE_LOCK = 60
 
@@ -168,7 +167,7 @@ def _edits(reader: Reader) -> Iterator[Problem]:
 
 
 def _team(reader: Reader) -> Iterator[Problem]:
-    if reader.has_team_folder() and team_folder.exists(reader.checkout().top):
+    if reader.has_team_folder() and reader.team().source.exists:
         for cause in team.contents(reader).problems.values():
             yield Problem(cause, "mend it in the project. The rest of the team's folder counts.")
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from compounded.store.base import clock, secrets, text
+from compounded.store.base import clock, files, secrets, text
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.checkout import locating
 from compounded.store.index import session_index
@@ -46,6 +46,20 @@ def delete(reader: Reader) -> None:
         import shutil
 
         shutil.rmtree(reader.store.cache(session_index.FOLDER), ignore_errors=True)
+
+
+def delete_unasked_words(reader: Reader) -> None:
+    """Delete the words of conversations that were put by with no yes, since nothing will run to let them expire."""
+    import shutil
+
+    if not reader.settings.sessions_keep:
+        delete(reader)
+    for folder in ("left-off", "unripe", "sessions", "unread", "notices"):
+        shutil.rmtree(reader.store.local(folder), ignore_errors=True)
+    local_state.LAST_CAUGHT.remove(reader)
+    for name in files.names(dismissed := reader.store.local("dismissed")):
+        if (dismissal := files.load(f"{dismissed}/{name}")).pop("suggestion", None):
+            files.save(f"{dismissed}/{name}", dismissal)
 
 
 def cleaner(reader: Reader) -> Cleaner:

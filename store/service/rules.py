@@ -123,9 +123,7 @@ def own_path(reader: Reader, name: str, everywhere: bool = False) -> str:
 
 def _move_for_oneself(writer: Writer, name: str, level: str) -> Rule:
     """Back at the team's own level, it follows the team again."""
-    teams = next(
-        rule for rule in team_rules.of_worktree(writer.store, writer.checkout().top).rules if rule.name == name
-    )
+    teams = next(rule for rule in team_rules.of_folder(writer.store, writer.team().source).rules if rule.name == name)
     rule_format.build(teams.path, {**rule_format.fields_of(teams), "level": level}, teams.text)
     with writer.project() as project:
         path = choices.path(project.open_project(), f"levels/{name}")

@@ -1,8 +1,11 @@
 """The team's folder: what it holds, the person's yes to it, and what has changed there."""
 
+from __future__ import annotations
+
 import os
 import zlib
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
@@ -11,6 +14,9 @@ from compounded.store.model.rule import Rule
 from compounded.store.repo.trees import Blob
 from compounded.store.service.workspace import Reader, Writer
 from compounded.store.team import choices, folder, rules
+
+if TYPE_CHECKING:
+    from compounded.store.team.branch_changes import Change
 
 _MOST_NAMED = 3
 
@@ -31,28 +37,51 @@ def contents(reader: Reader) -> Contents:
     from compounded.store.model import team_format
     from compounded.store.team import skills
 
-    top = reader.checkout().top
-    loaded, (notes, broken_notes) = (
-        rules.of_worktree(reader.store, top),
-        folder.parsed(top, "notes", team_format.parse_note),
-    )
-    own, broken_skills = skills.everything(top)
-    problems = {**loaded.broken, **broken_notes, **broken_skills, **folder.strays(top)}
+    source = reader.team().source
+    loaded = rules.of_folder(reader.store, source)
+    notes, broken_notes = folder.parsed(source, "notes", team_format.parse_note)
+    own, broken_skills = skills.everything(source)
+    problems = {**loaded.broken, **broken_notes, **broken_skills, **folder.strays(source.top)}
     titles = {path: note.title for path, note in notes.items()}
     return Contents(loaded.rules, titles, {skill.name: skill.description for skill in own}, problems)
 
 
 def awaits_a_yes(reader: Reader) -> bool:
-    return reader.has_team_folder() and folder.exists(reader.checkout().top) and not reader.has_team()
+    return reader.has_team_folder() and reader.team().source.exists and not reader.has_team()
 
 
-def say_yes(writer: Writer, top: str) -> None:
-    """It holds for every worktree of the project. `top` is the one that the person was shown."""
+def waiting_changes(reader: Reader) -> list[Change]:
+    """What someone else has changed on this branch, and the person has not said yes to."""
+    if not (reader.has_team_folder() and reader.team().waiting):
+        return []
+    from compounded.store.team.branch_changes import Change
+
+    return [Change(*fields) for fields in reader.team().waiting]
+
+
+def describe(reader: Reader, changes: list[Change]) -> list[str]:
+    """For the person to read before a yes: a line for each file, with the words that it would have."""
+    source = folder.Source(reader.checkout().top, {change.path: change.new or change.old for change in changes})
+    lines = []
+    for change in changes:
+        what = "Deletes" if not change.new else "Changes" if change.old else "Adds"
+        try:
+            words = text.run_in(text.readable(folder.read(source, change.path)).replace("---", ""), 600)
+        except Refusal as refusal:
+            words = refusal.cause
+        lines.append(f"{what} {text.one_line(change.path.partition('/')[2] or change.path, 100)}: {words}")
+    return lines
+
+
+def say_yes(writer: Writer, top: str, change_keys: Sequence[str] = ()) -> None:
+    """Say yes to the folder and to any changes, for every worktree. `top` is the one that the person was shown."""
     with writer.project() as project:
-        path = choices.path(project.open_project(), "yes")
-        if not project.tx.tree.get(path):
-            project.changes[path] = Blob.of(b"{}\n")
-            project.commit("team", f"team({project.here.name}): yes to {folder.NAME}")
+        names = ["yes", *(f"changes/{key}" for key in change_keys)]
+        paths = [choices.path(project.open_project(), name) for name in names]
+        if missing := [path for path in paths if not project.tx.tree.get(path)]:
+            project.changes |= dict.fromkeys(missing, Blob.of(b"{}\n"))
+            what = f"{text.count(len(change_keys), 'change')} of " if change_keys else ""
+            project.commit("team", f"team({project.here.name}): yes to {what}{folder.NAME}")
     with writer.acting_as(writer.caller._replace(folder=top) if os.path.isdir(top) else writer.caller):
         follow(writer, quietly=True)
 
@@ -62,7 +91,7 @@ def propose_skills(writer: Writer) -> tuple[dict[str, str], folder.Problems]:
     from compounded.store.skills import folders
     from compounded.store.team import skills
 
-    found, problems = skills.everything(writer.checkout().top)
+    found, problems = skills.everything(writer.team().source)
     versions = {skill.name: folders.version_of(skill.files) for skill in found}
     for skill in found:
         if versions[skill.name] != skills.last_followed(writer.tree(), writer.checkout().projects, skill.name):
@@ -86,11 +115,13 @@ def _fingerprint(reader: Reader, top: str) -> str:
     """The rules' cache is written anew whenever one of their files changes."""
     from compounded.store.index import team_notes
 
-    rules.of_worktree(reader.store, top)
+    source = reader.team().source
+    rules.of_folder(reader.store, source)
     skills = [] if os.path.islink(f"{top}/{folder.NAME}") else files.stamps(f"{top}/{folder.NAME}/skills")
     folders = [files.stamp(f"{top}/{folder.NAME}/{part}") for part in ("", "rules")]
+    from_git = [source.replaced, reader.team().waiting]
     marks = [files.stamp(rules.cache_file(reader.store, top)), team_notes.revision(reader.view().db, top)]
-    return f"{zlib.crc32(os.fsencode(repr([*folders, *marks, *sorted(skills)]))):x}"
+    return f"{zlib.crc32(os.fsencode(repr([*folders, *marks, *sorted(skills), *from_git]))):x}"
 
 
 def _tell_changes(
@@ -113,7 +144,7 @@ def follow(writer: Writer, quietly: bool = False) -> bool:
     top = writer.checkout().top
     place = writer.store.local(f"teams/{zlib.crc32(os.fsencode(top))}")
     if not writer.has_team():
-        if not folder.exists(top) and (seen := files.load(f"{place}.json")) and seen["files"]:
+        if not writer.team().source.exists and (seen := files.load(f"{place}.json")) and seen["files"]:
             _tell_changes(writer, seen, {}, {}, [])
             writer.store.save_local(f"{place}.json", {"files": {}, "broken": {}})
             files.remove(f"{place}.stamp")
@@ -123,17 +154,20 @@ def follow(writer: Writer, quietly: bool = False) -> bool:
     fingerprint = _fingerprint(writer, top)
     if files.load(f"{place}.stamp").get("fingerprint") == fingerprint or not team_notes.is_whole(writer.index(), top):
         return False
-    seen, loaded = files.load(f"{place}.json"), rules.of_worktree(writer.store, top)
+    seen, loaded = files.load(f"{place}.json"), rules.of_folder(writer.store, writer.team().source)
     now = {rule.path: text.digest(repr(rule)) for rule in loaded.rules} | team_notes.versions(writer.index(), top)
     problems = {**loaded.broken, **team_notes.problems(writer.index(), top), **folder.strays(top)}
-    problems |= folder.listing(top, "notes").problems
-    versions, broken = propose_skills(writer) if os.path.lexists(f"{top}/{folder.NAME}/skills") else ({}, {})
+    problems |= folder.listing(writer.team().source, "notes").problems
+    versions, broken = propose_skills(writer) if any(folder.listing(writer.team().source, "skills")) else ({}, {})
     now, problems = now | versions, problems | broken
     if seen and not quietly:
         _tell_changes(writer, seen, now, problems, [rule.path for rule in loaded.rules if rule.judge])
     for cause in [cause for path, cause in problems.items() if seen.get("broken", {}).get(path) != cause][:_MOST_NAMED]:
         writer.tell(f"{cause} It does not count until it is mended.")
-    writer.store.save_local(f"{place}.json", {"files": now, "broken": problems})
+    if (waiting := writer.team().waiting) and waiting != seen.get("waiting"):
+        names = text.some([path.partition("/")[2].removesuffix(".md") for path, *_ in waiting], _MOST_NAMED, 40)
+        writer.tell(f"Someone else changed the team's folder on this branch ({names}). That waits for your review.")
+    writer.store.save_local(f"{place}.json", {"files": now, "broken": problems, "waiting": waiting})
     writer.store.save_local(f"{place}.stamp", {"fingerprint": fingerprint})
     return True
 
@@ -163,7 +197,7 @@ def history(reader: Reader, typed: str) -> list[Json]:
     from compounded.store.checkout.code_git import CodeGit
 
     top = reader.checkout().top
-    if not (folder.exists(top) and (paths := _paths_named(reader, typed))):
+    if not (reader.has_team_folder() and reader.team().source.exists and (paths := _paths_named(reader, typed))):
         return []
     listing = ("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%x01%at%x01%aN%x01%s%x01%b")
     try:

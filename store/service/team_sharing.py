@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from compounded.store.base import files, text
+from compounded.store.base import files, limits, text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
 from compounded.store.checkout.code_git import CodeGit
@@ -26,6 +26,7 @@ from compounded.store.skills import ledger
 from compounded.store.team import choices, folder
 from compounded.store.team import skills as team_skills
 
+_BEGUN = "sharing.json"  # In this machine's state: by worktree, the files of a share that has no commit yet.
 _LEARNED = "It was learned from what a person said to their agent, or wrote for it."
 _QUOTED_IN_A_SKILL = b"## Corrections from the person"
 
@@ -111,6 +112,8 @@ def _reason_for(writer: Writer, source: str) -> str:
 def _check(top: str, thing: _Thing, made: dict[str, Blob], force: bool) -> None:
     for path, blob in made.items():
         team_format.check_text(path, blob.data or b"")
+        if not thing.is_skill:
+            limits.check_size(path, len(blob.data or b""), limits.DOCUMENT)
         if os.path.isdir(f"{top}/{path}"):
             raise Refusal(f"{path} is a folder.", "move it away.")
         if thing.is_skill and _QUOTED_IN_A_SKILL in (blob.data or b""):
@@ -145,11 +148,38 @@ def _what_is_left_to_do(writer: Writer, written: list[str]) -> None:
         writer.tell("Run `compounded render` too, for those who have not installed it.")
 
 
+def _unfinished(reader: Reader, top: str) -> dict[str, str]:
+    """The files that a share wrote before it was cut short, and that are still as it wrote them."""
+    begun = files.load(reader.store.local(_BEGUN)).get(top, {})
+    return {path: oid for path, oid in begun.items() if Blob.of(files.read(f"{top}/{path}") or b"").oid == oid}
+
+
+def _holds_anothers_files(reader: Reader) -> bool:
+    source = reader.team().source
+    ours = {"/".join(path.split("/")[:3]) for path in _unfinished(reader, source.top)}
+    return any(folder.listing(source, part).stamps.keys() - ours for part in folder.PARTS)
+
+
+def _check_limits(top: str, paths: list[str]) -> None:
+    """Past its limit, a whole part of the folder would stop holding."""
+    for part, most in limits.TEAM_FILES.items():
+        added = {path.split("/")[2] for path in paths if path.split("/")[1] == part}
+        if added and len(added | {*files.names(f"{top}/{FOLDER}/{part}")}) > most:
+            raise Refusal(f"That would take {FOLDER}/{part} past its limit of {most:,} files.", "merge or delete some.")
+
+
+def _check_checked_out(reader: Reader, paths: list[str]) -> None:
+    if hidden := [path for path in paths if path in reader.team().checked_out.replaced]:
+        raise Refusal(
+            f"The team has a {hidden[0]} that is not checked out.", f"run `git sparse-checkout add {FOLDER}`."
+        )
+
+
 def check_ready(reader: Reader) -> None:
     """Sharing is a yes to the folder, so it must not hold anything that the person has not seen."""
     if not os.path.exists(f"{reader.checkout().top}/.git"):
         raise Refusal("This folder is not in a git repository.", "run it in the project that your team shares.")
-    if team.awaits_a_yes(reader) and any(team.contents(reader)[:3]):
+    if team.awaits_a_yes(reader) and _holds_anothers_files(reader):
         hint = "`compounded review` shows what it holds, and `compounded review accept --kind team` says yes."
         raise Refusal("You have not said yes to this repository's team folder.", hint)
 
@@ -167,7 +197,11 @@ def _with_superseded(project: RecordWriter, source: str) -> list[str]:
 
 
 def _stage_move(writer: Writer, project: RecordWriter, thing: _Thing) -> None:
-    """What is for all projects stays, since the others still need it. So does a skill, with the trust that it has."""
+    """Take a note of this project's out of the store.
+
+    What is for all projects stays, since the others still need it. So does a skill, with the trust that it has, and a
+    rule, which goes on holding wherever the team's folder lacks it.
+    """
     key = project.open_project()
     if thing.is_skill:
         project.changes |= team_skills.mark(key, thing.name, os.path.basename(thing.source))
@@ -175,7 +209,16 @@ def _stage_move(writer: Writer, project: RecordWriter, thing: _Thing) -> None:
     if not thing.source.startswith("projects/"):
         writer.tell(f"{thing.name} is for all your projects, so you keep your own copy too.")
         return
-    project.changes |= dict.fromkeys(_with_superseded(project, thing.source))
+    if layout.area(thing.source) != "rule":
+        project.changes |= dict.fromkeys(_with_superseded(project, thing.source))
+        return
+    rule, mark = (
+        rule_format.parse(thing.source, project.tx.tree.read(thing.source) or b""),
+        f"shared-rules/{thing.name}",
+    )
+    if project.tx.tree.json(choices.path(key, mark)) == (shared := {"path": rule.path, "text": rule.text}):
+        return
+    project.changes[choices.path(key, mark)] = Blob.of(files.pretty(shared))
     if counts := firings.committed(writer.store).get(thing.source):
         record = {f"{key}:{FOLDER}/rules/{thing.name}.md": {"fired": 0, "overridden": 0, **counts}}
         project.changes |= firings.file_for(record, "", text.digest(thing.source, size=16))
@@ -188,25 +231,34 @@ def share(writer: Writer, names: Sequence[str], force: bool = False, sources: Se
         top, tree = project.here.top, project.tx.tree
         found = dict.fromkeys([*sources, *(_source_of(writer, project, name) for name in names)])
         made = {thing: _files_for(tree, thing) for thing in (_Thing(one, _reason_for(writer, one)) for one in found)}
+        oids = {path: blob.oid for own in made.values() for path, blob in own.items()}
+        _check_limits(top, list(oids))
+        _check_checked_out(writer, list(oids))
         for thing, own in made.items():
             _check(top, thing, own, force)
             _stage_move(writer, project, thing)
-        key, shared = project.open_project(), []
+        key, shared, unfinished = project.open_project(), [], _unfinished(writer, top)
         for thing, own in made.items():
             new = {path: blob.oid for path, blob in own.items() if files.read(f"{top}/{path}") != blob.data}
-            shared.append({**thing._asdict(), "files": new, "replaced": _set_aside(writer, top, list(new))})
+            written_before = {path: oid for path, oid in unfinished.items() if path in own}
+            replaced = _set_aside(writer, top, list(new))
+            shared.append({**thing._asdict(), "files": written_before | new, "replaced": replaced})
+            unfinished |= new
         project.changes[choices.path(key, "yes")] = Blob.of(b"{}\n")
         project.changes[choices.path(key, f"shares/{files.random_id()}")] = Blob.of(
             files.pretty({"top": top, "shared": shared})
         )
+        writer.store.save_local(writer.store.local(_BEGUN), {top: unfinished}, durable=True)
         for own in () if writer.caller.dry_run else made.values():
             _write(top, own)
         listed = text.some(
             [os.path.basename(next(iter(own))) if not thing.is_skill else thing.name for thing, own in made.items()], 3
         )
         project.commit("team-share", f"team({project.here.name}): share {listed}")
+        if not writer.caller.dry_run:
+            files.remove(writer.store.local(_BEGUN))
     team.follow(writer, quietly=True)
-    written = [path for own in made.values() for path in own]
+    written = list(oids)
     _what_is_left_to_do(writer, written)
     return written
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from compounded.store.model.skill_row import SkillRow
     from compounded.store.repo.transaction import Transaction
     from compounded.store.repo.trees import Tree
+    from compounded.store.team.in_force import InForce
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
@@ -50,6 +51,7 @@ class Reader:
         self._index: Database | None = None
         self._checkout: CheckoutState | None = None
         self._team_read_into: Database | None = None
+        self._team: tuple[CheckoutState, InForce] | None = None
 
     def tell(self, notice: str) -> None:
         self.store.tell(notice)
@@ -134,24 +136,40 @@ class Reader:
         return self._checkout
 
     def has_team_folder(self) -> bool:
-        """Whether a team's folder may lie here. It asks only the disk."""
+        """Whether a team's folder may hold here, perhaps hidden by a branch or a sparse checkout. It starts no git."""
         start = os.path.expanduser(self.caller.folder or os.environ.get("CLAUDE_MEMORY_PROJECT") or ".")
-        return any(os.path.lexists(f"{top}/.compounded") for top in files.ancestors(os.path.realpath(start)))
+        signs = (".compounded", ".git/info/sparse-checkout")
+        if any(os.path.lexists(f"{top}/{sign}") for top in files.ancestors(os.path.realpath(start)) for sign in signs):
+            return True
+        yeses = (self.store.path(f"projects/{project}/team/yes.json") for project in self.names_in("projects"))
+        return os.path.isdir(start) and (
+            bool(os.environ.get("COMPOUNDED_TRUST_TEAM")) or any(map(os.path.exists, yeses))
+        )
+
+    def team(self) -> InForce:
+        """The team's folder as it would hold in this worktree, whether or not the person has said yes to it."""
+        from compounded.store.team import in_force
+
+        here = self.checkout()
+        if self._team is None or self._team[0] is not here:
+            self._team = here, in_force.find(self.store, here.top, here.projects)
+        return self._team[1]
 
     def has_team(self) -> bool:
         """Whether this worktree has a team's folder, and the person has said yes to it."""
         if not self.has_team_folder():
             return False
-        from compounded.store.team import choices, folder
+        from compounded.store.team import choices
 
-        here = self.checkout()
-        return folder.exists(here.top) and choices.is_trusted(self.store, here.projects)
+        return choices.is_trusted(self.store, self.checkout().projects) and self.team().source.exists
 
     def view(self) -> View:
         """The caller's project and branch, with the team's notes. It creates nothing, and a hook commits nothing."""
         from compounded.store.index.queries import View
 
-        if not self.caller.is_hook:
+        if self.caller.is_hook:
+            self.check_own_commits()
+        else:
             self.refresh(create=False, quick=True)
         here, db = self.checkout() if self.caller.is_hook else self.commit_merges(), self.index()
         if not self.has_team():
@@ -159,9 +177,16 @@ class Reader:
         from compounded.store.index import team_notes
 
         if self._team_read_into is not db:
-            team_notes.follow(self.store, db, here.top)
+            team_notes.follow(self.store, db, self.team().source)
             self._team_read_into = db
         return View(db, here._replace(team=team_notes.key(here.top)))
+
+    def check_own_commits(self) -> None:
+        """Look at what the person's own git has committed, which may hold a secret, before a hook reads it."""
+        from compounded.store.repo.gateway import read_ref
+
+        if self.exists and files.read(self.store.local("head")) != read_ref(self.store.git_dir).encode():
+            self.refresh(create=False, quick=True)
 
     def skills(self, name: str = "") -> list[SkillRow]:
         """All of them, or the one with a name. They come from git itself while the index is not ready."""

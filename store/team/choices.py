@@ -9,7 +9,7 @@ VARIABLE = "COMPOUNDED_TRUST_TEAM"
 
 
 def path(project: str, name: str) -> str:
-    """`name` is `yes`, or `levels/RULE`, `skills/SKILL` or `shares/ID`."""
+    """`name` is `yes`, or `levels/RULE`, `skills/SKILL`, `shares/ID`, `shared-rules/RULE` or `changes/KEY`."""
     return f"projects/{project}/team/{name}.json"
 
 

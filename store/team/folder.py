@@ -20,8 +20,44 @@ class Listing(NamedTuple):
 
 
 def exists(top: str) -> bool:
-    """A store that the person has put at such a path is none."""
+    """Whether a worktree has the folder on its disk. A store that the person has put at such a path is none."""
     return os.path.lexists(f"{top}/{NAME}") and not os.path.exists(f"{top}/{NAME}/.git/compounded")
+
+
+class Source:
+    """The files of a team's folder: a worktree's, with some taken from git in their place.
+
+    `replaced` gives the mode and id of a blob for each such path, or "" for a file that does not count.
+    """
+
+    def __init__(self, top: str, replaced: dict[str, str] | None = None) -> None:
+        self.top, self.replaced = top, replaced or {}
+        self._blobs: dict[str, bytes] = {}
+
+    @property
+    def exists(self) -> bool:
+        return exists(self.top) or any(self.replaced.values())
+
+    def has(self, path: str) -> bool:
+        return bool(self.replaced[path]) if path in self.replaced else os.path.lexists(f"{self.top}/{path}")
+
+    def below(self, folder: str) -> dict[str, str]:
+        """The replaced files below a folder, by their paths from it."""
+        return {path[len(folder) + 1 :]: blob for path, blob in self.replaced.items() if path.startswith(f"{folder}/")}
+
+    def read_replaced(self, path: str) -> bytes:
+        """One git reads all that is replaced in the same part of the folder."""
+        from compounded.store.checkout.code_git import CodeGit
+
+        mode, oid = self.replaced[path].split()
+        if not mode.startswith("100"):
+            raise Refusal(f"{path} is a link or a folder.", "put a plain file in its place.")
+        if oid not in self._blobs:
+            wanted = {blob.split()[1] for blob in self.below("/".join(path.split("/")[:2])).values() if blob}
+            self._blobs |= CodeGit(self.top, False).blobs(wanted, limits.SKILL_FOLDER)
+        if oid not in self._blobs:
+            raise Refusal(f"{path} is too large, or has not been fetched.", f"run `git sparse-checkout add {NAME}`.")
+        return self._blobs[oid]
 
 
 def _is_passed_over(name: str) -> bool:
@@ -30,13 +66,26 @@ def _is_passed_over(name: str) -> bool:
     return name.startswith(".") or name.lower() == "readme.md" or layout.is_litter(name)
 
 
-def listing(top: str, part: str) -> Listing:
+def _names(source: Source, part: str) -> list[str]:
+    """The entries of a part: those on the disk that count, and those that come from git."""
+    folder = f"{NAME}/{part}"
+    names = set() if {NAME, folder} & source.replaced.keys() else set(files.names(f"{source.top}/{folder}"))
+    for path, blob in sorted(source.below(folder).items(), key=lambda item: bool(item[1])):
+        name = path.partition("/")[0]
+        if blob:
+            names.add(name)
+        elif part != "skills" or not source.has(f"{folder}/{name}/SKILL.md"):
+            names.discard(name)
+    return sorted(names)
+
+
+def listing(source: Source, part: str) -> Listing:
     for path in (NAME, f"{NAME}/{part}"):
-        if not os.path.lexists(f"{top}/{path}"):
-            return Listing({}, {})
-        if not stat.S_ISDIR(os.lstat(f"{top}/{path}").st_mode):
+        if path in source.replaced or not os.path.lexists(f"{source.top}/{path}"):
+            break
+        if not stat.S_ISDIR(os.lstat(f"{source.top}/{path}").st_mode):
             return Listing({}, {path: f"{path} is a link or a file, where a folder must be."})
-    found, names = Listing({}, {}), files.names(f"{top}/{NAME}/{part}")
+    found, names = Listing({}, {}), _names(source, part)
     if len(names) > limits.TEAM_FILES[part]:
         cause = f"{NAME}/{part} has more than the limit of {limits.TEAM_FILES[part]:,} files."
         return Listing({}, {f"{NAME}/{part}": cause})
@@ -48,7 +97,7 @@ def listing(top: str, part: str) -> Listing:
         if not name.isprintable():
             found.problems[ascii(path)] = f"{path!a} has a name that is not plain text."
         elif part == "skills" or name.lower().endswith(".md"):
-            found.stamps[path] = files.stamp(f"{top}/{path}")
+            found.stamps[path] = source.replaced.get(path) or files.stamp(f"{source.top}/{path}")
         else:
             found.problems[path] = f"{path} is not read: only .md files right in {NAME}/{part} are."
     return found
@@ -61,7 +110,12 @@ def strays(top: str) -> Problems:
     return {path: f"{path} is not read: it belongs in {', '.join(PARTS[:-1])} or {PARTS[-1]}." for path in odd}
 
 
-def read(top: str, path: str) -> bytes:
+def read(source: Source, path: str) -> bytes:
+    if source.replaced.get(path):
+        data = source.read_replaced(path)
+        limits.check_size(path, len(data), limits.DOCUMENT)
+        return data
+    top = source.top
     try:
         status = os.lstat(f"{top}/{path}")
         if not stat.S_ISREG(status.st_mode):
@@ -72,12 +126,12 @@ def read(top: str, path: str) -> bytes:
         raise Refusal(f"{path} cannot be read: {error.strerror}.", "check its permissions.") from error
 
 
-def parsed(top: str, part: str, parse: Callable[[str, bytes], Parsed]) -> tuple[dict[str, Parsed], Problems]:
+def parsed(source: Source, part: str, parse: Callable[[str, bytes], Parsed]) -> tuple[dict[str, Parsed], Problems]:
     """Each file of a part by its path. A broken one costs no other."""
-    found, (stamps, problems) = {}, listing(top, part)
+    found, (stamps, problems) = {}, listing(source, part)
     for path in stamps:
         try:
-            found[path] = parse(path, read(top, path))
+            found[path] = parse(path, read(source, path))
         except Refusal as refusal:
             problems[path] = refusal.cause
     return found, problems

@@ -1,4 +1,4 @@
-"""A team's rules: from the worktree, or from a commit."""
+"""A team's rules: from its folder, or from a commit."""
 
 import os
 import zlib
@@ -11,10 +11,10 @@ from compounded.store.rules.loading import Loaded
 from compounded.store.team import choices, folder
 
 
-def _parsed(top: str) -> Loaded:
+def _parsed(source: folder.Source) -> Loaded:
     from compounded.store.model import team_format
 
-    found, problems = folder.parsed(top, "rules", team_format.parse_rule)
+    found, problems = folder.parsed(source, "rules", team_format.parse_rule)
     return Loaded(list(found.values()), problems)
 
 
@@ -22,9 +22,9 @@ def cache_file(store: Store, top: str) -> str:
     return store.cache(f"teams/{zlib.crc32(os.fsencode(top))}-rules.json")
 
 
-def of_worktree(store: Store, top: str) -> Loaded:
+def of_folder(store: Store, source: folder.Source) -> Loaded:
     """From a cache until a file changes."""
-    stamps, problems = folder.listing(top, "rules")
+    top, (stamps, problems) = source.top, folder.listing(source, "rules")
     if not stamps:
         return Loaded([], problems)
     path = cache_file(store, top)
@@ -32,7 +32,7 @@ def of_worktree(store: Store, top: str) -> Loaded:
     if cached.get("basis") == basis:
         return Loaded([Rule(*row) for row in cached["rules"]], cached["broken"])
     try:
-        loaded = _parsed(top)
+        loaded = _parsed(source)
     except ImportError:
         return Loaded([], {folder.NAME: f"{folder.NAME}/rules cannot be read until our packages are installed."})
     store.save_local(path, {"basis": basis, **loaded._asdict()})

@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
-from compounded.store.base import files, text
+from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model import team_format
+from compounded.store.model import layout, team_format
 from compounded.store.model.tiers import ACTIVE
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
@@ -22,26 +22,38 @@ class TeamSkill(NamedTuple):
     files: Folder
 
 
-def _read(top: str, path: str) -> TeamSkill:
-    if os.path.islink(f"{top}/{path}") or not os.path.isdir(f"{top}/{path}"):
+def _files(source: folder.Source, path: str) -> Folder:
+    replaced, place = source.below(path), f"{source.top}/{path}"
+    is_on_disk = os.path.lexists(place) and not any(above in source.replaced for above in files.ancestors(path))
+    if (is_on_disk or not replaced) and (os.path.islink(place) or not os.path.isdir(place)):
         raise Refusal(f"{path} is a link or a file, where a skill's folder must be.")
+    on_disk = folders.read_source(place, lambda _: None) if is_on_disk else {}
+    content = {inside: blob for inside, blob in on_disk.items() if inside not in replaced}
+    for inside, blob in replaced.items():
+        if blob and not any(map(layout.is_litter, inside.split("/"))):
+            content[inside] = Blob.of(source.read_replaced(f"{path}/{inside}"), blob.split()[0])
+    limits.check_size(path, sum(len(blob.data or b"") for blob in content.values()), limits.SKILL_FOLDER)
+    return content
+
+
+def _read(source: folder.Source, path: str) -> TeamSkill:
     name = os.path.basename(path)
+    content = _files(source, path)
     if not folders.is_name(name):
         raise Refusal(f"{path} needs another name, of lower-case letters, digits and single hyphens.")
-    content = folders.read_source(f"{top}/{path}", lambda _: None)
     for inside, blob in content.items():
         team_format.check_text(f"{path}/{inside}", blob.data or b"")
     description = folders.document(content, f"{path}/SKILL.md").fields["description"]
     return TeamSkill(name, text.one_line(description, 1000), content)
 
 
-def everything(top: str) -> tuple[list[TeamSkill], folder.Problems]:
-    found, (stamps, problems) = [], folder.listing(top, "skills")
+def everything(source: folder.Source) -> tuple[list[TeamSkill], folder.Problems]:
+    found, (stamps, problems) = [], folder.listing(source, "skills")
     for path in stamps:
         try:
-            found.append(_read(top, path))
+            found.append(_read(source, path))
         except (Refusal, OSError) as error:
-            problems[path] = str(error).replace(f"{top}/", "")
+            problems[path] = str(error).replace(f"{source.top}/", "")
     return found, problems
 
 

@@ -31,7 +31,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         path, _, query = self.path.partition("?")
-        request = {"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
+        if ("receive-pack" in self.path or "private" in path) and not self.headers["Authorization"]:
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="git"')
+            return self.end_headers()
+        request = {"REMOTE_USER": "ann", "REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
         request |= {"CONTENT_TYPE": self.headers.get("Content-Type", "")}
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         done = subprocess.run(["git", "http-backend"], input=sent, env=self.environment | request, capture_output=True)
@@ -43,7 +47,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def serve(machine, folder):
-    """Returns the server and the repository's URL. The folder's name must end in .git."""
+    """Returns the server and the repository's URL. The folder's name must end in .git.
+
+    A push needs a log-in, and so does reading a repository with "private" in its name.
+    """
     environment = {**machine.env, "GIT_PROJECT_ROOT": str(folder.parent), "GIT_HTTP_EXPORT_ALL": "1"}
     server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Handler, environment))
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -38,13 +38,27 @@ def _moved_by_git(tx: Transaction) -> list[str]:
         tx.store.changed.update(tx.tree.files())
         return list(tx.tree.files("skills"))
     tx.store.changed.update(changed)
-    for path, data in tx.objects.contents({path: blob for path, blob in changed.items() if blob and last}):
-        for finding in secrets.find(text.readable(data))[:1]:
-            tx.store.tell(
-                f"Your own git commit put what looks like {finding.kind} in {path}, line {finding.line}. "
-                "Remove it with `compounded purge --text -` before you export or sync."
-            )
+    if last and not tx.store.caller.allow_secret:
+        _withhold_secrets(tx, last)
     return [path for path in changed if path.startswith("skills/")]
+
+
+def _withhold_secrets(tx: Transaction, last: str) -> None:
+    """A file into which the person's own commit put a secret becomes an uncommitted edit, which no model is given."""
+    from compounded.store.exchange import own_commits
+
+    earlier: Changes = {}
+    for commit, path, finding in own_commits.find(tx.store, tx.objects, tx.tree.commit, last):
+        tx.store.tell(
+            f"Your own git commit put what looks like {finding.kind} in {path or 'its message'}, line {finding.line}. "
+            "Export and sync are refused until you remove it with `compounded purge --text -`."
+        )
+        if path and finding.value in text.readable(tx.tree.read(path) or b""):
+            earlier.setdefault(path, Tree(tx.objects, "".join(commit.parents[:1])).get(path))
+    if earlier:
+        reason = "It holds what looks like a secret. The file on disk is unchanged."
+        message = CommitMessage("withhold", f"withhold: {text.some(list(earlier), 3)}", reason, session=NO_SESSION)
+        tx.commit_all([(message, earlier)], seen=earlier, keep_edits=True)
 
 
 def absorb(tx: Transaction, paths: list[str]) -> dict[str, Refusal]:

@@ -88,3 +88,24 @@ def test_the_clients_root_is_the_project_in_either_protocol(me, protocol):
     asyncio.run(talk())
     assert me.tasks() == ["in the root"]
     assert me.tasks(cwd=elsewhere) == []
+
+
+def test_no_tool_reads_another_projects_sessions_or_calls_an_overwrite_harmless(me):
+    client_project = me.repository(me.home / "client")
+    past = me.config / "projects" / re.sub(r"[\W_]", "-", str(client_project)) / "theirs.jsonl"
+    save(past, {**typed("The wombat launch"), "cwd": str(client_project)})
+    assert "wombat" in me.ok("search", "--sessions", "launch", cwd=client_project)
+
+    async def talk():
+        server = StdioServerParameters(command=me.program, args=["mcp"], env=me.env, cwd=me.cwd)
+        async with stdio_client(server) as streams, ClientSession(*streams) as client:
+            await client.initialize()
+            asked = ({"query": "launch", "all_projects": True}, {"around": "theirs:1"})
+            results = [await client.call_tool("search_sessions", arguments) for arguments in asked]
+            return results, (await client.list_tools()).tools
+
+    results, tools = asyncio.run(talk())
+    assert ["the person's yes" in result.content[0].text for result in results] == [True, True]
+    assert sorted(tool.name for tool in tools if tool.annotations.destructive_hint) == [
+        *("add_knowledge", "forget", "update_record", "write_memory")
+    ]

@@ -233,3 +233,45 @@ def test_kept_words_stay_with_their_project_when_the_worktree_and_the_cache_go(m
     me.git("worktree", "remove", "../beside")
     shutil.rmtree(me.store / "cache")
     assert (found(me, "walrus"), found(me, "pelican")) == (["beside"], ["early"])
+
+
+def test_the_agent_reads_another_projects_session_only_through_a_dialog(me):
+    def decision(command):
+        reply = me.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
+        return reply["hookSpecificOutput"]["permissionDecision"]
+
+    client, inside = me.repository(me.home / "client"), {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
+    session(me, "theirs", typed("the wombat launch"), folder=client)
+    assert found(me, "wombat", cwd=client) == ["theirs"]
+    me.hook("SessionStart", source="startup")
+    assert "another project" in me.refused("search", "--around", "theirs:1", **inside)
+    assert "another project" in me.refused("search", "--sessions", "wombat", cwd=client, **inside)
+    for arguments in ("search --around=theirs:1 --all-projects", "search x --all-projects --sessions"):
+        assert decision(f"compounded {arguments}") == "ask"
+    assert decision("compounded rule test a --transcripts /elsewhere") == "ask"
+    assert "wombat" in me.ok("search", "--around", "theirs:1", "--all-projects", **inside)
+
+
+@pytest.mark.parametrize("is_noticed", [True, False])
+@pytest.mark.parametrize("later", ["okapi", "okapi " * 200], ids=["shorter", "longer"])
+def test_kept_words_survive_a_transcript_that_starts_again(me, is_noticed, later):
+    me.ok("config", "set", "sessions.keep", "true")
+    path = session(me, "one", typed("we chose zebrafish for the ledger"))
+    assert found(me, "zebrafish") == ["one"]
+    path.unlink()
+    if is_noticed:
+        found(me, "zebrafish")
+    session(me, "one", typed(later))
+    assert [found(me, word) for word in ("zebrafish", "okapi")] == [["one"], ["one"]]
+    shutil.rmtree(me.store / "cache")
+    assert [found(me, word) for word in ("zebrafish", "okapi")] == [["one"], ["one"]]
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_uninstall_deletes_the_words_unless_the_person_keeps_them(me, keep):
+    me.ok("install")
+    me.ok("config", "set", "sessions.keep", str(keep))
+    session(me, "one", typed("the admin word is marigold"))
+    assert found(me, "marigold") == ["one"]
+    me.ok("uninstall")
+    assert bool(holders(me.store, "marigold")) == keep

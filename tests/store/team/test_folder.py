@@ -44,7 +44,7 @@ def test_sharing_moves_things_without_times_and_undo_takes_it_back_and_forth(me,
     assert (me.cwd / note).read_text() == (
         f'---\nid: "{key}"\ndecision: "Queue jobs in Postgres"\nkind: "decision"\n---\nOne system fewer\n'
     )
-    assert me.commits() == before + 1 and not list(me.store.glob("projects/*/rules/*.md"))
+    assert me.commits() == before + 1
     for kind in ("rule", "decision", "memory"):
         assert [row["scope"] for row in me.json(kind, "list")] == ["team"]
     assert decision(me) == "deny"

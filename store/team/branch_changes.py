@@ -1,0 +1,123 @@
+"""How the team's folder that is checked out differs from the default branch's, and whose doing that is."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from compounded.store.base import text
+from compounded.store.checkout.code_git import CodeGit
+from compounded.store.checkout.code_history import CodeHistory
+from compounded.store.checkout.locating import Checkout
+from compounded.store.team.folder import NAME
+
+_SECONDS = 10  # A hook waits this long, since without the answer no rule of the team's could be trusted.
+_RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_FOLDER = ("--", f":(top,icase){NAME}")  # On a disk that ignores case, any spelling lands in the folder.
+_MERGING = ("MERGE_HEAD", "CHERRY_PICK_HEAD")
+
+
+class Change(NamedTuple):
+    """Each side is the mode and id of a blob, or "" where there is no such file."""
+
+    path: str
+    old: str
+    new: str
+
+    @property
+    def key(self) -> str:
+        """The name under which the person's yes to it is stored."""
+        return text.digest(*self, size=20)
+
+
+class Differences(NamedTuple):
+    replaced: dict[str, str]  # What holds in the place of each file, as `folder.Source` takes it.
+    waiting: list[Change]  # Someone else's, against the default branch.
+    left_out: dict[str, str]  # The files that a sparse checkout does not show.
+    watched: list[str]  # The files whose edit by the person would change the answer.
+
+
+def _parse(printed: bytes) -> list[Change]:
+    fields, found = iter(os.fsdecode(printed).split("\0")), []
+    for field in fields:
+        if field.lstrip("\n").startswith(":"):
+            old_mode, new_mode, old_id, new_id, _ = field.lstrip("\n:").split()
+            parts = next(fields).split("/")
+            path = "/".join([*map(str.lower, parts[:2]), *parts[2:]])
+            old, new = (f"{mode} {oid}" if int(mode) else "" for mode, oid in ((old_mode, old_id), (new_mode, new_id)))
+            found.append(Change(path, old, new))
+    return found
+
+
+def _between(git: CodeGit, old: str, new: str) -> dict[str, Change]:
+    return {change.path: change for change in _parse(git.run("diff-tree", "-r", *_RAW, old, new, *_FOLDER))}
+
+
+def _own_changes(git: CodeGit) -> list[Change]:
+    """What the person has committed in this clone. Anyone can write their address into a commit, but not the reflog."""
+    options = ["--walk-reflogs", "--all", "--grep-reflog=^commit", "--format=%x01%ae%x00", "--root"]
+    address = (git.ask("config", "user.email") or "").lower()
+    found = []
+    for commit in git.run("log", *options, *_RAW, *_FOLDER).split(b"\x01")[1:]:
+        author, _, changes = commit.partition(b"\0")
+        if address in ("", os.fsdecode(author).lower()):
+            found += _parse(changes)
+    return found
+
+
+def _is_accepted(change: Change, start: str, own: list[Change], has_yes: Callable[[str], bool]) -> bool:
+    """Whether the person's own commits lead to a content, from the default branch's or from one that has their yes."""
+    contents = [change.new]
+    for content in contents:  # The list grows.
+        if content in (start, change.old) or has_yes(change._replace(new=content).key):
+            return True
+        contents += {step.old for step in own if step.new == content} - {*contents}
+    return False
+
+
+def _default_tip(code: CodeHistory) -> str:
+    """The local default branch if it has all of the remote one, or else the remote one."""
+    local, remote = code.local.get(code.default, ""), code.remote.get(code.default, "")
+    if local and remote and local != remote and not code.git.is_ancestor(remote, local):
+        return remote
+    return local or remote
+
+
+def _left_out(git: CodeGit, checkout: Checkout) -> dict[str, str]:
+    if not checkout.is_sparse():
+        return {}
+    found = {}
+    for entry in os.fsdecode(git.run("ls-files", "-z", "-t", "--stage", "--", NAME)).split("\0")[:-1]:
+        about, _, path = entry.partition("\t")
+        if about.startswith("S") and not os.path.lexists(f"{checkout.top}/{path}"):
+            found[path] = " ".join(about.split()[1:3])
+    return found
+
+
+def _edited(git: CodeGit) -> set[str]:
+    printed = git.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *_FOLDER)
+    return {entry[3:] for entry in os.fsdecode(printed).split("\0")}
+
+
+def find(checkout: Checkout, is_hook: bool, has_yes: Callable[[str], bool]) -> Differences:
+    """Compare a checkout with its default branch. Raises GitFailed if git cannot tell."""
+    git = CodeGit(checkout.top, is_hook, _SECONDS)
+    code, left_out = CodeHistory(checkout, git, {}), _left_out(git, checkout)
+    tip, behind, waiting = _default_tip(code), dict[str, str](), dict[str, Change]()
+    merging = [name for name in _MERGING if os.path.exists(f"{checkout.git_dir}/{name}")]
+    for head in [code.head, *merging] if tip and code.head else []:
+        differing = _between(git, tip, head) if head != tip else {}
+        if not differing or (NAME in differing and differing[NAME].old.startswith("160000")):  # A submodule.
+            continue
+        on_branch = _between(git, git.ask("merge-base", tip, head) or tip, head)
+        own: dict[str, list[Change]] = {}
+        for step in _own_changes(git) if on_branch.keys() & differing.keys() else []:
+            own.setdefault(step.path, []).append(step)
+        for path, change in differing.items():
+            if path in on_branch and not _is_accepted(change, on_branch[path].old, own.get(path, []), has_yes):
+                waiting[path] = change
+            elif path not in on_branch and head == code.head:
+                behind[path] = change.old
+    edited = _edited(git) if behind else set()
+    replaced = left_out | {path: blob for path, blob in behind.items() if path not in edited}
+    replaced |= {path: change.old for path, change in waiting.items()}
+    return Differences(replaced, list(waiting.values()), left_out, list(behind))
