@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from compounded.hooks.hosts.common import launcher
 from support.machine import write
 from support.strategies import values
 
@@ -47,8 +48,8 @@ def test_a_fault_breaks_no_hook_and_closes_only_our_gate(hooked, fault):
         elif fault == "no store":
             shutil.rmtree(me.store)
         elif fault == "no package":
-            launcher = me.plugin / "compounded/hooks/launch.py"
-            launcher.write_text(launcher.read_text().replace("compounded.hooks", "missing.hooks"))
+            script = me.plugin / "compounded/hooks/launch.py"
+            script.write_text(script.read_text().replace("compounded.hooks", "missing.hooks"))
         assert gate(me, "deploy", **env) == ("allow" if fault == "held lock" else "deny")
         assert gate(me, "native", **env) is None
         replies = [
@@ -96,9 +97,9 @@ def test_the_usual_path_imports_only_light_standard_modules(machines, wheel_pyth
     payload = me.payload(event, prompt="flush the redis cache", tool_name="Skill", tool_input={"skill": "x"})
     for warming in ("SessionStart", "SessionStart"):
         me.spawn_hook(warming, me.payload(warming))
-    python, *arguments, _ = me.hook_command("Stop")  # Not through the gate.
+    _, *arguments, _ = launcher.command(f"{me.plugin}/compounded/hooks/launch.py", "")  # Not through the gate.
     trace = subprocess.run(
-        [python, "-X", "importtime", *arguments, event],
+        [me.python, "-X", "importtime", *arguments, event],
         input=json.dumps(payload),
         env=me.env,
         capture_output=True,

@@ -34,7 +34,8 @@ class _Handler(BaseHTTPRequestHandler):
         if ("receive-pack" in self.path or "private" in path) and not self.headers["Authorization"]:
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="git"')
-            return self.end_headers()
+            self.end_headers()
+            return
         request = {"REMOTE_USER": "ann", "REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
         request |= {"CONTENT_TYPE": self.headers.get("Content-Type", "")}
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))

@@ -98,8 +98,9 @@ def test_a_secret_in_the_persons_own_commit_is_pointed_out(me):
     write(me.store / "USER.md", f"- {TOKEN}\n")
     me.store_git("commit", "-am", "Mine")
     assert "GitHub token in USER.md" in me.run("status").err
-    report = me.ok("doctor")
-    assert "GitHub token" in report and TOKEN not in report
+    report = me.run("doctor").out
+    assert "GitHub token" in report
+    assert TOKEN not in report
 
 
 def generated(size, letters=string.ascii_letters + string.digits):

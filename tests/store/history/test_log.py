@@ -2,6 +2,7 @@ def test_log_filters_show_and_why(me):
     me.repository()
     me.ok("user", "add", "first line")
     earlier = me.json("log")[0]["commit"]
+    me.hook("UserPromptSubmit", "abc", prompt="Remember the second line")
     me.ok("user", "add", "second line", CLAUDECODE="1", CLAUDE_CODE_SESSION_ID="abc")
     key = me.json("task", "add", "a task", CLAUDE_CODE_SESSION_ID="abc")["id"]
     counts = [

@@ -69,10 +69,10 @@ def test_the_persons_own_revert_and_an_outer_repository_are_understood(me):
     me.propose("deploy", "trusted")
     me.store_git("revert", "--no-edit", "HEAD")
     assert me.skill("deploy")["tier"] == "proposed" and me.json("log")[0]["action"] == "git"
-    assert (
-        "inside another git repository" in me.ok("doctor")
-        and me.git("rev-list", "--count", "HEAD", cwd=me.config) == "1"
-    )
+    assert me.git("rev-list", "--count", "HEAD", cwd=me.config) == "1"
+    assert "around the store" not in me.ok("doctor")
+    me.git("add", "-f", "compounded", cwd=me.config)
+    assert "around the store tracks compounded" in me.ok("doctor")
 
 
 def test_doctor_sets_aside_what_the_person_committed_in_a_broken_form(me):

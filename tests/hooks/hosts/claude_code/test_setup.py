@@ -46,7 +46,7 @@ def enabled(me):
     return me
 
 
-@pytest.mark.parametrize(("version", "is_named"), [("2.1.114", True), ("2.1.139", False), ("10.0.1", False)])
+@pytest.mark.parametrize(("version", "is_named"), [("2.1.114", True), ("2.1.169", False), ("10.0.1", False)])
 def test_a_client_that_is_too_old_is_named(enabled, version, is_named):
     write(enabled.home / ".test-tools/claude", f'#!/bin/sh\necho "{version} (Claude Code)"\n', 0o755)
     for command in ("status", "doctor", "install"):
