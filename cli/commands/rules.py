@@ -61,6 +61,9 @@ def _given(app: App, options: Json) -> Json:
 
 
 def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("inf")) -> tuple[Json, str]:
+    from compounded.hooks.past_sessions import searching
+
+    app.read(searching.own_project)
     result = replay.run(hosts.every(), rule, locations.project_home(app.read(Reader.checkout).top), folder, seconds)
     if not result["sessions"]:
         return result, "There are no past sessions here to try it on."

@@ -11,6 +11,7 @@ from compounded.hooks.protocol import Reply
 from compounded.store.base import clock, files
 from compounded.store.base.errors import Refusal
 from compounded.store.lessons import at_start
+from compounded.store.model.session_state import Login
 from compounded.store.service import conversation, local_state, starting
 
 if TYPE_CHECKING:
@@ -48,9 +49,12 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     writer = hook.writer
     skills: list[SkillRow] = []
     writer.collect_notices()
-    with hook.optional(), hook.state() as state:
-        state["login"] = {"hidden": ["a start that failed"]}
-        state["login"] = hook.host.login()
+    with hook.optional():
+        login: Login = {"hidden": ["a start that failed"]}
+        try:
+            login = hook.host.login()
+        finally:
+            conversation.save_login(writer, login)
     if hook.event.context_lost:
         conversation.forget_seen(writer)
     with hook.optional():

@@ -87,14 +87,17 @@ def _check_login(reader: Reader, host: Host, transcript: str) -> None:
         session = host.log.origin(transcript).session
     is_own = session == reader.caller.session
     with reader.acting_as(reader.caller._replace(session=session)):
-        login = conversation.state_of(reader).get("login", {})
-    hint = "run `compounded learn` with that log-in, or with --force to use this one."
-    if missing := [name for name in login.get("hidden", []) if name not in os.environ]:
-        raise NotSent(f"the session's log-in comes from {', '.join(missing)}, which its hooks do not get", hint)
-    if is_own or login.get("hidden") or "account" not in login:
-        return
-    if login["account"] != host.route().partition("-")[0]:
-        raise NotSent("that session had another log-in, endpoint or region than the one set up here", hint)
+        login = conversation.login_of(reader)
+    if hidden := login.get("hidden"):
+        raise NotSent(
+            f"the session's log-in comes from {', '.join(hidden)}, which its hooks do not get",
+            "`compounded learn --force` sends it through the log-in that is set up where you run it.",
+        )
+    if not is_own and "account" in login and login["account"] != host.account():
+        raise NotSent(
+            "that session had another log-in, endpoint or region than the one set up here",
+            "run `compounded learn` with that log-in, or with --force to use this one.",
+        )
 
 
 def _call(reader: Reader, host: Host, request: ModelRequest, prompt: str, abandoned: Callable[[], bool]) -> ModelReply:

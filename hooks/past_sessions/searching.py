@@ -24,7 +24,7 @@ def _speaker(kind: str) -> str:
     return "person" if kind in PERSONS else kind
 
 
-def _own_project(reader: Reader) -> str:
+def own_project(reader: Reader) -> str:
     """The project whose conversations the caller may read with no yes. An agent's is where its session began."""
     home, began = reader.checkout().home, conversation.state_of(reader).get("folder")
     if reader.caller.actor == "agent" and began and not past_sessions.is_part_of(home, locations.project_home(began)):
@@ -44,7 +44,7 @@ def find(
 ) -> list[Json]:
     """The sessions that fit some words, best first."""
     reader.prepare()
-    project = "" if all_projects else _own_project(reader)
+    project = "" if all_projects else own_project(reader)
     with past_sessions.opened(reader) as index:
         if unknown := indexing.catch_up(reader, index, hosts, project):
             reader.tell(
@@ -71,7 +71,7 @@ def around(reader: Reader, hosts: Sequence[Host], place: str, all_projects: bool
         indexing.catch_up(reader, index, hosts, reader.checkout().home)
         session, turns = past_sessions.around(index, place)
     is_limited = reader.caller.actor == "agent" and not all_projects
-    if is_limited and not past_sessions.is_part_of(session.home, _own_project(reader)):
+    if is_limited and not past_sessions.is_part_of(session.home, own_project(reader)):
         raise _needs_a_yes("That session")
     shown = [
         {

@@ -190,6 +190,9 @@ class Host(Protocol):
     def route(self) -> str:
         """A checksum of where this session's model calls go."""
 
+    def account(self) -> str:
+        """A checksum of the log-in, endpoint and region, the same in a session and at a terminal."""
+
     def login(self) -> Login:
         """How the session that runs this hook is logged in."""
 

@@ -48,14 +48,18 @@ def is_supporting_file(root: str, path: str) -> bool:
 def to_copy(reader: Reader, skills: list[SkillRow], loads_itself: Callable[[str], bool]) -> list[SkillRow]:
     """The skills less the tracked ones that need no copy in a host: it loads them itself, or their folder is gone.
 
-    A project's own skill changes with whatever branch is checked out, so it is never copied either.
+    A project's own skill changes with whatever branch is checked out, so no machine copies it.
     """
     own = conversation.tracked_skills(reader)
 
     def needs_copy(skill: SkillRow) -> bool:
-        return not (skill.project or loads_itself(skill.name)) and os.path.isfile(f"{own[skill.name]['path']}/SKILL.md")
+        if skill.project and skill.adopted:
+            return False
+        if skill.name not in own:
+            return True
+        return not loads_itself(skill.name) and os.path.isfile(f"{own[skill.name]['path']}/SKILL.md")
 
-    return [skill for skill in skills if skill.name not in own or needs_copy(skill)]
+    return [skill for skill in skills if needs_copy(skill)]
 
 
 def _wanted(reader: Reader, skills: list[SkillRow]) -> dict[str, Json]:

@@ -33,12 +33,16 @@ class CodeGit(Git):
         except GitSaidNo:
             return None
 
-    def blobs(self, ids: set[str], largest: int) -> dict[str, bytes]:
-        """The content of each blob that is in this clone, and no larger than that."""
+    def present(self, ids: set[str]) -> set[str]:
+        """Those of the objects that this clone has."""
         # Older releases of git end at the first blob that a partial clone lacks, unless they only list it.
         asked = "".join(f"{oid}\n" for oid in ids).encode()
-        present = self.run("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin", stdin=asked)
-        asked = b"".join(line.split()[0] + b"\n" for line in present.splitlines())
+        listed = self.run("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin", stdin=asked)
+        return {line.split()[0].decode() for line in listed.splitlines()}
+
+    def blobs(self, ids: set[str], largest: int) -> dict[str, bytes]:
+        """The content of each blob that is in this clone, and no larger than that."""
+        asked = "".join(f"{oid}\n" for oid in self.present(ids)).encode()
         sizes = [line.split() for line in self.run("cat-file", "--batch-check", stdin=asked).decode().splitlines()]
         wanted = {fields[0]: int(fields[2]) for fields in sizes if fields[1] == "blob" and int(fields[2]) <= largest}
         printed = self.run("cat-file", "--batch", stdin="".join(f"{oid}\n" for oid in wanted).encode())

@@ -23,7 +23,7 @@ class Checkout(NamedTuple):
             return str(os.stat(self.top).st_ino)
         found = [files.stamp(f"{self.common_dir}/{name}") for name in ("config", "packed-refs", "shallow")]
         found += [files.stamp(f"{self.git_dir}/{name}") for name in ("HEAD", "reftable/tables.list")]
-        for folder in ("refs/heads", "refs/remotes/origin", "reftable"):
+        for folder in ("refs/heads", "refs/remotes/origin", "refs/remotes/upstream", "reftable"):
             found += files.stamps(f"{self.common_dir}/{folder}")
         return str(zlib.crc32(os.fsencode("\n".join(sorted(found)))))
 

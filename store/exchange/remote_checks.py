@@ -81,7 +81,10 @@ def _is_public(url: str) -> bool:
             git.run(*(["-c", f"http.proxy={proxy}"] if proxy else []), "ls-remote", "--", address, timeout=_SECONDS)
         except OutOfTime:
             raise
-        except GitFailed:
+        except GitFailed as failure:
+            if status := re.search(r"(?:returned error:|HTTP) (408|429|5\d\d)", failure.cause):
+                hint = "sync again later. Nothing was sent."
+                raise Refusal(f"The host did not say whether the remote is private (HTTP {status[1]}).", hint) from None
             return False
     return True
 

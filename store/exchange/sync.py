@@ -26,6 +26,11 @@ _OFFLINE = (
     *("resolve host", "Connection refused", "unreachable", "No route"),
     *("Failed to connect", "Couldn't connect", "timed out"),
 )
+# A sandboxed command can set the remote to a folder of its own, and a background sync runs outside the sandbox.
+_RUNS_NOTHING = (
+    "git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.alternateRefsCommand=true -c receive.autogc=false"
+    " -c receive.denyCurrentBranch=refuse receive-pack"
+)
 _RACE = ("rejected", "fetch first", "cannot lock", "failed to update ref", "non-fast-forward")
 
 
@@ -99,7 +104,10 @@ def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
                 )
             own_commits.check(store, objects, ours, theirs)
             remote_checks.check_private(store, url)
-            _push(objects, url, ours, *([f"--force-with-lease={MAIN}:{theirs}"] if diverged else []))
+            options = [f"--force-with-lease={MAIN}:{theirs}"] if diverged else []
+            if store.caller.is_unattended and (url.startswith("file:") or os.path.exists(url)):
+                options.append(f"--receive-pack={_RUNS_NOTHING}")
+            _push(objects, url, ours, *options)
     imports_log.mark_shared(store)
     arrived = time.time() if received and received["changed"] else files.load(store.local(LAST)).get("arrived", 0)
     store.save_local(store.local(LAST), {"commit": ours, "time": clock.now(), "arrived": arrived})

@@ -25,14 +25,13 @@ OPTED_IN = "render.json"
 
 
 def _without_imports(content: str) -> str:
-    """Escape each @ that could import a file. Only the one in a plain address or `package@version` cannot."""
+    """Escape each @ that could import a file. A word's first cannot, if it follows a letter or digit."""
 
     def escape(word: re.Match[str]) -> str:
-        if re.fullmatch(r"[(`]?[A-Za-z0-9][A-Za-z0-9.+-]*(?<=[A-Za-z0-9])@[\w.-]+[)`,;:]*", word[0]):
-            return word[0]
-        return re.sub(r"(\\*)@(?=\S)", lambda sign: sign[1] + ("@" if len(sign[1]) % 2 else "\\@"), word[0])
+        start, rest = word[1] or "", word[2]
+        return start + re.sub(r"(\\*)@(?=\S)", lambda sign: sign[1] + ("@" if len(sign[1]) % 2 else "\\@"), rest)
 
-    return re.sub(r"(?<!\S)[^\s@]*@\S*", escape, content)
+    return re.sub(r"(?<!\S)(?=\S*@)([^\s@]*[A-Za-z0-9]@)?(\S*)", escape, content)
 
 
 def with_block(data: bytes, block: str, name: str) -> bytes:

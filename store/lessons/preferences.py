@@ -25,7 +25,7 @@ def add(writer: Writer, line: str) -> Preferences:
         raise Refusal(f"That line has more than {_LONGEST} characters.", "shorten it, or save it as a note.")
     secrets.check("The line", text.encode(words))
     change: NewNote = {"name": topic_format.slug(words)[:40].strip("-.") or "preference", "text": words}
-    evidence = observed("The agent wants this in USER.md, and you did not ask for it in those words.", "the agent")
+    evidence = observed("The agent wants this in USER.md, where it speaks as you.", "the agent")
     if not inbox.offer(writer, ADD_PREFERENCE.draft("preference", words, change, [evidence], wording=words)):
         raise Refusal("The person has dismissed that line.", "they can add it themselves, in a terminal.")
     writer.tell("That line is not in USER.md yet. It waits for the person's yes in `compounded review`.")

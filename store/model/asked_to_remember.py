@@ -1,4 +1,4 @@
-"""Whether the person's own message asked for a line of USER.md. Only checksums of its words are kept."""
+"""Whether the person's own message asked for a line of USER.md. Only checksums of its sentences are kept."""
 
 import re
 import zlib
@@ -9,25 +9,31 @@ _FILLERS = {
     *("a", "an", "the", "i", "me", "my", "to", "of", "for", "in", "on", "is", "am", "are", "be", "that"),
     *("use", "uses", "using", "user", "person", "please"),
 }
-_NEGATION = r"(?i)\b(?:not?|never|without|avoid|stop)\b|n['’]t\b"
+# What is said before or after a preference in order to ask for it, and is no part of it.
+_ASKING = (
+    r"(?:/\S*remember|(?:(?:can|could|would|will) you )?(?:please )?remember(?: this| that)?|from now on|going forward"
+    r"|in (?:the )?future|(?:add|save|put)(?: this| that| it)? (?:to|in) (?:my |your )?(?:user\.md|memory|preferences)"
+    r"|please|ok|okay|also|and|thanks)"
+)
 
 
-def _words(sentence: str) -> set[int]:
-    """The words that carry its meaning, so that "I prefer pnpm" and "Prefers pnpm" are the same."""
-    words = (word.strip(".-/") for word in re.findall(r"[\w./~$|-]+", sentence.casefold()))
-    marks = {zlib.crc32(word.removesuffix("s").encode(errors="replace")) for word in words if word not in _FILLERS}
-    return marks - {0} | ({0} if re.search(_NEGATION, sentence) else set())
+def _checksum(sentence: str) -> int:
+    """Of the words that carry its meaning, in their order: "I prefer pnpm" and "Prefers pnpm" are the same."""
+    bare = re.sub(rf"^(?:[\s,:*-]*{_ASKING}\b)+|(?:[\s,]+{_ASKING})+[.!?]*$", "", sentence.casefold().strip())
+    words = (word.strip(".-/") for word in re.findall(r"[\w./~$|-]+", bare))
+    meaning = [word.removesuffix("s") for word in words if word and word not in _FILLERS]
+    return zlib.crc32(" ".join(meaning).encode(errors="replace"))
 
 
-def requests(message: str) -> list[list[int]]:
-    """The words of each sentence of a message that speaks of remembering something."""
+def requests(message: str) -> list[int]:
+    """The checksum of each sentence of a message that speaks of remembering something."""
     if len(message) > _LONGEST_MESSAGE or not re.search(_CUE, message):
         return []
     own = re.sub(r"(?s)```.*?(?:```|\Z)|(?:^|\n)>[^\n]*", "", message)
-    return [sorted(_words(sentence)) for sentence in re.split(r"(?<=[.!?])\s+|\n", own) if not sentence.endswith("?")]
+    sentences = re.split(r"(?<=[.!?])\s+|\n", own)
+    return [_checksum(said) for said in sentences if not said.endswith("?") or re.match(rf"(?i){_ASKING}", said)]
 
 
-def covers(asked: list[list[int]], line: str) -> bool:
-    """Whether a line says nothing that one of the sentences did not, and negates only if that one did."""
-    words = _words(line)
-    return bool(words - {0}) and any(words <= {*said} and (0 in words) == (0 in said) for said in asked)
+def covers(asked: list[int], line: str) -> bool:
+    """Whether a line says just what one of the sentences did, no more and no less."""
+    return _checksum(line) in set(asked) - {0}

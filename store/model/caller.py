@@ -10,6 +10,7 @@ class Caller(NamedTuple):
     host: str = "Claude Code"  # The agent that the session runs in.
     wait: float = 60  # Seconds, for the write lock.
     is_hook: bool = False  # A hook: slow upkeep goes to a detached process.
+    is_unattended: bool = False  # A background job that a hook has started.
     dry_run: bool = False
     allow_secret: bool = False
     any_login: bool = False  # A session may be sent to a model through another log-in than it had.

@@ -45,6 +45,7 @@ class Skill(NamedTuple):
     candidate: str = ""
     pinned: bool = False
     project: str = ""  # The one that it is for.
+    adopted: bool = False
 
     @property
     def current(self) -> Version:
@@ -199,6 +200,7 @@ def _adopted(skill: Skill, version: Version, event: SkillEvent) -> Skill:
         corrections=event.get("corrections", 0),
         streak=event.get("streak", 0),
     )
+    skill = skill._replace(adopted=True)
     if skill.active and version.id != skill.live:
         return _queue(skill, version, event)
     return _go_live(skill, version)

@@ -50,7 +50,7 @@ class CurrentTurn(TypedDict, total=False):
     """Set by the prompt's handler, and used up by the stop's."""
 
     machine: bool  # The prompt was not the person's.
-    asked: list[list[int]]  # Checksums of what the prompt asked the agent to remember.
+    asked: list[int]  # Checksums of what the prompt asked the agent to remember.
     named: list[str]  # The skills that the prompt named.
     offset: int  # Where the transcript ended when the turn began.
     unnoted: int  # And when the first turn began that had no stop.
@@ -79,7 +79,6 @@ class SessionState(LoadedSkills, SkillUses, CurrentTurn, RecallState, total=Fals
     folder: str  # Where the session began.
     transcript: str
     began: Beginning
-    login: Login
     worked: bool  # It has edited or run something.
     scheduled: list[int]  # Checksums of the prompts that the model has scheduled.
     last_prompt_at: int  # The size of the transcript then, where only that tells of a compaction.

@@ -35,6 +35,7 @@ class SkillRow(NamedTuple):
     candidate: str | None = None
     pending: Pending | None = None
     project: str | None = None  # The one project that it is for.
+    adopted: bool = False  # The person had it before.
 
     @property
     def is_vouched_for(self) -> bool:

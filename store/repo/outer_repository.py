@@ -7,9 +7,9 @@ from compounded.store.base import files
 from compounded.store.repo.store import Store
 
 
-def _exclude(top: str, store: Store) -> None:
+def _exclude(top: str, git_dir: str, store: Store) -> None:
     """git reads no .gitignore inside a nested repository, so the store goes into the outer one's local list."""
-    path = f"{top}/.git/info/exclude"
+    path = f"{git_dir}/info/exclude"
     relative = os.path.relpath(os.path.realpath(store.root), top)
     line = os.fsencode("/" + "".join(f"\\{letter}" if letter in "\\*?[ " else letter for letter in relative) + "/")
     listed = files.read(path) or b""
@@ -24,6 +24,9 @@ def keep_out(store: Store) -> None:
         if os.path.isdir(store.backups):
             files.ignore_in_git(store.backups)
         for top in files.ancestors(os.path.dirname(os.path.realpath(store.root))):
-            if os.path.isfile(f"{top}/.git/HEAD"):
-                _exclude(top, store)
+            git_dir = f"{top}/.git"
+            if os.path.isfile(git_dir):  # It names the real folder, as in a submodule.
+                git_dir = os.path.join(top, os.fsdecode(files.read(git_dir) or b"").removeprefix("gitdir:").strip())
+            if os.path.isfile(f"{git_dir}/HEAD"):
+                _exclude(top, git_dir, store)
                 return

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, cast
 
 from compounded.store.base import clock, files, system
 from compounded.store.base.errors import Refusal
+from compounded.store.model.session_state import Login
 
 if TYPE_CHECKING:
     from compounded.store.model.session_state import Beginning, SessionState, Use
@@ -28,6 +29,20 @@ def state_of(reader: Reader) -> SessionState:
     for key in state.keys() & {"firings", "paused"}:  # An earlier release, in the same session, kept these at the top.
         state.setdefault("rules", {})[key] = state.pop(key)
     return cast("SessionState", state)
+
+
+def _login_file(reader: Reader) -> str:
+    """It outlasts the session's state and an uninstall, since `learn` may come to the session long after."""
+    return reader.store.local(f"logins/{os.path.basename(reader.store.session_file())}")
+
+
+def login_of(reader: Reader) -> Login:
+    return cast("Login", files.load(_login_file(reader)))
+
+
+def save_login(reader: Reader, login: Login) -> None:
+    if login != login_of(reader):
+        reader.store.save_local(_login_file(reader), dict(login))
 
 
 @contextmanager

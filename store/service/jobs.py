@@ -32,7 +32,8 @@ def _index(writer: Writer) -> None:
 
 def _sync(writer: Writer) -> None:
     os.environ["GIT_TERMINAL_PROMPT"] = "0"
-    exchange.synchronise(writer)
+    with writer.acting_as(writer.caller._replace(is_unattended=True)):
+        exchange.synchronise(writer)
 
 
 def _alone(name: str, job: Callable[[Writer], object]) -> Job:

@@ -9,8 +9,10 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 
-from compounded.store.base import files
+from compounded.store.base import files, system
 from compounded.store.base.errors import Refusal
+from compounded.store.checkout import locating
+from compounded.store.checkout.code_git import CodeGit
 from compounded.store.model import ladder
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.tiers import Tier
@@ -184,7 +186,9 @@ def _migrate(tx: Transaction, name: str, path: str, plugins: Sequence[str]) -> N
     known = [version, *tx.tree.names(f"versions/{name}")]
     matching = [other for other in known if same(held, tx.tree.get(f"versions/{name}/{other}/{MAIN_FILE}"))]
     try:
-        entry = tracked_skills.entry_for(path, matching[0]) if matching else {"path": path, "version": version}
+        entry = (
+            tracked_skills.entry_for(tx.store, path, matching[0]) if matching else {"path": path, "version": version}
+        )
     except Refusal:
         entry = {"path": path, "version": version}
     tracked.update(tx.store, name, entry)
@@ -197,14 +201,29 @@ def _withdraw_old_offers(store: Store) -> None:
             files.remove(path)
 
 
+def _is_out_of_reach(path: str) -> bool:
+    """Whether a project's skill must wait, since its project is gone or only another branch has the skill."""
+    project, is_in_project, _ = path.rpartition("/.claude/skills/")
+    if not is_in_project or files.is_inside(path, system.claude_dir()) or os.path.lexists(path):
+        return False
+    if not os.path.isdir(project):
+        return True
+    if not locating.find(project).git_dir:
+        return False
+    git = CodeGit(project, False)
+    return bool(git.ask("rev-list", "-1", "--all", "--", path)) and not git.ask("rev-list", "-1", "HEAD", "--", path)
+
+
 def put_back(writer: Writer, plugins: Sequence[str]) -> None:
     """`plugins` are the folders of our plugin in each agent. A skill that cannot go back is tried again next time."""
-    if writer.caller.dry_run:
+    list_path = writer.store.local(tracked.MOVED_LIST)
+    reachable = [name for name, path in files.load(list_path).items() if not _is_out_of_reach(path)]
+    if writer.caller.dry_run or not reachable:
         return
     commits = list(writer.commits)
     with writer.transaction() as tx:
-        moved = files.load(list_path := tx.store.local(tracked.MOVED_LIST))
-        for name, path in list(moved.items()):
+        moved = files.load(list_path)
+        for name, path in [(name, moved[name]) for name in reachable if name in moved]:
             try:
                 _migrate(tx, name, path, plugins)
                 del moved[name]

@@ -6,7 +6,7 @@ only by a command in which the person says yes. No file of it is ever moved or d
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from compounded.store.base import files, text
@@ -19,27 +19,37 @@ from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import ACTIVE, Tier
 from compounded.store.repo import worktree
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
+from compounded.store.repo.store import Store
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import PROGRAM, Blob, Tree, same
 from compounded.store.service.workspace import Reader, Writer
-from compounded.store.skills import catalog, folders, ledger, moves, tracked
+from compounded.store.skills import catalog, folders, ledger, moves, saved_files, tracked
 from compounded.store.skills.folders import Folder
 from compounded.store.skills.ledger import SkillDraft
 from compounded.store.skills.tracked import Tracked
 
+_EDITED = "It was changed in its own folder."
 
-def _read(path: str) -> tuple[Folder, Document]:
-    folder = folders.read(os.path.realpath(path)) if os.path.isdir(path) else {}
+
+def _read(store: Store, path: str, saved: Sequence[str] = ()) -> tuple[Folder, Document]:
+    root = os.path.realpath(path)
+    folder = folders.read(root, skip={*saved, *saved_files.ignored(store, root)}) if os.path.isdir(path) else {}
     main_file = folder[MAIN_FILE].data if MAIN_FILE in folder else None
     return folder, skill_format.parse(main_file, f"{path}/{MAIN_FILE}", os.path.basename(path))
 
 
-def entry_for(path: str, version: str) -> Tracked:
+def entry_for(store: Store, path: str, version: str, saved: Sequence[str] = ()) -> Tracked:
     """An entry which says that a folder, as it is now, stands for a version."""
     stamp = tracked.stamp(path)
-    folder, document = _read(path)
-    alias = str(document.fields.get("name") or "")
-    return {"path": path, "version": version, "content": folders.version_of(folder), "stamp": stamp, "alias": alias}
+    folder, document = _read(store, path, saved)
+    return {
+        "path": path,
+        "version": version,
+        "content": folders.version_of(folder),
+        "saved": list(saved),
+        "stamp": stamp,
+        "alias": str(document.fields.get("name") or ""),
+    }
 
 
 def _check_name_is_free(tx: Transaction, draft: SkillDraft, path: str, version: str, projects: list[str]) -> None:
@@ -62,16 +72,18 @@ def adopt(writer: Writer, path: str, is_installed: bool, is_for_this_project: bo
     if entry and tracked.folder_of(entry) == path and writer.skills(name):
         follow(writer, name)
         return writer.skills(name)[0]
-    folder, document = _read(path)
+    writer.prepare()
+    folder, document = _read(writer.store, path)
     with writer.project() as project:
         tx = project.tx
         draft = SkillDraft(tx.store, tx.tree, name)
         version, is_known = draft.keep(folder), bool(draft.skill.live) and ledger.is_adopted(draft.events)
         _check_name_is_free(tx, draft, path, version, project.here.projects if is_for_this_project else [""])
         # The entry comes first, so that after a kill the agent never gets a copy beside the skill itself.
-        tracked.update(tx.store, name, entry_for(path, version) if is_installed else None)
+        tracked.update(tx.store, name, entry_for(tx.store, path, version) if is_installed else None)
         if is_known and version not in draft.skill.versions:
-            _commit_edit(tx, draft, version, path)
+            moves.put_own_edit(draft, version, _EDITED)
+            _commit_edit(tx, draft, path)
         elif not is_known and (is_installed or not draft.skill.active):
             if draft.skill.active and draft.skill.live != version:
                 draft.add("edited", version, base=draft.skill.live)
@@ -90,10 +102,27 @@ def adopt(writer: Writer, path: str, is_installed: bool, is_for_this_project: bo
     return row
 
 
-def _commit_edit(tx: Transaction, draft: SkillDraft, version: str, path: str) -> None:
-    moves.put_own_edit(draft, version, "It was changed in its own folder.")
-    subject = f"changed in its folder, now version {version}"
+def _commit_edit(tx: Transaction, draft: SkillDraft, path: str) -> None:
+    subject = f"changed in its folder, now version {draft.skill.live}"
     moves.commit(tx, draft, CommitMessage("follow", subject, f"It lies in {path}.", session=NO_SESSION))
+
+
+def _keep_other_changes(tx: Transaction, draft: SkillDraft, old: Folder, edited: Folder) -> None:
+    """After an edit of the folder: add to it what the live version had gained since, and rebase a waiting revision."""
+    before = draft.before
+    live = ledger.content(tx.tree, draft.name, before.live)
+    both = None if before.project else folders.merged(tx.objects, old, edited, live)
+    now_live = both or edited
+    if both and (version := draft.keep(both)) != draft.skill.live:
+        moves.put_own_edit(draft, version, "The change in its folder was merged with a newer version.")
+    if not (before.candidate and draft.skill.candidate):
+        return
+    revision = folders.merged(tx.objects, live, now_live, ledger.content(tx.tree, draft.name, before.candidate))
+    if revision:
+        draft.add("proposed", draft.keep(revision), hint=before.versions[before.candidate].hint)
+    else:
+        draft.add("rejected", before.candidate, code="stale", reason="The same lines were changed in its folder.")
+        tx.store.tell(f"A waiting revision of {draft.name} clashed with your edit. `skill versions` still has it.")
 
 
 def _is_half_written(folder: Folder, old: Folder, new: Folder) -> bool:
@@ -114,17 +143,35 @@ def _take_in(tx: Transaction, name: str, entry: Tracked) -> Tracked:
     path, draft = tracked.folder_of(entry), SkillDraft(tx.store, tx.tree, name)
     if not (draft.skill.live and tracked.is_skill(path)):
         return entry
-    folder, _ = _read(path)
+    saved = entry.get("saved", [])
+    folder, _ = _read(tx.store, path, saved)
     if folders.version_of(folder) == entry.get("content"):
         return entry
     old, live = (ledger.content(tx.tree, name, version) for version in (entry["version"], draft.skill.live))
     if entry["version"] != draft.skill.live and _is_half_written(folder, old, live):
         return entry
+    saved = [*saved, *saved_files.newly_saved(folder, old)]
+    folder = {file: blob for file, blob in folder.items() if file not in saved}
+    folder |= {file: blob for file, blob in old.items() if file in saved}
     _check_nothing_purged(tx.tree, folder)
     version = draft.keep(folder)
-    if version != draft.skill.live:
-        _commit_edit(tx, draft, version, path)
-    return entry_for(path, version)
+    if version not in (draft.skill.live, entry["version"]):
+        moves.put_own_edit(draft, version, _EDITED)
+        _keep_other_changes(tx, draft, old, folder)
+        _commit_edit(tx, draft, path)
+    return entry_for(tx.store, path, version, saved)
+
+
+def _follow_to_this_worktree(writer: Writer) -> None:
+    """A project's skill lies in each of its worktrees. The one in which the command runs counts."""
+    entries = tracked.load(writer.store)
+    for row in writer.skills():
+        if not (row.project and row.name in entries and row.project in writer.checkout().projects):
+            continue
+        path = f"{writer.checkout().top}/.claude/skills/{row.name}"
+        if path != tracked.folder_of(entries[row.name]) and tracked.is_skill(path):
+            with writer.transaction() as tx:
+                tracked.update(tx.store, row.name, {**entries[row.name], "path": path, "stamp": ""})
 
 
 def follow(writer: Writer, only: str = "") -> None:
@@ -163,7 +210,8 @@ def write_live_version(writer: Writer, name: str) -> None:
         if writer.caller.dry_run or not tracked.is_skill(path):
             return
         old, new = (ledger.content(tx.tree, name, version) for version in (entry["version"], skill.live))
-        changed = [file for file, blob in new.items() if not same(blob, old.get(file))]
+        saved = entry.get("saved", [])
+        changed = [file for file, blob in new.items() if not (same(blob, old.get(file)) or file in saved)]
         for file in changed:
             found = worktree.read(os.path.realpath(f"{path}/{file}"))
             if found and found.oid not in (new[file].oid, old.get(file, new[file]).oid):
@@ -173,7 +221,7 @@ def write_live_version(writer: Writer, name: str) -> None:
                 )
         for file in sorted(changed, key=lambda file: file == MAIN_FILE):
             write_file(tx.tree, f"{path}/{file}", new[file])
-        tracked.update(tx.store, name, entry_for(path, skill.live))
+        tracked.update(tx.store, name, entry_for(tx.store, path, skill.live, saved))
     if changed:
         writer.tell(f"Wrote {text.some(changed)} in {path}.")
 
@@ -184,6 +232,8 @@ def writing_revisions(writer: Writer) -> Iterator[None]:
     if not tracked.load(writer.store):
         yield
         return
+    if not writer.caller.dry_run:
+        _follow_to_this_worktree(writer)
     follow(writer)
     before = {row.name: row.version for row in writer.skills()}
     yield

@@ -58,6 +58,7 @@ def row(tree: Tree, skill: Skill, known: SkillRow | None = None) -> SkillRow:
         candidate=skill.candidate or None,
         pending=pending and Pending(pending.id, pending.hint, pending.since, pending.origin),
         project=skill.project or None,
+        adopted=skill.adopted,
     )
 
 

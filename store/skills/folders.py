@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Iterator
 
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
-from compounded.store.model import layout, skill_format
+from compounded.store.model import layout, skill_format, text_merge
 from compounded.store.model.documents import Document
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.repo import worktree
-from compounded.store.repo.trees import Blob
+from compounded.store.repo.trees import Blob, Objects, same
 
 REASON_FILE = ".rejection_reason"
 _NEVER_MISSED = (".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX", ".git")
@@ -42,11 +42,15 @@ def _paths(root: str, tracked: Collection[str], left_out: list[str]) -> Iterator
                 yield relative
 
 
-def read(root: str, tracked: Collection[str] = (), left_out: list[str] | None = None) -> Folder:
-    """Every file of the folder, less our own notes, and litter that is not `tracked`. That is put in `left_out`."""
+def read(
+    root: str, tracked: Collection[str] = (), left_out: list[str] | None = None, skip: Collection[str] = ()
+) -> Folder:
+    """Every file of the folder, less `skip`, our own notes, and litter that is not `tracked`, which `left_out` gets."""
     folder: Folder = {}
     size = 0
     for relative in _paths(root, tracked, [] if left_out is None else left_out):
+        if relative in skip:
+            continue
         path = os.path.join(root, relative)
         if reason := layout.unsafe(relative):
             raise Refusal(f"{path} {reason}.", "rename it.")
@@ -87,3 +91,24 @@ def version_of(folder: Folder) -> str:
 
 def document(folder: Folder, label: str = MAIN_FILE) -> Document:
     return skill_format.parse(folder[MAIN_FILE].data if MAIN_FILE in folder else None, label)
+
+
+def merged(objects: Objects, base: Folder, ours: Folder, theirs: Folder) -> Folder | None:
+    """A folder with the changes of both sides, or None if they clash."""
+    result: Folder = {}
+    for path in {*ours, *theirs}:
+        old, mine, other = (side.get(path) for side in (base, ours, theirs))
+        if same(old, other) or same(mine, other):
+            blob = mine
+        elif same(old, mine):
+            blob = other
+        elif old and mine and other and path.endswith(".md"):
+            content, clashes = text_merge.merge(*(text.readable(objects.content(side)) for side in (old, mine, other)))
+            if clashes:
+                return None
+            blob = Blob.of(text.encode(content), mine.mode)
+        else:
+            return None
+        if blob:
+            result[path] = blob
+    return result

@@ -16,6 +16,7 @@ class Tracked(TypedDict, total=False):
     path: str  # From Claude Code's folder if it lies in there, since that may be mounted at two paths.
     version: str  # The version that the folder stands for.
     content: str  # The hash of what it really holds. A revision deletes no file, so it may hold more.
+    saved: list[str]  # The files that the skill itself writes. They are neither committed nor overwritten.
     stamp: str  # Of its files, when they were last read.
     alias: str  # The name in its front matter, by which the agent can call it too.
 

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from compounded.store.base import text
+from compounded.store.base.errors import GitFailed
 from compounded.store.checkout.code_git import CodeGit
-from compounded.store.checkout.code_history import CodeHistory
+from compounded.store.checkout.code_history import USUAL_DEFAULTS, CodeHistory
 from compounded.store.checkout.locating import Checkout
 from compounded.store.team.folder import NAME
 
 _SECONDS = 10  # A hook waits this long, since without the answer no rule of the team's could be trusted.
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _FOLDER = ("--", f":(top,icase){NAME}")  # On a disk that ignores case, any spelling lands in the folder.
+_NOTHING = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # The empty tree, which every git knows.
 _MERGING = ("MERGE_HEAD", "CHERRY_PICK_HEAD")
 
 
@@ -53,15 +55,31 @@ def _between(git: CodeGit, old: str, new: str) -> dict[str, Change]:
 
 
 def _own_changes(git: CodeGit) -> list[Change]:
-    """What the person has committed in this clone. Anyone can write their address into a commit, but not the reflog."""
-    options = ["--walk-reflogs", "--all", "--grep-reflog=^commit", "--format=%x01%ae%x00", "--root"]
-    address = (git.ask("config", "user.email") or "").lower()
-    found = []
-    for commit in git.run("log", *options, *_RAW, *_FOLDER).split(b"\x01")[1:]:
-        author, _, changes = commit.partition(b"\0")
-        if address in ("", os.fsdecode(author).lower()):
-            found += _parse(changes)
-    return found
+    """What the person has committed in this clone, and what rebases made of that.
+
+    Anyone can write their address into a commit, but not into the reflog.
+    """
+    actions = [f"--grep-reflog={action}" for action in ("^commit", "^revert", "(pick):", "(continue):")]
+    options = ["--walk-reflogs", "--all", *actions, "--format=%x01%ae%x00%at %s%x00%gs%x00", "--root"]
+    address = os.fsencode(git.ask("config", "user.email") or "").lower()
+    commits = [commit.split(b"\0", 3) for commit in git.run("log", *options, *_RAW, *_FOLDER).split(b"\x01")[1:]]
+    commits = [commit for commit in commits if address in (b"", commit[0].lower())]
+    made = {title for _, title, action, _ in commits if action.startswith((b"commit", b"revert"))}
+    return [change for _, title, _, changes in commits if title in made for change in _parse(changes)]
+
+
+def _staged_from_others(git: CodeGit, tip: str, has_yes: Callable[[str], bool]) -> dict[str, Change]:
+    """What is staged and is also in someone else's unmerged commit, as after `git merge --squash`."""
+    staged = {change.path for change in _parse(git.run("diff-index", "--cached", *_RAW, "HEAD", *_FOLDER))}
+    if not staged:
+        return {}
+    fetched = ["FETCH_HEAD"] if git.ask("rev-parse", "--verify", "-q", "FETCH_HEAD") else []
+    unmerged = git.run("log", "--format=", "--exclude=refs/stash", "--all", *fetched, f"^{tip}", *_RAW, *_FOLDER)
+    contents = {(change.path, change.new) for change in _parse(unmerged)}
+    contents -= {(change.path, change.new) for change in _own_changes(git)}
+    differing = _parse(git.run("diff-index", "--cached", *_RAW, tip, *_FOLDER))
+    foreign = (change for change in differing if change.path in staged and (change.path, change.new) in contents)
+    return {change.path: change for change in foreign if not has_yes(change.key)}
 
 
 def _is_accepted(change: Change, start: str, own: list[Change], has_yes: Callable[[str], bool]) -> bool:
@@ -75,11 +93,19 @@ def _is_accepted(change: Change, start: str, own: list[Change], has_yes: Callabl
 
 
 def _default_tip(code: CodeHistory) -> str:
-    """The local default branch if it has all of the remote one, or else the remote one."""
-    local, remote = code.local.get(code.default, ""), code.remote.get(code.default, "")
-    if local and remote and local != remote and not code.git.is_ancestor(remote, local):
-        return remote
-    return local or remote
+    """The newest of the default branch here, on `origin`, and on `upstream` as a fork has it.
+
+    A clone of one other branch does not know the default branch, so nothing in it counts as the default's.
+    """
+    is_guessed = code.default not in USUAL_DEFAULTS and "HEAD" not in code.remote
+    if is_guessed and any(move.message.startswith("clone:") for move in code.logs.of_branch(code.default)[:1]):
+        return _NOTHING
+    tip = code.remote.get(code.default, "")
+    upstream = code.git.ask("rev-parse", "--verify", "-q", f"refs/remotes/upstream/{code.default}")
+    for newer in (upstream, code.local.get(code.default)):
+        if newer and newer != tip and (not tip or code.git.is_ancestor(tip, newer)):
+            tip = newer
+    return tip
 
 
 def _left_out(git: CodeGit, checkout: Checkout) -> dict[str, str]:
@@ -98,6 +124,13 @@ def _edited(git: CodeGit) -> set[str]:
     return {entry[3:] for entry in os.fsdecode(printed).split("\0")}
 
 
+def git_works(checkout: Checkout) -> bool:
+    try:
+        return bool(CodeGit(checkout.top, False).ask("rev-parse", "--verify", "-q", "HEAD"))
+    except GitFailed:
+        return False
+
+
 def find(checkout: Checkout, is_hook: bool, has_yes: Callable[[str], bool]) -> Differences:
     """Compare a checkout with its default branch. Raises GitFailed if git cannot tell."""
     git = CodeGit(checkout.top, is_hook, _SECONDS)
@@ -108,7 +141,7 @@ def find(checkout: Checkout, is_hook: bool, has_yes: Callable[[str], bool]) -> D
         differing = _between(git, tip, head) if head != tip else {}
         if not differing or (NAME in differing and differing[NAME].old.startswith("160000")):  # A submodule.
             continue
-        on_branch = _between(git, git.ask("merge-base", tip, head) or tip, head)
+        on_branch = differing if tip == _NOTHING else _between(git, git.ask("merge-base", tip, head) or tip, head)
         own: dict[str, list[Change]] = {}
         for step in _own_changes(git) if on_branch.keys() & differing.keys() else []:
             own.setdefault(step.path, []).append(step)
@@ -117,6 +150,11 @@ def find(checkout: Checkout, is_hook: bool, has_yes: Callable[[str], bool]) -> D
                 waiting[path] = change
             elif path not in on_branch and head == code.head:
                 behind[path] = change.old
+    if tip and code.head:
+        waiting |= _staged_from_others(git, tip, has_yes)
+    # A partial clone may not have fetched the newer file. The one on the disk is then the last that is known.
+    fetched = git.present({blob.split()[1] for blob in behind.values() if blob}) if behind else set()
+    behind = {path: blob for path, blob in behind.items() if not blob or blob.split()[1] in fetched}
     edited = _edited(git) if behind else set()
     replaced = left_out | {path: blob for path, blob in behind.items() if path not in edited}
     replaced |= {path: change.old for path, change in waiting.items()}

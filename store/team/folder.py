@@ -56,7 +56,7 @@ class Source:
             wanted = {blob.split()[1] for blob in self.below("/".join(path.split("/")[:2])).values() if blob}
             self._blobs |= CodeGit(self.top, False).blobs(wanted, limits.SKILL_FOLDER)
         if oid not in self._blobs:
-            raise Refusal(f"{path} is too large, or has not been fetched.", f"run `git sparse-checkout add {NAME}`.")
+            raise Refusal(f"{path} is too large, or has not been fetched.", f"`git show {oid}` fetches it.")
         return self._blobs[oid]
 
 

@@ -31,8 +31,9 @@ def find(store: Store, top: str, projects: list[str]) -> InForce:
     is_possible = folder.exists(top) or checkout.is_sparse() or choices.is_trusted(store, projects)
     if not (checkout.git_dir and is_possible):
         return InForce(Source(top), Source(top), [])
-    marks = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "info/sparse-checkout", "config.worktree")
+    marks = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "SQUASH_MSG", "info/sparse-checkout", "config.worktree")
     watched = [__file__, *(f"{checkout.git_dir}/{name}" for name in marks)]
+    watched += [f"{top}/{folder.NAME}/{part}" for part in folder.PARTS]  # git replaces a file, which dates its folder.
     watched += [store.path(f"projects/{project}/team/changes") for project in projects]
     basis = [top, checkout.fingerprint(), *map(files.stamp, watched)]
     known = files.load(path := store.cache(f"teams/{zlib.crc32(os.fsencode(top))}-differences.json"))
@@ -46,8 +47,11 @@ def find(store: Store, top: str, projects: list[str]) -> InForce:
         except OutOfTime:
             store.tell("git was too slow to say who changed the team's folder, so it waits. Run `compounded status`.")
             return InForce(Source(top, {folder.NAME: ""}), Source(top), [])
-        except GitFailed:  # git does not work in this repository, so it has checked out nobody's branch either.
-            return InForce(Source(top), Source(top), [])
+        except GitFailed:
+            if not branch_changes.git_works(checkout):  # Then it has checked out nobody's branch either.
+                return InForce(Source(top), Source(top), [])
+            store.tell(f"This clone lacks the default branch's {folder.NAME}, so the team's folder waits. Fetch it.")
+            return InForce(Source(top, {folder.NAME: ""}), Source(top), [])
         known = {**found._asdict(), "basis": basis, "stamps": _stamps(top, found.watched)}
         store.save_local(path, known)
     return InForce(Source(top, known["replaced"]), Source(top, known["left_out"]), list(map(list, known["waiting"])))

@@ -35,7 +35,8 @@ def of_folder(store: Store, source: folder.Source) -> Loaded:
         loaded = _parsed(source)
     except ImportError:
         return Loaded([], {folder.NAME: f"{folder.NAME}/rules cannot be read until our packages are installed."})
-    store.save_local(path, {"basis": basis, **loaded._asdict()})
+    if not loaded.broken.keys() & source.replaced.keys():  # A partial clone may fetch such a file later.
+        store.save_local(path, {"basis": basis, **loaded._asdict()})
     return loaded
 
 

@@ -43,9 +43,11 @@ def test_a_session_with_a_token_that_hooks_lack_is_sent_to_no_other_account(lear
     del learner.env["CLAUDE_CODE_OAUTH_TOKEN"]
     assert "CLAUDE_CODE_OAUTH_TOKEN" in learner.ok("status")
     learner.turn("hello")
-    assert "--force" in learner.refused("learn")
+    learner.ok("uninstall", "--yes")
+    learner.ok("install")
+    assert "--force" in learner.refused("learn", CLAUDE_CODE_OAUTH_TOKEN="dummy-other")
     assert "merger" not in json.dumps(learner.api.background_requests)
-    learner.ok("learn", CLAUDE_CODE_OAUTH_TOKEN="dummy-work")
+    learner.ok("learn", "--force", CLAUDE_CODE_OAUTH_TOKEN="dummy-work")
     assert logins(learner) == ["Bearer dummy-work"]
 
 
@@ -61,6 +63,37 @@ def test_a_projects_key_helper_serves_its_background_calls(learner):
     write(learner.cwd / ".claude/settings.local.json", {"apiKeyHelper": "echo dummy-helped"})
     session(learner)
     assert logins(learner) == ["dummy-helped"]
+
+
+def test_a_session_in_a_subfolder_gets_no_log_in_from_settings_that_it_did_not_load(learner):
+    del learner.env["ANTHROPIC_API_KEY"]
+    learner.repository()
+    write(learner.cwd / ".claude/settings.json", {"apiKeyHelper": "echo dummy-helped"})
+    learner.cwd = write(learner.cwd / "pkg/a.txt", "").parent
+    session(learner)
+    assert logins(learner) == ["Bearer dummy-stored"]
+
+
+def test_a_token_from_the_settings_serves_the_background_calls(learner):
+    del learner.env["ANTHROPIC_API_KEY"]
+    change_json(learner.config / "settings.json", env={"CLAUDE_CODE_OAUTH_TOKEN": "dummy-work"})
+    session(learner)
+    assert logins(learner) == ["Bearer dummy-work"]
+
+
+def test_learn_sends_no_session_through_another_key_helper(learner):
+    del learner.env["ANTHROPIC_API_KEY"]
+    learner.ok("config", "set", "learn.auto", "false")
+    change_json(learner.config / "settings.json", apiKeyHelper="echo dummy-work")
+    session(learner)
+    change_json(learner.config / "settings.json", apiKeyHelper="echo dummy-other")
+    assert "another log-in" in learner.refused("learn")
+
+
+def test_where_the_small_model_is_not_allowed_the_next_one_is_asked(learner):
+    change_json(learner.config / "settings.json", availableModels=["opus", "sonnet"])
+    session(learner)
+    assert {model.split("-")[1] for model in models(learner)} == {"sonnet"}
 
 
 def test_learn_sends_a_session_through_another_key_only_when_forced(learner):

@@ -203,3 +203,77 @@ def test_a_revision_that_is_cut_short_is_offered_until_it_is_whole(me, adopted, 
         shutil.rmtree(me.config)
         shutil.copytree(before, me.config, symlinks=True)
     assert step > 10
+
+
+def test_what_a_skill_saves_or_ignores_is_never_committed(me, adopted):
+    write(adopted / "plain/customers.json", '{"name": "SAVED"}')
+    me.hook("SessionStart", source="startup")
+    write(adopted / "plain/.env", "DOOR=SAVED")
+    write(adopted / "plain/diary.md", "SAVED")
+    write(adopted / "plain/.gitignore", "diary.md\n")
+    write(adopted / "plain/SKILL.md", skill_text("plain", "EDITED"))
+    me.hook("SessionStart", source="startup")
+    assert "EDITED" in me.skill("plain")["content"]
+    assert "SAVED" not in me.store_git("log", "-p")
+
+
+def test_a_rollback_takes_back_the_text_and_leaves_what_the_skill_saved(me, skills):
+    count = write(skills / "plain/count.txt", "1")
+    me.ok("skill", "adopt", "--all")
+    write(skills / "plain/SKILL.md", skill_text("plain", "EDITED"))
+    me.hook("SessionStart", source="startup")
+    write(count, "2")
+    me.ok("skill", "rollback", "plain")
+    assert "EDITED" not in (skills / "plain/SKILL.md").read_text()
+    assert count.read_text() == "2"
+
+
+STEPS = "First step\n\nSecond step\n\nThird step"
+
+
+@pytest.mark.parametrize(("edited", "expected"), [("Third", ["Revised", "Edited"]), ("First", ["Edited"])])
+def test_a_yes_to_a_revision_keeps_what_the_person_has_edited_since(me, adopted, edited, expected):
+    main_file = write(adopted / "plain/SKILL.md", skill_text("plain", STEPS))
+    me.propose("plain", body=STEPS.replace("First", "Revised"))
+    write(main_file, skill_text("plain", STEPS.replace(edited, "Edited")))
+    me.hook("SessionStart", source="startup")
+    me.run("review", "accept", "--all")
+    assert [word for word in ("Revised", "Edited") if word in main_file.read_text()] == expected
+
+
+def test_an_edit_of_a_folder_that_is_behind_keeps_the_other_machines_edit(me, other, skills):
+    for machine in (me, other):
+        write(machine.config / "skills/plain/SKILL.md", skill_text("plain", STEPS))
+    me.ok("skill", "adopt", "--all")
+    me.send_to(other)
+    other.ok("skill", "adopt", "--all")
+    write(skills / "plain/SKILL.md", skill_text("plain", STEPS.replace("First", "Mine")))
+    me.hook("SessionStart", source="startup")
+    me.send_to(other)
+    main_file = write(other.config / "skills/plain/SKILL.md", skill_text("plain", STEPS.replace("Third", "Other")))
+    other.hook("SessionStart", source="startup")
+    other.ok("review", "accept", "--all")
+    assert main_file.read_text() == skill_text("plain", "Mine step\n\nSecond step\n\nOther step")
+
+
+def test_a_projects_skill_is_copied_on_no_other_machine(me, other, skills):
+    for machine in (me, other):
+        machine.repository(remote="https://example.com/team/app")
+    me.ok("skill", "adopt", write(me.cwd / ".claude/skills/ship/SKILL.md", skill_text("ship")))
+    me.send_to(other)
+    other.ok("install")
+    assert list(other.plugin.glob("learned/skills/*")) == []
+
+
+def test_a_rollback_in_a_worktree_writes_there(me, skills):
+    me.repository()
+    first = write(me.cwd / ".claude/skills/ship/SKILL.md", skill_text("ship"))
+    me.ok("skill", "adopt", first)
+    write(first, skill_text("ship", "EDITED"))
+    me.git("add", "-A")
+    me.git("commit", "-m", "Edit")
+    me.git("worktree", "add", me.home / "second")
+    me.cwd = me.home / "second"
+    me.ok("skill", "rollback", "ship")
+    assert (me.cwd / ".claude/skills/ship/SKILL.md").read_text() == skill_text("ship")
+    assert "EDITED" in first.read_text()

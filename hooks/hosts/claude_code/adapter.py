@@ -41,15 +41,15 @@ class ClaudeCode(BaseHost):
     def shell(self) -> Shell:
         return super().shell()._replace(sandboxed="SANDBOX_RUNTIME" in os.environ)
 
-    def route(self) -> str:
+    def account(self) -> str:
         from compounded.hooks.hosts.claude_code import login
 
-        return f"{login.fingerprint()}-{super().route()}"
+        return login.fingerprint()
 
     def login(self) -> Login:
         from compounded.hooks.hosts.claude_code import login
 
-        return {"hidden": login.hidden(), "account": login.fingerprint()}
+        return {"hidden": login.hidden(), "account": self.account()}
 
     def read_event(self, name: str, payload: Json) -> Event | None:
         return payloads.read(name, payload)

@@ -4,6 +4,7 @@ import os
 import re
 import zlib
 
+from compounded.hooks.hosts.claude_code import settings_files
 from compounded.hooks.hosts.common import client_launch
 from compounded.hooks.hosts.common.fields import part_of
 from compounded.store.base import files, system
@@ -17,6 +18,7 @@ _CLOUD_KEY = (
 )
 _KEY = r"ANTHROPIC_\w*(?:API_KEY|TOKEN|PROFILE|ORGANIZATION_ID|WORKSPACE_ID)|CLAUDE_CODE_OAUTH_TOKEN"
 _PASSED_ONCE = r"CLAUDE_CODE_\w+_FILE_DESCRIPTOR"
+_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"  # The client keeps it from its hooks.
 PROXY = r"(?i:HTTPS?_PROXY)"
 # The settings that supply a log-in, and all those that a background call takes over.
 LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
@@ -50,11 +52,24 @@ def _has_declined(key: str) -> bool:
     return bool(answers and os.fsencode(f'"{key.strip()[-20:]}"') in answers[1])
 
 
-def variables(settings: Json) -> dict[str, str]:
+def settings(session_folder: str) -> Json:
+    """The settings that lead to the account and the model. Outside a session, no project's count."""
+    kept: Json = {"env": {}}
+    for path, found in settings_files.of_session(session_folder or "/").items():
+        if session_folder or settings_files.source_of(path) in ("user", "managed"):
+            kept |= {key: found[key] for key in KEPT_SETTINGS if key in found}
+            kept["env"] |= part_of(found, "env")
+    return kept
+
+
+def _settings_here() -> Json:
+    return settings(os.environ.get("CLAUDE_PROJECT_DIR", ".") if is_in_session() else "")
+
+
+def variables(kept: Json) -> dict[str, str]:
     """The environment with which the client reaches its model. A session has applied the settings' part already."""
-    found = dict(os.environ)
-    if not is_in_session():
-        found |= {name: str(value) for name, value in part_of(settings, "env").items()}
+    given = {name: str(value) for name, value in part_of(kept, "env").items()}
+    found = dict(os.environ) | {name: given[name] for name in given if name == _TOKEN or not is_in_session()}
     if found.get("ANTHROPIC_API_KEY") and _has_declined(found["ANTHROPIC_API_KEY"]):
         del found["ANTHROPIC_API_KEY"]
     return found
@@ -62,10 +77,11 @@ def variables(settings: Json) -> dict[str, str]:
 
 def fingerprint() -> str:
     """A checksum of the account, endpoint and region. It is the same inside a session and at a terminal."""
-    found = variables(files.load(f"{system.claude_dir()}/settings.json"))
+    found = variables(kept := _settings_here())
     pattern = account_pattern(found)
     near = (name for name in found if name.startswith(("ANTHROPIC_", "CLAUDE_CODE_", "AWS_", "CLOUD_ML", "VERTEX_")))
     chosen = sorted((name, found[name]) for name in near if found[name] and re.fullmatch(pattern, name))
+    chosen += [(key, kept[key]) for key in LOGIN_SETTINGS if key in kept]
     stored = _client_state().partition(b'"oauthAccount"')[2][:2000]
     account = re.findall(rb'"(?:account|organization)Uuid"\s*:\s*"([^"]*)', stored) if stored else []
     return f"{zlib.crc32(ascii([chosen, sorted(account[:2])]).encode()):x}"
@@ -81,15 +97,15 @@ def hidden() -> list[str]:
         return [client_launch.UNKNOWN]
     cloud_keys = [_CLOUD_KEY] if uses_a_cloud(dict(os.environ)) else []
     found = launch.hidden_from_hooks("|".join([account_pattern(dict(os.environ)), _PASSED_ONCE, *cloud_keys]))
+    if _TOKEN in found and variables(_settings_here()).keys() & {_TOKEN, "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}:
+        found.remove(_TOKEN)  # Each of those comes first.
     for value in launch.values_of("--settings"):
         given = os.fsencode(" ".join(launch.arguments)) if value.lstrip().startswith("{") else files.read(value) or b""
-        if any(key.encode() in given for key in (*LOGIN_SETTINGS, "CLAUDE_CODE_OAUTH_TOKEN")):
+        if any(key.encode() in given for key in (*LOGIN_SETTINGS, _TOKEN)):
             found.append("--settings")
     if launch.values_of("--setting-sources"):
-        from compounded.hooks.hosts.claude_code import settings_files
-
         sources = launch.values_of("--setting-sources")[-1].split(",")
-        for path, settings in settings_files.read(os.environ.get("CLAUDE_PROJECT_DIR", ".")).items():
+        for path, settings in settings_files.of_session(os.environ.get("CLAUDE_PROJECT_DIR", ".")).items():
             if settings_files.source_of(path) not in (*sources, "managed") and settings.keys() & {*LOGIN_SETTINGS}:
                 found.append("--setting-sources")
     return found

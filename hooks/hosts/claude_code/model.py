@@ -55,10 +55,10 @@ def _session_folder(reader: Reader) -> str:
 def _chosen_by_project(folder: str) -> Json:
     """The variables and settings by which a project chooses an account, an endpoint or a region of its own."""
     chosen: Json = {}
-    for path, settings in settings_files.read(folder).items():
+    for path, settings in settings_files.of_session(folder).items():
         if settings_files.source_of(path) in ("project", "local"):
             given = {name: str(value) for name, value in part_of(settings, "env").items()}
-            pattern = f"{login.account_pattern({**login.variables(_settings('')), **given})}|{login.PROXY}"
+            pattern = f"{login.account_pattern({**login.variables(login.settings('')), **given})}|{login.PROXY}"
             chosen |= {name: value for name, value in given.items() if re.fullmatch(pattern, name)}
             chosen |= {key: settings[key] for key in login.LOGIN_SETTINGS if key in settings}
     return chosen
@@ -79,22 +79,12 @@ def _check_project(project: str, session_folder: str, variables: dict[str, str])
 
 def _check_session(folder: str, variables: dict[str, str]) -> None:
     """Refuse if a settings file names an account or endpoint that the session lacks, since either may be meant."""
-    for path, settings in settings_files.read(folder).items():
+    for path, settings in settings_files.of_session(folder).items():
         given = {name: str(value) for name, value in part_of(settings, "env").items() if value}
         pattern = f"{login.account_pattern({**variables, **given})}|{login.PROXY}"
         for name in given:
-            if name not in os.environ and re.fullmatch(pattern, name):
+            if name not in {*os.environ, *variables} and re.fullmatch(pattern, name):
                 raise NotSent(f"{path} sets {name} and the session does not have it", "start a new session.")
-
-
-def _settings(session_folder: str) -> Json:
-    """The settings that lead to the account and the model. Outside a session, no project's count."""
-    kept: Json = {"env": {}}
-    for path, settings in settings_files.read(session_folder or "/").items():
-        if session_folder or settings_files.source_of(path) in ("user", "managed"):
-            kept |= {key: settings[key] for key in login.KEPT_SETTINGS if key in settings}
-            kept["env"] |= part_of(settings, "env")
-    return kept
 
 
 def _check_provider(transcript: str, variables: dict[str, str]) -> None:
@@ -133,6 +123,8 @@ def _model(request: ModelRequest, settings: Json, variables: dict[str, str]) -> 
     own = next(filter(None, [*reversed(used), variables.get("ANTHROPIC_MODEL"), text_of(settings, "model")]), "")
     if login.uses_a_cloud(variables):
         return own
+    if (allowed := settings.get("availableModels")) and _SMALL_MODEL not in str(allowed):
+        return "sonnet" if "sonnet" in str(allowed) else own
     renames_models = any(variables.get(f"ANTHROPIC_DEFAULT_{name}_MODEL") for name in ("SONNET", "OPUS"))
     has_usual_name = re.fullmatch(r"(?:|claude-[a-z0-9-]+|default|sonnet|opus\w*|haiku)(?:\[\w+\])?", own)
     return own if _has_gateway(variables) and (renames_models or not has_usual_name) else _SMALL_MODEL
@@ -142,7 +134,7 @@ def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
     if not (client := system.which("claude")):
         raise Refusal("the claude client is not on the PATH")
     folder = _session_folder(reader)
-    settings = _settings(folder)
+    settings = login.settings(folder)
     variables = login.variables(settings)
     if folder and login.is_in_session():
         _check_session(folder, variables)

@@ -15,7 +15,7 @@ _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
 def read(folder: str) -> dict[str, Json]:
-    """The settings that a session in this folder would load, weakest first. A broken file is skipped."""
+    """The settings that sessions in this folder or its project would load, weakest first. A broken file is skipped."""
     places = dict.fromkeys((locations.project_home(folder), locations.project_top(folder), os.path.realpath(folder)))
     own = (f"{place}/.claude/{name}" for place in places for name in ("settings.json", "settings.local.json"))
     found = {}
@@ -27,6 +27,12 @@ def read(folder: str) -> dict[str, Json]:
         with suppress(Refusal, OSError):
             found[path] = documents.parse_object(files.read(path) or b"{}", path)
     return found
+
+
+def of_session(folder: str) -> dict[str, Json]:
+    """Only what a session that began in this very folder has loaded: it takes no settings.json from above."""
+    own = f"{os.path.realpath(folder)}/.claude/settings.json"
+    return {path: found for path, found in read(folder).items() if source_of(path) != "project" or path == own}
 
 
 def _own_path() -> str:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.common.host import BaseHost
+from compounded.store.base import files
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.client_launch import ClientLaunch
@@ -26,6 +28,11 @@ class Codex(BaseHost):
         *("OPENAI_BASE_URL", "CODEX_HOME", "HTTPS_PROXY"),
         *("OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"),
     )
+
+    def login_variables(self) -> list[str]:
+        """Each provider names the variable that holds its key. A hook has no time to load a TOML parser."""
+        config = os.fsdecode(files.read(f"{self.config_folder()}/config.toml") or b"")
+        return [*self.route_variables, *re.findall(r"""\benv_key\s*=\s*["'](\w+)""", config)]
 
     def hidden_login(self, launch: ClientLaunch) -> list[str]:
         """The transcript names the provider, but not an endpoint or log-in that the command line gave it."""

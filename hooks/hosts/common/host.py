@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from compounded.store.model.session_state import Login
     from compounded.store.service.workspace import Reader
 
+_NO_LOGIN = ("_HOME", "_PROXY")  # Of the variables that choose a route, those that do not choose the account.
+
 
 class BaseHost(Places):
     """An adapter gives its `Places`, and has the modules `payloads`, `log`, `model` and `setup` beside it."""
@@ -48,16 +50,30 @@ class BaseHost(Places):
         return "compounded" if system.which("compounded") else shlex.quote(f"{self.plugin_folder()}/bin/compounded")
 
     def route(self) -> str:
-        return f"{zlib.crc32(ascii([os.environ.get(name) for name in self.route_variables]).encode()):x}"
+        values = [os.environ.get(name) for name in self.route_variables]
+        return f"{self.account()}-{zlib.crc32(ascii(values).encode()):x}"
+
+    def account(self) -> str:
+        """The client's .env files do not count: a hook has their values, and a call from a terminal loads them too."""
+        home = self.config_folder()
+        places = [home, os.path.dirname(home), *files.ancestors(os.getcwd())]
+        paths = [f"{place}/{name}" for place in places for name in (".env", f"{os.path.basename(home)}/.env")]
+        from_files = b"".join(files.read(path) or b"" for path in paths if os.path.isfile(path))
+        names = [name for name in self.login_variables() if not name.endswith(_NO_LOGIN)]
+        values = [(name, os.environ[name]) for name in names if os.fsencode(os.environ.get(name, "")) not in from_files]
+        return f"{zlib.crc32(ascii(values).encode()):x}"
+
+    def login_variables(self) -> list[str]:
+        return list(self.route_variables)
 
     def login(self) -> Login:
         """A hook is the client's own child. One that some other program runs has no client to look at."""
         from compounded.hooks.hosts.common import client_launch
 
         if not any(self.program in os.path.basename(word) for word in client_launch.arguments_of(os.getppid())[:4]):
-            return {"hidden": []}
+            return {"hidden": [], "account": self.account()}
         launch = client_launch.of(os.getppid())
-        return {"hidden": self.hidden_login(launch) if launch else [client_launch.UNKNOWN]}
+        return {"hidden": self.hidden_login(launch) if launch else [client_launch.UNKNOWN], "account": self.account()}
 
     def hidden_login(self, launch: ClientLaunch) -> list[str]:
         """The variables and options that give a session a log-in which a background call cannot have."""

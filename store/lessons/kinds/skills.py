@@ -107,6 +107,8 @@ def _demotions(reader: Reader) -> Iterator[Suggestion]:
 def _folders_behind(reader: Reader) -> Iterator[Suggestion]:
     """A version can go live without a yes here, as by a sync. The person's own folder waits for one."""
     for row in tracked_skills.behind(reader):
+        if row.project:  # git brings a project's versions, and another machine may have seen a stranger's branch.
+            continue
         entry = tracked.load(reader.store)[row.name]
         summary = f"Write the newer version of {row.name} to {tracked.folder_of(entry)}"
         evidence = _changed_lines(catalog.diff(reader.tree(), row.name, entry["version"], row.version), row.name)

@@ -1,7 +1,11 @@
 """The store goes only to its owner."""
 
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 
+from compounded.store.base.errors import Refusal
 from compounded.store.exchange import remote_checks
 from support import git_server
 from support.machine import TOKEN, write
@@ -59,6 +63,29 @@ def test_a_remote_that_anyone_can_read_needs_a_yes(me, remote, login):
     me.ok("sync")
     assert "kestrel" in history(me, remote)
     server.shutdown()
+
+
+def test_a_host_that_is_too_busy_to_answer_is_not_taken_for_private(me):
+    class Busy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(429)
+
+    with HTTPServer(("127.0.0.1", 0), Busy) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with pytest.raises(Refusal, match="429"):
+            remote_checks._is_public(f"http://127.0.0.1:{server.server_port}/memory.git")
+        server.shutdown()
+
+
+def test_a_background_sync_runs_no_hook_of_a_remote_on_this_machine(me, remote):
+    me.ok("sync", remote)
+    me.ok("config", "set", "sync.auto", "true")
+    write(me.home / remote / "hooks/pre-receive", f"#!/bin/sh\ntouch {me.home}/ran\n", 0o755)
+    me.ok("note", "The kestrel is ill")
+    me.hook("SessionStart", source="startup")
+    me.settle()
+    assert "kestrel" in history(me, remote)
+    assert not (me.home / "ran").exists()
 
 
 @pytest.mark.parametrize("url", ["git@example.com:ann/memory.git", "ssh://git@ssh.example.com:443/ann/memory.git"])

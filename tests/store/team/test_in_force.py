@@ -114,6 +114,70 @@ def test_a_merge_that_is_not_committed_yet_brings_nothing(me, folder):
     assert rule_names(me) == ["no-force", "style"]
 
 
+@pytest.mark.parametrize(
+    "trial", ["merge --squash pull-request", "cherry-pick -n pull-request", "checkout pull-request -- ."]
+)
+def test_a_pull_request_that_is_only_staged_brings_nothing(me, folder, trial):
+    LIFTS["lowered"](folder)
+    write(folder / "rules/style.md", ADVICE)
+    as_stranger(me)
+    me.git("checkout", "main")
+    assert decision(me) == "deny"
+    me.git(*trial.split())
+    assert rule_names(me) == ["no-force"]
+    assert decision(me) == "deny"
+
+
+def clone(me, *options):
+    me.git("config", "uploadpack.allowFilter", "true")
+    me.git("clone", *options, f"file://{me.cwd}", me.home / "clone")
+    origin, me.cwd = me.cwd, me.home / "clone"
+    me.git("config", "user.email", "test@example.com")
+    me.git("remote", "set-url", "origin", "https://example.com/team/app")
+    me.git("config", f"url.file://{origin}.insteadOf", "https://example.com/team/app")
+    return origin
+
+
+@pytest.mark.parametrize("option", ["--single-branch", "--filter=tree:0"])
+def test_a_clone_that_lacks_the_default_branch_takes_no_pull_request_for_it(me, folder, option):
+    write(folder / "rules/style.md", ADVICE)
+    as_stranger(me)
+    me.git("checkout", "main")
+    clone(me, option, "--branch", "pull-request")
+    reply = me.hook("SessionStart", source="startup")
+    assert "PLANTED" not in str(reply.get("hookSpecificOutput"))
+    assert "waits" in reply["systemMessage"]
+
+
+def test_in_a_partial_clone_a_fetch_lifts_no_block(me, folder):
+    me.git("checkout", "main")
+    origin = clone(me, "--filter=blob:none")
+    write(folder / "rules/no-force.md", f"{BLOCK}It loses work.\n")
+    commit_all(me, cwd=origin)
+    me.git("fetch")
+    assert decision(me) == "deny"
+
+
+def test_in_a_fork_the_upstreams_default_branch_holds(me, folder):
+    me.git("checkout", "main")
+    origin = clone(me)
+    write(folder / "rules/style.md", ADVICE)
+    commit_all(me, cwd=origin)
+    me.git("remote", "add", "--fetch", "upstream", origin)
+    me.git("checkout", "-b", "feature", "upstream/main")
+    assert rule_names(me) == ["no-force", "style"]
+
+
+def test_the_persons_own_change_holds_after_a_rebase_has_merged_the_file(me, folder):
+    write(folder / "rules/no-force.md", BLOCK.replace("git push --force*", "shipit"))
+    commit_all(me)
+    me.git("checkout", "main")
+    write(folder / "rules/no-force.md", f"{BLOCK}It loses work.\n")
+    as_stranger(me)
+    me.git("rebase", "main", "pull-request")
+    assert decision(me, "shipit") == "deny"
+
+
 def test_the_persons_own_edits_and_commits_hold_at_once_and_through_a_rebase(me, folder):
     write(folder / "rules/style.md", ADVICE)
     (folder / "rules/no-force.md").unlink()
@@ -188,8 +252,11 @@ def test_a_first_share_that_failed_can_be_repeated_and_undone(me):
     ("written", "rendered"),
     [
         *((f"{mark}@a.txt", f"{mark}\\@a.txt") for mark in ("", "**", "_", "[", "(", "`x`", "~~", "\\\\")),
-        ("a@b.com@a.txt", "a\\@b.com\\@a.txt"),
-        *((same, same) for same in ("ann@example.com", "react@18", "\\@a.txt")),
+        ("a@b.com@a.txt", "a@b.com\\@a.txt"),
+        *(
+            (same, same)
+            for same in ("ann@example.com", "react@18", "git@host:a/b.git", "actions/checkout@v4", "\\@a.txt")
+        ),
     ],
 )
 def test_a_rendered_note_imports_no_file(me, folder, written, rendered):
