@@ -10,7 +10,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 
 from compounded.store.base import files, system
-from compounded.store.base.errors import Refusal
 from compounded.store.checkout import locating
 from compounded.store.checkout.code_git import CodeGit
 from compounded.store.model import ladder
@@ -185,13 +184,7 @@ def _migrate(tx: Transaction, name: str, path: str, plugins: Sequence[str]) -> N
     held = worktree.read(os.path.realpath(f"{path}/{MAIN_FILE}"))
     known = [version, *tx.tree.names(f"versions/{name}")]
     matching = [other for other in known if same(held, tx.tree.get(f"versions/{name}/{other}/{MAIN_FILE}"))]
-    try:
-        entry = (
-            tracked_skills.entry_for(tx.store, path, matching[0]) if matching else {"path": path, "version": version}
-        )
-    except Refusal:
-        entry = {"path": path, "version": version}
-    tracked.update(tx.store, name, entry)
+    tracked.update(tx.store, name, {"path": path, "version": matching[0] if matching else version})
 
 
 def _withdraw_old_offers(store: Store) -> None:
@@ -237,3 +230,4 @@ def put_back(writer: Writer, plugins: Sequence[str]) -> None:
             files.remove(tx.store.local(_STEPS))
             files.remove(list_path)
     writer.commits[:] = commits
+    tracked_skills.follow(writer)

@@ -134,6 +134,17 @@ def test_a_lesson_is_read_by_the_same_agent_and_then_holds_in_claude_code(start,
     assert me.api.saw("To meet it, run `make lint`") and "unlinted" not in me.git("log")
 
 
+@pytest.mark.parametrize(("kind", "key"), [(Codex, "MOCK_KEY"), (Gemini, "GEMINI_API_KEY")])
+def test_learn_sends_a_session_only_with_the_key_that_it_had(start, kind, key):
+    me, agent = start(kind)
+    agent.background = {"lessons": []}
+    agent.turn("Never upload the merger papers by hand.")
+    assert "another log-in" in me.refused("learn", **{key: "dummy-other"})
+    assert agent.background_requests == []
+    me.ok("learn")
+    assert "merger" in agent.background_requests[0]
+
+
 @pytest.mark.parametrize("kind", [Codex, Gemini])
 def test_a_stop_is_held_once_and_its_words_are_not_the_persons(start, kind):
     me, agent = start(kind)

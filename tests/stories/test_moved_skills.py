@@ -1,6 +1,7 @@
 """A home in which format 2 had moved skills out of their folders. Some were then revised, and saved files."""
 
 import itertools
+import json
 import shutil
 import subprocess
 
@@ -93,3 +94,19 @@ def test_after_a_fault_at_any_step_the_next_command_puts_back_every_byte(me, ski
         if code == 0:
             break
     assert step > 10
+
+
+def test_what_a_skill_saved_in_its_copy_is_not_committed_with_a_later_edit(me, skills):
+    write(me.plugin / "learned/skills/plain/customers.json", "SAVED")
+    me.ok("status")
+    write(skills / "plain/SKILL.md", skill_text("plain", "EDITED"))
+    assert "EDITED" in me.skill("plain")["content"]
+    assert "SAVED" not in me.store_git("log", "-p")
+
+
+def test_a_project_that_was_deleted_is_not_made_again(me, skills):
+    moved = me.store / ".git/compounded/adopted.json"
+    write(moved, {**json.loads(moved.read_text()), "deploy": str(me.home / "gone/.claude/skills/deploy")})
+    me.ok("status")
+    assert not (me.home / "gone").exists()
+    assert list(json.loads(moved.read_text())) == ["deploy"]

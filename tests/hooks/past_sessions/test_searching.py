@@ -246,6 +246,8 @@ def test_the_agent_reads_another_projects_session_only_through_a_dialog(me):
     me.hook("SessionStart", source="startup")
     assert "another project" in me.refused("search", "--around", "theirs:1", **inside)
     assert "another project" in me.refused("search", "--sessions", "wombat", cwd=client, **inside)
+    me.ok("rule", "add", "quiet", "No echo", "--global", "--command", "echo *")
+    assert "another project" in me.refused("rule", "test", "quiet", cwd=client, **inside)
     for arguments in ("search --around=theirs:1 --all-projects", "search x --all-projects --sessions"):
         assert decision(f"compounded {arguments}") == "ask"
     assert decision("compounded rule test a --transcripts /elsewhere") == "ask"
