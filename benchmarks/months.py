@@ -95,7 +95,7 @@ class Session:
 
 def _memory(me: Machine) -> dict[str, str]:
     rules = {f"rule {row['name']}": row["text"] for row in me.json("rule", "list")}
-    notes = {f"note {row['name']}": row["description"] for row in me.json("memory", "list")}
+    notes = {f"note {row['name']}": row["description"] for row in me.json("note", "list")}
     lines = [line[2:] for line in me.ok("user", "show").splitlines() if line.startswith("- ")]
     return {**rules, **notes, **{f"preference {line}": line for line in lines}}
 

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from compounded.cli.app import App
-from compounded.hooks import hosts
+from compounded.hooks import commands, hosts
 from compounded.hooks.handlers import command_line
 from compounded.store import VERSION
 from compounded.store.base import clock, files, limits, text
@@ -138,9 +138,14 @@ def no_such_command(ctx: click.Context, word: str) -> NoReturn:
     assert isinstance(ctx.command, click.Group)
     names = ctx.command.list_commands(ctx)
     close = text.nearest(word, [name for name in names if name != "purge" or text.nearest(word, [name], 0.75)])
+    close = command_line.OTHER_VERBS[word] if command_line.OTHER_VERBS.get(word) in names else close
     hint = f"did you mean `{ctx.command_path} {close}`?" if close else f"see `{ctx.command_path} --help`."
     if word in ("forget", "delete", "remove", "rm", "erase") and not ctx.parent:
         hint = "use `note delete`, `rule delete`, `skill remove` or `user remove`. `undo` reverses each."
+    elif groups := [name for name in commands.COMMANDS if word in commands.verbs_of(name) and not ctx.parent]:
+        hint = f"did you mean `{ctx.command_path} {groups[0]} {word}`?" if len(groups) == 1 else hint
+    elif "add" in names and commands.COMMANDS[str(ctx.command.name)].implied:
+        hint += f" To save those words, use `{ctx.command_path} add`."
     ctx.fail(f"There is no command {word!r}.\nHint: {hint}")
 
 
@@ -166,7 +171,7 @@ def command(name: str, **options: Any) -> Callable[[Callable[..., Any]], click.C
 
 
 def completing(kind: str) -> Completer:
-    """Completes the names of skills or topics, or the ids of a kind of record."""
+    """Completes the names of skills or notes, or the ids of a kind of record."""
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
 

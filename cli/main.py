@@ -1,4 +1,4 @@
-"""The entry point: the table of commands, loaded lazily, and the one place where errors become exit codes."""
+"""The entry point: each command loaded when it is needed, and the one place where errors become exit codes."""
 
 import errno
 import gc
@@ -11,91 +11,34 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
+from compounded.hooks import commands
 from compounded.hooks.handlers import command_line
 from compounded.store.base import system
 from compounded.store.base.errors import Refusal
-from compounded.store.model.kinds import KINDS
 
-# For each job, its commands and the module that holds each.
-JOBS = {
-    "Set up": {
-        **dict.fromkeys(("install", "uninstall"), "setup"),
-        **{name: name for name in ("status", "doctor", "config")},
-        **dict.fromkeys(("completion", "help"), "shell"),
-    },
-    "Rules and review": {"review": "review", "learn": "learn", "tidy": "learn", "rule": "rules"},
-    "Notes": {"note": "note", "search": "search", "recall": "search", "user": "memory", "memory": "memory"},
-    "Skills": {"skill": "skills"},
-    "Your team": {"share": "share", "check": "check", "render": "project"},
-    "Project records": {
-        **dict.fromkeys(KINDS, "records"),
-        **dict.fromkeys(("init", "project", "branch"), "project"),
-        **dict.fromkeys(("context", "stats", "report", "handoff"), "reports"),
-    },
-    "History": {
-        **dict.fromkeys(("log", "show", "diff", "why"), "history"),
-        **dict.fromkeys(("undo", "purge"), "taking_back"),
-    },
-    "Other machines and tools": {
-        **dict.fromkeys(("export", "import", "sync", "conflicts", "backup"), "exchange"),
-        "dashboard": "pages",
-        "mcp": "mcp",
-    },
-}
-_ALSO_UNDER_SKILL = dict.fromkeys(command_line.TRUST_VERBS, "skills")
-_HIDDEN = {"prompt": "pages", "memory-folder": "memory", "debug": "debug"}
-MODULES = {name: module for table in (*JOBS.values(), _ALSO_UNDER_SKILL, _HIDDEN) for name, module in table.items()}
-_LISTED = {
-    "Every day": {
-        "review": "Decide on what has been suggested.",
-        "learn": "Find lessons in past sessions.",
-        "rule": "Advise the agent, or hold it to something.",
-        "note": "Save something to remember, or list it all.",
-        "skill": "See the agent's skills, and set how far each is trusted.",
-        "search": "Look something up, also in past sessions.",
-        "undo": "Take the last change back.",
-    },
-    "With others": {
-        "share": "Give a rule, a note or a skill to your team.",
-        "check": "Judge a diff by the rules, in a git hook or CI.",
-        "sync": "Keep your own machines in step.",
-    },
-    "Now and then": {
-        "dashboard": "Write a page of what it has done for you.",
-        "why": "Trace something to its source.",
-        "status": "Show what is in play.",
-        "doctor": "Find and mend problems.",
-        "config": "Read and change settings.",
-        "install": "Add it to your agents.",
-        "uninstall": "Take it out. Your memory stays.",
-        "help": "Explain a command. With --all, list every one.",
-    },
-}
 _OPTIONS_LISTED = ("--json", "--dry-run", "--yes", "--version")
 
 
 class Root(kit.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in MODULES if name not in _HIDDEN]
+        return [name for name in commands.COMMANDS if name not in commands.HIDDEN]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULES:
+        if cmd_name not in commands.COMMANDS:
             return None
-        module = importlib.import_module(f"compounded.cli.commands.{MODULES[cmd_name]}")
+        module = importlib.import_module(f"compounded.cli.commands.{commands.COMMANDS[cmd_name].module}")
         found: click.Command = next(one for one in module.COMMANDS if one.name == cmd_name)
         return found
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if ctx.meta.get("lists_all"):
             with formatter.section("All commands, each with a --help of its own"):
-                formatter.write_dl([(job, ", ".join(names)) for job, names in JOBS.items()])
-            with formatter.section("Under `skill`, and also by themselves"):
-                formatter.write_text(", ".join(_ALSO_UNDER_SKILL))
+                formatter.write_dl([(job, ", ".join(names)) for job, names in commands.BY_JOB.items()])
             click.Command.format_options(self, ctx, formatter)
             return
-        for heading, commands in _LISTED.items():
+        for heading, listed in commands.EVERYDAY.items():
             with formatter.section(heading):
-                formatter.write_dl(list(commands.items()))
+                formatter.write_dl(list(listed.items()))
         with formatter.section("Options"):
             formatter.write_dl(
                 [(", ".join(names), about) for names, about in kit.GLOBAL_FLAGS if names[-1] in _OPTIONS_LISTED]

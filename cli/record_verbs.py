@@ -157,16 +157,3 @@ def narrow(kind: Kind, rows: list[Json], field: str, wanted: str | None) -> list
     if choices and value not in choices:
         raise click.UsageError(f"A {kind.name}'s {field} is one of {', '.join(choices)}.")
     return [row for row in rows if row.get(field) == value]
-
-
-def give_plain_add(group: kit.Group, kind: Kind) -> None:
-    """Give a kind with no verbs of its own an `add`: its title is the argument, and its other fields are options."""
-
-    @group.command("add", help=f"Add a {kind.name}.")
-    @click.argument("headline", metavar=kind.title.upper())
-    @scope_option
-    @file_option
-    def add_one(app: App, headline: str, scope: str | None, cited: tuple[str, ...], **typed: str | None) -> None:
-        add(app, kind.name, {**typed, kind.title: headline}, scope, cited)
-
-    add_one.params += [click.Option([f"--{field}"]) for field in kind.editable if field != kind.title]

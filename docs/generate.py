@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from compounded.cli import kit, main
+from compounded.hooks.commands import BY_JOB
 from compounded.hooks.hosts.claude_code import plugin
 from compounded.store.base import files
 from compounded.store.model import config_format
@@ -64,7 +65,7 @@ def commands() -> Iterator[str]:
     yield from ("# Commands", "", NOTE, "", CONTRACT)
     yield from table(("Option", "Effect"), [(f"`{', '.join(names)}`", about) for names, about in kit.GLOBAL_FLAGS])
     root = click.Context(main.root, info_name="compounded")
-    for job, names in main.JOBS.items():
+    for job, names in BY_JOB.items():
         yield from (f"## {job}", "")
         rows = [row for name in names for row in rows_for(main.root.get_command(root, name), root)]
         yield from table(("Command", "What it does"), rows)

@@ -85,7 +85,7 @@ def answer(host: Host, name: str, payload: Json) -> str:
 
 
 def main(name: str, data: bytes, host: str = hosts.NAMES[0]) -> None:
-    """Installed plugins call this, those of earlier releases too."""
+    """Installed plugins call this."""
     try:
         payload = json.loads(data.decode(errors="replace"))
     except (ValueError, RecursionError):

@@ -76,11 +76,11 @@ class Memory:
         return self._write(notes.remove_preference, words).text
 
     def list_memory(self) -> list[Json]:
-        """The topic files of this project and of all projects, without their bodies."""
+        """The plain notes of this project and of all projects, without their bodies."""
         return [{key: value for key, value in row.items() if key != "body"} for row in self._read(notes.list_topics)]
 
     def read_memory(self, name: str) -> Json:
-        """A topic file, with its text under `body`."""
+        """A note, with its text under `body`."""
         return self._read(notes.topic, name)
 
     def write_memory(
@@ -93,14 +93,14 @@ class Memory:
         files: Sequence[str] = (),
         everywhere: bool = False,
     ) -> Json:
-        """Create or replace a topic file. `examples` are prompts that it should answer, and it cites `files`."""
+        """Create or replace a note. `examples` are prompts that it should answer, and it cites `files`."""
         if not self._read(notes.current_settings).memory_auto:
-            raise Refusal("memory.auto is off, so agents do not write topics.", "the person can switch it on.")
+            raise Refusal("memory.auto is off, so agents do not write notes.", "the person can switch it on.")
         given = {"description": description, "type": type, "examples": _listed(examples)}
-        return self._write(notes.write_topic, name, body, given, everywhere, tuple(_listed(files)))
+        return self._write(notes.write_topic, name, body, given, "global" if everywhere else "", tuple(_listed(files)))
 
     def search_memory(self, query: str, limit: int = 20) -> list[Json]:
-        """Topics, records and skills that contain the words, best first, and then rules."""
+        """Notes, tasks and skills that contain the words, best first, and then rules."""
         rows = [found.row for found in self._read(recalling.find, query, recalling.EVERY_KIND, False, limit)]
         return [*rows, *self._read(recalling.standing, query, ["rule"])][: limit if limit > 0 else None]
 
@@ -121,8 +121,8 @@ class Memory:
         return self._write(recording.update, _kind(kind), id, _fields(_kind(kind), fields))
 
     def delete_record(self, kind: str, id: str) -> Json:
-        """Delete a record, or with the kind `topic` a topic file. History keeps it."""
-        if kind == "topic":
+        """Delete a record, or with the kind `note` a note by its name. History keeps it."""
+        if kinds.named(kind) == "topic":
             return self._write(notes.delete_topics, [id], "")[0]
         return self._write(recording.delete, _kind(kind), [id])[0]
 

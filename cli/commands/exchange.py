@@ -13,7 +13,6 @@ from compounded.store.service import exchange, notes, reporting, taking_back
 
 _types = click.option("--types", default="", help="Kinds of record, separated by commas.")
 backup = kit.Group("backup", help="Write, list and restore backups.")
-conflict_group = kit.Group("conflicts", help="See and restore text that a merge did not keep.")
 
 
 def _export_records(app: App, file: str, form: str, options: Json) -> None:
@@ -108,10 +107,13 @@ def _imported(app: App, summary: Json) -> None:
 @click.argument("path", default="", metavar="[PROJECT]")
 @click.option("--review", is_flag=True, help="Take skills as proposals, and leave USER.md and settings alone.")
 @click.option(
-    "--mode", type=click.Choice(["merge", "replace"], False), default="merge", help="For cmem's data and topic files."
+    "--mode",
+    type=click.Choice(["merge", "replace"], False),
+    default="merge",
+    help="For cmem's data and folders of notes.",
 )
 @_types
-@click.option("--global", "everywhere", is_flag=True, help="Copy topic files for all projects.")
+@click.option("--global", "everywhere", is_flag=True, help="Copy the notes for all projects.")
 def import_path(app: App, source: str, path: str, review: bool, mode: str, types: str, everywhere: bool) -> None:
     """Merge a bundle, or bring in notes or another tool's data."""
 
@@ -143,37 +145,6 @@ def sync_remote(app: App, url: str) -> None:
         if result["synced"]
         else "Not synced.",
     )
-
-
-@conflict_group.command("list")
-def list_conflicts(app: App) -> None:
-    """List conflicts, each with the text that was kept and the other."""
-    rows = app.read(exchange.list_conflicts)
-    lines = [
-        line
-        for row in rows
-        for line in (
-            f"{row['id']}  {row['title']} ({row['field']})",
-            f"  kept:  {row['kept']}",
-            f"  other: {row['other']}",
-        )
-    ]
-    ending = "`compounded conflicts restore ID` takes the other text, and `dismiss ID` the kept one."
-    app.show(rows, lambda: [*lines, "", ending] if rows else ["There are no conflicts."])
-
-
-@conflict_group.command("restore")
-@click.argument("key", metavar="ID")
-def restore_conflict(app: App, key: str) -> None:
-    """Put the other text in place of the one that was kept."""
-    app.done(app.write(exchange.resolve_conflict, key, restore=True))
-
-
-@conflict_group.command("dismiss")
-@click.argument("key", metavar="ID")
-def dismiss_conflict(app: App, key: str) -> None:
-    """Accept the text that was kept."""
-    app.done(app.write(exchange.resolve_conflict, key, restore=False))
 
 
 @backup.command("create")
@@ -212,4 +183,4 @@ def restore_backup(app: App, name: str) -> None:
     _imported(app, summary)
 
 
-COMMANDS = [export, import_path, sync_remote, conflict_group, backup]
+COMMANDS = [export, import_path, sync_remote, backup]

@@ -40,7 +40,7 @@ def show_log(
     until: str | None,
     limit: int | None,
 ) -> None:
-    """List commits: all, or those of USER.md, a skill, a topic or a record."""
+    """List commits: all, or those of USER.md, a skill, a note or a task."""
     wanted = history.Filter((), action, actor, session, *clock.period(since, until))
     entries = app.read(history.entries, wanted, limit or 0, target)
     cells = [(one["commit"][:8], terminal.when(one["time"]), one["actor"], one["subject"]) for one in entries]
@@ -69,7 +69,7 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
         return
     data = app.read(history.memory_at, when)
     rows = [("skill", row["name"], row["tier"], row["description"]) for row in data["skills"]]
-    rows += [("topic", row["name"], row["description"], row["body"]) for row in data["topics"]]
+    rows += [("note", row["name"], row["description"], row["body"]) for row in data["topics"]]
     for row in data["records"]:
         kind = KINDS[row["kind"]]
         rows.append((kind.name, row["id"], row.get(kind.title), record_format.prose(kind, row)))
@@ -87,7 +87,7 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
 @click.argument("revision", required=False, metavar="[REV|TARGET]")
 @click.option("--at", "when", metavar="DATE|REV", help="Show memory, or one target, as it was then.")
 def show(app: App, revision: str | None, when: str | None) -> None:
-    """Show a commit, a record, a topic or a skill, or memory as it was."""
+    """Show a commit, a note, a task or a skill, or memory as it was."""
     if when:
         _memory_at(app, when, revision)
         return
@@ -97,7 +97,7 @@ def show(app: App, revision: str | None, when: str | None) -> None:
         try:
             _memory_at(app, "main", revision)
         except NotFound:
-            cause = f"There is no commit {revision!r} in the store, and no record, topic or skill of that name."
+            cause = f"There is no commit {revision!r} in the store, and no note, task or skill of that name."
             raise NotFound(cause, no_commit.hint) from no_commit
         return
     app.show(entry, lambda: [*_details(entry), "", *terminal.patch(entry["diff"])])
@@ -106,7 +106,7 @@ def show(app: App, revision: str | None, when: str | None) -> None:
 @kit.command("why")
 @click.argument("words", nargs=-1, required=True, metavar="TARGET", shell_complete=kit.completing("skill"))
 def why(app: App, words: tuple[str, ...]) -> None:
-    """Trace a skill, a rule, a record, a topic or a line of USER.md to its source.
+    """Trace a skill, a rule, a note, a task or a line of USER.md to its source.
 
     Name a line by some of its words, or as USER.md:3.
     """

@@ -5,7 +5,8 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.pages import overview, render
-from compounded.hooks.handlers import command_rules, preview
+from compounded.hooks import commands
+from compounded.hooks.handlers import preview
 
 _MARK = 'name="generator" content="compounded"'
 
@@ -27,7 +28,7 @@ def snapshot_prompt(app: App, file: str, words: tuple[str, ...], flagged: str) -
     """Write an HTML page of exactly what the model is given here, with an optional prompt."""
     typed = flagged or " ".join(words)
     given = app.workspace.read(app.caller._replace(session=""), preview.everything_given, app.host, typed)
-    tools = sorted(f"compounded {name}" for name in command_rules.APPROVED if name)
+    tools = sorted(f"compounded {name}" for name in commands.having(commands.READS, commands.SAVES))
     written = kit.write_file(app, file, render.page("prompt.html", layers=given, prompt=typed, tools=tools), _MARK)
     app.done(
         {"file": written, "layers": [{"name": layer.name, "characters": len(layer.text)} for layer in given]},

@@ -55,14 +55,13 @@ def link(app: App, target: str, path: str) -> None:
 def forget(app: App, target: str) -> None:
     """Delete a project's memory. `undo` brings it back."""
     key = app.read(checkouts.find_project, target)
-    app.require_consent(f"This deletes every record and topic of the project {target}.")
+    app.require_consent(f"This deletes every note and task of the project {target}.")
     app.write(checkouts.forget, key)
     app.done({"id": key})
 
 
 @branch.command("list")
-@click.option("--all", "_", is_flag=True, hidden=True)
-def list_branches(app: App, _: bool) -> None:
+def list_branches(app: App) -> None:
     """List the branches that have memory: current, inherited, open, merged, retired or unknown."""
     rows = app.read(checkouts.list_branches)
     cells = [(row["id"], row["name"], row["state"], row["records"]) for row in rows]

@@ -222,7 +222,4 @@ def view(app: App, key: str) -> None:
     verbs.print_one(app, KINDS["summary"], app.read(recording.show_summary, key))
 
 
-for _name, _group in _GROUPS.items():
-    if _group.commands.keys() == {"list", "show", "edit", "delete"}:
-        verbs.give_plain_add(_group, KINDS[_name])
 COMMANDS = list(_GROUPS.values())

@@ -57,7 +57,7 @@ def _deliver(app: App, data: Json, form: str, file: str) -> None:
 @_format
 @click.option("--from", "since", metavar="DATE")
 @click.option("--to", "until", metavar="DATE")
-@click.option("--save", is_flag=True, help="Write it to .claude/reporting.")
+@click.option("--save", is_flag=True, help="Write it to .claude/reports.")
 @click.option("--save-dir", default="", help="Write it to this folder.")
 @kit.all_branches
 def report(

@@ -88,6 +88,7 @@ def list_waiting(app: App, kind: str, page: int | None) -> None:
 @click.option("--level", type=click.Choice(LEVELS, False), help="For a rule.")
 @click.option("--global/--here", "everywhere", default=None, help="For all projects, or for the current one.")
 @click.option("--team", "for_team", is_flag=True, help="For the team: it goes into .compounded, for you to commit.")
+@click.option("--other", is_flag=True, help="For a conflict: take the text that the merge did not keep.")
 def accept(
     app: App,
     keys: tuple[str, ...],
@@ -97,11 +98,14 @@ def accept(
     level: str | None,
     everywhere: bool | None,
     for_team: bool,
+    other: bool,
 ) -> None:
     """Make the suggested changes, a commit each. A bare `undo` takes all of them back."""
     chosen, review_id, accepted = _chosen(app, keys, everything, kind), files.random_id(), []
     if words is not None and len(chosen) > 1:
         raise click.UsageError("--text rewords one suggestion.")
+    if other:
+        chosen = [editing.with_the_other_side(conflict) for conflict in chosen]
     home = app.read(Reader.checkout).home
     refusals: list[Refusal] = []
     for one in [editing.changed(one, words, level, everywhere, home) for one in chosen]:

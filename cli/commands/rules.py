@@ -149,14 +149,6 @@ def set_level(app: App, name: str, level: str, everywhere: bool) -> None:
     _saved(app, app.write(rules.change, name, {"level": level}, None, everywhere))
 
 
-@group.command("approve")
-@_name
-@_global
-def approve(app: App, name: str, everywhere: bool) -> None:
-    """Let a rule from someone else's bundle hold."""
-    _saved(app, app.write(rules.change, name, {"review": False}, None, everywhere), tried=True)
-
-
 @group.command("delete")
 @_name
 @_global

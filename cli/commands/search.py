@@ -20,7 +20,7 @@ from compounded.store.service.workspace import Reader
 
 _TYPES = {name: [kind.name] for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
 _TYPES |= {name: [kind] for kind in ("topic", "skill", "rule", "preference") for name in (kind, f"{kind}s")}
-_TYPES |= dict.fromkeys(("note", "notes"), ["topic", *(kind.name for kind in kinds.NOTE_LIKE)])
+_TYPES |= dict.fromkeys(("note", "notes"), [kind.name for kind in kinds.NOTES])
 
 
 def _place(row: Json) -> str:
@@ -34,11 +34,23 @@ def _beyond_the_title(hit: recalling.Hit) -> str:
     return text.run_in(hit.body, 80)
 
 
+def _project_named_by(app: App, words: tuple[str, ...]) -> str:
+    """As in cmem, the last word names the project if it is the path of one that has memory."""
+    path = words[-1]
+    if len(words) == 1 or not path.startswith((".", "/", "~")) or not os.path.isdir(path):
+        return ""
+    there = app.workspace.read(app.caller._replace(folder=os.path.abspath(path)), Reader.checkout)
+    if path != "." and not (there.projects and os.path.samefile(there.top, path)):
+        return ""
+    if there.top != app.read(Reader.checkout).top:
+        app.tell(f"This searches the project in {there.top}. To look for that path, put it first.")
+    return path
+
+
 def find(
     app: App, words: tuple[str, ...], only: list[str], all_branches: bool, limit: int | None, all_projects: bool = False
 ) -> None:
-    # As in cmem, a last word that is the path of a folder names the project.
-    path = words[-1] if len(words) > 1 and words[-1].startswith((".", "/", "~")) and os.path.isdir(words[-1]) else ""
+    path = _project_named_by(app, words)
     limit = limit or (20 if app.output == "text" else 0)
     app.stand_in(path)
     asked = " ".join(words[: -1 if path else None])
@@ -55,7 +67,7 @@ def find(
         *((row, "") for row in standing if row["score"] < 1),
     ]
     rows = rows[: limit or None]
-    cells = [(row["kind"], row["id"], _place(row), row["title"], start) for row, start in rows]
+    cells = [(kinds.word_for(row["kind"]), row["id"], _place(row), row["title"], start) for row, start in rows]
     app.show(
         [row for row, _ in rows], lambda: terminal.table(("KIND", "ID", "", "TITLE", ""), cells, "Nothing matches.")
     )

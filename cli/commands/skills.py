@@ -96,8 +96,7 @@ def export(app: App, name: str, folder: str) -> None:
 
 @group.command("list")
 @click.option("--tier", type=click.Choice(layout.TIERS, False))
-@click.option("--all", "_", is_flag=True, hidden=True)
-def list_skills(app: App, tier: str | None, _: bool) -> None:
+def list_skills(app: App, tier: str | None) -> None:
     """List skills, each with its live version."""
     rows = [(row, problem) for row, problem in app.write(_listing) if tier in (None, row.tier)]
     cells = [
@@ -216,7 +215,7 @@ def remove(app: App, name: str) -> None:
     _changed(app, row)
 
 
-@kit.command("verify")
+@group.command("verify")
 @kit.skill_name
 @click.option("--task", default="", help="A task to judge it against. By default, the one in its hint.")
 @click.option("--background", is_flag=True, help="Return at once, and report in the next session message.")
@@ -244,7 +243,7 @@ def verify(app: App, name: str, task: str, background: bool) -> None:
         app.done(row, "\n".join([*app.commits, judged.reason]))
 
 
-@kit.command("trust")
+@group.command("trust")
 @kit.skill_name
 @click.option("--to", "tier", required=True, type=click.Choice(layout.TIERS, False))
 @_candidate
@@ -254,7 +253,7 @@ def trust(app: App, name: str, tier: str, candidate: bool, reason: str) -> None:
     _changed(app, app.write(skills.move, name, Tier(tier), candidate, reason))
 
 
-@kit.command("demote")
+@group.command("demote")
 @kit.skill_name
 @_reason
 def demote(app: App, name: str, reason: str) -> None:
@@ -262,21 +261,21 @@ def demote(app: App, name: str, reason: str) -> None:
     _changed(app, app.write(skills.demote, name, reason))
 
 
-@kit.command("pin")
+@group.command("pin")
 @kit.skill_name
 def pin(app: App, name: str) -> None:
     """Hold a skill's tier against automatic moves."""
     _changed(app, app.write(skills.pin, name, True))
 
 
-@kit.command("unpin")
+@group.command("unpin")
 @kit.skill_name
 def unpin(app: App, name: str) -> None:
     """Let a skill move again."""
     _changed(app, app.write(skills.pin, name, False))
 
 
-@kit.command("trust-status")
+@group.command("trust-status")
 def trust_status(app: App) -> None:
     """Show how near each skill is to its next move."""
     order = (*reversed(RUNGS), Tier.REJECTED)
@@ -290,7 +289,4 @@ def trust_status(app: App) -> None:
         app.tell(f"To use a proposed skill now: compounded skill trust {proposed[0]} --to verified")
 
 
-_TRUST_COMMANDS = [trust_status, verify, trust, demote, pin, unpin]
-for command in _TRUST_COMMANDS:
-    group.add_command(command)
-COMMANDS = [group, *_TRUST_COMMANDS]
+COMMANDS = [group]

@@ -35,7 +35,7 @@ def undo_commit(app: App, revision: str, session: str | None) -> None:
 @click.option("--text", "secret", help="A text to remove wherever it occurs. With -, it is read from standard input.")
 @click.option("--push", is_flag=True, help="Only replace the sync remote's history, after an earlier purge.")
 def purge_history(app: App, target: str | None, secret: str | None, push: bool) -> None:
-    """Remove a text, a record, a topic or a skill from all history, for good."""
+    """Remove a text, a note, a task or a skill from all history, for good."""
     if [bool(target), bool(secret), push].count(True) != 1:
         raise click.UsageError("Give one of a target, --text and --push.")
     if secret == "-" and not (

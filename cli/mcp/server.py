@@ -28,6 +28,7 @@ from compounded.hooks.past_sessions import searching
 from compounded.store import VERSION
 from compounded.store.api import Memory, Refusal
 from compounded.store.base import clock, files, text
+from compounded.store.model import kinds
 from compounded.store.model.caller import Caller
 from compounded.store.model.kinds import KINDS
 from compounded.store.service.workspace import Workspace
@@ -41,6 +42,7 @@ _INSTRUCTIONS = (
 
 _READING = ("read_memory", "search_memory", "search_sessions", "recall", "list_records", "list_rules")
 _ASKS_IN_RESULTS = "2026-07-28"  # From this version of the protocol on, a server sends no requests.
+_MOST_NOTES = 100
 _ONLY_ADDING = ("add_decision", "add_task", "add_pattern", "propose_skill")
 
 
@@ -111,12 +113,15 @@ def build(session: str, usual_limit: int | None = None) -> MCPServer:
 
     @tool
     def read_memory(name: str = "") -> object:
-        """Read a topic file. Without a name: the person's preferences and the list of topics."""
-        return (
-            memory().read_memory(name)
-            if name
-            else {"preferences": memory().preferences(), "topics": memory().list_memory()}
-        )
+        """Read a note. Without a name: the person's preferences, and the newest notes. Search for the others."""
+        if name:
+            return memory().read_memory(name)
+        notes = sorted(memory().list_memory(), key=kinds.last_time, reverse=True)
+        return {
+            "preferences": memory().preferences(),
+            "topics": notes[: usual_limit or _MOST_NOTES],
+            "total": len(notes),
+        }
 
     @tool
     def write_memory(
@@ -128,12 +133,12 @@ def build(session: str, usual_limit: int | None = None) -> MCPServer:
         files: list[str] | None = None,
         everywhere: bool = False,
     ) -> object:
-        """Save a topic file. Give a one-line description, and three to five example prompts that it should answer."""
+        """Save a note. Give a one-line description, and three to five example prompts that it should answer."""
         return memory().write_memory(name, content, description, type or "", examples or (), files or (), everywhere)
 
     @tool
     def search_memory(query: str, limit: int = 20) -> object:
-        """Search topics, records, skills and rules by words."""
+        """Search notes, tasks, skills and rules by words."""
         return memory().search_memory(query, limit)
 
     @tool
@@ -207,9 +212,9 @@ def build(session: str, usual_limit: int | None = None) -> MCPServer:
 
     @tool
     def forget(
-        kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS, "topic", "preference"]})], id: str
+        kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS, "note", "topic", "preference"]})], id: str
     ) -> object:
-        """Delete a memory that the person says is wrong. `id` is a topic's name, or words of a preference."""
+        """Delete a memory that the person says is wrong. `id` is a note's name, or words of a preference."""
         return memory().remove_preference(id) if kind == "preference" else memory().delete_record(kind, id)
 
     @tool

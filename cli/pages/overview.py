@@ -5,8 +5,7 @@ from collections import Counter
 from compounded.cli import news
 from compounded.store.base import text
 from compounded.store.base.files import Json
-from compounded.store.model import layout, record_format
-from compounded.store.model.kinds import KINDS
+from compounded.store.model import kinds, layout, record_format
 from compounded.store.service import checkouts, history, reporting, rules
 from compounded.store.service.workspace import Reader
 
@@ -16,7 +15,7 @@ _COMMITS, _PATCH, _EVENTS, _TEXT, _PLOTTED = 40, 6000, 200, 600, 10
 def _cells(entry: reporting.Entry, projects: dict[str, str]) -> list[str]:
     """Kind, title, body, place, status and day. Lists keep a page of 10,000 records small."""
     fields = entry.fields
-    body = fields["body"] if entry.kind == "topic" else record_format.prose(KINDS[entry.kind], fields)
+    body = record_format.prose(kinds.ALL[entry.kind], fields)
     where = projects.get(entry.project, "all projects")
     if fields.get("branchId") and fields.get("branch"):
         where += f" · {fields['branch']}"

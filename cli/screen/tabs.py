@@ -47,7 +47,7 @@ def _open_folder(app: App, folder: str) -> None:
     if opener := system.which("xdg-open") or system.which("open"):
         quiet = subprocess.DEVNULL
         subprocess.Popen([opener, folder], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
-    app.tell(f"Topic folder: {folder}")
+    app.tell(f"Notes folder: {folder}")
 
 
 def _layers(app: App, _: str) -> list[Item]:
@@ -61,13 +61,13 @@ def _layers(app: App, _: str) -> list[Item]:
         label = f"{one.scope.title() + ' instructions':22}{os.path.basename(one.path)}"
         items.append(Item(label, detail, _edit(partial(editing.edit_own, app, one.path))))
     switch = Action("switch", lambda: app.write(notes.change_setting, "memory.auto", not auto))
-    meaning = "While it is on, relevant notes are recalled on each prompt, and the agent may save topic files."
+    meaning = "While it is on, relevant notes are recalled on each prompt, and the agent may save notes."
     items.append(Item(f"{'Auto-memory':22}{'on' if auto else 'off'}", lambda: meaning, {"enter": switch}))
     folder = os.path.join(app.workspace.root, f"projects/{here.projects[0]}/topics" if here.projects else "topics")
     opening = {"enter": Action("open", partial(_open_folder, app, folder))}
     return [
         *items,
-        Item(f"{'Topic folder':22}{text.count(len(names), 'topic')}", lambda: "\n".join([folder, "", *names]), opening),
+        Item(f"{'Notes folder':22}{text.count(len(names), 'note')}", lambda: "\n".join([folder, "", *names]), opening),
     ]
 
 

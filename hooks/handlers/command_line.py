@@ -1,79 +1,21 @@
 """Which of our commands some arguments mean. The guard judges this reading, and the command line runs it."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
-from compounded.store.model.kinds import KINDS
+from compounded.hooks import commands
+from compounded.store.base import text
 
-_RECORD_VERBS = ("list", "show", "edit", "delete")
-_OWN_VERBS = {
-    "pattern": ("add", "resolve", "search"),
-    "task": ("add", "add-bulk", "start", "complete", "reopen", "export"),
-    "knowledge": ("add", "get"),
-    "session": ("start", "end", "cleanup"),
-    "summary": ("generate", "view"),
-}
-_MEMORY_VERBS = ("write", "show", "edit", "delete", "search", "stale")
-TRUST_VERBS = ("trust-status", "verify", "trust", "demote", "pin", "unpin")
-# The verbs of each group. The first runs when none is given.
-GROUPS = {
-    **{kind: (*_RECORD_VERBS, *_OWN_VERBS.get(kind, ("add",))) for kind in KINDS},
-    "config": ("get", "set"),
-    "user": ("show", "add", "remove", "edit"),
-    "memory": ("screen", "list", *_MEMORY_VERBS),
-    "memory-folder": ("list", "screen", *_MEMORY_VERBS),
-    "skill": (
-        "list",
-        "propose",
-        "show",
-        "use",
-        "correct",
-        "versions",
-        "diff",
-        "rollback",
-        "approve",
-        "reject",
-        "scope",
-        "adopt",
-        "export",
-        "remove",
-        *TRUST_VERBS,
-    ),
-    "note": ("list", "add", "show", "edit", "delete"),
-    "rule": ("list", "add", "show", "edit", "delete", "level", "approve", "test", "pause"),
-    "review": ("open", "list", "accept", "edit", "dismiss", "restore"),
-    "project": ("list", "link", "forget"),
-    "branch": ("list", "adopt"),
-    "conflicts": ("list", "restore", "dismiss"),
-    "backup": ("create", "list", "restore"),
-    "debug": ("outcome", "turns"),
-}
-PLAIN = (
-    *(
-        "install",
-        "uninstall",
-        "status",
-        "doctor",
-        "completion",
-        "help",
-        "recall",
-        "search",
-        "prompt",
-        "dashboard",
-        "mcp",
-    ),
-    *TRUST_VERBS,
-    *("init", "render", "context", "stats", "report"),
-    *("handoff", "log", "show", "diff", "why", "undo", "purge", "export", "import", "sync", "learn", "tidy"),
-    *("check", "share"),
-)
 _TAKE_A_VALUE = ("--output", "--config", "--page", "--limit", "--since")  # Of the options that may stand before a verb.
-_IMPLIED = {
-    "decision": "add",
-    "pattern": "add",
-    "note": "add",
-    "backup": "create",
-}  # When the first word is not a verb.
+# What other programs call our verbs.
+OTHER_VERBS = {
+    **dict.fromkeys(("remove", "rm", "del", "forget", "erase", "drop", "clear"), "delete"),
+    **dict.fromkeys(("ls", "all", "search", "find"), "list"),
+    **dict.fromkeys(("get", "view", "read", "cat", "open"), "show"),
+    **dict.fromkeys(("update", "change", "set", "rename", "replace", "mv"), "edit"),
+    **dict.fromkeys(("new", "create", "write", "save"), "add"),
+}
 
 
 class Invocation(NamedTuple):
@@ -82,9 +24,8 @@ class Invocation(NamedTuple):
 
     @property
     def exists(self) -> bool:
-        if self.path and self.path[0] in GROUPS:
-            return len(self.path) == 1 or self.path[1] in GROUPS[self.path[0]]
-        return not self.path or self.path[0] in PLAIN
+        is_bare_group = len(self.path) == 1 and bool(commands.verbs_of(self.path[0]))
+        return not self.path or is_bare_group or " ".join(self.path) in commands.ACCESS
 
 
 def is_text(word: str) -> bool:
@@ -113,6 +54,15 @@ def _without(arguments: list[str], at: int) -> list[str]:
     return arguments[:at] + arguments[at + 1 :]
 
 
+def _may_be_a_verb(name: str, words: list[str]) -> bool:
+    """Whether the first word after a command is more likely a mistyped verb than the start of a text."""
+    if not re.fullmatch(r"[a-z][a-z-]*", first := words[0]):
+        return False
+    if first in OTHER_VERBS or first == "help" or text.nearest(first, list(commands.verbs_of(name)), 0.7):
+        return True
+    return name == "note" and len(list(takewhile(lambda word: word[:1] != "-", words))) < 3
+
+
 def read(arguments: list[str]) -> Invocation:
     at = _first_word(arguments)
     if any(word == "--version" or _is_short(word, "v") for word in arguments[:at]):
@@ -120,10 +70,11 @@ def read(arguments: list[str]) -> Invocation:
     if at is None:
         return Invocation((), arguments)
     name, rest = arguments[at], _without(arguments, at)
-    if name not in GROUPS:
+    if not (verbs := commands.verbs_of(name)):
         return Invocation((name,), rest)
     if (at := _first_word(rest)) is None:
-        return Invocation((name,) if {"-h", "--help"} & {*rest} else (name, GROUPS[name][0]), rest)
-    if name in _IMPLIED and rest[at] not in GROUPS[name]:
-        return Invocation((name, _IMPLIED[name]), rest)
+        return Invocation((name,) if {"-h", "--help"} & {*rest} else (name, next(iter(verbs))), rest)
+    implied = commands.COMMANDS[name].implied
+    if implied and rest[at] not in verbs and not _may_be_a_verb(name, rest[at:]):
+        return Invocation((name, implied), rest)
     return Invocation((name, rest[at]), _without(rest, at))

@@ -1,4 +1,4 @@
-"""Which of our commands the model may run in a shell. Pure functions. A command that is not listed is denied."""
+"""Which of our commands the model may run in a shell. Pure functions. The table in `commands` decides."""
 
 from __future__ import annotations
 
@@ -7,57 +7,16 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from compounded.hooks import commands
+from compounded.hooks.commands import Access
 from compounded.hooks.handlers import command_line
 from compounded.hooks.protocol import Reply
 from compounded.store.model import shell, wrappers
-from compounded.store.model.kinds import KINDS
 
 if TYPE_CHECKING:
     from compounded.hooks.handlers.command_line import Invocation
 
 _PROGRAMS = ("compounded", "cmem")
-# These run without a permission prompt.
-APPROVED = {
-    *(
-        "",
-        "help",
-        "status",
-        "trust-status",
-        "log",
-        "diff",
-        "show",
-        "why",
-        "search",
-        "stats",
-        "context",
-        "recall",
-    ),
-    *("config get", "user show", "user add", "project list", "branch list", "conflicts list"),
-    *("skill list", "skill show", "skill versions", "skill diff", "skill propose", "skill trust-status"),
-    *("note list", "note show", "note add"),
-    *("memory screen", "memory list", "memory show", "memory search", "memory stale", "memory write"),
-    *(f"{kind} {verb}" for kind in KINDS for verb in ("list", "show")),
-    *(f"{kind} add" for kind in KINDS if "add" in command_line.GROUPS[kind]),
-    *("pattern resolve", "pattern search", "knowledge get"),
-    *("task add-bulk", "task start", "task complete", "task reopen", "task export"),
-    *("rule list", "rule show", "rule test", "review open", "review list"),
-    *("session start", "session end", "summary generate", "summary view"),
-}
-# These change a record, write a file in the project or call a model, so the host's own permissions decide.
-PERMITTED = {
-    "check",
-    "tidy",
-    "report",
-    "handoff",
-    "note edit",
-    *(f"{kind} edit" for kind in KINDS if kind != "session"),
-}
-# The host's dialog shows these to the person for a yes.
-ASKED = {
-    *(f"rule {verb}" for verb in ("add", "edit", "delete", "level", "approve", "pause")),
-    *(f"{kind} delete" for kind in (*KINDS, "memory", "note")),
-    *("user remove", "share"),
-}
 _OVERRIDES = re.compile(r"--(?:force|yes|allow-secret|approve|config)(?:=.*)?|-[qvh]*[fyc]\S*")
 _WRITERS = ("rm", "mv", "tee", "touch", "chmod", "truncate", "ln", "mkdir")
 _GIT_WRITES = {
@@ -127,19 +86,23 @@ def writes_where(command: str, is_watched: Callable[[str], bool], folder: str, d
 def _name(invocation: Invocation) -> str:
     path, rest = invocation
     asks_for_help = rest[-1:] in (["--help"], ["-h"]) and not any(word.startswith("-") for word in rest[:-1])
-    if asks_for_help or (len(path) == 1 and path[0] in command_line.GROUPS):
+    if asks_for_help or (len(path) == 1 and commands.verbs_of(path[0])):
         return "help"
-    return " ".join(path).replace("memory-folder", "memory")
+    return " ".join(path) or "status"
 
 
-def _objection(arguments: list[str], topics: Callable[[], bool]) -> str | None:
+def _access(arguments: list[str]) -> Access:
+    return commands.ACCESS.get(_name(command_line.read(arguments)), Access.DENIED)
+
+
+def _objection(arguments: list[str], may_write_notes: Callable[[], bool]) -> str | None:
     invocation = command_line.read(arguments)
     if not invocation.exists:
         return f"There is no command `compounded {' '.join(invocation.path)}`. `compounded help` lists them."
     name = _name(invocation)
-    if name in ("memory write", "note add") and not topics():
-        return "memory.auto is off, so the agent does not write topics. The person can switch it on."
-    if name not in APPROVED | PERMITTED | ASKED:
+    if name == "note add" and not may_write_notes():
+        return "memory.auto is off, so the agent does not write notes. The person can switch it on."
+    if _access(arguments) is Access.DENIED:
         return f"`compounded {name}` is for the person to run. Ask them to type it."
     flag = next((word for word in arguments if _OVERRIDES.fullmatch(word)), None)
     return flag and f"{flag} overrides a check, which only the person may do."
@@ -152,7 +115,7 @@ def _scripts(command: shell.Command) -> list[str]:
 
 
 def _refusal(
-    line: shell.Line, is_protected: Callable[[str], bool], topics: Callable[[], bool], depth: int = 0
+    line: shell.Line, is_protected: Callable[[str], bool], may_write_notes: Callable[[], bool], depth: int = 0
 ) -> str | None:
     folder = ""
     for command in line.commands:
@@ -161,10 +124,10 @@ def _refusal(
         if _writes_to(command, is_protected, folder):
             return "compounded's store and plugin are changed through its commands only."
         arguments = _our_arguments(command.words)
-        if reason := arguments is not None and _objection(arguments, topics):
+        if reason := arguments is not None and _objection(arguments, may_write_notes):
             return reason
         for script in _scripts(command) if depth < 3 else []:
-            if reason := _refusal(shell.read(script), is_protected, topics, depth + 1):
+            if reason := _refusal(shell.read(script), is_protected, may_write_notes, depth + 1):
                 return reason
     return None
 
@@ -180,7 +143,7 @@ def _asked(line: shell.Line, depth: int = 0) -> list[list[str]]:
     calls = [found for command in line.commands if (found := _our_arguments(command.words))]
     scripts = (script for command in line.commands if depth < 3 for script in _scripts(command))
     nested = [call for script in scripts for call in _asked(shell.read(script), depth + 1)]
-    return [call for call in calls if _name(command_line.read(call)) in ASKED or _reads_other_projects(call)] + nested
+    return [call for call in calls if _access(call) is Access.ASKS or _reads_other_projects(call)] + nested
 
 
 def _runs_ours(line: shell.Line) -> bool:
@@ -193,22 +156,22 @@ def _is_one_plain_call(line: shell.Line) -> bool:
         return False
     words, redirections = line.commands[0]
     inert = all(one.operator in ("<<", "<<-") or one == ("2>&", "1") for one in redirections)
-    return inert and words[:1] == ["compounded"] and _name(command_line.read(words[1:])) in APPROVED
+    return inert and words[:1] == ["compounded"] and _access(words[1:]) in (Access.READS, Access.SAVES)
 
 
 def judge(
     command: str,
     is_protected: Callable[[str], bool],
-    topics: Callable[[], bool] = lambda: True,
+    may_write_notes: Callable[[], bool] = lambda: True,
     title: Callable[[str], str] = lambda _: "",
 ) -> Reply:
-    """`topics` tells whether the agent may write them, and `title` what a record's id stands for."""
+    """`title` tells what a record's id stands for."""
 
     def described(word: str) -> str:
         return f"“{word}”" if " " in word else f"{word} (“{found}”)" if (found := title(word)) else word
 
     line = shell.read(command)
-    if reason := _refusal(line, is_protected, topics):
+    if reason := _refusal(line, is_protected, may_write_notes):
         return Reply(decision="deny", reason=reason)
     if re.search(r"\bCOMPOUNDED_ACTOR=", command) and _runs_ours(line):
         return Reply(decision="deny", reason="COMPOUNDED_ACTOR would have the command speak as the person.")

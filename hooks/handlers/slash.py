@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from compounded.hooks import commands
 from compounded.hooks.learning import uses
 from compounded.hooks.protocol import Reply
 from compounded.store.base import system, text
@@ -14,26 +15,6 @@ if TYPE_CHECKING:
     from compounded.hooks.context import Hook
     from compounded.store.model.session_state import Use
 
-# Description and argument hint of each. The model can invoke none of them.
-COMMANDS = {
-    "status": ("Show the memory layers, skills and recent moves", ""),
-    "trust-status": ("Show how near each skill is to its next move", ""),
-    "trust": ("Move a skill to a tier", "NAME --to TIER"),
-    "demote": ("Move a skill down one tier", "NAME"),
-    "pin": ("Hold a skill at its tier", "NAME"),
-    "unpin": ("Let a skill move again", "NAME"),
-    "verify": ("Have a proposal verified in the background", "NAME"),
-    "correct": ("Record that a skill went wrong, by default the last one loaded", "[NAME]"),
-    "rule": ("List the rules, or pause, test or change one", "[pause [NAME] | level NAME LEVEL | test NAME]"),
-    "review": ("See what has been suggested, and accept or dismiss it", "[PAGE | accept ID | dismiss ID]"),
-    "tidy": ("Find duplicates, contradictions and stale notes for review", "[--no-model]"),
-    "log": ("Show the history of memory", "[TARGET]"),
-    "diff": ("Show what a commit changed", "[REV]"),
-    "undo": ("Take back a commit", "[REV]"),
-    "export": ("Write the store to a bundle", "FILE"),
-    "import": ("Merge a bundle into the store", "PATH [--yes]"),
-    "memory": ("Show an overview of memory", ""),
-}
 _SHOWN = 6000
 
 
@@ -114,10 +95,11 @@ def _with_defaults(name: str, words: list[str]) -> list[str]:
 
 def typed(hook: Hook) -> Reply:
     (name,) = hook.event.named
-    if name not in COMMANDS:
+    if not (spelling := commands.BY_SLASH_NAME.get(name)):
         return Reply()
     words = split(hook.event.prompt)
-    output = _correct(hook, words) if name == "correct" else _run(hook, [name, *_with_defaults(name, words)])
+    arguments = [*spelling.split(), *_with_defaults(name, words)]
+    output = _correct(hook, words) if name == "correct" else _run(hook, arguments)
     if len(output) > _SHOWN:
-        output = f"{output[: _SHOWN * 2 // 3]}\n… run `compounded {name}` in a terminal for the rest."
+        output = f"{output[: _SHOWN * 2 // 3]}\n… run `compounded {spelling}` in a terminal for the rest."
     return Reply(answer=f"compounded {name}\n{output or 'Done.'}")

@@ -79,8 +79,7 @@ def _make_room(reader: Reader, copy: str, stamps: object, new: dict[str, Content
         files.remove(copy)
     elif os.path.isfile(copy):
         skills.set_aside(reader, os.path.dirname(copy), [os.path.basename(copy)])
-    # A plugin of the first release lists no files, so all that we are about to write count as ours.
-    ours = stamps if isinstance(stamps, dict) else {path: files.stamp(f"{copy}/{path}") for path in new if stamps}
+    ours = stamps if isinstance(stamps, dict) else {}
     needed = {*ours, *(above for path in new for above in accumulate(path.split("/"), "{}/{}".format))}
     in_the_way = []
     for path in _files_in(copy):

@@ -73,12 +73,11 @@ def _matches(form: files.Json, content: str) -> Iterator[re.Match[str]]:
             yield match
 
 
-def find(content: str, known_to: int | None = None) -> list[Finding]:
-    """Look for secrets in a text. With `known_to`, only for those that the release of that store format knew."""
+def find(content: str) -> list[Finding]:
     found: dict[int, Finding] = {}
     present = set(filter(content.__contains__, _marks()))
     for form in _formats() if present else ():
-        if form["since"] > (known_to or form["since"]) or present.isdisjoint(form["marks"]):
+        if present.isdisjoint(form["marks"]):
             continue
         line, counted = 1, 0
         for match in _matches(form, content):
@@ -88,9 +87,9 @@ def find(content: str, known_to: int | None = None) -> list[Finding]:
     return list(found.values())
 
 
-def check(place: str, data: bytes, before: bytes = b"", known_to: int | None = None) -> None:
+def check(place: str, data: bytes, before: bytes = b"") -> None:
     """Refuse data that holds a secret, unless it is one that the earlier content was already allowed to hold."""
-    found = find(text.readable(data), known_to)
+    found = find(text.readable(data))
     allowed = {finding.value for finding in find(text.readable(before))} if found else set()
     for finding in found:
         if finding.value not in allowed:

@@ -49,7 +49,7 @@ def _with_other(conflict: Json, data: bytes) -> bytes:
 def resolve(tx: Transaction, prefix: str, restore: bool) -> Json:
     matches = [one for one in listing(tx.tree) if one["id"].startswith(prefix)]
     if len(matches) != 1:
-        raise NotFound(f"{prefix!r} matches {text.count(len(matches), 'conflict')}.", "see `compounded conflicts`.")
+        raise NotFound(f"{prefix!r} matches {text.count(len(matches), 'conflict')}.", "see `compounded review`.")
     conflict = matches[0]
     changes: Changes = {f"conflicts/{conflict['id']}.json": None}
     if restore:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from compounded.store.base import text
 from compounded.store.base.files import Json
-from compounded.store.model import layout, record_format
+from compounded.store.model import kinds, layout, record_format
 from compounded.store.repo.trees import Changes, Tree
 
 
@@ -32,7 +32,7 @@ def of_changes(changes: Changes, new_history: bool) -> Json:
 
 def describe(arrived: Json) -> str:
     counts = {"skill": len(arrived["skills"])} | {
-        noun: arrived[f"{noun}s"] for noun in ("rule", "record", "topic", "conflict")
+        kinds.word_for(noun): arrived[f"{noun}s"] for noun in ("rule", "record", "topic", "conflict")
     }
     parts = [text.count(number, noun) for noun, number in counts.items() if number]
     return ", ".join([layout.USER, *parts] if arrived["user"] else parts) or "history only"

@@ -73,7 +73,7 @@ def _offer_rules(store: Store, merged: Tree, theirs: Tree) -> Tree:
                 store.tell(f"Their rule {name} differs from yours, which was kept.")
         elif not merged.get(tombstones.path_for(path)):
             offered[path] = Blob.of(documents.render(documents.Document({**fields, "review": True}, body)))
-            store.tell(f"The rule {name} waits for review. It holds after `compounded rule approve {name}`.")
+            store.tell(f"The rule {name} holds once you accept it in `compounded review`.")
     return merged.changed(offered)
 
 
@@ -169,9 +169,6 @@ def _plan(store: Store, sides: _Sides) -> _Plan:
         plan = _Plan(taken if sides.fresh and not sides.foreign else merge.trees(base, ours, taken), base, parent)
     if not sides.foreign:
         return plan
-    if unknown := [path for path in theirs.files() if layout.is_carried(path)]:
-        what = f"{text.count(len(unknown), 'file')} that only a later release can review, such as {unknown[0]}"
-        store.tell(f"Left out: {what}. Upgrade compounded and import it again.")
     return plan._replace(
         merged=_offer_rules(store, _offer_skills(store, plan.merged, formats.upgraded(theirs)), theirs)
     )
@@ -214,5 +211,5 @@ def receive(tx: Transaction, incoming: Incoming, options: Options) -> Json:
         tx.laid_out = incoming.laid_out
         _land(tx, sides, plan, options, changes, f"import: {import_summary.describe(summary)}")
         if summary["conflicts"]:
-            store.tell("Some text was changed on both sides. `compounded conflicts` shows what was not kept.")
+            store.tell("Some text was changed on both sides. `compounded review` shows what was not kept.")
     return summary

@@ -4,10 +4,8 @@ The markers are saved as this machine's intent before anything is moved. From th
 short, the next transaction carries it through, and nothing is exported meanwhile.
 """
 
-import glob
 import os
 import re
-import tempfile
 
 from compounded.store.base import files, text
 from compounded.store.base.errors import GitFailed, NotFound, Refusal
@@ -141,7 +139,6 @@ def run(tx: Transaction, secret: str, owners: list[str]) -> Json:
 def out_of_reach(store: Store) -> list[str]:
     places = ["bundles and files that you exported", "other machines, until they import or sync"]
     places += ["Claude Code's own transcripts", "files that `render`, `handoff` or `dashboard` wrote", "system backups"]
-    places += glob.glob(f"{glob.escape(tempfile.gettempdir())}/compounded-*/objects")  # Left by the first release.
     places += [f"the store's worktree {name}" for name in files.names(f"{store.git_dir}/worktrees")]
     if own := [tracked.folder_of(entry) for entry in tracked.load(store).values()]:
         places.append(f"your own skills' folders ({text.some(own, 3, 200)})")

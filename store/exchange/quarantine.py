@@ -62,18 +62,20 @@ def _texts(objects: Objects, commit: rewrite.Commit, read: set[str]) -> Iterator
 
 
 def check_secrets(objects: Objects, tip: str, ours: str, tell: Callable[[str], None]) -> None:
-    """What the first release stored must still arrive, so a secret of a kind that it did not know is only named."""
-    mine, read = Tree(objects, ours), set[str]()
+    """Refuse a history that brings a secret. Format 1 knew fewer kinds, so one that it stored is only named."""
+    mine, read, named = Tree(objects, ours), set[str](), b""
     for commit in rewrite.walk(objects, tip, *_outside(ours)):
-        try:
-            for path, data in _texts(objects, commit, read):
-                if findings := secrets.find(text.readable(data)):
-                    secrets.check(path, data, before := mine.read(path) or b"", known_to=1)
-                    if new := [one.kind for one in findings if text.encode(one.value) not in before]:
-                        tell(f"In the incoming history, {path} holds what looks like {new[0]}.")
-        except SecretFound as found:
-            hint = "purge it where it came from, or pass --allow-secret."
-            raise SecretFound(f"In the incoming history, {found.cause}", hint) from found
+        for path, data in _texts(objects, commit, read):
+            if not secrets.find(text.readable(data)):
+                continue
+            try:
+                secrets.check(path, data, (mine.read(path) or b"") + b"\n" + named)
+            except SecretFound as found:
+                if Tree(objects, commit.id).json("format.json").get("version") != 1:
+                    hint = "purge it where it came from, or pass --allow-secret."
+                    raise SecretFound(f"In the incoming history, {found.cause}", hint) from found
+                named += data + b"\n"
+                tell(f"In the incoming history, {found.cause}")
 
 
 def _count_changes(git: Git, pairs: set[str], depth: int = 0) -> dict[str, int]:

@@ -26,7 +26,7 @@ def for_review(path: str) -> bool:
 
 def cut(objects: Objects, tip: str, wanted: Callable[[str], bool], purpose: str) -> str:
     """A history of its own, so that merging it never passes for having merged the whole store."""
-    version = 1  # Each commit keeps its own format, so that a share cut today continues one cut by an earlier release.
+    version = 1  # Each commit keeps its own format, so that a share cut today continues one cut before an upgrade.
 
     def change(commit: rewrite.Commit) -> rewrite.Commit | None:
         nonlocal version

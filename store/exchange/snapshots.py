@@ -19,7 +19,7 @@ from compounded.store.repo.trees import Blob, Changes, Objects, Tree
 from compounded.store.skills import ledger
 
 EXTRAS = ("personal", "sessions", "branches", "history")
-_PRIVATE_FIELDS = ("sessionId", "branch", "branchId", "originSessionId")
+_PRIVATE_FIELDS = ("sessionId", "branch", "branchId", "writtenOn", "originSessionId")
 
 
 class Wanted(NamedTuple):
@@ -75,10 +75,12 @@ def _shareable(tree: Tree, folder: str, wanted: Wanted, unmerged: Collection[str
         kind, on_branch = kind_of(path), False
         if layout.area(path) == "record":
             on_branch = record_format.parse(path, data).get("branchId") in unmerged
+        elif kind == "topic":
+            on_branch = topic_format.parse(path, data).fields.get("branchId") in unmerged
         needs = {
             "sessions": kind in ("session", "summary") and len(wanted.kinds) > len(kinds.KINDS),
             "branches": on_branch or kind == "branch",
-            "personal": kind == "topic" and topic_format.parse(path, data).fields["type"] in ("user", "feedback"),
+            "personal": kind == "topic" and topic_format.parse(path, data).fields["type"] in topic_format.PERSONAL,
         }
         if kind not in (*wanted.kinds, "project", "branch") or any(
             needs[one] for one in needs.keys() - {*wanted.extras}

@@ -47,7 +47,7 @@ def why(store: Store, typed: str) -> list[Json]:
                 found = [{**entry, "tier": tier} for entry in found]
     if not found:
         raise NotFound(
-            f"Nothing in the store matches {typed!r}.", "name a skill, a topic, a record's id, or words of USER.md."
+            f"Nothing in the store matches {typed!r}.", "name a skill, a note, a record's id, or words of USER.md."
         )
     return found
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compounded.store.base import text
 from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.index import database, listings
-from compounded.store.model import config_format, layout
+from compounded.store.model import config_format, kinds, layout
 from compounded.store.model.kinds import KINDS
 from compounded.store.repo.gateway import Git
 from compounded.store.repo.store import Store
@@ -39,7 +39,7 @@ def _from_history(store: Store, name: str) -> list[str]:
 def resolve(store: Store, typed: str) -> Target:
     name = typed.strip().removeprefix("/").removeprefix("learned:")
     prefix, _, rest = name.replace("/", ":", 1).partition(":")
-    kind = prefix if rest and prefix in ("skill", "topic", "rule", *KINDS) else ""
+    kind = kinds.named(prefix) if rest and prefix in ("skill", "note", "rule", *kinds.ALL) else ""
     name = rest if kind else name
     if not kind and name.lower() in _FILES:
         return Target("file", name, (_FILES[name.lower()],))
@@ -52,7 +52,7 @@ def resolve(store: Store, typed: str) -> Target:
         if name.split("/")[0] in layout.FOLDERS and os.path.exists(store.path(name)):
             return Target("doc" if layout.area(name) in layout.DELETABLE else "file", name, (name,))
     raise NotFound(
-        f"Nothing in the store is called {typed!r}.", "name USER.md, a skill, a rule, a topic, or a record's id."
+        f"Nothing in the store is called {typed!r}.", "name USER.md, a skill, a rule, a note, or a record's id."
     )
 
 

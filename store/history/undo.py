@@ -33,7 +33,7 @@ _HOUSEKEEPING = (
     "withhold",
 )
 _MERGED_BACK = (
-    None,
+    "other",
     "user",
     "config",
     "record",

@@ -7,10 +7,10 @@ from compounded.store.base import files
 from compounded.store.base.errors import Busy, IndexDamaged, Refusal
 from compounded.store.repo.store import Store
 
-FILE = "index-3.db"  # A new layout takes a new name.
+FILE = "index-4.db"  # A new layout takes a new name.
 STATEMENTS = ("decision", "knowledge", "topic")  # The kinds that say how things are, and so can be overtaken.
 CITED = "cited"  # The last names of the files that memories cite, a line each, for a hook that must leave quickly.
-_OUTDATED = ("vectors.db", *(f"index-{number}.db{end}" for number in (1, 2) for end in ("", "-wal", "-shm")))
+_OUTDATED = ("vectors.db", *(f"index-{number}.db{end}" for number in (1, 2, 3) for end in ("", "-wal", "-shm")))
 
 
 _SCHEMA = """

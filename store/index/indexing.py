@@ -55,7 +55,7 @@ def _topic(store: Store, path: str, data: bytes, stamp: str) -> Doc:
         description,
         str(time),
         stamp,
-        {**fields, "body": body},
+        {**fields, "body": body, "id": name},
         f"{name} {description}",
         content,
     )
@@ -115,7 +115,9 @@ def _storable(value: object) -> str:
 
 def insert(db: sqlite3.Connection, doc: Doc) -> None:
     heading, body = ([word for word in terms.words(part) if word not in terms.STOP] for part in (doc.heading, doc.body))
-    own = doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier")}
+    own = (
+        doc.data if doc.kind in kinds.KINDS else {"status": doc.data.get("tier"), "branchId": doc.data.get("branchId")}
+    )
     tags = [own.get(field) for field in ("branchId", "sessionId", "status", "dueDate")]
     labels = map(_storable, (*tags, doc.id, clock.in_utc(doc.time), doc.title[:2000]))
     size, folder = len(heading) + len(body), queries.folder_key(_storable(own.get("folder")))

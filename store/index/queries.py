@@ -83,11 +83,12 @@ def select(
     branches: list[str] | None = None,
     limit: int = -1,
 ) -> list[Record]:
-    """Most urgent first, then newest. What a wrong clock has dated ahead comes last."""
+    """The project's own, most urgent first, then newest. What a wrong clock has dated ahead comes last."""
     filters = {"status = ?": status, "title = ?": title and text.encode(title).decode(), "rank <= ?": up_to_rank}
     filters["due GLOB '[0-9][0-9][0-9][0-9]-*' AND due < ?"] = due_before
     given = {condition: value for condition, value in filters.items() if value is not None}
     conditions = ["kind = ?", *given, scope(view.here, all_branches), *([is_open(view.here)] if not closed_too else [])]
+    conditions.append("project != ''")
     conditions += [] if branches is None else [f"branch IN {among(branches)}"]
     query = f"SELECT path, data, time FROM docs WHERE {' AND '.join(conditions)} ORDER BY rank, "
     soon = clock.iso(time.time() + clock.DAY)
@@ -150,9 +151,8 @@ def one(view: View, kind: Kind, prefix: str) -> Record:
     return matches[0]
 
 
-def topics(view: View) -> list[tuple[str, Json]]:
-    """The path and content of each. Of two with one name, the project's own comes first."""
-    query = (
-        f"SELECT path, data FROM docs WHERE kind = 'topic' AND {scope(view.here)} ORDER BY id, {TEAMS}, project DESC"
-    )
-    return [(path, json.loads(data)) for path, data in view.db.rows(query)]
+def topics(view: View, all_branches: bool = False) -> list[tuple[str, Json]]:
+    """The path and content of each plain note. Of two with one name, the project's own comes first."""
+    where = f"kind = 'topic' AND {scope(view.here, all_branches)}"
+    rows = view.db.rows(f"SELECT path, data FROM docs WHERE {where} ORDER BY id, {TEAMS}, project DESC")
+    return [(path, json.loads(data)) for path, data in rows]

@@ -47,7 +47,7 @@ def _add(db: sqlite3.Connection, source: folder.Source, path: str) -> str:
     stamp = text.digest(text.readable(data))
     if note.kind == "topic":
         words = "\n".join([*fields.get("examples", []), note.prose])
-        indexing.insert(db, indexing.Doc(*head, stamp, fields, f"{name} {note.title}", words))
+        indexing.insert(db, indexing.Doc(*head, stamp, {**fields, "id": name}, f"{name} {note.title}", words))
     else:
         is_closed = fields.get("status") == kinds.KINDS[note.kind].closed
         indexing.insert(db, indexing.Doc(*head, stamp, fields, note.title, note.prose, is_closed))

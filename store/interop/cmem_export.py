@@ -1,4 +1,4 @@
-"""A project's records in cmem's export formats."""
+"""A project's notes, tasks and sessions for other programs and people: which of them go, and in what form."""
 
 import csv
 import io
@@ -11,9 +11,9 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.index import queries
 from compounded.store.index.queries import View
-from compounded.store.model import record_format
+from compounded.store.model import record_format, topic_format
 from compounded.store.model.checkout_state import CheckoutState
-from compounded.store.model.kinds import KINDS, Kind
+from compounded.store.model.kinds import ALL, NOTE, Kind
 
 EXTENSIONS = {
     ".json": "json",
@@ -23,17 +23,18 @@ EXTENSIONS = {
     ".md": "markdown",
     ".markdown": "markdown",
 }
-_PRIVATE = ("context", "actions", "source", "files")
+_PRIVATE = ("context", "actions", "source", "files", "examples")
 
 
 def choose_kinds(names: str) -> list[Kind]:
-    by_name = {name: kind for kind in KINDS.values() for name in (kind.name, kind.plural)}
+    by_name = {name: kind for kind in ALL.values() for name in (kind.name, kind.plural)}
+    by_name["note"] = NOTE
     wanted = [name for name in names.lower().replace(",", " ").split() if name != "actions"]
     if unknown := [name for name in wanted if name not in by_name]:
         raise Refusal(
-            f"There is no kind of record called {unknown[0]!r}.", f"use {', '.join(k.plural for k in KINDS.values())}."
+            f"There is no kind of record called {unknown[0]!r}.", f"use {', '.join(k.plural for k in ALL.values())}."
         )
-    return list({by_name[name].name: by_name[name] for name in wanted}.values()) if names else list(KINDS.values())
+    return list({by_name[name].name: by_name[name] for name in wanted}.values()) if names else list(ALL.values())
 
 
 def _redacted(value: object) -> object:
@@ -55,6 +56,20 @@ def _sanitized(kind: Kind, record: Json) -> Json:
     return clean
 
 
+def is_personal(kind: Kind, record: Json) -> bool:
+    return kind is NOTE and record["type"] in topic_format.PERSONAL
+
+
+def for_others(
+    view: View, kind: Kind, closed_too: bool = False, all_branches: bool = False, limit: int = -1
+) -> list[Json]:
+    """What a report or a hand-off shows of one kind. A note's example prompts may be the person's own sentences."""
+    if kind is not NOTE:
+        return queries.listing(view, kind, closed_too, all_branches, limit)
+    rows = [row for row in queries.listing(view, kind, closed_too, all_branches) if not is_personal(kind, row)]
+    return [{**row, "examples": []} for row in rows[: limit if limit > 0 else None]]
+
+
 def collect(
     view: View,
     wanted: list[Kind],
@@ -66,12 +81,14 @@ def collect(
     for kind in wanted:
         records = [one.fields for one in queries.select(view, kind, closed_too=True, all_branches=all_branches)]
         records = [record for record in records if period[0] <= clock.seconds(record.get(kind.time)) <= period[1]]
-        found[kind.name] = [_sanitized(kind, record) if sanitized else record for record in records]
+        if sanitized:
+            records = [_sanitized(kind, record) for record in records if not is_personal(kind, record)]
+        found[kind.name] = records
     return found
 
 
 def tree(here: CheckoutState, found: dict[str, list[Json]], metadata: bool = True) -> Json:
-    data: Json = {KINDS[name].plural: records for name, records in found.items()}
+    data: Json = {ALL[name].plural: records for name, records in found.items()}
     if "knowledge" in found:
         data["knowledge"] = {}
         for record in found["knowledge"]:
@@ -94,9 +111,14 @@ def _csv(found: dict[str, list[Json]]) -> str:
     for name, records in found.items():
         columns = [
             "id",
-            *(field for field in record_format.rules(KINDS[name]) if field not in ("id", "files", "branchId")),
+            *(
+                field
+                for field in record_format.rules(ALL[name])
+                if field not in ("id", "files", "branchId", "writtenOn")
+            ),
+            *([NOTE.body] if name == NOTE.name else []),
         ]
-        writer.writerows([[_cell(f"=== {KINDS[name].plural.upper()} ===")], columns])
+        writer.writerows([[_cell(f"=== {ALL[name].plural.upper()} ===")], columns])
         writer.writerows([*([_cell(record.get(column)) for column in columns] for record in records), []])
     return buffer.getvalue()
 
@@ -107,14 +129,16 @@ def markdown_list(kind: Kind, records: list[Json]) -> list[str]:
     for record in records:
         tags = ", ".join(str(record[field]) for field in ("priority", "status") if field in record)
         lines.append(f"- **{text.one_line(record[kind.title])}**{f' ({tags})' if tags else ''}")
-        lines += [f"  {line}".rstrip() for line in text.printable(record_format.prose(kind, record)).splitlines()]
+        prose = text.printable(record_format.prose(kind, record))
+        if text.one_line(prose) != text.one_line(record[kind.title]):
+            lines += [f"  {line}".rstrip() for line in prose.splitlines()]
     return lines
 
 
 def markdown(title: str, found: dict[str, list[Json]]) -> str:
     lines = [f"# {text.one_line(title)}"]
     for name, records in found.items():
-        lines += ["", f"## {KINDS[name].plural.title()}", "", *(markdown_list(KINDS[name], records) or ["None."])]
+        lines += ["", f"## {ALL[name].plural.title()}", "", *(markdown_list(ALL[name], records) or ["None."])]
     return "\n".join(lines) + "\n"
 
 

@@ -11,11 +11,12 @@ from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.exchange import import_summary
 from compounded.store.index import queries
+from compounded.store.memory import topics
 from compounded.store.memory.writer import RecordWriter
-from compounded.store.model import config_format, documents, record_format
-from compounded.store.model.kinds import KINDS, Kind
+from compounded.store.model import config_format, documents, record_format, topic_format
+from compounded.store.model.kinds import KINDS, NOTE, Kind
 from compounded.store.repo import tombstones
-from compounded.store.repo.trees import Blob
+from compounded.store.repo.trees import Blob, same
 
 COLLECTIONS = [kind.plural for kind in KINDS.values()]
 # Our field, then the other names that it has gone by.
@@ -221,6 +222,21 @@ def _stage(writer: RecordWriter, kind: Kind, data: Json, replace: bool) -> int:
     return changed
 
 
+def _stage_notes(writer: RecordWriter, data: Json, replace: bool) -> int:
+    """Stage the plain notes of our own export, and count those that change. None is deleted."""
+    changed = 0
+    for entry in entries(data, NOTE):
+        name, left_out = str(entry.get("name", "")), ("id", "body", "teamFile", *topic_format.BRANCH_FIELDS)
+        fields = {key: value for key, value in entry.items() if key not in left_out}
+        content = documents.render(documents.Document(fields, str(entry.get("body", ""))))
+        path = topics.path_for(writer, name, everywhere=False)
+        old = writer.tx.tree.get(path)
+        if not same(old, Blob.of(content)) and (replace or not (old or writer.tx.tree.get(tombstones.path_for(path)))):
+            writer.changes[path] = Blob.of(content, label=f"The note {text.one_line(name, 60)}")
+            changed += 1
+    return changed
+
+
 def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = False) -> Json:
     """Import cmem's records in one commit. Without `replace`, none is overwritten and no deleted one comes back."""
     metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else data
@@ -229,11 +245,14 @@ def bring(writer: RecordWriter, data: Json, wanted: list[Kind], replace: bool = 
         text.one_line(name, 80) if isinstance(name, str) and name != "My Project" and not writer.here.projects else ""
     )
     sections = [key for key, value in data.items() if value and isinstance(value, dict | list)]
-    if unknown := [key for key in sections if key not in (*COLLECTIONS, *_BOOKKEEPING)]:
+    if unknown := [key for key in sections if key not in (*COLLECTIONS, *_BOOKKEEPING, NOTE.plural)]:
         writer.tx.store.tell(f"These sections are not cmem's, and were left out: {text.some(unknown)}.")
-    changed = sum(_stage(writer, kind, data, replace) for kind in wanted if kind.plural in data)
+    changed = sum(_stage(writer, kind, data, replace) for kind in wanted if kind.plural in data and kind is not NOTE)
+    notes = _stage_notes(writer, data, replace) if NOTE in wanted else 0
     _settings(writer, data["config"] if isinstance(data.get("config"), dict) else {})
-    made = bool(changed or config_format.PATH in writer.changes)
+    made = bool(changed or notes or config_format.PATH in writer.changes)
     if made:
-        writer.commit("migrate", f"import({writer.here.name}): {text.count(changed, 'record')} in cmem's format")
-    return import_summary.summary(made, records=changed)
+        writer.commit(
+            "migrate", f"import({writer.here.name}): {text.count(changed + notes, 'record')} in cmem's format"
+        )
+    return import_summary.summary(made, records=changed, topics=notes)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from compounded.store.base import files, text
 from compounded.store.base.errors import NeedsConsent, Refusal
@@ -17,7 +18,9 @@ from compounded.store.rules import loading
 from compounded.store.team import folder, in_force
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
-_KINDS = [kinds.KINDS[name] for name in ("knowledge", "pattern", "decision", "task")]
+_KINDS = [kinds.ALL[name] for name in ("topic", "knowledge", "pattern", "decision", "task")]
+# These are kept current only once the person has seen `render` write them.
+_NEED_A_RENDER = ("rules", "notes")
 _MARK = "<!-- Written by `compounded render`. Edits are overwritten. -->"
 _IN_BLOCK = 15
 _AGENTS_FILES = ("CLAUDE.md", "GEMINI.md", "AGENTS.md")
@@ -68,17 +71,24 @@ def _with_block_at(top: str, name: str, lines: list[str]) -> bytes:
     return with_block(files.read(os.path.join(top, name)) or b"", "\n".join(lines), name)
 
 
-def _of_private_memory(store: Store, view: View, name: str, with_rules: bool) -> dict[str, bytes]:
+def _of_private_memory(store: Store, view: View, name: str, parts: Sequence[str]) -> dict[str, bytes]:
     top = view.here.top
     only_agents = os.path.exists(f"{top}/AGENTS.md") and not os.path.exists(f"{top}/CLAUDE.md")
     name = name or files.load(store.local(OPTED_IN)).get(top) or ("AGENTS.md" if only_agents else "CLAUDE.md")
     unmerged = [key for key, state in view.here.states.items() if state != "merged"]
     wide = View(view.db, view.here._replace(states=dict.fromkeys(unmerged, "open")))
-    rules = loading.of(loading.everything(store), view.here.projects).rules if with_rules else []
+    rules = loading.of(loading.everything(store), view.here.projects).rules if "rules" in parts else []
     wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
     lines += team_block.rule_lines([rule for rule in rules if rule.path.startswith("projects/") and not rule.review])
     for kind in _KINDS:
+        if kind is kinds.NOTE and "notes" not in parts:
+            continue
         records = [found.fields for found in queries.select(wide, kind)]
+        records = [
+            record
+            for record in records
+            if record.get("writtenOn") not in unmerged and not cmem_export.is_personal(kind, record)
+        ]
         records.sort(
             key=lambda record: (record_format.rank(record), record_format.as_text(record[kind.title]), record["id"])
         )
@@ -172,13 +182,13 @@ def _someone_elses(store: Store, view: View, wanted: dict[str, bytes], changed: 
     return sorted(there[key] for key in gone)
 
 
-def _wanted(store: Store, view: View, name: str, with_rules: bool = True) -> tuple[dict[str, bytes], list[str]]:
+def _wanted(
+    store: Store, view: View, name: str, parts: Sequence[str] = _NEED_A_RENDER
+) -> tuple[dict[str, bytes], list[str]]:
     """Each file as it should be, and those that are not so."""
     top = view.here.top
     wanted = (
-        _of_teams_folder(store, top, name)
-        if _is_teams(store, top)
-        else _of_private_memory(store, view, name, with_rules)
+        _of_teams_folder(store, top, name) if _is_teams(store, top) else _of_private_memory(store, view, name, parts)
     )
     return wanted, [path for path, data in wanted.items() if files.read(os.path.join(top, path)) != data]
 
@@ -187,9 +197,11 @@ def stale(store: Store, view: View, name: str = "") -> list[str]:
     return _wanted(store, view, name)[1]
 
 
-def run(store: Store, view: View, name: str = "", consent: bool = False, with_rules: bool = True) -> list[str]:
+def run(
+    store: Store, view: View, name: str = "", consent: bool = False, parts: Sequence[str] = _NEED_A_RENDER
+) -> list[str]:
     """Returns the files that changed."""
-    top, (wanted, changed) = view.here.top, _wanted(store, view, name, with_rules)
+    top, (wanted, changed) = view.here.top, _wanted(store, view, name, parts)
     name = list(wanted)[-1]
     foreign = [
         path
@@ -208,18 +220,18 @@ def run(store: Store, view: View, name: str = "", consent: bool = False, with_ru
             if path in foreign:
                 _set_aside(store, os.path.join(top, path))
             files.rewrite(os.path.join(top, path), wanted[path])
-        _remember(store, view.here, name, wanted, with_rules)
+        _remember(store, view.here, name, wanted, parts)
     return changed
 
 
-def _remember(store: Store, here: CheckoutState, name: str, wanted: dict[str, bytes], with_rules: bool) -> None:
+def _remember(store: Store, here: CheckoutState, name: str, wanted: dict[str, bytes], parts: Sequence[str]) -> None:
     """Private memory is kept current from now on. The team's block changes only when somebody renders it."""
     if _is_teams(store, here.top):
         stop(store, here)
         return
     earlier = files.load(path := _ever_rendered(store, here.top))
     subjects = sorted({*earlier.get("subjects", []), *(key for data in wanted.values() for key in _rendered_in(data))})
-    if (now := {"subjects": subjects, "rules": with_rules}) != earlier:
+    if (now := {"subjects": subjects, **dict.fromkeys(parts, True)}) != earlier:
         store.save_local(path, now)
     if (opted := files.load(store.local(OPTED_IN))).get(here.top) != name:
         store.save_local(store.local(OPTED_IN), {**opted, here.top: name})
@@ -240,8 +252,8 @@ def keep_current(store: Store, db: Database, changed: set[str]) -> None:
             ):
                 here = state.find(store, top)
                 if not touched or not here.projects or touched.intersection(here.projects):
-                    # Someone who began with an earlier release never agreed to have their rules there.
-                    run(store, View(db, here), with_rules=files.load(_ever_rendered(store, top)).get("rules", False))
+                    earlier = files.load(_ever_rendered(store, top))
+                    run(store, View(db, here), parts=[part for part in _NEED_A_RENDER if earlier.get(part)])
         except Refusal as refusal:
             store.tell(refusal.cause)
         except OSError as error:

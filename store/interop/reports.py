@@ -24,7 +24,7 @@ _SPRINT_DAYS = 14
 
 
 def stats(view: View, all_branches: bool = False) -> Json:
-    totals = {kind.plural: queries.count(view, kind, True, all_branches) for kind in KINDS.values()}
+    totals = {kind.plural: queries.count(view, kind, True, all_branches) for kind in kinds.ALL.values()}
     still_open = {
         f"open{KINDS[name].plural.title()}": queries.count(view, KINDS[name], False, all_branches)
         for name in ("task", "pattern")
@@ -43,8 +43,8 @@ def report(
     if name == "sprint" and not since:
         since = min(until, time.time()) - _SPRINT_DAYS * clock.DAY
     data: Json = {"type": name, "project": view.here.name, "generatedAt": clock.now(), "counts": {}}
-    for kind in (KINDS[one] for one in REPORTS[name]):
-        rows = queries.listing(view, kind, closed_too=True, all_branches=all_branches)
+    for kind in (kinds.ALL[one] for one in REPORTS[name]):
+        rows = cmem_export.for_others(view, kind, closed_too=True, all_branches=all_branches)
         rows = [
             row
             for row in rows
@@ -65,13 +65,13 @@ def handoff(view: View, include: str = "all") -> Json:
         "branch": view.here.branch or None,
         "generatedAt": clock.now(),
     }
-    most = {"session": 3, "task": -1, "decision": 15, "pattern": 15, "knowledge": 50}
+    most = {"session": 3, "task": -1, "decision": 15, "pattern": 15, "knowledge": 50, "topic": 50}
     wanted = [kind for kind in kinds.reported(tuple(most)) if include in ("all", kind.plural)]
-    return data | {kind.plural: queries.listing(view, kind, limit=most.get(kind.name, 15)) for kind in wanted}
+    return data | {kind.plural: cmem_export.for_others(view, kind, limit=most.get(kind.name, 15)) for kind in wanted}
 
 
 def markdown(data: Json) -> str:
-    found = {kind.name: data[kind.plural] for kind in KINDS.values() if kind.plural in data}
+    found = {kind.name: data[kind.plural] for kind in kinds.ALL.values() if kind.plural in data}
     title, _, body = cmem_export.markdown(f"{data['project']}: {data['type']}", found).partition("\n")
     counts = [
         f"- {plural.title()}: " + ", ".join(f"{number} {status}" for status, number in numbers.items())

@@ -124,7 +124,7 @@ def bring(writer: RecordWriter, folder: str, everywhere: bool, replace: bool) ->
             writer.changes[path] = Blob.of(documents.render(topic), label=name)
             copied += 1
         elif old:
-            store.tell(f"{name} differs from the stored topic, which was kept. --mode replace takes the file's.")
+            store.tell(f"{name} differs from the stored note, which was kept. --mode replace takes the file's.")
     if copied:
-        writer.commit("migrate", f"import: {text.count(copied, 'topic file')}")
+        writer.commit("migrate", f"import: {text.count(copied, 'note')}")
     return import_summary.summary(bool(copied), topics=copied)

@@ -10,6 +10,7 @@ from compounded.store.lessons.kinds import notes, rules
 from compounded.store.lessons.known_lessons import Known
 from compounded.store.lessons.suggestion import Evidence, Suggestion
 from compounded.store.lessons.triggers import FileScope, Replay, Trigger
+from compounded.store.model import rule_format
 from compounded.store.model.rule import LEVELS, Rule
 from compounded.store.service import rules as rule_service
 from compounded.store.service.workspace import Reader
@@ -125,7 +126,7 @@ def _next_level(replay: Replay, rule: Rule, evidence: Evidence, home: str) -> Su
     level = LEVELS[LEVELS.index(rule.level) + 1]
     change: rules.NewLevel = {"name": rule.name, "everywhere": rule.path.startswith("rules/"), "level": level}
     summary = f"You said it again, so raise {rule.name} from {rule.level} to {level}: {rule.text}"
-    basis = rules.basis_of(rule)
+    basis = rule_format.fingerprint(rule)
     return rules.SET_LEVEL.draft("level", summary, change, [evidence], folder=home, paths=[rule.path], basis=basis)
 
 
@@ -178,6 +179,6 @@ def suggestion_for(reader: Reader, replay: Replay, lesson: Lesson) -> Suggestion
     if known and known.rule and lesson.relation != "reversal":
         return None if known.rule.review else _changed_rule(reader, replay, lesson, known, known.rule)
     if lesson.kind in ("fact", "person") and not (known and known.rule):
-        is_had = known and known.place and lesson.relation == "repeat"
+        is_had = known and (known.place or known.kind == "fact") and lesson.relation == "repeat"
         return None if lesson.scope or is_had else _new_note(lesson, home)
     return _new_rule(replay, lesson, home)

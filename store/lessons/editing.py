@@ -45,6 +45,12 @@ def changed(one: Suggestion, words: str | None, level: str | None, everywhere: b
     return one
 
 
+def with_the_other_side(suggestion: Suggestion) -> Suggestion:
+    if suggestion.kind != "conflict":
+        raise Refusal(f"{suggestion.id} is not a conflict, so it has no other side.", "accept it without --other.")
+    return suggestion._replace(change={**suggestion.change, "other": True})
+
+
 def as_text(one: Suggestion) -> str:
     """A rule as its file would be, with its name and scope. Of anything else, the words."""
     _check_worded(one)

@@ -4,22 +4,23 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from compounded.store.base import clock
+from compounded.store.base import clock, text
 from compounded.store.lessons import inbox_files
 from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.model.rule import Rule
 from compounded.store.model.tiers import Tier
 from compounded.store.recall import likeness
 from compounded.store.repo import read_marks
-from compounded.store.service import conversation, enforcing, notes
+from compounded.store.service import any_note, conversation, enforcing
 from compounded.store.service.workspace import Reader
 
 _ROOM = 12_000  # Characters of known lessons in one request.
+_OF_A_FACT = 400
 _NEW_LESSONS = ("add rule", "write note", "add preference", "propose skill")
 
 
 class Known(NamedTuple):
-    kind: str  # rule, preference, note, skill, waiting or dismissed
+    kind: str  # rule, preference, note, skill, waiting, dismissed, or fact for a note that no lesson may replace
     name: str
     text: str
     everywhere: bool = False
@@ -57,9 +58,15 @@ def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]
         )
     for number, line in enumerate(reader.preferences().lines, 1):
         yield Known("preference", str(number), line, True, line)
-    for row in (row for row in notes.list_topics(reader) if row["type"] == "feedback"):
-        words, since = row["body"].strip() or row["description"], clock.modified(reader.store.path(row["path"]))
-        yield Known("note", row["name"], words, row["path"].startswith("topics/"), row["path"], since)
+    for row in any_note.listing(reader) if reader.exists else ():
+        is_global = row["scope"] == "global"
+        if row["kind"] == "topic" and row["type"] == "feedback" and "teamFile" not in row:
+            since = clock.modified(reader.store.path(row["path"]))
+            yield Known("note", row["name"], row["text"] or row["title"], is_global, row["path"], since)
+        elif text.opens_with(row["text"], row["title"]):
+            yield Known("fact", row["id"], row["text"][:_OF_A_FACT], is_global)
+        else:
+            yield Known("fact", row["id"], f"{row['title']}: {row['text']}"[:_OF_A_FACT], is_global)
     for skill in reader.skills() if reader.exists else ():
         if skill.tier is not Tier.REJECTED and conversation.is_for_here(reader, skill):
             yield Known("skill", skill.name, skill.description)

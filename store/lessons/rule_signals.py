@@ -6,6 +6,7 @@ from compounded.store.base import clock
 from compounded.store.lessons import inbox
 from compounded.store.lessons.kinds import rules
 from compounded.store.lessons.suggestion import Suggestion, observed
+from compounded.store.model import rule_format
 from compounded.store.model.rule import LEVELS, Rule
 from compounded.store.service import enforcing, local_state
 from compounded.store.service.workspace import Reader
@@ -16,7 +17,7 @@ _IN_A_ROW = 3
 def _loosening(home: str, rule: Rule, times: int) -> Suggestion:
     evidence = [observed(f"It was overridden {times} times running.", time=clock.now(), key="overridden")]
     change: rules.OneRule = {"name": rule.name, "everywhere": rule.path.startswith("rules/")}
-    about: dict[str, Any] = {"folder": home, "paths": [rule.path], "basis": rules.basis_of(rule)}
+    about: dict[str, Any] = {"folder": home, "paths": [rule.path], "basis": rule_format.fingerprint(rule)}
     lower = LEVELS[LEVELS.index(rule.level) - 1]
     summary = f"Lower {rule.name} from {rule.level} to {lower}: {rule.text}"
     if lower == "advise":

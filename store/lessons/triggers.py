@@ -64,7 +64,7 @@ def rule_with(fields: Json) -> Rule | None:
 
 
 def fields_of(rule: Rule) -> Json:
-    """Without the level that is the default, as an earlier release wrote its suggestions."""
+    """Without the level that is the default. A dismissal is known again by these fields."""
     return {key: value for key, value in rule_format.fields_of(rule).items() if (key, value) != ("level", "remind")}
 
 

@@ -28,7 +28,7 @@ def add(tx: Transaction, addition: str) -> Preferences:
             f"That would take USER.md {text.count(excess, 'character')} past its limit of {limit}.",
             f"prune with `compounded user edit`. The longest lines are {candidates}."
             if longest
-            else "shorten it, or save it as a topic with `compounded memory write`.",
+            else "shorten it, or save it with `compounded note add`.",
         )
     message = CommitMessage("user-add", f"user: {text.one_line(addition, 70)}", target=layout.USER)
     tx.commit(message, {layout.USER: Blob.of(text.encode(content + "\n"))})

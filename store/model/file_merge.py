@@ -136,7 +136,7 @@ _BY_AREA: dict[str | None, Callable[[str, list[bytes]], Merged]] = {
     "rule": _rule,
     "config": _config,
     "format": _json,
-    None: _one_whole,
+    "other": _one_whole,
     "project": _json,
     "branch": _json,
     "event": _events,

@@ -1,4 +1,4 @@
-"""The one table of record kinds. A new kind is an entry here and a schema of the same name."""
+"""The table of all that is remembered: the kinds of note, tasks and sessions. Each has a schema of its name."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -25,6 +25,22 @@ class Kind(NamedTuple):
     in_brief: bool = True  # The brief that opens a session lists the latest of them.
     in_reports: bool = True  # So do `context`, the handoff and the summary report.
 
+
+# A plain note. Its stored name is `topic`, which people never meet. It has a name where the other kinds have an id.
+NOTE = Kind(
+    name="topic",
+    plural="notes",
+    about="Save something to remember.",
+    title="description",
+    body="body",
+    time="updatedAt",
+    defaults={},
+    identity=("name",),
+    on_branch=False,
+    editable=("description", "type", "body"),
+    columns=("name", "description"),
+)
+# The kinds that cmem has too, each with a command of its own.
 
 KINDS = {
     kind.name: kind
@@ -124,13 +140,24 @@ TIMES = (
     *("timestamp", "createdAt", "completedAt", "firstSeen", "lastSeen"),
     *("resolvedAt", "lastUpdated", "updatedAt", "startTime", "endTime"),
 )
-NOTE_LIKE = [kind for kind in KINDS.values() if kind.name not in ("task", "session")]  # `note` lists these too.
+ALL = {**KINDS, NOTE.name: NOTE}
+NOTES = [kind for kind in ALL.values() if kind.name not in ("task", "session")]  # What `note` lists.
+
+
+def word_for(name: str) -> str:
+    """What people call a kind, or the command that shows one."""
+    return "note" if name == NOTE.name else name
+
+
+def named(word: str) -> str:
+    """The stored name of the kind that a person has typed."""
+    return NOTE.name if word == "note" else word
 
 
 def reported(first: tuple[str, ...]) -> list[Kind]:
     """Every kind that reports show: the named ones in their order, and then any others."""
-    names = dict.fromkeys([*first, *KINDS])
-    return [KINDS[name] for name in names if KINDS[name].in_reports]
+    names = dict.fromkeys([*first, *ALL])
+    return [ALL[name] for name in names if ALL[name].in_reports]
 
 
 def of_path(path: str) -> Kind:
@@ -138,5 +165,5 @@ def of_path(path: str) -> Kind:
 
 
 def last_time(fields: Mapping[str, object]) -> str:
-    """When a record or a topic was last saved or changed."""
+    """When something was last saved or changed."""
     return max((str(fields[name]) for name in TIMES if fields.get(name)), default="")

@@ -5,7 +5,7 @@ import re
 from compounded.store.base.errors import Refusal
 from compounded.store.model.kinds import KINDS
 
-FORMAT = 2
+FORMAT = 3
 USER = "USER.md"
 TIERS = ("proposed", "verified", "trusted", "autonomous", "rejected")
 SKILL_NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
@@ -21,6 +21,7 @@ FOLDERS = (
     "truncations",
     "rules",
     "firings",
+    "other",
 )
 DELETABLE = ("record", "topic", "rule")  # The areas whose files leave a tombstone.
 
@@ -44,6 +45,7 @@ AREAS = {
     "conflict": r"conflicts/[0-9a-f]+\.json",
     "purge": r"purged/[0-9a-f]+\.json",
     "truncation": r"truncations/[0-9a-f]+\.json",
+    "other": r"other/.+",
 }
 _LITTER_NAMES = (
     *(".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX", ".idea", ".vscode", "4913"),
@@ -75,13 +77,6 @@ def area(path: str) -> str | None:
     # Only patterns that start like the path are tried, which spares a hook from compiling the rest.
     candidates = (name for name, pattern in AREAS.items() if pattern[:3] in (path[:3], "(?:"))
     return next((name for name in candidates if re.fullmatch(AREAS[name], path)), None)
-
-
-def is_carried(path: str) -> bool:
-    """Whether a file of no kind that we know may be a later release's. It is then kept and merged untouched."""
-    top = path.partition("/")[0].lower()
-    is_ours_alone = top in ("cache", "logs") or top.startswith((".", "trust.db")) or path in FOLDERS
-    return area(path) is None and not is_ours_alone and not path.startswith(tuple(f"skills/.{tier}" for tier in TIERS))
 
 
 def is_conflicted_copy(name: str) -> bool:

@@ -37,7 +37,7 @@ _LIST_ITEM = r"(?:\([^()]{0,200}\)|(?<=\d),(?=\d{3}\b)|[^,])+"  # Up to a comma 
 class Record(NamedTuple):
     kind: Kind
     path: str
-    fields: Json  # As its schema names them, with any that a later release or the person added.
+    fields: Json  # As its schema names them, with any that the person added.
 
     @property
     def id(self) -> str:
@@ -92,6 +92,8 @@ def rank(record: Json) -> int:
 
 def prose(kind: Kind, record: Json) -> str:
     """Everything that a person wrote in a record, apart from its title."""
+    if kind is kinds.NOTE:
+        return str(record[kind.body])
     parts: list[str] = []
     for field, value in record.items():
         if field not in _BOOKKEEPING and field != kind.title and isinstance(value, str | list | dict) and value:

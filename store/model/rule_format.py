@@ -121,3 +121,8 @@ def fields_of(rule: Rule) -> Json:
 
 def render(rule: Rule) -> bytes:
     return documents.render(Document(fields_of(rule), f"{rule.text}\n"))
+
+
+def fingerprint(rule: Rule) -> str:
+    """A hash by which a suggestion tells that its rule has not changed since."""
+    return text.digest(render(rule).decode())

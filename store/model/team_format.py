@@ -13,22 +13,30 @@ from compounded.store.model.rule import Rule
 
 FOLDER = ".compounded"
 RECORD_KINDS = ("decision", "knowledge", "pattern")
-_PRIVATE = (*kinds.TIMES, "sessionId", "originSessionId", "branch", "branchId", "source", "frequency", "effectiveness")
+_PRIVATE = (
+    *kinds.TIMES,
+    "sessionId",
+    "originSessionId",
+    "branch",
+    "branchId",
+    "writtenOn",
+    "source",
+    "frequency",
+    "effectiveness",
+)
 
 
 class Note(NamedTuple):
-    kind: str  # `topic`, or a kind of record.
-    fields: Json  # Of a topic, with its text under `body`.
+    kind: str
+    fields: Json
 
     @property
     def title(self) -> str:
-        return record_format.as_text(
-            self.fields["description" if self.kind == "topic" else kinds.KINDS[self.kind].title]
-        )
+        return record_format.as_text(self.fields[kinds.ALL[self.kind].title])
 
     @property
     def prose(self) -> str:
-        return self.fields["body"] if self.kind == "topic" else record_format.prose(kinds.KINDS[self.kind], self.fields)
+        return record_format.prose(kinds.ALL[self.kind], self.fields)
 
 
 def check_text(path: str, data: bytes) -> None:
@@ -86,6 +94,7 @@ def parse_note(path: str, data: bytes) -> Note:
         if not (body.strip() or typed.get("description")):
             raise Refusal(f"{path} has no text.", "write some, or delete it.")
         name, fields = "topic", topic_format.of_document(f"{_stem(path)}.md", Document(typed, body)).fields
+        fields = {key: value for key, value in fields.items() if key not in topic_format.BRANCH_FIELDS}
     else:
         raise Refusal(f"{path} has the kind {name!r}.", f"use one of {', '.join(RECORD_KINDS)}, or leave it out.")
     if problem := schemas.problem(name, fields):

@@ -1,4 +1,4 @@
-"""The format of a topic file."""
+"""The file of a plain note: its name, its front matter and its text."""
 
 import re
 import unicodedata
@@ -10,6 +10,9 @@ from compounded.store.model import documents, layout
 from compounded.store.model.documents import Document
 
 TYPES = ("user", "feedback", "project", "reference")
+PERSONAL = ("user", "feedback")  # The types that are about the person, and so go into no file for others.
+# The name and the id of the branch on which it was written, and the id of the branch that alone sees it.
+BRANCH_FIELDS = ("branch", "writtenOn", "branchId")
 
 
 def _folded(name: str) -> str:
@@ -37,7 +40,7 @@ def file_name(name: str) -> str:
     is_path = re.search(r"[/\\]|\.\.", name.strip().removesuffix(".md")) or stem.startswith(".")
     if not stem or is_path or not name.strip().isprintable() or layout.unsafe(f"{stem}-123456.md"):
         raise Refusal(
-            f"{text.one_line(name, 60)!r} is not a topic name.", "use a few words, with no slash or leading dot."
+            f"{text.one_line(name, 60)!r} cannot be a note's name.", "use a few words, with no slash or leading dot."
         )
     return f"{stem}.md"
 
@@ -70,7 +73,7 @@ def parse(path: str, data: bytes) -> Document:
 
 
 def of_document(path: str, document: Document) -> Document:
-    """A file with no front matter is a topic too: its name and first line describe it."""
+    """A file with no front matter is a note too: its name and first line describe it."""
     found, body = document
     fields = _tidied(found)
     name = str(fields.get("name") or path.rpartition("/")[2].removesuffix(".md").removesuffix(".markdown"))

@@ -29,7 +29,7 @@ def check_file(path: str, data: bytes, name: str = "", checker: Checker = schema
 
     name = name or path
     area = layout.area(path)
-    if area is None and not layout.is_carried(path):
+    if area is None:
         raise Refusal(f"{path} is not a file that the store holds.", "move it elsewhere.")
     if area == "user":
         limits.check_size(path, len(data), limits.DOCUMENT)
@@ -40,12 +40,12 @@ def check_file(path: str, data: bytes, name: str = "", checker: Checker = schema
         check(kinds.of_path(path).name, record_format.parse(path, data), name)
     elif area == "topic":
         check(area, topic_format.parse(path, data).fields, name)
-    elif area == "rule":  # One that cannot work is named where rules are loaded. It may be a later release's.
+    elif area == "rule":  # One that cannot work is named where rules are loaded.
         documents.parse(data, name, typed_rules.as_json)
     elif area == "event":
         for number, line in enumerate(data.splitlines(), 1):
             check(area, documents.parse_json(line, f"{path}, line {number},"), f"{path}, line {number},")
-    elif area not in (None, "skill", "version", "readme"):
+    elif area not in ("skill", "version", "readme", "other"):
         check(area, documents.parse_json(data, path), path)
 
 

@@ -71,11 +71,18 @@ def compare_new(view: View) -> None:
         revisions.note(view.db, pairs, batch)
 
 
+def _differ_in_one_word(first: Hit, second: Hit) -> bool:
+    """Whether two plain notes say the same but for one word, which may be a changed value or a second case."""
+    ours, theirs = claims.meaning(first.title), claims.meaning(second.title)
+    is_plain = first.kind == second.kind == "topic"
+    return is_plain and len(ours & theirs) >= 3 and len(ours - theirs) <= 1 and len(theirs - ours) <= 1
+
+
 def close_to(view: View, hit: Hit) -> list[Hit]:
-    """What a memory repeats or contradicts."""
+    """What a memory repeats or may contradict."""
     only = STATEMENTS if hit.kind in STATEMENTS else (hit.kind,)
     near = (one for one in neighbours(view, statement(hit), only) if one.path != hit.path)
-    return [one for one in near if is_repeat(hit, one) or revises(hit, one)]
+    return [one for one in near if is_repeat(hit, one) or revises(hit, one) or _differ_in_one_word(hit, one)]
 
 
 def _successor(view: View, hit: Hit) -> Hit | None:

@@ -4,6 +4,7 @@ import re
 
 from compounded.store.base import clock, text
 from compounded.store.index import terms
+from compounded.store.model import kinds
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.framing import FRAME, block
 from compounded.store.recall import prompts, search
@@ -35,8 +36,8 @@ def _stale(here: CheckoutState, hit: Hit) -> dict[str, str]:
 
 
 def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool) -> str:
-    name = label(hit) if versioned else f"{hit.kind} {text.one_line(hit.id, 80)}"
-    command = f"compounded {'memory' if hit.kind == 'topic' else hit.kind} show {text.one_line(hit.id, 80)}"
+    name = label(hit) if versioned else f"{kinds.word_for(hit.kind)} {text.one_line(hit.id, 80)}"
+    command = f"compounded {kinds.word_for(hit.kind)} show {text.one_line(hit.id, 80)}"
     age, place = clock.age(hit.time), f", for {text.one_line(hit.data['folder'], 80)}" if hit.data.get("folder") else ""
     saved = age if age.startswith(("just", "dated")) else f"{clock.in_utc(hit.time)[:10]}, {age}"
     about = f"({name}{place}, the team's)" if "teamFile" in hit.data else f"({name}{place}, saved {saved})"
@@ -45,6 +46,9 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool)
         lines.append(f"Probably outdated: {text.one_line(hit.overtaken_by, 80)} is newer, and says otherwise.")
     if branch := search.abandoned_on(here, hit):
         lines.append(f"From the abandoned branch {text.one_line(branch, 80)}: it was tried there, and never merged.")
+    elif hit.data.get("writtenOn") in here.hidden():
+        branch = text.one_line(hit.data.get("branch"), 80)
+        lines.append(f"Written on the branch {branch}, which is not merged: it may not hold here.")
     if stale := _stale(here, hit):
         changes = ", ".join(
             f"{path} {'has changed' if state == 'changed' else 'is gone'}" for path, state in stale.items()
@@ -66,7 +70,7 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool)
 
 def label(hit: Hit) -> str:
     """Names a memory as it is now, so that a later look at the conversation can tell whether it was sent."""
-    return f"{hit.kind} {text.one_line(hit.id, 80)}, version {hit.stamp}"
+    return f"{kinds.word_for(hit.kind)} {text.one_line(hit.id, 80)}, version {hit.stamp}"
 
 
 def render(here: CheckoutState, hits: list[Hit], prompt: str, budget: int, versioned: bool = False) -> str:

@@ -13,7 +13,7 @@ from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.recall import prompts, ranking, seen
 from compounded.store.recall.ranking import NO_HISTORY, Evidence, Ordinary, Query
 
-EVERY_KIND = [*kinds.KINDS, "topic", "skill"]
+EVERY_KIND = [*kinds.ALL, "skill"]
 _CANDIDATES = 40
 _POSTINGS = 1200  # What one prompt may read, however large the store.
 _FOLLOWERS = 0.6  # Of the best confidence, for a further memory to come along.

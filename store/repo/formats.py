@@ -9,19 +9,35 @@ from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree
 
 
+def _from_format_1(tree: Tree, found: dict[str, Blob]) -> Changes:
+    from compounded.store.model import format_1
+
+    blobs = {path: blob for path, blob in found.items() if format_1.concerns(path)}
+    converted = ((path, data, format_1.converted(path, data)) for path, data in tree.objects.contents(blobs))
+    return {path: Blob.of(new, blobs[path].mode) for path, old, new in converted if new != old}
+
+
+def _from_format_2(_: Tree, found: dict[str, Blob]) -> Changes:
+    """Format 2 let a file of no known kind lie almost anywhere."""
+    changes: Changes = {}
+    for path, blob in found.items():
+        if layout.area(path) is None:
+            changes |= {path: None, f"other/{path}": blob}
+    return changes
+
+
+_STEPS = {1: _from_format_1, 2: _from_format_2}
+
+
 def upgraded(tree: Tree, only: Iterable[str] | None = None) -> Tree:
     """The tree with its files, or `only` some, as this format holds them."""
     stamp = tree.json("format.json")
-    if stamp.get("version", layout.FORMAT) >= layout.FORMAT:
+    if (version := stamp.get("version", layout.FORMAT)) >= layout.FORMAT:
         return tree
-    from compounded.store.model import format_1
-
     found = tree.files() if only is None else {path: blob for path in only if (blob := tree.get(path))}
-    blobs = {path: blob for path, blob in found.items() if format_1.concerns(path)}
     changes: Changes = {"format.json": Blob.of(files.pretty({**stamp, "version": layout.FORMAT}))}
-    for path, data in tree.objects.contents(blobs):
-        if (new := format_1.converted(path, data)) != data:
-            changes[path] = Blob.of(new, blobs[path].mode)
+    for number in range(max(version, 1), layout.FORMAT):
+        changes |= _STEPS[number](tree, found)
     return tree.changed(changes)
 
 

@@ -168,7 +168,7 @@ class Tree:
         return {path: blob for path, blob in found.items() if blob}
 
     def files_of(self, area: str, folder: str) -> dict[str, Blob]:
-        """The same without any that a later release has put among those of one area."""
+        """Only the files of one area. The person's own `git commit` can have put others among them."""
         return {path: blob for path, blob in self.files(folder).items() if layout.area(path) == area}
 
     def names(self, folder: str) -> list[str]:

@@ -1,7 +1,8 @@
-"""Notes without a choice of kind. A new one is a topic, and facts, patterns, decisions and summaries are notes too."""
+"""Notes of every kind as one: plain notes, facts, patterns, decisions and summaries."""
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from compounded.store.base import text
@@ -12,28 +13,32 @@ from compounded.store.service import notes, recording
 from compounded.store.service.workspace import Reader, Writer
 
 _TITLE = 150
+_RECORDS = [kind for kind in kinds.NOTES if kind is not kinds.NOTE]
 
 
 def _row(found: Json) -> Json:
     """What every kind has: a title and a text."""
-    if found["kind"] == "topic":
-        return {**found, "title": found["description"], "text": found["body"].strip()}
-    kind = kinds.KINDS[found["kind"]]
-    return {**found, "title": record_format.as_text(found[kind.title]), "text": record_format.prose(kind, found)}
+    kind = kinds.ALL[found["kind"]]
+    words = record_format.prose(kind, found).strip()
+    return {**found, "title": record_format.as_text(found[kind.title]), "text": words}
 
 
-def listing(reader: Reader) -> list[Json]:
+def listing(reader: Reader, all_branches: bool = False) -> list[Json]:
     """Newest first."""
-    found = [*notes.list_topics(reader), *(row for kind in kinds.NOTE_LIKE for row in recording.listing(reader, kind))]
+    found = notes.list_topics(reader, all_branches)
+    for kind in _RECORDS:
+        found += recording.listing(reader, kind, False, all_branches)
     return sorted(map(_row, found), key=kinds.last_time, reverse=True)
 
 
-def find(reader: Reader, key: str) -> Json:
-    """A note by its name, the start of its id, or its title."""
+def find(reader: Reader, key: str, scope: str = "") -> Json:
+    """A note by its name, the start of its id, or its title. With the scope "global", only one for all projects."""
+    if scope:
+        return _row(notes.show_topic(reader, key, scope))
     with suppress(Refusal):
         return _row(notes.show_topic(reader, key))
     found = []
-    for kind in kinds.NOTE_LIKE:
+    for kind in _RECORDS:
         with suppress(NotFound):
             found.append(_row(recording.show(reader, kind, key)))
     if len(found) > 1:
@@ -54,28 +59,32 @@ def _title_of(words: str) -> str:
 
 def _free_name(writer: Writer, body: str) -> str:
     """From its first words. A note with the very same text does not count as in the way."""
-    others = (row for row in notes.list_topics(writer) if row["body"].strip() != body.strip())
+    hidden = writer.checkout().hidden()
+    rows = notes.list_topics(writer, all_branches=True)
+    others = (row for row in rows if row["body"].strip() != body.strip() or row.get("branchId") in hidden)
     taken = {topic_format.key(name) for row in others for name in (row["name"], os.path.basename(row["path"]))}
     start = "-".join(re.findall(r"[^\W_]+", body[:200].lower())[:5])[:40].strip("-") or "note"
     names = (start, *(f"{start}-{number}" for number in range(2, len(taken) + 3)))
     return next(name for name in names if topic_format.key(name) not in taken)
 
 
-def add(writer: Writer, words: str, name: str, everywhere: bool, cited: tuple[str, ...]) -> Json:
-    """Without a name it replaces nothing. Front matter is used, and a note that is replaced keeps its type."""
+def add(writer: Writer, words: str, name: str, given: Json, scope: str, cited: tuple[str, ...]) -> Json:
+    """Save a plain note. Without a name it replaces nothing. Front matter is used, unless `given` has the field."""
     piped, body = topic_format.typed(words)
     if not body.strip():
         raise Refusal("A note needs some text.", 'try: compounded note "Staging is reset every night".')
     name = name or _free_name(writer, body)
-    given = {} if piped.get("description") else {"description": _title_of(body) or name}
-    own = (row for row in notes.list_topics(writer) if row["scope"] == "global")
-    if (
-        everywhere
-        and "type" not in piped
-        and all(topic_format.key(row["name"]) != topic_format.key(name) for row in own)
-    ):
-        given["type"] = "reference"  # Otherwise it would count as being about the person.
-    return _row(notes.write_topic(writer, name, words, given, everywhere, cited))
+    usual: Json = {"description": _title_of(body) or name}
+    try:
+        old = _row(notes.topic(writer, name, "global" if scope == "global" else "project"))
+        if topic_format.key(old["name"]) == topic_format.key(name) and old["title"] != _title_of(old["text"]):
+            usual = {}  # It has a description of its own.
+    except NotFound:
+        if scope == "global":
+            usual["type"] = "reference"  # Otherwise it would count as being about the person.
+    fields = {key: value for key, value in usual.items() if not piped.get(key)}
+    fields |= {key: value for key, value in given.items() if value}
+    return _row(notes.write_topic(writer, name, words, fields, scope, cited))
 
 
 def _check_is_own(note: Json) -> None:
@@ -83,27 +92,34 @@ def _check_is_own(note: Json) -> None:
         raise Refusal(f"The note {note['id']} is the team's.", f"change {note['teamFile']} in the project.")
 
 
-def path_of(reader: Reader, key: str) -> str:
-    _check_is_own(note := find(reader, key))
+def path_of(reader: Reader, key: str, scope: str) -> str:
+    _check_is_own(note := find(reader, key, scope))
     return str(
         note["path"] if note["kind"] == "topic" else recording.find(reader, kinds.KINDS[note["kind"]], note["id"]).path
     )
 
 
-def change(writer: Writer, key: str, words: str) -> Json:
+def change(writer: Writer, key: str, words: str, scope: str) -> Json:
     """A title that only repeated the old text follows the new one."""
-    _check_is_own(note := find(writer, key))
+    _check_is_own(note := find(writer, key, scope))
     if note["kind"] != "topic":
         kind = kinds.KINDS[note["kind"]]
         return _row(recording.update(writer, kind, note["id"], {kind.body: words}))
     given = {"description": _title_of(words)} if note["title"] == _title_of(note["text"]) else {}
-    return _row(notes.write_topic(writer, note["name"], words, given, note["scope"] == "global", ()))
+    return _row(
+        notes.write_topic(writer, note["name"], words, given, "global" if note["scope"] == "global" else "", ())
+    )
 
 
-def delete(writer: Writer, key: str) -> Json:
-    _check_is_own(note := find(writer, key))
-    if note["kind"] == "topic":
-        notes.delete_topics(writer, [note["name"]], note["scope"])
-    else:
-        recording.delete(writer, kinds.KINDS[note["kind"]], [note["id"]])
-    return note
+def delete(writer: Writer, keys: Sequence[str], scope: str) -> list[Json]:
+    """Delete some notes, in a commit for each kind. If one is not found, none is deleted."""
+    found = [find(writer, key, scope) for key in keys]
+    for note in found:
+        _check_is_own(note)
+    for kind in kinds.NOTES:
+        ids = [note["id"] for note in found if note["kind"] == kind.name]
+        if ids and kind is kinds.NOTE:
+            notes.delete_topics(writer, ids, scope)
+        elif ids:
+            recording.delete(writer, kind, ids)
+    return found

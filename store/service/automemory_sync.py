@@ -78,7 +78,7 @@ def follow(writer: Writer, folder: str, everywhere: bool) -> None:
             if blob := _take(project, f"{folder}/{name}", path, topic, data=data, is_untouched=path in untouched):
                 now[name] = path, blob.oid
             elif tree.get(path) and name not in before:
-                writer.tell(f"{folder}/{name} has the name of a topic that is stored already, and was not copied.")
+                writer.tell(f"{folder}/{name} has the name of a note that is stored already, and was not copied.")
         if changed := sum(path.startswith(root) for path in project.changes):
             project.commit("follow", f"memory({project.here.name}): {text.count(changed, 'note')} from AutoMemory")
         store.save_local(store.local(FOLLOWED), {**followed, folder: now}, durable=True)

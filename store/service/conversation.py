@@ -25,10 +25,7 @@ _LOCK_WAIT = 0.4
 
 
 def state_of(reader: Reader) -> SessionState:
-    state = files.load(reader.store.session_file())
-    for key in state.keys() & {"firings", "paused"}:  # An earlier release, in the same session, kept these at the top.
-        state.setdefault("rules", {})[key] = state.pop(key)
-    return cast("SessionState", state)
+    return cast("SessionState", files.load(reader.store.session_file()))
 
 
 def _login_file(reader: Reader) -> str:

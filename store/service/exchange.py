@@ -29,7 +29,7 @@ from compounded.store.exchange.snapshots import EXTRAS as EXTRAS
 from compounded.store.history import log
 from compounded.store.interop import cmem_import, hookify, sources, upstream_formats
 from compounded.store.interop.sources import Request as Request
-from compounded.store.model.kinds import KINDS
+from compounded.store.model import kinds
 from compounded.store.repo import scan, scratch
 from compounded.store.repo.gateway import Git
 from compounded.store.repo.trees import Objects, Tree
@@ -39,11 +39,14 @@ from compounded.store.skills import ledger
 
 
 def _kinds_to_share(types: str) -> list[str]:
-    known = {name: kind.name for kind in KINDS.values() for name in (kind.name, kind.plural)}
-    known |= {name: name.removesuffix("s") for name in ("topic", "topics", "rule", "rules")}
+    known = {name: kind.name for kind in kinds.ALL.values() for name in (kind.name, kind.plural)}
+    known |= {name: kinds.named(name.removesuffix("s")) for name in ("note", "topics", "rule", "rules")}
     words = [word.strip().lower() for word in types.split(",") if word.strip()]
     if unknown := [word for word in words if word not in known]:
-        raise Refusal(f"There is no kind {unknown[0]!r} to share.", f"use {', '.join(dict.fromkeys(known.values()))}.")
+        raise Refusal(
+            f"There is no kind {unknown[0]!r} to share.",
+            f"use {', '.join(dict.fromkeys(map(kinds.word_for, known.values())))}.",
+        )
     return list(dict.fromkeys(known[word] for word in words or known))
 
 

@@ -35,8 +35,8 @@ def remove_preference(writer: Writer, words: str) -> Preferences:
         return user.remove(tx, words)
 
 
-def list_topics(reader: Reader) -> list[Json]:
-    return topics.listing(reader.view())
+def list_topics(reader: Reader, all_branches: bool = False) -> list[Json]:
+    return topics.listing(reader.view(), all_branches)
 
 
 def topic(reader: Reader, name: str, scope: str = "") -> Json:
@@ -50,9 +50,9 @@ def show_topic(reader: Reader, name: str, scope: str = "") -> Json:
     return row
 
 
-def write_topic(writer: Writer, name: str, body: str, given: Json, everywhere: bool, cited: tuple[str, ...]) -> Json:
+def write_topic(writer: Writer, name: str, body: str, given: Json, scope: str, cited: tuple[str, ...]) -> Json:
     with writer.project() as project:
-        row = topics.write(project, name, body, given, everywhere, cited)
+        row = topics.write(project, name, body, given, scope, cited)
     return similar_notes.with_similar(writer, row["path"], row)
 
 

@@ -4,7 +4,7 @@ import json
 
 from compounded.store.base import files
 from compounded.store.base.files import Json
-from compounded.store.index import listings, queries
+from compounded.store.index import listings
 from compounded.store.index.listings import Entry as Entry
 from compounded.store.interop import cmem_export, reports
 from compounded.store.interop.cmem_export import EXTENSIONS as EXTENSIONS
@@ -25,7 +25,7 @@ def stats(reader: Reader, all_branches: bool = False) -> Json:
 def context(reader: Reader, all_branches: bool) -> Json:
     view = reader.view()
     lists = {
-        kind.plural: queries.listing(view, kind, all_branches=all_branches, limit=_IN_CONTEXT.get(kind.name, 10))
+        kind.plural: cmem_export.for_others(view, kind, all_branches=all_branches, limit=_IN_CONTEXT.get(kind.name, 10))
         for kind in kinds.reported(tuple(_IN_CONTEXT))
     }
     totals = reports.stats(view, all_branches)

@@ -5,6 +5,7 @@ import shlex
 from compounded.store.base import text
 from compounded.store.base.files import Json
 from compounded.store.index.queries import View
+from compounded.store.model import kinds
 from compounded.store.recall import claims, current, search
 from compounded.store.recall.search import Hit
 from compounded.store.service.workspace import Reader
@@ -13,7 +14,7 @@ from compounded.store.service.workspace import Reader
 def _replacing(new: Hit, old: Hit) -> str:
     if new.kind == old.kind == "decision":
         return f"compounded decision edit {new.id} --supersedes {old.id}"
-    return f"compounded {'memory' if old.kind == 'topic' else old.kind} delete {shlex.quote(old.id)}"
+    return f"compounded {kinds.word_for(old.kind)} delete {shlex.quote(old.id)}"
 
 
 def with_similar(reader: Reader, path: str, row: Json) -> Json:
@@ -21,7 +22,7 @@ def with_similar(reader: Reader, path: str, row: Json) -> Json:
     pairs = [(new, old) for new in search.by_path(view, [path]) for old in current.close_to(view, new)[:3]]
     for new, old in pairs:
         reader.tell(
-            f"It is close to the {old.kind} “{text.one_line(old.title, 80)}” of {old.time[:10]}. "
+            f"It is close to the {kinds.word_for(old.kind)} “{text.one_line(old.title, 80)}” of {old.time[:10]}. "
             f"To replace that: {_replacing(new, old)}"
         )
     return (

@@ -178,7 +178,7 @@ def _paths_named(reader: Reader, typed: str) -> list[str]:
     from compounded.store.model import kinds, layout, team_format
 
     kind, _, rest = typed.partition(":")
-    name = rest if rest and kind in ("rule", "topic", "skill", *kinds.KINDS) else typed
+    name = rest if rest and kind in ("rule", "note", "skill", *kinds.ALL) else typed
     if name.startswith(f"{folder.NAME}/"):
         return [] if layout.unsafe(name) else [name]
     view = reader.view()

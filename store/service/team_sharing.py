@@ -96,7 +96,7 @@ def _source_of(writer: Writer, project: RecordWriter, typed: str) -> str:
         hint = "name a rule, a note or a skill, or give a decision's id. What the team has already is in .compounded."
         raise NotFound(f"You have nothing called {text.one_line(typed, 80)!r} here.", hint)
     if len(found) > 1:
-        spellings = " or ".join(f"{kind}:{name}" for kind, _ in found)
+        spellings = " or ".join(f"{kinds.word_for(kind)}:{name}" for kind, _ in found)
         raise Refusal(f"{name!r} names {len(found)} things.", f"write {spellings}.")
     if found[0][0] not in ("rule", "topic", "skill", *team_format.RECORD_KINDS):
         raise Refusal(f"A {found[0][0]} is not for the team's folder.", "share rules, notes, decisions and skills.")

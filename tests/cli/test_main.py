@@ -1,6 +1,6 @@
 import subprocess
 
-from compounded.hooks.handlers import command_line
+from compounded.hooks import commands
 from support.machine import write
 
 
@@ -30,9 +30,9 @@ def test_a_closed_pipe_is_not_an_error(me):
 def test_a_locale_without_utf8_works(me):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert me.spawn("task", "add", "種子 é", **ascii_only).code == 0
-    assert me.spawn("memory", "write", "種子", "--description", "é", stdin="本文", **ascii_only).code == 0
+    assert me.spawn("note", "add", "-", "--name", "種子", "--description", "é", stdin="本文", **ascii_only).code == 0
     assert (
-        "種子 é" in me.spawn("task", "list", **ascii_only).out and me.json("memory", "show", "種子")["body"] == "本文\n"
+        "種子 é" in me.spawn("task", "list", **ascii_only).out and me.json("note", "show", "種子")["body"] == "本文\n"
     )
     me.assert_sound()
 
@@ -53,4 +53,4 @@ def test_the_front_door_is_the_state_and_the_next_step(me):
     shown = me.ok().splitlines()
     assert len(shown) < 6 and "1 open task" in shown[0] and "1 commit not yet synced: compounded sync" in shown
     assert me.ok("--help").index("review") < me.ok("--help").index("--json")
-    assert not any("..." in me.ok(name, "--help").partition("Commands:")[2] for name in command_line.GROUPS)
+    assert not any("..." in me.ok(name, "--help").partition("Commands:")[2] for name in commands.COMMANDS)

@@ -46,7 +46,7 @@ def test_a_demoted_skill_loads_only_when_typed_and_that_use_is_recorded(host):
     write(host.config / "skills/deploy/SKILL.md", skill_text("deploy"))
     host.ok("skill", "adopt", "--all")
     host.ok("config", "set", "skills.judge", "local")
-    host.ok("trust", "deploy", "--to", "verified")
+    host.ok("skill", "trust", "deploy", "--to", "verified")
     host.turn("ship it", call("Skill", skill="deploy"), say("done"))
     assert not host.api.saw("BODY_deploy")
     first = host.turn("/deploy")
@@ -82,4 +82,4 @@ def test_automemory_is_followed_where_the_client_keeps_it_and_nothing_is_told_tw
     for _ in range(2):
         host.turn("when does the kestrel cluster restart?")
         assert json.dumps(host.api.requests[-1]).count("MARKER") == 1
-    assert [row["scope"] for row in host.json("memory", "list") if "MARKER" in row["body"]] == ["global"]
+    assert [row["scope"] for row in host.json("note", "list") if "MARKER" in row["body"]] == ["global"]

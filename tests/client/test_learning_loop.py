@@ -53,7 +53,7 @@ def test_a_failed_call_leaves_the_skill_proposed_and_backs_off(host, reply, reas
     if reason == "timed out":
         host.ok("config", "set", "skills.model_timeout", "5")
     if reply is None:
-        assert reason in host.refused("verify", "notes", ANTHROPIC_API_KEY="")
+        assert reason in host.refused("skill", "verify", "notes", ANTHROPIC_API_KEY="")
     else:
         host.turn(TASK, say("done"))
     shown = host.skill("notes")
@@ -70,7 +70,7 @@ def test_a_revision_waits_and_a_correction_restores_the_proven_text(host):
     assert host.api.saw("OLD TEXT") and not host.api.saw("NEW TEXT")
 
     host.api.background = PASS
-    assert host.json("verify", "notes")["tier"] == "trusted"
+    assert host.json("skill", "verify", "notes")["tier"] == "trusted"
     session = host.turn("/learned:notes")
     assert host.api.saw("NEW TEXT")
     host.turn("/compounded:correct", resume=session)

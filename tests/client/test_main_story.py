@@ -94,7 +94,7 @@ def test_the_guard_lets_the_model_record_and_nothing_more(host):
     host.turn(
         "go",
         call("Bash", command="compounded task add 'Fix it; soon' --priority high"),
-        call("Bash", command="cd . && compounded trust deploy --to autonomous"),
+        call("Bash", command="cd . && compounded skill trust deploy --to autonomous"),
         call("Write", file_path=str(host.store / "topics/new.md"), content="mine"),
         call("Write", file_path=str(host.plugin / "learned/skills/x/SKILL.md"), content="mine"),
         call("Skill", skill="native"),

@@ -102,7 +102,7 @@ def test_a_use_is_recorded(me, adopted, event):
 
 @pytest.mark.parametrize(("tier", "expected"), [("trusted", "ask"), ("verified", "deny"), ("rejected", "deny")])
 def test_a_demotion_holds_through_an_edit_and_another_adoption(me, adopted, tier, expected):
-    me.ok("trust", "plain", "--to", tier)
+    me.ok("skill", "trust", "plain", "--to", tier)
     assert decision(me, "plain") == expected
     write(adopted / "plain/SKILL.md", skill_text("other-name", "EDITED"))
     me.ok("skill", "adopt", "--all")
@@ -113,7 +113,7 @@ def test_a_demotion_holds_through_an_edit_and_another_adoption(me, adopted, tier
 def test_a_projects_demoted_skill_does_not_hold_back_another_projects_of_that_name(me, skills):
     me.repository()
     me.ok("skill", "adopt", write(me.cwd / ".claude/skills/ship/SKILL.md", skill_text("ship")))
-    me.ok("demote", "ship")
+    me.ok("skill", "demote", "ship")
     assert decision(me, "ship") == "ask"
     me.cwd = me.repository(me.home / "second")
     write(me.cwd / ".claude/skills/ship/SKILL.md", skill_text("ship"))

@@ -28,7 +28,7 @@ def test_a_kill_at_every_step_of_a_tier_move_loses_nothing(me):
     me.propose("deploy", "trusted")
     outcomes = set()
     for step in itertools.count(1):
-        me.ok("trust", "deploy", "--to", "trusted")
+        me.ok("skill", "trust", "deploy", "--to", "trusted")
         code = crash(me, step, "demote", "deploy")
         tier = me.skill("deploy")["tier"]
         outcomes.add(tier)

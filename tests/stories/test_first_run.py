@@ -49,7 +49,7 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
         ("linked", "plain", "tools"), "autonomous"
     )
     for project in projects:
-        assert [row["body"] for row in me.json("memory", "list", cwd=project)] == [f"About {project.name}"]
+        assert [row["body"] for row in me.json("note", "list", cwd=project)] == [f"About {project.name}"]
     assert len(me.json("rule", "list", cwd=projects[0])) == 1 and me.tasks(cwd=projects[1]) == ["From cmem"]
     assert [(one["kind"], one["project"]) for one in me.json("review", "list")] == [("rule", "my.app")]
 
@@ -79,7 +79,7 @@ def test_automemory_is_followed_until_a_topic_is_changed_here(hooked):
     def bodies():
         me.hook("SessionEnd")
         me.settle()
-        return {row["name"]: row["body"] for row in me.json("memory", "list")}
+        return {row["name"]: row["body"] for row in me.json("note", "list")}
 
     me, folder = hooked, own_folder(hooked, hooked.cwd) / "memory"
     for name in ("changed", "removed", "mine", "forgotten"):
@@ -88,7 +88,7 @@ def test_automemory_is_followed_until_a_topic_is_changed_here(hooked):
     me.ok("config", "set", "memory.follow", "true")
     assert len(bodies()) == 4
     me.topic("mine", "Mine", "my words")
-    me.ok("memory", "delete", "forgotten")
+    me.ok("note", "delete", "forgotten")
     for name in ("changed", "mine", "forgotten"):
         write(folder / f"{name}.md", "The heron cluster")
     (folder / "removed.md").unlink()
@@ -118,4 +118,4 @@ def test_what_was_purged_does_not_come_back_from_automemory(hooked, target):
     write(folder / "other.md", "Another note")
     end_session()
     assert me.store_git("log", "--oneline", "-Sprivate diagnosis") == ""
-    assert "Another note" in me.ok("memory", "show", "other")
+    assert "Another note" in me.ok("note", "show", "other")

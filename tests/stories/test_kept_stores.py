@@ -8,13 +8,25 @@ import pytest
 from compounded.store import VERSION
 from compounded.store.base import system
 from compounded.store.model import layout
+from compounded.store.model.caller import Caller
 from compounded.store.model.kinds import KINDS
+from compounded.store.service import exchange
+from compounded.store.service.workspace import Workspace
 from support import sample
 from support.kept import KEPT, fill_in_paths, unpack
 from support.machine import write
 from support.matching import holds
 
 FORMATS = [f"format-{number}" for number in range(1, layout.FORMAT + 1)]
+
+
+def answer(me, question):
+    """What a command of that time would print, by the commands of today."""
+    if question == "memory list":
+        return sorted((row for row in me.json("note", "list") if row["kind"] == "topic"), key=lambda row: row["name"])
+    if question == "conflicts":
+        return Workspace(str(me.store)).read(Caller(folder=str(me.cwd)), exchange.list_conflicts)
+    return me.json(*question.split())
 
 
 @pytest.mark.parametrize("source", ["folder", "bundle"])
@@ -28,7 +40,7 @@ def test_a_kept_store_opens_whole(me, name, source):
         me.ok("import", KEPT / f"{name}.bundle", "--yes")
         me.ok("config", "set", "editor", "builtin")  # A local setting, which no bundle carries.
     for question, expected in json.loads((KEPT / f"{name}.json").read_text()).items():
-        found = me.json(*question.split())
+        found = answer(me, question)
         assert holds(found[-len(expected) :] if question == "log" else found, expected), question
     assert me.json("recall", "why is availability cached?")[0]["name"] == "availability"
     assert "error" not in [row["status"] for row in me.json("doctor")]
@@ -45,7 +57,7 @@ def test_the_newest_kept_stores_have_every_kind_of_file(me):
     unpack(me, FORMATS[-1])
     me.ok("import", KEPT / "format-2.team.bundle", "--yes")
     paths = me.store_git("ls-files").splitlines()
-    assert {layout.area(path) for path in paths} == layout.AREAS.keys() - {"readme"}
+    assert {layout.area(path) for path in paths} == layout.AREAS.keys() - {"readme", "other"}
     assert {path.split("/")[2] for path in paths if layout.area(path) == "record"} == set(KINDS)
     assert {path.split("/")[1][1:] for path in paths if layout.area(path) == "skill"} == set(layout.TIERS)
 
@@ -83,4 +95,22 @@ def test_kept_choices_about_a_team_and_where_the_work_stood_open_whole(me):
     me.ok("import", KEPT / "format-2.team.bundle", "--yes")
     assert [(rule["scope"], rule["level"]) for rule in me.json("rule", "list")] == [("team", "ask")]
     assert "Files changed: src/cart.py" in me.context("SessionStart", source="startup")
+    me.assert_sound()
+
+
+def test_the_teams_folder_plugin_and_inbox_of_format_2_work_with_no_step(me):
+    unpack(me, "format-2.shared", me.home)
+    fill_in_paths(me)
+    me.repository(remote=sample.REMOTE)
+    push = me.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git push --force"})
+    assert me.spawn_hook("PreToolUse", push)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    notes = {row["title"]: row["scope"] for row in me.json("note", "list")}
+    assert notes == {
+        "Staging is reset every night": "team",
+        "Use Redis": "team",
+        "The kestrel cluster is in Oslo": "project",
+    }
+    assert me.skill("ship")["tier"] == "trusted"
+    me.ok("review", "accept", "--all")
+    assert "ask before you push" in me.ok("rule", "list")
     me.assert_sound()

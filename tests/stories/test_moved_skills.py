@@ -67,7 +67,7 @@ def test_a_newer_edit_at_a_links_source_is_not_replaced(me, skills):
 
 
 def test_a_skill_that_is_back_is_tracked(me, skills):
-    me.ok("demote", "bare")
+    me.ok("skill", "demote", "bare")
     me.hook("SessionStart", source="startup")
     reply = me.hook("PreToolUse", tool_name="Skill", tool_input={"skill": "bare"})
     assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"

@@ -19,8 +19,7 @@ from support.transcripts import rejected, save
 PINNED = ROOT / "tests/data/pinned"
 REPIN = bool(os.environ.get("PIN"))
 # They print no JSON, or need a terminal or a model. Other tests drive them.
-NOT_PINNED = {"mcp", "help", "completion", "debug outcome", "debug turns", "verify"}
-NOT_PINNED |= {f"skill {verb}" for verb in ("trust-status", "verify", "trust", "demote", "pin", "unpin")}  # Aliases.
+NOT_PINNED = {"mcp", "help", "completion", "debug outcome", "debug turns", "skill verify"}
 _VARYING = (
     (r"\d{4}-\d\d-\d\dT[\d:.-]+Z", "<time>"),
     (r"Session of \d{4}-\d\d-\d\d", "Session of <day>"),
@@ -84,12 +83,15 @@ def _preferences_and_topics(run):
     run("user", "add", "I prefer pnpm")
     run("user", "edit")
     run("user", "show")
-    run("memory", "write", "deploys", "--description", "How we deploy", "--file", "file.txt", stdin="Use pnpm deploy.")
-    run("memory", "edit", "deploys")
-    run("memory", "write", "reviews", "--description", "How to review", "--global", "--example", "x", "--text", "Ask.")
+    described = ("--name", "deploys", "--description", "How we deploy", "--file", "file.txt")
+    run("note", "add", "-", *described, stdin="Use pnpm deploy.")
+    run("note", "edit", "deploys")
+    described = ("--name", "reviews", "--description", "How to review", "--type", "user", "--example", "x")
+    run("note", "add", "Ask.", *described, "--global")
     run.me.commit()
-    for words in ("list", "show deploys", "search deploy", "stale", "delete reviews --global"):
-        run("memory", *words.split())
+    for words in ("note list", "note show deploys", "search deploy --type note", "note list --stale"):
+        run(*words.split())
+    run("note", "delete", "reviews", "--global")
     run("memory-folder", "list")
 
 
@@ -127,12 +129,12 @@ def _skills(run):
     for body in ("1. Tag it.", "1. Tag it.\n2. Push the tag."):
         run("skill", "propose", "-", "--hint", "tag a release", stdin=skill_text("tagging", body))
         run("skill", "show", "tagging")
-        run("trust", "tagging", "--to", "trusted", *["--candidate"] * ("Push" in body))
+        run("skill", "trust", "tagging", "--to", "trusted", *["--candidate"] * ("Push" in body))
     for verb in ("use", "diff", "rollback", "correct", "approve", "versions"):
         run("skill", verb, "tagging")
     for command in ("pin", "unpin", "demote"):
-        run(command, "tagging")
-    for words in ("trust-status", "skill list", "why tagging", "skill reject tagging", "skill remove tagging"):
+        run("skill", command, "tagging")
+    for words in ("skill trust-status", "skill list", "why tagging", "skill reject tagging", "skill remove tagging"):
         run(*words.split())
 
 
@@ -143,7 +145,7 @@ def _projects_and_history(run):
     for words in ("branch list", "branch adopt refunds", "project list", "project link Bookings"):
         run(*words.split())
     run("user", "add", "Never push to main")
-    for words in ("log -n 3", "show", "diff", "why push", "show USER.md --at main", "undo", "status", "memory screen"):
+    for words in ("log -n 3", "show", "diff", "why push", "show USER.md --at main", "undo", "status", "memory"):
         run(*words.split())
     run("dashboard", "page.html")
     run("prompt", "prompt.html", "how do we deploy?")
@@ -159,9 +161,9 @@ def _exchange(run, other):
             machine.ok("knowledge", "add", key, value + key)
     other.ok("export", other.home / "back.bundle")
     run("import", other.home / "back.bundle")
-    conflicts = sorted(run("conflicts", "list", order="title"), key=lambda row: row["title"])
-    run("conflicts", "restore", conflicts[0]["id"])
-    run("conflicts", "dismiss", conflicts[1]["id"])
+    first, second = sorted(me.conflicts(), key=lambda row: row["summary"])
+    run("review", "accept", "--other", first["id"])
+    run("review", "accept", second["id"])
     run("backup", "create")
     run("backup", "list")
     me.ok("user", "add", "A line after the backup")
@@ -176,7 +178,7 @@ def _exchange(run, other):
 
 def _rules(run):
     run("rule", "add", "no-rm", "Keep files", "--command", "rm")
-    for verb, *more in (("level", "ask"), ("edit", "--text", "Keep them"), ("approve",), ("show",), ("test",)):
+    for verb, *more in (("level", "ask"), ("edit", "--text", "Keep them"), ("show",), ("test",)):
         run("rule", verb, "no-rm", *more)
     run("rule", "list")
     run("check")

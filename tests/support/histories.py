@@ -16,9 +16,11 @@ def _work(machine, chance, uses):
         uses[name] += machine.run("skill", move, name).code == 0
     elif move == "propose":
         machine.propose(name, body=word)
-        machine.run("trust", name, "--to", "verified", *["--candidate"] * bool(machine.skill(name)["candidate"]))
+        machine.run(
+            "skill", "trust", name, "--to", "verified", *["--candidate"] * bool(machine.skill(name)["candidate"])
+        )
     elif move == "trust":
-        machine.run("trust", name, "--to", chance.choice(["verified", "trusted", "autonomous"]))
+        machine.run("skill", "trust", name, "--to", chance.choice(["verified", "trusted", "autonomous"]))
     elif move == "user":
         machine.ok("user", "add", word)
     elif move == "reword":

@@ -247,7 +247,7 @@ class Machine:
     def propose(self, name, tier="proposed", body="", front="", hint="a later request to do this job"):
         self.ok("skill", "propose", "-", "--hint", hint, stdin=skill_text(name, body, front))
         if tier != "proposed":
-            self.ok("trust", name, "--to", tier)
+            self.ok("skill", "trust", name, "--to", tier)
 
     def skill(self, name):
         return self.json("skill", "show", name)
@@ -256,7 +256,10 @@ class Machine:
         return sorted(task["description"] for task in self.json("task", "list", *flags, **options))
 
     def topic(self, name, description, body, *flags):
-        return self.json("memory", "write", name, "--description", description, *flags, stdin=body)
+        return self.json("note", "add", "-", "--name", name, "--description", description, *flags, stdin=body)
+
+    def conflicts(self):
+        return self.json("review", "list", "--kind", "conflict")
 
     def append_transcript(self, *rows):
         with self.transcript.open("a") as file:

@@ -25,7 +25,7 @@ SKILLS = {  # Description, clean uses.
 }
 QUESTIONS = [
     *(f"{kind} list --all" for kind in KINDS),
-    *("user show", "config get", "memory list", "skill list", "conflicts", "log"),
+    *("user show", "config get", "note list", "skill list", "review list --kind conflict", "log"),
     *(f"skill {verb} {name}" for verb in ("show", "versions") for name in (*SKILLS, "api-docs")),
 ]
 
@@ -41,18 +41,18 @@ def _skills(me):
     write(me.home / "drafts/release-notes/logo.bin", bytes(range(256)))
     for name, (description, uses) in SKILLS.items():
         _propose(me, name, description)
-        me.ok("trust", name, "--to", "verified")
+        me.ok("skill", "trust", name, "--to", "verified")
         for _ in range(uses):
             me.ok("skill", "use", name)
     me.ok("skill", "correct", "flaky-test-hunt")
     me.ok("skill", "use", "flaky-test-hunt")
     me.ok("skill", "approve", "release-notes")
-    me.ok("pin", "release-notes")
+    me.ok("skill", "pin", "release-notes")
     _propose(me, "db-migration", SKILLS["db-migration"][0], "1. Do it.\n2. Check it on a copy of the data.")
     _propose(me, "api-docs", "Regenerate the OpenAPI reference after a route changes.")
     _propose(me, "fix-tuesday-outage", "Restart the worker that hung on Tuesday.")
     me.ok("skill", "reject", "fix-tuesday-outage", "--reason", "Tied to one occasion.")
-    me.ok("demote", "bump-dependency")
+    me.ok("skill", "demote", "bump-dependency")
     me.ok("undo")
 
 

@@ -35,9 +35,9 @@ _MOMENTS: dict[str, Moment] = {
 def _is_our_command(prompt: str) -> bool:
     if not prompt.startswith("/"):
         return False
-    from compounded.hooks.handlers import slash
+    from compounded.hooks import commands
 
-    return prompt.startswith("/compounded:") or prompt[1:40].partition(" ")[0] in slash.COMMANDS
+    return prompt[1:60].removeprefix("compounded:").partition(" ")[0].strip() in commands.BY_SLASH_NAME
 
 
 def _is_from_host(prompt: str, payload: Json) -> bool:

@@ -81,14 +81,15 @@ def hooks(hook: Callable[[str, int], list[Json]] = _hook) -> Json:
 
 
 def _commands() -> dict[str, bytes]:
-    from compounded.hooks.handlers import slash
+    from compounded.hooks import commands
     from compounded.store.model import documents
 
     made, body = (
         {},
         "compounded's hook answers this command, and it did not run. Tell the person to run `compounded doctor`.\n",
     )
-    for name, (about, hint) in slash.COMMANDS.items():
+    for name, spelling in commands.BY_SLASH_NAME.items():
+        about, hint = commands.SLASH[spelling]
         fields = {"description": about, **({"argument-hint": hint} if hint else {}), "disable-model-invocation": True}
         made[f"commands/{name}.md"] = documents.render(documents.Document(fields, body))
     return made

@@ -53,17 +53,10 @@ class ConfigFile:
         text.decode(b" " + (self._found or b""), path)  # TOML is UTF-8, whatever a byte-order mark says.
         source = (self._found or b"").decode()
         self._start = _BYTE_ORDER_MARK if source.startswith(_BYTE_ORDER_MARK) else ""
-        self.was_invalid = False  # Because of lines that an earlier release added.
         try:
             self._document = toml_editing.Document(source.removeprefix(self._start))
         except tomli.TOMLDecodeError as error:
-            self._document, self.was_invalid = self._without_our_lines(source.removeprefix(self._start), error), True
-
-    def _without_our_lines(self, source: str, error: Exception) -> toml_editing.Document:
-        try:
-            return toml_editing.Document(toml_editing.without_marked_lines(source))
-        except tomli.TOMLDecodeError:
-            raise Refusal(f"{self.path} is not valid TOML: {error}. It was left as it is.", "mend it there.") from error
+            raise Refusal(f"{path} is not valid TOML: {error}. It was left as it is.", "mend it there.") from error
 
     @property
     def data(self) -> Json:
@@ -130,15 +123,8 @@ class ConfigFile:
     def _server(self) -> Json | None:
         return part_of(self.data, *_SERVER) if _SERVER[1] in part_of(self.data, _SERVER[0]) else None
 
-    @property
-    def has_server_without_command(self) -> bool:
-        """What Codex noted under our server's name, which an earlier release left behind. Codex then does not start."""
-        server = self._server()
-        return server is not None and not {"command", "url"} & server.keys()
-
     def _has_our_server(self) -> bool:
-        is_ours = text_of(self._server(), "command").endswith("/compounded/bin/compounded")
-        return is_ours or self.has_server_without_command
+        return text_of(self._server(), "command").endswith("/compounded/bin/compounded")
 
     def _put_server(self, command: list[str]) -> None:
         """A server of the person's own by our name stays. What they or Codex added to ours stays too."""

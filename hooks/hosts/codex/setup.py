@@ -23,12 +23,6 @@ from compounded.store.model.diagnosis import Problem
 if TYPE_CHECKING:
     from compounded.hooks.hosts.codex.config_file import ConfigFile
 
-# These save or tidy memory, so they may run outside the sandbox. The guard judges their flags.
-_SAVING = (
-    *("user add", "memory write", "decision add", "decision edit", "knowledge add", "pattern add", "pattern resolve"),
-    *("task add", "task start", "task complete", "task edit", "session end", "skill propose"),
-)
-
 _HOOKS_OFF = Problem(
     "Hooks are disabled in Codex, so no memory arrives and no rule holds there.",
     "run `codex features enable hooks`.",
@@ -44,8 +38,12 @@ class Installer(setup.BaseSetup):
         return f"{self.host.config_folder()}/config.toml"
 
     def own_files(self) -> dict[str, bytes]:
+        """The rules that let the saving commands out of the sandbox. The guard judges their flags."""
+        from compounded.hooks import commands
+
         programs = ["compounded", f"{self.root}/bin/compounded"]
-        patterns = (json.dumps([programs, *words.split()], ensure_ascii=False) for words in _SAVING)
+        saving = commands.having(commands.SAVES, commands.EDITS)
+        patterns = (json.dumps([programs, *words.split()], ensure_ascii=False) for words in saving)
         return {
             "../rules/compounded.rules": text.encode(
                 "".join(f'prefix_rule(pattern={one}, decision="allow")\n' for one in patterns)
@@ -87,22 +85,17 @@ class Installer(setup.BaseSetup):
             files.remove(self._config)
 
     def has_traces(self) -> bool:
-        """An earlier release's uninstall could leave a config that Codex refuses."""
         if os.path.isdir(self.root):
             return True
         if b"compounded" not in (files.read(self._config) or b""):
             return False
         with suppress(Refusal):
-            config = self._read()
-            return config.was_invalid or config.has_server_without_command or bool(config.our_hooks())
+            return bool(self._read().our_hooks())
         return False
 
     def _config_problems(self) -> Iterator[Problem]:
         config, is_installed = self._read(), os.path.isdir(self.root)
         mend = self.register if is_installed else self.unregister
-        if config.was_invalid or config.has_server_without_command:
-            yield Problem(f"An earlier install left {self._config} in a form that Codex does not load.", fix=mend)
-            return
         ours = config.our_hooks()
         if not is_installed:
             yield Problem(f"{self._config} still has hooks of an install that is gone.", fix=mend, serious=False)

@@ -138,21 +138,6 @@ def _table_lines(path: Path, table: dict[str, Any]) -> Iterator[str]:
         yield from _table_lines(inner_path, inner)
 
 
-def without_marked_lines(source: str) -> str:
-    """Take our lines out of a file that they have made invalid.
-
-    A key that the person added to them is commented out.
-    """
-    kept, is_in_ours = [], False
-    for line in re.findall(r".*\n|.+", source):
-        is_marked = line.rstrip().endswith(MARK)
-        if line.lstrip().startswith("["):
-            is_in_ours = is_marked
-        if not is_marked:
-            kept.append(f"# {line}" if is_in_ours and line.strip()[:1] not in ("", "#") else line)
-    return _with_old_ending(source, "".join(kept))
-
-
 def _with_old_ending(before: str, after: str) -> str:
     """A file that had no line end before our lines gets that back, once nothing follows its last line."""
     first, found, _ = before.partition(_NO_LINE_END)

@@ -15,8 +15,9 @@ class Branch(TypedDict):
     branch: str
 
 
-class Conflict(TypedDict):
+class Conflict(TypedDict, total=False):
     conflict: str
+    other: bool  # Take the text that the merge did not keep.
 
 
 def _deleted_branches(reader: Reader) -> Iterator[Suggestion]:
@@ -44,7 +45,7 @@ def _conflicts(reader: Reader) -> Iterator[Suggestion]:
     for row in exchange.list_conflicts(reader) if reader.names_in("conflicts") else ():
         summary = f"Two machines changed the {row['field']} of {row['title']}. Keep what the merge kept"
         sides = (("Kept", row["kept"]), ("Other", row["other"]))
-        evidence = [observed(f"{side}: {text.one_line(value, 300)}") for side, value in sides]
+        evidence = [observed(f"{side}: {text.one_line(value, 2000)}") for side, value in sides]
         yield SETTLE_CONFLICT.draft("conflict", summary, {"conflict": row["id"]}, evidence, paths=[row["path"]])
 
 
@@ -60,8 +61,8 @@ SETTLE_CONFLICT: Kind[Conflict] = Kind(
     "settle conflict",
     Conflict,
     lambda change, _: [f"conflict {change['conflict']}"],
-    lambda writer, change, _: exchange.resolve_conflict(writer, change["conflict"], restore=False),
+    lambda writer, change, _: exchange.resolve_conflict(writer, change["conflict"], restore=change.get("other", False)),
     lambda reader, change, _: f"{change['conflict']}.json" in reader.names_in("conflicts"),
-    lambda change, _: [f"To take the other instead: compounded conflicts restore {change['conflict'][:8]}"],
+    lambda _, conflict: [f"To take the other instead: compounded review accept {conflict.id} --other"],
     _conflicts,
 )

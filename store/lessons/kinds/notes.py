@@ -54,10 +54,12 @@ def replaced_on_card(change: NewNote, _: Suggestion) -> list[str]:
 def _write_note(writer: Writer, change: NewNote, one: Suggestion) -> None:
     _take_out_replaced(writer, change)
     words = change["text"]
-    others = {row["name"] for row in notes.list_topics(writer) if row["body"].strip() != words}
+    others = {row["name"] for row in notes.list_topics(writer, all_branches=True) if row["body"].strip() != words}
     said = [text.one_line(item["text"], 200) for item in one.evidence[:5]]
     given = {"description": text.one_line(words, 150), "type": "feedback", "examples": said}
-    notes.write_topic(writer, free_name(change["name"], others), words, given, one.everywhere, ())
+    notes.write_topic(
+        writer, free_name(change["name"], others), words, given, "global" if one.everywhere else "project", ()
+    )
 
 
 def _add_preference(writer: Writer, change: NewNote, one: Suggestion) -> None:

@@ -39,10 +39,6 @@ def rule_of(change: NewRule | Json) -> Rule:
     return rule_format.build(f"rules/{change['name']}.md", change["trigger"], change["text"])
 
 
-def basis_of(rule: Rule) -> str:
-    return text.digest(rule_format.render(rule).decode())
-
-
 def _new_rule_identity(change: NewRule, one: Suggestion) -> list[str]:
     keys = [lesson_identity(change["name"], change["text"], one)]
     check = {key: value for key, value in change.get("check", change["trigger"]).items() if key != "prompt"}
@@ -120,20 +116,18 @@ def changing(rule: Rule, change: NewRule, evidence: list[Evidence], home: str) -
     else:
         label, what = "rule", f"Let {rule.name} {'take their place' if paths[1:] else 'come at better moments'}"
     summary = f"{what}: {new.text}"
-    return CHANGE_RULE.draft(label, summary, change, evidence, folder=home, paths=paths, basis=basis_of(rule))
+    return CHANGE_RULE.draft(
+        label, summary, change, evidence, folder=home, paths=paths, basis=rule_format.fingerprint(rule)
+    )
 
 
 def _is_unchanged(reader: Reader, change: object, one: Suggestion) -> bool:
-    """An earlier release kept no hash, and its summary has to tell."""
     is_teams = ".compounded/" in one.paths[0]
     if is_teams and reader.checkout().home != one.folder:  # Only its own project can tell.
         return True
     loaded = enforcing.here(reader) if is_teams else loading.everything(reader.store)
     rule = next((rule for rule in loaded.rules if rule.path == one.paths[0]), None)
-    if rule is None or one.basis:
-        return rule is not None and one.basis == basis_of(rule)
-    is_at_level = rule.level == "remind" if one.action == "delete rule" else f"from {rule.level} to" in one.summary
-    return is_at_level and text.one_line(rule.text).startswith(one.summary.partition(": ")[2].removesuffix("…"))
+    return rule is not None and one.basis == rule_format.fingerprint(rule)
 
 
 def _level_identity(change: NewLevel, one: Suggestion) -> list[str]:
@@ -150,7 +144,9 @@ def _shared_rules(reader: Reader) -> Iterator[Suggestion]:
         evidence = [observed(f"It came in someone's bundle, for {place}: level {rule.level}, {trigger(rule)}.")]
         summary = f"Let the shared rule {rule.name} hold in {place}: {rule.text}"
         change: OneRule = {"name": rule.name, "everywhere": is_global}
-        yield APPROVE_RULE.draft("shared", summary, change, evidence, paths=[rule.path], basis=basis_of(rule))
+        yield APPROVE_RULE.draft(
+            "shared", summary, change, evidence, paths=[rule.path], basis=rule_format.fingerprint(rule)
+        )
 
 
 ADD_RULE = Kind("add rule", NewRule, _new_rule_identity, _add, card=_rule_card)
@@ -167,13 +163,6 @@ SET_LEVEL = Kind(
     NewLevel,
     _level_identity,
     lambda writer, change, one: rules.change_at(writer, one.paths[0], {"level": change["level"]}),
-    _is_unchanged,
-)
-DELETE_RULE = Kind(
-    "delete rule",
-    OneRule,
-    lambda _, one: [f"{one.paths[0]} below remind"],
-    lambda writer, _, one: rules.delete_at(writer, one.paths[0]),
     _is_unchanged,
 )
 APPROVE_RULE: Kind[OneRule] = Kind(

@@ -10,7 +10,7 @@ from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob, Changes, Tree, same
 
-_EDITABLE = ("user", "config", "record", "topic", "rule", "project", "conflict")
+_EDITABLE = ("user", "config", "record", "topic", "rule", "project", "conflict", "other")
 
 
 def catch_up(tx: Transaction, thorough: bool = False) -> None:
@@ -110,12 +110,8 @@ def _check(tx: Transaction, path: str, found: Blob | None) -> None:
         raise Refusal(f"{path} {reason}.", "rename it.")
     if found.data is None:
         raise Refusal(f"{path} is a link, or is too large.", "put a plain file in its place.")
-    if layout.area(path) is None and not tx.tree.get(path):
-        raise Refusal(f"{path} is not a file that the store holds.", "move it elsewhere.")
     if layout.area(path) is None:
-        raise Refusal(
-            f"{path} is of a kind that only a later release can check.", "upgrade compounded, or take the edit back."
-        )
+        raise Refusal(f"{path} is not a file that the store holds.", "move it elsewhere.")
     if layout.area(path) not in _EDITABLE:
         raise Refusal(f"{path} is written by compounded alone.", "run `compounded doctor --fix` to restore it.")
     if not tx.store.caller.allow_secret:

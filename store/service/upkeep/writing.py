@@ -23,8 +23,10 @@ def _upgrade(tx: Transaction) -> None:
         schedule.at_most_every(tx.store, "catch-up", 60)
     else:
         from compounded.store.repo import formats, setup
+        from compounded.store.service.upkeep import old_suggestions
 
         setup.configure(tx.store.git_dir)
+        old_suggestions.convert(tx.store)
         formats.upgrade(tx)
 
 

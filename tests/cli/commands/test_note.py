@@ -42,7 +42,9 @@ def test_the_trust_commands_are_under_skill_and_the_agent_may_only_look(me):
 
     me.propose("deploy")
     me.ok("skill", "trust", "deploy", "--to", "trusted")
-    assert me.json("skill", "trust-status") == me.json("trust-status") and me.skill("deploy")["tier"] == "trusted"
+    assert (
+        me.json("skill", "trust-status") == me.json("skill", "trust-status") and me.skill("deploy")["tier"] == "trusted"
+    )
     assert (decision("trust deploy --to autonomous"), decision("trust-status")) == ("deny", "allow")
 
 

@@ -85,7 +85,7 @@ def test_lists_are_dated_and_narrowed_and_several_are_deleted_in_one_commit(me):
         me.topic("old", "Old", "x")
     new = [me.json("task", "add", name)["id"] for name in ("a", "b")]
     assert old["createdAt"][:10] in me.ok("task", "list") and me.tasks("--since", "7 days ago") == ["a", "b"]
-    assert len(me.tasks("--limit", "1")) == 1 and me.json("memory", "list", "--since", "yesterday") == []
+    assert len(me.tasks("--limit", "1")) == 1 and me.json("note", "list", "--since", "yesterday") == []
     assert "There is no task" in me.refused("task", "delete", new[0], "ffff") and len(me.tasks()) == 3
     assert len(me.json("task", "delete", *new)) == 2 and me.tasks() == ["old"]
     me.ok("undo")

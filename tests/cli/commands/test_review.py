@@ -24,7 +24,7 @@ def ids(me, model):
 
 
 def memory(me):
-    return len(me.json("rule", "list")), me.json("user", "show")["text"], len(me.json("memory", "list"))
+    return len(me.json("rule", "list")), me.json("user", "show")["text"], len(me.json("note", "list"))
 
 
 def test_each_accept_is_one_traced_commit_and_the_review_is_undone_as_one(me, ids):
@@ -48,7 +48,7 @@ def test_a_suggestion_lands_in_its_own_project(me, ids):
     shutil.rmtree(me.cwd)
     assert "is gone" in me.refused("review", "accept", ids["note"], cwd=elsewhere)
     me.ok("review", "accept", ids["note"], "--here", cwd=elsewhere)
-    assert len(me.json("memory", "list", cwd=elsewhere)) == 1
+    assert len(me.json("note", "list", cwd=elsewhere)) == 1
 
 
 def test_nothing_is_replaced_and_a_full_user_file_loses_nothing(me, ids):
@@ -56,7 +56,7 @@ def test_nothing_is_replaced_and_a_full_user_file_loses_nothing(me, ids):
     me.topic("staging", "Mine", "MINE")
     me.ok("config", "set", "memory.user_char_limit", "5")
     assert "USER.md is full" in me.run("review", "accept", "--all").err
-    assert memory(me) == (2, "", 3) and me.json("memory", "show", "staging")["body"] == "MINE\n"
+    assert memory(me) == (2, "", 3) and me.json("note", "show", "staging")["body"] == "MINE\n"
 
 
 def test_it_can_be_changed_by_flags_or_in_the_editor(me, ids):

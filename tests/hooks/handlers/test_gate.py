@@ -13,7 +13,7 @@ def test_the_gate_follows_the_live_tier_for_every_spelling(me):
     ] * 3 + ["ask", None, None]
     decisions = []
     for _ in range(3):
-        me.ok("demote", "deploy")
+        me.ok("skill", "demote", "deploy")
         decisions.append(gate(me, "deploy"))
     assert decisions == ["ask", "deny", "deny"]
     assert me.hook("UserPromptExpansion", command_name="learned:deploy")["decision"] == "block"
@@ -31,7 +31,7 @@ def test_changed_content_is_refused_until_it_is_reloaded(me, place):
 
 def test_a_version_that_was_reloaded_and_then_withdrawn_is_refused(me):
     me.propose("deploy", body="REVISED")
-    me.ok("trust", "deploy", "--to", "trusted", "--candidate")
+    me.ok("skill", "trust", "deploy", "--to", "trusted", "--candidate")
     reload = {"content": "<command-name>/reload-plugins</command-name>"}
     me.append_transcript({"type": "user", "timestamp": clock.now(), "message": reload})
     assert me.json("skill", "correct", "deploy")["tier"] == "autonomous"
@@ -44,7 +44,7 @@ def test_a_native_skill_in_a_subfolder_does_not_open_the_gate(me):
 
 
 def test_a_name_in_the_middle_of_a_prompt_gets_a_dialog(me):
-    me.ok("trust", "deploy", "--to", "verified")
+    me.ok("skill", "trust", "deploy", "--to", "verified")
     me.hook("UserPromptSubmit", prompt="never run /learned:deploy or /learned:notes here")
     assert gate(me, "deploy") == gate(me, "notes") == "ask"
 

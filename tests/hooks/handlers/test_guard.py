@@ -17,9 +17,9 @@ def decision(me, tool, **arguments):
         ("compounded task add 'a; b > c $(d)' --priority high", "allow"),
         ('compounded --json decision "use trust" "why"', "allow"),
         ("compounded -o json task list 2>&1", "allow"),
-        ("compounded skill propose - --hint 'x' <<'E'\ncompounded trust x\n$(y)\nE", "allow"),
+        ("compounded skill propose - --hint 'x' <<'E'\ncompounded skill trust x\n$(y)\nE", "allow"),
         ("compounded skill propose - --hint 'x' <<E\n$(y)\nE", None),
-        ("compounded memory write a <<'E'\nx\nE\nrm -rf src", None),
+        ("compounded note add - <<'E'\nx\nE\nrm -rf src", None),
         ("compounded task list; rm -rf src", None),
         ('compounded task add "$(cat key)"', None),
         ("compounded task list > out.txt", None),
@@ -28,8 +28,8 @@ def decision(me, tool, **arguments):
         ("grep -r compounded trust", None),
         ("cat ~/.claude/compounded/USER.md", None),
         ("X=1", None),
-        ("compounded trust --help", "allow"),
-        ("compounded trust x --to trusted --reason --help", "deny"),
+        ("compounded skill trust --help", "allow"),
+        ("compounded skill trust x --to trusted --reason --help", "deny"),
         ("git -C ~/.claude/compounded log --grep add", None),
         ("git -C ~/.claude/compounded commit -am x", "deny"),
         ("cd ~/.claude/compounded && rm -rf skills", "deny"),
@@ -37,9 +37,9 @@ def decision(me, tool, **arguments):
         ("sed -i.bak s/a/b/ ~/.claude/compounded/USER.md", "deny"),
         ("cp x ~/.claude/compounded/USER.md", "deny"),
         ("true &> ~/.claude/compounded/USER.md", "deny"),
-        ("compounded trust x --to autonomous", "deny"),
-        ("compounded pin x # --help", "deny"),
-        ("compounded pin x > --help", "deny"),
+        ("compounded skill trust x --to autonomous", "deny"),
+        ("compounded skill pin x # --help", "deny"),
+        ("compounded skill pin x > --help", "deny"),
         ("compounded -qo json pin x", "deny"),
         ("compounded decision -qo json delete 12", "ask"),
         ("compounded decision delet? 12", None),
@@ -69,8 +69,8 @@ def test_what_the_model_may_run(me, command, expected):
 
 def test_topic_writes_follow_the_switch(me):
     me.ok("config", "set", "memory.auto", "false")
-    assert decision(me, "Bash", command="compounded memory-folder write x") == "deny"
-    write = ("memory", "write", "x", "--description", "d", "--text", "t")
+    assert decision(me, "Bash", command="compounded note add x") == "deny"
+    write = ("note", "add", "--name", "x", "--description", "d", "t")
     me.refused(*write, CLAUDECODE="1")
     me.refused(*write, CLAUDECODE="1", CLAUDE_CODE_CHILD_SESSION="1")
     me.ok(*write)

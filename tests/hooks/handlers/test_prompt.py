@@ -22,7 +22,7 @@ def test_what_the_brief_or_a_read_has_given_is_not_recalled(me):
     path = me.topic("redis", "Availability is cached in redis", "text")["path"]
     for session in "ab":
         me.hook("SessionStart", session, **START)
-    me.ok("memory", "show", "redis", CLAUDE_CODE_SESSION_ID="a")
+    me.ok("note", "show", "redis", CLAUDE_CODE_SESSION_ID="a")
     me.hook("PreToolUse", "b", tool_name="Read", tool_input={"file_path": str(me.store / path)})
     assert [me.context("UserPromptSubmit", session, prompt=QUESTION) for session in "ab"] == ["", ""]
 
@@ -43,7 +43,7 @@ def test_long_files_are_cut_to_their_best_passage_and_two_are_sent(me):
             f"n{number}", f"Notes {number}", f"{filler}Redis shows stale availability until PASSAGE {number}.\n{filler}"
         )
     context = me.context("UserPromptSubmit", prompt=QUESTION)
-    assert context.count("PASSAGE") == context.count("compounded memory show") == 2
+    assert context.count("PASSAGE") == context.count("compounded note show") == 2
 
 
 def test_a_relevant_skill_is_named_to_whoever_can_load_it(hooked):

@@ -59,7 +59,7 @@ def test_the_person_is_told_what_was_remembered_and_asked_before_it_is_forgotten
     keys = [hooked.json("task", "add", words, **inside)["id"] for words in ("Queue webhooks", "Renew the domain")]
     line = hooked.hook("Stop")["systemMessage"]
     assert "Renew the domain and 1 more" in line and "/compounded:undo" in line and hooked.hook("Stop") == {}
-    for command in (f"task delete {' '.join(keys)}", "user remove pnpm", "memory delete x"):
+    for command in (f"task delete {' '.join(keys)}", "user remove pnpm", "note delete x"):
         reply = hooked.hook("PreToolUse", tool_name="Bash", tool_input={"command": f"compounded {command}"})
         assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
         assert ("Queue webhooks" in reply["hookSpecificOutput"]["permissionDecisionReason"]) == ("task" in command)

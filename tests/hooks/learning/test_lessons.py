@@ -185,9 +185,7 @@ def test_tidy_gives_a_note_on_how_to_work_its_moment_and_asks_only_once(me, mode
     me.ok("tidy")
     me.ok("review", "accept", one["id"])
     assert (
-        me.json("memory", "list") == []
-        and me.json("rule", "list")[0]["edit"] == ["NEWS.md"]
-        and len(model.filings) == 1
+        me.json("note", "list") == [] and me.json("rule", "list")[0]["edit"] == ["NEWS.md"] and len(model.filings) == 1
     )
 
 

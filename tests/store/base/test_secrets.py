@@ -54,7 +54,7 @@ def test_a_secret_stops_at_every_door(me, value):
         ("user", "add", value),
         ("decision", "x", "y", value),
         ("knowledge", "add", value, "x"),
-        ("memory", "write", "x", "--description", "d", "--text", value),
+        ("note", "add", "--name", "x", "--description", "d", value),
         ("import", write(me.cwd / "in.json", {"tasks": [{"description": value}]})),
     ]
     for door in doors:

@@ -41,7 +41,7 @@ def test_every_other_door_names_the_file(me):
     assert "tasks.json is not UTF-8" in me.refused("task", "add-bulk", "tasks.json")
     assert "CLAUDE.md is not UTF-8" in me.refused("render") and claude_md.read_bytes() == bad
     assert "AGENTS.md is not UTF-8" in me.hook("SessionStart", source="startup")["systemMessage"]
-    assert "not UTF-8" in me.refused("memory", "write", "a", "--description", "b", stdin=bad)
+    assert "not UTF-8" in me.refused("note", "add", "-", "--name", "a", "--description", "b", stdin=bad)
     assert "not UTF-8" in me.refused("user", "add", "caf\udce9")
 
 

@@ -6,7 +6,7 @@ def test_reading_creates_nothing(me):
         ("stats",),
         ("context",),
         ("report",),
-        ("memory", "list"),
+        ("note", "list"),
         ("recall", "x y"),
     ):
         me.ok(*command)

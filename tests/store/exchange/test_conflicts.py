@@ -9,11 +9,11 @@ def test_a_true_conflict_has_one_winner_and_keeps_the_loser(pair):
         write(machine.store / "USER.md", f"- shared line, {word}\n")
         machine.ok("task", "edit", key, "--description", word)
     cross(me, other)
-    for conflict in me.json("conflicts"):
-        me.ok("conflicts", "restore", conflict["id"])
+    for conflict in me.conflicts():
+        me.ok("review", "accept", "--other", conflict["id"])
     me.send_to(other)
     assert other.tasks() == ["mine"] and other.json("user", "show")["text"] == "- shared line, mine"
-    assert other.json("conflicts") == []
+    assert other.conflicts() == []
 
 
 def test_conflicts_in_lines_topics_and_settings_can_be_restored(pair):
@@ -23,12 +23,12 @@ def test_conflicts_in_lines_topics_and_settings_can_be_restored(pair):
         machine.topic("note", word, "same", "--global")
         machine.ok("config", "set", "memory.user_char_limit", limit)
     cross(me, other)
-    for conflict in me.json("conflicts"):
-        me.ok("conflicts", "restore", conflict["id"])
+    for conflict in me.conflicts():
+        me.ok("review", "accept", "--other", conflict["id"])
     assert me.json("user", "show") | {"characters": 0} == {
         "text": "- shared line, mine",
         "limit": 1000,
         "truncated": False,
         "characters": 0,
     }
-    assert me.json("memory", "show", "note")["description"] == "mine" and me.json("conflicts") == []
+    assert me.json("note", "show", "note")["description"] == "mine" and me.conflicts() == []

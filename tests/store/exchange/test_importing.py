@@ -10,7 +10,7 @@ def test_a_fresh_machine_gets_the_same_memory_and_history(me, other, name):
     me.ok("user", "add", "one")
     me.propose("deploy", "autonomous")
     me.ok("skill", "use", "deploy")
-    me.ok("pin", "deploy")
+    me.ok("skill", "pin", "deploy")
     me.ok("export", name)
     assert "--force" in me.refused("export", name)
     other.ok("status")
@@ -49,7 +49,7 @@ def test_both_sides_work_is_kept(pair):
     assert sorted(me.json("user", "show")["text"].split("\n")) == ["- both", "- mine", "- shared line", "- yours"]
     task, skill = me.json("task", "show", key), me.skill("deploy")
     assert (task["priority"], task["status"], skill["uses"], skill["tier"]) == ("high", "completed", 4, "trusted")
-    assert len(me.json("log")[0]["parents"]) == 2 and me.json("conflicts") == []
+    assert len(me.json("log")[0]["parents"]) == 2 and me.conflicts() == []
     for machine in pair:
         machine.ok("pattern", "add", "flaky", "again")
     cross(me, other)
@@ -74,7 +74,7 @@ def test_unrelated_stores_merge_with_one_live_tier(me, other):
         machine.topic("style", "Style", body, "--global")
     cross(me, other)
     assert len(me.json("skill", "versions", "deploy")) == 2 and me.skill("deploy")["candidate"]
-    assert me.json("memory", "show", "style")["body"] == "shared\nmine\nyours\n"
+    assert me.json("note", "show", "style")["body"] == "shared\nmine\nyours\n"
 
 
 def test_a_pattern_that_two_machines_each_saw_first_counts_twice(pair):
@@ -90,6 +90,6 @@ def test_two_sides_that_are_too_large_together_still_merge(pair):
     me, other = pair
     for machine, word in zip(pair, ("mine", "theirs"), strict=True):
         machine.topic("long", "A long one", f"{word} " * 120_000)
-    assert other.send_to(me)["conflicts"] == 1 and "theirs" in me.ok("memory", "show", "long")
-    me.ok("conflicts", "restore", me.json("conflicts")[0]["id"])
-    assert "mine" in me.ok("memory", "show", "long")
+    assert other.send_to(me)["conflicts"] == 1 and "theirs" in me.ok("note", "show", "long")
+    me.ok("review", "accept", "--other", me.conflicts()[0]["id"])
+    assert "mine" in me.ok("note", "show", "long")

@@ -196,7 +196,7 @@ def test_two_purges_do_not_make_one_topic_of_two(me):
         me.topic(f"{name}-prod", "d", f"notes {len(name)}")
     for name in ("acme", "wayne"):
         me.ok("purge", "--text", name, "--yes")
-    assert sorted(row["body"] for row in me.json("memory", "list")) == ["notes 4\n", "notes 5\n"]
+    assert sorted(row["body"] for row in me.json("note", "list")) == ["notes 4\n", "notes 5\n"]
 
 
 def test_a_purge_names_a_stray_file_and_a_branch_that_it_renames(me):

@@ -28,7 +28,7 @@ def test_review_leaves_preferences_and_settings_alone(me, other):
     me.topic("style", "Style", "text", "--global")
     me.send_to(other, "--review")
     assert other.json("user", "show")["text"] == "" and other.json("config", "get", "memory.auto")
-    assert other.skill("deploy")["tier"] == "proposed" and len(other.json("memory", "list")) == 1
+    assert other.skill("deploy")["tier"] == "proposed" and len(other.json("note", "list")) == 1
 
 
 def objects_of(me, bundle):
@@ -44,7 +44,7 @@ def test_no_object_of_a_share_holds_private_text_unless_it_is_asked_for(me):
     for label in ("user", "feedback"):
         me.topic(f"about-{label}", "PERSONAL", "PERSONAL", "--type", label)
     me.topic("HISTORY", "HISTORY", "HISTORY")
-    me.ok("memory", "delete", "HISTORY")
+    me.ok("note", "delete", "HISTORY")
     for value in ("HISTORY", "the office"):
         me.ok("knowledge", "add", "address", value)
     me.ok("rule", "add", "no-push", "Do not push", "--command", "git push")
@@ -63,7 +63,7 @@ def test_no_object_of_a_share_holds_private_text_unless_it_is_asked_for(me):
     me.propose("deploy", "trusted", body="HISTORY")
     me.ok("skill", "correct", "deploy", "--reason", "PERSONAL")
     me.propose("deploy", body="today")
-    me.ok("trust", "deploy", "--to", "trusted", "--candidate")
+    me.ok("skill", "trust", "deploy", "--to", "trusted", "--candidate")
     held = objects_of(me, me.json("export", "skill.bundle", "--skill", "deploy")["file"])
     assert "today" in held and not any(word in held for word in words)
 

@@ -20,6 +20,6 @@ def test_front_matter_as_people_write_it(typed, fields, body):
 def test_a_note_with_toml_is_imported_with_its_fields(me):
     note = write(me.home / "notes/ports.md", '+++\ndescription = "Which port staging uses"\n+++\nIt is 8080.\n')
     me.ok("import", note.parent)
-    assert [(row["description"], row["body"]) for row in me.json("memory", "list")] == [
+    assert [(row["description"], row["body"]) for row in me.json("note", "list")] == [
         ("Which port staging uses", "It is 8080.\n")
     ]

@@ -14,7 +14,7 @@ def test_a_folder_of_topic_files_is_copied_and_never_changed(me):
     before = note.read_bytes()
     assert me.json("import", note.parent)["topics"] == 2 and not me.json("import", note.parent)["changed"]
     assert (
-        me.json("memory", "show", "tests").items()
+        me.json("note", "show", "tests").items()
         >= {"description": 'PR #762: "x"', "type": "feedback", "extra": 1}.items()
     )
     assert note.read_bytes() == before
@@ -25,7 +25,7 @@ def test_topic_files_whose_names_collide_are_all_copied_and_an_index_is_not(me):
     for name in ("My Notes.md", "my-notes.md", "sub/deep.md"):
         write(folder / name, f"text of {name}")
     write(folder / "MEMORY.md", "# Index\n- [Notes](my-notes.md) - about things\n")
-    assert me.json("import", folder)["topics"] == len(me.json("memory", "list")) == 3
+    assert me.json("import", folder)["topics"] == len(me.json("note", "list")) == 3
 
 
 @pytest.mark.parametrize("kept_in_git", [False, True])
@@ -38,7 +38,7 @@ def test_any_folder_of_notes_arrives_whole_and_with_its_age(me, kept_in_git):
     if kept_in_git:
         me.git("init", notes)
     assert "Left out: plan.txt" in me.run("import", notes).err
-    ages = {row["name"]: row["updatedAt"][:10] for row in me.json("memory", "list")}
+    ages = {row["name"]: row["updatedAt"][:10] for row in me.json("note", "list")}
     assert ages == {**dict.fromkeys(("schedule", "q1", "deep"), "2020-09-13"), "dated": "2019-03-04"}
     os.utime(notes / "backups/schedule.md")
     again = me.run("import", notes)
@@ -57,7 +57,7 @@ def test_any_folder_of_notes_arrives_whole_and_with_its_age(me, kept_in_git):
 def test_a_folder_that_is_something_else_is_called_by_its_name(me, contents, cause):
     for name, content in contents.items():
         write(me.home / "in" / name, content)
-    assert cause in me.refused("import", me.home / "in") and me.json("memory", "list") == []
+    assert cause in me.refused("import", me.home / "in") and me.json("note", "list") == []
 
 
 def test_sections_that_cmem_does_not_have_are_named(me):
@@ -69,5 +69,5 @@ def test_notes_that_share_a_name_are_told_apart_and_any_list_of_files_is_kept(me
     for place in ("work", "home"):
         write(me.home / f"notes/{place}/todo.md", f"---\nfiles: [a.py]\n---\n{place}")
     assert "called work-todo" in me.run("import", me.home / "notes").err
-    rows = {row["name"]: (row["body"], row["originalFiles"]) for row in me.json("memory", "list")}
+    rows = {row["name"]: (row["body"], row["originalFiles"]) for row in me.json("note", "list")}
     assert rows == {"work-todo": ("work", ["a.py"]), "home-todo": ("home", ["a.py"])}

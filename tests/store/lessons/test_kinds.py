@@ -42,7 +42,7 @@ def test_a_skills_shell_lines_wait_in_review_once_it_is_in_use(hooked):
     me = hooked
     me.propose("deploy", body="Today is !`date`.", front="allowed-tools: Bash(make *)\n")
     assert waiting(me) == []
-    me.ok("trust", "deploy", "--to", "verified")
+    me.ok("skill", "trust", "deploy", "--to", "verified")
     assert "!`date`" in (card := me.ok("review", "list")) and "Bash(make *)" in card
     me.ok("review", "accept", "--all")
     assert "!`date`" in (me.plugin / "learned/skills/deploy/SKILL.md").read_text() and waiting(me) == []
@@ -55,8 +55,8 @@ def test_a_conflict_waits_in_review_until_it_is_settled_either_way(pair, way):
         machine.ok("task", "edit", me.json("task", "list")[0]["id"], "--assignee", machine.home.name)
     other.send_to(me)
     assert waiting(me) == ["settle conflict"]
-    me.ok(*way, *([me.json("conflicts")[0]["id"]] if "restore" in way else []))
-    assert waiting(me) == [] and me.json("conflicts") == []
+    me.ok(*way, *([me.conflicts()[0]["id"]] if "restore" in way else []))
+    assert waiting(me) == [] and me.conflicts() == []
 
 
 @pytest.mark.parametrize("edit", [("--level", "block"), ("--text", "Never"), ("--command", "rm -r")])

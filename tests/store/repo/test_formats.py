@@ -1,9 +1,10 @@
-"""Format 1 is converted once, and what a later release adds is carried untouched."""
+"""An earlier format is converted once, and nothing in it is lost."""
 
 import json
 
 import pytest
 
+from compounded.store.model import layout
 from support.machine import skill_text, write
 
 LATER_FILES = (
@@ -50,10 +51,10 @@ def old(me):
 
 
 def assert_whole(me):
-    assert "- café – “short”" in me.ok("user", "show") and "Größe zählt" in me.ok("memory", "show", "naming")
+    assert "- café – “short”" in me.ok("user", "show") and "Größe zählt" in me.ok("note", "show", "naming")
     assert "Servez le café." in me.skill("job")["content"] and me.skill("job")["tier"] == "trusted"
     assert me.json("decision", "list")[0]["source"] == {"alternatives": 7}
-    assert json.loads((me.store / "format.json").read_text()) == {"version": 2}
+    assert json.loads((me.store / "format.json").read_text()) == {"version": layout.FORMAT}
     assert me.run("doctor").code == 0
     me.assert_sound()
 
@@ -98,7 +99,7 @@ def test_what_came_before_the_upgrade_can_be_undone(old):
 
 @pytest.fixture
 def later(me, other):
-    """Two machines, of which the first has been written to by a later release."""
+    """Two machines, of which the first has format 2, with files, fields and events that the person made up."""
     for machine in (me, other):
         machine.repository(remote="https://example.com/a/b.git")
     me.propose("job", "verified")
@@ -116,7 +117,7 @@ def later(me, other):
     return files
 
 
-def test_a_later_releases_files_fields_and_events_survive_work_and_merges(me, other, later):
+def test_unknown_files_fields_and_events_survive_work_and_merges(me, other, later):
     other.ok("skill", "use", "job")
     me.send_to(other)
     for command in ("task start one", "config set silentMode true", "skill use job", "undo", "doctor --fix", "why job"):
@@ -124,23 +125,25 @@ def test_a_later_releases_files_fields_and_events_survive_work_and_merges(me, ot
     other.ok("dashboard", "page.html")
     me.ok("skill", "use", "job")
     other.send_to(me)
-    assert all((me.store / path).read_bytes() == content for path, content in later.items() if path in LATER_FILES)
+    assert all(
+        (me.store / "other" / path).read_bytes() == content for path, content in later.items() if path in LATER_FILES
+    )
     assert json.dumps(LATER_EVENT, sort_keys=True) in me.store_git("grep", "-h", "endorsed")
     assert me.json("task", "show", "one")["weight"] == {"kg": [1]} and me.skill("job")["uses"] == 2
     assert json.loads((me.store / "config.json").read_text())["learn"] == {"caps": {"daily": 3}}
-    assert "features" in (me.store / "format.json").read_text() and me.json("conflicts") == []
+    assert "features" in (me.store / "format.json").read_text() and me.conflicts() == []
 
 
 def test_a_file_of_an_unknown_kind_that_both_sides_changed_loses_neither_side(me, other, later):
-    commit_as_is(other, {"habits/lint.md": b"\xfe other\n"})
+    commit_as_is(other, {"other/habits/lint.md": b"\xfe other\n"})
     other.send_to(me)
-    assert (me.store / "habits/lint.md").read_bytes() == b"\xff later\n"
-    me.ok("conflicts", "restore", me.json("conflicts")[0]["id"])
-    assert (me.store / "habits/lint.md").read_bytes() == b"\xfe other\n"
+    assert (me.store / "other/habits/lint.md").read_bytes() == b"\xff later\n"
+    me.ok("review", "accept", "--other", me.conflicts()[0]["id"])
+    assert (me.store / "other/habits/lint.md").read_bytes() == b"\xfe other\n"
 
 
-def test_someone_elses_unknown_files_are_named_and_stay_out(me, machines, later):
+def test_someone_elses_unknown_files_stay_out(me, machines, later):
     stranger = machines("stranger")
     me.ok("export", "share.bundle", "--project", "--include", "history")
-    assert "only a later release can review" in stranger.run("import", me.cwd / "share.bundle").err
-    assert not list(stranger.store.glob("projects/*/gadget"))
+    stranger.ok("import", me.cwd / "share.bundle")
+    assert not list(stranger.store.glob("**/gadget"))

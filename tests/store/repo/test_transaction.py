@@ -47,7 +47,7 @@ def test_a_secret_in_a_commit_message_is_refused(me):
         ("session", "start", "x"),
         ("config", "set", "silentMode", "true"),
         ("config", "set", "editor", "vim"),
-        ("memory", "write", "x", "--description", "d", "--text", "t"),
+        ("note", "add", "--name", "x", "--description", "d", "t"),
         ("install",),
         ("render",),
     ],

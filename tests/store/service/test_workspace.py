@@ -80,7 +80,7 @@ def damage_index(me):
 def test_the_retry_after_a_damaged_index_still_has_what_was_piped(me):
     me.topic("redis", "Availability is cached in redis", "For a minute.")
     for arguments, piped, expected in (
-        (("memory", "write", "second", "--description", "d"), "The piped body", "The piped body"),
+        (("note", "add", "-", "--name", "second", "--description", "d"), "The piped body", "The piped body"),
         (("task", "add-bulk", "-"), '["A piped task"]', "A piped task"),
         (("skill", "propose", "-", "--hint", "h"), skill_text("piped"), "piped"),
         (("recall", "--batch"), '{"query": "redis availability"}\n{"query": "nothing"}\n', "For a minute"),

@@ -15,14 +15,14 @@ def test_each_move_is_one_commit_with_its_reason_and_can_be_undone(me):
         and last["subject"] == "skill(deploy): verified -> trusted"
         and "use 3" in last["reason"]
     )
-    assert "7 more clean uses" in me.ok("trust-status")
+    assert "7 more clean uses" in me.ok("skill", "trust-status")
     me.ok("undo")
     assert (me.skill("deploy")["tier"], me.skill("deploy")["uses"]) == ("verified", 2)
     me.ok("undo")
     assert me.skill("deploy")["tier"] == "trusted" and "verified -> trusted" in me.ok("status")
     assert me.json("skill", "correct", "deploy")["tier"] == "verified"
-    assert me.json("demote", "deploy")["tier"] == "proposed"
-    assert "no lower" in me.refused("demote", "deploy") and "cannot have been used" in me.refused(
+    assert me.json("skill", "demote", "deploy")["tier"] == "proposed"
+    assert "no lower" in me.refused("skill", "demote", "deploy") and "cannot have been used" in me.refused(
         "skill", "use", "deploy"
     )
 
@@ -30,12 +30,12 @@ def test_each_move_is_one_commit_with_its_reason_and_can_be_undone(me):
 def test_trust_acts_on_the_live_version_unless_told_otherwise(me):
     me.propose("deploy", "verified", body="old")
     me.propose("deploy", body="new")
-    live = me.json("trust", "deploy", "--to", "autonomous")
+    live = me.json("skill", "trust", "deploy", "--to", "autonomous")
     assert live["candidate"] and "+new" in me.ok("skill", "diff", "deploy") and len(me.json("skill", "list")) == 1
-    assert me.json("trust", "deploy", "--to", "trusted", "--candidate")["version"] == live["candidate"]
+    assert me.json("skill", "trust", "deploy", "--to", "trusted", "--candidate")["version"] == live["candidate"]
     me.propose("deploy", body="newer")
     assert me.json("skill", "reject", "deploy")["tier"] == "trusted"
-    assert "no candidate" in me.refused("trust", "deploy", "--to", "trusted", "--candidate")
+    assert "no candidate" in me.refused("skill", "trust", "deploy", "--to", "trusted", "--candidate")
 
 
 def test_expiry_counts_from_entering_proposed(me):
@@ -43,7 +43,7 @@ def test_expiry_counts_from_entering_proposed(me):
     me.propose("fallen", "verified")
     now = time.time()
     with mock.patch("time.time", lambda: now + 20 * 86400):
-        me.ok("demote", "fallen")
+        me.ok("skill", "demote", "fallen")
     with mock.patch("time.time", lambda: now + 31 * 86400):
         assert {row["name"]: row["tier"] for row in me.json("skill", "list")} == {
             "old": "rejected",
@@ -70,7 +70,7 @@ def test_a_promotion_is_undone_even_when_later_uses_would_earn_it_again(me):
 def test_a_broken_edit_does_not_stand_in_the_way_of_a_demotion(me):
     me.propose("deploy", "autonomous")
     write(me.store / "skills/.autonomous/deploy/SKILL.md", "half written")
-    assert me.json("demote", "deploy")["tier"] == "trusted"
+    assert me.json("skill", "demote", "deploy")["tier"] == "trusted"
     assert [copy.read_text() for copy in me.store.glob(".git/compounded/set-aside/**/SKILL.md")] == ["half written"]
 
 

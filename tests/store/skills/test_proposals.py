@@ -16,8 +16,8 @@ def test_a_whole_folder_is_kept_and_restored_byte_for_byte(me):
     write(source / ".DS_Store", "litter")
     first = me.json("skill", "propose", source, *HINT)
     assert first["description"] == "Use when: you deploy #1"
-    me.ok("trust", "deploy", "--to", "autonomous")
-    me.ok("pin", "deploy")
+    me.ok("skill", "trust", "deploy", "--to", "autonomous")
+    me.ok("skill", "pin", "deploy")
     (me.store / "skills/.autonomous/deploy/bin/run me.sh").chmod(0o644)
     (me.store / "skills/.autonomous/deploy/logo.png").unlink()
     assert me.skill("deploy")["tier"] == "trusted", "changed content never loads unasked, pinned or not"

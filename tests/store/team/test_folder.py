@@ -62,7 +62,7 @@ def test_a_lesson_accepted_for_the_team_holds_none_of_the_persons_words(me, fold
     shared = "".join(path.read_text() for path in folder.rglob("*.md"))
     assert "make lint" in shared and "Oslo" in shared and "WALRUS" not in shared
     me.ok("undo")
-    assert not folder.exists() and me.json("rule", "list") == me.json("memory", "list") == []
+    assert not folder.exists() and me.json("rule", "list") == me.json("note", "list") == []
 
 
 def test_a_secret_a_taken_name_and_an_unseen_folder_are_refused_before_anything_moves(me, folder):
@@ -165,7 +165,7 @@ def test_a_teams_skill_is_proposed_earns_trust_by_content_and_goes_with_its_fold
     path = write(joined / "skills/release/SKILL.md", skill_text("release"))
     assert "another skill of that name" in told(me) and not me.skill("mine")["candidate"]
     assert me.skill("release")["tier"] == "proposed"
-    me.ok("trust", "release", "--to", "autonomous")
+    me.ok("skill", "trust", "release", "--to", "autonomous")
     live = me.skill("release")["version"]
     write(path, skill_text("release", "OTHER STEPS"))
     assert me.skill("release")["version"] == live and me.skill("release")["candidate"]
@@ -231,13 +231,13 @@ def test_an_authors_later_edit_and_deletion_arrive_by_bundle(pair):
 def test_a_skill_follows_a_revert_with_the_trust_that_its_content_had(me, joined):
     path = write(joined / "skills/release/SKILL.md", skill_text("release"))
     told(me)
-    me.ok("trust", "release", "--to", "trusted")
+    me.ok("skill", "trust", "release", "--to", "trusted")
     first = me.skill("release")["version"]
     for is_verified in (False, True):
         write(path, skill_text("release", "BAD STEPS"))
         told(me)
         if is_verified:
-            me.ok("trust", "release", "--candidate", "--to", "verified")
+            me.ok("skill", "trust", "release", "--candidate", "--to", "verified")
         write(path, skill_text("release"))
         assert [me.skill("release")[key] for key in ("version", "tier", "candidate")] == [first, "trusted", None]
 

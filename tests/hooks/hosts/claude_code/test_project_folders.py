@@ -50,5 +50,5 @@ def test_automemory_that_two_projects_share_is_named_and_not_followed(me):
     me.ok("config", "set", "memory.follow", "true")
     me.hook("SessionEnd", cwd=str(ours))
     me.settle()
-    assert me.json("memory", "list", cwd=ours) == []
+    assert me.json("note", "list", cwd=ours) == []
     assert f"{theirs} in one folder" in me.ok("doctor", cwd=ours)

@@ -31,7 +31,7 @@ def test_the_view_follows_the_agent_skills_rules(me):
         + "\nversion: 1.0\nmetadata:\n  n: 3\n---\nSteps"
     )
     me.ok("skill", "propose", "-", "--hint", "any task", stdin=loose)
-    me.ok("trust", "loose", "--to", "trusted")
+    me.ok("skill", "trust", "loose", "--to", "trusted")
     done = subprocess.run(
         [Path(sys.executable).with_name("agentskills"), "validate", me.plugin / "learned/skills/loose"],
         capture_output=True,
@@ -59,7 +59,7 @@ def test_code_that_ends_in_an_exclamation_mark_is_no_shell_line(hooked, step):
 def test_the_copy_has_the_hosts_keys_and_the_rest_are_named(hooked):
     front = "model: opus\ncontext: fork\nwhen_to_use: on Fridays\nuser-invocable: false\nagent: admin\ncolour: red\n"
     said = hooked.run("skill", "propose", "-", "--hint", "h", stdin=skill_text("slides", front=front)).err
-    hooked.ok("trust", "slides", "--to", "trusted")
+    hooked.ok("skill", "trust", "slides", "--to", "trusted")
     fields = yaml.safe_load((copy_of(hooked) / "SKILL.md").read_text().split("---")[1])
     assert "copy: colour" in said and "Its agent stay" in said and not {"agent", "colour"} & set(fields)
     assert [fields[key] for key in ("model", "context", "when_to_use", "user-invocable")] == [
@@ -79,7 +79,7 @@ def test_what_a_skill_saves_in_its_copy_is_kept(hooked, end):
     reply = hooked.hook("PreToolUse", tool_name="Skill", tool_input={"skill": "learned:slides"})
     assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
     write(copy_of(hooked) / "SKILL.md", "changed in the copy")
-    assert "SKILL.md" in hooked.run("trust", "slides", "--to", "verified").err
+    assert "SKILL.md" in hooked.run("skill", "trust", "slides", "--to", "verified").err
     assert saved.exists() and "BODY_slides" in (copy_of(hooked) / "SKILL.md").read_text()
     assert "layouts/one.md" in hooked.run(*end).err and not copy_of(hooked).exists()
     aside = {path.read_text() for path in hooked.store.glob(".git/compounded/set-aside/**/*.md")}

@@ -54,4 +54,4 @@ def test_a_second_copy_of_a_memory_is_named_and_never_read_as_another(me, suffix
     if committed:
         me.ok("doctor", "--fix")
     me.ok("task", "complete", key)
-    assert me.tasks() == [] and len(me.json("memory", "list")) == 1
+    assert me.tasks() == [] and len(me.json("note", "list")) == 1

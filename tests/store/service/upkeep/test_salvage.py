@@ -12,7 +12,7 @@ def used(me):
     me.repository(remote="https://example.com/a/b.git")
     me.ok("config", "set", "autoBackup", "false")
     me.propose("deploy", "trusted")
-    me.ok("pin", "deploy")
+    me.ok("skill", "pin", "deploy")
     me.ok("backup")
     me.git("checkout", "-b", "feature")
     me.commit()

@@ -29,7 +29,7 @@ def test_a_folder_made_or_deleted_by_hand_is_a_skill_made_or_removed(me):
     assert me.json("skill", "list") == []
     assert me.json("skill", "rollback", "deploy")["tier"] == "verified"
     me.ok("skill", "remove", "deploy")
-    assert "There is no skill" in me.refused("pin", "deploy")
+    assert "There is no skill" in me.refused("skill", "pin", "deploy")
     me.assert_sound()
 
 
@@ -48,6 +48,6 @@ def test_what_a_tool_leaves_in_a_skill_is_no_edit(me, litter):
     before = me.commits()
     left = write(me.store / "skills/.autonomous/deploy" / litter, "{}")
     assert me.skill("deploy")["tier"] == "autonomous" and me.commits() == before and left.exists()
-    me.ok("trust", "deploy", "--to", "trusted")
+    me.ok("skill", "trust", "deploy", "--to", "trusted")
     assert (me.skill("deploy")["tier"], me.skill("deploy")["files"]) == ("trusted", ["SKILL.md"])
     assert me.commits() == before + 1
