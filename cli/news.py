@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from compounded.store.base.files import Json
+from compounded.store.history import log
 from compounded.store.lessons import inbox
 from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.service import history, rules
@@ -20,7 +21,7 @@ class News(NamedTuple):
 
 
 def moves(reader: Reader) -> list[Json]:
-    recent = history.entries(reader, history.Filter(("skills",)), 30)
+    recent = history.entries(reader, log.Filter(("skills",)), 30)
     return [entry for entry in recent if entry["action"] in _MOVES or " -> " in entry["subject"]][:_MOST]
 
 

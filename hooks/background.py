@@ -20,6 +20,7 @@ def _through_its_host(run: Callable[[Writer, Host, Json], None]) -> jobs.Job:
 
 
 if __name__ == "__main__":
+    _JOBS: dict[str, Callable[[Writer, Host, Json], None]]
     _JOBS = {"verify": verifier.run, "judge": judge.run, "select": selector.run, "catch-up": catching_up.run}
     _JOBS |= {"learn": unread_sessions.run, "learn-past": reading.run, "follow": _follow}
     _JOBS |= {"begin-turn": diff_judge.begin, "judge-turn": diff_judge.run}

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from compounded.store.base.errors import Refusal
+from compounded.store.repo.schedule import BACKGROUND
 from compounded.store.service import conversation
 
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from compounded.store.base.files import Json
     from compounded.store.model.session_state import SessionState
     from compounded.store.service.workspace import Writer
-
-BACKGROUND = "compounded.hooks.background"
 
 
 class Hook:

@@ -10,7 +10,7 @@ from compounded.store.model.rule_call import Call, Moment
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from compounded.hooks.protocol import ToolCall
+    from compounded.store.model.messages import ToolCall
 
 
 def make(moment: Moment, parts: Sequence[ToolCall], folder: str, **more: Any) -> Call:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from compounded.hooks.protocol import Action, Entry, ToolCall
-from compounded.hooks.protocol.host import Log
 from compounded.hooks.transcripts import OF_TOOLS
+from compounded.store.model.agent import Log
+from compounded.store.model.messages import Action, Entry, ToolCall
 
 
 class Step(NamedTuple):

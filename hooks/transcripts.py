@@ -7,13 +7,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol import Entry, EntryKind, ToolCall, Turn
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
-from compounded.store.model.messages import UserMessage
+from compounded.store.model.messages import Entry, EntryKind, ToolCall, Turn, UserMessage
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Log
+    from compounded.store.model.agent import Log
 
 OF_TOOLS: tuple[EntryKind, ...] = ("call", "result", "rejection", "interruption")
 

@@ -8,8 +8,11 @@ from typing import Any, Concatenate
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.memory import user
 from compounded.store.model import kinds
 from compounded.store.model.caller import Caller
+from compounded.store.recall import search
+from compounded.store.repo import settings
 from compounded.store.service import notes, recalling, recording, rules, skills
 from compounded.store.service.workspace import Arguments, Reader, Value, Workspace, Writer
 
@@ -69,19 +72,19 @@ class Memory:
 
     def add_preference(self, line: str) -> str:
         """Add a line to USER.md, and return the whole."""
-        return self._write(notes.add_preference, line).text
+        return self._write(user.add_preference, line).text
 
     def remove_preference(self, words: str) -> str:
         """Remove the line of USER.md that holds these words, and return the whole."""
-        return self._write(notes.remove_preference, words).text
+        return self._write(user.remove_preference, words).text
 
     def list_memory(self) -> list[Json]:
         """The plain notes of this project and of all projects, without their bodies."""
-        return [{key: value for key, value in row.items() if key != "body"} for row in self._read(notes.list_topics)]
+        return [{key: value for key, value in row.items() if key != "body"} for row in self._read(notes.list_plain)]
 
     def read_memory(self, name: str) -> Json:
         """A note, with its text under `body`."""
-        return self._read(notes.topic, name)
+        return self._read(notes.find_plain, name)
 
     def write_memory(
         self,
@@ -94,14 +97,14 @@ class Memory:
         everywhere: bool = False,
     ) -> Json:
         """Create or replace a note. `examples` are prompts that it should answer, and it cites `files`."""
-        if not self._read(notes.current_settings).memory_auto:
+        if not self._read(settings.current_settings).memory_auto:
             raise Refusal("memory.auto is off, so agents do not write notes.", "the person can switch it on.")
         given = {"description": description, "type": type, "examples": _listed(examples)}
-        return self._write(notes.write_topic, name, body, given, "global" if everywhere else "", tuple(_listed(files)))
+        return self._write(notes.write_plain, name, body, given, "global" if everywhere else "", tuple(_listed(files)))
 
     def search_memory(self, query: str, limit: int = 20) -> list[Json]:
         """Notes, tasks and skills that contain the words, best first, and then rules."""
-        rows = [found.row for found in self._read(recalling.find, query, recalling.EVERY_KIND, False, limit)]
+        rows = [found.row for found in self._read(recalling.find, query, search.EVERY_KIND, False, limit)]
         return [*rows, *self._read(recalling.standing, query, ["rule"])][: limit if limit > 0 else None]
 
     def recall(self, prompt: str, limit: int = 5, gate: bool = True) -> list[Json]:
@@ -123,7 +126,7 @@ class Memory:
     def delete_record(self, kind: str, id: str) -> Json:
         """Delete a record, or with the kind `note` a note by its name. History keeps it."""
         if kinds.named(kind) == "topic":
-            return self._write(notes.delete_topics, [id], "")[0]
+            return self._write(notes.delete_plain, [id], "")[0]
         return self._write(recording.delete, _kind(kind), [id])[0]
 
     def get_record(self, kind: str, id: str) -> Json:

@@ -5,7 +5,7 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.model import config_format
-from compounded.store.service import notes
+from compounded.store.repo import settings
 
 settings_group = kit.Group("config", help="Read and change settings.")
 
@@ -22,7 +22,7 @@ def _spelled(value: object) -> str:
 @click.argument("key", required=False, shell_complete=_keys)
 def get(app: App, key: str | None) -> None:
     """Show one setting, or all."""
-    values = app.read(notes.current_settings).by_key()
+    values = app.read(settings.current_settings).by_key()
     if key:
         config_format.rule_for(key)
         app.show(values[key], lambda: [_spelled(values[key])])
@@ -37,7 +37,7 @@ def get(app: App, key: str | None) -> None:
 @click.argument("value")
 def set_value(app: App, key: str, value: str) -> None:
     """Change a setting."""
-    stored = app.write(notes.change_setting, key, value)
+    stored = app.write(settings.change_setting, key, value)
     if key == "sessions.index" and not stored and not app.caller.dry_run:
         from compounded.cli import past_sessions
 

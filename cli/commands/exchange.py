@@ -9,7 +9,10 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.base import clock, limits, text
 from compounded.store.base.files import Json
-from compounded.store.service import exchange, notes, reporting, taking_back
+from compounded.store.exchange import import_summary, snapshots
+from compounded.store.interop import cmem_export, sources
+from compounded.store.repo import settings
+from compounded.store.service import exchange, taking_back
 
 _types = click.option("--types", default="", help="Kinds of record, separated by commas.")
 backup = kit.Group("backup", help="Write, list and restore backups.")
@@ -19,7 +22,7 @@ def _export_records(app: App, file: str, form: str, options: Json) -> None:
     since, until = options["start"], options["end"]
     period = clock.period(since, until)
     filters = options["types"], period, options["sanitized"], options["all_branches"]
-    content, total = app.read(reporting.export_records, form, *filters, not options["no_metadata"])
+    content, total = app.read(cmem_export.export_records, form, *filters, not options["no_metadata"])
     if file == "-":
         terminal.write(content.removesuffix("\n"))
         return
@@ -38,7 +41,7 @@ def _export_records(app: App, file: str, form: str, options: Json) -> None:
 @click.option(
     "--include",
     "extras",
-    type=click.Choice(exchange.EXTRAS, False),
+    type=click.Choice(snapshots.EXTRAS, False),
     multiple=True,
     help="Share these too. `history` is all of them, and deleted text.",
 )
@@ -68,7 +71,7 @@ def export(
     """Write a git bundle, or this project's records as JSON, YAML, CSV or Markdown."""
     app.stand_in(path)
     filtered = any(value for key, value in options.items() if not (project and key == "types"))
-    form = form or reporting.EXTENSIONS.get(
+    form = form or cmem_export.EXTENSIONS.get(
         os.path.splitext(file)[1].lower(), "json" if filtered and not file else "bundle"
     )
     if (
@@ -97,7 +100,7 @@ def export(
 
 
 def _imported(app: App, summary: Json) -> None:
-    said = f"Imported: {exchange.describe(summary)}." if summary["changed"] else "There is nothing new to import."
+    said = f"Imported: {import_summary.describe(summary)}." if summary["changed"] else "There is nothing new to import."
     shown = (f"\n--- {one['path']}\n{one['text'] or '(deleted or empty)'}" for one in summary.get("texts", []))
     app.done(summary, "\n".join([said, *(shown if app.output == "text" else ())]))
 
@@ -119,7 +122,7 @@ def import_path(app: App, source: str, path: str, review: bool, mode: str, types
 
     def work(consent: bool) -> Json:
         return app.write(
-            exchange.import_path, source, exchange.Request(review, consent, mode == "replace", types, everywhere)
+            exchange.import_path, source, sources.Request(review, consent, mode == "replace", types, everywhere)
         )
 
     app.stand_in(path)
@@ -134,11 +137,11 @@ def sync_remote(app: App, url: str) -> None:
     result = app.with_consent("Syncing", lambda consent: app.write(exchange.synchronise, url, consent))
     if url and result["synced"] and not (app.settings.sync_auto or app.caller.dry_run):
         if app.agrees("Sync by itself from now on, when a session starts and after each turn that saves something?"):
-            app.write(notes.change_setting, "sync.auto", True)
+            app.write(settings.change_setting, "sync.auto", True)
             app.write(exchange.synchronise)
         else:
             app.tell("To sync by itself from now on: compounded config set sync.auto true")
-    received = exchange.describe(result["received"]) if result["received"] else "nothing"
+    received = import_summary.describe(result["received"]) if result["received"] else "nothing"
     app.done(
         result,
         f"Received {received}, and sent {'new commits' if result['sent'] else 'nothing'}."

@@ -7,6 +7,7 @@ from compounded.cli.app import App
 from compounded.store.base import clock
 from compounded.store.base.errors import NotFound
 from compounded.store.base.files import Json
+from compounded.store.history import log
 from compounded.store.model import record_format
 from compounded.store.model.kinds import KINDS
 from compounded.store.service import history
@@ -41,7 +42,7 @@ def show_log(
     limit: int | None,
 ) -> None:
     """List commits: all, or those of USER.md, a skill, a note or a task."""
-    wanted = history.Filter((), action, actor, session, *clock.period(since, until))
+    wanted = log.Filter((), action, actor, session, *clock.period(since, until))
     entries = app.read(history.entries, wanted, limit or 0, target)
     cells = [(one["commit"][:8], terminal.when(one["time"]), one["actor"], one["subject"]) for one in entries]
     app.show(entries, lambda: terminal.table(("COMMIT", "TIME (UTC)", "ACTOR", "CHANGE"), cells, "No commit matches."))

@@ -8,7 +8,7 @@ from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import topic_format
-from compounded.store.service import any_note, notes
+from compounded.store.service import notes
 
 group = kit.Group("note", help="Save what is to be remembered, as `note TEXT`. Alone, it lists the notes.")
 _key = click.argument("key", metavar="NAME", shell_complete=kit.completing("topic"))
@@ -62,7 +62,7 @@ def add(
         content = text.decode(kit.read_stdin("The note", limits.DOCUMENT), "The note")
     scope = kit.either(scope, _scope(everywhere), "scope") or ""
     given = {"description": description, "type": label, "examples": list(examples)}
-    row = app.write(any_note.add, content, name, given, scope, cited)
+    row = app.write(notes.add, content, name, given, scope, cited)
     app.done(row, f"Saved as {row['name']}." if app.commits else f"You have that already, as {row['name']}.")
 
 
@@ -91,7 +91,7 @@ def list_notes(
     if stale:
         _list_stale(app)
         return
-    rows = [row for row in app.read(any_note.listing, all_branches) if label in (None, row.get("type"))]
+    rows = [row for row in app.read(notes.listing, all_branches) if label in (None, row.get("type"))]
     rows = kit.recent(rows, since, limit)
     cells = [(row["id"], _place(row), _in_one_line(row)) for row in rows]
     empty = 'No notes yet. Try: compounded note "Staging is reset every night"'
@@ -103,7 +103,7 @@ def list_notes(
 @_global
 def show(app: App, key: str, everywhere: bool) -> None:
     """Print a note."""
-    row = app.read(any_note.find, key, _scope(everywhere))
+    row = app.read(notes.find, key, _scope(everywhere))
     is_own_title = text.opens_with(row["text"], row["title"])
     app.show(row, lambda: [row["text"]] if is_own_title else [terminal.heading(row["title"]), row["text"]])
 
@@ -116,11 +116,11 @@ def edit(app: App, key: str, words: str | None, everywhere: bool) -> None:
     """Change a note."""
     _check_may_write(app)
     if words is not None:
-        app.done(app.write(any_note.change, key, words, _scope(everywhere)))
+        app.done(app.write(notes.change, key, words, _scope(everywhere)))
         return
     from compounded.cli.screen import editing
 
-    app.done({"changed": editing.edit_stored(app, app.read(any_note.path_of, key, _scope(everywhere)))})
+    app.done({"changed": editing.edit_stored(app, app.read(notes.path_of, key, _scope(everywhere)))})
 
 
 @group.command("delete")
@@ -128,7 +128,7 @@ def edit(app: App, key: str, words: str | None, everywhere: bool) -> None:
 @_global
 def delete(app: App, keys: tuple[str, ...], everywhere: bool) -> None:
     """Delete one note or several. `undo` brings them back."""
-    rows = app.write(any_note.delete, keys, _scope(everywhere))
+    rows = app.write(notes.delete, keys, _scope(everywhere))
     app.done(rows[0] if len(keys) == 1 else rows)
 
 

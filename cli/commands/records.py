@@ -6,9 +6,10 @@ from compounded.cli import kit
 from compounded.cli import record_verbs as verbs
 from compounded.cli.app import App
 from compounded.store.base import clock, files, limits, text
+from compounded.store.interop import reports
 from compounded.store.model import documents, kinds, record_format
 from compounded.store.model.kinds import KINDS
-from compounded.store.service import recording, reporting
+from compounded.store.service import recording
 
 _GROUPS = {name: verbs.group_for(kind) for name, kind in KINDS.items()}
 decision, pattern, task, knowledge, session, summary = (
@@ -152,7 +153,7 @@ def export_tasks(app: App, form: str, status: str | None, all_branches: bool) ->
     rows = verbs.narrow(KINDS["task"], rows, "status", status)
     data = {"exportedAt": clock.now(), "totalTasks": len(rows), "tasks": rows}
     app.output = "json" if form == "json" and app.output == "text" else app.output
-    app.show(data, lambda: [reporting.github_issues(rows)])
+    app.show(data, lambda: [reports.github_issues(rows)])
 
 
 @knowledge.command("add")

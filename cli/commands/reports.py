@@ -9,7 +9,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.store.base import clock
 from compounded.store.base.files import Json
-from compounded.store.service import reporting
+from compounded.store.interop import reports
 from compounded.store.service.workspace import Reader
 
 _format = click.option("--format", "form", type=click.Choice(["markdown", "json"], False), default="markdown")
@@ -23,7 +23,7 @@ def context(app: App, path: str, all_branches: bool) -> None:
     """Print what matters on this branch, as JSON."""
     app.stand_in(path)
     app.output = "json" if app.output == "text" else app.output
-    app.show(app.read(reporting.context, all_branches), list)
+    app.show(app.read(reports.context, all_branches), list)
 
 
 @kit.command("stats")
@@ -32,7 +32,7 @@ def context(app: App, path: str, all_branches: bool) -> None:
 def stats(app: App, path: str, all_branches: bool) -> None:
     """Count this project's records."""
     app.stand_in(path)
-    data = app.read(reporting.stats, all_branches)
+    data = app.read(reports.stats, all_branches)
     app.show(data, lambda: [terminal.Table(("", ""), list(data.items()))])
 
 
@@ -41,19 +41,19 @@ def _deliver(app: App, data: Json, form: str, file: str) -> None:
         content = (
             json.dumps({"about": _MARK, **data}, indent=2, ensure_ascii=False) + "\n"
             if form == "json"
-            else f"<!-- {_MARK} -->\n{reporting.markdown(data)}"
+            else f"<!-- {_MARK} -->\n{reports.markdown(data)}"
         )
         written = kit.write_file(app, file, content, _MARK)
         app.done({**data, "file": written}, f"Wrote {written}.")
     else:
         app.output = "json" if form == "json" else app.output
-        app.show(data, lambda: [reporting.markdown(data).rstrip()])
+        app.show(data, lambda: [reports.markdown(data).rstrip()])
 
 
 @kit.command("report")
-@click.argument("name", default="summary", type=click.Choice(list(reporting.REPORTS), False))
+@click.argument("name", default="summary", type=click.Choice(list(reports.REPORTS), False))
 @click.argument("file", default="")
-@click.option("--type", "flagged", type=click.Choice(list(reporting.REPORTS), False), hidden=True)
+@click.option("--type", "flagged", type=click.Choice(list(reports.REPORTS), False), hidden=True)
 @_format
 @click.option("--from", "since", metavar="DATE")
 @click.option("--to", "until", metavar="DATE")
@@ -74,7 +74,7 @@ def report(
 ) -> None:
     """Print or save a report."""
     name, form = flagged or name, "json" if file.endswith(".json") else form
-    data = app.read(reporting.report, name, clock.period(since, until), all_branches)
+    data = app.read(reports.report, name, clock.period(since, until), all_branches)
     if not file and (save or save_dir):
         file = os.path.join(
             save_dir or f"{app.read(Reader.checkout).top}/.claude/reports",
@@ -91,7 +91,7 @@ def report(
 def handoff(app: App, path: str, stdout: bool, form: str, include: str) -> None:
     """Write HANDOFF.md for whoever goes on with this branch."""
     app.stand_in(path)
-    data = app.read(reporting.handoff, include)
+    data = app.read(reports.handoff, include)
     _deliver(
         app,
         data,

@@ -12,8 +12,9 @@ from compounded.hooks.learning import replay
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.checkout import locating
 from compounded.store.model.rule import LEVELS, Rule
-from compounded.store.service import locations, recording, rules
+from compounded.store.service import recording, rules
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("rule", help="Add and test rules that the agent is held to.")
@@ -64,7 +65,7 @@ def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("in
     from compounded.hooks.past_sessions import searching
 
     app.read(searching.own_project)
-    result = replay.run(hosts.every(), rule, locations.project_home(app.read(Reader.checkout).top), folder, seconds)
+    result = replay.run(hosts.every(), rule, locating.project_home(app.read(Reader.checkout).top), folder, seconds)
     if not result["sessions"]:
         return result, "There are no past sessions here to try it on."
     past = f"{text.count(result['sessions'], 'past session')} with {text.count(result['calls'], 'call')} of its kind"

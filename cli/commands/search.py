@@ -15,6 +15,7 @@ from compounded.store.base import clock, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents, kinds
+from compounded.store.recall import search
 from compounded.store.service import recalling, second_stage
 from compounded.store.service.workspace import Reader
 
@@ -28,7 +29,7 @@ def _place(row: Json) -> str:
     return " ".join(filter(None, [row.get("project"), row.get("folder"), *marks]))
 
 
-def _beyond_the_title(hit: recalling.Hit) -> str:
+def _beyond_the_title(hit: search.Hit) -> str:
     if text.opens_with(hit.body, hit.title):
         return text.run_in(hit.body.strip().partition("\n")[2], 80)
     return text.run_in(hit.body, 80)
@@ -120,7 +121,7 @@ def search_all(
         app.tell("Past sessions have more: add --sessions.")
 
 
-def _explained(hit: recalling.Hit) -> Json:
+def _explained(hit: search.Hit) -> Json:
     evidence = hit.evidence
     numbers = {
         "lexical": evidence.lexical,
@@ -194,7 +195,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
     sent = [(row["kind"], row["id"]) for row in found]
     lines = terminal.table(
         ("KIND", "ID", "SCORE", "TITLE"),
-        [(row["kind"], row["id"], row["score"], row["title"]) for row in found],
+        [(kinds.word_for(row["kind"]), row["id"], row["score"], row["title"]) for row in found],
         "Nothing is recalled.",
     )
     if near:

@@ -105,7 +105,7 @@ def uninstall(app: App, name: str | None) -> None:
             refusals.append(Refusal(f"We are still in {host.title}: {refusal.cause}", refusal.hint))
     if refusals:
         raise Refusal(" ".join(one.cause for one in refusals), refusals[0].hint)
-    is_gone = not any(host.setup.is_installed() for host in hosts.every()) or not name
+    is_gone = not any(host.is_installed() for host in hosts.every()) or not name
     if is_gone and not app.caller.dry_run and app.read(lambda reader: reader.exists):
         app.read(past_sessions.delete_unasked_words)
     app.done(

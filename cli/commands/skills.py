@@ -8,7 +8,6 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.context import BACKGROUND
 from compounded.hooks.learning import first_run_import, revising, verifier
 from compounded.store.base import limits, text
 from compounded.store.base.errors import Refusal
@@ -17,6 +16,7 @@ from compounded.store.model import layout
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import RUNGS, Tier
+from compounded.store.repo.schedule import BACKGROUND
 from compounded.store.service import conversation, skills
 from compounded.store.service.workspace import Reader, Writer
 

@@ -10,6 +10,7 @@ from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION
 from compounded.store.base import clock, files, text
 from compounded.store.base.files import Json
+from compounded.store.interop import reports
 from compounded.store.lessons import inbox
 from compounded.store.model import config_format, layout
 from compounded.store.service import exchange, notes, reporting, rules, skills, team
@@ -19,7 +20,7 @@ from compounded.store.service.workspace import Reader, Writer
 def gather(writer: Writer, host: Host) -> Json:
     rows = skills.listing(writer)
     host.refresh_plugin(writer)
-    project, top, preferences = reporting.stats(writer), writer.checkout().top, writer.preferences()
+    project, top, preferences = reports.stats(writer), writer.checkout().top, writer.preferences()
     errors = {purpose: tally.get("last_error") for purpose, tally in calls.usage(writer).items()}
     held = rules.listing(writer)
     auto_memory = host.native.auto_memory(top).folder
@@ -36,7 +37,7 @@ def gather(writer: Writer, host: Host) -> Json:
         "instructions": [one.path for one in instructions.find(writer, host, top, top) if one.text],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
-        "topics": len(notes.list_topics(writer)),
+        "topics": len(notes.list_plain(writer)),
         "recall": writer.settings.memory_auto,
         "project": project,
         "skills": {tier: sum(row.tier == tier for row in rows) for tier in layout.TIERS},

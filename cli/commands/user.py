@@ -5,9 +5,9 @@ import click
 from compounded.cli import kit
 from compounded.cli.app import App
 from compounded.store.base.files import Json
+from compounded.store.memory import user
 from compounded.store.model import layout
 from compounded.store.model.preferences import Preferences
-from compounded.store.service import notes
 from compounded.store.service.workspace import Reader
 
 group = kit.Group("user", help="Read and change USER.md, which every session gets.")
@@ -20,7 +20,7 @@ def _preferences(found: Preferences) -> Json:
 @group.command("show")
 def show_user(app: App) -> None:
     """Print USER.md."""
-    found = app.read(notes.preferences)
+    found = app.read(user.preferences)
     if found.overflows:
         app.tell(f"Sessions get only the first {found.limit} of its {len(found.text)} characters.")
     app.show(_preferences(found), lambda: [found.text or 'USER.md is empty. Try: compounded user add "I prefer pnpm"'])
@@ -40,7 +40,7 @@ def add_user(app: App, words: tuple[str, ...]) -> None:
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 def remove_user(app: App, words: tuple[str, ...]) -> None:
     """Remove the line of USER.md that holds this text. `undo` brings it back."""
-    app.done(_preferences(app.write(notes.remove_preference, " ".join(words))))
+    app.done(_preferences(app.write(user.remove_preference, " ".join(words))))
 
 
 @group.command("edit")

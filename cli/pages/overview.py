@@ -5,14 +5,17 @@ from collections import Counter
 from compounded.cli import news
 from compounded.store.base import text
 from compounded.store.base.files import Json
+from compounded.store.history import log
+from compounded.store.index import listings
 from compounded.store.model import kinds, layout, record_format
-from compounded.store.service import checkouts, history, reporting, rules
+from compounded.store.service import checkouts, history, rules
 from compounded.store.service.workspace import Reader
+from compounded.store.skills import catalog
 
 _COMMITS, _PATCH, _EVENTS, _TEXT, _PLOTTED = 40, 6000, 200, 600, 10
 
 
-def _cells(entry: reporting.Entry, projects: dict[str, str]) -> list[str]:
+def _cells(entry: listings.Entry, projects: dict[str, str]) -> list[str]:
     """Kind, title, body, place, status and day. Lists keep a page of 10,000 records small."""
     fields = entry.fields
     body = record_format.prose(kinds.ALL[entry.kind], fields)
@@ -31,14 +34,14 @@ def _branches(reader: Reader, project: str) -> list[tuple[str, str, int]]:
 
 def _skills(reader: Reader) -> list[Json]:
     rows = reader.skills()
-    timelines = reporting.timelines(reader, [row.name for row in rows])
+    timelines = {row.name: catalog.timeline(reader.tree(), row.name) for row in rows}
     shown = {name: [event for event in events if event["type"] != "cancelled"] for name, events in timelines.items()}
     return [{**row.as_json(), "timeline": shown[row.name][-_EVENTS:]} for row in rows]
 
 
 def gather(reader: Reader) -> Json:
-    recent = history.entries(reader, history.Filter(), _COMMITS)
-    projects, entries = checkouts.list_projects(reader), reporting.everything(reader)
+    recent = history.entries(reader, log.Filter(), _COMMITS)
+    projects, entries = checkouts.list_projects(reader), listings.entries(reader.view().db)
     names, sizes = {row["id"]: row["name"] for row in projects}, Counter(entry.project for entry in entries)
     held = [
         *rules.listing(reader, every_project=True),
@@ -61,5 +64,5 @@ def gather(reader: Reader) -> Json:
             {**row, "records": sizes[row["id"]], "branches": _branches(reader, row["id"])} for row in projects
         ],
         "records": [_cells(entry, names) for entry in entries],
-        "commits": [{**entry, "patch": text.cut(history.patch_of(reader, entry), _PATCH)} for entry in recent],
+        "commits": [{**entry, "patch": text.cut(log.patch_of(reader.store, entry), _PATCH)} for entry in recent],
     }

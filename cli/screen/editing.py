@@ -14,7 +14,7 @@ from compounded.cli.app import App
 from compounded.store.base import files, text
 from compounded.store.base.errors import Refusal
 from compounded.store.model import layout, text_merge
-from compounded.store.service import local_state, notes
+from compounded.store.service import editor_saves, local_state
 
 Save = Callable[[str], str]  # Saves a text and returns what is now stored, or raises Refusal.
 
@@ -93,7 +93,7 @@ def edit_stored(app: App, relative: str) -> bool:
     return _edit(
         app,
         os.path.join(app.workspace.root, relative),
-        lambda found, content: app.write(notes.save_edit, relative, found, content),
+        lambda found, content: app.write(editor_saves.save_edit, relative, found, content),
         limit,
     )
 

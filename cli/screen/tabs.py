@@ -12,6 +12,7 @@ from compounded.cli.screen import editing
 from compounded.hooks.learning import instructions
 from compounded.store.base import files, system, text
 from compounded.store.base.files import Json
+from compounded.store.history import log
 from compounded.store.lessons import inbox
 from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.model import layout
@@ -19,6 +20,8 @@ from compounded.store.model.kinds import KINDS
 from compounded.store.model.skill_format import MAIN_FILE
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.model.tiers import Tier
+from compounded.store.recall import search
+from compounded.store.repo import settings
 from compounded.store.service import browsing, history, notes, recalling, recording, rules, skills, taking_back
 from compounded.store.service.workspace import Reader
 
@@ -51,7 +54,7 @@ def _open_folder(app: App, folder: str) -> None:
 
 
 def _layers(app: App, _: str) -> list[Item]:
-    names = [f"{row['name']} ({row['scope']}): {row['description']}" for row in app.read(notes.list_topics)]
+    names = [f"{row['name']} ({row['scope']}): {row['description']}" for row in app.read(notes.list_plain)]
     here, preferences, auto = app.read(Reader.checkout), app.read(Reader.preferences), app.settings.memory_auto
     label = f"{'USER.md':22}{len(preferences.text)} of {preferences.limit} characters"
     about = preferences.text or "Empty. Press Enter to write down what every session should know about you."
@@ -60,7 +63,7 @@ def _layers(app: App, _: str) -> list[Item]:
         detail = partial(str, f"{one.path}\n\n{one.text or 'Empty. Press Enter to write it.'}")
         label = f"{one.scope.title() + ' instructions':22}{os.path.basename(one.path)}"
         items.append(Item(label, detail, _edit(partial(editing.edit_own, app, one.path))))
-    switch = Action("switch", lambda: app.write(notes.change_setting, "memory.auto", not auto))
+    switch = Action("switch", lambda: app.write(settings.change_setting, "memory.auto", not auto))
     meaning = "While it is on, relevant notes are recalled on each prompt, and the agent may save notes."
     items.append(Item(f"{'Auto-memory':22}{'on' if auto else 'off'}", lambda: meaning, {"enter": switch}))
     folder = os.path.join(app.workspace.root, f"projects/{here.projects[0]}/topics" if here.projects else "topics")
@@ -71,10 +74,10 @@ def _layers(app: App, _: str) -> list[Item]:
     ]
 
 
-def _note_actions(app: App, hit: recalling.Hit) -> dict[str, Action]:
+def _note_actions(app: App, hit: search.Hit) -> dict[str, Action]:
     def delete() -> object:
         if hit.kind == "topic":
-            return app.write(notes.delete_topics, [hit.id], "global" if hit.path.startswith("topics/") else "project")
+            return app.write(notes.delete_plain, [hit.id], "global" if hit.path.startswith("topics/") else "project")
         return app.write(recording.delete, KINDS[hit.kind], [hit.id])
 
     if "teamFile" in hit.data:
@@ -85,13 +88,13 @@ def _note_actions(app: App, hit: recalling.Hit) -> dict[str, Action]:
     return actions
 
 
-def _note_detail(hit: recalling.Hit) -> str:
+def _note_detail(hit: search.Hit) -> str:
     title = "" if text.opens_with(hit.body, hit.title) else f"{hit.title}\n"
     return f"{title}{hit.kind} {hit.id}, {terminal.when(hit.time)}\n\n{hit.body}"
 
 
 def _notes(app: App, wanted: str) -> list[Item]:
-    kinds = [kind for kind in recalling.EVERY_KIND if kind != "skill"]
+    kinds = [kind for kind in search.EVERY_KIND if kind != "skill"]
     if wanted.strip():
         hits = [found.hit for found in app.read(recalling.find, wanted, kinds, False, _MOST)]
     else:
@@ -161,7 +164,7 @@ def _rules(app: App, _: str) -> list[Item]:
 
 def _commit(app: App, entry: Json) -> Item:
     def detail() -> str:
-        patch = app.read(history.patch_of, entry)
+        patch = app.read(lambda reader: log.patch_of(reader.store, entry))
         return f"{entry['commit'][:8]} by {entry['actor']}. {entry['reason']}\n{patch}"
 
     undo = Action("undo", partial(app.write, taking_back.undo_commit, entry["commit"]), confirm=True)
@@ -169,7 +172,7 @@ def _commit(app: App, entry: Json) -> Item:
 
 
 def _history(app: App, _: str) -> list[Item]:
-    return [_commit(app, entry) for entry in app.read(history.entries, history.Filter(), _MOST)]
+    return [_commit(app, entry) for entry in app.read(history.entries, log.Filter(), _MOST)]
 
 
 def _suggestion(app: App, one: Suggestion) -> Item:

@@ -7,7 +7,11 @@ from typing import NamedTuple
 from compounded.hooks import commands
 from compounded.store.base import text
 
-_TAKE_A_VALUE = ("--output", "--config", "--page", "--limit", "--since")  # Of the options that may stand before a verb.
+# Of the options that may stand before a verb, or before the text that implies one.
+_TAKE_A_VALUE = (
+    *("--output", "--config", "--page", "--limit", "--since"),
+    *("--name", "--description", "--type", "--example", "--file", "--scope", "--folder", "--priority"),
+)
 # What other programs call our verbs.
 OTHER_VERBS = {
     **dict.fromkeys(("remove", "rm", "del", "forget", "erase", "drop", "clear"), "delete"),

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.hooks.learning import instructions
 from compounded.store.base import text
+from compounded.store.checkout import locating
 from compounded.store.model import framing
-from compounded.store.service import conversation, locations, starting
+from compounded.store.service import conversation, starting
 from compounded.store.service.workspace import Reader
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def project_brief(reader: Reader, room: int) -> Layer:
 def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> list[Layer]:
     wanted = [
         one
-        for one in instructions.find(reader, host, locations.project_top(folder), folder)
+        for one in instructions.find(reader, host, locating.project_top(folder), folder)
         if one.text and not one.loaded_by_host
     ]
     layers = []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from compounded.store.service import local_state
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol import Turn
+    from compounded.store.model.messages import Turn
     from compounded.store.service.workspace import Reader
 
 TEXT = (

@@ -11,7 +11,7 @@ from compounded.store.service import left_off
 
 if TYPE_CHECKING:
     from compounded.hooks.context import Hook
-    from compounded.hooks.protocol import Turn
+    from compounded.store.model.messages import Turn
 
 _CHECK = r"(?i)test|spec|lint|check|build|verify|mypy|ruff|tsc|clippy|\b(?:vet|ci|tox|nox|jest|make)\b"
 _READERS = ("cat", "cd", "echo", "find", "git", "grep", "head", "ls", "rg", "sed", "tail", "test", "compounded")

@@ -10,6 +10,7 @@ from compounded.hooks.protocol import Reply
 from compounded.store.base import files, text
 from compounded.store.model import framing
 from compounded.store.model.tiers import Tier
+from compounded.store.recall import search
 from compounded.store.service import conversation, recalling, second_stage
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
     from compounded.store.model.session_state import SessionState
     from compounded.store.model.skill_row import SkillRow
-    from compounded.store.service.recalling import Hit, Recalled
+    from compounded.store.recall.search import Hit
+    from compounded.store.service.recalling import Recalled
     from compounded.store.service.workspace import Reader
 
 _WITH_A_CALL = 3
@@ -97,7 +99,7 @@ def after_prompt(hook: Hook) -> Reply:
     if ticket:
         from compounded.hooks.learning import selector
 
-        hits += recalling.with_paths(writer, selector.pick(writer, hook.host, event.prompt, ticket))
+        hits += search.by_path(writer.view(), selector.pick(writer, hook.host, event.prompt, ticket))
     if second_stage.is_ready(writer):
         with hook.optional():
             hits += recalling.after_prompt(writer, event.prompt)
@@ -107,7 +109,7 @@ def after_prompt(hook: Hook) -> Reply:
 def picked(hook: Hook) -> str:
     with hook.state() as state:
         paths = state.pop("picked", [])
-    return _send(hook, recalling.with_paths(hook.writer, paths), "")
+    return _send(hook, search.by_path(hook.writer.view(), paths), "")
 
 
 def for_files(hook: Hook, paths: list[str]) -> str:

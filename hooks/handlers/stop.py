@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from compounded.hooks import transcripts
 from compounded.hooks.handlers import nudge
 from compounded.hooks.learning import uses
-from compounded.hooks.protocol import Reply, Turn
+from compounded.hooks.protocol import Reply
 from compounded.store.base import files
+from compounded.store.model.messages import Turn
 from compounded.store.service import conversation
 
 if TYPE_CHECKING:

@@ -10,19 +10,19 @@ from typing import Literal, cast
 
 from compounded import schemas
 from compounded.hooks.learning import client_process
-from compounded.hooks.protocol.host import (
+from compounded.store.base import clock, secrets, system
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.model.agent import (
     MISFIT,
     NO_ANSWER,
     OUT_OF_TURNS,
     PROSE,
-    Host,
+    Agent,
     ModelReply,
     ModelRequest,
     NotSent,
 )
-from compounded.store.base import clock, secrets, system
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
 from compounded.store.service import conversation, local_state
 from compounded.store.service.local_state import CallTally
 from compounded.store.service.workspace import Reader
@@ -80,7 +80,7 @@ def _restored(answer: object, stand_ins: dict[str, str]) -> object:
     return json.loads(json.dumps(answer, ensure_ascii=False).translate(signs))
 
 
-def _check_login(reader: Reader, host: Host, transcript: str) -> None:
+def _check_login(reader: Reader, host: Agent, transcript: str) -> None:
     """Refuse unless a call from here has the log-in that the conversation had. Without a transcript, it is our own."""
     session = reader.caller.session
     if transcript and transcript != conversation.state_of(reader).get("transcript"):
@@ -100,7 +100,7 @@ def _check_login(reader: Reader, host: Host, transcript: str) -> None:
         )
 
 
-def _call(reader: Reader, host: Host, request: ModelRequest, prompt: str, abandoned: Callable[[], bool]) -> ModelReply:
+def _call(reader: Reader, host: Agent, request: ModelRequest, prompt: str, abandoned: Callable[[], bool]) -> ModelReply:
     with tempfile.TemporaryDirectory(prefix="compounded-", ignore_cleanup_errors=True) as scratch:
         try:
             if not reader.caller.any_login:
@@ -175,7 +175,7 @@ def _tally(
 
 def ask(
     reader: Reader,
-    host: Host,
+    host: Agent,
     purpose: str,
     instructions: str,
     prompt: str,

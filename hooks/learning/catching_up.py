@@ -12,9 +12,9 @@ from compounded.store.service import conversation, enforcing
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from compounded.hooks.protocol.host import Host
     from compounded.hooks.session_steps import Step
     from compounded.store.base.files import Json
+    from compounded.store.model.agent import Agent
     from compounded.store.model.enforcement import RuleState
     from compounded.store.model.rule import Rule
     from compounded.store.model.rule_history import History
@@ -32,7 +32,7 @@ def _that_matter(rule: Rule, steps: list[Step], places: enforcing.Places) -> lis
     return steps
 
 
-def histories(host: Host, path: str, began: str, rules: list[Rule], now: str = "") -> Iterator[tuple[Rule, History]]:
+def histories(host: Agent, path: str, began: str, rules: list[Rule], now: str = "") -> Iterator[tuple[Rule, History]]:
     """Each rule with its history. `now` is the id of a call that is in the transcript and has yet to run."""
     steps = [step for step in session_steps.read(host.log, path) if not (now and step.entry.id == now)]
     places = enforcing.Places(began)
@@ -43,7 +43,7 @@ def histories(host: Host, path: str, began: str, rules: list[Rule], now: str = "
         yield rule, {**enforcement.history_of(state, rule), "complete": True}
 
 
-def run(writer: Writer, host: Host, job: Json) -> None:
+def run(writer: Writer, host: Agent, job: Json) -> None:
     """Finish in the background what a hook had no time for."""
     state = conversation.state_of(writer).get("rules", {})
     rules = [rule for rule in enforcing.of_session(writer, job["began"]).rules if rule.looks_back]

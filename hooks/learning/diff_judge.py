@@ -1,30 +1,30 @@
 """Having a model read a turn's changes for the rules that no pattern can check."""
 
 from compounded.hooks.learning import calls
-from compounded.hooks.protocol.host import Host
 from compounded.store.base.files import Json
 from compounded.store.model import enforcement
+from compounded.store.model.agent import Agent
 from compounded.store.service import checking, conversation, enforcing, judging
 from compounded.store.service.workspace import Reader, Writer
 
 _CALLS_FOR_A_CHECK = 10
 
 
-def _asking(reader: Reader, host: Host, on_demand: bool) -> judging.Ask:
+def _asking(reader: Reader, host: Agent, on_demand: bool) -> judging.Ask:
     about = reader.checkout().home
     return lambda instructions, prompt: calls.ask(reader, host, "diffs", instructions, prompt, on_demand, about=about)
 
 
-def for_check(reader: Reader, host: Host) -> checking.Judge:
+def for_check(reader: Reader, host: Agent) -> checking.Judge:
     ask = _asking(reader, host, on_demand=True)
     return lambda rules, changed, top: judging.judge(reader, rules, changed, top, ask, _CALLS_FOR_A_CHECK)
 
 
-def begin(writer: Writer, host: Host, job: Json) -> None:
+def begin(writer: Writer, host: Agent, job: Json) -> None:
     judging.begin_turn(writer, job["turn"])
 
 
-def of_turn(writer: Writer, host: Host, began: str, turn: float) -> list[str]:
+def of_turn(writer: Writer, host: Agent, began: str, turn: float) -> list[str]:
     """The verified findings on a turn, in words. One call covers all the rules."""
     state = conversation.state_of(writer).get("rules", {})
     rules = [
@@ -42,7 +42,7 @@ def of_turn(writer: Writer, host: Host, began: str, turn: float) -> list[str]:
     return [f"- {one.file}:{one.line} breaks {one.rule}: {one.text}" for one in findings[:10]]
 
 
-def run(writer: Writer, host: Host, job: Json) -> None:
+def run(writer: Writer, host: Agent, job: Json) -> None:
     """In a host that cannot be woken, the findings wait for the next prompt."""
     if findings := of_turn(writer, host, job["began"], job["turn"]):
         with conversation.editing_state(writer) as session:

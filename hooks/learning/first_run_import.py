@@ -3,21 +3,22 @@
 import os
 from collections.abc import Iterator
 
-from compounded.hooks.context import BACKGROUND
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
+from compounded.store.checkout import locating
+from compounded.store.interop import sources
 from compounded.store.lessons import inbox
 from compounded.store.lessons.kinds.first_run import BRING_IN, KEEP_SESSIONS, LEARN, Item
 from compounded.store.lessons.suggestion import Suggestion, observed
+from compounded.store.model.agent import Agent
 from compounded.store.model.skill_row import SkillRow
+from compounded.store.repo import settings
+from compounded.store.repo.schedule import BACKGROUND
 from compounded.store.service import (
     automemory_sync,
     conversation,
     exchange,
     local_state,
-    locations,
-    notes,
     tracked_skills,
 )
 from compounded.store.service.workspace import Reader, Writer
@@ -25,7 +26,7 @@ from compounded.store.service.workspace import Reader, Writer
 _NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
 
 
-def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
+def adopt(writer: Writer, host: Agent, typed: str) -> SkillRow:
     """A path may also name an installed skill by the folder that its link leads to."""
     path = os.path.abspath(os.path.expanduser(typed)).removesuffix("/SKILL.md")
     installed = host.native.installed_skills()
@@ -38,7 +39,7 @@ def adopt(writer: Writer, host: Host, typed: str) -> SkillRow:
         return tracked_skills.adopt(writer, path, path in installed or is_a_projects, is_a_projects)
 
 
-def _items(reader: Reader, host: Host, projects: list[str]) -> Iterator[Item]:
+def _items(reader: Reader, host: Agent, projects: list[str]) -> Iterator[Item]:
     tracked = {entry["path"] for entry in conversation.tracked_skills(reader).values()}
     yield from (
         Item(what="skill", path=path, folder="") for path in host.native.installed_skills() if path not in tracked
@@ -68,7 +69,7 @@ def _to_import(items: list[Item]) -> Iterator[Suggestion]:
         yield BRING_IN.draft("import", summary, {"items": part}, evidence)
 
 
-def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
+def _to_learn(host: Agent, projects: list[str]) -> Iterator[Suggestion]:
     if counts := {folder: count for folder in projects if (count := len(host.log.sessions(folder)))}:
         total = sum(counts.values())
         summary = (
@@ -79,7 +80,7 @@ def _to_learn(host: Host, projects: list[str]) -> Iterator[Suggestion]:
         yield LEARN.draft("learn", summary, {"host": host.name, "folders": list(counts)}, evidence)
 
 
-def _to_keep(reader: Reader, host: Host) -> Iterator[Suggestion]:
+def _to_keep(reader: Reader, host: Agent) -> Iterator[Suggestion]:
     settings = reader.settings
     if settings.sessions_index and not settings.sessions_keep and (count := len(host.log.listing())):
         summary = "Keep the words of your sessions on this machine, to search them after their agent has deleted them"
@@ -87,10 +88,10 @@ def _to_keep(reader: Reader, host: Host) -> Iterator[Suggestion]:
         yield KEEP_SESSIONS.draft("keep", summary, {"sessions": count}, [observed(found)])
 
 
-def look(reader: Reader, host: Host) -> list[Suggestion]:
+def look(reader: Reader, host: Agent) -> list[Suggestion]:
     """Put what is found in the inbox."""
     local_state.FIRST_RUN_DONE.save(reader, {})
-    projects = list(dict.fromkeys(map(locations.project_home, [*host.native.projects(), reader.checkout().top])))
+    projects = list(dict.fromkeys(map(locating.project_home, [*host.native.projects(), reader.checkout().top])))
     earlier = [one for one in inbox.waiting(reader) if one.kind == "import"]
     waiting = [item for one in earlier for item in one.change["items"] if os.path.exists(item["path"])]
     items = list({item["path"]: item for item in (*waiting, *_items(reader, host, projects))}.values())
@@ -99,17 +100,17 @@ def look(reader: Reader, host: Host) -> list[Suggestion]:
     return inbox.offer_all(reader, [*offers, *_to_learn(host, projects), *_to_keep(reader, host)])
 
 
-def _bring_one(writer: Writer, host: Host, item: Item) -> None:
+def _bring_one(writer: Writer, host: Agent, item: Item) -> None:
     if item["what"] == "skill":
         adopt(writer, host, item["path"])
     elif item["what"] == "memory":
         automemory_sync.follow(writer, item["path"], host.native.auto_memory(item["folder"]).is_for_all_projects)
-        notes.change_setting(writer, "memory.follow", True)
+        settings.change_setting(writer, "memory.follow", True)
     else:
-        exchange.import_path(writer, item["path"], exchange.Request(consent=True))
+        exchange.import_path(writer, item["path"], sources.Request(consent=True))
 
 
-def bring_in(host: Host, writer: Writer, suggestion: Suggestion) -> None:
+def bring_in(host: Agent, writer: Writer, suggestion: Suggestion) -> None:
     """What cannot come is named and left as it is, and holds up nothing else."""
     for item in suggestion.change["items"]:
         review = writer.caller.review if item["what"] == "skill" else ""  # An import is undone by itself.

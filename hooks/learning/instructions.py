@@ -9,7 +9,7 @@ from compounded.store.base.errors import Refusal
 from compounded.store.service.workspace import Reader
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Host
+    from compounded.store.model.agent import Agent
 
 
 class Instructions(NamedTuple):
@@ -50,12 +50,12 @@ def _text(reader: Reader, path: str) -> str:
         return ""
 
 
-def paths(host: "Host", top: str) -> dict[str, str]:
+def paths(host: "Agent", top: str) -> dict[str, str]:
     name = os.path.expanduser(os.environ.get("COMPOUNDED_INSTRUCTION_FILE") or "AGENTS.md")
     return {"user": os.path.join(host.config_folder(), name), "project": os.path.join(top, name)}
 
 
-def find(reader: Reader, host: "Host", top: str, folder: str) -> list[Instructions]:
+def find(reader: Reader, host: "Agent", top: str, folder: str) -> list[Instructions]:
     places = paths(host, top)
     contents = {scope: _text(reader, path) for scope, path in places.items()}
     loaded = host.native.loaded_instructions(folder) if any(contents.values()) else []

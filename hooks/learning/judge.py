@@ -1,10 +1,10 @@
 """Asking a model whether the message after a skill's use corrects it."""
 
 from compounded.hooks.learning import calls, uses
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.model.agent import Agent
 from compounded.store.model.framing import block
 from compounded.store.model.session_state import Use
 from compounded.store.model.skill_format import MAIN_FILE
@@ -30,7 +30,7 @@ def _shown(writer: Writer, use: Use, room: int) -> str:
     return block("skill", f"The skill {use['skill']}:\n{text.cut(content, room)}")
 
 
-def run(writer: Writer, host: Host, job: Json) -> None:
+def run(writer: Writer, host: Agent, job: Json) -> None:
     shown = [_shown(writer, use, _ROOM // len(job["uses"])) for use in job["uses"]]
     try:
         prompt = "\n".join([*shown, f"This is {job['source']}:", block("message", job["message"])])

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 
 from compounded.hooks.learning import calls, project_facts, reading
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
 from compounded.store.base.files import Json
-from compounded.store.lessons import filing_request, known_lessons, tidying
+from compounded.store.lessons import filing_request, tidying
 from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.model.agent import Agent
+from compounded.store.repo import read_marks
 from compounded.store.service.workspace import Reader
 
 _CALLS = 10
 
 
-def suggest(reader: Reader, host: Host, hosts: Sequence[Host]) -> list[Suggestion]:
+def suggest(reader: Reader, host: Agent, hosts: Sequence[Agent]) -> list[Suggestion]:
     """Each is asked about once, until its words change."""
     keyed = {text.digest("moment", one.text, size=16): one for one in tidying.without_a_moment(reader)}
-    keys = [key for key in keyed if not known_lessons.was_read(reader, key)] if not reader.caller.dry_run else []
+    keys = [key for key in keyed if not read_marks.has(reader.store, key)] if not reader.caller.dry_run else []
     offered: list[Suggestion] = []
     if not keys:
         return offered
@@ -32,7 +33,7 @@ def suggest(reader: Reader, host: Host, hosts: Sequence[Host]) -> list[Suggestio
         except calls.CallFailed as failure:
             reader.tell(f"Not every note on how to work was looked at, since the model's call failed: {failure.cause}.")
             break
-        known_lessons.mark_read(reader, batch)
+        read_marks.add(reader.store, batch)
     if len(keys) > _CALLS * filing_request.AT_ONCE:
         reader.tell("More notes on how to work have no moment yet. The next `tidy` goes on with them.")
     return list({one.id: one for one in offered}.values())

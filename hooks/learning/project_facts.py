@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from compounded.hooks.protocol import Entry
 from compounded.store.base import secrets, text
+from compounded.store.checkout import locating
 from compounded.store.model import command_patterns
-from compounded.store.service import enforcing, locations
+from compounded.store.model.messages import Entry
+from compounded.store.service import enforcing
 
 _MOST = 25
 
@@ -42,7 +43,7 @@ def of(top: str, session: Iterable[Entry] = ()) -> str:
         elif call.tool.startswith("mcp__"):
             arguments = re.sub(r'(: ?"[^"]{40})[^"]*', r"\1…", secrets.redact(call.text[:4000]))
             tools[call.tool] = f"{call.tool} {text.one_line(arguments, 300)}"
-    kinds = Counter(map(_kind_of_file, locations.project_files(top, [])[:20_000]))
+    kinds = Counter(map(_kind_of_file, locating.project_files(top, [])[:20_000]))
     parts = (
         _listed("Its files", kinds, 40),
         _listed("Files read or edited", touched),

@@ -10,16 +10,17 @@ from typing import NamedTuple
 from compounded.hooks import transcripts
 from compounded.hooks.learning import calls, project_facts, replay, written_rules
 from compounded.hooks.past_sessions import lines
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import clock, files, limits, text
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.base.files import Json
-from compounded.store.lessons import filing, inbox, known_lessons, requests, review
+from compounded.store.lessons import filing, inbox, requests, review
 from compounded.store.lessons import rejections as bare_rejections
 from compounded.store.lessons.filing import LessonFiler
 from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.lessons.triggers import FileScope
+from compounded.store.model.agent import Agent
 from compounded.store.model.messages import UserMessage
+from compounded.store.repo import read_marks
 from compounded.store.service import kept_sessions, local_state, past_sessions
 from compounded.store.service.workspace import Reader, Writer
 
@@ -30,7 +31,7 @@ UNDER_WAY = "Sessions are being read in the background. What is found will wait 
 
 
 class Source(NamedTuple):
-    host: Host  # Only through this one is it ever sent to a model.
+    host: Agent  # Only through this one is it ever sent to a model.
     path: str
     scope: FileScope | None = None  # Of an instruction file.
 
@@ -55,13 +56,13 @@ class Estimate(NamedTuple):
     tokens: int = 0
 
 
-def filer_for(reader: Reader, hosts: Sequence[Host], folder: str = "") -> LessonFiler:
+def filer_for(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> LessonFiler:
     """It replays triggers over the project's sessions in these hosts, or over those in a folder."""
     home = reader.checkout().home
     return LessonFiler(reader, lambda rule: replay.run(hosts, rule, home, folder, _REPLAY_SECONDS))
 
 
-def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Source]:
+def sources(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> list[Source]:
     """What there is to read, oldest first so that a lesson keeps its first wording.
 
     Each goes to a host that reads it.
@@ -72,7 +73,7 @@ def sources(reader: Reader, hosts: Sequence[Host], folder: str = "") -> list[Sou
     return [*kept, *(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written]
 
 
-def _only_kept(reader: Reader, hosts: Sequence[Host], project: str) -> list[Source]:
+def _only_kept(reader: Reader, hosts: Sequence[Agent], project: str) -> list[Source]:
     """The project's sessions that have lost their transcripts, and whose words were kept."""
     own = [one for one in kept_sessions.sessions(reader) if past_sessions.is_part_of(one.home, project)]
     gone = [
@@ -106,12 +107,12 @@ def unread(
     reader: Reader, source: Source, since: float = 0, problems: list[str] | None = None
 ) -> Iterator[UserMessage]:
     """Why a source cannot be read is told to the person, and added to `problems`."""
-    if known_lessons.was_read(reader, source.key):
+    if read_marks.has(reader.store, source.key):
         return
     try:
         for said in _messages(reader, source):
             is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
-            if not is_early and not known_lessons.was_read(reader, said.key):
+            if not is_early and not read_marks.has(reader.store, said.key):
                 yield said
     except (Refusal, OSError) as error:
         reader.tell(
@@ -153,7 +154,7 @@ def is_under_way(reader: Reader, wait: float = 0) -> bool:
         return not is_ours
 
 
-def asking_to_file(filer: LessonFiler, host: Host, on_demand: bool, transcript: str = "") -> filing.Ask:
+def asking_to_file(filer: LessonFiler, host: Agent, on_demand: bool, transcript: str = "") -> filing.Ask:
     """A reply that does not fit costs no lesson: each is then filed as new, as the call that found it had guessed."""
 
     def ask(instructions: str, prompt: str) -> Json:
@@ -189,10 +190,10 @@ def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool =
         keys = {said.key for said in batch}
         bare = (one for one in inbox.waiting(reader) if one.kind == "rejection")
         inbox.withdraw(reader, [one for one in bare if all(item["key"] in keys for item in one.evidence)])
-        known_lessons.mark_read(reader, sorted(keys))
+        read_marks.add(reader.store, sorted(keys))
         yield found
     if not (since or problems):
-        known_lessons.mark_read(reader, [key])
+        read_marks.add(reader.store, [key])
 
 
 def failed_last(reader: Reader, wanted: list[Source]) -> list[Source]:
@@ -209,7 +210,7 @@ class Progress:
         self.failures: list[tuple[Source, calls.CallFailed]] = []
         self._on_call, self._in_a_row = on_call, Counter[str]()
 
-    def has_given_up(self, host: Host) -> bool:
+    def has_given_up(self, host: Agent) -> bool:
         return self._in_a_row[host.name] >= _FAILURES_IN_A_ROW
 
     def read(self, filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> bool:
@@ -251,7 +252,7 @@ def rejections(filer: LessonFiler, wanted: Iterable[Source], since: float = 0) -
                 yield found
 
 
-def run(writer: Writer, host: Host, job: Json) -> None:
+def run(writer: Writer, host: Agent, job: Json) -> None:
     """The past of several projects, which the person has asked for."""
     found = set[str]()
     with alone(writer, 600):

@@ -1,10 +1,10 @@
 """Asking a model about the pairs of memories whose words alone do not tell how they are related."""
 
 from compounded.hooks.learning import calls
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import secrets, text
-from compounded.store.lessons.tidying import Pair
+from compounded.store.model.agent import Agent
 from compounded.store.model.framing import block
+from compounded.store.recall.clusters import Pair
 from compounded.store.service import local_state
 from compounded.store.service.workspace import Reader
 
@@ -24,7 +24,7 @@ def _shown(number: int, pair: Pair) -> str:
     return "#{}\nnewer: {}\nolder: {}".format(number, *sides)
 
 
-def judge(reader: Reader, host: Host, undecided: list[Pair]) -> list[Pair]:
+def judge(reader: Reader, host: Agent, undecided: list[Pair]) -> list[Pair]:
     """A verdict is kept until one of the pair changes, so each run goes on to pairs that are new."""
     verdicts = local_state.TIDY_VERDICTS.load(reader)
     unasked = [pair for pair in undecided if _key(pair) not in verdicts] if not reader.caller.dry_run else []

@@ -17,11 +17,11 @@ from compounded.store.service import enforcing
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from compounded.hooks.protocol import Action
-    from compounded.hooks.protocol.host import Host
     from compounded.hooks.session_steps import Step
     from compounded.store.base.files import Json
+    from compounded.store.model.agent import Agent
     from compounded.store.model.enforcement import RuleState
+    from compounded.store.model.messages import Action
     from compounded.store.model.rule import Rule
     from compounded.store.model.rule_call import Call
 
@@ -78,7 +78,7 @@ def _firings(rule: Rule, steps: list[Step]) -> tuple[list[tuple[Step, Call]], in
     return found, state.get("ignored", {}).get(rule.path, 0)
 
 
-def sessions(hosts: Sequence[Host], project: str, folder: str = "") -> list[tuple[Host, str]]:
+def sessions(hosts: Sequence[Agent], project: str, folder: str = "") -> list[tuple[Agent, str]]:
     """The past sessions of every host, newest first. A file in a folder goes to the last host that knows its format."""
     found = {path: host for host in hosts for path in transcripts.sessions(host.log, project, folder)}
     return sorted(((host, path) for path, host in found.items()), key=lambda one: -one[0].log.changed(one[1]))
@@ -88,7 +88,7 @@ def session_name(path: str) -> str:
     return os.path.basename(path).removesuffix(".jsonl")
 
 
-def run(hosts: Sequence[Host], rule: Rule, project: str, folder: str = "", seconds: float = float("inf")) -> Json:
+def run(hosts: Sequence[Agent], rule: Rule, project: str, folder: str = "", seconds: float = float("inf")) -> Json:
     """Replay rules over past sessions, newest first, for as long as there is time."""
     if folder and not os.path.isdir(folder):
         raise Refusal(f"{folder} is not a folder.", "name the folder that holds the transcripts.")

@@ -2,11 +2,11 @@
 
 from compounded.hooks import transcripts
 from compounded.hooks.learning import calls
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import skill_format
+from compounded.store.model.agent import Agent
 from compounded.store.model.framing import block
 from compounded.store.model.ladder import Version
 from compounded.store.model.skill_row import SkillRow
@@ -61,7 +61,7 @@ def _without_quotations(reason: str, task: str) -> str:
     return "" if quotes else reason
 
 
-def verify(writer: Writer, host: Host, name: str, task: str = "", version: str = "") -> None:
+def verify(writer: Writer, host: Agent, name: str, task: str = "", version: str = "") -> None:
     """A `version` marks a background call, which obeys the cap and the back-off. Any failure leaves it proposed."""
     name, pending = waiting(writer, name)
     if writer.caller.dry_run or version not in ("", pending.id):
@@ -78,7 +78,7 @@ def verify(writer: Writer, host: Host, name: str, task: str = "", version: str =
     skills.apply_verdict(writer, name, pending.id, verdict)
 
 
-def run(writer: Writer, host: Host, job: Json) -> None:
+def run(writer: Writer, host: Agent, job: Json) -> None:
     task = transcripts.account(host.log, job["transcript"], job["offset"]) if "transcript" in job else ""
     with local_state.lock(writer, "verifier", 120) as is_ours:
         for name, version in job["proposals"].items() if is_ours else ():

@@ -6,24 +6,19 @@ import re
 from collections.abc import Iterator, Sequence
 
 from compounded.hooks.learning import instructions
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import files, text
+from compounded.store.checkout import locating
 from compounded.store.lessons.triggers import FileScope
-from compounded.store.model import typed_rules
-from compounded.store.service import locations
+from compounded.store.model import documents, typed_rules
+from compounded.store.model.agent import Agent
 
 # For the file names that count in any folder: the hosts that load one when they work there.
 _NESTED = {"CLAUDE.md": ["claude-code"], "AGENTS.md": ["codex", "opencode"], "GEMINI.md": ["gemini"]}
 
 
-def _front_matter(path: str) -> str:
-    found = re.match(r"(?s)\s*---[ \t]*\n(.*?)\n---", text.readable(instructions.read(path)))
-    return found[1] if found else ""
-
-
 def _globs(path: str) -> list[str]:
     """The `paths` or `globs` of a rule file. Cursor writes them without quotes, which is no valid YAML."""
-    front = _front_matter(path)
+    front = documents.split(text.readable(instructions.read(path)))[0] or ""
     if re.search(r"(?mi)^alwaysApply:\s*true", front):
         return []
     return [
@@ -35,12 +30,12 @@ def _below(folder: str, pattern: str) -> list[str]:
     return sorted(glob.glob(f"{glob.escape(folder)}/{pattern}", recursive=True))
 
 
-def _scoped_files(hosts: Sequence[Host], top: str) -> Iterator[tuple[str, FileScope]]:
-    in_use = {host.name for host in hosts if host.setup.is_installed()}
+def _scoped_files(hosts: Sequence[Agent], top: str) -> Iterator[tuple[str, FileScope]]:
+    in_use = {host.name for host in hosts if host.is_installed()}
     homes = [host.config_folder() for host in hosts if host.name == "claude-code"]
     for path in (path for root in (*homes, f"{top}/.claude") for path in _below(root, "rules/**/*.md")):
         yield path, FileScope(_globs(path), "", ["claude-code"], bool(in_use - {"claude-code"}))
-    for place in locations.project_files(top, ["*.mdc", *(f"*/{name}" for name in _NESTED)]):
+    for place in locating.project_files(top, ["*.mdc", *(f"*/{name}" for name in _NESTED)]):
         folder, name = os.path.split(place)
         if name in _NESTED:
             yield f"{top}/{place}", FileScope((), folder, _NESTED[name], bool(in_use - {*_NESTED[name]}))
@@ -50,17 +45,17 @@ def _scoped_files(hosts: Sequence[Host], top: str) -> Iterator[tuple[str, FileSc
         yield path, FileScope(_globs(path), wants_advice=True)
 
 
-def find(hosts: Sequence[Host], top: str) -> dict[str, tuple[Host, FileScope]]:
+def find(hosts: Sequence[Agent], top: str) -> dict[str, tuple[Agent, FileScope]]:
     """Each file with the host whose model may read it. What a project's file imports from outside it is left out."""
-    readers = sorted((host for host in hosts if host.has_client()), key=lambda host: not host.setup.is_installed())
-    found: dict[str, tuple[Host, FileScope]] = {}
+    readers = sorted((host for host in hosts if host.has_client()), key=lambda host: not host.is_installed())
+    found: dict[str, tuple[Agent, FileScope]] = {}
     for host in readers:
         for path in (*host.native.instruction_files(top), *instructions.paths(host, top).values()):
             found.setdefault(path, (host, FileScope()))
     for path, scope in _scoped_files(hosts, top) if readers else ():
         if not files.is_inside(os.path.dirname(path), top) or files.is_inside(os.path.realpath(path), top):
             found.setdefault(path, (next((one for one in readers if one.name in scope.loaded_by), readers[0]), scope))
-    whole: dict[str, tuple[Host, FileScope]] = {}
+    whole: dict[str, tuple[Agent, FileScope]] = {}
     for path, (host, scope) in found.items():
         imported = instructions.with_imports(path) if not path.endswith(".mdc") else [path]
         is_the_projects = files.is_inside(os.path.dirname(path), top)

@@ -5,11 +5,12 @@ import zlib
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import files
+from compounded.store.checkout import locating
+from compounded.store.index.session_index import SessionIndex
+from compounded.store.model.agent import Agent
 from compounded.store.model.past_session import Line, PastSession
-from compounded.store.service import kept_sessions, locations, past_sessions
-from compounded.store.service.past_sessions import SessionIndex
+from compounded.store.service import kept_sessions, past_sessions
 from compounded.store.service.workspace import Reader
 
 _WAIT = 120
@@ -31,7 +32,7 @@ class _Indexer:
     def __init__(self, reader: Reader, index: SessionIndex, project: str) -> None:
         self.reader, self.index, self.project = reader, index, project
         self.keeps = reader.settings.sessions_keep and not reader.caller.dry_run and os.access(reader.root, os.W_OK)
-        self.home_of = cache(locations.project_home)
+        self.home_of = cache(locating.project_home)
         self.changed_homes: set[str] = set()
         self.unknown: list[str] = []  # Transcripts whose format we do not know.
         self.known: set[str] = set()
@@ -41,7 +42,7 @@ class _Indexer:
     def clean(self) -> past_sessions.Cleaner:
         return past_sessions.cleaner(self.reader)
 
-    def work_for(self, host: Host) -> dict[str, str]:
+    def work_for(self, host: Agent) -> dict[str, str]:
         """The new stamp of each transcript that needs reading, or "" for one that is gone."""
         states, listed = self.index.states(host.name), host.log.listing(self.project)
         if self.keeps:  # So that each is looked at again when the setting is switched on.
@@ -60,7 +61,7 @@ class _Indexer:
                 work[path] = listed[path]
         return work
 
-    def _first_look(self, host: Host, path: str) -> PastSession:
+    def _first_look(self, host: Agent, path: str) -> PastSession:
         origin = host.log.origin(path, self.project)
         home = self.home_of(origin.folder) if os.path.isabs(origin.folder) and "\0" not in origin.folder else ""
         if not os.path.isdir(origin.folder.replace("\0", "")):  # A worktree that is gone no longer tells its project.
@@ -68,7 +69,7 @@ class _Indexer:
         session = PastSession(path, host.name, origin.session, origin.folder, home)
         return session._replace(state="skipped") if origin.is_subagents else session
 
-    def _lines(self, host: Host, session: PastSession, positions: dict[str, int]) -> tuple[list[Line], int]:
+    def _lines(self, host: Agent, session: PastSession, positions: dict[str, int]) -> tuple[list[Line], int]:
         """All of a session's lines, and the first turn that has changed. Kept words outlast a new file."""
         from compounded.hooks.past_sessions import lines
 
@@ -80,12 +81,12 @@ class _Indexer:
         if not positions:
             known = kept_sessions.lines_of(self.reader, session.path)
             known = known or [line for turn in self.index.turns(session.path) if self.keeps for line in turn]
-        entries, top = host.log.new_entries(session.path, positions), locations.project_top(session.folder or "/")
+        entries, top = host.log.new_entries(session.path, positions), locating.project_top(session.folder or "/")
         found = [*known, *lines.new_lines(entries, known, session.folder, top, self.clean)]
         positions[_OPENING] = opening
         return found, max(len(turns), 1)
 
-    def read(self, host: Host, path: str, stamp: str) -> None:
+    def read(self, host: Agent, path: str, stamp: str) -> None:
         session, positions = self.index.by_path(path) or (None, dict[str, int]())
         if not (session and session.home):
             session = self._first_look(host, path)
@@ -129,7 +130,7 @@ class _Indexer:
         if gone:
             self.index.remove(gone)
 
-    def restore(self, hosts: Sequence[Host]) -> None:
+    def restore(self, hosts: Sequence[Agent]) -> None:
         """Read the kept words that the index lacks, as after the cache was deleted."""
         by_name = {host.name: host for host in hosts}
         for session in kept_sessions.sessions(self.reader, frozenset(self.known)):
@@ -141,7 +142,7 @@ class _Indexer:
             self.changed_homes.add(session.home)
 
 
-def catch_up(reader: Reader, index: SessionIndex, hosts: Sequence[Host], project: str) -> list[str]:
+def catch_up(reader: Reader, index: SessionIndex, hosts: Sequence[Agent], project: str) -> list[str]:
     """Index a project's sessions, or without one all. Returns the transcripts whose format we do not know."""
     indexer = _Indexer(reader, index, project)
     work = [(host, indexer.work_for(host)) for host in hosts]
@@ -163,14 +164,14 @@ def catch_up(reader: Reader, index: SessionIndex, hosts: Sequence[Host], project
     return indexer.unknown
 
 
-def update(reader: Reader, hosts: Sequence[Host]) -> None:
+def update(reader: Reader, hosts: Sequence[Agent]) -> None:
     """Catch up with the caller's project, if past sessions are indexed at all."""
     if reader.exists and reader.settings.sessions_index:
         with past_sessions.opened(reader) as index:
             catch_up(reader, index, hosts, reader.checkout().home)
 
 
-def in_background(reader: Reader, hosts: Sequence[Host]) -> None:
+def in_background(reader: Reader, hosts: Sequence[Agent]) -> None:
     """Other projects matter too: their words are to be kept, or their transcripts may be gone."""
     os.nice(10)
     if not reader.settings.sessions_index:
@@ -189,7 +190,7 @@ def in_background(reader: Reader, hosts: Sequence[Host]) -> None:
                 past_sessions.note_prompts(reader, index, home)
 
 
-def delete(reader: Reader, hosts: Sequence[Host], only_copies_too: bool) -> int:
+def delete(reader: Reader, hosts: Sequence[Agent], only_copies_too: bool) -> int:
     """Delete the index and the kept words. Returns for how many sessions those stay, as their only copy."""
     past_sessions.delete(reader)
     logs, left = {host.name: host.log for host in hosts}, 0

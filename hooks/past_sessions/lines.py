@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from compounded.hooks import rule_calls, transcripts
-from compounded.hooks.protocol import Action, Entry, ToolCall
 from compounded.store.base import clock
+from compounded.store.model.messages import Action, Entry, ToolCall
 from compounded.store.model.past_session import Line, LineKind
 
 _LONGEST: dict[LineKind, int] = {"command": 1000, "changed": 500, "read": 500}

@@ -4,16 +4,17 @@ import shlex
 from collections.abc import Sequence
 
 from compounded.hooks.past_sessions import indexing
-from compounded.hooks.protocol.host import Host
 from compounded.store.base import text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.checkout import locating
+from compounded.store.model.agent import Agent
 from compounded.store.model.past_session import PERSONS, PastSession
-from compounded.store.service import conversation, locations, past_sessions
+from compounded.store.service import conversation, past_sessions
 from compounded.store.service.workspace import Reader
 
 
-def _about(session: PastSession, hosts: Sequence[Host]) -> Json:
+def _about(session: PastSession, hosts: Sequence[Agent]) -> Json:
     """A session that has lost its transcript cannot be resumed."""
     log = next(host.log for host in hosts if host.name == session.host)
     resume = None if session.state == "only kept" else log.resume_command(shlex.quote(session.id))
@@ -27,7 +28,7 @@ def _speaker(kind: str) -> str:
 def own_project(reader: Reader) -> str:
     """The project whose conversations the caller may read with no yes. An agent's is where its session began."""
     home, began = reader.checkout().home, conversation.state_of(reader).get("folder")
-    if reader.caller.actor == "agent" and began and not past_sessions.is_part_of(home, locations.project_home(began)):
+    if reader.caller.actor == "agent" and began and not past_sessions.is_part_of(home, locating.project_home(began)):
         raise _needs_a_yes("This folder")
     return home
 
@@ -40,7 +41,7 @@ def _needs_a_yes(what: str) -> Refusal:
 
 
 def find(
-    reader: Reader, hosts: Sequence[Host], words: str, all_projects: bool = False, since: float = 0, limit: int = 10
+    reader: Reader, hosts: Sequence[Agent], words: str, all_projects: bool = False, since: float = 0, limit: int = 10
 ) -> list[Json]:
     """The sessions that fit some words, best first."""
     reader.prepare()
@@ -65,7 +66,7 @@ def find(
         ]
 
 
-def around(reader: Reader, hosts: Sequence[Host], place: str, all_projects: bool = False) -> Json:
+def around(reader: Reader, hosts: Sequence[Agent], place: str, all_projects: bool = False) -> Json:
     """The turns near SESSION:TURN."""
     with past_sessions.opened(reader) as index:
         indexing.catch_up(reader, index, hosts, reader.checkout().home)

@@ -5,6 +5,7 @@ import zlib
 from typing import NamedTuple
 
 from compounded.store.base import files
+from compounded.store.base.errors import GitFailed
 
 
 class Checkout(NamedTuple):
@@ -72,3 +73,24 @@ def worktrees(home: str) -> list[str]:
     places = (f"{registry}/{name}" for name in files.names(registry))
     others = (os.path.join(place, _line(f"{place}/gitdir")) for place in places)
     return [home, *(os.path.dirname(os.path.normpath(path)) for path in others if path.endswith("/.git"))]
+
+
+def project_top(folder: str) -> str:
+    """The root of the checkout that a folder is in."""
+    return find(folder).top
+
+
+def project_home(folder: str) -> str:
+    """The folder that names a project, the same from each of its worktrees."""
+    return find(folder).home
+
+
+def project_files(top: str, globs: list[str]) -> list[str]:
+    """The files of a worktree that git does not ignore, from its root. Without git, or time, there are none."""
+    from compounded.store.checkout.code_git import CodeGit
+
+    try:
+        listed = CodeGit(top, True, 3).run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)
+    except GitFailed:
+        return []
+    return os.fsdecode(listed).split("\0")[:-1]

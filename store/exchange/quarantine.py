@@ -62,7 +62,7 @@ def _texts(objects: Objects, commit: rewrite.Commit, read: set[str]) -> Iterator
 
 
 def check_secrets(objects: Objects, tip: str, ours: str, tell: Callable[[str], None]) -> None:
-    """Refuse a history that brings a secret. Format 1 knew fewer kinds, so one that it stored is only named."""
+    """Refuse a history that brings a secret. One that an earlier format stored must arrive, and is only named."""
     mine, read, named = Tree(objects, ours), set[str](), b""
     for commit in rewrite.walk(objects, tip, *_outside(ours)):
         for path, data in _texts(objects, commit, read):
@@ -71,7 +71,7 @@ def check_secrets(objects: Objects, tip: str, ours: str, tell: Callable[[str], N
             try:
                 secrets.check(path, data, (mine.read(path) or b"") + b"\n" + named)
             except SecretFound as found:
-                if Tree(objects, commit.id).json("format.json").get("version") != 1:
+                if Tree(objects, commit.id).json("format.json").get("version", layout.FORMAT) >= layout.FORMAT:
                     hint = "purge it where it came from, or pass --allow-secret."
                     raise SecretFound(f"In the incoming history, {found.cause}", hint) from found
                 named += data + b"\n"

@@ -14,6 +14,7 @@ from compounded.store.index.queries import View
 from compounded.store.model import record_format, topic_format
 from compounded.store.model.checkout_state import CheckoutState
 from compounded.store.model.kinds import ALL, NOTE, Kind
+from compounded.store.service.workspace import Reader
 
 EXTENSIONS = {
     ".json": "json",
@@ -153,3 +154,18 @@ def render(here: CheckoutState, found: dict[str, list[Json]], form: str, metadat
 
         return loose_yaml.dump(data)
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+
+def export_records(
+    reader: Reader,
+    form: str,
+    types: str,
+    period: tuple[float, float],
+    sanitized: bool,
+    all_branches: bool,
+    metadata: bool,
+) -> tuple[str, int]:
+    """The text of the file, and how many records it holds."""
+    view = reader.view()
+    found = collect(view, choose_kinds(types), period, sanitized, all_branches)
+    return render(view.here, found, form, metadata), sum(map(len, found.values()))

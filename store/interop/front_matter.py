@@ -1,6 +1,7 @@
-"""Notes that people or other tools wrote, taken apart by python-frontmatter.
+"""Notes that people or other tools wrote.
 
-Their front matter is YAML between dashes or, as Hugo and Zola write it, TOML between plus signs.
+Beside our YAML between dashes, they may have TOML between plus signs, as Hugo and Zola write it. python-frontmatter
+recognises and splits those.
 """
 
 import json
@@ -9,22 +10,12 @@ from typing import Any
 
 import frontmatter
 import tomli
-from frontmatter.default_handlers import BaseHandler, YAMLHandler
+from frontmatter.default_handlers import BaseHandler
 
 from compounded.store.base import text
-from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
 from compounded.store.model import documents
 from compounded.store.model.documents import Document
-
-
-class _Yaml(YAMLHandler):
-    """The library's boundary would take the blank lines that open a body, and its loader would read `no` as false."""
-
-    FM_BOUNDARY = re.compile(r"(?m)(?:\A---|^(?<=\n)(?:---|\.\.\.))[ \t]*(?:\n|\Z)")
-
-    def load(self, fm: str, **options: Any) -> Json:
-        return documents.fields_in(fm, options["name"])
 
 
 class _Toml(BaseHandler):
@@ -39,14 +30,11 @@ class _Toml(BaseHandler):
 def parse(data: bytes, name: str) -> Document:
     """Plus signs that enclose no TOML are a part of the text."""
     content = text.decode(data, name)
-    handler: Any = frontmatter.detect_format(content.lstrip(), [_Yaml(), _Toml()])
+    handler: Any = frontmatter.detect_format(content.lstrip(), [_Toml()])
     if handler is None:
-        return Document({}, content)
+        return documents.parse(data, name)
     try:
         front, body = handler.split(content.lstrip())
         return Document(handler.load(front, name=name), body)
-    except (ValueError, RecursionError) as error:
-        if isinstance(handler, _Toml):
-            return Document({}, content)
-        hint = "end it with a line of three dashes."
-        raise Refusal(f"{name} has front matter that is never closed.", hint) from error
+    except (ValueError, RecursionError):
+        return Document({}, content)

@@ -6,7 +6,7 @@ import re
 from compounded.store.base import files, limits, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
-from compounded.store.model import rule_format
+from compounded.store.model import documents, rule_format
 from compounded.store.model.rule import Rule
 
 _FILE = r"hookify\.(.+?)(?:\.local)?\.md"
@@ -22,12 +22,12 @@ def files_in(path: str) -> list[str]:
 
 def _read(path: str) -> tuple[dict[str, str], list[dict[str, str]], str]:
     """A rule file's fields, conditions and message. Patterns stand unquoted, so it is seldom valid YAML."""
-    content = text.decode(files.read_input(path, limits.DOCUMENT), path)
-    if not (parts := re.match(r"(?ms)\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", content)):
+    front_matter, message = documents.split(text.decode(files.read_input(path, limits.DOCUMENT), path))
+    if front_matter is None:
         raise Refusal("It has no front matter.")
     fields: dict[str, str] = {}
     conditions: list[dict[str, str]] = []
-    for line in parts[1].splitlines():
+    for line in front_matter.splitlines():
         is_item = line.lstrip().startswith("-")
         if is_item:
             conditions.append({})
@@ -36,7 +36,7 @@ def _read(path: str) -> tuple[dict[str, str], list[dict[str, str]], str]:
             if found := re.match(r"[\s-]*(\w+):(.*)", pair):
                 owner = conditions[-1] if conditions and line[0] in " \t-" else fields
                 owner[found[1]] = re.sub(r"""^(["'])(.*)\1$""", r"\2", found[2].strip())
-    return fields, conditions, parts[2].strip()
+    return fields, conditions, message.strip()
 
 
 def _lookahead(condition: dict[str, str]) -> str:

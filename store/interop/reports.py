@@ -1,6 +1,5 @@
 """cmem's views of a project: stats, context, the handoff and the six reports."""
 
-import math
 import time
 from collections import Counter
 
@@ -11,6 +10,7 @@ from compounded.store.index.queries import View
 from compounded.store.interop import cmem_export
 from compounded.store.model import kinds
 from compounded.store.model.kinds import KINDS
+from compounded.store.service.workspace import Reader
 
 REPORTS = {
     "summary": tuple(kind.name for kind in kinds.reported(("task", "pattern", "decision", "knowledge"))),
@@ -21,9 +21,11 @@ REPORTS = {
     "sprint": ("task", "decision", "pattern"),
 }
 _SPRINT_DAYS = 14
+_IN_CONTEXT = {"session": 3, "task": 50, "decision": 10, "pattern": 10, "knowledge": 50}
 
 
-def stats(view: View, all_branches: bool = False) -> Json:
+def stats(reader: Reader, all_branches: bool = False) -> Json:
+    view = reader.view()
     totals = {kind.plural: queries.count(view, kind, True, all_branches) for kind in kinds.ALL.values()}
     still_open = {
         f"open{KINDS[name].plural.title()}": queries.count(view, KINDS[name], False, all_branches)
@@ -32,14 +34,19 @@ def stats(view: View, all_branches: bool = False) -> Json:
     return {"project": view.here.name, "branch": view.here.branch or None, **totals, **still_open}
 
 
-def report(
-    view: View,
-    name: str,
-    since: float = 0,
-    until: float = math.inf,
-    all_branches: bool = False,
-) -> Json:
+def context(reader: Reader, all_branches: bool) -> Json:
+    view = reader.view()
+    lists = {
+        kind.plural: cmem_export.for_others(view, kind, all_branches=all_branches, limit=_IN_CONTEXT.get(kind.name, 10))
+        for kind in kinds.reported(tuple(_IN_CONTEXT))
+    }
+    totals = stats(reader, all_branches)
+    return {"project": view.here.name, "branch": view.here.branch or None, **lists, "stats": totals}
+
+
+def report(reader: Reader, name: str, period: tuple[float, float], all_branches: bool) -> Json:
     """Records count for a period if anything happened to them in it."""
+    view, (since, until) = reader.view(), period
     if name == "sprint" and not since:
         since = min(until, time.time()) - _SPRINT_DAYS * clock.DAY
     data: Json = {"type": name, "project": view.here.name, "generatedAt": clock.now(), "counts": {}}
@@ -58,7 +65,8 @@ def report(
     return data
 
 
-def handoff(view: View, include: str = "all") -> Json:
+def handoff(reader: Reader, include: str) -> Json:
+    view = reader.view()
     data: Json = {
         "type": "handoff",
         "project": view.here.name,

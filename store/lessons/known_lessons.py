@@ -1,4 +1,4 @@
-"""What the person has already asked for, against which a new lesson is held, and which of their words were read."""
+"""What the person has already asked for, against which a new lesson is held."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -10,8 +10,7 @@ from compounded.store.lessons.suggestion import Suggestion
 from compounded.store.model.rule import Rule
 from compounded.store.model.tiers import Tier
 from compounded.store.recall import likeness
-from compounded.store.repo import read_marks
-from compounded.store.service import any_note, conversation, enforcing
+from compounded.store.service import conversation, enforcing, notes
 from compounded.store.service.workspace import Reader
 
 _ROOM = 12_000  # Characters of known lessons in one request.
@@ -58,7 +57,7 @@ def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]
         )
     for number, line in enumerate(reader.preferences().lines, 1):
         yield Known("preference", str(number), line, True, line)
-    for row in any_note.listing(reader) if reader.exists else ():
+    for row in notes.listing(reader) if reader.exists else ():
         is_global = row["scope"] == "global"
         if row["kind"] == "topic" and row["type"] == "feedback" and "teamFile" not in row:
             since = clock.modified(reader.store.path(row["path"]))
@@ -104,11 +103,3 @@ def nearest(known: Sequence[Known], lessons: Sequence[str]) -> list[Known]:
             break
         chosen.append(at)
     return [known[at] for at in sorted(chosen)]
-
-
-def was_read(reader: Reader, key: str) -> bool:
-    return read_marks.has(reader.store, key)
-
-
-def mark_read(reader: Reader, keys: Sequence[str]) -> None:
-    read_marks.add(reader.store, keys)

@@ -5,9 +5,10 @@ from compounded.store.base.errors import Refusal
 from compounded.store.lessons import inbox
 from compounded.store.lessons.kinds.notes import ADD_PREFERENCE, NewNote
 from compounded.store.lessons.suggestion import observed
+from compounded.store.memory import user
 from compounded.store.model import asked_to_remember, topic_format
 from compounded.store.model.preferences import Preferences, bare
-from compounded.store.service import conversation, notes
+from compounded.store.service import conversation
 from compounded.store.service.workspace import Writer
 
 _LONGEST = 400  # As much as a card shows.
@@ -17,8 +18,8 @@ def add(writer: Writer, line: str) -> Preferences:
     """Add a line. The agent's waits in the inbox instead, unless the person asked for it in this turn."""
     is_asked_for = asked_to_remember.covers(conversation.state_of(writer).get("asked", []), line)
     if writer.caller.actor != "agent" or is_asked_for or not line.strip():
-        return notes.add_preference(writer, line)
-    words, found = text.one_line(bare(line)), notes.preferences(writer)
+        return user.add_preference(writer, line)
+    words, found = text.one_line(bare(line)), user.preferences(writer)
     if words in found.lines:
         return found
     if len(words) > _LONGEST:

@@ -14,7 +14,7 @@ from compounded.store.memory import citations
 from compounded.store.model import kinds
 from compounded.store.model.tiers import ACTIVE
 from compounded.store.recall import clusters, current, search
-from compounded.store.recall.clusters import Pair as Pair
+from compounded.store.recall.clusters import Pair
 from compounded.store.recall.search import Hit
 from compounded.store.service import enforcing, similar_notes
 from compounded.store.service.workspace import Reader

@@ -8,6 +8,8 @@ from compounded.store.repo import config, user_file
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob
+from compounded.store.service import similar_notes
+from compounded.store.service.workspace import Reader, Writer
 
 
 def add(tx: Transaction, addition: str) -> Preferences:
@@ -58,3 +60,20 @@ def record_truncation(tx: Transaction, preferences: Preferences) -> None:
         reason = f"USER.md has {length} characters and sessions get the first {limit}. The file is whole."
         message = CommitMessage("truncate", "user: truncated for injection", reason, layout.USER, session=NO_SESSION)
         tx.commit(message, {path: Blob.of(files.pretty({"length": length, "limit": limit}))})
+
+
+def preferences(reader: Reader) -> Preferences:
+    reader.refresh()
+    return reader.preferences()
+
+
+def add_preference(writer: Writer, line: str) -> Preferences:
+    with writer.transaction() as tx:
+        found = add(tx, line)
+    similar_notes.tell_of_lines(writer, bare(line), found.lines)
+    return found
+
+
+def remove_preference(writer: Writer, words: str) -> Preferences:
+    with writer.transaction() as tx:
+        return remove(tx, words)

@@ -49,7 +49,7 @@ def _as_we_write(front: str) -> Json | None:
     return fields
 
 
-def fields_in(front_matter: str, name: str, mend: Callable[[str], str] = str) -> Json:
+def _fields_in(front_matter: str, name: str, mend: Callable[[str], str] = str) -> Json:
     """The fields of some front matter. `mend` rewrites it first, unless it is as we write it."""
     fields = _as_we_write(front_matter)
     if fields is None:
@@ -60,15 +60,20 @@ def fields_in(front_matter: str, name: str, mend: Callable[[str], str] = str) ->
     return fields
 
 
+def split(content: str) -> tuple[str | None, str]:
+    """The front matter of a text, unread, and its body. The first is None if the text has none that is closed."""
+    match = re.match(_FENCES, content)
+    return (match[1], content[match.end() :]) if match else (None, content)
+
+
 def parse(data: bytes, name: str, mend: Callable[[str], str] = str) -> Document:
     limits.check_size(name, len(data), limits.DOCUMENT)
-    content = text.decode(data, name)
-    match = re.match(_FENCES, content)
-    if not match:
-        if content.lstrip().startswith("---\n"):
-            raise Refusal(f"{name} has front matter that is never closed.", "end it with a line of three dashes.")
-        return Document({}, content)
-    return Document(fields_in(match[1], name, mend), content[match.end() :])
+    front_matter, body = split(text.decode(data, name))
+    if front_matter is not None:
+        return Document(_fields_in(front_matter, name, mend), body)
+    if body.lstrip().startswith("---\n"):
+        raise Refusal(f"{name} has front matter that is never closed.", "end it with a line of three dashes.")
+    return Document({}, body)
 
 
 def check_nesting(value: Any, name: str) -> None:

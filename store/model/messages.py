@@ -26,3 +26,59 @@ class UserMessage(NamedTuple):
     answered: str = ""  # The end of what the agent had last said.
     calls: tuple[ToolCall, ...] = ()  # The agent's last few. At a rejection, just the rejected one.
     skill: str = ""  # The learned skill that was running.
+
+
+# What a transcript can hold. The first three are the person's own words: typed as a prompt, sent in mid-turn, or given
+# with a no to a tool call. "host prompt" opens a turn with words that are not theirs.
+EntryKind = Literal[
+    "typed",
+    "queued",
+    "rejection",
+    "host prompt",
+    "typed skill",
+    "interruption",
+    "agent",
+    "call",
+    "result",
+    "compaction",
+]
+
+
+class Entry(NamedTuple):
+    """One thing in a transcript. Turns, messages and the steps of a replay are all derived from these."""
+
+    kind: EntryKind
+    id: str = ""  # Of a call, its result or its rejection: the call's.
+    time: str = ""
+    text: str = ""  # The words, a result's output, or a typed skill's name.
+    call: ToolCall | None = None
+    outcome: Outcome = "passed"
+    folder: str = ""
+    branch: str = ""
+    subagent: str = ""
+    message_key: str = ""  # Of the person's words: the same in every copy of the conversation.
+    in_mid_turn: bool = False  # Typed along with a yes to a tool call, so it opens no turn.
+    read_as: str = ""  # Of words that were kept after their transcript went: the key that they had there.
+
+
+class Origin(NamedTuple):
+    """What a transcript says about its session."""
+
+    session: str  # The id by which the host resumes it.
+    folder: str = ""  # In which it began, if that is known.
+    is_subagents: bool = False  # Its prompts are not the person's.
+
+
+class Turn(NamedTuple):
+    calls: list[ToolCall]
+    recovered: bool  # A tool failed, and the turn went on to others.
+    stopped: bool  # The person rejected a tool call or interrupted.
+    feedback: list[str]  # What they typed at a rejection.
+    failures: dict[str, str]  # The output of each call that failed, by its id. One that never ran has none.
+
+
+class AutoMemory(NamedTuple):
+    """A folder in which the host keeps notes of its own."""
+
+    folder: str = ""
+    is_for_all_projects: bool = False

@@ -47,8 +47,8 @@ def file_name(name: str) -> str:
 
 def typed(content: str) -> Document:
     """A note as it was piped in. A rule of dashes at its start is text, unless our fields follow it."""
-    front = re.match(r"(?s)\ufeff?\s*---[ \t]*\r?\n(.*?)\n---", content)
-    if not (front and re.search(r"(?mi)^(?:name|description|type|examples|metadata)\s*:", front[1])):
+    front, _ = documents.split(text.readable(text.encode(content)))
+    if not (front and re.search(r"(?mi)^(?:name|description|type|examples|metadata)\s*:", front)):
         return Document({}, content)
     fields, body = documents.parse(text.encode(content), "The note")
     return Document(_tidied(fields), body)

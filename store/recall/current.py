@@ -1,7 +1,7 @@
 """Letting the current answer win: one slot for near-duplicates, and no note without a newer one that revises it."""
 
 from compounded.store.index import fulltext, revisions
-from compounded.store.index.connection import STATEMENTS as STATEMENTS
+from compounded.store.index.connection import STATEMENTS
 from compounded.store.index.fulltext import Within
 from compounded.store.index.queries import View
 from compounded.store.recall import claims, prompts, search

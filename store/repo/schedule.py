@@ -8,6 +8,7 @@ from compounded.store.repo import config
 from compounded.store.repo.store import Store
 
 JOBS = "compounded.store.service.jobs"
+BACKGROUND = "compounded.hooks.background"  # Runs the jobs that need an agent.
 _REPACK_EVERY = 250
 _SWEEP_SECONDS = 60
 

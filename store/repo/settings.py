@@ -4,10 +4,12 @@ from typing import Any
 
 from compounded.store.base import files
 from compounded.store.model import config_format
+from compounded.store.model.config_format import Settings
 from compounded.store.repo import config
 from compounded.store.repo.commits import CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Blob
+from compounded.store.service.workspace import Reader, Writer
 
 
 def change(tx: Transaction, key: str, typed: Any) -> Any:
@@ -29,3 +31,14 @@ def change(tx: Transaction, key: str, typed: Any) -> Any:
                 {config_format.PATH: Blob.of(config_format.render({**current, key: value}))},
             )
     return value
+
+
+def current_settings(reader: Reader) -> Settings:
+    reader.refresh(create=False)
+    return reader.settings
+
+
+def change_setting(writer: Writer, key: str, value: object) -> object:
+    config_format.convert(key, value)
+    with writer.transaction() as tx:
+        return change(tx, key, value)

@@ -23,12 +23,10 @@ from compounded.store.exchange import (
     snapshots,
     sync,
 )
-from compounded.store.exchange.import_summary import describe as describe
 from compounded.store.exchange.importing import Options
-from compounded.store.exchange.snapshots import EXTRAS as EXTRAS
 from compounded.store.history import log
 from compounded.store.interop import cmem_import, hookify, sources, upstream_formats
-from compounded.store.interop.sources import Request as Request
+from compounded.store.interop.sources import Request
 from compounded.store.model import kinds
 from compounded.store.repo import scan, scratch
 from compounded.store.repo.gateway import Git

@@ -3,7 +3,7 @@
 from compounded.store.base.errors import NotFound
 from compounded.store.base.files import Json
 from compounded.store.history import log, targets
-from compounded.store.history.log import Filter as Filter
+from compounded.store.history.log import Filter
 from compounded.store.service import team
 from compounded.store.service.workspace import Reader
 
@@ -13,10 +13,6 @@ def entries(reader: Reader, wanted: Filter, limit: int = 0, target: str | None =
     if target:
         wanted = wanted._replace(paths=targets.resolve(reader.store, target).paths)
     return log.entries(reader.store, wanted, limit) if reader.store.exists else []
-
-
-def patch_of(reader: Reader, entry: Json) -> str:
-    return log.patch_of(reader.store, entry)
 
 
 def commit(reader: Reader, revision: str) -> Json:

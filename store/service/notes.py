@@ -1,62 +1,52 @@
-"""Preferences, topic files and settings, and saving a file that was opened in an editor."""
+"""Notes of every kind as one: plain notes, facts, patterns, decisions and summaries."""
 
+import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
+from compounded.store.base import text
+from compounded.store.base.errors import NotFound, Refusal
 from compounded.store.base.files import Json
-from compounded.store.memory import citations, topics, user
-from compounded.store.model import config_format, layout, rule_format
-from compounded.store.model.config_format import Settings
-from compounded.store.model.preferences import Preferences, bare
+from compounded.store.memory import citations, topics
+from compounded.store.model import kinds, record_format, topic_format
 from compounded.store.recall import seen
-from compounded.store.repo import settings, tombstones
-from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.trees import Blob
-from compounded.store.service import similar_notes
-from compounded.store.service.upkeep import hand_edits
+from compounded.store.service import recording, similar_notes
 from compounded.store.service.workspace import Reader, Writer
 
-
-def preferences(reader: Reader) -> Preferences:
-    reader.refresh()
-    return reader.preferences()
+_TITLE = 150
+_RECORDS = [kind for kind in kinds.NOTES if kind is not kinds.NOTE]
 
 
-def add_preference(writer: Writer, line: str) -> Preferences:
-    with writer.transaction() as tx:
-        found = user.add(tx, line)
-    similar_notes.tell_of_lines(writer, bare(line), found.lines)
-    return found
+def _row(found: Json) -> Json:
+    """What every kind has: a title and a text."""
+    kind = kinds.ALL[found["kind"]]
+    words = record_format.prose(kind, found).strip()
+    return {**found, "title": record_format.as_text(found[kind.title]), "text": words}
 
 
-def remove_preference(writer: Writer, words: str) -> Preferences:
-    with writer.transaction() as tx:
-        return user.remove(tx, words)
-
-
-def list_topics(reader: Reader, all_branches: bool = False) -> list[Json]:
+def list_plain(reader: Reader, all_branches: bool = False) -> list[Json]:
     return topics.listing(reader.view(), all_branches)
 
 
-def topic(reader: Reader, name: str, scope: str = "") -> Json:
+def find_plain(reader: Reader, name: str, scope: str = "") -> Json:
     return topics.find(reader.view(), name, scope)
 
 
-def show_topic(reader: Reader, name: str, scope: str = "") -> Json:
-    """A topic that the session now holds, so that recall will not send it."""
-    row = topic(reader, name, scope)
+def show_plain(reader: Reader, name: str, scope: str = "") -> Json:
+    """A plain note that the session now holds, so that recall will not send it."""
+    row = find_plain(reader, name, scope)
     seen.mark(reader.store, reader.index(), [row["path"]])
     return row
 
 
-def write_topic(writer: Writer, name: str, body: str, given: Json, scope: str, cited: tuple[str, ...]) -> Json:
+def write_plain(writer: Writer, name: str, body: str, given: Json, scope: str, cited: tuple[str, ...]) -> Json:
     with writer.project() as project:
         row = topics.write(project, name, body, given, scope, cited)
     return similar_notes.with_similar(writer, row["path"], row)
 
 
-def delete_topics(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:
+def delete_plain(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:
     with writer.project() as project:
         return topics.delete(project, names, scope)
 
@@ -65,24 +55,101 @@ def stale(reader: Reader) -> list[Json]:
     return citations.stale_memories(reader.view())
 
 
-def current_settings(reader: Reader) -> Settings:
-    reader.refresh(create=False)
-    return reader.settings
+def listing(reader: Reader, all_branches: bool = False) -> list[Json]:
+    """Newest first."""
+    found = list_plain(reader, all_branches)
+    for kind in _RECORDS:
+        found += recording.listing(reader, kind, False, all_branches)
+    return sorted(map(_row, found), key=kinds.last_time, reverse=True)
 
 
-def change_setting(writer: Writer, key: str, value: object) -> object:
-    config_format.convert(key, value)
-    with writer.transaction() as tx:
-        return settings.change(tx, key, value)
+def find(reader: Reader, key: str, scope: str = "") -> Json:
+    """A note by its name, the start of its id, or its title. With the scope "global", only one for all projects."""
+    if scope:
+        return _row(show_plain(reader, key, scope))
+    with suppress(Refusal):
+        return _row(show_plain(reader, key))
+    found = []
+    for kind in _RECORDS:
+        with suppress(NotFound):
+            found.append(_row(recording.show(reader, kind, key)))
+    if len(found) > 1:
+        raise Refusal(
+            f"{key!r} matches {len(found)} notes: {text.some([one['id'] for one in found])}.", "give more of the id."
+        )
+    if not found:
+        close = text.nearest(key, [row["name"] for row in list_plain(reader)])
+        raise NotFound(
+            f"There is no note {key!r}.", f"did you mean {close}?" if close else "`compounded note` lists them."
+        )
+    return found[0]
 
 
-def save_edit(writer: Writer, path: str, found: bytes | None, content: str) -> None:
-    """Commit a file of the store, provided that it still holds the bytes `found`."""
-    if layout.area(path) == "rule":
-        rule_format.parse(path, text.encode(content))
-    with writer.transaction() as tx:
-        hand_edits.absorb(tx, [] if writer.caller.dry_run else [path])
-        if files.read(writer.store.path(path)) != found:
-            raise Refusal(f"Someone else changed {path} just now.", "save again.")
-        changes = tombstones.added_to(tx.tree, {path: Blob.of(text.encode(content))})
-        tx.commit(CommitMessage("edit", f"edit: {path}"), changes, {path: None if found is None else Blob.of(found)})
+def _title_of(words: str) -> str:
+    return text.one_line(words.strip().partition("\n")[0].lstrip("# "), _TITLE)
+
+
+def _free_name(writer: Writer, body: str) -> str:
+    """From its first words. A note with the very same text does not count as in the way."""
+    hidden = writer.checkout().hidden()
+    rows = list_plain(writer, all_branches=True)
+    others = (row for row in rows if row["body"].strip() != body.strip() or row.get("branchId") in hidden)
+    taken = {topic_format.key(name) for row in others for name in (row["name"], os.path.basename(row["path"]))}
+    start = "-".join(re.findall(r"[^\W_]+", body[:200].lower())[:5])[:40].strip("-") or "note"
+    names = (start, *(f"{start}-{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in names if topic_format.key(name) not in taken)
+
+
+def add(writer: Writer, words: str, name: str, given: Json, scope: str, cited: tuple[str, ...]) -> Json:
+    """Save a plain note. Without a name it replaces nothing. Front matter is used, unless `given` has the field."""
+    piped, body = topic_format.typed(words)
+    if not body.strip():
+        raise Refusal("A note needs some text.", 'try: compounded note "Staging is reset every night".')
+    name = name or _free_name(writer, body)
+    usual: Json = {"description": _title_of(body) or name}
+    try:
+        old = _row(find_plain(writer, name, "global" if scope == "global" else "project"))
+        if topic_format.key(old["name"]) == topic_format.key(name) and old["title"] != _title_of(old["text"]):
+            usual = {}  # It has a description of its own.
+    except NotFound:
+        if scope == "global":
+            usual["type"] = "reference"  # Otherwise it would count as being about the person.
+    fields = {key: value for key, value in usual.items() if not piped.get(key)}
+    fields |= {key: value for key, value in given.items() if value}
+    return _row(write_plain(writer, name, words, fields, scope, cited))
+
+
+def _check_is_own(note: Json) -> None:
+    if "teamFile" in note:
+        raise Refusal(f"The note {note['id']} is the team's.", f"change {note['teamFile']} in the project.")
+
+
+def path_of(reader: Reader, key: str, scope: str) -> str:
+    _check_is_own(note := find(reader, key, scope))
+    return str(
+        note["path"] if note["kind"] == "topic" else recording.find(reader, kinds.KINDS[note["kind"]], note["id"]).path
+    )
+
+
+def change(writer: Writer, key: str, words: str, scope: str) -> Json:
+    """A title that only repeated the old text follows the new one."""
+    _check_is_own(note := find(writer, key, scope))
+    if note["kind"] != "topic":
+        kind = kinds.KINDS[note["kind"]]
+        return _row(recording.update(writer, kind, note["id"], {kind.body: words}))
+    given = {"description": _title_of(words)} if note["title"] == _title_of(note["text"]) else {}
+    return _row(write_plain(writer, note["name"], words, given, "global" if note["scope"] == "global" else "", ()))
+
+
+def delete(writer: Writer, keys: Sequence[str], scope: str) -> list[Json]:
+    """Delete some notes, in a commit for each kind. If one is not found, none is deleted."""
+    found = [find(writer, key, scope) for key in keys]
+    for note in found:
+        _check_is_own(note)
+    for kind in kinds.NOTES:
+        ids = [note["id"] for note in found if note["kind"] == kind.name]
+        if ids and kind is kinds.NOTE:
+            delete_plain(writer, ids, scope)
+        elif ids:
+            recording.delete(writer, kind, ids)
+    return found

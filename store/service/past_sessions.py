@@ -8,10 +8,10 @@ from compounded.store.base import clock, files, secrets, text
 from compounded.store.base.errors import Busy, Refusal
 from compounded.store.checkout import locating
 from compounded.store.index import session_index
-from compounded.store.index.session_index import SessionIndex as SessionIndex
+from compounded.store.index.session_index import SessionIndex
 from compounded.store.model.past_session import Line, PastSession
 from compounded.store.recall import ordinary_prompts, session_search
-from compounded.store.recall.session_search import SessionHit as SessionHit
+from compounded.store.recall.session_search import SessionHit
 from compounded.store.service import local_state
 from compounded.store.service.workspace import Reader
 

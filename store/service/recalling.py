@@ -12,8 +12,7 @@ from compounded.store.index.queries import View
 from compounded.store.model.skill_row import SkillRow
 from compounded.store.recall import notes, ordinary_prompts, prompts, ranking, search
 from compounded.store.recall.ranking import Ordinary
-from compounded.store.recall.search import EVERY_KIND as EVERY_KIND
-from compounded.store.recall.search import Hit as Hit
+from compounded.store.recall.search import Hit
 from compounded.store.service import conversation, second_stage
 from compounded.store.service.workspace import Reader
 
@@ -98,10 +97,6 @@ def unknown(reader: Reader, hits: list[Hit], prompt: str, known: set[str], most:
 def for_prompt(reader: Reader, prompt: str, more_to_come: bool = False) -> list[Hit]:
     """With a second stage to come, only what the words make sure of."""
     return first_stage(reader.view(), prompt, True, _MOST_NOTES, _ordinary(reader), ranking.SURE if more_to_come else 1)
-
-
-def with_paths(reader: Reader, paths: Sequence[str]) -> list[Hit]:
-    return search.by_path(reader.view(), paths)
 
 
 def after_prompt(reader: Reader, prompt: str) -> list[Hit]:

@@ -112,14 +112,13 @@ def _keep_other_changes(tx: Transaction, draft: SkillDraft, old: Folder, edited:
     before = draft.before
     live = ledger.content(tx.tree, draft.name, before.live)
     both = None if before.project else folders.merged(tx.objects, old, edited, live)
-    now_live = both or edited
     if both and (version := draft.keep(both)) != draft.skill.live:
         moves.put_own_edit(draft, version, "The change in its folder was merged with a newer version.")
     if not (before.candidate and draft.skill.candidate):
         return
-    revision = folders.merged(tx.objects, live, now_live, ledger.content(tx.tree, draft.name, before.candidate))
+    revision = moves.rebased_candidate(draft, before, both or edited)
     if revision:
-        draft.add("proposed", draft.keep(revision), hint=before.versions[before.candidate].hint)
+        draft.add("proposed", draft.keep(revision), base=draft.skill.live, hint=before.versions[before.candidate].hint)
     else:
         draft.add("rejected", before.candidate, code="stale", reason="The same lines were changed in its folder.")
         tx.store.tell(f"A waiting revision of {draft.name} clashed with your edit. `skill versions` still has it.")

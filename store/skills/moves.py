@@ -11,7 +11,8 @@ from compounded.store.repo import worktree
 from compounded.store.repo.commits import NO_SESSION, CommitMessage
 from compounded.store.repo.transaction import Transaction
 from compounded.store.repo.trees import Changes, same
-from compounded.store.skills import ledger
+from compounded.store.skills import folders, ledger
+from compounded.store.skills.folders import Folder
 from compounded.store.skills.ledger import SkillDraft
 
 _HEIGHT = (Tier.REMOVED, Tier.REJECTED, *RUNGS)
@@ -141,6 +142,15 @@ def put_own_edit(draft: SkillDraft, version: str, reason: str) -> None:
         draft.add("approved", version)
 
 
+def rebased_candidate(draft: SkillDraft, skill: Skill, onto: Folder) -> Folder | None:
+    """`onto` with the changes of a skill's waiting revision, or None if they clash."""
+    made = [event for event in ladder.uncancelled(draft.events) if event["version"] == skill.candidate]
+    origin = [event for event in made if event["type"] in ladder.INTRODUCING][-1]
+    base = origin["base"] if origin.get("base") in skill.versions else skill.live
+    old, revision = (ledger.content(draft.tree, draft.name, version) for version in (base, skill.candidate))
+    return folders.merged(draft.tree.objects, old, onto, revision)
+
+
 def let_load_unasked(tx: Transaction, name: str, version: str = "") -> Skill:
     """Vouch for a version, by default the live one."""
     draft = begin(tx, name)
@@ -148,7 +158,12 @@ def let_load_unasked(tx: Transaction, name: str, version: str = "") -> Skill:
     if draft.skill.is_vouched_for and version == draft.skill.live:
         return draft.skill
     reason = "The person said that it may load unasked."
-    vouch_for(draft, version, reason)
+    if version == draft.skill.candidate:  # Another machine may have made it from a version that is no longer live.
+        both = rebased_candidate(draft, draft.skill, ledger.content(tx.tree, name, draft.skill.live))
+        vouch_for(draft, version, reason)
+        version = draft.keep(both) if both else version
+    if not (draft.skill.is_vouched_for and version == draft.skill.live):
+        vouch_for(draft, version, reason)
     return commit(tx, draft, CommitMessage("promote", f"version {version} goes live", reason))
 
 

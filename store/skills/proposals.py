@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from compounded.store.base import secrets, text
 from compounded.store.base.errors import GitFailed, Refusal
-from compounded.store.model import skill_format
+from compounded.store.model import documents, skill_format
 from compounded.store.model.ladder import Skill
 from compounded.store.model.tiers import RUNGS
 from compounded.store.repo.commits import CommitMessage
@@ -83,7 +83,7 @@ def _duplicates(tx: Transaction, name: str, body: str) -> list[checks.Finding]:
     for tier in RUNGS:
         for other in set(tx.tree.names(f"skills/.{tier}")) - {name}:
             content = text.readable(tx.tree.read(f"skills/.{tier}/{other}/{skill_format.MAIN_FILE}") or b"")
-            bodies[other] = content.split("\n---", 1)[-1]
+            bodies[other] = documents.split(content)[1]
     twin = None if ledger.load(tx.tree, name).active else checks.near_duplicate(body, bodies)
     if not twin:
         return []

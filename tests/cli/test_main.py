@@ -5,7 +5,7 @@ from support.machine import write
 
 
 def test_help_suggestions_and_exit_codes(me):
-    assert all(part in me.ok("help", "--all") for part in ("Project records", "unpin", "--allow-secret"))
+    assert all(part in me.ok("help", "--all") for part in ("Project records", "handoff", "--allow-secret"))
     listed = [line.split()[0] for line in me.ok("--help").splitlines() if line[:2] == "  " and line[2].islower()]
     assert len(listed) == 18 and all(me.ok(name, "--help") for name in listed)
     assert "add-bulk" in me.ok("help", "task") and me.ok("-v").startswith("compounded 2")
@@ -40,7 +40,7 @@ def test_a_locale_without_utf8_works(me):
 def test_completion_covers_commands_skills_and_ids(me):
     me.propose("deploy")
     key = me.json("task", "add", "x")["id"]
-    for line, expected in (("tru", "trust-status"), ("pin de", "deploy"), (f"task show {key[:2]}", key)):
+    for line, expected in (("skill tru", "trust-status"), ("skill pin de", "deploy"), (f"task show {key[:2]}", key)):
         words = {"COMP_WORDS": f"compounded {line}", "COMP_CWORD": str(len(line.split()))}
         assert expected in me.spawn(_COMPOUNDED_COMPLETE="bash_complete", **words).out
     assert "_COMPOUNDED_COMPLETE" in me.ok("completion", "zsh")

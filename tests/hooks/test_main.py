@@ -44,7 +44,7 @@ def test_a_fault_breaks_no_hook_and_closes_only_our_gate(hooked, fault):
             fcntl.flock(lock, fcntl.LOCK_EX)
         elif fault == "corrupt store":
             shutil.rmtree(me.store / ".git/objects")
-            write(me.store / "cache/index-3.db", "garbage" * 1000)
+            write(me.store / "cache/index-4.db", "garbage" * 1000)
         elif fault == "no store":
             shutil.rmtree(me.store)
         elif fault == "no package":

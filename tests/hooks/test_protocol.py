@@ -4,7 +4,8 @@ import json
 import re
 
 from compounded.hooks import hosts, main
-from compounded.hooks.protocol import Abilities, Event, ToolCall
+from compounded.hooks.protocol import Abilities, Event
+from compounded.store.model.messages import ToolCall
 from support.machine import ROOT
 
 

@@ -256,6 +256,20 @@ def test_an_edit_of_a_folder_that_is_behind_keeps_the_other_machines_edit(me, ot
     assert main_file.read_text() == skill_text("plain", "Mine step\n\nSecond step\n\nOther step")
 
 
+def test_a_yes_to_an_edit_that_crossed_with_another_keeps_both(me, other):
+    files = [write(machine.config / "skills/plain/SKILL.md", skill_text("plain", STEPS)) for machine in (me, other)]
+    me.ok("skill", "adopt", "--all")
+    me.send_to(other)
+    other.ok("skill", "adopt", "--all")
+    write(files[0], skill_text("plain", STEPS.replace("First", "Mine")))
+    write(files[1], skill_text("plain", STEPS.replace("Third", "Other")))
+    for machine in (me, other):
+        machine.hook("SessionStart", source="startup")
+    me.send_to(other)
+    other.ok("review", "accept", "--all")
+    assert files[1].read_text() == skill_text("plain", "Mine step\n\nSecond step\n\nOther step")
+
+
 def test_a_projects_skill_is_copied_on_no_other_machine(me, other, skills):
     for machine in (me, other):
         machine.repository(remote="https://example.com/team/app")

@@ -101,6 +101,7 @@ def test_kept_choices_about_a_team_and_where_the_work_stood_open_whole(me):
 def test_the_teams_folder_plugin_and_inbox_of_format_2_work_with_no_step(me):
     unpack(me, "format-2.shared", me.home)
     fill_in_paths(me)
+    me.store_git("checkout", ".")
     me.repository(remote=sample.REMOTE)
     push = me.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git push --force"})
     assert me.spawn_hook("PreToolUse", push)["hookSpecificOutput"]["permissionDecision"] == "deny"

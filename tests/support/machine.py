@@ -226,7 +226,7 @@ class Machine:
     def assert_sound(self):
         self.settle()
         self.store_git("fsck", "--strict", "--no-dangling")
-        assert self.store_git("status", "--porcelain") == ""
+        assert (changed := self.store_git("status", "--porcelain")) == "", changed
 
     def settle(self):
         wait_for_background(self.home)

@@ -25,7 +25,7 @@ SKILLS = {  # Description, clean uses.
 }
 QUESTIONS = [
     *(f"{kind} list --all" for kind in KINDS),
-    *("user show", "config get", "note list", "skill list", "review list --kind conflict", "log"),
+    *("user show", "config get", "note list", "skill list", "log"),
     *(f"skill {verb} {name}" for verb in ("show", "versions") for name in (*SKILLS, "api-docs")),
 ]
 

@@ -14,8 +14,9 @@ from compounded.store.base import system
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from compounded.hooks.protocol.host import Host, HostFiles, Model, Setup, Skills
+    from compounded.hooks.protocol.host import Host, Setup, Skills
     from compounded.store.base.files import Json
+    from compounded.store.model.agent import HostFiles, Model
     from compounded.store.model.session_state import Login
     from compounded.store.service.workspace import Reader
 

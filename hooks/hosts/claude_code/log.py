@@ -10,10 +10,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from compounded.hooks.hosts.claude_code.names import LEARNED, text_of, tool_call
+from compounded.hooks.hosts.claude_code.names import LEARNED, tool_call
 from compounded.hooks.hosts.common import logs
-from compounded.hooks.protocol import Entry, EntryKind, Origin, Outcome
+from compounded.hooks.hosts.common.fields import text_of
 from compounded.store.base import files
+from compounded.store.model.messages import Entry, EntryKind, Origin, Outcome
 
 if TYPE_CHECKING:
     from compounded.store.base.files import Json

@@ -11,7 +11,11 @@ from collections.abc import Iterator
 from compounded.hooks.hosts.claude_code import login, settings_files
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.protocol.host import (
+from compounded.store.base import files, system, text
+from compounded.store.base.errors import Refusal
+from compounded.store.base.files import Json
+from compounded.store.checkout import locating
+from compounded.store.model.agent import (
     MISFIT,
     NO_ANSWER,
     OUT_OF_TURNS,
@@ -21,11 +25,8 @@ from compounded.hooks.protocol.host import (
     ModelRequest,
     NotSent,
 )
-from compounded.store.base import files, system, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
 from compounded.store.model.diagnosis import Problem
-from compounded.store.service import conversation, local_state, locations
+from compounded.store.service import conversation, local_state
 from compounded.store.service.workspace import Reader
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
@@ -138,8 +139,8 @@ def launch(reader: Reader, request: ModelRequest, scratch: str) -> Launch:
     variables = login.variables(settings)
     if folder and login.is_in_session():
         _check_session(folder, variables)
-    project = request.about or locations.project_home(reader.caller.folder or ".")
-    if not (folder and locations.project_home(folder) == project):
+    project = request.about or locating.project_home(reader.caller.folder or ".")
+    if not (folder and locating.project_home(folder) == project):
         _check_project(project, folder, variables)
     if not reader.caller.any_login:
         _check_provider(request.transcript, variables)

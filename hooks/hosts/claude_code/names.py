@@ -6,10 +6,9 @@ import json
 import os
 import sys
 
-from compounded.hooks.hosts.common.fields import added_lines
-from compounded.hooks.hosts.common.fields import text_of as text_of
-from compounded.hooks.protocol import Action, ToolCall
+from compounded.hooks.hosts.common.fields import added_lines, text_of
 from compounded.store.base import system
+from compounded.store.model.messages import Action, ToolCall
 
 LEARNED = "learned:"
 MARKETPLACE = "compounded-local"  # The one that `install` generates.

@@ -4,9 +4,9 @@ import os
 import re
 
 from compounded.hooks.learning import instructions
-from compounded.hooks.protocol import AutoMemory
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
+from compounded.store.model.messages import AutoMemory
 
 # The skills that the client itself lists, as of 2.1.358.
 _BUNDLED = {
@@ -63,12 +63,12 @@ def _chosen_memory(folder: str) -> tuple[str, str]:
 def auto_memory(folder: str) -> AutoMemory:
     """Where AutoMemory keeps a project's notes. It names no folder if another project's are among them."""
     from compounded.hooks.hosts.claude_code import project_folders
-    from compounded.store.service import locations
+    from compounded.store.checkout import locating
 
     setting_file, chosen = _chosen_memory(folder)
     if chosen:
         return AutoMemory(chosen, not setting_file.endswith("settings.local.json"))
-    home = locations.project_home(folder)
+    home = locating.project_home(folder)
     return AutoMemory("" if project_folders.sharers(home) else f"{project_folders.own_folder(home)}/memory")
 
 

@@ -7,8 +7,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code.names import LEARNED, text_of, tool_call
-from compounded.hooks.hosts.common.fields import part_of
+from compounded.hooks.hosts.claude_code.names import LEARNED, tool_call
+from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.protocol import Event, Moment, Reply
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from compounded.store.base import files, system
-from compounded.store.service import locations
+from compounded.store.checkout import locating
 
 _LONGEST_NAME = 200  # The client cuts a longer one, and adds a hash.
 _FOLDER_FIELD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
@@ -41,7 +41,7 @@ def began_in(transcript: str) -> str:
 
 def _starting_like(home: str) -> list[str]:
     """The folders that may hold a project's sessions: its own, and those of its subfolders and worktrees."""
-    starts = tuple(_slug(top)[:_LONGEST_NAME] for top in locations.project_worktrees(home)) if home else ""
+    starts = tuple(_slug(top)[:_LONGEST_NAME] for top in locating.worktrees(home)) if home else ""
     return [f"{_root()}/{name}" for name in files.names(_root()) if name.startswith(starts)]
 
 
@@ -66,7 +66,7 @@ def sessions(home: str) -> list[str]:
         is_ours_alone = folder == own_folder(home) and not sharers(home)
         for path in _transcripts_in(folder):
             began = began_in(path)
-            if locations.is_in_project(began, home) or (is_ours_alone and not began):
+            if locating.is_in_project(began, home) or (is_ours_alone and not began):
                 found.append(path)
     return found
 
@@ -83,7 +83,7 @@ def _paths_named(slug: str, above: str = "/") -> Iterator[str]:
 
 def sharers(home: str) -> list[str]:
     """The other projects that have had sessions in this project's folder, and so share its AutoMemory."""
-    others = {path for path in _paths_named(_slug(home)) if not locations.is_in_project(path, home)}
+    others = {path for path in _paths_named(_slug(home)) if not locating.is_in_project(path, home)}
     if not others:
         return []
     return sorted(others.intersection(map(began_in, _transcripts_in(own_folder(home)))))

@@ -8,15 +8,15 @@ from typing import Any
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
 from compounded.store.base.files import Json
+from compounded.store.checkout import locating
 from compounded.store.model import documents
-from compounded.store.service import locations
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
 def read(folder: str) -> dict[str, Json]:
     """The settings that sessions in this folder or its project would load, weakest first. A broken file is skipped."""
-    places = dict.fromkeys((locations.project_home(folder), locations.project_top(folder), os.path.realpath(folder)))
+    places = dict.fromkeys((locating.project_home(folder), locating.project_top(folder), os.path.realpath(folder)))
     own = (f"{place}/.claude/{name}" for place in places for name in ("settings.json", "settings.local.json"))
     found = {}
     for path in (

@@ -14,8 +14,8 @@ from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.base import files, system, text
 from compounded.store.base.errors import Refusal
+from compounded.store.checkout import locating
 from compounded.store.model.diagnosis import Offer, Problem
-from compounded.store.service import locations
 from compounded.store.service.workspace import Check, Reader
 
 IDS = [f"{name}@{MARKETPLACE}" for name in plugin.PLUGINS]
@@ -176,7 +176,7 @@ def _check_client(reader: Reader) -> Iterator[Problem]:
     if not system.which("claude"):
         yield Problem("The claude client is not on the PATH.", "install it; the verifier needs it.", serious=False)
     yield from model.problems(reader)
-    home = locations.project_home(reader.caller.folder or ".")
+    home = locating.project_home(reader.caller.folder or ".")
     notes = f"{project_folders.own_folder(home)}/memory"
     if files.names(notes) and (others := project_folders.sharers(home)):
         yield Problem(

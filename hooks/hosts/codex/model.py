@@ -13,9 +13,9 @@ from compounded.hooks.hosts.codex.adapter import ACCOUNT_KEYS
 from compounded.hooks.hosts.codex.config_file import ConfigFile
 from compounded.hooks.hosts.common import logs, model
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
+from compounded.store.model.agent import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.service.workspace import Reader
 
 _KEPT_KEYS = (*ACCOUNT_KEYS, "model_provider", "oss_provider", "model", "analytics", "feedback")

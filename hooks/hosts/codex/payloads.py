@@ -5,8 +5,9 @@ import re
 from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import text_of
 from compounded.hooks.hosts.common.host import BaseHost
-from compounded.hooks.protocol import Event, Moment, Outcome, Reply, ToolCall
+from compounded.hooks.protocol import Event, Moment, Reply
 from compounded.store.base.files import Json
+from compounded.store.model.messages import Outcome, ToolCall
 
 MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",

@@ -5,8 +5,9 @@ import os
 import re
 
 from compounded.hooks.hosts.common.fields import OUR_WORDS, added_lines, text_of
-from compounded.hooks.protocol import Event, Moment, ToolCall
+from compounded.hooks.protocol import Event, Moment
 from compounded.store.base.files import Json
+from compounded.store.model.messages import ToolCall
 
 _COMMON_NAMES = {
     **dict.fromkeys(("web_fetch", "webfetch"), "WebFetch"),

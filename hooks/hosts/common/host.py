@@ -15,8 +15,9 @@ from compounded.store.base import files, system
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.client_launch import ClientLaunch
     from compounded.hooks.hosts.common.setup import BaseSetup
-    from compounded.hooks.protocol.host import HostFiles, Log, Model, Setup, Skills
+    from compounded.hooks.protocol.host import Setup, Skills
     from compounded.store.base.files import Json
+    from compounded.store.model.agent import HostFiles, Log, Model
     from compounded.store.model.session_state import Login
     from compounded.store.service.workspace import Reader
 
@@ -48,6 +49,9 @@ class BaseHost(Places):
         import shlex
 
         return "compounded" if system.which("compounded") else shlex.quote(f"{self.plugin_folder()}/bin/compounded")
+
+    def is_installed(self) -> bool:
+        return self.setup.is_installed()
 
     def route(self) -> str:
         values = [os.environ.get(name) for name in self.route_variables]

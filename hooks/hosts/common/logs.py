@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.common.fields import OUR_WORDS
-from compounded.hooks.protocol import Entry, EntryKind, Origin
 from compounded.store.base import files
+from compounded.store.model.messages import Entry, EntryKind, Origin
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places
@@ -102,12 +102,10 @@ class Log:
         raise NotImplementedError
 
     def sessions(self, project: str) -> list[str]:
-        from compounded.store.service import locations
+        from compounded.store.checkout import locating
 
         origins = {path: self.origin(path, project) for path in self.listing(project)}
-        own = {
-            folder for folder in {one.folder for one in origins.values()} if locations.is_in_project(folder, project)
-        }
+        own = {folder for folder in {one.folder for one in origins.values()} if locating.is_in_project(folder, project)}
         return [path for path, one in origins.items() if one.folder in own and not one.is_subagents]
 
     def changed(self, path: str) -> float:

@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol.host import NO_ANSWER, PROSE, ModelReply, ModelRequest
 from compounded.store.base import system, text
 from compounded.store.base.errors import Refusal
+from compounded.store.model.agent import NO_ANSWER, PROSE, ModelReply, ModelRequest
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places

@@ -6,8 +6,8 @@ import os
 from typing import TYPE_CHECKING
 
 from compounded.hooks.learning import instructions
-from compounded.hooks.protocol import AutoMemory
 from compounded.store.base import files, text
+from compounded.store.model.messages import AutoMemory
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places

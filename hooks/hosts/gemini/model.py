@@ -9,9 +9,9 @@ import re
 
 from compounded.hooks.hosts.common import model
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
+from compounded.store.model.agent import Launch, ModelReply, ModelRequest
 from compounded.store.service.workspace import Reader
 
 _BARE = {

@@ -10,9 +10,9 @@ from compounded.hooks.hosts.common import model
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.opencode import log
 from compounded.hooks.learning import client_process
-from compounded.hooks.protocol.host import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.base import files, text
 from compounded.store.base.files import Json
+from compounded.store.model.agent import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.service.workspace import Reader
 
 _KEPT_KEYS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers", "enterprise")

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from compounded.store.lessons.kinds.kind import Kind
 from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.service import notes
+from compounded.store.repo import settings
 from compounded.store.service.workspace import Writer
 
 
@@ -28,7 +28,7 @@ class Keeping(TypedDict):
 
 
 def _keep_sessions(writer: Writer, *_: object) -> None:
-    notes.change_setting(writer, "sessions.keep", True)
+    settings.change_setting(writer, "sessions.keep", True)
 
 
 def _import_identity(change: Items, _: Suggestion) -> list[str]:

@@ -6,7 +6,7 @@ from compounded.store.base import text
 from compounded.store.base.errors import Refusal, TooLong
 from compounded.store.lessons.kinds.kind import Kind, free_name, lesson_identity
 from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.memory import records
+from compounded.store.memory import records, user
 from compounded.store.model import record_format
 from compounded.store.repo.trees import Tree
 from compounded.store.service import notes
@@ -41,10 +41,10 @@ def _take_out_replaced(writer: Writer, change: NewNote) -> None:
     """Only what still has the words that the card showed."""
     for place, words in change.get("replaces", {}).items():
         if place == words and place in writer.preferences().lines:
-            notes.remove_preference(writer, place)
-        for row in notes.list_topics(writer):
+            user.remove_preference(writer, place)
+        for row in notes.list_plain(writer):
             if (row["path"], row["body"].strip() or row["description"]) == (place, words):
-                notes.delete_topics(writer, [row["name"]], row["scope"])
+                notes.delete_plain(writer, [row["name"]], row["scope"])
 
 
 def replaced_on_card(change: NewNote, _: Suggestion) -> list[str]:
@@ -54,10 +54,10 @@ def replaced_on_card(change: NewNote, _: Suggestion) -> list[str]:
 def _write_note(writer: Writer, change: NewNote, one: Suggestion) -> None:
     _take_out_replaced(writer, change)
     words = change["text"]
-    others = {row["name"] for row in notes.list_topics(writer, all_branches=True) if row["body"].strip() != words}
+    others = {row["name"] for row in notes.list_plain(writer, all_branches=True) if row["body"].strip() != words}
     said = [text.one_line(item["text"], 200) for item in one.evidence[:5]]
     given = {"description": text.one_line(words, 150), "type": "feedback", "examples": said}
-    notes.write_topic(
+    notes.write_plain(
         writer, free_name(change["name"], others), words, given, "global" if one.everywhere else "project", ()
     )
 
@@ -65,7 +65,7 @@ def _write_note(writer: Writer, change: NewNote, one: Suggestion) -> None:
 def _add_preference(writer: Writer, change: NewNote, one: Suggestion) -> None:
     _take_out_replaced(writer, change)
     try:
-        notes.add_preference(writer, change["text"])
+        user.add_preference(writer, change["text"])
     except TooLong:
         writer.tell("USER.md is full, so this is saved as a note for all projects, which is recalled when it fits.")
         _write_note(writer, change, one)
@@ -109,6 +109,6 @@ REMOVE_PREFERENCE = Kind(
     "remove preference",
     OldLine,
     lambda change, _: [f"USER.md {change['line']}"],
-    lambda writer, change, _: notes.remove_preference(writer, change["line"]),
+    lambda writer, change, _: user.remove_preference(writer, change["line"]),
     _has_both_lines,
 )

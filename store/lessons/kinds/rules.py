@@ -53,7 +53,7 @@ def _still_there(reader: Reader, change: NewRule) -> list[str]:
         return []
     now = {line: line for line in reader.preferences().lines}
     now |= {rule.path: rule.text for rule in loading.everything(reader.store).rules}
-    now |= {row["path"]: row["body"].strip() or row["description"] for row in notes.list_topics(reader)}
+    now |= {row["path"]: row["body"].strip() or row["description"] for row in notes.list_plain(reader)}
     return [place for place, words in replaced.items() if now.get(place) == words]
 
 

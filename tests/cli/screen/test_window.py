@@ -21,7 +21,7 @@ def test_every_tab_of_the_memory_screen(me, terminal):
         screen.press("Down", "Down", "Enter")
         screen.wait("memory.auto = false")
         screen.press("Down", "Enter")
-        screen.wait("Topic folder: ")
+        screen.wait("Notes folder: ")
         screen.press("/")
         screen.enter("frozen")
         assert "Unrelated" not in screen.wait("Keep them frozen")

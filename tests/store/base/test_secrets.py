@@ -151,8 +151,12 @@ def test_what_holds_no_credential_is_not_taken_for_one(value):
     assert secrets.find(value) == []
 
 
-def test_a_history_with_a_kind_of_secret_that_the_first_release_stored_still_arrives(me, other):
-    me.ok("user", "add", f"DB_PASSWORD={generated(16)}", "--allow-secret")
-    me.ok("export", me.home / "old.bundle")
+def test_a_secret_that_an_earlier_format_stored_still_arrives_and_is_named(me, other):
+    me.ok("status")
+    write(me.store / "format.json", {"version": 2})
+    write(me.store / "USER.md", f"- DB_PASSWORD={generated(16)}\n")
+    me.store_git("commit", "--all", "--message", "As an earlier release would")
+    me.ok("user", "add", "A later line")
+    me.store_git("bundle", "create", me.home / "old.bundle", "main")
     assert "looks like a password" in other.run("import", me.home / "old.bundle").err
     assert generated(16) in other.ok("user", "show")

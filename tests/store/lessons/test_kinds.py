@@ -48,14 +48,14 @@ def test_a_skills_shell_lines_wait_in_review_once_it_is_in_use(hooked):
     assert "!`date`" in (me.plugin / "learned/skills/deploy/SKILL.md").read_text() and waiting(me) == []
 
 
-@pytest.mark.parametrize("way", [("review", "accept", "--all"), ("conflicts", "restore")])
+@pytest.mark.parametrize("way", [("review", "accept", "--all"), ("review", "accept", "--all", "--other")])
 def test_a_conflict_waits_in_review_until_it_is_settled_either_way(pair, way):
     me, other = pair
     for machine in pair:
         machine.ok("task", "edit", me.json("task", "list")[0]["id"], "--assignee", machine.home.name)
     other.send_to(me)
     assert waiting(me) == ["settle conflict"]
-    me.ok(*way, *([me.conflicts()[0]["id"]] if "restore" in way else []))
+    me.ok(*way)
     assert waiting(me) == [] and me.conflicts() == []
 
 

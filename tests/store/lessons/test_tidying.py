@@ -25,7 +25,10 @@ def test_each_kind_is_found_and_a_whole_review_is_undone_as_one(me):
 
     def memory():
         decisions = [row["id"] for row in me.json("decision", "list") if "Redis" not in row["decision"]]
-        others = ([row["name"] for row in me.json(kind, "list")] for kind in ("memory", "skill"))
+        others = (
+            sorted(row.get("name", "") for row in me.json(kind, "list") if row.get("name"))
+            for kind in ("note", "skill")
+        )
         return decisions, me.tasks(), me.json("user", "show")["text"], *others
 
     untidy = memory()

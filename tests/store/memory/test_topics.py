@@ -59,13 +59,17 @@ def branch(me):
 QUESTION = "what does Choice.convert return"
 
 
+def recalled(me, session):
+    return me.hook("UserPromptSubmit", session, prompt=QUESTION)["hookSpecificOutput"]["additionalContext"]
+
+
 def test_a_note_from_an_unmerged_branch_names_it_elsewhere_until_the_merge(me, branch):
     me.ok("note", "Choice.convert now returns a tuple")
-    assert "not merged" not in me.ok("recall", QUESTION)
+    assert "not merged" not in recalled(me, "s1")
     me.git("checkout", "main")
-    assert "branch tuple, which is not merged" in me.ok("recall", QUESTION)
+    assert "branch tuple, which is not merged" in recalled(me, "s2")
     me.git("merge", branch)
-    assert "not merged" not in me.ok("recall", QUESTION)
+    assert "not merged" not in recalled(me, "s3")
 
 
 def test_a_note_for_one_branch_is_hidden_elsewhere_until_the_merge(me, branch):
@@ -113,4 +117,5 @@ def test_a_path_at_the_end_of_a_search_is_a_word_unless_it_is_a_project(me):
     spool = write(me.home / "spool/a.txt", "").parent
     me.ok("note", f"Uploads are staged in {spool}", "--name", "uploads")
     assert names(me, "search", "staged", spool) == ["uploads"]
-    assert names(me, "search", "staged", me.cwd, cwd=spool) == ["uploads"]
+    project, me.cwd = me.cwd, spool
+    assert names(me, "search", "staged", project) == ["uploads"]

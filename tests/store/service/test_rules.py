@@ -62,9 +62,9 @@ def test_someone_elses_rule_waits_for_review_and_weakens_none(pair):
     me.ok("rule", "add", "no-rm", "Keep files", "--command", "rm", "--level", "block")
     me.ok("export", me.home / "share.bundle", "--project")
     said = other.run("import", me.home / "share.bundle").err
-    assert "no-rm waits for review" in said and other.json("rule", "show", "no-mv")["level"] == "block"
+    assert "no-rm holds once you accept it" in said and other.json("rule", "show", "no-mv")["level"] == "block"
     assert Agent(other).bash("rm x") == "ran"
-    other.ok("rule", "approve", "no-rm")
+    other.ok("review", "accept", "--kind", "shared")
     assert "differs" not in other.run("import", me.home / "share.bundle").err.replace("no-mv differs", "")
     assert Agent(other).bash("rm x") == "deny"
 

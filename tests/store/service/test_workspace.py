@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from compounded.store.api import Memory
+from compounded.store.memory import user
 from compounded.store.model.caller import Caller
-from compounded.store.service import notes
 from compounded.store.service.workspace import Workspace
 from support.machine import skill_text, write
 
@@ -17,7 +17,7 @@ def test_a_write_says_what_it_did(me):
     me.ok("status")
     write(me.store / "config.json", "{")
     with me.inside():
-        result = Workspace().write(Caller("agent", "s7"), notes.add_preference, "Be brief")
+        result = Workspace().write(Caller("agent", "s7"), user.add_preference, "Be brief")
     assert (result.value.text, result.commits, result.changed) == ("- Be brief", ("user: Be brief",), {"USER.md"})
     assert "config.json is not valid JSON" in result.notices[0]
     assert [me.json("log")[0][key] for key in ("actor", "session")] == ["agent", "s7"]
@@ -73,7 +73,7 @@ def test_rendered_files_follow_a_merge(me, rendered, noticed_by):
 
 def damage_index(me):
     """So that it opens, and fails only in a query."""
-    with closing(sqlite3.connect(me.store / "cache/index-3.db")) as db:
+    with closing(sqlite3.connect(me.store / "cache/index-4.db")) as db:
         db.execute("DROP TABLE docs")
 
 

@@ -45,8 +45,9 @@ def test_sharing_moves_things_without_times_and_undo_takes_it_back_and_forth(me,
         f'---\nid: "{key}"\ndecision: "Queue jobs in Postgres"\nkind: "decision"\n---\nOne system fewer\n'
     )
     assert me.commits() == before + 1
-    for kind in ("rule", "decision", "memory"):
+    for kind in ("rule", "decision"):
         assert [row["scope"] for row in me.json(kind, "list")] == ["team"]
+    assert [row["scope"] for row in me.json("note", "list")] == ["team", "team"]
     assert decision(me) == "deny"
     me.ok("undo")
     assert not folder.exists() and [row["scope"] for row in me.json("rule", "list")] == ["project"]

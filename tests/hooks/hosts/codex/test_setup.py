@@ -62,15 +62,6 @@ def approvals(config, *ends):
     return "".join(f'[hooks.state."{config}:{end}"]\ntrusted_hash = "{end}"\n' for end in ends)
 
 
-def as_an_earlier_release_wrote(config):
-    """Its tables, each line of them marked."""
-    hook = f'command = "exec /bin/sh {config.parent}/compounded/hooks/launch.py any"'
-    lines = ["[[hooks.Stop]]", "[[hooks.Stop.hooks]]", 'type = "command"', hook, "[mcp_servers.compounded]"]
-    return "".join(
-        f"{line} # compounded\n" for line in [*lines, f'command = "{config.parent}/compounded/bin/compounded"']
-    )
-
-
 @settings(max_examples=settings().max_examples // 2, suppress_health_check=list(HealthCheck))
 @given(codex_configs.configs(), codex_configs.meddlers)
 def test_any_config_means_after_an_uninstall_what_it_meant(me, source, meddle):
@@ -115,23 +106,6 @@ def test_the_approvals_of_other_hooks_stay_with_those_hooks(me):
         f"{config}:stop:0:0": {"trusted_hash": "stop:1:0"},
         "/srv/shop/.codex/config.toml:stop:0:0": {"trusted_hash": "stop:0:0"},
     }
-
-
-@pytest.mark.parametrize("command", [("install", "--host", "codex"), ("uninstall",), ("doctor", "--fix")])
-@pytest.mark.parametrize("damage", ["inline", "orphan"])
-def test_a_config_that_an_earlier_release_broke_is_named_and_mended(me, command, damage):
-    config, own = me.home / ".codex/config.toml", 'mcp_servers = { docs = { command = "true" } }\n'
-    if damage == "inline":
-        write(config, own + as_an_earlier_release_wrote(config) + "enabled = false\n")
-    else:
-        write(
-            config, '[mcp_servers.docs]\ncommand = "true"\n[mcp_servers.compounded.tools.forget]\napproval_mode = "x"'
-        )
-    assert "Codex does not load" in me.refused("doctor")
-    me.ok(*command)
-    servers = read(config)["mcp_servers"]
-    assert "enabled" not in read(config)
-    assert servers["docs"] == {"command": "true"} and all("command" in server for server in servers.values())
 
 
 @pytest.mark.parametrize(
