@@ -52,7 +52,7 @@ new-git:
 # The second stage of recall is tested with its real model.
 model: $(VENV)/ready
 	@[ -f .tools/model/onnx/model_quantized.onnx ] || \
-	  "$(VENV)/bin/python" -c 'from compounded.store.index import encoder; encoder.download(".tools/model")' || \
+	  "$(VENV)/bin/python" -c 'from compounded.store.search import encoder; encoder.download(".tools/model")' || \
 	  echo "The model could not be downloaded: the tests of the second stage will be skipped"
 
 test: $(VENV)/ready client new-git model
@@ -67,7 +67,7 @@ lint: $(VENV)/ready
 	"$(VENV)/bin/ruff" check .
 	"$(VENV)/bin/ruff" format --check .
 	"$(VENV)/bin/mypy"
-	PYTHONPATH=.ci/mypy "$(VENV)/bin/lint-imports" --no-cache
+	PYTHONPATH=.ci/mypy:.ci/contracts "$(VENV)/bin/lint-imports" --no-cache
 	"$(VENV)/bin/python" docs/generate.py --check
 
 docs: $(VENV)/ready
@@ -81,4 +81,4 @@ coverage: $(VENV)/ready client
 	"$(VENV)/bin/coverage" combine --quiet
 	"$(VENV)/bin/coverage" report --fail-under=90
 	"$(VENV)/bin/coverage" report --fail-under=100 \
-	  --include=store/model/ladder.py,store/repo/transaction.py,hooks/handlers/guard.py,hooks/handlers/command_rules.py
+	  --include=store/skills/ladder.py,store/git/transaction.py,hooks/events/guard.py,hooks/events/command_rules.py

@@ -19,14 +19,14 @@ import scratch
 
 from compounded import schemas
 from compounded.hooks import hosts
-from compounded.hooks import transcripts as logs
-from compounded.hooks.learning import reading
-from compounded.store.base import secrets
-from compounded.store.base.errors import Refusal
-from compounded.store.lessons import requests as lesson_requests
-from compounded.store.model import rule_format
-from compounded.store.model.caller import Caller
-from compounded.store.service.workspace import Workspace
+from compounded.store.core import secrets
+from compounded.store.core.caller import Caller
+from compounded.store.core.errors import Refusal
+from compounded.store.review import reading
+from compounded.store.review import requests as lesson_requests
+from compounded.store.rules import rule_format
+from compounded.store.sessions import transcripts as logs
+from compounded.store.workspace import Workspace
 
 
 def requests(transcripts: list[Path]):

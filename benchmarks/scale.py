@@ -14,11 +14,11 @@ from pathlib import Path
 import scratch
 import stores
 
-from compounded.store.model import documents
-from compounded.store.repo import transaction
-from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.store import Store
-from compounded.store.repo.trees import Blob
+from compounded.store.core import documents
+from compounded.store.core.store import Store
+from compounded.store.git import transaction
+from compounded.store.git.commits import CommitMessage
+from compounded.store.git.trees import Blob
 from support.machine import Machine, wait_for_background
 
 

@@ -16,7 +16,7 @@ import installed
 import stores
 from installed import Installed, Process, median
 
-from compounded.store.model import rule_format
+from compounded.store.rules import rule_format
 
 _BYTES_A_TOKEN = 3.5
 # A child's peak memory counts that of the process which started it, so a bare interpreter does the starting.

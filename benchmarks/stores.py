@@ -5,15 +5,15 @@ import random
 import subprocess
 from pathlib import Path
 
-from compounded.store.base import clock
-from compounded.store.index import database
-from compounded.store.model import kinds, record_format
-from compounded.store.repo import cleaning, transaction
-from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.store import Store
-from compounded.store.repo.trees import Blob
-from compounded.store.service.workspace import Writer
+from compounded.store.core import clock, kinds
+from compounded.store.core.store import Store
+from compounded.store.git import cleaning, transaction
+from compounded.store.git.commits import CommitMessage
+from compounded.store.git.trees import Blob
+from compounded.store.notes import record_format
+from compounded.store.search import database
 from compounded.store.skills.ledger import SkillDraft
+from compounded.store.workspace import Writer
 
 _DOMAIN = [
     *("booking", "invoice", "redis", "cache", "migration", "webhook", "payment", "deploy"),

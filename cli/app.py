@@ -10,12 +10,12 @@ import click
 
 from compounded.cli import terminal
 from compounded.hooks import hosts
-from compounded.store.base import text
-from compounded.store.base.errors import NeedsConsent
-from compounded.store.model.caller import Caller
-from compounded.store.model.config_format import Settings
-from compounded.store.service import conversation
-from compounded.store.service.workspace import Arguments, Reader, Value, Workspace, Writer
+from compounded.store.core import text
+from compounded.store.core.caller import Caller
+from compounded.store.core.config_format import Settings
+from compounded.store.core.errors import NeedsConsent
+from compounded.store.sessions import conversation
+from compounded.store.workspace import Arguments, Reader, Value, Workspace, Writer
 
 
 class App:
@@ -73,7 +73,7 @@ class App:
                 json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None).translate(_ESCAPES)
             )
         elif self.output == "yaml":
-            from compounded.store.model import loose_yaml
+            from compounded.store.core import loose_yaml
 
             terminal.write(loose_yaml.dump(data).removesuffix("\n"))
         else:

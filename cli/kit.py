@@ -12,12 +12,10 @@ from typing import Any, NoReturn
 import click
 
 from compounded.cli.app import App
-from compounded.hooks import commands, hosts
-from compounded.hooks.handlers import command_line
+from compounded.hooks import command_line, commands, hosts
 from compounded.store import VERSION
-from compounded.store.base import clock, files, limits, text
-from compounded.store.base.errors import Refusal
-from compounded.store.model import config_format, kinds
+from compounded.store.core import clock, config_format, files, kinds, limits, text
+from compounded.store.core.errors import Refusal
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 _TEXT_MARK = "\0"  # No real argument can hold it.
@@ -175,7 +173,7 @@ def completing(kind: str) -> Completer:
 
     def complete(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
 
-        from compounded.store.service import browsing
+        from compounded.store.search import browsing
 
         with suppress(Refusal):
             return [name for name in App().read(browsing.names, kind) if name.startswith(typed) and name.isprintable()]

@@ -11,10 +11,9 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks import commands
-from compounded.hooks.handlers import command_line
-from compounded.store.base import system
-from compounded.store.base.errors import Refusal
+from compounded.hooks import command_line, commands
+from compounded.store.core import system
+from compounded.store.core.errors import Refusal
 
 _OPTIONS_LISTED = ("--json", "--dry-run", "--yes", "--version")
 

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from compounded.store.base.files import Json
-from compounded.store.history import log
-from compounded.store.lessons import inbox
-from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.service import history, rules
-from compounded.store.service.workspace import Reader
+from compounded.store.core.files import Json
+from compounded.store.history import history, log
+from compounded.store.review import inbox
+from compounded.store.review.suggestion import Suggestion
+from compounded.store.rules import rules
+from compounded.store.workspace import Reader
 
 _MOVES = ("promote", "demote", "verify", "reject", "expire", "restore", "rollback")
 _MOST = 5

@@ -3,9 +3,9 @@
 from compounded.cli import terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.past_sessions import indexing, searching
-from compounded.store.base import text
-from compounded.store.base.files import Json
+from compounded.store.core import text
+from compounded.store.core.files import Json
+from compounded.store.sessions import indexing, searching
 
 _SPEAKERS = {"person": "Person: ", "agent": "Agent: ", "command": "$ ", "changed": "Changed ", "read": "Read "}
 _SHOWN_OF_A_TURN = 40

@@ -7,10 +7,10 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.base.files import Json
-from compounded.store.model import kinds, record_format
-from compounded.store.model.kinds import KINDS, Kind
-from compounded.store.service import recording
+from compounded.store.core import kinds
+from compounded.store.core.files import Json
+from compounded.store.core.kinds import KINDS, Kind
+from compounded.store.notes import record_format, recording
 
 _PRIORITY = click.Choice(kinds.PRIORITIES, False)
 priority_option = click.option("--priority", type=_PRIORITY)

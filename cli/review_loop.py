@@ -10,12 +10,11 @@ import click
 from compounded.cli import suggestion_cards, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import reading
-from compounded.store.base import files
-from compounded.store.base.errors import Refusal
-from compounded.store.lessons import editing, inbox, review, triggers
-from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.service.workspace import Reader
+from compounded.store.core import files
+from compounded.store.core.errors import Refusal
+from compounded.store.review import editing, inbox, reading, review, triggers
+from compounded.store.review.suggestion import Suggestion
+from compounded.store.workspace import Reader
 
 _ESCAPE = "\x1b"
 

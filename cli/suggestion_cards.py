@@ -6,9 +6,8 @@ from itertools import groupby
 from compounded.cli import terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import first_run_import
-from compounded.store.lessons import cards, review
-from compounded.store.lessons.suggestion import Suggestion
+from compounded.store.review import cards, first_run_import, review
+from compounded.store.review.suggestion import Suggestion
 
 
 def card(one: Suggestion) -> terminal.Lines:

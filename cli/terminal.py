@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import click
 
-from compounded.store.base import clock, text
+from compounded.store.core import clock, text
 
 COLOURS = {
     **{"proposed": "yellow", "verified": "cyan", "trusted": "blue", "autonomous": "green", "rejected": "red"},

@@ -12,8 +12,7 @@ import click
 from compounded.cli import kit, main
 from compounded.hooks.commands import BY_JOB
 from compounded.hooks.hosts.claude_code import plugin
-from compounded.store.base import files
-from compounded.store.model import config_format
+from compounded.store.core import config_format, files
 
 DOCS = Path(__file__).parent
 NOTE = "<!-- Written by `make docs`. Change the code, not this page. -->"

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 
 from compounded.hooks import hosts
-from compounded.hooks.learning import catching_up, diff_judge, judge, reading, selector, unread_sessions, verifier
-from compounded.hooks.past_sessions import indexing
+from compounded.hooks.events import judge, unread_sessions
 from compounded.hooks.protocol.host import Host
-from compounded.store.base.files import Json
-from compounded.store.service import automemory_sync, jobs
-from compounded.store.service.workspace import Writer
+from compounded.store import jobs
+from compounded.store.core.files import Json
+from compounded.store.notes import automemory_sync, selector
+from compounded.store.review import reading
+from compounded.store.rules import catching_up, diff_judge
+from compounded.store.sessions import indexing
+from compounded.store.skills import verifier
+from compounded.store.workspace import Writer
 
 
 def _follow(writer: Writer, host: Host, job: Json) -> None:

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
-from compounded.store.base.errors import Refusal
-from compounded.store.repo.schedule import BACKGROUND
-from compounded.store.service import conversation
+from compounded.store.core.errors import Refusal
+from compounded.store.core.schedule import BACKGROUND
+from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol import Event
     from compounded.hooks.protocol.host import Host
-    from compounded.store.base.files import Json
-    from compounded.store.model.session_state import SessionState
-    from compounded.store.service.workspace import Writer
+    from compounded.store.core.files import Json
+    from compounded.store.core.session_state import SessionState
+    from compounded.store.workspace import Writer
 
 
 class Hook:
@@ -33,7 +33,7 @@ class Hook:
     def follow_team(self) -> None:
         with self.optional():
             if conversation.knows_a_team(self.writer):
-                from compounded.store.service import team
+                from compounded.store.team import team
 
                 team.follow(self.writer)
 

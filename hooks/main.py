@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 from compounded.hooks import hosts
 from compounded.hooks.context import Hook
 from compounded.hooks.protocol import Event, Moment, Reply
-from compounded.store.model.caller import Caller
-from compounded.store.service.workspace import Workspace, Writer
+from compounded.store.core.caller import Caller
+from compounded.store.workspace import Workspace, Writer
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
-    from compounded.store.base.files import Json
+    from compounded.store.core.files import Json
 
 _LOCK_WAIT = 0.4
 _UNSEEN = ("end", "after prompt")  # The host shows the person nothing then, so a notice waits for the next hook.
@@ -27,7 +27,7 @@ _HANDLERS: dict[Moment, tuple[str, str]] = {
     "prompt": ("prompt", "submitted"),
     "after prompt": ("recall", "after_prompt"),
     "command": ("slash", "typed"),
-    "typed skill": ("gate", "typed"),
+    "typed skill": ("skill_gate", "typed"),
     "typed own skill": ("own_skills", "typed"),
     "before tool": ("tools", "before"),
     "after tool": ("tools", "after"),
@@ -40,7 +40,7 @@ _HANDLERS: dict[Moment, tuple[str, str]] = {
 def _handler(event: Event) -> Callable[[Hook], Reply]:
     module, function = _HANDLERS[event.moment]
     handler: Callable[[Hook], Reply] = getattr(
-        __import__(f"compounded.hooks.handlers.{module}", fromlist=[function]), function
+        __import__(f"compounded.hooks.events.{module}", fromlist=[function]), function
     )
     return handler
 
@@ -52,7 +52,7 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
         with hook.optional():
             hosts.put_back_moved_skills(writer)
     if not host.abilities.announces_contexts and writer.exists:
-        from compounded.hooks.handlers import contexts
+        from compounded.hooks.events import contexts
 
         with hook.optional():
             hook, opening = contexts.follow(hook)
@@ -69,7 +69,7 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
             decision="deny", reason=f"{reply.reason}\nThis needs the person's consent, so ask them. {reply.consent}"
         )
     if reply.reason:  # It can quote a rule, a record's title or a skill's name.
-        from compounded.store.model import framing
+        from compounded.store.core import framing
 
         reply = reply._replace(reason=framing.harmless(reply.reason))
     return reply

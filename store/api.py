@@ -5,16 +5,15 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Concatenate
 
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.memory import user
-from compounded.store.model import kinds
-from compounded.store.model.caller import Caller
-from compounded.store.recall import search
-from compounded.store.repo import settings
-from compounded.store.service import notes, recalling, recording, rules, skills
-from compounded.store.service.workspace import Arguments, Reader, Value, Workspace, Writer
+from compounded.store.core import kinds, settings, text
+from compounded.store.core.caller import Caller
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.notes import notes, recalling, recording, user
+from compounded.store.rules import rules
+from compounded.store.search import search
+from compounded.store.skills import skills
+from compounded.store.workspace import Arguments, Reader, Value, Workspace, Writer
 
 __all__ = ["Memory", "Refusal", "with_context"]
 

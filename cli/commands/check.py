@@ -7,10 +7,9 @@ import click
 from compounded.cli import kit
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import diff_judge
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
-from compounded.store.service import checking
+from compounded.store.core import text
+from compounded.store.core.errors import Refusal
+from compounded.store.rules import checking, diff_judge
 
 
 def _annotation(finding: checking.Finding) -> str:

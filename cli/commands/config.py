@@ -4,8 +4,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.model import config_format
-from compounded.store.repo import settings
+from compounded.store.core import config_format, settings
 
 settings_group = kit.Group("config", help="Read and change settings.")
 

@@ -6,8 +6,9 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.hooks import hosts, transcripts
-from compounded.store.base import files, text
+from compounded.hooks import hosts
+from compounded.store.core import files, text
+from compounded.store.sessions import transcripts
 
 debug = kit.Group("debug", help="Look inside.", hidden=True)
 
@@ -15,7 +16,7 @@ debug = kit.Group("debug", help="Look inside.", hidden=True)
 @debug.command("outcome")
 def debug_outcome(_: App) -> None:
     """Judge each line of standard input by the local rule."""
-    from compounded.hooks.learning import outcome
+    from compounded.store.skills import outcome
 
     for line in sys.stdin.buffer:
         terminal.write(outcome.judge(text.readable(line)))

@@ -8,8 +8,8 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.protocol.host import Host
-from compounded.store.base.errors import Refusal
-from compounded.store.service import health
+from compounded.store import health
+from compounded.store.core.errors import Refusal
 
 
 def _in_use(app: App) -> list[Host]:

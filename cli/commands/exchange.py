@@ -7,12 +7,12 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.base import clock, limits, text
-from compounded.store.base.files import Json
-from compounded.store.exchange import import_summary, snapshots
-from compounded.store.interop import cmem_export, sources
-from compounded.store.repo import settings
-from compounded.store.service import exchange, taking_back
+from compounded.store.core import clock, limits, settings, text
+from compounded.store.core.files import Json
+from compounded.store.history import taking_back
+from compounded.store.notes import exporting, reports
+from compounded.store.sync import exchange, import_summary, snapshots
+from compounded.store.sync.importers import sources
 
 _types = click.option("--types", default="", help="Kinds of record, separated by commas.")
 backup = kit.Group("backup", help="Write, list and restore backups.")
@@ -22,7 +22,7 @@ def _export_records(app: App, file: str, form: str, options: Json) -> None:
     since, until = options["start"], options["end"]
     period = clock.period(since, until)
     filters = options["types"], period, options["sanitized"], options["all_branches"]
-    content, total = app.read(cmem_export.export_records, form, *filters, not options["no_metadata"])
+    content, total = app.read(reports.export_records, form, *filters, not options["no_metadata"])
     if file == "-":
         terminal.write(content.removesuffix("\n"))
         return
@@ -71,7 +71,7 @@ def export(
     """Write a git bundle, or this project's records as JSON, YAML, CSV or Markdown."""
     app.stand_in(path)
     filtered = any(value for key, value in options.items() if not (project and key == "types"))
-    form = form or cmem_export.EXTENSIONS.get(
+    form = form or exporting.EXTENSIONS.get(
         os.path.splitext(file)[1].lower(), "json" if filtered and not file else "bundle"
     )
     if (

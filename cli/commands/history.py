@@ -4,13 +4,12 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.base import clock
-from compounded.store.base.errors import NotFound
-from compounded.store.base.files import Json
-from compounded.store.history import log
-from compounded.store.model import record_format
-from compounded.store.model.kinds import KINDS
-from compounded.store.service import history
+from compounded.store.core import clock
+from compounded.store.core.errors import NotFound
+from compounded.store.core.files import Json
+from compounded.store.core.kinds import KINDS
+from compounded.store.history import history, log
+from compounded.store.notes import record_format
 
 
 def _details(entry: Json) -> terminal.Lines:

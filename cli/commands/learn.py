@@ -9,14 +9,13 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.commands import review
 from compounded.hooks import hosts
-from compounded.hooks.learning import moments, reading, relations
-from compounded.hooks.learning.reading import Source
-from compounded.store.base import clock, text
-from compounded.store.base.errors import Refusal
-from compounded.store.lessons import inbox, tidying
-from compounded.store.lessons.review import take_advice
-from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.service.workspace import Reader, Writer
+from compounded.store.core import clock, text
+from compounded.store.core.errors import Refusal
+from compounded.store.review import inbox, moments, reading, relations, tidying
+from compounded.store.review.reading import Source
+from compounded.store.review.review import take_advice
+from compounded.store.review.suggestion import Suggestion
+from compounded.store.workspace import Reader, Writer
 
 
 def _without_model(reader: Reader, sources: list[reading.Source], folder: str, start: float) -> set[str]:

@@ -4,7 +4,7 @@ import click
 
 from compounded.cli import kit
 from compounded.cli.app import App
-from compounded.store.base.errors import Refusal
+from compounded.store.core.errors import Refusal
 
 
 @kit.command("mcp")

@@ -4,16 +4,15 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.base import limits, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.model import topic_format
-from compounded.store.service import notes
+from compounded.store.core import limits, text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.notes import note_format, notes
 
 group = kit.Group("note", help="Save what is to be remembered, as `note TEXT`. Alone, it lists the notes.")
 _key = click.argument("key", metavar="NAME", shell_complete=kit.completing("topic"))
 _global = click.option("--global", "everywhere", is_flag=True, help="The note for all projects.")
-_TYPE = click.Choice(topic_format.TYPES, False)
+_TYPE = click.Choice(note_format.TYPES, False)
 _PLACES = {"global": "all projects", "project": "", "team": "team"}
 
 

@@ -6,7 +6,7 @@ from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.cli.pages import overview, render
 from compounded.hooks import commands
-from compounded.hooks.handlers import preview
+from compounded.hooks.events import preview
 
 _MARK = 'name="generator" content="compounded"'
 

@@ -6,7 +6,7 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.service import checkouts
+from compounded.store.project import checkouts
 
 project = kit.Group("project", help="List projects, and mend which folder is which.")
 branch = kit.Group("branch", help="Show and override where branch memory stands.")

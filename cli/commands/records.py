@@ -5,11 +5,9 @@ import click
 from compounded.cli import kit
 from compounded.cli import record_verbs as verbs
 from compounded.cli.app import App
-from compounded.store.base import clock, files, limits, text
-from compounded.store.interop import reports
-from compounded.store.model import documents, kinds, record_format
-from compounded.store.model.kinds import KINDS
-from compounded.store.service import recording
+from compounded.store.core import clock, documents, files, kinds, limits, text
+from compounded.store.core.kinds import KINDS
+from compounded.store.notes import record_format, recording, reports
 
 _GROUPS = {name: verbs.group_for(kind) for name, kind in KINDS.items()}
 decision, pattern, task, knowledge, session, summary = (
@@ -81,7 +79,7 @@ def resolve(app: App, key: str, solution: str) -> None:
 @click.argument("words", nargs=-1, required=True)
 def search_patterns(app: App, words: tuple[str, ...]) -> None:
     """Search patterns, resolved ones too."""
-    from compounded.store.service import recalling
+    from compounded.store.notes import recalling
 
     found = app.read(recalling.find, " ".join(words), ["pattern"], False, 0)
     verbs.print_list(app, KINDS["pattern"], [one.row for one in found])

@@ -7,10 +7,10 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.base import clock
-from compounded.store.base.files import Json
-from compounded.store.interop import reports
-from compounded.store.service.workspace import Reader
+from compounded.store.core import clock
+from compounded.store.core.files import Json
+from compounded.store.notes import reports
+from compounded.store.workspace import Reader
 
 _format = click.option("--format", "form", type=click.Choice(["markdown", "json"], False), default="markdown")
 _MARK = "Written by compounded"

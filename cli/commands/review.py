@@ -6,13 +6,12 @@ import click
 
 from compounded.cli import kit, review_loop, suggestion_cards, terminal
 from compounded.cli.app import App
-from compounded.hooks.learning import reading
-from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
-from compounded.store.lessons import cards, editing, inbox, review
-from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.model.rule import LEVELS
-from compounded.store.service.workspace import Reader
+from compounded.store.core import files, text
+from compounded.store.core.errors import Refusal
+from compounded.store.review import cards, editing, inbox, reading, review
+from compounded.store.review.suggestion import Suggestion
+from compounded.store.rules.rule import LEVELS
+from compounded.store.workspace import Reader
 
 group = kit.Group("review", help="Accept, edit or dismiss what has been suggested.")
 _ids = click.argument("keys", nargs=-1, metavar="ID...", shell_complete=kit.completing("suggestion"))

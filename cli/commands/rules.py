@@ -8,14 +8,14 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import replay
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.checkout import locating
-from compounded.store.model.rule import LEVELS, Rule
-from compounded.store.service import recording, rules
-from compounded.store.service.workspace import Reader
+from compounded.store.core import text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.notes import recording
+from compounded.store.project import locating
+from compounded.store.rules import replay, rules
+from compounded.store.rules.rule import LEVELS, Rule
+from compounded.store.workspace import Reader
 
 group = kit.Group("rule", help="Add and test rules that the agent is held to.")
 _name = click.argument("name", shell_complete=kit.completing("rule"))
@@ -62,7 +62,7 @@ def _given(app: App, options: Json) -> Json:
 
 
 def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("inf")) -> tuple[Json, str]:
-    from compounded.hooks.past_sessions import searching
+    from compounded.store.sessions import searching
 
     app.read(searching.own_project)
     result = replay.run(hosts.every(), rule, locating.project_home(app.read(Reader.checkout).top), folder, seconds)

@@ -11,13 +11,12 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.store.base import clock, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.model import documents, kinds
-from compounded.store.recall import search
-from compounded.store.service import recalling, second_stage
-from compounded.store.service.workspace import Reader
+from compounded.store.core import clock, documents, kinds, text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.notes import recalling
+from compounded.store.search import search, second_stage
+from compounded.store.workspace import Reader
 
 _TYPES = {name: [kind.name] for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
 _TYPES |= {name: [kind] for kind in ("topic", "skill", "rule", "preference") for name in (kind, f"{kind}s")}
@@ -75,7 +74,7 @@ def find(
 
 
 def _has_more(reader: Reader, words: str) -> bool:
-    from compounded.store.service import past_sessions
+    from compounded.store.sessions import past_sessions
 
     try:
         return past_sessions.mention(reader, words)
@@ -148,7 +147,7 @@ def _queries() -> Iterator[str]:
 
 def _learn_ordinary_prompts(reader: Reader) -> None:
     """What a session's start does in the background, so that the gate is the one that a hook would apply."""
-    from compounded.hooks.past_sessions import indexing
+    from compounded.store.sessions import indexing
 
     indexing.update(reader, hosts.every())
 

@@ -7,14 +7,14 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import first_run_import, unread_sessions
+from compounded.hooks.events import unread_sessions
 from compounded.hooks.protocol.host import Host
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.lessons import inbox
-from compounded.store.service import conversation, past_sessions
-from compounded.store.service.workspace import Reader
+from compounded.store.core import text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.review import first_run_import, inbox
+from compounded.store.sessions import conversation, past_sessions
+from compounded.store.workspace import Reader
 
 _PRIVACY = """Background calls go through your own login, in the agent that had the conversation:
   After a session, a model reads what you typed, and suggests lessons for `compounded review`.

@@ -4,7 +4,7 @@ import click
 
 from compounded.cli import kit
 from compounded.cli.app import App
-from compounded.store.service import team_sharing
+from compounded.store.team import team_sharing
 
 
 @kit.command("share")

@@ -8,17 +8,17 @@ import click
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import first_run_import, revising, verifier
-from compounded.store.base import limits, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.model import layout
-from compounded.store.model.skill_format import MAIN_FILE
-from compounded.store.model.skill_row import SkillRow
-from compounded.store.model.tiers import RUNGS, Tier
-from compounded.store.repo.schedule import BACKGROUND
-from compounded.store.service import conversation, skills
-from compounded.store.service.workspace import Reader, Writer
+from compounded.store.core import layout, limits, text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.core.schedule import BACKGROUND
+from compounded.store.review import first_run_import
+from compounded.store.sessions import conversation
+from compounded.store.skills import revising, skills, verifier
+from compounded.store.skills.skill_format import MAIN_FILE
+from compounded.store.skills.skill_row import SkillRow
+from compounded.store.skills.tiers import RUNGS, Tier
+from compounded.store.workspace import Reader, Writer
 
 _NONE_YET = "No skills yet. Claude proposes them as it works, or try `compounded skill propose FOLDER --hint TEXT`."
 _candidate = click.option("--candidate", is_flag=True, help="Act on the candidate, not on the live version.")

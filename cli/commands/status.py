@@ -5,16 +5,18 @@ import os
 from compounded.cli import kit, news, terminal
 from compounded.cli.app import App
 from compounded.hooks import hosts
-from compounded.hooks.learning import calls, instructions, reading, verifier
 from compounded.hooks.protocol.host import Host
-from compounded.store import VERSION
-from compounded.store.base import clock, files, text
-from compounded.store.base.files import Json
-from compounded.store.interop import reports
-from compounded.store.lessons import inbox
-from compounded.store.model import config_format, layout
-from compounded.store.service import exchange, notes, reporting, rules, skills, team
-from compounded.store.service.workspace import Reader, Writer
+from compounded.store import VERSION, diagnostics
+from compounded.store.agents import calls, instructions
+from compounded.store.core import clock, config_format, files, layout, text
+from compounded.store.core.files import Json
+from compounded.store.notes import notes, reports
+from compounded.store.review import inbox, reading
+from compounded.store.rules import rules
+from compounded.store.skills import skills, verifier
+from compounded.store.sync import exchange
+from compounded.store.team import team
+from compounded.store.workspace import Reader, Writer
 
 
 def gather(writer: Writer, host: Host) -> Json:
@@ -156,7 +158,7 @@ def status(app: App) -> None:
     app.read(Reader.collect_notices)
     more: terminal.Lines = []
     if app.debug:
-        data["debug"] = app.read(reporting.diagnostics) | app.read(calls.diagnostics)
+        data["debug"] = app.read(diagnostics.diagnostics) | app.read(calls.diagnostics)
         rows = [
             (key.replace("_", " "), "-" if value is None else value)
             for key, value in config_format.flatten(data["debug"]).items()

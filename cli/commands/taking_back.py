@@ -4,10 +4,10 @@ import click
 
 from compounded.cli import kit, terminal
 from compounded.cli.app import App
-from compounded.store.base import limits, text
-from compounded.store.base.errors import Refusal
-from compounded.store.lessons import review
-from compounded.store.service import taking_back
+from compounded.store.core import limits, text
+from compounded.store.core.errors import Refusal
+from compounded.store.history import taking_back
+from compounded.store.review import review
 
 
 @kit.command("undo")

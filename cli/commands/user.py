@@ -4,11 +4,11 @@ import click
 
 from compounded.cli import kit
 from compounded.cli.app import App
-from compounded.store.base.files import Json
-from compounded.store.memory import user
-from compounded.store.model import layout
-from compounded.store.model.preferences import Preferences
-from compounded.store.service.workspace import Reader
+from compounded.store.core import layout
+from compounded.store.core.files import Json
+from compounded.store.notes import user
+from compounded.store.notes.preferences import Preferences
+from compounded.store.workspace import Reader
 
 group = kit.Group("user", help="Read and change USER.md, which every session gets.")
 
@@ -30,9 +30,9 @@ def show_user(app: App) -> None:
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 def add_user(app: App, words: tuple[str, ...]) -> None:
     """Add a line to USER.md. One from the agent waits in `review`, unless you asked for it in that turn."""
-    from compounded.store.lessons import preferences
+    from compounded.store.notes import agents_preferences
 
-    found = app.write(preferences.add, " ".join(words))
+    found = app.write(agents_preferences.add, " ".join(words))
     app.done(_preferences(found), "" if app.commits else "USER.md is as it was.")
 
 

@@ -24,14 +24,13 @@ from mcp.types import (
 from pydantic import Field
 
 from compounded.hooks import hosts
-from compounded.hooks.past_sessions import searching
 from compounded.store import VERSION
 from compounded.store.api import Memory, Refusal
-from compounded.store.base import clock, files, text
-from compounded.store.model import kinds
-from compounded.store.model.caller import Caller
-from compounded.store.model.kinds import KINDS
-from compounded.store.service.workspace import Workspace
+from compounded.store.core import clock, files, kinds, text
+from compounded.store.core.caller import Caller
+from compounded.store.core.kinds import KINDS
+from compounded.store.sessions import searching
+from compounded.store.workspace import Workspace
 
 Priority = Literal["critical", "high", "medium", "low"]
 Kind = Annotated[str, Field(json_schema_extra={"enum": list(KINDS)})]

@@ -3,14 +3,15 @@
 from collections import Counter
 
 from compounded.cli import news
-from compounded.store.base import text
-from compounded.store.base.files import Json
-from compounded.store.history import log
-from compounded.store.index import listings
-from compounded.store.model import kinds, layout, record_format
-from compounded.store.service import checkouts, history, rules
-from compounded.store.service.workspace import Reader
+from compounded.store.core import kinds, layout, text
+from compounded.store.core.files import Json
+from compounded.store.history import history, log
+from compounded.store.notes import record_format
+from compounded.store.project import checkouts
+from compounded.store.rules import rules
+from compounded.store.search import listings
 from compounded.store.skills import catalog
+from compounded.store.workspace import Reader
 
 _COMMITS, _PATCH, _EVENTS, _TEXT, _PLOTTED = 40, 6000, 200, 600, 10
 

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from compounded.cli import terminal
-from compounded.store.base import clock, files, text
+from compounded.store.core import clock, files, text
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 

@@ -11,10 +11,10 @@ import click
 
 from compounded.cli import terminal
 from compounded.cli.app import App
-from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
-from compounded.store.model import layout, text_merge
-from compounded.store.service import editor_saves, local_state
+from compounded.store.core import files, layout, local_state, text
+from compounded.store.core.errors import Refusal
+from compounded.store.git import editor_saves
+from compounded.store.sync import text_merge
 
 Save = Callable[[str], str]  # Saves a text and returns what is now stored, or raises Refusal.
 

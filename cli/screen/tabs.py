@@ -9,21 +9,21 @@ from typing import NamedTuple
 from compounded.cli import news, suggestion_cards, terminal
 from compounded.cli.app import App
 from compounded.cli.screen import editing
-from compounded.hooks.learning import instructions
-from compounded.store.base import files, system, text
-from compounded.store.base.files import Json
-from compounded.store.history import log
-from compounded.store.lessons import inbox
-from compounded.store.lessons.suggestion import Suggestion
-from compounded.store.model import layout
-from compounded.store.model.kinds import KINDS
-from compounded.store.model.skill_format import MAIN_FILE
-from compounded.store.model.skill_row import SkillRow
-from compounded.store.model.tiers import Tier
-from compounded.store.recall import search
-from compounded.store.repo import settings
-from compounded.store.service import browsing, history, notes, recalling, recording, rules, skills, taking_back
-from compounded.store.service.workspace import Reader
+from compounded.store.agents import instructions
+from compounded.store.core import files, layout, settings, system, text
+from compounded.store.core.files import Json
+from compounded.store.core.kinds import KINDS
+from compounded.store.history import history, log, taking_back
+from compounded.store.notes import notes, recalling, recording
+from compounded.store.review import inbox
+from compounded.store.review.suggestion import Suggestion
+from compounded.store.rules import rules
+from compounded.store.search import browsing, search
+from compounded.store.skills import skills
+from compounded.store.skills.skill_format import MAIN_FILE
+from compounded.store.skills.skill_row import SkillRow
+from compounded.store.skills.tiers import Tier
+from compounded.store.workspace import Reader
 
 _MOST = 300
 

@@ -12,8 +12,8 @@ from prompt_toolkit.layout import AnyContainer, ConditionalContainer, FormattedT
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.widgets import TextArea
 
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
+from compounded.store.core import text
+from compounded.store.core.errors import Refusal
 
 _KEYS = "i insert  Esc normal  u undo  :w save  :wq save and quit  :q quit  :q! discard"
 

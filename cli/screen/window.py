@@ -22,8 +22,8 @@ from prompt_toolkit.widgets import HorizontalLine, TextArea
 
 from compounded.cli.app import App
 from compounded.cli.screen import tabs, vi
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
+from compounded.store.core import text
+from compounded.store.core.errors import Refusal
 
 _PATCH_STYLES = {"+": "ansigreen", "-": "ansired", "@": "ansicyan"}
 _PAGE = 8

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol.host import Host
-    from compounded.store.service.workspace import Reader, Writer
+    from compounded.store.workspace import Reader, Writer
 
 NAMES = ("claude-code", "codex", "gemini", "opencode")  # The first is the default.
 
@@ -41,10 +41,10 @@ def follow_store(reader: Reader, changed: set[str]) -> None:
 
 def put_back_moved_skills(writer: Writer) -> None:
     """Run the migration of the skills that format 2 moved, if it is due. It needs every agent's copies."""
-    from compounded.store.service import conversation
+    from compounded.store.sessions import conversation
 
     if conversation.moved_skills(writer):
-        from compounded.store.service import moved_skills
+        from compounded.store.git.migrations import moved_skills
 
         moved_skills.put_back(writer, [host.plugin_folder() for host in every()])
 

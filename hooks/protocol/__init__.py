@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from compounded.store.model.messages import Outcome, ToolCall
+from compounded.store.agents.messages import Outcome, ToolCall
 
 Moment = Literal[
     "start",

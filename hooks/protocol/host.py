@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from compounded.hooks.protocol import Abilities, Event, Reply, Shell
-from compounded.store.base.files import Json
-from compounded.store.model.agent import Agent
-from compounded.store.model.session_state import Login, SessionState
-from compounded.store.model.skill_row import SkillRow
-from compounded.store.service.workspace import Check, Reader
+from compounded.store.agents.protocol import Agent
+from compounded.store.core.files import Json
+from compounded.store.core.session_state import Login, SessionState
+from compounded.store.skills.skill_row import SkillRow
+from compounded.store.workspace import Check, Reader
 
 
 class Skills(Protocol):

@@ -2,7 +2,7 @@
 
 import os
 
-from compounded.store.base import files
+from compounded.store.core import files
 
 NAMES = ("authoring", "remember", "rules")
 _FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "hosts/common/assets/skills")
@@ -14,6 +14,6 @@ def main_file(name: str) -> bytes:
 
 def described(namespace: str) -> dict[str, str]:
     """The description of each, by the name that the model sees."""
-    from compounded.store.model import documents
+    from compounded.store.core import documents
 
     return {namespace + name: documents.parse(main_file(name), name).fields["description"] for name in NAMES}

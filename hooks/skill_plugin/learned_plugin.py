@@ -8,17 +8,17 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.store.base import clock, files, system
-from compounded.store.model.tiers import ACTIVE, Tier
-from compounded.store.service import conversation
+from compounded.store.core import clock, files, system
+from compounded.store.sessions import conversation
+from compounded.store.skills.tiers import ACTIVE, Tier
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from compounded.store.base.files import Json
-    from compounded.store.model.session_state import SessionState
-    from compounded.store.model.skill_row import SkillRow
-    from compounded.store.service.workspace import Reader
+    from compounded.store.core.files import Json
+    from compounded.store.core.session_state import SessionState
+    from compounded.store.skills.skill_row import SkillRow
+    from compounded.store.workspace import Reader
 
 
 def folder(root: str, name: str = "") -> str:

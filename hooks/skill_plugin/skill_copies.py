@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate
 
-from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.model import documents, skill_format
-from compounded.store.model.documents import Document
-from compounded.store.model.record_format import as_text
-from compounded.store.model.skill_format import MAIN_FILE
-from compounded.store.service import skills
-from compounded.store.service.skills import Content
-from compounded.store.service.workspace import Reader
+from compounded.store.core import documents, files, text
+from compounded.store.core.documents import Document
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.notes.record_format import as_text
+from compounded.store.skills import skill_format, skills
+from compounded.store.skills.skill_format import MAIN_FILE
+from compounded.store.skills.skills import Content
+from compounded.store.workspace import Reader
 
 _LITTER = (".DS_Store", files.TEMPORARY)
 _TEXT_KEYS = {"description": 1024, "license": 500, "compatibility": 500}  # With the longest that each may be.

@@ -1,1 +1,1 @@
-"""Reading history, and taking changes back."""
+"""The store's past: the log, `why`, and undo."""

@@ -1,13 +1,13 @@
 """Where a memory came from, and what memory held at an earlier time."""
 
-from compounded.store.base import text
-from compounded.store.base.errors import NotFound, Refusal
-from compounded.store.base.files import Json
+from compounded.store.core import kinds, layout, text
+from compounded.store.core.errors import NotFound, Refusal
+from compounded.store.core.files import Json
+from compounded.store.core.store import Store
+from compounded.store.git.migrations import formats
+from compounded.store.git.trees import Tree, snapshot
 from compounded.store.history import log, targets
-from compounded.store.model import kinds, layout, record_format, topic_format
-from compounded.store.repo import formats
-from compounded.store.repo.store import Store
-from compounded.store.repo.trees import Tree, snapshot
+from compounded.store.notes import note_format, record_format
 from compounded.store.skills import catalog, ledger
 
 
@@ -64,7 +64,7 @@ def memory_at(store: Store, commit: str, projects: list[str] | None) -> Json:
                 if layout.area(path) == "record":
                     records.append({**record_format.parse(path, data), "kind": kinds.of_path(path).name, "path": path})
                 elif layout.area(path) == "topic":
-                    fields, body = topic_format.parse(path, data)
+                    fields, body = note_format.parse(path, data)
                     topics.append({**fields, "body": body, "path": path})
             except Refusal:
                 store.tell(f"{path} could not be read at that commit.")

@@ -4,14 +4,13 @@ import os
 from contextlib import closing
 from typing import NamedTuple
 
-from compounded.store.base import text
-from compounded.store.base.errors import NotFound, Refusal
-from compounded.store.index import database, listings
-from compounded.store.model import config_format, kinds, layout
-from compounded.store.model.kinds import KINDS
-from compounded.store.repo.gateway import Git
-from compounded.store.repo.store import Store
+from compounded.store.core import config_format, kinds, layout, text
+from compounded.store.core.errors import NotFound, Refusal
+from compounded.store.core.kinds import KINDS
+from compounded.store.core.store import Store
+from compounded.store.git.gateway import Git
 from compounded.store.rules import loading
+from compounded.store.search import database, listings
 
 _FILES = {"user": layout.USER, "user.md": layout.USER, "config": config_format.PATH, "config.json": config_format.PATH}
 

@@ -2,20 +2,20 @@
 
 from contextlib import suppress
 
-from compounded.store.base import files, text
-from compounded.store.base.errors import NotFound, Refusal
-from compounded.store.base.files import Json
-from compounded.store.exchange import imports_log, merge
+from compounded.store.core import files, layout, text
+from compounded.store.core.errors import NotFound, Refusal
+from compounded.store.core.files import Json
+from compounded.store.git import tombstones
+from compounded.store.git.commits import CommitMessage
+from compounded.store.git.migrations import formats
+from compounded.store.git.transaction import Transaction
+from compounded.store.git.trees import Blob, Changes, Tree
 from compounded.store.history import log, undo_import
-from compounded.store.model import event_format, ladder, layout, line_merge
-from compounded.store.model.event_format import SkillEvent
-from compounded.store.model.tiers import RUNGS
-from compounded.store.repo import formats, tombstones
-from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.transaction import Transaction
-from compounded.store.repo.trees import Blob, Changes, Tree
-from compounded.store.skills import ledger
+from compounded.store.skills import event_format, ladder, ledger
+from compounded.store.skills.event_format import SkillEvent
 from compounded.store.skills.ledger import SkillDraft
+from compounded.store.skills.tiers import RUNGS
+from compounded.store.sync import imports_log, line_merge, merge
 
 # A bare `undo` passes over what the store did for its own bookkeeping.
 _HOUSEKEEPING = (

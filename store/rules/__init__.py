@@ -1,1 +1,1 @@
-"""Rules: loading them, and the record of what they did."""
+"""Rules: their files, matching a call, deciding on it, replay and `check`."""

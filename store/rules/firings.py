@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
-from compounded.store.base import files, text
-from compounded.store.base.files import Json
-from compounded.store.repo import spool
-from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.store import Store
-from compounded.store.repo.transaction import Transaction
-from compounded.store.repo.trees import Blob
+from compounded.store.core import files, spool, text
+from compounded.store.core.files import Json
+from compounded.store.core.store import Store
+from compounded.store.git.commits import CommitMessage
+from compounded.store.git.transaction import Transaction
+from compounded.store.git.trees import Blob
 
 
 def said(path: str, when: Literal["said_before", "said_since"], times: int) -> Json:

@@ -1,1 +1,1 @@
-"""Skills: their folders, their events and the trust ladder."""
+"""Skills: the ladder, versions, proposals, the verifier, and tracking those that the person has."""

@@ -1,14 +1,13 @@
 """Skills as readers see them: one plain row a name."""
 
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.model import ladder, skill_format
-from compounded.store.model.ladder import Skill
-from compounded.store.model.skill_row import Pending, SkillRow
-from compounded.store.model.tiers import RUNGS, Tier
-from compounded.store.repo.trees import Tree
-from compounded.store.skills import ledger
+from compounded.store.core import text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.git.trees import Tree
+from compounded.store.skills import ladder, ledger, skill_format
+from compounded.store.skills.ladder import Skill
+from compounded.store.skills.skill_row import Pending, SkillRow
+from compounded.store.skills.tiers import RUNGS, Tier
 
 
 def next_move(skill: Skill) -> str:

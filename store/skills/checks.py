@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from compounded.store.base import text
+from compounded.store.core import text
 from compounded.store.skills.folders import Folder
 
 _FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b"

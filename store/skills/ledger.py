@@ -2,16 +2,15 @@
 
 from typing import Any, cast
 
-from compounded.store.base import clock, files, text
-from compounded.store.base.errors import NotFound
-from compounded.store.model import event_format, ladder, layout, skill_format
-from compounded.store.model.event_format import SkillEvent
-from compounded.store.model.ladder import Skill
-from compounded.store.model.tiers import Tier
-from compounded.store.repo.store import Store
-from compounded.store.repo.trees import Blob, Changes, Tree, same
-from compounded.store.skills import folders
+from compounded.store.core import clock, files, layout, text
+from compounded.store.core.errors import NotFound
+from compounded.store.core.store import Store
+from compounded.store.git.trees import Blob, Changes, Tree, same
+from compounded.store.skills import event_format, folders, ladder, skill_format
+from compounded.store.skills.event_format import SkillEvent
 from compounded.store.skills.folders import Folder
+from compounded.store.skills.ladder import Skill
+from compounded.store.skills.tiers import Tier
 
 _SEGMENT = 100  # Ticks of the logical clock in one file, which keeps each commit's new blob small.
 

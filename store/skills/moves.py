@@ -1,19 +1,18 @@
 """Everything that happens to a skill after its proposal. Each function makes at most one commit."""
 
-from compounded.store.base import text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.model import ladder, layout
-from compounded.store.model.event_format import Outcome
-from compounded.store.model.ladder import Skill
-from compounded.store.model.tiers import ACTIVE, RUNGS, Tier
-from compounded.store.repo import worktree
-from compounded.store.repo.commits import NO_SESSION, CommitMessage
-from compounded.store.repo.transaction import Transaction
-from compounded.store.repo.trees import Changes, same
-from compounded.store.skills import folders, ledger
+from compounded.store.core import layout, text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.git import worktree
+from compounded.store.git.commits import NO_SESSION, CommitMessage
+from compounded.store.git.transaction import Transaction
+from compounded.store.git.trees import Changes, same
+from compounded.store.skills import folders, ladder, ledger
+from compounded.store.skills.event_format import Outcome
 from compounded.store.skills.folders import Folder
+from compounded.store.skills.ladder import Skill
 from compounded.store.skills.ledger import SkillDraft
+from compounded.store.skills.tiers import ACTIVE, RUNGS, Tier
 
 _HEIGHT = (Tier.REMOVED, Tier.REJECTED, *RUNGS)
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 
-from compounded.store.base import secrets, text
-from compounded.store.base.errors import GitFailed, Refusal
-from compounded.store.model import documents, skill_format
-from compounded.store.model.ladder import Skill
-from compounded.store.model.tiers import RUNGS
-from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.transaction import Transaction
-from compounded.store.skills import checks, folders, ledger, moves
+from compounded.store.core import documents, secrets, text
+from compounded.store.core.errors import GitFailed, Refusal
+from compounded.store.git.commits import CommitMessage
+from compounded.store.git.transaction import Transaction
+from compounded.store.skills import checks, folders, ledger, moves, skill_format
 from compounded.store.skills.folders import Folder
+from compounded.store.skills.ladder import Skill
 from compounded.store.skills.ledger import SkillDraft
+from compounded.store.skills.tiers import RUNGS
 
 
 def propose(

@@ -1,1 +1,1 @@
-"""The team's folder in a project's repository. It is read in place, as outside input."""
+"""A team's folder: reading it, the person's yes to it, and sharing into it."""

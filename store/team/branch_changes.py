@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from compounded.store.base import text
-from compounded.store.base.errors import GitFailed
-from compounded.store.checkout.code_git import CodeGit
-from compounded.store.checkout.code_history import USUAL_DEFAULTS, CodeHistory
-from compounded.store.checkout.locating import Checkout
+from compounded.store.core import text
+from compounded.store.core.errors import GitFailed
+from compounded.store.project.code_git import CodeGit
+from compounded.store.project.code_history import USUAL_DEFAULTS, CodeHistory
+from compounded.store.project.locating import Checkout
 from compounded.store.team.folder import NAME
 
 _SECONDS = 10  # A hook waits this long, since without the answer no rule of the team's could be trusted.

@@ -7,10 +7,10 @@ import os
 import zlib
 from typing import NamedTuple
 
-from compounded.store.base import files
-from compounded.store.base.errors import GitFailed, OutOfTime
-from compounded.store.checkout import locating
-from compounded.store.repo.store import Store
+from compounded.store.core import files
+from compounded.store.core.errors import GitFailed, OutOfTime
+from compounded.store.core.store import Store
+from compounded.store.project import locating
 from compounded.store.team import choices, folder
 from compounded.store.team.folder import Source
 

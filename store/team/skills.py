@@ -3,17 +3,16 @@
 import os
 from typing import NamedTuple
 
-from compounded.store.base import files, limits, text
-from compounded.store.base.errors import Refusal
-from compounded.store.model import layout, team_format
-from compounded.store.model.tiers import ACTIVE
-from compounded.store.repo.commits import CommitMessage
-from compounded.store.repo.transaction import Transaction
-from compounded.store.repo.trees import Blob, Changes, Tree
+from compounded.store.core import files, layout, limits, text
+from compounded.store.core.errors import Refusal
+from compounded.store.git.commits import CommitMessage
+from compounded.store.git.transaction import Transaction
+from compounded.store.git.trees import Blob, Changes, Tree
 from compounded.store.skills import checks, folders, moves
 from compounded.store.skills.folders import Folder
 from compounded.store.skills.ledger import SkillDraft
-from compounded.store.team import choices, folder
+from compounded.store.skills.tiers import ACTIVE
+from compounded.store.team import choices, folder, team_format
 
 
 class TeamSkill(NamedTuple):

@@ -46,7 +46,7 @@ def test_from_one_command_through_an_update_to_an_uninstall(fresh):
     me.turn("/deploy")
     assert me.api.saw("BODY_deploy") and "Plugin: enabled" in ours(me, "status") and "error" not in ours(me, "doctor")
 
-    changed = me.published / "hooks/handlers/layers.py"
+    changed = me.published / "hooks/events/layers.py"
     changed.write_text(changed.read_text().replace("The person's preferences", "UPDATED preferences"))
     me.git("commit", "-am", "Update", cwd=me.published)
     me.claude("plugin", "marketplace", "update")

@@ -5,7 +5,7 @@ import re
 
 from compounded.hooks import hosts, main
 from compounded.hooks.protocol import Abilities, Event
-from compounded.store.model.messages import ToolCall
+from compounded.store.agents.messages import ToolCall
 from support.machine import ROOT
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from compounded import schemas
 from compounded.schemas import outside
-from compounded.store.model import config_format
+from compounded.store.core import config_format
 from support.machine import ROOT
 
 NAMES = sorted(path.stem for path in (ROOT / "schemas").glob("*.json"))

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compounded.hooks.handlers import command_rules
-from compounded.hooks.learning import outcome
-from compounded.store.base import secrets, text
-from compounded.store.index import terms
+from compounded.hooks.events import command_rules
+from compounded.store.core import secrets, text
+from compounded.store.search import terms
+from compounded.store.skills import outcome
 from support.strategies import WORDS
 
 

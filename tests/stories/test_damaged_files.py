@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from compounded.store.model import documents
+from compounded.store.core import documents
 from support.machine import write
 from support.model import LINT
 from support.rules import Agent

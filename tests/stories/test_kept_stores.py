@@ -6,12 +6,11 @@ import shutil
 import pytest
 
 from compounded.store import VERSION
-from compounded.store.base import system
-from compounded.store.model import layout
-from compounded.store.model.caller import Caller
-from compounded.store.model.kinds import KINDS
-from compounded.store.service import exchange
-from compounded.store.service.workspace import Workspace
+from compounded.store.core import layout, system
+from compounded.store.core.caller import Caller
+from compounded.store.core.kinds import KINDS
+from compounded.store.sync import exchange
+from compounded.store.workspace import Workspace
 from support import sample
 from support.kept import KEPT, fill_in_paths, unpack
 from support.machine import write

@@ -9,7 +9,7 @@ import unicodedata
 
 import pytest
 
-from compounded.store.base import files
+from compounded.store.core import files
 from support.machine import ROOT, TOOLS, write
 
 

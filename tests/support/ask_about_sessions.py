@@ -3,9 +3,9 @@
 import sys
 
 from compounded.hooks import hosts
-from compounded.hooks.learning import reading
-from compounded.store.model.caller import Caller
-from compounded.store.service.workspace import Workspace
+from compounded.store.core.caller import Caller
+from compounded.store.review import reading
+from compounded.store.workspace import Workspace
 
 
 def read_all(reader):

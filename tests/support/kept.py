@@ -3,7 +3,7 @@
 import os
 import tarfile
 
-from compounded.store.base import system
+from compounded.store.core import system
 from support.machine import ROOT
 
 KEPT = ROOT / "tests/data/stores"

@@ -10,10 +10,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from compounded.store.model import layout
-from compounded.store.model.kinds import KINDS
-from compounded.store.repo import spool
-from compounded.store.repo.store import Store
+from compounded.store.core import layout, spool
+from compounded.store.core.kinds import KINDS
+from compounded.store.core.store import Store
 from support.machine import ROOT, Machine, write
 
 REMOTE = "https://example.com/team/bookings.git"

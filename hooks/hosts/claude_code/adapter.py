@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 from compounded.hooks.hosts.claude_code import names, payloads
 from compounded.hooks.hosts.common.host import BaseHost
 from compounded.hooks.protocol import Abilities, Event, Reply, Shell
-from compounded.store.base import system
+from compounded.store.core import system
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from compounded.hooks.protocol.host import Host, Setup, Skills
-    from compounded.store.base.files import Json
-    from compounded.store.model.agent import HostFiles, Model
-    from compounded.store.model.session_state import Login
-    from compounded.store.service.workspace import Reader
+    from compounded.store.agents.protocol import HostFiles, Model
+    from compounded.store.core.files import Json
+    from compounded.store.core.session_state import Login
+    from compounded.store.workspace import Reader
 
 
 class ClaudeCode(BaseHost):

@@ -11,12 +11,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from compounded.store.model import enforcement, rule_signs
-from compounded.store.model.rule_signs import Sign
+from compounded.store.rules import deciding, rule_signs
+from compounded.store.rules.rule_signs import Sign
 
 if TYPE_CHECKING:
-    from compounded.store.model.enforcement import RuleState
-    from compounded.store.model.rule import Rule
+    from compounded.store.rules.deciding import RuleState
+    from compounded.store.rules.rule import Rule
 
 _MOST_CITED = 300
 
@@ -77,7 +77,7 @@ def script(
     holding = [rule for rule in rules if rule.holds]
     advice = [rule for rule in rules if not (rule.holds or rule.is_for_the_start)]
     had = set(state.get("advised", {}).get("", []))
-    due = [rule for rule in advice if enforcement.advice_key(rule) not in had]
+    due = [rule for rule in advice if deciding.advice_key(rule) not in had]
     after = [sign for rule in holding for sign in rule_signs.after(rule)]
     after += [sign for rule in due for sign in rule_signs.of_advice(rule)]
     if state.get("open"):

@@ -7,12 +7,13 @@ import time
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.claude_code.names import gates_folder, plugin_root
-from compounded.store.base import clock, files
-from compounded.store.service import conversation, gating
+from compounded.store.core import clock, files
+from compounded.store.rules import gating
+from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol import Event
-    from compounded.store.service.workspace import Reader
+    from compounded.store.workspace import Reader
 
 _CLOCK_SLACK = 0.012  # A file's time comes from a coarser clock than ours.
 

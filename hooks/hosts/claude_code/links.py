@@ -3,7 +3,7 @@
 import os
 
 from compounded.hooks.hosts.claude_code.names import plugin_root
-from compounded.store.base import system
+from compounded.store.core import system
 
 
 def _path(plugin: str) -> str:

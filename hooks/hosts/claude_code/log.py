@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 from compounded.hooks.hosts.claude_code.names import LEARNED, tool_call
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import text_of
-from compounded.store.base import files
-from compounded.store.model.messages import Entry, EntryKind, Origin, Outcome
+from compounded.store.agents.messages import Entry, EntryKind, Origin, Outcome
+from compounded.store.core import files
 
 if TYPE_CHECKING:
-    from compounded.store.base.files import Json
+    from compounded.store.core.files import Json
 
 _INSERTED = r"(?s)<(system-reminder|ide_\w+|compounded-\w+)>.*?(?:</\1>|\Z)|</?user-memory-input>"
 _INTERRUPTED = "[Request interrupted"

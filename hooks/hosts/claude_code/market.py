@@ -9,8 +9,8 @@ import time
 import zlib
 
 from compounded.hooks.hosts.claude_code import links, names, plugin
-from compounded.store.base import files, system, text
-from compounded.store.base.errors import Refusal
+from compounded.store.core import files, system, text
+from compounded.store.core.errors import Refusal
 
 _INSTALL_SECONDS = 600
 
@@ -69,9 +69,9 @@ def install_packages(extra: str = "") -> str:
 
 
 def _install_in_background() -> None:
-    from compounded.store.base import secrets
-    from compounded.store.model.caller import Caller
-    from compounded.store.service.workspace import Reader, Workspace
+    from compounded.store.core import secrets
+    from compounded.store.core.caller import Caller
+    from compounded.store.workspace import Reader, Workspace
 
     def tell(reader: Reader, notice: str) -> None:
         reader.prepare()
@@ -111,7 +111,7 @@ def add_extra(name: str) -> None:
 
 def prepare() -> None:
     """Tell hook.sh what to run. Where `compounded install` has enabled its own plugin, that is nothing."""
-    from compounded.store.service.workspace import Workspace
+    from compounded.store.workspace import Workspace
 
     data, enabled = names.market_data(), files.load(f"{system.claude_dir()}/settings.json").get("enabledPlugins")
     if isinstance(enabled, dict) and enabled.get(f"compounded@{names.MARKETPLACE}"):

@@ -11,11 +11,7 @@ from collections.abc import Iterator
 from compounded.hooks.hosts.claude_code import login, settings_files
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.store.base import files, system, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.checkout import locating
-from compounded.store.model.agent import (
+from compounded.store.agents.protocol import (
     MISFIT,
     NO_ANSWER,
     OUT_OF_TURNS,
@@ -25,9 +21,13 @@ from compounded.store.model.agent import (
     ModelRequest,
     NotSent,
 )
-from compounded.store.model.diagnosis import Problem
-from compounded.store.service import conversation, local_state
-from compounded.store.service.workspace import Reader
+from compounded.store.core import files, local_state, system, text
+from compounded.store.core.diagnosis import Problem
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.project import locating
+from compounded.store.sessions import conversation
+from compounded.store.workspace import Reader
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 _NO_SETTINGS = ("--setting-sources", "", "--permission-mode", "dontAsk")

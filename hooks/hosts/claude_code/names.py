@@ -7,8 +7,8 @@ import os
 import sys
 
 from compounded.hooks.hosts.common.fields import added_lines, text_of
-from compounded.store.base import system
-from compounded.store.model.messages import Action, ToolCall
+from compounded.store.agents.messages import Action, ToolCall
+from compounded.store.core import system
 
 LEARNED = "learned:"
 MARKETPLACE = "compounded-local"  # The one that `install` generates.

@@ -3,10 +3,10 @@
 import os
 import re
 
-from compounded.hooks.learning import instructions
-from compounded.store.base import files, system, text
-from compounded.store.base.errors import Refusal
-from compounded.store.model.messages import AutoMemory
+from compounded.store.agents import instructions
+from compounded.store.agents.messages import AutoMemory
+from compounded.store.core import files, system, text
+from compounded.store.core.errors import Refusal
 
 # The skills that the client itself lists, as of 2.1.358.
 _BUNDLED = {
@@ -63,7 +63,7 @@ def _chosen_memory(folder: str) -> tuple[str, str]:
 def auto_memory(folder: str) -> AutoMemory:
     """Where AutoMemory keeps a project's notes. It names no folder if another project's are among them."""
     from compounded.hooks.hosts.claude_code import project_folders
-    from compounded.store.checkout import locating
+    from compounded.store.project import locating
 
     setting_file, chosen = _chosen_memory(folder)
     if chosen:

@@ -12,7 +12,7 @@ from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.protocol import Event, Moment, Reply
 
 if TYPE_CHECKING:
-    from compounded.store.base.files import Json
+    from compounded.store.core.files import Json
 
 _OUTPUT_LIMIT = 9900  # The host replaces output past 10,000 characters with a preview.
 _LEFT_ON_PURPOSE = ("clear", "prompt_input_exit", "logout")  # A headless run ends with the reason `other`.
@@ -124,7 +124,7 @@ def write(event: Event, reply: Reply, notices: Sequence[str]) -> str:
         return reply.context
     output = _output(event, reply)
     if notices:
-        from compounded.store.model import framing
+        from compounded.store.core import framing
 
         output["systemMessage"] = framing.for_the_person(notices)
     printed = json.dumps(output, ensure_ascii=False) if output else ""

@@ -21,10 +21,10 @@ from compounded.hooks.hosts.common.fields import part_of
 from compounded.hooks.hosts.common.launcher import Runtime
 from compounded.hooks.skill_plugin import bundled, learned_plugin
 from compounded.store import VERSION
-from compounded.store.base import files, system
+from compounded.store.core import files, system
 
 if TYPE_CHECKING:
-    from compounded.store.base.files import Json
+    from compounded.store.core.files import Json
 
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
 
@@ -82,7 +82,7 @@ def hooks(hook: Callable[[str, int], list[Json]] = _hook) -> Json:
 
 def _commands() -> dict[str, bytes]:
     from compounded.hooks import commands
-    from compounded.store.model import documents
+    from compounded.store.core import documents
 
     made, body = (
         {},

@@ -9,8 +9,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from compounded.store.base import files, system
-from compounded.store.checkout import locating
+from compounded.store.core import files, system
+from compounded.store.project import locating
 
 _LONGEST_NAME = 200  # The client cuts a longer one, and adds a hash.
 _FOLDER_FIELD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')

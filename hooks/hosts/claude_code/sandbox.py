@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from compounded.hooks.hosts.claude_code import settings_files
-from compounded.store.base import files
-from compounded.store.base.files import Json
-from compounded.store.model.diagnosis import Offer, Problem
-from compounded.store.service.workspace import Reader
+from compounded.store.core import files
+from compounded.store.core.diagnosis import Offer, Problem
+from compounded.store.core.files import Json
+from compounded.store.workspace import Reader
 
 
 def _allowed(sandbox: object) -> list[str]:

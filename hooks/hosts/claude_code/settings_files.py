@@ -5,11 +5,10 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from compounded.store.base import files, system, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
-from compounded.store.checkout import locating
-from compounded.store.model import documents
+from compounded.store.core import documents, files, system, text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.project import locating
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 

@@ -12,11 +12,11 @@ from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, mar
 from compounded.hooks.hosts.common import clients
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.skill_plugin import learned_plugin
-from compounded.store.base import files, system, text
-from compounded.store.base.errors import Refusal
-from compounded.store.checkout import locating
-from compounded.store.model.diagnosis import Offer, Problem
-from compounded.store.service.workspace import Check, Reader
+from compounded.store.core import files, system, text
+from compounded.store.core.diagnosis import Offer, Problem
+from compounded.store.core.errors import Refusal
+from compounded.store.project import locating
+from compounded.store.workspace import Check, Reader
 
 IDS = [f"{name}@{MARKETPLACE}" for name in plugin.PLUGINS]
 _OLDEST_CLIENT = "2.1.169"  # The first with --safe-mode, which background calls need.

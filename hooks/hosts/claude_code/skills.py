@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 from compounded.hooks.hosts.claude_code import skill_rows
 from compounded.hooks.hosts.claude_code.names import LEARNED, MARKETPLACE, gates_folder, plugin_root
 from compounded.hooks.skill_plugin import learned_plugin
-from compounded.store.base import clock, files, system
-from compounded.store.base.errors import Refusal
-from compounded.store.service import conversation
+from compounded.store.core import clock, files, system
+from compounded.store.core.errors import Refusal
+from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
     from compounded.hooks.protocol import Event
-    from compounded.store.base.files import Json
-    from compounded.store.model.session_state import SessionState
-    from compounded.store.model.skill_row import SkillRow
-    from compounded.store.service.workspace import Reader
+    from compounded.store.core.files import Json
+    from compounded.store.core.session_state import SessionState
+    from compounded.store.skills.skill_row import SkillRow
+    from compounded.store.workspace import Reader
 
 _CHECKED_AT_A_START = 50  # With more skills, a copy is checked only when it is loaded.
 

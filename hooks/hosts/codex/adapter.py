@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.common.host import BaseHost
-from compounded.store.base import files
+from compounded.store.core import files
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.client_launch import ClientLaunch

@@ -12,9 +12,9 @@ import tomli
 from compounded.hooks.hosts.codex import toml_editing
 from compounded.hooks.hosts.codex.payloads import MOMENTS
 from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
-from compounded.store.base import files, text
-from compounded.store.base.errors import Refusal
-from compounded.store.base.files import Json
+from compounded.store.core import files, text
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
 
 _BYTE_ORDER_MARK = "\ufeff"
 _CONTEXT_TOKENS = 30_000

@@ -7,8 +7,8 @@ from itertools import islice
 from compounded.hooks.hosts.codex import older_rows, payloads
 from compounded.hooks.hosts.common import events, logs
 from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
-from compounded.store.base.files import Json
-from compounded.store.model.messages import Entry, EntryKind, Origin, Outcome, ToolCall
+from compounded.store.agents.messages import Entry, EntryKind, Origin, Outcome, ToolCall
+from compounded.store.core.files import Json
 
 _KNOWN_ROWS = ("item_completed", "user_message", "agent_message", "message", "function_call", "task_started")
 

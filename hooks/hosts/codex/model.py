@@ -13,10 +13,10 @@ from compounded.hooks.hosts.codex.adapter import ACCOUNT_KEYS
 from compounded.hooks.hosts.codex.config_file import ConfigFile
 from compounded.hooks.hosts.common import logs, model
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.store.base import files, text
-from compounded.store.base.files import Json
-from compounded.store.model.agent import Launch, ModelReply, ModelRequest, NotSent
-from compounded.store.service.workspace import Reader
+from compounded.store.agents.protocol import Launch, ModelReply, ModelRequest, NotSent
+from compounded.store.core import files, text
+from compounded.store.core.files import Json
+from compounded.store.workspace import Reader
 
 _KEPT_KEYS = (*ACCOUNT_KEYS, "model_provider", "oss_provider", "model", "analytics", "feedback")
 _BARE = {

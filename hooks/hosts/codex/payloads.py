@@ -6,8 +6,8 @@ from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import text_of
 from compounded.hooks.hosts.common.host import BaseHost
 from compounded.hooks.protocol import Event, Moment, Reply
-from compounded.store.base.files import Json
-from compounded.store.model.messages import Outcome, ToolCall
+from compounded.store.agents.messages import Outcome, ToolCall
+from compounded.store.core.files import Json
 
 MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING
 from compounded.hooks.hosts.codex.payloads import MOMENTS
 from compounded.hooks.hosts.common import setup
 from compounded.hooks.hosts.common.fields import part_of
-from compounded.store.base import files, system, text
-from compounded.store.base.errors import Refusal
-from compounded.store.model.diagnosis import Problem
+from compounded.store.core import files, system, text
+from compounded.store.core.diagnosis import Problem
+from compounded.store.core.errors import Refusal
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.codex.config_file import ConfigFile

@@ -8,7 +8,7 @@ import os
 import re
 from typing import NamedTuple
 
-from compounded.store.base import files
+from compounded.store.core import files
 
 UNKNOWN = "a start that could not be looked at"
 

@@ -5,10 +5,9 @@ import re
 import subprocess
 from collections.abc import Iterator
 
-from compounded.store.base import files, system
-from compounded.store.model.diagnosis import Problem
-from compounded.store.service import local_state
-from compounded.store.service.workspace import Reader
+from compounded.store.core import files, local_state, system
+from compounded.store.core.diagnosis import Problem
+from compounded.store.workspace import Reader
 
 _SECONDS = 20
 

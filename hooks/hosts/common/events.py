@@ -6,8 +6,8 @@ import re
 
 from compounded.hooks.hosts.common.fields import OUR_WORDS, added_lines, text_of
 from compounded.hooks.protocol import Event, Moment
-from compounded.store.base.files import Json
-from compounded.store.model.messages import ToolCall
+from compounded.store.agents.messages import ToolCall
+from compounded.store.core.files import Json
 
 _COMMON_NAMES = {
     **dict.fromkeys(("web_fetch", "webfetch"), "WebFetch"),

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 from compounded.hooks.hosts.common.fields import OUR_WORDS
 from compounded.hooks.hosts.common.places import Places
 from compounded.hooks.protocol import Abilities, Event, Reply, Shell
-from compounded.store.base import files, system
+from compounded.store.core import files, system
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.client_launch import ClientLaunch
     from compounded.hooks.hosts.common.setup import BaseSetup
     from compounded.hooks.protocol.host import Setup, Skills
-    from compounded.store.base.files import Json
-    from compounded.store.model.agent import HostFiles, Log, Model
-    from compounded.store.model.session_state import Login
-    from compounded.store.service.workspace import Reader
+    from compounded.store.agents.protocol import HostFiles, Log, Model
+    from compounded.store.core.files import Json
+    from compounded.store.core.session_state import Login
+    from compounded.store.workspace import Reader
 
 _NO_LOGIN = ("_HOME", "_PROXY")  # Of the variables that choose a route, those that do not choose the account.
 
@@ -94,7 +94,7 @@ class BaseHost(Places):
             reply = Reply(decision="deny", reason=OUR_WORDS + words)
         output = self._part("payloads", "output")(event, reply)
         if notices:
-            from compounded.store.model import framing
+            from compounded.store.core import framing
 
             output["systemMessage"] = framing.for_the_person(notices)
         return json.dumps(output, ensure_ascii=False) if output else ""

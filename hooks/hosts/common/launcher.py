@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compounded.store.base import files, system
+from compounded.store.core import files, system
 
 # Python exits 2 for a missing script, and a host takes 2 as "block this prompt". So the script is run from -c.
 _BOOT = "import os,sys;os.path.exists(sys.argv[1]) and exec(open(sys.argv[1],'rb').read())"

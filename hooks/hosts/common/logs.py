@@ -10,12 +10,12 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.common.fields import OUR_WORDS
-from compounded.store.base import files
-from compounded.store.model.messages import Entry, EntryKind, Origin
+from compounded.store.agents.messages import Entry, EntryKind, Origin
+from compounded.store.core import files
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places
-    from compounded.store.base.files import Json
+    from compounded.store.core.files import Json
 
 WINDOW = 2 * 1024 * 1024  # The most that a hook reads of a turn.
 _BLOCK = 4 * 1024 * 1024
@@ -102,7 +102,7 @@ class Log:
         raise NotImplementedError
 
     def sessions(self, project: str) -> list[str]:
-        from compounded.store.checkout import locating
+        from compounded.store.project import locating
 
         origins = {path: self.origin(path, project) for path in self.listing(project)}
         own = {folder for folder in {one.folder for one in origins.values()} if locating.is_in_project(folder, project)}

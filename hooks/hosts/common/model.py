@@ -7,13 +7,13 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from compounded.store.base import system, text
-from compounded.store.base.errors import Refusal
-from compounded.store.model.agent import NO_ANSWER, PROSE, ModelReply, ModelRequest
+from compounded.store.agents.protocol import NO_ANSWER, PROSE, ModelReply, ModelRequest
+from compounded.store.core import system, text
+from compounded.store.core.errors import Refusal
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places
-    from compounded.store.base.files import Json
+    from compounded.store.core.files import Json
 
 
 class TextCall:

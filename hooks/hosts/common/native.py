@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.learning import instructions
-from compounded.store.base import files, text
-from compounded.store.model.messages import AutoMemory
+from compounded.store.agents import instructions
+from compounded.store.agents.messages import AutoMemory
+from compounded.store.core import files, text
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places

@@ -12,13 +12,13 @@ from compounded.hooks.hosts.common import launcher
 from compounded.hooks.hosts.common.skills import TypedSkills
 from compounded.hooks.skill_plugin import bundled
 from compounded.store import VERSION
-from compounded.store.base import files, system
-from compounded.store.model.diagnosis import Problem
+from compounded.store.core import files, system
+from compounded.store.core.diagnosis import Problem
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places
-    from compounded.store.base.files import Json
-    from compounded.store.service.workspace import Check, Reader
+    from compounded.store.core.files import Json
+    from compounded.store.workspace import Check, Reader
 
 LIST_LIMIT = "50"
 

@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING
 
 from compounded.hooks.hosts.common.native import OwnFiles
 from compounded.hooks.skill_plugin import learned_plugin
-from compounded.store.base import files
-from compounded.store.base.errors import Refusal
-from compounded.store.model.tiers import Tier
-from compounded.store.service import conversation
+from compounded.store.core import files
+from compounded.store.core.errors import Refusal
+from compounded.store.sessions import conversation
+from compounded.store.skills.tiers import Tier
 
 if TYPE_CHECKING:
     from compounded.hooks.hosts.common.places import Places
     from compounded.hooks.protocol import Event
-    from compounded.store.base.files import Json
-    from compounded.store.model.session_state import SessionState
-    from compounded.store.model.skill_row import SkillRow
-    from compounded.store.service.workspace import Reader
+    from compounded.store.core.files import Json
+    from compounded.store.core.session_state import SessionState
+    from compounded.store.skills.skill_row import SkillRow
+    from compounded.store.workspace import Reader
 
 
 class TypedSkills:
@@ -86,7 +86,7 @@ class TypedSkills:
         return False
 
     def typed_text(self, reader: Reader, name: str) -> str:
-        from compounded.store.model import documents
+        from compounded.store.core import documents
 
         is_listed = os.path.islink(f"{self.host.listed_skills_folder()}/{name}")
         if name not in self.show(reader, reader.skills()) or OwnFiles(self.host).has_skill(name, reader.caller.folder):

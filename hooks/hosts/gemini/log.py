@@ -10,9 +10,9 @@ from itertools import islice
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
 from compounded.hooks.hosts.gemini import payloads
-from compounded.store.base import files, text
-from compounded.store.base.files import Json
-from compounded.store.model.messages import Entry, EntryKind, Origin
+from compounded.store.agents.messages import Entry, EntryKind, Origin
+from compounded.store.core import files, text
+from compounded.store.core.files import Json
 
 _BY_MACHINE = ("<session_context>", "<state_snapshot>", "System: Please continue", "Please continue.")
 
@@ -22,7 +22,7 @@ def _root_of(folder: str, project: str = "") -> str:
     named = os.fsdecode(files.read(f"{folder}/.project_root") or b"").strip()
     if named or not project:
         return named
-    from compounded.store.checkout import locating
+    from compounded.store.project import locating
 
     tops = locating.worktrees(project)
     return next((top for top in tops if text.digest(top, size=64) == os.path.basename(folder)), "")
@@ -86,7 +86,7 @@ class Sessions(logs.Log):
         return (self.is_own(path) and has_rows and is_known) or not self.size(path)
 
     def listing(self, project: str = "") -> dict[str, str]:
-        from compounded.store.checkout import locating
+        from compounded.store.project import locating
 
         top = f"{self.host.config_folder()}/tmp"
         folders = [f"{top}/{name}" for name in files.names(top)]

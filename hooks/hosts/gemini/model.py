@@ -9,10 +9,10 @@ import re
 
 from compounded.hooks.hosts.common import model
 from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.store.base import files, text
-from compounded.store.base.files import Json
-from compounded.store.model.agent import Launch, ModelReply, ModelRequest
-from compounded.store.service.workspace import Reader
+from compounded.store.agents.protocol import Launch, ModelReply, ModelRequest
+from compounded.store.core import files, text
+from compounded.store.core.files import Json
+from compounded.store.workspace import Reader
 
 _BARE = {
     "hooksConfig": {"enabled": False},

@@ -7,8 +7,8 @@ from compounded.hooks.hosts.common import setup
 from compounded.hooks.hosts.common.fields import part_of
 from compounded.hooks.hosts.gemini.payloads import MOMENTS
 from compounded.store import VERSION
-from compounded.store.base import files
-from compounded.store.model.diagnosis import Problem
+from compounded.store.core import files
+from compounded.store.core.diagnosis import Problem
 
 
 class Installer(setup.BaseSetup):

@@ -10,9 +10,9 @@ from typing import Any
 from compounded.hooks.hosts.common import logs
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.opencode import payloads
-from compounded.store.base import clock
-from compounded.store.base.files import Json
-from compounded.store.model.messages import Entry, EntryKind, Origin
+from compounded.store.agents.messages import Entry, EntryKind, Origin
+from compounded.store.core import clock
+from compounded.store.core.files import Json
 
 _FEEDBACK = "with the following feedback:"
 _STILL_CHANGING = 10  # So many of a session's last parts may not have been finished.

@@ -9,11 +9,11 @@ import os
 from compounded.hooks.hosts.common import model
 from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.hooks.hosts.opencode import log
-from compounded.hooks.learning import client_process
-from compounded.store.base import files, text
-from compounded.store.base.files import Json
-from compounded.store.model.agent import Launch, ModelReply, ModelRequest, NotSent
-from compounded.store.service.workspace import Reader
+from compounded.store.agents import client_process
+from compounded.store.agents.protocol import Launch, ModelReply, ModelRequest, NotSent
+from compounded.store.core import files, text
+from compounded.store.core.files import Json
+from compounded.store.workspace import Reader
 
 _KEPT_KEYS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers", "enterprise")
 _BARE = {"share": "disabled", "snapshot": False, "autoupdate": False}

@@ -8,9 +8,9 @@ from compounded.hooks.hosts.common import events
 from compounded.hooks.hosts.common.fields import list_of, text_of
 from compounded.hooks.hosts.common.host import BaseHost
 from compounded.hooks.protocol import Event, Moment, Reply
-from compounded.store.base import files
-from compounded.store.base.files import Json
-from compounded.store.model.messages import Outcome, ToolCall
+from compounded.store.agents.messages import Outcome, ToolCall
+from compounded.store.core import files
+from compounded.store.core.files import Json
 
 _MOMENTS: dict[str, Moment] = {moment: moment for moment in get_args(Moment)}
 

@@ -4,7 +4,7 @@ import json
 import os
 
 from compounded.hooks.hosts.common import setup
-from compounded.store.base import files
+from compounded.store.core import files
 
 
 class Installer(setup.BaseSetup):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from compounded.store.model import validation
+from compounded.store.git import validation
 from support.ages import days_ago
 from support.machine import write
 from support.records import PEER

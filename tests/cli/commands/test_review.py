@@ -5,7 +5,7 @@ import pytest
 
 from compounded.cli import suggestion_cards
 from compounded.cli.app import App
-from compounded.store.lessons import inbox, review
+from compounded.store.review import inbox, review
 from support.machine import write
 from support.model import LINT
 from support.transcripts import typed

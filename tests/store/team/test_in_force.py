@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from compounded.store.base import limits
+from compounded.store.core import limits
 from support.machine import skill_text, write
 
 BLOCK = "---\nlevel: block\ncommand: git push --force*\n---\nNever force a push\n"

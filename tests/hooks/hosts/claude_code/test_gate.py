@@ -7,10 +7,8 @@ import time
 
 import pytest
 
-from compounded.hooks import rule_calls
 from compounded.hooks.hosts.claude_code.names import tool_call
-from compounded.store.model import enforcement, rule_format, rule_signs
-from compounded.store.service import enforcing
+from compounded.store.rules import calls_for_rules, deciding, enforcing, rule_format, rule_signs
 from support.machine import write
 
 SHELLS = [shutil.which(name, path="/usr/bin:/bin") for name in ("dash", "bash")]
@@ -100,8 +98,10 @@ def test_no_call_is_turned_away_that_would_change_a_verdict_or_the_state(me, gat
             (tool, arguments), folder = a_call(chance, me.cwd), str(me.cwd / chance.choice(["", "", "lib"]))
             is_read_through_a_link = level == "advise" and "link" in arguments.get("command", "")
             for event, moment in (("PreToolUse", "before"), ("PostToolUse", "after")):
-                call = rule_calls.make(moment, [tool_call(tool, arguments, "")], folder, time=1, surroundings=places)
-                verdict, state = enforcement.decide([rule], {}, call)
+                call = calls_for_rules.make(
+                    moment, [tool_call(tool, arguments, "")], folder, time=1, surroundings=places
+                )
+                verdict, state = deciding.decide([rule], {}, call)
                 passes = gate.passes(
                     event, tool, arguments, chance.random() < 0.8, cwd=folder, tool_response="git push"
                 )

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from compounded.hooks.hosts.claude_code import model
-from compounded.hooks.learning import calls
+from compounded.store.agents import calls
 from support.machine import ROOT, write
 
 

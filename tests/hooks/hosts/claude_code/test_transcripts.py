@@ -4,9 +4,11 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compounded.hooks import hosts, session_steps, transcripts
+from compounded.hooks import hosts
 from compounded.hooks.hosts.claude_code import model
-from compounded.hooks.learning import calls
+from compounded.store.agents import calls
+from compounded.store.rules import session_steps
+from compounded.store.sessions import transcripts
 from support.machine import write
 from support.strategies import values
 

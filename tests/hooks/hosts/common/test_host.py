@@ -7,7 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from compounded.hooks import hosts, main, session_steps, transcripts
+from compounded.hooks import hosts, main
+from compounded.store.rules import session_steps
+from compounded.store.sessions import transcripts
 from support.machine import write
 from support.strategies import damaged
 

@@ -1,0 +1,96 @@
+"""The context that opens a session, layer by layer. Building it changes no state."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from compounded.store.agents import instructions
+from compounded.store.core import framing, text
+from compounded.store.project import locating
+from compounded.store.sessions import conversation, starting
+from compounded.store.workspace import Reader
+
+if TYPE_CHECKING:
+    from compounded.hooks.protocol.host import Host
+
+BUDGET = 8600
+_RULES, _TRIGGER = 2400, 70
+_BRIEF = 3200
+_SMALLEST_BRIEF = 1000
+
+
+class Layer(NamedTuple):
+    name: str
+    text: str
+    seen: tuple[str, ...] = ()
+
+
+def preferences(reader: Reader) -> Layer:
+    content = reader.preferences().injected()
+    heading = "The person's preferences, from their USER.md. Add to them with `compounded user add`."
+    return Layer("USER.md", framing.block("user", f"{heading}\n\n{content}") if content else "")
+
+
+def rules(reader: Reader, began: str = "") -> Layer:
+    """Briefly, so that most never need to fire. One that cannot work is named to the person."""
+    if not conversation.has_rules(reader):
+        return Layer("Rules", "")
+    from compounded.store.rules import deciding, enforcing, rule
+
+    loaded = enforcing.of_session(reader, began)
+    for cause in loaded.broken.values():
+        reader.tell(f"{cause} It does not hold until it is mended.")
+    held = sorted(
+        (one for one in loaded.rules if one.holds and not one.review), key=lambda one: -rule.LEVELS.index(one.level)
+    )
+    width = max(_RULES // max(len(held), 1), 100)
+    lines = [
+        text.one_line(f"- {text.one_line(one.as_advice, 300)} ({text.one_line(rule.trigger(one), _TRIGGER)})", width)
+        for one in held
+    ]
+    shown = lines[: _RULES // 100]
+    more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
+    content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])
+    whole = [one for one, line in zip(held, shown, strict=False) if text.one_line(one.text) in line]
+    return Layer("Rules", framing.block("rules", content) if held else "", tuple(map(deciding.advice_key, whole)))
+
+
+def advice(reader: Reader, host: str, began: str = "") -> Layer:
+    """The advice that has no moment, and that which had to be said again."""
+    if not conversation.has_rules(reader):
+        return Layer("Advice", "")
+    from compounded.store.rules import deciding, enforcing
+
+    given, left_out = enforcing.advice_for_the_start(reader, enforcing.in_force(reader, began, host))
+    more = [f"{len(left_out)} more are in `compounded rule list`."] if left_out else []
+    content = framing.advice([*(one.as_advice for one in given), *more]) if given else ""
+    return Layer("Advice", content, tuple(map(deciding.advice_key, given)))
+
+
+def project_brief(reader: Reader, room: int) -> Layer:
+    most = _BRIEF if reader.settings.token_optimization else 2 * _BRIEF
+    brief, keys = starting.project_brief(reader, max(min(room, most), _SMALLEST_BRIEF))
+    return Layer("Project brief", framing.block("project", f"{framing.FRAME}\n{brief}") if brief else "", tuple(keys))
+
+
+def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> list[Layer]:
+    wanted = [
+        one
+        for one in instructions.find(reader, host, locating.project_top(folder), folder)
+        if one.text and not one.loaded_by_host
+    ]
+    layers = []
+    for done, one in enumerate(sorted(wanted, key=lambda one: len(one.text))):
+        kept = text.cut(one.text, max(room // (len(wanted) - done) - 2 * len(one.path) - 160, 0))
+        rest = f"\n[{len(one.text) - len(kept)} more characters: read {one.path}]" if kept != one.text else ""
+        layers.append(
+            Layer(f"Instructions ({one.scope})", framing.block("instructions", f"From {one.path}:\n\n{kept}{rest}"))
+        )
+        room -= len(layers[-1].text)
+    return layers
+
+
+def room_after(layers: list[Layer]) -> int:
+    return BUDGET - sum(len(layer.text) for layer in layers)
+
+
+def joined(layers: list[Layer]) -> str:
+    return "\n".join(layer.text for layer in layers if layer.text)

@@ -1,0 +1,82 @@
+"""The person's own skills, which the host loads itself: recording their uses, and holding them to a demotion."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from compounded.hooks.events import uses
+from compounded.hooks.protocol import Reply
+from compounded.store.core import files
+from compounded.store.sessions import conversation
+from compounded.store.skills.tiers import ACTIVE, Tier
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.store.skills.skill_row import SkillRow
+
+
+def _find(hook: Hook, called: str) -> SkillRow | None:
+    """The tracked skill that the host loads by a name. If the store cannot tell, it loads as it would without us."""
+    writer, called = hook.writer, called.strip().removeprefix("/")
+    for name, entry in conversation.tracked_skills(writer).items():
+        if called not in (name, entry.get("alias")):
+            continue
+        began = hook.event.began_in or conversation.state_of(writer).get("folder") or hook.event.folder
+        if not (folder := hook.host.native.skill_folder(called, began)):
+            return None
+        with hook.optional():
+            conversation.follow_tracked_skills(writer, name)
+        with hook.optional():
+            skill = conversation.live_skill(writer, name)
+            if skill and files.is_inside(folder, entry["path"]):
+                return skill
+            is_in_another_worktree = files.is_inside(folder, writer.checkout().top) and os.path.basename(folder) == name
+            if skill and is_in_another_worktree and skill.project in writer.checkout().projects:
+                return skill
+    return None
+
+
+def _open_use(hook: Hook, skill: SkillRow) -> None:
+    """The use counts for the version in the folder, which a revision may not have reached yet."""
+    version = conversation.tracked_skills(hook.writer)[skill.name]["version"]
+    with hook.state() as state:
+        uses.opened(hook, state, skill.name, version, is_certain=True)
+
+
+def _switched_off(skill: SkillRow) -> Reply:
+    way_back = f"The person can bring it back with `compounded skill trust {skill.name} --to autonomous`."
+    return Reply(decision="deny", reason=f"compounded will not load {skill.name}: it is {skill.tier} now. {way_back}")
+
+
+def before_call(hook: Hook) -> Reply:
+    skill = _find(hook, hook.event.call.subject)
+    if skill is None or skill.tier is Tier.AUTONOMOUS:
+        return Reply()
+    if skill.tier not in ACTIVE:
+        return _switched_off(skill)
+    if skill.name in conversation.state_of(hook.writer).get("named", []) and not hook.host.abilities.ask:
+        return Reply()
+    typed = hook.host.skill_prefix.removesuffix(hook.host.skill_namespace) + skill.name
+    if skill.tier is Tier.VERIFIED:
+        return Reply(decision="deny", reason=f"{skill.name} is only verified: it loads when the person types {typed}.")
+    record = f"uses: {skill.uses}, corrections: {skill.corrections}"
+    reason = f"Apply your skill {skill.name}? It is {skill.tier} ({record})."
+    return Reply(decision="ask", reason=reason, consent=f"They can type {typed}.")
+
+
+def after_call(hook: Hook) -> None:
+    if skill := _find(hook, hook.event.call.subject):
+        _open_use(hook, skill)
+
+
+def typed(hook: Hook) -> Reply:
+    """A skill that the person types needs no dialog. The same words in a prompt that the model scheduled do."""
+    if not (skill := _find(hook, hook.event.named[0])):
+        return Reply()
+    if skill.tier not in ACTIVE:
+        return _switched_off(skill)
+    if conversation.state_of(hook.writer).get("machine") and skill.tier is not Tier.AUTONOMOUS:
+        return Reply(decision="deny", reason=f"{skill.name} is {skill.tier}, so a scheduled prompt may not load it.")
+    _open_use(hook, skill)
+    return Reply()

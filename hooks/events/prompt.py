@@ -1,0 +1,92 @@
+"""A prompt: judge the last turn's uses, then recall what this one needs."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from compounded.hooks.events import nudge, recall, stop, uses
+from compounded.hooks.protocol import Reply
+from compounded.store.core import clock, framing
+from compounded.store.notes import asked_to_remember, recalling
+from compounded.store.sessions import conversation
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.store.core.session_state import SessionState
+
+
+def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
+    """The version that waits, of each proposal that this task can test. None is this turn's own."""
+    return {
+        skill.name: skill.pending.version
+        for skill in recalling.proposals_for(hook.writer, hook.event.prompt)
+        if skill.pending and not (skill.pending.origin == hook.event.session and skill.pending.since >= turn_began)
+    }
+
+
+def _nudge(hook: Hook) -> str:
+    from compounded.store.skills import outcome
+
+    if outcome.judge(hook.event.prompt) == "corrected" or re.match(r"(?i)\s*(?:no|stop|don'?t)\b", hook.event.prompt):
+        return ""
+    return framing.block("nudge", nudge.TEXT) if nudge.is_due(hook.writer) else ""
+
+
+def _revision(state: SessionState, doubted: str) -> str:
+    from compounded.store.skills import revising
+
+    return revising.due(state) or revising.perhaps(doubted)
+
+
+def submitted(hook: Hook) -> Reply:
+    writer, event = hook.writer, hook.event
+    if not writer.exists:
+        return Reply()
+    with hook.state() as state:
+        state["machine"] = stop.was_scheduled(state, event.prompt) or event.from_host
+        state["named"] = [] if state["machine"] else list(event.named)
+        state.pop("asked", None)
+        if state["machine"] or not event.prompt.strip():
+            return Reply()
+        if asked := asked_to_remember.requests(event.prompt):
+            state["asked"] = asked
+        doubted = uses.message_arrived(hook, state) if state.get("uses") else ""
+        parts = [_revision(state, doubted)] if doubted or state.get("revise") else []
+        if "offset" in state:
+            state.setdefault("unnoted", state["offset"])
+        state["offset"] = hook.host.log.size(event.transcript)
+        state.pop("verify", None)
+        turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
+        worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
+    writer.collect_notices()
+    with hook.optional():
+        writer.check_own_commits()
+    hook.follow_team()
+    if "briefed" in state and conversation.last_arrival(writer) > state["briefed"]:
+        from compounded.hooks.events import arrivals
+
+        with hook.optional():
+            parts.append(arrivals.at_prompt(hook))
+    if conversation.has_rules(writer):
+        from compounded.hooks.events import enforcement, judged_rules
+
+        with hook.optional():
+            parts.append(enforcement.at_prompt(hook))
+        with hook.optional():
+            parts.append(judged_rules.at_prompt(hook))
+    parts.append(_nudge(hook) if worth_learning else "")
+    with hook.optional():
+        conversation.flush(writer)
+    if event.named:
+        from compounded.hooks.events import skill_gate
+
+        with hook.optional():
+            parts.append(skill_gate.named_in_prompt(hook))
+    with hook.optional():
+        if writer.settings.skills_verifier and (proposals := _matching_proposals(hook, turn_began)):
+            with hook.state() as state:
+                state["verify"] = proposals
+        if writer.settings.memory_auto:
+            parts.append(recall.for_prompt(hook))
+    return Reply("\n".join(filter(None, parts)))

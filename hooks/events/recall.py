@@ -1,0 +1,122 @@
+"""Recall at the moment of need: with a prompt, just after it, with a file, and with a failure. Each note comes once."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from compounded.hooks.protocol import Reply
+from compounded.store.core import files, framing, text
+from compounded.store.notes import recalling
+from compounded.store.search import search, second_stage
+from compounded.store.sessions import conversation
+from compounded.store.skills.tiers import Tier
+
+if TYPE_CHECKING:
+    from compounded.hooks.context import Hook
+    from compounded.hooks.protocol.host import Host
+    from compounded.store.core.session_state import SessionState
+    from compounded.store.notes.recalling import Recalled
+    from compounded.store.search.search import Hit
+    from compounded.store.skills.skill_row import SkillRow
+    from compounded.store.workspace import Reader
+
+_WITH_A_CALL = 3
+
+
+def name_in(reader: Reader, host: Host, skill: SkillRow) -> str:
+    """What the host calls a skill. One of the person's own has no prefix."""
+    return skill.name if skill.name in conversation.tracked_skills(reader) else host.skill_namespace + skill.name
+
+
+def context_of(reader: Reader, host: Host, recalled: Recalled) -> str:
+    usable = ", ".join(name_in(reader, host, skill) for skill in recalled.skills if skill.tier is not Tier.VERIFIED)
+    skills = usable and framing.block("skills", f"Learned skills that may fit this request: {usable}")
+    return "\n".join(filter(None, [recalled.notes, skills]))
+
+
+def _suggest_verified(hook: Hook, state: SessionState, skills: list[SkillRow]) -> None:
+    """Suggestions go to the person, who remembers them through a compaction."""
+    for skill in skills if hook.host.abilities.hide_skills else ():
+        if skill.tier is Tier.VERIFIED and skill.name not in state.get("suggested", []):
+            command = hook.host.skill_prefix.removesuffix(hook.host.skill_namespace)
+            command += name_in(hook.writer, hook.host, skill)
+            hook.writer.tell(f"a verified skill may fit this task. Type {command} to use it.")
+            state.setdefault("suggested", []).append(skill.name)
+
+
+def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
+    """Hooks run side by side, so what is new is settled under the session's lock. A subagent has its own context."""
+    if not hits:
+        return ""
+    writer, own = hook.writer, f"{hook.event.subagent} " if hook.event.subagent else ""
+    with hook.state() as state:
+        known = {key.removeprefix(own) for key in conversation.seen_keys(writer) if key.startswith(own)}
+        recalled = recalling.unknown(writer, hits, about, known, most)
+        conversation.mark_seen(writer, [own + hit.key for hit in recalled.hits])
+        _suggest_verified(hook, state, recalled.skills)
+    titles = [text.one_line(hit.title, 50) for hit in recalled.hits if hit.kind != "skill"]
+    if titles and writer.settings.memory_show:
+        more = f" and {len(titles) - 2} more" if len(titles) > 2 else ""
+        writer.tell(f"recalled {'; '.join(titles[:2])}{more}. If that is out of date, say so to have it forgotten.")
+    return context_of(hook.writer, hook.host, recalled)
+
+
+def for_prompt(hook: Hook) -> str:
+    writer, prompt, started = hook.writer, hook.event.prompt, time.monotonic()
+    has_late_hook = hook.host.abilities.late_context
+    hits = recalling.for_prompt(writer, prompt, more_to_come=has_late_hook and second_stage.is_ready(writer))
+    context = _send(hook, hits, prompt)
+    writer.log("recall", chosen=[hit.path for hit in hits], seconds=round(time.monotonic() - started, 4))
+    if writer.settings.recall_selector == "model" and not has_late_hook:
+        ticket = _new_ticket(hook)
+        if recalling.is_specific(prompt):
+            hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
+    return context
+
+
+def _new_ticket(hook: Hook) -> str:
+    """What the selector picks for an earlier prompt is of no use any more."""
+    with hook.state() as state:
+        state.pop("picked", None)
+        state["prompt"] = ticket = files.random_id()
+    return ticket
+
+
+def after_prompt(hook: Hook) -> Reply:
+    """The second stage and the selector. The host does not wait for this hook."""
+    from compounded.hooks.events import stop
+
+    writer, event, hits = hook.writer, hook.event, []
+    if not (writer.exists and writer.settings.memory_auto) or event.from_host:
+        return Reply()
+    if stop.was_scheduled(conversation.state_of(writer), event.prompt):
+        return Reply()
+    ticket = _new_ticket(hook) if writer.settings.recall_selector == "model" else ""
+    if not recalling.is_specific(event.prompt):
+        return Reply()
+    if ticket:
+        from compounded.store.notes import selector
+
+        hits += search.by_path(writer.view(), selector.pick(writer, hook.host, event.prompt, ticket))
+    if second_stage.is_ready(writer):
+        with hook.optional():
+            hits += recalling.after_prompt(writer, event.prompt)
+    return Reply(_send(hook, hits, event.prompt))
+
+
+def picked(hook: Hook) -> str:
+    with hook.state() as state:
+        paths = state.pop("picked", [])
+    return _send(hook, search.by_path(hook.writer.view(), paths), "")
+
+
+def for_files(hook: Hook, paths: list[str]) -> str:
+    hits = [hit for path in paths for hit in recalling.for_file(hook.writer, path)]
+    return _send(hook, hits, " ".join(map(os.path.basename, paths)), _WITH_A_CALL)
+
+
+def for_failure(hook: Hook) -> str:
+    output = hook.event.output
+    return _send(hook, recalling.for_failure(hook.writer, output), output, _WITH_A_CALL)

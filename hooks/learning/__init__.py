@@ -1,1 +1,0 @@
-"""Judging skills and their uses, locally or with a model."""

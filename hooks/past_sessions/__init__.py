@@ -1,1 +1,0 @@
-"""The agents' past sessions: keeping their index current, and searching it."""

@@ -1,0 +1,1 @@
+"""What the features need of a coding agent, and calls to its model."""

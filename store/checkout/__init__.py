@@ -1,1 +1,0 @@
-"""Which project and branch a folder is in."""

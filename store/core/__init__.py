@@ -1,0 +1,1 @@
+"""What every feature needs: errors, files, text, secrets, settings, and the paths of the store."""

@@ -1,0 +1,45 @@
+"""The settings in force: the defaults, then the store's, this machine's, and those of a file given with --config."""
+
+from contextlib import suppress
+
+from compounded.store.core import config_format, files
+from compounded.store.core.config_format import PATH, Settings
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.core.store import Store
+
+
+def _usable(values: Json) -> Json:
+    usable: Json = {}
+    for key, value in values.items():
+        with suppress(Refusal):
+            usable |= config_format.converted({key: value})
+    return usable
+
+
+def _of_store(store: Store) -> Json:
+    try:
+        return config_format.converted(config_format.parse(files.read(store.path(PATH))))
+    except (Refusal, OSError):
+        # A typo must not switch a privacy setting back to its default: the last good file holds meanwhile.
+        from compounded.store.git.trees import snapshot
+
+        with suppress(Refusal, OSError), snapshot(store) as tree:
+            return _usable(config_format.parse(tree.read(PATH)))
+        return {}
+
+
+def load(store: Store) -> Settings:
+    rules = config_format.keys()
+    shared, local = _of_store(store), _usable(files.load(store.local(PATH)))
+    values: Json = {
+        key: (local if rule.get("local") else shared).get(key, rule["default"]) for key, rule in rules.items()
+    }
+    if name := store.config_file:
+        with suppress(Refusal, OSError):
+            values |= _usable(config_format.parse(files.read(name), name))
+    return Settings(*values.values())
+
+
+def save_local(store: Store, key: str, value: object) -> None:
+    store.save_local(store.local(PATH), {**files.load(store.local(PATH)), key: value}, durable=True)

@@ -1,1 +1,0 @@
-"""Moving history between stores: bundles, merging, sync, backups, and the purges that travel with them."""

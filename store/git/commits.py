@@ -1,0 +1,66 @@
+"""Commit messages, and the stream that `git fast-import` turns into commits."""
+
+import time
+from typing import NamedTuple
+
+from compounded.store.core import text
+from compounded.store.git.trees import Changes
+
+NO_SESSION = "-"  # For a change that a session only happened to notice.
+
+
+class CommitMessage(NamedTuple):
+    """What a commit says about itself."""
+
+    action: str
+    subject: str
+    reason: str = ""
+    target: str = ""
+    branch: str = ""
+    session: str = ""
+    time: float = 0
+    actor: str = ""
+    review: str = ""
+    author: str = ""  # Of what someone else has shared.
+
+
+def header(message: CommitMessage, machine: str = "") -> bytes:
+    """Author, committer and message. Users' text is flattened to one line, so it cannot pose as a trailer."""
+    trailers = {
+        "Action": message.action,
+        "Actor": message.actor,
+        "Session": "" if message.session == NO_SESSION else message.session,
+        "Target": message.target,
+        "Branch": message.branch,
+        "Review": message.review,
+        "Author": message.author,
+        "Machine": machine,
+    }
+    reason = text.one_line(message.reason, 2000)
+    if reason.partition(":")[0].title() in trailers:
+        reason = f"> {reason}"
+    ending = "".join(f"{key}: {text.one_line(value, 200)}\n" for key, value in trailers.items() if value)
+    body = "\n\n".join(filter(None, [text.one_line(message.subject, 120), reason, ending])).encode()
+    now = time.time()
+    return b"author compounded <compounded@localhost> %d +0000\n" % (message.time or now) + (
+        b"committer compounded <compounded@localhost> %d +0000\ndata %d\n%s\n" % (now, len(body), body)
+    )
+
+
+def _quoted(path: str) -> bytes:
+    raw = path.encode(errors="surrogateescape")
+    return b'"%s"' % raw.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+
+
+def stream(ref: str, head: bytes, parents: list[str], changes: Changes, mark: int = 0) -> bytes:
+    parts = [b"commit %s\n" % ref.encode(), b"mark :%d\n" % mark if mark else b"", head]
+    parts += [b"%s %s\n" % (b"merge" if place else b"from", parent.encode()) for place, parent in enumerate(parents)]
+    parts += [b"D %s\n" % _quoted(path) for path, blob in changes.items() if blob is None]
+    for path, blob in changes.items():
+        if blob and blob.data is None:
+            parts.append(b"M %s %s %s\n" % (blob.mode.encode(), blob.oid.encode(), _quoted(path)))
+        elif blob and blob.data is not None:
+            parts.append(
+                b"M %s inline %s\ndata %d\n%s\n" % (blob.mode.encode(), _quoted(path), len(blob.data), blob.data)
+            )
+    return b"".join(parts) + b"\n"

@@ -1,0 +1,21 @@
+"""Committing a file of the store that the person has saved in an editor which we opened."""
+
+from compounded.store.core import files, layout, text
+from compounded.store.core.errors import Refusal
+from compounded.store.git import hand_edits, tombstones
+from compounded.store.git.commits import CommitMessage
+from compounded.store.git.trees import Blob
+from compounded.store.rules import rule_format
+from compounded.store.workspace import Writer
+
+
+def save_edit(writer: Writer, path: str, found: bytes | None, content: str) -> None:
+    """Commit a file of the store, provided that it still holds the bytes `found`."""
+    if layout.area(path) == "rule":
+        rule_format.parse(path, text.encode(content))
+    with writer.transaction() as tx:
+        hand_edits.absorb(tx, [] if writer.caller.dry_run else [path])
+        if files.read(writer.store.path(path)) != found:
+            raise Refusal(f"Someone else changed {path} just now.", "save again.")
+        changes = tombstones.added_to(tx.tree, {path: Blob.of(text.encode(content))})
+        tx.commit(CommitMessage("edit", f"edit: {path}"), changes, {path: None if found is None else Blob.of(found)})

@@ -1,0 +1,105 @@
+"""Undoing changes, and purging them from history."""
+
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from compounded.store.core import layout
+from compounded.store.core.errors import Refusal
+from compounded.store.core.files import Json
+from compounded.store.git.transaction import Transaction
+from compounded.store.history import log, targets, undo
+from compounded.store.project import survey
+from compounded.store.sessions import conversation
+from compounded.store.skills import tracked_skills
+from compounded.store.sync import exchange, markers, purge
+from compounded.store.team import team_sharing
+from compounded.store.workspace import Reader, Writer
+
+
+def _undo(writer: Writer, work: Callable[..., Json], *arguments: str) -> Json:
+    """The files outside the store follow: tracked skills' folders, and the team's."""
+    with tracked_skills.writing_revisions(writer), writer.transaction(thorough=True) as tx:
+        before, result = tx.tree.commit, work(tx, *arguments)
+    if any("/team/shares/" in path for path in writer.changed):
+        team_sharing.follow_undo(writer, before)
+    return result
+
+
+def undo_commit(writer: Writer, revision: str = "") -> Json:
+    return _undo(writer, undo.commit, revision)
+
+
+def undo_review(writer: Writer, review_id: str) -> Json:
+    """Take back what is left of a review. The result is empty if nothing is."""
+    try:
+        return _undo(writer, undo.review, review_id)
+    except undo.NothingLeft:
+        return {}
+
+
+def _changes(reader: Reader, since: str = "") -> Iterator[Json]:
+    """The commits after one, newest first, without the store's own bookkeeping."""
+    newer = takewhile(lambda entry: entry["commit"] != since, log.own_line(reader.store))
+    return (entry for entry in newer if not undo.is_housekeeping(entry))
+
+
+def has_changed_since(reader: Reader, commit: str, apart_from_review: str) -> bool:
+    return any(entry["review"] != apart_from_review for entry in _changes(reader, commit))
+
+
+def latest_review(reader: Reader) -> str:
+    """The id of the review that the last change was a part of, or ""."""
+    return next((entry["review"] or "" for entry in _changes(reader)), "")
+
+
+def commits_of_review(reader: Reader, review_id: str, since: str) -> list[str]:
+    if not reader.exists:
+        return []
+    return [entry["commit"] for entry in _changes(reader, since) if entry["review"] == review_id]
+
+
+def undo_session(writer: Writer, session: str) -> Json:
+    return _undo(writer, undo.session, session)
+
+
+def back_to_backup(writer: Writer, backup: Json) -> Json:
+    return _undo(writer, undo.back_to, backup["commit"], f"undo: back to the backup {backup['name']}")
+
+
+def owners_of(reader: Reader, target: str) -> list[str]:
+    """What purging a target would remove."""
+    reader.refresh(thorough=True)
+    found = targets.resolve(reader.store, target)
+    if found.kind == "file":
+        raise Refusal(f"{target} cannot be purged whole.", "give the text to remove with --text.")
+    return [f"skill:{found.name}"] if found.kind == "skill" else [markers.owner(path) for path in found.paths]
+
+
+def _warn(tx: Transaction, secret: str, owners: list[str]) -> None:
+    if any(layout.area(owner) == "record" for owner in owners):
+        tx.store.tell("A summary or a note that quotes the record keeps those words. `purge --text -` takes them too.")
+    branches = survey.stored_branches(tx.store, tx.tree.names("projects")) if secret else []
+    for branch in branches:
+        if secret in branch["name"] and not branch.get("merged"):
+            command = f"compounded branch adopt {branch['id']} --here"
+            tx.store.tell(f"The text is in the name of a branch. To give it its memory again, run `{command}` on it.")
+
+
+def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
+    """Rewrite history without a text or some files. With neither, only the sync remote's history is replaced."""
+    result: Json = {"purged": False, "commits": 0}
+    if secret or owners:
+        with writer.transaction(thorough=True) as tx:
+            _warn(tx, secret, owners)
+            result = purge.run(tx, secret, owners)
+        if not (result["commits"] or writer.caller.dry_run):
+            writer.tell("No commit held that text. Check its spelling, unless it was only in an uncommitted file.")
+    if writer.caller.dry_run:
+        return result
+    beyond = purge.out_of_reach(writer.store)
+    beyond += [f"AutoMemory's own notes in {folder}" for folder in conversation.followed_folders(writer)]
+    if writer.settings.sync_url or not (secret or owners):
+        pushed = exchange.synchronise(writer, consent=True, replace=True)["synced"]
+        kept = "what the remote's host keeps of replaced history"
+        beyond.append(kept if pushed else "the sync remote, until `compounded purge --push`")
+    return {**result, "out_of_reach": beyond}

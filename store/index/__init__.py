@@ -1,1 +1,0 @@
-"""The SQLite cache from which lists and searches are answered. All of our SQL is here."""

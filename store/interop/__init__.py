@@ -1,1 +1,0 @@
-"""Other tools' formats: importers, exports, reports and rendered files."""

@@ -1,1 +1,0 @@
-"""Writing preferences, records, topics, sessions and projects."""

@@ -1,1 +1,0 @@
-"""The formats and rules of the store, as types and pure functions."""

@@ -1,0 +1,152 @@
+"""Notes of every kind as one: plain notes, facts, patterns, decisions and summaries."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from compounded.store.core import kinds, text
+from compounded.store.core.errors import NotFound, Refusal
+from compounded.store.core.files import Json
+from compounded.store.notes import citations, note_format, plain_notes, record_format, recording, seen, similar_notes
+from compounded.store.workspace import Reader, Writer
+
+_TITLE = 150
+_RECORDS = [kind for kind in kinds.NOTES if kind is not kinds.NOTE]
+
+
+def _row(found: Json) -> Json:
+    """What every kind has: a title and a text."""
+    kind = kinds.ALL[found["kind"]]
+    words = record_format.prose(kind, found).strip()
+    return {**found, "title": record_format.as_text(found[kind.title]), "text": words}
+
+
+def list_plain(reader: Reader, all_branches: bool = False) -> list[Json]:
+    return plain_notes.listing(reader.view(), all_branches)
+
+
+def find_plain(reader: Reader, name: str, scope: str = "") -> Json:
+    return plain_notes.find(reader.view(), name, scope)
+
+
+def show_plain(reader: Reader, name: str, scope: str = "") -> Json:
+    """A plain note that the session now holds, so that recall will not send it."""
+    row = find_plain(reader, name, scope)
+    seen.mark(reader.store, reader.index(), [row["path"]])
+    return row
+
+
+def write_plain(writer: Writer, name: str, body: str, given: Json, scope: str, cited: tuple[str, ...]) -> Json:
+    with writer.project() as project:
+        row = plain_notes.write(project, name, body, given, scope, cited)
+    return similar_notes.with_similar(writer, row["path"], row)
+
+
+def delete_plain(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:
+    with writer.project() as project:
+        return plain_notes.delete(project, names, scope)
+
+
+def stale(reader: Reader) -> list[Json]:
+    return citations.stale_memories(reader.view())
+
+
+def listing(reader: Reader, all_branches: bool = False) -> list[Json]:
+    """Newest first."""
+    found = list_plain(reader, all_branches)
+    for kind in _RECORDS:
+        found += recording.listing(reader, kind, False, all_branches)
+    return sorted(map(_row, found), key=kinds.last_time, reverse=True)
+
+
+def find(reader: Reader, key: str, scope: str = "") -> Json:
+    """A note by its name, the start of its id, or its title. With the scope "global", only one for all projects."""
+    if scope:
+        return _row(show_plain(reader, key, scope))
+    with suppress(Refusal):
+        return _row(show_plain(reader, key))
+    found = []
+    for kind in _RECORDS:
+        with suppress(NotFound):
+            found.append(_row(recording.show(reader, kind, key)))
+    if len(found) > 1:
+        raise Refusal(
+            f"{key!r} matches {len(found)} notes: {text.some([one['id'] for one in found])}.", "give more of the id."
+        )
+    if not found:
+        close = text.nearest(key, [row["name"] for row in list_plain(reader)])
+        raise NotFound(
+            f"There is no note {key!r}.", f"did you mean {close}?" if close else "`compounded note` lists them."
+        )
+    return found[0]
+
+
+def _title_of(words: str) -> str:
+    return text.one_line(words.strip().partition("\n")[0].lstrip("# "), _TITLE)
+
+
+def _free_name(writer: Writer, body: str) -> str:
+    """From its first words. A note with the very same text does not count as in the way."""
+    hidden = writer.checkout().hidden()
+    rows = list_plain(writer, all_branches=True)
+    others = (row for row in rows if row["body"].strip() != body.strip() or row.get("branchId") in hidden)
+    taken = {note_format.key(name) for row in others for name in (row["name"], os.path.basename(row["path"]))}
+    start = "-".join(re.findall(r"[^\W_]+", body[:200].lower())[:5])[:40].strip("-") or "note"
+    names = (start, *(f"{start}-{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in names if note_format.key(name) not in taken)
+
+
+def add(writer: Writer, words: str, name: str, given: Json, scope: str, cited: tuple[str, ...]) -> Json:
+    """Save a plain note. Without a name it replaces nothing. Front matter is used, unless `given` has the field."""
+    piped, body = note_format.typed(words)
+    if not body.strip():
+        raise Refusal("A note needs some text.", 'try: compounded note "Staging is reset every night".')
+    name = name or _free_name(writer, body)
+    usual: Json = {"description": _title_of(body) or name}
+    try:
+        old = _row(find_plain(writer, name, "global" if scope == "global" else "project"))
+        if note_format.key(old["name"]) == note_format.key(name) and old["title"] != _title_of(old["text"]):
+            usual = {}  # It has a description of its own.
+    except NotFound:
+        if scope == "global":
+            usual["type"] = "reference"  # Otherwise it would count as being about the person.
+    fields = {key: value for key, value in usual.items() if not piped.get(key)}
+    fields |= {key: value for key, value in given.items() if value}
+    return _row(write_plain(writer, name, words, fields, scope, cited))
+
+
+def _check_is_own(note: Json) -> None:
+    if "teamFile" in note:
+        raise Refusal(f"The note {note['id']} is the team's.", f"change {note['teamFile']} in the project.")
+
+
+def path_of(reader: Reader, key: str, scope: str) -> str:
+    _check_is_own(note := find(reader, key, scope))
+    return str(
+        note["path"] if note["kind"] == "topic" else recording.find(reader, kinds.KINDS[note["kind"]], note["id"]).path
+    )
+
+
+def change(writer: Writer, key: str, words: str, scope: str) -> Json:
+    """A title that only repeated the old text follows the new one."""
+    _check_is_own(note := find(writer, key, scope))
+    if note["kind"] != "topic":
+        kind = kinds.KINDS[note["kind"]]
+        return _row(recording.update(writer, kind, note["id"], {kind.body: words}))
+    given = {"description": _title_of(words)} if note["title"] == _title_of(note["text"]) else {}
+    return _row(write_plain(writer, note["name"], words, given, "global" if note["scope"] == "global" else "", ()))
+
+
+def delete(writer: Writer, keys: Sequence[str], scope: str) -> list[Json]:
+    """Delete some notes, in a commit for each kind. If one is not found, none is deleted."""
+    found = [find(writer, key, scope) for key in keys]
+    for note in found:
+        _check_is_own(note)
+    for kind in kinds.NOTES:
+        ids = [note["id"] for note in found if note["kind"] == kind.name]
+        if ids and kind is kinds.NOTE:
+            delete_plain(writer, ids, scope)
+        elif ids:
+            recording.delete(writer, kind, ids)
+    return found

@@ -1,0 +1,1 @@
+"""The person's code: which project a folder belongs to, and where its branches stand."""

@@ -1,1 +1,0 @@
-"""The git repository, its settings, and this machine's own state."""

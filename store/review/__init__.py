@@ -1,0 +1,1 @@
+"""The inbox: finding lessons, filing them as suggestions, and deciding on those."""

@@ -1,0 +1,170 @@
+"""The one inbox: offering a suggestion, listing those that wait, and dismissing them."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from compounded.store.core import clock, files, secrets, text
+from compounded.store.core.errors import NotFound, Refusal
+from compounded.store.core.files import Json
+from compounded.store.review import inbox_files
+from compounded.store.review.kinds import KINDS
+from compounded.store.review.suggestion import Evidence, Suggestion
+from compounded.store.search import likeness
+from compounded.store.sync import markers
+from compounded.store.team import team
+from compounded.store.workspace import Reader
+
+_MOST_EVIDENCE, _MOST_UNRIPE = 50, 100
+
+
+def _is_duplicate(new: Suggestion, dedupe_keys: list[str], gist: list[str]) -> bool:
+    return not set(new.dedupe_keys).isdisjoint(dedupe_keys) or likeness.are_same_hashes(new.gist, gist)
+
+
+def _quoted(suggestion: Suggestion) -> list[str]:
+    """Hashes of the person's sentences, which stay dismissed whatever a model makes of them. "No" says too little."""
+    said = (one["text"].lower().split() for one in suggestion.evidence if one["via"] != "observed")
+    return [text.digest(*words) for words in said if len(words) > 1]
+
+
+def _twin(others: Iterable[Suggestion], new: Suggestion) -> Suggestion | None:
+    """The waiting suggestion that a new one repeats. Another project's counts only if it is for all projects."""
+    near = (one for one in others if one.folder == new.folder or one.everywhere or one.id == new.id)
+    return next((one for one in near if _is_duplicate(new, one.dedupe_keys, one.gist)), None)
+
+
+def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
+    """The first wording stays, unless only the new one can be enforced, or it is a fresh look at the store."""
+    is_fresh_look = new.evidence[0]["via"] == "observed" and new.id == old.id
+    evidence = {one["key"]: one for one in (*([] if is_fresh_look else old.evidence), *new.evidence)}
+    is_better = is_fresh_look or (new.kind == "rule" and old.kind in ("preference", "note"))
+    kept = new if is_better else old
+    if (old.everywhere or new.everywhere) and not kept.everywhere and "text" in kept.change and not is_fresh_look:
+        kept = kept._replace(change={**kept.change, "everywhere": True})
+    return kept._replace(
+        id=old.id,
+        created=old.created,
+        evidence=list(evidence.values())[-_MOST_EVIDENCE:],
+        dedupe_keys=list(dict.fromkeys([*old.dedupe_keys, *new.dedupe_keys])),
+    )
+
+
+def _fit_to_keep(reader: Reader, drafts: Sequence[Suggestion]) -> Iterator[Suggestion]:
+    """The suggestions with secrets blanked, less any that holds a text which was purged."""
+    purges = markers.of(reader.tree()).values() if files.names(reader.store.path("purged")) else ()
+    for new in drafts:
+        distinct = list({one["key"]: one for one in new.evidence}.values())
+        evidence: list[Evidence] = [{**one, "text": secrets.redact(one["text"])} for one in distinct]
+        data = json.dumps(new).encode()
+        if all(markers.scrub(marker, data) == data for marker in purges):
+            yield new._replace(evidence=evidence, created=clock.now())
+
+
+def offer_all(reader: Reader, drafts: Sequence[Suggestion], instead_of: Suggestion | None = None) -> list[Suggestion]:
+    """Put each in the inbox, or strengthen the one that it repeats, unless the person has dismissed it."""
+    if not drafts:
+        return []
+    reader.prepare()
+    fit, offered = list(_fit_to_keep(reader, drafts)), {}
+    if not reader.exists:
+        return fit
+    with inbox_files.locked(reader):
+        others, dismissals = {one.id: one for one in inbox_files.waiting(reader)}, inbox_files.dismissals(reader)
+        older = others.pop(instead_of.id, None) if instead_of else None
+        for new in fit:
+            probe = new._replace(dedupe_keys=[*new.dedupe_keys, *_quoted(new)])
+            dismissed_here = (one for one in dismissals if one.folder in ("", new.folder))
+            if twin := _twin(others.values(), new):
+                new = _joined(twin, new)
+            elif any(_is_duplicate(probe, one.dedupe_keys, one.gist) for one in dismissed_here):
+                continue
+            elif older and older.evidence[0] in new.evidence:  # It goes on under the id that the person has seen.
+                new = new._replace(id=older.id, created=older.created)
+            if new != twin:
+                inbox_files.put(reader, new)
+            others[new.id] = offered[new.id] = new
+        if older and offered and older.id not in offered:
+            inbox_files.remove(reader, older)
+        if instead_of and offered:
+            inbox_files.remove(reader, instead_of, inbox_files.UNRIPE)
+    return list(offered.values())
+
+
+def offer(reader: Reader, new: Suggestion, instead_of: Suggestion | None = None) -> Suggestion | None:
+    return next(iter(offer_all(reader, [new], instead_of)), None)
+
+
+def keep_unripe(reader: Reader, new: Suggestion) -> None:
+    """Keep a suggestion out of sight until it has more evidence. Only the newest are kept."""
+    with inbox_files.locked(reader):
+        for one in _fit_to_keep(reader, [new]):
+            inbox_files.put(reader, one, inbox_files.UNRIPE)
+        for one in sorted(inbox_files.waiting(reader, inbox_files.UNRIPE), key=lambda one: one.created)[:-_MOST_UNRIPE]:
+            inbox_files.remove(reader, one, inbox_files.UNRIPE)
+
+
+def withdraw(reader: Reader, outdated: Sequence[Suggestion]) -> None:
+    """Take out suggestions that no longer apply. They may be offered again."""
+    for suggestion in outdated:
+        inbox_files.remove(reader, suggestion)
+
+
+def still_applies(reader: Reader, one: Suggestion) -> bool:
+    return KINDS[one.action].still_applies(reader, one.change, one)
+
+
+def refresh(reader: Reader) -> list[Suggestion]:
+    """Withdraw what no longer applies, add what the store's state calls for, and return all that waits."""
+    reader.refresh(create=team.awaits_a_yes(reader))
+    if reader.exists:
+        withdraw(reader, [one for one in inbox_files.waiting(reader) if not still_applies(reader, one)])
+        offer_all(reader, [one for kind in KINDS.values() for one in kind.find(reader)])
+    return waiting(reader)
+
+
+def waiting(reader: Reader) -> list[Suggestion]:
+    """This project's first, and then what was said most often, each followed by the rest of its group."""
+    found = inbox_files.waiting(reader)
+    home = reader.checkout().home if found else ""
+    if reader.caller.actor == "agent":  # A suggestion quotes what the person said in its project.
+        found = [suggestion for suggestion in found if suggestion.folder in ("", home)]
+    found.sort(key=lambda one: (one.kind != "rule", one.created, one.id))
+    found.sort(key=lambda one: (one.folder not in (home, ""), -len(one.evidence)))
+    groups: dict[tuple[str, str], list[Suggestion]] = {}
+    for one in found:
+        groups.setdefault((one.folder, one.group), []).append(one)
+    return [one for group in groups.values() for one in group]
+
+
+def find(reader: Reader, keys: Sequence[str]) -> list[Suggestion]:
+    """All of them or a refusal, each by the start of its id."""
+    others, found = waiting(reader), {}
+    for key in keys:
+        matches = [one for one in others if key.strip() and one.id.startswith(key.strip().lower())]
+        if not matches:
+            raise NotFound(f"No suggestion {text.one_line(key, 40)!r} is waiting.", "see `compounded review list`.")
+        if len(matches) > 1:
+            raise Refusal(f"{key!r} matches {len(matches)} suggestions.", "give more of the id.")
+        found[matches[0].id] = matches[0]
+    return list(found.values())
+
+
+def dismiss(reader: Reader, suggestion: Suggestion, review_id: str) -> None:
+    """Say no to a suggestion. A no to a rejection's bare words says nothing of the lesson that a model may find."""
+    with inbox_files.locked(reader):
+        quoted = [] if suggestion.kind == "rejection" else _quoted(suggestion)
+        inbox_files.dismiss(reader, suggestion, [*suggestion.dedupe_keys, *quoted], review_id)
+
+
+def row(suggestion: Suggestion) -> Json:
+    """A suggestion as commands print it."""
+    shown = ("id", "kind", "summary", "action", "change", "created")
+    return {
+        **{key: getattr(suggestion, key) for key in shown},
+        "group": suggestion.group,
+        "project": os.path.basename(suggestion.folder) or None,
+        "scope": "global" if suggestion.everywhere else "project",
+        "evidence": [{key: value for key, value in one.items() if key != "key"} for one in suggestion.evidence],
+        "replay": suggestion.replay or None,
+    }

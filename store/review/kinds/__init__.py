@@ -1,0 +1,13 @@
+"""The table of what can be suggested. A new kind is a `Kind` in one of these modules, and its schema."""
+
+from typing import Any
+
+from compounded.store.review.kinds import first_run, merges, notes, rules, skills, team
+from compounded.store.review.kinds.kind import Kind
+
+KINDS: dict[str, Kind[Any]] = {
+    kind.action: kind
+    for module in (rules, notes, skills, merges, first_run, team)
+    for kind in vars(module).values()
+    if isinstance(kind, Kind)
+}

@@ -1,0 +1,204 @@
+"""Suggestions about skills. One that the person vouches for is never moved without a yes here."""
+
+from collections.abc import Iterator
+from typing import TypedDict
+
+from compounded.store.core import documents, local_state, text
+from compounded.store.core.errors import Refusal
+from compounded.store.review import inbox_files
+from compounded.store.review.kinds.kind import Kind, free_name
+from compounded.store.review.suggestion import Evidence, Suggestion, observed
+from compounded.store.skills import catalog, ladder, ledger, skill_format, skills, tracked, tracked_skills
+from compounded.store.skills.skill_row import SkillRow
+from compounded.store.skills.tiers import ACTIVE, Tier
+from compounded.store.workspace import Reader, Writer
+
+_MOST_LINES = 20
+
+
+class OneSkill(TypedDict):
+    name: str
+
+
+class Correction(OneSkill):
+    text: str
+
+
+class NewSkill(OneSkill):
+    text: str  # A line that says when to use it, and then its steps.
+
+
+class OneVersion(OneSkill):
+    version: str
+
+
+def _row(reader: Reader, name: str) -> SkillRow:
+    return next(iter(reader.skills(name)), SkillRow(name, Tier.REMOVED))
+
+
+def _as_evidence(lines: list[str], where_to_read_all: str) -> list[Evidence]:
+    shown = lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], f"`{where_to_read_all}` shows the rest."]
+    return [observed(text.one_line(line, 300), key=str(number)) for number, line in enumerate(shown)]
+
+
+def _changed_lines(diff: str, name: str) -> list[Evidence]:
+    changed = [line for line in diff.splitlines() if line.startswith(("+", "-"))][2:]
+    return _as_evidence(changed or ["Only a mode or binary file differs."], f"compounded skill diff {name}")
+
+
+def revision(name: str, words: str, evidence: Evidence, folder: str = "") -> Suggestion:
+    summary, paths = f"Revise the skill {name}: {words}", [f"skill:{name}"]
+    change: Correction = {"name": name, "text": words}
+    return REVISE_SKILL.draft("revision", summary, change, [evidence], folder=folder, paths=paths)
+
+
+def _propose(writer: Writer, change: NewSkill, _: Suggestion) -> None:
+    name = free_name(change["name"], {row.name for row in writer.skills()})
+    when, _break, steps = change["text"].partition("\n")
+    about = text.one_line(when, 900)
+    content = documents.render(documents.Document({"name": name, "description": about}, f"{steps.strip() or when}\n"))
+    skills.propose(writer, content, about)
+
+
+def _new_skill_card(change: NewSkill, _: Suggestion) -> list[str]:
+    return [*change["text"].splitlines()[1:], "It starts as proposed, and earns trust by use."]
+
+
+def _is_still_unused(reader: Reader, change: OneSkill, one: Suggestion) -> bool:
+    row = _row(reader, change["name"])
+    return row.tier in ACTIVE and not row.pinned and not row.uses and one.basis in ("", row.version)
+
+
+def _candidates(reader: Reader) -> Iterator[Suggestion]:
+    for row in (row for row in reader.skills() if row.is_vouched_for and row.candidate):
+        summary = f"Use the proposed revision of {row.name}, which goes on loading unasked"
+        evidence = _changed_lines(skills.pending_diff(reader, row), row.name)
+        change: OneVersion = {"name": row.name, "version": row.candidate or ""}
+        yield USE_CANDIDATE.draft("revision", summary, change, evidence, paths=[f"skill:{row.name}"])
+
+
+def _is_still_candidate(reader: Reader, change: OneVersion, _: Suggestion) -> bool:
+    row = _row(reader, change["name"])
+    return row.is_vouched_for and row.candidate == change["version"]
+
+
+def _open_correction(reader: Reader, row: SkillRow) -> str:
+    """The id of the correction that was the last thing to happen to a skill, unless a revision waits to answer it."""
+    if not (row.is_vouched_for and row.corrections) or row.candidate:
+        return ""
+    if any(one.action == REVISE_SKILL.action and one.change["name"] == row.name for one in inbox_files.waiting(reader)):
+        return ""
+    events = ladder.effective(ledger.events_of(reader.tree(), row.name))
+    last = [event for event in events if event["type"] in ("used", "pinned", "moved", "adopted")][-1]
+    return last["id"] if (last.get("outcome"), last["version"]) == ("corrected", row.version) else ""
+
+
+def _demotions(reader: Reader) -> Iterator[Suggestion]:
+    for row in reader.skills():
+        if correction := _open_correction(reader, row):
+            summary = f"Have the agent ask before it uses {row.name}, which you corrected"
+            evidence = [observed(f"It was corrected in {row.corrections} of {text.count(row.uses, 'use')}.", row.name)]
+            paths = [f"skill:{row.name}"]
+            yield DEMOTE_SKILL.draft("demotion", summary, {"name": row.name}, evidence, paths=paths, basis=correction)
+
+
+def _folders_behind(reader: Reader) -> Iterator[Suggestion]:
+    """A version can go live without a yes here, as by a sync. The person's own folder waits for one."""
+    for row in tracked_skills.behind(reader):
+        if row.project:  # git brings a project's versions, and another machine may have seen a stranger's branch.
+            continue
+        entry = tracked.load(reader.store)[row.name]
+        summary = f"Write the newer version of {row.name} to {tracked.folder_of(entry)}"
+        evidence = _changed_lines(catalog.diff(reader.tree(), row.name, entry["version"], row.version), row.name)
+        change: OneVersion = {"name": row.name, "version": row.version}
+        yield WRITE_SKILL.draft("revision", summary, change, evidence, paths=[f"skill:{row.name}"])
+
+
+def _is_still_behind(reader: Reader, change: OneVersion, _: Suggestion) -> bool:
+    return any((row.name, row.version) == (change["name"], change["version"]) for row in tracked_skills.behind(reader))
+
+
+def _write_folder(writer: Writer, change: OneVersion, _: Suggestion) -> None:
+    tracked_skills.write_live_version(writer, change["name"])
+
+
+def _privileged_lines(reader: Reader, row: SkillRow) -> list[str]:
+    try:
+        document = skill_format.parse(ledger.main_file(reader.tree(), row.name, row.version), row.name, row.name)
+    except Refusal:
+        return []
+    return skill_format.privileged_lines(document)
+
+
+def _unapproved(reader: Reader) -> Iterator[Suggestion]:
+    """The skills in use whose shell lines, tools or hooks are withheld. Each version is read only once."""
+    known, lines, own = local_state.PRIVILEGED_LINES.load(reader), {}, tracked.load(reader.store)
+    for row in (row for row in reader.skills() if row.tier in ACTIVE and not row.approved and row.name not in own):
+        lines[row.version] = known[row.version] if row.version in known else _privileged_lines(reader, row)
+        if lines[row.version]:
+            summary = f"Let the skill {row.name} run these without a permission prompt"
+            evidence = _as_evidence(lines[row.version], f"compounded skill show {row.name}")
+            change: OneVersion = {"name": row.name, "version": row.version}
+            yield APPROVE_SKILL.draft("approval", summary, change, evidence, paths=[f"skill:{row.name}"])
+    if lines != known:
+        local_state.PRIVILEGED_LINES.save(reader, lines)
+
+
+def _is_still_unapproved(reader: Reader, change: OneVersion, _: Suggestion) -> bool:
+    row = _row(reader, change["name"])
+    return row.tier in ACTIVE and row.version == change["version"] and not row.approved
+
+
+PROPOSE_SKILL = Kind(
+    "propose skill",
+    NewSkill,
+    lambda change, one: [f"{one.folder} procedure {change['name']}"],
+    _propose,
+    card=_new_skill_card,
+)
+REVISE_SKILL = Kind(
+    "revise skill",
+    Correction,
+    lambda _, one: [one.summary],
+    lambda writer, change, _: skills.propose_correction(writer, change["name"], change["text"]),
+    lambda reader, change, _: bool(reader.skills(change["name"])),
+)
+REMOVE_SKILL = Kind(
+    "remove skill",
+    OneSkill,
+    lambda _, one: [one.summary],
+    lambda writer, change, _: skills.remove(writer, change["name"]),
+    _is_still_unused,
+)
+USE_CANDIDATE: Kind[OneVersion] = Kind(
+    "use candidate",
+    OneVersion,
+    lambda change, _: [f"candidate {change['name']} {change['version']}"],
+    lambda writer, change, _: skills.let_load_unasked(writer, change["name"], change["version"]),
+    _is_still_candidate,
+    find=_candidates,
+)
+DEMOTE_SKILL: Kind[OneSkill] = Kind(
+    "demote skill",
+    OneSkill,
+    lambda change, one: [f"demote {change['name']} {one.basis}"],
+    lambda writer, change, _: skills.demote_and_unpin(writer, change["name"]),
+    lambda reader, change, one: _open_correction(reader, _row(reader, change["name"])) == one.basis,
+    find=_demotions,
+)
+WRITE_SKILL: Kind[OneVersion] = Kind(
+    "write skill",
+    OneVersion,
+    lambda change, _: [f"write {change['name']} {change['version']}"],
+    _write_folder,
+    _is_still_behind,
+    find=_folders_behind,
+)
+APPROVE_SKILL: Kind[OneVersion] = Kind(
+    "approve skill",
+    OneVersion,
+    lambda change, _: [f"approve {change['name']} {change['version']}"],
+    lambda writer, change, _: skills.approve(writer, change["name"]),
+    _is_still_unapproved,
+    find=_unapproved,
+)

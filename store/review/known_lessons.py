@@ -1,0 +1,107 @@
+"""What the person has already asked for, against which a new lesson is held."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from compounded.store.core import clock, text
+from compounded.store.notes import notes
+from compounded.store.review import inbox_files
+from compounded.store.review.suggestion import Suggestion
+from compounded.store.rules import enforcing
+from compounded.store.rules.rule import Rule
+from compounded.store.search import likeness
+from compounded.store.sessions import conversation
+from compounded.store.skills.tiers import Tier
+from compounded.store.workspace import Reader
+
+_ROOM = 12_000  # Characters of known lessons in one request.
+_OF_A_FACT = 400
+_NEW_LESSONS = ("add rule", "write note", "add preference", "propose skill")
+
+
+class Known(NamedTuple):
+    kind: str  # rule, preference, note, skill, waiting, dismissed, or fact for a note that no lesson may replace
+    name: str
+    text: str
+    everywhere: bool = False
+    place: str = ""  # Its path in the store, or its line of USER.md.
+    since: str = ""  # When it last changed.
+    rule: Rule | None = None
+    suggestion: Suggestion | None = None  # Itself if it waits, or else the change to it that waits.
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+
+def of_suggestion(one: Suggestion, kind: str = "waiting") -> Known:
+    """Its label holds its name, since that means more to a model than its id."""
+    name = f"{one.change['name']}-{one.id[:3]}"
+    return Known(kind, name, one.change["text"], one.everywhere, since=one.evidence[-1]["time"], suggestion=one)
+
+
+def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]:
+    for rule in enforcing.here(reader).rules:
+        is_global, change = rule.path.startswith("rules/"), changes.get(rule.path)
+        words, since = change.change["text"] if change else rule.text, clock.modified(reader.store.path(rule.path))
+        if rule.is_teams:
+            since = clock.modified(f"{reader.checkout().top}/{rule.path.rpartition(':')[2]}")
+        yield Known(
+            "rule",
+            rule.name + ("-all" if is_global else "-team" if rule.is_teams else ""),
+            words,
+            is_global,
+            rule.path,
+            since,
+            rule,
+            change,
+        )
+    for number, line in enumerate(reader.preferences().lines, 1):
+        yield Known("preference", str(number), line, True, line)
+    for row in notes.listing(reader) if reader.exists else ():
+        is_global = row["scope"] == "global"
+        if row["kind"] == "topic" and row["type"] == "feedback" and "teamFile" not in row:
+            since = clock.modified(reader.store.path(row["path"]))
+            yield Known("note", row["name"], row["text"] or row["title"], is_global, row["path"], since)
+        elif text.opens_with(row["text"], row["title"]):
+            yield Known("fact", row["id"], row["text"][:_OF_A_FACT], is_global)
+        else:
+            yield Known("fact", row["id"], f"{row['title']}: {row['text']}"[:_OF_A_FACT], is_global)
+    for skill in reader.skills() if reader.exists else ():
+        if skill.tier is not Tier.REJECTED and conversation.is_for_here(reader, skill):
+            yield Known("skill", skill.name, skill.description)
+
+
+def everything(reader: Reader) -> list[Known]:
+    """All that holds, waits or was lately dismissed in this project. What a suggestion would replace is left out."""
+    home = reader.checkout().home
+
+    def is_here(one: Suggestion) -> bool:
+        return one.kind != "rejection" and (one.folder == home or one.everywhere)
+
+    waiting = [*filter(is_here, [*inbox_files.waiting(reader), *inbox_files.waiting(reader, inbox_files.UNRIPE)])]
+    dismissed = (one.suggestion for one in inbox_files.dismissals(reader) if one.suggestion)
+    replaced = {place for one in waiting for place in one.change.get("replaces", ())}
+    changes = {one.paths[0]: one for one in waiting if one.action == "change rule"}
+    return [
+        *(one for one in _accepted(reader, changes) if one.place not in replaced),
+        *(of_suggestion(one) for one in waiting if one.action in _NEW_LESSONS),
+        *(of_suggestion(one, "dismissed") for one in dismissed if is_here(one) and one.action in _NEW_LESSONS),
+    ]
+
+
+def nearest(known: Sequence[Known], lessons: Sequence[str]) -> list[Known]:
+    """As many as fit a request, taking in turn the nearest that is left to each lesson. Words only propose these."""
+    gists = [likeness.gist(one.text[:2000]) for one in known]
+
+    def ranked(words: frozenset[str]) -> list[int]:
+        return sorted(range(len(known)), key=lambda at: -len(words & gists[at]) / (len(gists[at]) + 2) ** 0.5)
+
+    rankings = [ranked(likeness.gist(lesson)) for lesson in lessons]
+    chosen, room = list[int](), _ROOM
+    for at in dict.fromkeys(at for row in zip_longest(*rankings) for at in row):
+        if (room := room - min(len(known[at].text), 2000) - len(known[at].label)) < 0:
+            break
+        chosen.append(at)
+    return [known[at] for at in sorted(chosen)]

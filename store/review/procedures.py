@@ -1,0 +1,37 @@
+"""Skills that come out of history: a job that was spelled out in three sessions, or lessons that are its steps."""
+
+from collections.abc import Sequence
+
+from compounded.store.core import text
+from compounded.store.review import inbox, inbox_files
+from compounded.store.review.kinds import skills
+from compounded.store.review.known_lessons import Known
+from compounded.store.review.suggestion import Evidence, Suggestion, observed
+from compounded.store.workspace import Reader
+
+_ENOUGH = 3
+
+
+def _draft(reader: Reader, name: str, steps: str, evidence: list[Evidence]) -> Suggestion:
+    summary = f"Propose the skill {name}: {steps.strip().splitlines()[0]}"
+    change: skills.NewSkill = {"name": name, "text": steps.strip()}
+    return skills.PROPOSE_SKILL.draft("procedure", summary, change, evidence, folder=reader.checkout().home)
+
+
+def spelled_out(reader: Reader, name: str, steps: str, said: Evidence, earlier: Suggestion | None) -> Suggestion | None:
+    """Note one more telling of a job. It stays out of sight until enough sessions have had one."""
+    evidence = {one["key"]: one for one in (*(earlier.evidence if earlier else ()), said)}
+    new = _draft(reader, earlier.change["name"] if earlier else name, steps, list(evidence.values()))
+    is_offered = earlier in inbox_files.waiting(reader)
+    if not is_offered and len({one["where"] for one in new.evidence}) < _ENOUGH:
+        inbox.keep_unripe(reader, new)
+        return None
+    return inbox.offer(reader, new, instead_of=earlier)
+
+
+def from_lessons(reader: Reader, name: str, steps: str, lessons: Sequence[Known]) -> Suggestion | None:
+    own = {one.text: one for one in lessons if one.kind not in ("skill", "dismissed")}
+    if len(own) < _ENOUGH or not steps.strip():
+        return None
+    evidence = [observed(f"A step: {text.one_line(one.text, 300)}", one.label, one.since) for one in own.values()]
+    return inbox.offer(reader, _draft(reader, name, steps, evidence))

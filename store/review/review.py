@@ -1,0 +1,164 @@
+"""Deciding on a suggestion, and taking a decision back. An accepted one is a commit whose reason holds the evidence."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+
+from compounded.store.core import files, layout, secrets, text
+from compounded.store.core.errors import NotFound, Refusal
+from compounded.store.core.files import Json
+from compounded.store.git.gateway import read_ref
+from compounded.store.history import taking_back
+from compounded.store.review import editing, inbox, inbox_files
+from compounded.store.review.inbox_files import Dismissal
+from compounded.store.review.kinds import KINDS
+from compounded.store.review.suggestion import Suggestion
+from compounded.store.team import team_sharing
+from compounded.store.workspace import Reader, Writer
+
+HostActions = Mapping[str, Callable[[Writer, Suggestion], object]]  # For the kinds that the store cannot apply itself.
+
+
+class Withdrawn(Refusal):
+    """What a suggestion is about has changed, so it has been taken out of the inbox."""
+
+
+def _reason(suggestion: Suggestion) -> str:
+    lines = [
+        f"“{text.one_line(one['text'], 300)}” ({', '.join(filter(None, [one['via'], one['where'], one['time'][:10]]))})"
+        for one in suggestion.evidence[:4]
+    ]
+    if len(suggestion.evidence) > 4:
+        lines.append(f"and {len(suggestion.evidence) - 4} more")
+    replaced = "".join(
+        f" It replaces “{text.one_line(one, 300)}”." for one in suggestion.change.get("replaces", {}).values()
+    )
+    return secrets.redact(f"Accepted in review, on this evidence: {'; '.join(lines)}.{replaced}")
+
+
+def accept(writer: Writer, suggestion: Suggestion, review_id: str, host_actions: HostActions) -> list[str]:
+    """Make the change, and return its commits. `undo` takes back together all that share a `review_id`."""
+    folder = suggestion.folder if os.path.isdir(suggestion.folder) else ""
+    if suggestion.folder and not (folder or suggestion.everywhere):
+        raise Refusal(
+            f"{suggestion.id} is for the project in {suggestion.folder}, which is gone.",
+            "accept it with --here for this project, or with --global for all.",
+        )
+    writer.refresh()
+    before = read_ref(writer.store.git_dir)
+    with writer.acting_as(writer.caller._replace(folder=folder, commit_reason=_reason(suggestion), review=review_id)):
+        if not inbox.still_applies(writer, suggestion):
+            inbox.withdraw(writer, [suggestion])
+            raise Withdrawn(
+                f"What {suggestion.id} is about has changed since, so it is withdrawn.", "see `compounded review`."
+            )
+        if apply := KINDS[suggestion.action].apply:
+            apply(writer, suggestion.change, suggestion)
+        else:
+            host_actions[suggestion.action](writer, suggestion)
+    inbox_files.remove(writer, suggestion)
+    return taking_back.commits_of_review(writer, review_id, before)
+
+
+def can_be_for_the_team(suggestion: Suggestion) -> bool:
+    return suggestion.action in ("add rule", "change rule", "write note", "propose skill")
+
+
+def accept_for_team(writer: Writer, suggestion: Suggestion, review_id: str) -> list[str]:
+    """Accept it for its project, and move what it made into that project's team folder."""
+    if not can_be_for_the_team(suggestion):
+        raise Refusal(f"{suggestion.id} makes no rule, note or skill to share.", "accept it without --team.")
+    if suggestion.action in ("add rule", "write note"):
+        suggestion = suggestion._replace(change={**suggestion.change, "everywhere": False})
+    is_here = suggestion.folder == writer.checkout().home or not os.path.isdir(suggestion.folder)
+    caller = writer.caller._replace(folder=writer.caller.folder if is_here else suggestion.folder, review=review_id)
+    with writer.acting_as(caller):
+        team_sharing.check_ready(writer)
+    writer.refresh()
+    before = read_ref(writer.store.git_dir)
+    accept(writer, suggestion, review_id, {})
+    changed = writer.tree().changes_from(writer.tree(before))
+    made = [path for path, blob in changed.items() if blob and layout.area(path) in ("rule", "topic")]
+    skills = sorted({f"skill:{path.split('/')[1]}" for path in changed if path.startswith("versions/")})
+    if made or skills:
+        with writer.acting_as(caller):
+            written = team_sharing.share(writer, skills, sources=made)
+        writer.tell(f"Commit {text.some(written, 3)} to give it to your team.")
+    return taking_back.commits_of_review(writer, review_id, before)
+
+
+def take_back_acceptance(writer: Writer, suggestion: Suggestion, review_id: str, commits: list[str]) -> None:
+    """Undo one suggestion's commits as a part of the same review, and let it wait again."""
+    if not commits:
+        raise Refusal(
+            "That one made no commit of this review, so it cannot be taken back here.", "see `compounded log`."
+        )
+    with writer.acting_as(writer.caller._replace(review=review_id)):
+        for commit in commits:
+            taking_back.undo_commit(writer, commit)
+    with inbox_files.locked(writer):
+        inbox_files.put(writer, suggestion)
+
+
+def dismissed(reader: Reader) -> list[Suggestion]:
+    """The dismissed suggestions that can still be restored, newest first."""
+    return [one.suggestion for one in reversed(inbox_files.dismissals(reader)) if one.suggestion]
+
+
+def restore(reader: Reader, *keys: str) -> list[Suggestion]:
+    """Let dismissed suggestions wait again, each by the start of its id. It is all of them or a refusal."""
+    restored, found = {}, inbox_files.dismissals(reader)[::-1]
+    for key in keys:
+        named = [one for one in found if one.suggestion and key and one.suggestion.id.startswith(key.lower())]
+        if not (named and (suggestion := named[0].suggestion)):
+            hint = "`compounded review restore` lists those of the last week."
+            raise NotFound(f"No suggestion {text.one_line(key, 40)!r} was dismissed lately.", hint)
+        if not inbox.still_applies(reader, suggestion):
+            raise Withdrawn(f"What {suggestion.id} is about has changed since.", "see `compounded review`.")
+        restored[named[0].path] = named[0], suggestion
+    with inbox_files.locked(reader):
+        for dismissal, _ in restored.values():
+            inbox_files.restore(reader, dismissal)
+    return [suggestion for _, suggestion in restored.values()]
+
+
+def _latest_dismissals(reader: Reader) -> list[Dismissal]:
+    """The dismissals of the newest review, if nothing else has been changed since."""
+    found = [one for one in inbox_files.dismissals(reader) if one.suggestion]
+    if not found or taking_back.has_changed_since(reader, found[-1].head, apart_from_review=found[-1].review_id):
+        return []
+    return [one for one in found if one.review_id == found[-1].review_id]
+
+
+def undo_latest(writer: Writer) -> Json:
+    """A bare `undo`: the last commit or, if the last thing was a review, all its decisions."""
+    writer.refresh()
+    if not (dismissals := _latest_dismissals(writer)):
+        return taking_back.undo_commit(writer)
+    subject = f"undo: the dismissal of {text.count(len(dismissals), 'suggestion')}"
+    result = {"commit": read_ref(writer.store.git_dir), "subject": subject, "stays": []}
+    review_id = dismissals[0].review_id
+    if taking_back.latest_review(writer) == review_id and (undone := taking_back.undo_review(writer, review_id)):
+        result = undone
+        writer.tell(f"What that review dismissed waits again: {text.count(len(dismissals), 'suggestion')}.")
+    with inbox_files.locked(writer):
+        for dismissal in dismissals:
+            inbox_files.restore(writer, dismissal)
+    return result
+
+
+def take_advice(writer: Writer, found: Collection[str]) -> None:
+    """With `learn.accept advice`, accept the plain advice among these ids. It must come from the person's own words."""
+    if writer.settings.learn_accept != "advice" or writer.caller.dry_run:
+        return
+    review_id, taken, commits = files.random_id(), [], []
+    for one in (one for one in inbox.waiting(writer) if one.id in found and one.action == "add rule"):
+        rule = editing.rule_of(one)
+        is_plain = rule and not (rule.holds or rule.judge or rule.instead_of or one.change.get("replaces"))
+        if rule and is_plain and all(item["via"] not in ("file", "observed") for item in one.evidence):
+            with suppress(Refusal):  # It then goes on waiting.
+                commits += accept(writer, one, review_id, {})
+                taken.append(rule.name)
+    if taken:
+        way_back = f"undo {commits[0][:8]}` takes that" if len(commits) == 1 else "rule delete NAME` takes one"
+        writer.tell(f"Taken as advice: {text.some(taken, 3)}. `compounded {way_back} back.")

@@ -1,0 +1,66 @@
+"""Finding the instructions that people have written for their agents, each file with where it applies."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from compounded.store.agents import instructions
+from compounded.store.agents.protocol import Agent
+from compounded.store.core import documents, files, text
+from compounded.store.project import locating
+from compounded.store.review.triggers import FileScope
+from compounded.store.rules import typed_rules
+
+# For the file names that count in any folder: the hosts that load one when they work there.
+_NESTED = {"CLAUDE.md": ["claude-code"], "AGENTS.md": ["codex", "opencode"], "GEMINI.md": ["gemini"]}
+
+
+def _globs(path: str) -> list[str]:
+    """The `paths` or `globs` of a rule file. Cursor writes them without quotes, which is no valid YAML."""
+    front = documents.split(text.readable(instructions.read(path)))[0] or ""
+    if re.search(r"(?mi)^alwaysApply:\s*true", front):
+        return []
+    return [
+        one for value in typed_rules.patterns_in(front, ("paths", "globs")) for one in typed_rules.meant("edit", value)
+    ]
+
+
+def _below(folder: str, pattern: str) -> list[str]:
+    return sorted(glob.glob(f"{glob.escape(folder)}/{pattern}", recursive=True))
+
+
+def _scoped_files(hosts: Sequence[Agent], top: str) -> Iterator[tuple[str, FileScope]]:
+    in_use = {host.name for host in hosts if host.is_installed()}
+    homes = [host.config_folder() for host in hosts if host.name == "claude-code"]
+    for path in (path for root in (*homes, f"{top}/.claude") for path in _below(root, "rules/**/*.md")):
+        yield path, FileScope(_globs(path), "", ["claude-code"], bool(in_use - {"claude-code"}))
+    for place in locating.project_files(top, ["*.mdc", *(f"*/{name}" for name in _NESTED)]):
+        folder, name = os.path.split(place)
+        if name in _NESTED:
+            yield f"{top}/{place}", FileScope((), folder, _NESTED[name], bool(in_use - {*_NESTED[name]}))
+        elif "/.cursor/rules/" in f"/{place}" and not place.startswith(".cursor/"):
+            yield f"{top}/{place}", FileScope(_globs(f"{top}/{place}"), place.partition("/.cursor/")[0], (), True)
+    for path in _below(top, ".cursor/rules/**/*.mdc"):
+        yield path, FileScope(_globs(path), wants_advice=True)
+
+
+def find(hosts: Sequence[Agent], top: str) -> dict[str, tuple[Agent, FileScope]]:
+    """Each file with the host whose model may read it. What a project's file imports from outside it is left out."""
+    readers = sorted((host for host in hosts if host.has_client()), key=lambda host: not host.is_installed())
+    found: dict[str, tuple[Agent, FileScope]] = {}
+    for host in readers:
+        for path in (*host.native.instruction_files(top), *instructions.paths(host, top).values()):
+            found.setdefault(path, (host, FileScope()))
+    for path, scope in _scoped_files(hosts, top) if readers else ():
+        if not files.is_inside(os.path.dirname(path), top) or files.is_inside(os.path.realpath(path), top):
+            found.setdefault(path, (next((one for one in readers if one.name in scope.loaded_by), readers[0]), scope))
+    whole: dict[str, tuple[Agent, FileScope]] = {}
+    for path, (host, scope) in found.items():
+        imported = instructions.with_imports(path) if not path.endswith(".mdc") else [path]
+        is_the_projects = files.is_inside(os.path.dirname(path), top)
+        is_the_hosts = files.is_inside(os.path.dirname(path), host.config_folder())
+        for one in filter(os.path.isfile, map(os.path.realpath, imported)):
+            if one == os.path.realpath(path) or not is_the_projects or files.is_inside(one, top):
+                whole.setdefault(one, (host, scope._replace(is_the_projects=is_the_projects and not is_the_hosts)))
+    return whole

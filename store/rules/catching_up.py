@@ -1,0 +1,61 @@
+"""A rule that is new to a session learns from the transcript what has happened so far."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from compounded.store.rules import (
+    calls_for_rules,
+    deciding,
+    enforcing,
+    replay,
+    rule_history,
+    rule_matching,
+    session_steps,
+)
+from compounded.store.sessions import conversation
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from compounded.store.agents.protocol import Agent
+    from compounded.store.core.files import Json
+    from compounded.store.rules.deciding import RuleState
+    from compounded.store.rules.rule import Rule
+    from compounded.store.rules.rule_history import History
+    from compounded.store.rules.session_steps import Step
+    from compounded.store.workspace import Writer
+
+
+def _that_matter(rule: Rule, steps: list[Step], places: enforcing.Places) -> list[Step]:
+    """Nothing before the last edit of the rule's files matters to it, unless it needs another edit."""
+    for at in range(len(steps) - 1, 0, -1) if rule.since_edit and not rule.needs_edit else ():
+        step = steps[at]
+        if step.calls and step.calls[0].action == "edit" and (not step.result or step.result.outcome == "passed"):
+            call = calls_for_rules.make("after", step.calls, step.entry.folder, surroundings=places)
+            if any(rule_matching.is_its_file(rule, call, edit.path, rule.since_edit) for edit in call.edits):
+                return steps[at:]
+    return steps
+
+
+def histories(host: Agent, path: str, began: str, rules: list[Rule], now: str = "") -> Iterator[tuple[Rule, History]]:
+    """Each rule with its history. `now` is the id of a call that is in the transcript and has yet to run."""
+    steps = [step for step in session_steps.read(host.log, path) if not (now and step.entry.id == now)]
+    places = enforcing.Places(began)
+    for rule in rules:
+        state: RuleState = {}
+        for _, call in replay.calls_of(_that_matter(rule, steps, places), began):
+            state = deciding.decide([rule], state, call)[1] if call.moment != "stop" else state
+        yield rule, {**deciding.history_of(state, rule), "complete": True}
+
+
+def run(writer: Writer, host: Agent, job: Json) -> None:
+    """Finish in the background what a hook had no time for."""
+    state = conversation.state_of(writer).get("rules", {})
+    rules = [rule for rule in enforcing.of_session(writer, job["began"]).rules if rule.looks_back]
+    behind = [rule for rule in rules if not deciding.history_of(state, rule).get("complete")]
+    for rule, past in histories(host, job["transcript"], job["began"], behind, job["call"]):
+        with conversation.editing_state(writer) as session:
+            state = session.get("rules", {})
+            history = rule_history.merged(past, deciding.history_of(state, rule))
+            session["rules"] = deciding.with_history(state, rule, history)

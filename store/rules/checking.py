@@ -1,0 +1,123 @@
+"""Judging a diff by the rules, for a git hook or CI."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from compounded.store.core import system
+from compounded.store.core.errors import Refusal
+from compounded.store.project import locating
+from compounded.store.rules import deciding, diffs, enforcing, rule_matching
+from compounded.store.rules.diffs import FileDiff
+from compounded.store.rules.rule import Rule
+from compounded.store.rules.rule_call import Call, Change
+from compounded.store.team import folder, team_format
+from compounded.store.team import rules as team_rules
+from compounded.store.workspace import Reader
+
+_SECONDS_A_RULE = 20
+_CONTEXT = 6
+
+
+class Finding(NamedTuple):
+    rule: str
+    file: str
+    line: int
+    text: str
+    level: str
+
+
+class Checked(NamedTuple):
+    findings: list[Finding]
+    judged: list[str]  # The names of the rules.
+    skipped: list[str]  # Those that a diff cannot show.
+
+
+Judge = Callable[[list[Rule], list[FileDiff], str], list[Finding]]  # Has a model read a diff in a worktree.
+
+
+def _needs_only_an_edit(rule: Rule) -> bool:
+    """Whether it says that one change comes with another, by the time that the work is done or committed."""
+    is_at_end = rule.stop or any(one.split()[:2] in (["git", "commit"], ["git", "push"]) for one in rule.command)
+    return bool(rule.since_edit and rule.needs_edit and is_at_end) and not (rule.needs_command or rule.needs_tool)
+
+
+def _can_be_judged(rule: Rule) -> bool:
+    is_about_files = bool(rule.edit or rule.staged) and not rule.looks_back
+    return (is_about_files or _needs_only_an_edit(rule)) and rule.holds and not rule.unless_asked
+
+
+def _lines_that_add(rule: Rule, diff: FileDiff) -> list[int]:
+    """The lines at which the rule's patterns match, or else the first that the diff adds."""
+    numbers, content = list(diff.added), "\n".join(diff.added.values())
+    starts = sorted(one.start() for pattern in rule.adds for one in re.finditer(pattern, content, re.MULTILINE))
+    found, at, before = [], 0, 0
+    for start in starts if numbers else ():
+        at, before = at + content.count("\n", before, start), start
+        found.append(numbers[at])
+    return list(dict.fromkeys(found)) or numbers[:1] or [1]
+
+
+def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[str, int]]:
+    """Each file is put to `decide` as an edit and as a commit, and then the whole diff as a finished turn."""
+    places = enforcing.Places(top)
+    state: deciding.RuleState = {}
+    for diff in changed:
+        if rule.adds and diff.path.startswith(".compounded/"):  # A rule's own file names what it forbids.
+            continue
+        edits = ((diff.path, "\n".join(diff.added.values())),)
+        edit = Call("after" if rule.looks_back else "before", time=1, edits=edits, folder=top, surroundings=places)
+        edit.tool_edits = [one._replace(is_removal=diff.is_gone) for one in edit.tool_edits]
+        verdict, state = deciding.decide([rule], state if rule.looks_back else {}, edit)
+        if verdict.level:
+            yield from ((diff.path, line) for line in _lines_that_add(rule, diff))
+        elif rule.staged:
+            commit = Call("before", command="git commit", folder=top, surroundings=places)
+            commit.changes = [Change(f"{top}/{diff.path}", 0, is_staged=True, is_gone=diff.is_gone)]
+            if deciding.decide([rule._replace(command=[])], {}, commit)[0].level:
+                yield diff.path, 1
+    stop = Call("stop", time=2, folder=top, surroundings=places)
+    if rule.looks_back and deciding.decide([rule._replace(stop=True)], state, stop)[0].level:
+        own = (one for one in changed if rule_matching.is_its_file(rule, stop, f"{top}/{one.path}", rule.since_edit))
+        yield next((one.path, next(iter(one.added), 1)) for one in own)
+
+
+def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
+    try:
+        places = system.within(_SECONDS_A_RULE, lambda: list(_breaches(rule, changed, top)))
+    except TimeoutError as error:
+        raise Refusal(f"The rule {rule.name} is too slow on this diff.", "simplify its regular expression.") from error
+    return [Finding(rule.name, path, line, rule.text, rule.level) for path, line in places]
+
+
+def _broken_by(changed: list[FileDiff], top: str) -> list[Finding]:
+    """The team's files that a change leaves unreadable. Once merged, such a rule would hold nobody."""
+    paths = [one.path for one in changed if one.path.startswith(f"{team_format.FOLDER}/") and not one.is_gone]
+    if not paths:
+        return []
+    problems = folder.parsed(folder.Source(top), "rules", team_format.parse_rule)[1]
+    problems |= folder.parsed(folder.Source(top), "notes", team_format.parse_note)[1]
+    return [Finding("team-folder", path, 1, problems[path], "block") for path in paths if path in problems]
+
+
+def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
+    """Judge what is staged or, with a `base`, all that has changed since the branch left it."""
+    checkout = locating.find(reader.caller.folder)
+    if not checkout.git_dir:
+        raise Refusal("This folder is not in a git repository.", "run it in your project.")
+    side = diffs.merge_base(checkout.top, base) if base else "--cached"
+    changed = diffs.between(checkout.top, side, context=_CONTEXT if judge else 0)
+    loaded = enforcing.here(reader)
+    if base:  # So a change cannot lift the rule that it breaks.
+        loaded = enforcing.joined(reader, team_rules.of_commit(checkout.top, base))
+    for cause in loaded.broken.values():
+        reader.tell(f"{cause} It was not checked.")
+    rules = [rule for rule in loaded.rules if not rule.review]
+    judged = [rule for rule in rules if _can_be_judged(rule)]
+    findings = [one for rule in judged for one in _findings(rule, changed, checkout.top)]
+    findings += _broken_by(changed, checkout.top)
+    if judge and (by_model := [rule for rule in rules if rule.judge]):
+        findings += judge(by_model, changed, checkout.top)
+        judged += [rule for rule in by_model if rule not in judged]
+    findings.sort(key=lambda one: (one.file, one.line))
+    return Checked(findings, [rule.name for rule in judged], [rule.name for rule in rules if rule not in judged])

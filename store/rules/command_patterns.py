@@ -1,0 +1,126 @@
+"""Which commands a shell line runs, and whether one of them is what a rule names."""
+
+import os
+from typing import NamedTuple
+
+from compounded.store.rules import shell, wrappers
+from compounded.store.rules.wildcards import fits
+
+GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+_TAKE_TARGETS = ("make", "just", "rake", "gradle", "gradlew", "mvn", "mvnw")  # Any of their words is a subcommand.
+# After these programs' subcommands, and after these subcommands of any program, comes a second subcommand.
+_NESTING_PROGRAMS = ("gh", "glab", "aws", "az", "gcloud", "tea", "fly", "wrangler", "supabase")
+_NESTING_VERBS = {
+    *("run", "run-script", "compose", "container", "image", "volume", "network", "system", "buildx", "pip", "tool"),
+    *("stash", "remote", "worktree", "submodule", "bisect", "lfs", "mod", "state", "workspace", "cache", "repo"),
+    *("rollout", "migrate", "db"),
+}
+_PIPES = ("|", "|&")
+
+
+class Run(NamedTuple):
+    """One simple command of a line."""
+
+    spellings: list[list[str]]  # Its words, and those of what it wraps.
+    ending: str
+    redirections: tuple[shell.Redirection, ...] = ()
+    folder: str = ""  # Where each earlier `cd` has led, from the folder in which the line began.
+    assignments: tuple[str, ...] = ()  # The words before its program.
+
+    @property
+    def words(self) -> list[str]:
+        """The words of the program that runs in the end, without the program's path."""
+        return [self.spellings[-1][0].rpartition("/")[2], *self.spellings[-1][1:]] if self.spellings else [""]
+
+    @property
+    def is_piped(self) -> bool:
+        return self.ending in _PIPES
+
+
+def joined(folder: str, path: str) -> str:
+    """A path as the shell would read it in a folder. A leading ~ stays for the caller to expand."""
+    for variable, meaning in (("$HOME", "~"), ("${HOME}", "~"), ("$PWD", "."), ("${PWD}", ".")):
+        if path.partition("/")[0] == variable:
+            path = meaning + path.removeprefix(variable)
+    return path if path.startswith("~") else os.path.normpath(os.path.join(folder, path))[:4096]
+
+
+def _script(command: shell.Command, words: list[str]) -> list[str]:
+    """The part of a shell's arguments that it runs as a script."""
+    handed = shell.scripts(shell.Command(words, command.redirections)) if shell.is_shell(words[0]) else []
+    if words[0] == "eval" or not handed:
+        return handed
+    flag = next((at for at, word in enumerate(words) if word[:1] == "-" and word[1:2] != "-" and "c" in word), 0)
+    return words[flag + 1 : flag + 2] if flag else handed[len(words) - 1 :]
+
+
+def runs(source: str, depth: int = 0, start: str = "") -> list[Run]:
+    """Each simple command of a line in order, also those that it hands to another shell."""
+    line, found = shell.read(source), []
+    folders: dict[tuple[int, ...], str] = {(): start}  # A `cd` holds to the end of its own subshell.
+    for command, ending, inside in zip(line.commands, line.endings, line.subshells, strict=True):
+        folder = next(folders[inside[:at]] for at in range(len(inside), -1, -1) if inside[:at] in folders)
+        spelled = wrappers.spellings(command.words)
+        for script in _script(command, spelled[-1]) if spelled and depth < 3 else ():
+            if inner := runs(script, depth + 1, folder):
+                found += [*inner[:-1], inner[-1]._replace(ending="&&")]  # The shell ends as its last command does.
+        leading = command.words[: -len(spelled[0])] if spelled else command.words
+        run = Run(spelled, ending, tuple(command.redirections), folder, tuple(leading))
+        found.append(run)
+        if run.words[0] in ("cd", "pushd"):
+            folders[inside] = joined(folder, run.words[-1]) if run.words[1:] and run.words[-1] != "-" else start
+        elif run.words[0] == "popd":
+            folders[inside] = start
+    return found
+
+
+def _has_flag(flags: list[str], wanted: str) -> bool:
+    if any(fits(flag, wanted) or fits(flag.partition("=")[0], wanted) for flag in flags):
+        return True
+    letters = {letter for flag in flags if flag[1:].isalpha() and len(flag) < 6 for letter in flag[1:]}
+    return wanted[1:].isalpha() and len(wanted) < 5 and set(wanted[1:]) <= letters  # -rf is -f -r too.
+
+
+def _has_subcommands(program: str, arguments: list[str], wanted: list[str]) -> bool:
+    """A subcommand must stand in its place, but for options and their values. Other words follow it in order."""
+    is_nested = program in _NESTING_PROGRAMS or (wanted[:1] and wanted[0] in _NESTING_VERBS)
+    subcommands = 0 if program in _TAKE_TARGETS else 2 if is_nested else 1
+    matched, before = 0, ""
+    for word in arguments:
+        is_value = before in GIT_VALUED if program == "git" else before[:1] == "-" and "=" not in before
+        before = word
+        if matched == len(wanted) or word[:1] == "-" or (program == "git" and is_value and not matched):
+            continue
+        if fits(word, wanted[matched]):
+            matched += 1
+        elif matched < subcommands and not is_value and wanted[matched].replace("-", "").replace(":", "").isalpha():
+            return False
+    return matched == len(wanted)
+
+
+def _without_run(words: list[str]) -> list[str]:
+    """`pnpm run lint` as `pnpm lint`, which is the same."""
+    is_manager = words[0].rpartition("/")[2] in ("npm", "pnpm", "yarn", "bun")
+    if is_manager and len(words) > 2 and words[1] == "run" and words[2] not in wrappers.PACKAGE_VERBS:
+        return [words[0], *words[2:]]
+    return words
+
+
+def _is(words: list[str], pattern: list[str]) -> bool:
+    program, arguments = words[0].rpartition("/")[2], words[1:]
+    if not fits(program, pattern[0].rpartition("/")[2]):
+        return False
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    flags = [word for word in options if word[:1] == "-"]
+    has_flags = all(_has_flag(flags, word) for word in pattern[1:] if word[:1] == "-" and word != "--")
+    return has_flags and _has_subcommands(program, arguments, [word for word in pattern[1:] if word[:1] != "-"])
+
+
+def _is_any(words: list[str], patterns: list[list[str]]) -> bool:
+    return any(_is(words, one) or _is(_without_run(words), _without_run(one)) for one in patterns)
+
+
+def matching(found: list[Run], patterns: list[str]) -> list[int]:
+    """The positions of the commands that one of the patterns names."""
+    split = [pattern.split() for pattern in patterns]
+    return [at for at, run in enumerate(found) if any(_is_any(words, split) for words in run.spellings)]

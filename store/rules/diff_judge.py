@@ -1,0 +1,47 @@
+"""Having a model read a turn's changes for the rules that no pattern can check."""
+
+from compounded.store.agents import calls
+from compounded.store.agents.protocol import Agent
+from compounded.store.core.files import Json
+from compounded.store.rules import checking, deciding, enforcing, judging
+from compounded.store.sessions import conversation
+from compounded.store.workspace import Reader, Writer
+
+_CALLS_FOR_A_CHECK = 10
+
+
+def _asking(reader: Reader, host: Agent, on_demand: bool) -> judging.Ask:
+    about = reader.checkout().home
+    return lambda instructions, prompt: calls.ask(reader, host, "diffs", instructions, prompt, on_demand, about=about)
+
+
+def for_check(reader: Reader, host: Agent) -> checking.Judge:
+    ask = _asking(reader, host, on_demand=True)
+    return lambda rules, changed, top: judging.judge(reader, rules, changed, top, ask, _CALLS_FOR_A_CHECK)
+
+
+def begin(writer: Writer, host: Agent, job: Json) -> None:
+    judging.begin_turn(writer, job["turn"])
+
+
+def of_turn(writer: Writer, host: Agent, began: str, turn: float) -> list[str]:
+    """The verified findings on a turn, in words. One call covers all the rules."""
+    state = conversation.state_of(writer).get("rules", {})
+    rules = [one for one in enforcing.in_force(writer, began, "") if one.judge and not deciding.is_lifted(one, state)]
+    try:
+        findings = judging.judge(writer, rules, *judging.changes_of_turn(writer, turn), _asking(writer, host, False), 1)
+    except calls.CallFailed:  # `status` names the cause.
+        return []
+    for rule in rules:
+        if own := [one for one in findings if one.rule == rule.name]:
+            enforcing.note_caught(writer, [rule], f"{own[0].file}:{own[0].line}")
+            with conversation.editing_state(writer) as session:
+                session["rules"] = deciding.counted(session.get("rules", {}), [rule.path], "fired")
+    return [f"- {one.file}:{one.line} breaks {one.rule}: {one.text}" for one in findings[:10]]
+
+
+def run(writer: Writer, host: Agent, job: Json) -> None:
+    """In a host that cannot be woken, the findings wait for the next prompt."""
+    if findings := of_turn(writer, host, job["began"], job["turn"]):
+        with conversation.editing_state(writer) as session:
+            session["findings"] = findings

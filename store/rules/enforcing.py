@@ -1,0 +1,166 @@
+"""What a hook needs to hold a call to the rules: which rules, and where a file lies in their project."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from compounded.store.core import files
+from compounded.store.rules import loading
+from compounded.store.rules.rule_call import Change, Surroundings
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from compounded.store.rules.rule import Rule
+    from compounded.store.workspace import Reader
+
+_START_ADVICE = 2400  # Characters.
+
+
+def private(reader: Reader) -> loading.Loaded:
+    """The person's rules for the caller's project and for all projects, with those that wait for review."""
+    loaded = loading.everything(reader.store)
+    is_placed = any(path.startswith("projects/") for path in (*loaded.broken, *(rule.path for rule in loaded.rules)))
+    return loading.of(loaded, reader.checkout().projects if is_placed else [])
+
+
+def joined(reader: Reader, teams: loading.Loaded) -> loading.Loaded:
+    """The person's rules with a team's.
+
+    One that they shared gives way to the team's of that name. Any other that the team has word for word counts at
+    their own level, and one of theirs can replace one of the team's by name.
+    """
+    own, team_names = private(reader), {rule.name for rule in teams.rules}
+    mine = [rule for rule in own.rules if not (rule.name in team_names and _was_shared(reader, rule))]
+    lifted = {name for rule in mine if not rule.review for name in rule.instead_of}
+    same = {rule.text: rule for rule in mine if not rule.review}
+    kept = [rule for rule in teams.rules if rule.name not in lifted and same.get(rule.text, ())[3:] != rule[3:]]
+    return loading.Loaded([*mine, *kept], {**own.broken, **teams.broken})
+
+
+def _was_shared(reader: Reader, rule: Rule) -> bool:
+    from compounded.store.team import choices
+
+    marks = (choices.path(project, f"shared-rules/{rule.name}") for project in reader.checkout().projects)
+    return any(files.load(reader.store.path(mark)) == {"path": rule.path, "text": rule.text} for mark in marks)
+
+
+def here(reader: Reader) -> loading.Loaded:
+    """The person's rules, and the team's once they have said yes to those."""
+    if not reader.has_team():
+        return private(reader)
+    from compounded.store.team import rules
+
+    teams = rules.of_folder(reader.store, reader.team().source)
+    return joined(reader, rules.for_person(reader.store, reader.checkout().projects, teams))
+
+
+def of_session(reader: Reader, began: str) -> loading.Loaded:
+    """The rules of the project in which a session began, wherever its shell has gone since."""
+    if began == reader.caller.folder or not os.path.isdir(began):
+        return here(reader)
+    with reader.acting_as(reader.caller._replace(folder=began)):
+        return here(reader)
+
+
+def in_force(reader: Reader, began: str, host: str) -> list[Rule]:
+    """A session's rules, less those that wait for review, and the advice that its host loads itself."""
+    rules = of_session(reader, began).rules
+    return [rule for rule in rules if not rule.review and (rule.holds or host not in rule.loaded_by)]
+
+
+def note_caught(reader: Reader, rules: Iterable[Rule], what: str) -> None:
+    """Keep the last thing that each rule held back. It stays on this machine."""
+    from compounded.store.core import clock, local_state, secrets, text
+
+    caught = {"time": clock.now(), "what": text.one_line(secrets.redact(what[:2000]), 100)}
+    earlier = local_state.LAST_CAUGHT.load(reader)
+    local_state.LAST_CAUGHT.save(reader, {**earlier, **{rule.path: caught for rule in rules}})
+
+
+def times_said(reader: Reader) -> dict[str, int]:
+    """How often the person has said each rule's lesson, by the rule's path."""
+    from compounded.store.rules import firings
+
+    return {
+        path: max(one["said_before"], 1) + one["said_since"] for path, one in firings.committed(reader.store).items()
+    }
+
+
+def advice_for_the_start(reader: Reader, rules: list[Rule]) -> tuple[list[Rule], list[Rule]]:
+    """The advice that opens a session, the most often said first, and the advice with no moment that is left out."""
+    advice = [rule for rule in rules if not rule.holds]
+    said = times_said(reader) if advice else {}
+    wanted = [one for one in advice if one.is_for_the_start or (said.get(one.path, 0) > 1 and not one.branch)]
+    given, left_out, room = [], [], _START_ADVICE
+    for rule in sorted(wanted, key=lambda rule: (not rule.is_for_the_start, -said.get(rule.path, 0))):
+        if len(rule.text) < room:
+            given.append(rule)
+            room -= len(rule.text) + 3
+        elif rule.is_for_the_start:
+            left_out.append(rule)
+    return given, left_out
+
+
+class Places(Surroundings):
+    """The disk as a session's calls see it, from the project in which it began. It looks at each folder only once."""
+
+    def __init__(self, began: str) -> None:
+        self._began = began
+        self._places_of_folder = cache(self._of_folder)
+        self._places_of_file = cache(self._of_file)
+
+    def _of_folder(self, folder: str) -> tuple[str, ...]:
+        from compounded.store.project import locating
+
+        own, project = locating.find(folder), locating.find(self._began)
+        roots = [own.top] if own.git_dir else []
+        if not own.git_dir or own.home != project.home:
+            roots.append(project.top)
+        found = (path for root in roots if (path := files.path_from(root, folder)) is not None)
+        # A past session's worktree may be gone, and then only the usual place for one tells.
+        return tuple(re.sub(r"^(?:\.worktrees|\.claude/worktrees)/[^/]+(?:/|$)", "", path) for path in found)
+
+    def _of_file(self, path: str) -> tuple[str, ...]:
+        folder, name = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)
+        return tuple(os.path.join(place, name) for place in self._places_of_folder(folder))
+
+    def places_of(self, path: str) -> tuple[str, ...]:
+        return self._places_of_file(path)
+
+    def branch_in(self, folder: str) -> str:
+        from compounded.store.project import locating
+
+        checkout = locating.find(folder)
+        if checkout.git_dir and os.path.isdir(f"{checkout.common_dir}/reftable"):  # Only git can read its HEAD.
+            from compounded.store.project.code_git import CodeGit
+
+            return CodeGit(checkout.top, True).ask("symbolic-ref", "--short", "-q", "HEAD") or ""
+        return checkout.checked_out() if checkout.git_dir else ""
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(path)
+
+
+def changes_in(folders: Iterable[str], committed_since: float = 0) -> list[Change]:
+    """What git shows as changed in the worktrees of some folders. Raises GitFailed if it cannot tell in time."""
+    from compounded.store.project import locating, worktree_changes
+
+    checkouts = {folder: locating.find(folder) for folder in folders}
+    found = []
+    for top in sorted({one.top for one in checkouts.values() if one.git_dir})[:3]:
+        # The agent's paths may lead through a link, where git's do not.
+        folder = next(folder for folder, one in checkouts.items() if one.top == top)
+        below = os.path.realpath(folder).removeprefix(top)
+        spelled = folder.removesuffix(below) if folder.endswith(below) else top
+        changes = worktree_changes.of(top)
+        if committed_since:
+            changes += worktree_changes.committed_since(top, checkouts[folder].git_dir, committed_since)
+        found += [one._replace(path=spelled + one.path.removeprefix(top)) for one in changes]
+    return found

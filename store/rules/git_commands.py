@@ -1,0 +1,117 @@
+"""What the git commands of a shell line would do: on which branch, and with which files."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from compounded.store.rules.command_patterns import GIT_VALUED, Run, joined
+from compounded.store.rules.wildcards import fits, spellings
+
+_VALUED = {
+    "commit": ("-m", "--message", "-F", "--file", "-C", "-c", "--author", "--date", "--fixup", "--squash", "--trailer"),
+    "push": ("-o", "--push-option", "--repo", "--receive-pack"),
+}
+EVERY_BRANCH = "*"
+
+
+class GitCommand(NamedTuple):
+    verb: str  # Empty for a command that is not git's.
+    folder: str
+    flags: set[str]  # `-am` counts as `-a` and `-m`.
+    operands: list[str]
+
+
+def read(run: Run) -> GitCommand:
+    verb, folder, flags, operands = "", run.folder, set[str](), list[str]()
+    rest = iter(run.words[1:] if run.words[0] == "git" else ())
+    for word in rest:
+        if not verb and word in GIT_VALUED:
+            value = next(rest, "")
+            folder = joined(folder, value) if word == "-C" else folder
+        elif word == "--":
+            flags.add(word)
+            operands += rest
+        elif word[:1] != "-" or word == "-":
+            if verb:
+                operands.append(word)
+            verb = verb or word
+        elif word[:2] == "--":
+            flags.add(word)
+            if word in _VALUED.get(verb, ()):
+                next(rest, "")
+        else:
+            for at, letter in enumerate(word[1:], 2):
+                flags.add(f"-{letter}")
+                if f"-{letter}" in _VALUED.get(verb, ()):
+                    _ = word[at:] or next(rest, "")  # Its value is the rest of the word, or else the next.
+                    break
+    return GitCommand(verb, folder, flags, operands)
+
+
+def _switched_to(git: GitCommand, exists: Callable[[str], bool]) -> str:
+    """The branch that a command checks out, or ""."""
+    if git.verb == "branch" and git.flags & {"-m", "-M", "--move"} and len(git.operands) == 1:
+        return git.operands[0]
+    if git.verb not in ("checkout", "switch") or not git.operands or "--" in git.flags:
+        return ""
+    if git.verb == "switch" or git.flags & {"-b", "-B", "--orphan"}:
+        return git.operands[0]
+    return git.operands[0] if len(git.operands) == 1 and not exists(joined(git.folder, git.operands[0])) else ""
+
+
+def branches(runs: list[Run], at: int, checked_out: Callable[[str], str], exists: Callable[[str], bool]) -> list[str]:
+    """The branch on which a line's command runs or, for a push, those that it pushes to."""
+    git = read(runs[at])
+    current = previous = first = checked_out(git.folder)
+    for one in map(read, runs[max(at - 100, 0) : at]):
+        # Two worktrees of a repository are never on one branch.
+        if (target := _switched_to(one, exists)) and (one.folder == git.folder or checked_out(one.folder) == first):
+            went_back = "" if previous == current else previous
+            previous, current = current, went_back if target == "-" else target
+    if git.verb != "push":
+        return [current]
+    if git.flags & {"--all", "--mirror", "--branches"}:
+        return [EVERY_BRANCH]
+    targets = [spec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for spec in git.operands[1:]]
+    if targets or "--tags" in git.flags:
+        return [current if target in ("HEAD", "@") or target.startswith("$") else target for target in targets]
+    return [current]
+
+
+def named(paths: Iterable[str], git: GitCommand, absolute: Callable[[str], str]) -> set[str]:
+    """The paths that a command's pathspecs cover. With no pathspec, that is all of them."""
+    wanted, unwanted = [], []
+    for spec in (one for operand in git.operands for one in spellings(operand)):
+        if prefix := next((one for one in (":!", ":^", ":(exclude)") if spec.startswith(one)), ""):
+            unwanted.append(absolute(joined(git.folder, spec.removeprefix(prefix))))
+        else:
+            is_unknown = spec.startswith(("$(", "`"))
+            wanted.append("" if spec == ":/" or is_unknown else absolute(joined(git.folder, spec)))
+
+    def is_covered(path: str, specs: list[str]) -> bool:
+        return any(fits(path, spec) or fits(path, f"{spec}/*") for spec in specs)
+
+    return {path for path in paths if (not wanted or is_covered(path, wanted)) and not is_covered(path, unwanted)}
+
+
+def staged_after(
+    git: GitCommand, staged: set[str], tracked: set[str], new: set[str], absolute: Callable[[str], str]
+) -> set[str]:
+    """The files that are staged after a command or, for a commit, those that it holds.
+
+    `tracked` are the changed files that git knows, and `new` the others.
+    """
+    if git.flags & {"-n", "--dry-run"} and git.verb != "commit":
+        return staged
+    if git.verb in ("add", "stage"):
+        only_tracked = git.flags & {"-u", "--update"}
+        forced = {absolute(joined(git.folder, one)) for one in git.operands} if git.flags & {"-f", "--force"} else set()
+        return staged | named(tracked if only_tracked else tracked | new | forced, git, absolute)
+    if git.verb in ("reset", "rm") or (git.verb == "restore" and git.flags & {"-S", "--staged"}):
+        paths = [one for one in git.operands if not one.startswith("HEAD")]
+        return staged if "--soft" in git.flags else staged - named(staged, git._replace(operands=paths), absolute)
+    if git.verb == "commit" and git.flags & {"-a", "--all"}:
+        return staged | tracked
+    if git.verb == "commit" and git.operands:
+        own = named(staged | tracked, git, absolute)
+        return own | staged if git.flags & {"-i", "--include"} else own
+    return staged

@@ -1,0 +1,55 @@
+"""Wildcards in words and paths. A hook cannot afford to compile a pattern for each."""
+
+import os
+import sys
+
+from compounded.store.core import text
+
+
+def fits(word: str, pattern: str) -> bool:
+    """`*` stands for any letters."""
+    if "*" not in pattern:
+        return word == pattern
+    first, *middle, last = pattern.split("*")
+    at = len(first)
+    for part in middle:
+        if (at := word.find(part, at)) < 0:
+            return False
+        at += len(part)
+    return word.startswith(first) and word.endswith(last) and at <= len(word) - len(last)
+
+
+def spellings(glob: str) -> list[str]:
+    """One for each choice in braces."""
+    before, _, rest = glob.partition("{")
+    choices, closed, after = rest.partition("}")
+    return [before + one + tail for one in choices.split(",") for tail in spellings(after)] if closed else [glob]
+
+
+def _covers(parts: list[str], names: list[str]) -> bool:
+    reached = {0}
+    for part in parts:
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        elif not (reached := {at + 1 for at in reached if at < len(names) and fits(names[at], part)}):
+            return False
+    return True  # What is below a folder belongs to it.
+
+
+def comparable(path: str) -> str:
+    """A path without the differences that do not count: the form of accents and, on macOS, case."""
+    return text.folded(path) if sys.platform == "darwin" else text.composed(path)
+
+
+def covers(glob: str, path: str, relative: str) -> bool:
+    """`relative` is the path from its worktree's root, or "" outside one. A glob with no slash holds at any depth."""
+    path, relative = comparable(path), comparable(relative)
+    for one in spellings(comparable(glob)):
+        if one.startswith(("/", "~/")):
+            parts, names = comparable(os.path.expanduser(one)).strip("/").split("/"), path.strip("/").split("/")
+        else:
+            parts = (["**"] if "/" not in one.rstrip("/") else []) + one.removeprefix("./").rstrip("/").split("/")
+            names = relative.split("/")
+        if names != [""] and _covers(parts, names):
+            return True
+    return False

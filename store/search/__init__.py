@@ -1,0 +1,1 @@
+"""The index of memory, and ranking what it finds."""

@@ -1,0 +1,72 @@
+"""Opening the index, which is a cache of the newest commit."""
+
+import os
+import sqlite3
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
+
+from compounded.store.core.errors import Refusal
+from compounded.store.core.store import Store
+from compounded.store.git.gateway import read_ref
+from compounded.store.search import connection
+from compounded.store.search.connection import Database
+
+if TYPE_CHECKING:
+    from compounded.store.git.trees import Tree
+
+
+def _current(store: Store, db: sqlite3.Connection, tree: "Tree | None") -> sqlite3.Connection:
+    try:
+        if db.execute("SELECT head FROM state").fetchone()[0] != read_ref(store.git_dir):
+            from compounded.store.search import indexing
+
+            indexing.update(store, db, tree)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _read_only(store: Store, tree: "Tree | None") -> sqlite3.Connection:
+    """The index as it lies there or, if it is behind, a copy in memory."""
+    path = store.cache(connection.FILE)
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    with suppress(sqlite3.Error):
+        # Without a log beside it, SQLite would want to make one.
+        db = sqlite3.connect(
+            f"file:{escaped}?{'mode=ro' if os.path.exists(f'{path}-wal') else 'immutable=1'}", uri=True
+        )
+        if db.execute("SELECT head FROM state").fetchone()[0] == read_ref(store.git_dir):
+            return db
+        with closing(db):
+            db.backup(copy := sqlite3.connect(":memory:", isolation_level=None))
+        return _current(store, copy, tree)
+    return _current(store, connection.connect(store, ":memory:"), tree)
+
+
+def _opened(store: Store, tree: "Tree | None") -> sqlite3.Connection:
+    if not store.exists:
+        return connection.connect(store, ":memory:")
+    for _ in range(2):
+        try:
+            with suppress(FileExistsError):
+                os.mkdir(store.cache(""))
+            return _current(store, connection.connect(store, store.cache(connection.FILE)), tree)
+        except sqlite3.Error as error:
+            if not connection.is_damage(error):
+                break
+            connection.discard(store)
+        except OSError:
+            break
+    return _read_only(store, tree)  # The cache cannot be written, or is busy.
+
+
+def open_current(store: Store, tree: "Tree | None" = None) -> Database:
+    """The index, brought up to the newest commit."""
+    return Database(store, _opened(store, tree))
+
+
+def catch_up(store: Store, tree: "Tree | None" = None) -> None:
+    """Keep up with a write. If that fails, the next reader does it."""
+    with suppress(Refusal, OSError, sqlite3.Error):
+        open_current(store, tree).close()

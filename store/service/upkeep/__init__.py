@@ -1,1 +1,0 @@
-"""What keeps the store whole between the changes that callers ask for. Only the service itself uses it."""

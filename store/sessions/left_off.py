@@ -1,0 +1,124 @@
+"""Where the work on each branch stood when the agent last stopped.
+
+A sync carries the names of files and of failing checks. What the agent said, and any output, stay on this machine.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+from typing import TYPE_CHECKING, TypedDict, cast
+
+from compounded.store.core import clock, files, text
+
+if TYPE_CHECKING:
+    from compounded.store.workspace import Reader, Writer
+
+_FILES, _FILES_SHOWN = 50, 8
+_MESSAGE = 400
+
+
+if TYPE_CHECKING:
+
+    class Work(TypedDict, total=False):
+        session: str
+        time: str
+        files: list[str]  # The last edited comes last.
+        failing: dict[str, str]  # Each check that has not passed since it failed, with the end of its output.
+        message: str
+        top: str
+        branch: str
+
+
+def _path(reader: Reader) -> str:
+    here = reader.checkout()
+    return reader.store.local(f"left-off/{zlib.crc32(os.fsencode(f'{here.home} {here.branch}')):x}.json")
+
+
+def note(reader: Reader, edited: list[str], checks: dict[str, str], message: str) -> bool:
+    """`checks` has the output of each that failed, and "" for one that passed. Returns whether what travels changed."""
+    from compounded.store.core import secrets
+
+    old, top = cast("Work", files.load(path := _path(reader))), reader.checkout().top
+    own = old if old.get("session") == reader.caller.session else {}
+    if not (own or edited or any(checks.values()) or old.get("failing", {}).keys() & checks.keys()):
+        return False
+    changed = [relative for one in edited if (relative := files.path_from(top, one))]
+    outputs = {secrets.redact(command): secrets.redact(output[-4000:])[-160:] for command, output in checks.items()}
+    failing = {**{key: value for key, value in old.get("failing", {}).items() if key not in outputs}, **outputs}
+    names = list(dict.fromkeys(reversed([*(own if changed else old).get("files", []), *changed])))
+    work: Work = {
+        "session": reader.caller.session,
+        "time": clock.now(),
+        "files": names[:_FILES][::-1],
+        "failing": dict(
+            [item for item in failing.items() if item[1] and (own or not changed or item[0] in outputs)][-3:]
+        ),
+        "message": secrets.redact(message[-8000:])[-_MESSAGE:] or own.get("message", ""),
+        "top": top,
+        "branch": reader.checkout().branch,
+    }
+    reader.store.save_local(path, dict(work))
+    return not own or (old["files"], [*old["failing"]]) != (work["files"], [*work["failing"]])
+
+
+def _branch_key(branch: str) -> str:
+    return f"{zlib.crc32(os.fsencode(branch)):08x}"
+
+
+def commit_all(writer: Writer) -> None:
+    """Commit what has changed since the last sync. Each machine has files of its own, so none ever conflicts."""
+    from contextlib import suppress
+
+    from compounded.store.core.errors import Refusal
+    from compounded.store.git.trees import Blob
+
+    store = writer.store
+    for path in (
+        ()
+        if writer.caller.dry_run
+        else (store.local(f"left-off/{name}") for name in files.names(store.local("left-off")))
+    ):
+        work = files.load(path) if path.endswith(".json") else {}
+        travels = {"files": work.get("files", []), "failing": [*work.get("failing", {})]}
+        sent = {**travels, "session": work.get("session")}
+        if not os.path.isdir(work.get("top", "")) or files.load(f"{path}.sent") == sent:
+            continue
+        with (
+            suppress(Refusal),
+            writer.acting_as(writer.caller._replace(folder=work["top"])),
+            writer.project() as project,
+        ):
+            own = f"projects/{project.open_project()}/left-off/{_branch_key(work['branch'])}/{store.machine}.json"
+            project.changes[own] = Blob.of(files.pretty({**travels, "time": work["time"]}))
+            project.commit("left-off", f"session({project.here.name}): where we left off")
+            store.save_local(f"{path}.sent", sent)
+
+
+def _from_other_machines(reader: Reader) -> list[Work]:
+    here, store, found = reader.checkout(), reader.store, list["Work"]()
+    for folder in (store.path(f"projects/{project}/left-off/{_branch_key(here.branch)}") for project in here.projects):
+        for one in (files.load(f"{folder}/{name}") for name in files.names(folder) if name != f"{store.machine}.json"):
+            failing = dict.fromkeys(one.get("failing", []), "")
+            found.append(
+                {"time": one.get("time", ""), "files": one.get("files", []), "failing": failing, "message": ""}
+            )
+    return found
+
+
+def lines(reader: Reader) -> list[str]:
+    """Tell where the work stood, to a session other than the one that did it."""
+    own, branch = cast("Work", files.load(_path(reader))), reader.checkout().branch
+    work = max([own, *_from_other_machines(reader)], key=lambda one: one.get("time", ""))
+    if not work.get("time") or work.get("session") == reader.caller.session:
+        return []
+    on_branch = f" on {text.one_line(branch, 80)}" if branch else ""
+    found = [f"Where we left off{on_branch}, {clock.age(work['time'])}{'' if work is own else ' on another machine'}:"]
+    if work["files"]:
+        found.append(f"- Files changed: {text.some(work['files'][::-1], _FILES_SHOWN)}")
+    for command, output in list(work["failing"].items())[-1:]:
+        ending = f", ending “{text.one_line(output)}”" if output else ""
+        found.append(f"- Last failing check: `{text.one_line(command, 120)}`{ending}")
+    if work["message"]:
+        found.append(f"- The agent's last words: “…{text.one_line(work['message'])}”")
+    return found

@@ -1,0 +1,1 @@
+"""Moving memory: bundles, remotes, merging, backups and purges."""

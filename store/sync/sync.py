@@ -1,0 +1,140 @@
+"""Exchanging history through any git remote, with the person's own ssh and credential set-up."""
+
+import os
+import random
+import time
+from collections.abc import Callable
+
+from compounded.store.core import clock, config, files, secrets
+from compounded.store.core.errors import GitFailed, Refusal
+from compounded.store.core.files import Json
+from compounded.store.core.store import Store
+from compounded.store.git import scratch
+from compounded.store.git.gateway import MAIN, Git, read_ref
+from compounded.store.git.trees import Objects
+from compounded.store.sync import imports_log, own_commits, remote_checks
+
+LAST = "synced.json"  # In this machine's state.
+_ATTEMPTS = 8
+_SILENCE = 25  # Seconds without a sign of life from the remote. At a terminal it may be asking for a passphrase.
+_SILENCE_AT_TERMINAL = 180
+_SHA256 = Refusal(
+    "The remote is a SHA-256 git repository, and a store is SHA-1.",
+    "make it with `git init --bare --object-format=sha1`.",
+)
+_OFFLINE = (
+    *("resolve host", "Connection refused", "unreachable", "No route"),
+    *("Failed to connect", "Couldn't connect", "timed out"),
+)
+# A sandboxed command can set the remote to a folder of its own, and a background sync runs outside the sandbox.
+_RUNS_NOTHING = (
+    "git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.alternateRefsCommand=true -c receive.autogc=false"
+    " -c receive.denyCurrentBranch=refuse receive-pack"
+)
+_RACE = ("rejected", "fetch first", "cannot lock", "failed to update ref", "non-fast-forward")
+
+
+Receive = Callable[[Objects, str], Json]  # Merges a fetched history into the store, and says what it brought.
+
+
+def remote(store: Store, url: str = "") -> str:
+    url = url or config.load(store).sync_url
+    if not url:
+        raise Refusal("No remote is set for sync.", "run `compounded sync URL` once, with a private git repository.")
+    if url.startswith("-") or "::" in url.partition("/")[0].partition("[")[0]:
+        raise Refusal("That is not the URL of a git repository.", "use an ssh or https URL, or a path.")
+    if not store.caller.allow_secret and url != config.load(store).sync_url:
+        secrets.check("The URL", url.encode(errors="replace"))
+    url = os.path.abspath(url) if os.path.exists(url) else url
+    if url != config.load(store).sync_url:
+        remote_checks.check_not_the_projects(store.caller.folder, url)
+    return url
+
+
+def _talk(objects: Objects, *arguments: str) -> bytes:
+    """Run git against the remote. Once that has answered, it gets far longer: checking a large history is silent."""
+    git = Git(objects.git.folder, objects.git.git_dir, personal=True)
+    git.lock, git.apart = objects.git.lock, not os.isatty(2)
+    patience = _SILENCE if git.apart else _SILENCE_AT_TERMINAL
+    printed, since = 0, time.monotonic()
+
+    def watch(now_printed: int) -> None:
+        nonlocal printed, since
+        if now_printed != printed:
+            printed, since = now_printed, time.monotonic()
+        elif time.monotonic() - since > (30 if printed else 1) * patience:
+            hint = "check that `git ls-remote URL` works. Nothing is lost, so sync again later."
+            raise Refusal(f"The remote has not answered for {time.monotonic() - since:.0f} seconds.", hint)
+
+    return git.run(*arguments, watch=watch)
+
+
+def _fetch(objects: Objects, url: str, ours: str) -> str:
+    """Return the remote's main, or "" if it is empty."""
+    lines = _talk(objects, "ls-remote", "--", url).decode(errors="replace").splitlines()
+    refs = {ref: commit for commit, _, ref in (line.partition("\t") for line in lines)}
+    if any(len(commit) != 40 for commit in refs.values()):
+        raise _SHA256
+    tip = refs.get(MAIN, "")
+    if tip and not objects.git.is_ancestor(tip, ours):
+        fetch = ("fetch", "--keep", "--progress", "--no-tags", "--no-recurse-submodules")
+        _talk(objects, *fetch, "--", url, f"+{MAIN}:refs/incoming")
+        tip = read_ref(objects.git.git_dir, "refs/incoming")
+    remote_checks.check_only_a_store(objects.git, refs, tip)
+    return tip
+
+
+def _push(objects: Objects, url: str, commit: str, *options: str) -> None:
+    _talk(objects, "push", "--progress", "--no-verify", *options, "--", url, f"{commit}:{MAIN}")
+
+
+def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
+    with scratch.repository(store) as objects:
+        theirs = _fetch(objects, url, read_ref(store.git_dir))
+        received = None
+        if theirs and not objects.git.is_ancestor(theirs, read_ref(store.git_dir)):
+            received = receive(objects, theirs)
+        ours = read_ref(store.git_dir)
+        if ours != theirs and not store.caller.dry_run:
+            diverged = bool(theirs) and not objects.git.is_ancestor(theirs, ours)
+            if diverged and not replace:
+                raise Refusal(
+                    "The remote still holds history that was purged here.",
+                    "run `compounded purge --push` to replace it.",
+                )
+            own_commits.check(store, objects, ours, theirs)
+            remote_checks.check_private(store, url)
+            options = [f"--force-with-lease={MAIN}:{theirs}"] if diverged else []
+            if store.caller.is_unattended and (url.startswith("file:") or os.path.exists(url)):
+                options.append(f"--receive-pack={_RUNS_NOTHING}")
+            _push(objects, url, ours, *options)
+    imports_log.mark_shared(store)
+    arrived = time.time() if received and received["changed"] else files.load(store.local(LAST)).get("arrived", 0)
+    store.save_local(store.local(LAST), {"commit": ours, "time": clock.now(), "arrived": arrived})
+    return {"synced": True, "received": received, "sent": ours != theirs}
+
+
+def run(store: Store, url: str, receive: Receive, replace: bool = False) -> Json:
+    """Merge the remote's history and push the result. Only `replace`, which purge alone passes, ever forces."""
+    attempt = 0
+    while True:
+        attempt += 1
+        try:
+            result = _round(store, url, receive, replace)
+            break
+        except GitFailed as failure:
+            cause = secrets.redact(failure.cause)
+            if "hash algorithm" in cause:
+                raise _SHA256 from failure
+            if any(sign in cause for sign in _OFFLINE) or (
+                url == config.load(store).sync_url and url.startswith("/") and not os.path.exists(url)
+            ):
+                store.tell("The remote cannot be reached: you may be offline. Nothing is lost, so sync again later.")
+                result = {"synced": False, "received": None, "sent": False}
+                break
+            if attempt == _ATTEMPTS or not any(sign in cause for sign in _RACE):
+                raise Refusal(cause, "check the URL, and that `git ls-remote URL` works.") from failure
+            time.sleep(random.uniform(0, 0.1 * attempt))
+    if result["synced"] or not config.load(store).sync_url:
+        config.save_local(store, "sync.url", url)
+    return result

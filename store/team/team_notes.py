@@ -1,0 +1,142 @@
+"""Keeping the notes of a team's folder in the index, for each worktree that has one."""
+
+import os
+import sqlite3
+import time
+import zlib
+from contextlib import suppress
+
+from compounded.store.core import files
+from compounded.store.core.store import Store
+from compounded.store.search.connection import Database
+from compounded.store.team import folder
+
+_FEW = 300  # With more files, a hook goes by the folder's own stamp, which git changes and an edit in place does not.
+_HOOK_SECONDS = 0.4
+
+
+def key(top: str) -> str:
+    return f"team{zlib.crc32(os.fsencode(top)):x}"
+
+
+def _place(top: str, path: str) -> str:
+    return f"{top}/{path}".encode(errors="replace").decode()
+
+
+def _add(db: sqlite3.Connection, source: folder.Source, path: str) -> str:
+    """Returns the problem, if it cannot be read."""
+    from compounded.store.core import clock, kinds, text
+    from compounded.store.core.errors import Refusal
+    from compounded.store.search import indexing
+    from compounded.store.team import team_format
+
+    top = source.top
+    try:
+        note = team_format.parse_note(path, data := folder.read(source, path))
+    except Refusal as refusal:
+        return text.encode(refusal.cause).decode()
+    fields, name = {**note.fields, "teamFile": path}, str(note.fields["name" if note.kind == "topic" else "id"])
+    head = (
+        _place(top, path),
+        note.kind,
+        key(top),
+        name,
+        note.title,
+        clock.modified(top if path in source.replaced else f"{top}/{path}"),
+    )
+    stamp = text.digest(text.readable(data))
+    if note.kind == "topic":
+        words = "\n".join([*fields.get("examples", []), note.prose])
+        indexing.insert(db, indexing.Doc(*head, stamp, {**fields, "id": name}, f"{name} {note.title}", words))
+    else:
+        is_closed = fields.get("status") == kinds.KINDS[note.kind].closed
+        indexing.insert(db, indexing.Doc(*head, stamp, fields, note.title, note.prose, is_closed))
+    return ""
+
+
+def _drop(db: sqlite3.Connection, top: str, paths: list[str]) -> None:
+    from compounded.store.search import indexing
+
+    for path in paths:
+        indexing.remove(db, _place(top, path))
+        db.execute("DELETE FROM team_files WHERE team = ? AND path = ?", (key(top), path))
+
+
+def _known(db: sqlite3.Connection, top: str) -> dict[str, str]:
+    return dict(db.execute("SELECT path, stamp FROM team_files WHERE team = ?", (key(top),)))
+
+
+def _update(store: Store, db: sqlite3.Connection, source: folder.Source, stamps: dict[str, str], whole: str) -> bool:
+    """What has changed goes first, so that a hook which runs out of time serves nothing outdated."""
+    from compounded.store.search import indexing
+
+    top = source.top
+    deadline = time.monotonic() + (_HOOK_SECONDS if store.caller.is_hook else float("inf"))
+    for gone in [
+        path for (name,) in db.execute("SELECT top FROM teams") if not os.path.isdir(path := os.fsdecode(name))
+    ]:
+        _drop(db, gone, list(_known(db, gone)))
+        db.execute("DELETE FROM teams WHERE team = ?", (key(gone),))
+    known = _known(db, top)
+    _drop(db, top, [path for path, stamp in known.items() if stamps.get(path) != stamp])
+    left = [path for path, stamp in stamps.items() if known.get(path) != stamp]
+    while left and time.monotonic() < deadline:
+        path = left.pop()
+        db.execute("INSERT INTO team_files VALUES (?, ?, ?, ?)", (key(top), path, stamps[path], _add(db, source, path)))
+    row = (key(top), os.fsencode(top), "" if left else whole, len(stamps), files.random_id())
+    db.execute("REPLACE INTO teams VALUES (?, ?, ?, ?, ?)", row)
+    if store.exists:
+        indexing.list_cited(store, db)
+    return not left
+
+
+def follow(store: Store, index: Database, source: folder.Source) -> None:
+    """If the index cannot be written now, it serves as it is."""
+    top, db, notes = source.top, index.connection, f"{folder.NAME}/notes"
+    whole = f"{files.stamp(f'{top}/{notes}')} {zlib.crc32(ascii(source.below(notes)).encode())}"
+    before, count = next(iter(index.rows("SELECT stamp, files FROM teams WHERE team = ?", key(top))), ("", 0))
+    if before == whole and count > _FEW and store.caller.is_hook:
+        return
+    stamps = folder.listing(source, "notes").stamps
+    with suppress(sqlite3.OperationalError, ImportError):
+        if before == whole and _known(db, top) == stamps:
+            return
+        db.execute("BEGIN IMMEDIATE")
+        try:
+            is_done = _update(store, db, source, stamps, whole)
+            db.commit()
+        finally:
+            db.rollback()
+        if not is_done:
+            _follow_later(store, top)
+
+
+def _follow_later(store: Store, top: str) -> None:
+    from compounded.store.core import schedule
+
+    schedule.at_most_every(store, "team", 5, {"folder": top})
+
+
+def look_again(store: Store, index: Database, top: str) -> None:
+    """Have every file of a large folder looked at, in the background."""
+    if index.rows("SELECT 1 FROM teams WHERE team = ? AND files > ?", key(top), _FEW):
+        _follow_later(store, top)
+
+
+def versions(index: Database, top: str) -> dict[str, str]:
+    """By each note's path: a stamp of its content."""
+    rows = index.rows("SELECT path, stamp FROM docs WHERE project = ?", key(top))
+    return {path[path.rindex(f"{folder.NAME}/notes/") :]: stamp for path, stamp in rows}
+
+
+def problems(index: Database, top: str) -> folder.Problems:
+    return dict(index.rows("SELECT path, problem FROM team_files WHERE team = ? AND problem != ''", key(top)))
+
+
+def is_whole(index: Database, top: str) -> bool:
+    return bool(index.rows("SELECT 1 FROM teams WHERE team = ? AND stamp != ''", key(top)))
+
+
+def revision(index: Database, top: str) -> str:
+    """Changes whenever some note is read again."""
+    return "".join(mark for (mark,) in index.rows("SELECT revision FROM teams WHERE team = ?", key(top)))

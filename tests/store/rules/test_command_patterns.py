@@ -1,0 +1,128 @@
+import pytest
+import tree_sitter
+import tree_sitter_bash
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from compounded.store.rules import check_results, command_patterns, shell, wildcards
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "runs"),
+    [
+        ("git commit", "cd x && A=1 /usr/bin/git -C . -c a=b commit -m 'x'", True),
+        ("git commit", "if true; then sudo -u me timeout 5s git commit; fi", True),
+        ("git commit", "bash -lc 'git add . && git commit'", True),
+        ("git commit", "echo $(git commit)", True),
+        ("git commit", "echo 'git commit' # git commit", False),
+        ("git commit", "cat <<'E'\ngit commit\nE", False),
+        ("git commit", "git --no-pager log --grep commit", False),
+        ("git commit", "git -C commit status; git commit-tree x", False),
+        ("git commit", "bash run.sh 'git commit'", False),
+        ("git push --force*", "git push origin main --force-with-lease=x", True),
+        ("git push -f", "git push -uf origin", True),
+        ("git push -f", "git push --follow-tags; rm -f x", False),
+        ("rm -rf", "rm -f -r x", True),
+        ("rm -rf", "find . -name x -exec rm -rf {} +", True),
+        ("rm -rf", "rm -f -- -r", False),
+        ("make lint", "make -C app format lint 2>&1 | tail", True),
+        ("mise run lint", "mise run lint:go", False),
+        ("pytest", "uv run --with x python -m pytest", True),
+        ("pytest", "command -v pytest", False),
+    ],
+)
+def test_a_pattern_means_what_the_line_runs(pattern, line, runs):
+    assert bool(command_patterns.matching(command_patterns.runs(line), [pattern])) == runs
+
+
+@pytest.mark.parametrize(
+    ("line", "guarded"),
+    [
+        ("lint && commit", True),
+        ("(cd x && lint) &&\n add && commit \"$(cat <<'E'\nx\nE\n)\"", True),
+        ("lint | tail && commit", False),
+        ("set -o pipefail; lint | tail && commit", True),
+        ("set -e\nlint\ncommit", True),
+        ("echo $(lint) && commit", False),
+        ("sh -c lint && commit", True),
+        ("lint; commit", False),
+        ("lint || true && commit", False),
+        ("lint && add; commit", False),
+        ("sh -c lint; commit", False),
+        ("commit && lint", False),
+    ],
+)
+def test_a_needed_command_counts_in_the_same_line_only_behind_and(line, guarded):
+    found = command_patterns.runs(line)
+    (commit,) = command_patterns.matching(found, ["commit"])
+    assert check_results.stops(found, command_patterns.matching(found, ["lint"])[0], commit) == guarded
+
+
+@pytest.mark.parametrize(
+    ("glob", "path", "covers"),
+    [
+        ("**/*.py", "a.py", True),
+        ("*.{ts,tsx}", "src/a.tsx", True),
+        ("src/*.py", "src/deep/a.py", False),
+        ("src/**/*.py", "lib/src/a.py", False),
+        ("docs/", "docs/a/b.md", True),
+        ("**", "", False),
+        ("/etc/*", "", True),
+    ],
+)
+def test_globs(glob, path, covers):
+    assert wildcards.covers(glob, "/etc/hosts", path) == covers
+
+
+PROGRAMS = st.sampled_from(["git", "make", "go", "./run"])
+WORDS = st.sampled_from(["push", "-f", "'a; rm b'", '"c && d"', "e\\;f", "$X", '"${Y}"', "'$(no)'", "a#b"])
+SIMPLE = st.builds(
+    lambda name, words, tail: " ".join([name, *words]) + tail,
+    PROGRAMS,
+    st.lists(WORDS, max_size=3),
+    st.sampled_from(["", " 2>&1", " > out"]),
+)
+SHAPES = [
+    *("{} && {}", "{} || {}", "{}; {}", "{} | {}", "{}\n{}", "( {} ) && {}", "{} # rm x\n{}", "if {}; then {}; fi"),
+    *('cat "$( {} )"; {}', "cat <({}); {}", "{}; cat <<'END'\nrm x\nEND\n{}", "{}; for x in a b; do {}; done"),
+]
+LINES = st.recursive(SIMPLE, lambda inner: st.builds(str.format, st.sampled_from(SHAPES), inner, inner), max_leaves=6)
+
+
+@given(LINES)
+def test_the_shell_reader_finds_the_commands_that_tree_sitter_does(line):
+    def names(node):
+        own = [node.child_by_field_name("name").text.decode()] if node.type == "command" else []
+        return own + [name for child in node.children for name in names(child)]
+
+    root = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(line.encode()).root_node
+    assume(not root.has_error)
+    ours = [run.spellings[0][0] for run in command_patterns.runs(line) if run.spellings]
+    assert sorted(name for name in ours if name not in ("fi", "for", "done")) == sorted(names(root))
+    assert len(shell.read(line).endings) == len(shell.read(line).commands)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "runs_it"),
+    [
+        ("gh pr merge", "gh pr list --search merge", False),
+        ("gh pr merge", "gh -R a/b pr merge 4", True),
+        ("npm run deploy", "npm run test -- deploy", False),
+        ("git stash drop", "git stash push -- drop", False),
+        ("git push main", "git push origin main", True),
+        ("pip install requests", "pip install flask requests", True),
+        ("pnpm run lint", "pnpm lint", True),
+        ("npm test", "npm run test", True),
+        ("npm publish", "npm run publish", False),
+        ("tsc", "pnpm --filter web exec tsc", True),
+        ("tsc", "yarn workspace web tsc", True),
+        ("tsc", "pnpm add tsc", False),
+        ("rm", "pnpm rm lodash", False),
+        ("pytest", "uv run --env-file .env pytest", True),
+        ("pytest", "docker compose -f dev.yml exec -T -e A=1 web pytest", True),
+        ("pytest", "docker compose logs pytest", False),
+        ("pytest", "timeout -k 5 60 conda run -n dev python -m pytest", True),
+    ],
+)
+def test_runners_are_seen_through_and_arguments_are_no_subcommands(pattern, line, runs_it):
+    assert bool(command_patterns.matching(command_patterns.runs(line), [pattern])) == runs_it

@@ -1,0 +1,54 @@
+import pytest
+
+from compounded.store.rules import check_results, command_patterns, shell_files
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("cat > a.py <<'E'\nprint(1)\nE", {"a.py": "print(1)\n"}),
+        ("echo hi >> a.py 2>&1", {"a.py": "hi"}),
+        ("echo hi | sudo tee -a a.py b.py >/dev/null", {"a.py": "hi", "b.py": "hi"}),
+        ("sed -i.bak -e 's/old/new/g' a.py", {"a.py": "new"}),
+        ("sed -i '' 's|a|b|' a.py", {"a.py": "b"}),
+        ("perl -pi -e 's/a/b/' a.py", {"a.py": "b"}),
+        ("sed -n 's/a/b/p' a.py | grep '>' b.py", {}),
+        ("cp a.py folder", {"folder/a.py": ""}),
+        ("git mv a.py b.py", {"a.py": "", "b.py": ""}),
+        ("(cd web && rm -f a.ts); rm b.ts", {"web/a.ts": "", "b.ts": ""}),
+        ("cd web; bash -c 'rm a.ts'", {"web/a.ts": ""}),
+        ('rm "$file"; docker exec db rm a.sql; git rm --cached a.py', {}),
+    ],
+)
+def test_the_plain_forms_of_an_edit(line, written):
+    found = shell_files.written(command_patterns.runs(line), lambda path: path == "folder")
+    assert {path: added or "" for _, path, added in found} == written
+
+
+def test_the_plain_forms_of_a_read():
+    line = "cat a; sed -n 1,5p b | head -n 3; grep -n word c; wc -l < d; echo e"
+    assert list(shell_files.read(command_patterns.runs(line))) == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("output", "has_failed"),
+    [
+        ("--- FAIL: TestSum (0.00s)", True),
+        ("ok  \tapp/sum\t0.01s\n?   \tapp\t[no test files]", False),
+        ("sum.go:3:2: undefined: x", True),
+        ("\x1b[31m1 failed\x1b[0m, 3 passed in 0.1s", True),
+        ("3 passed, 1 xfailed, 2 warnings in 0.1s", False),
+        ("tests/a.py::test_error_is_shown PASSED", False),
+        ("test result: ok. 3 passed; 0 failed; 0 ignored", False),
+        ("Tests run: 3, Failures: 0, Errors: 0", False),
+        ("Tests run: 3, Failures: 1, Errors: 0", True),
+        ("a.ts(1,7): error TS2322: no", True),
+        ("Found 2 errors (2 fixed, 0 remaining).", False),
+        ("✖ 2 problems (0 errors, 2 warnings)", False),
+        ("make: *** [Makefile:2: test] Error 1", True),
+        ("bash: pytest: command not found", True),
+        ("0 issues.", False),
+    ],
+)
+def test_the_marks_of_failure(output, has_failed):
+    assert check_results.shows_failure(output) == has_failed
