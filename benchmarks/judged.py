@@ -22,7 +22,7 @@ def score(me: Machine, changes: list[dict]) -> None:
         me.commit(change["file"], change["before"] + "\n")
         write(me.cwd / change["file"], change["after"] + "\n")
         me.git("add", ".")
-        names = {one["rule"] for one in json.loads(me.run("check", "--staged", "--judge", "--json").out)}
+        names = {load["rule"] for load in json.loads(me.run("check", "--staged", "--judge", "--json").out)}
         found += change["breaks"] in names
         flagged += bool(names) and not change["breaks"]
         me.git("commit", "-m", "Judged")

@@ -70,9 +70,11 @@ def score(transcripts: list[Path], data: Path, out: Path) -> None:
             if not path.exists() or schemas.problem("lessons", reply := json.loads(path.read_text())):
                 unanswered += 1
                 continue
-            kept = [one for one in reply["lessons"] if 0 < one["message"] <= len(keys) and one.get("sure") != 1]
-            suggested += [keys[one["message"] - 1] for one in kept]
-            rules += [_can_work(one) for one in kept if one["form"] == "rule"]
+            kept = [
+                lesson for lesson in reply["lessons"] if 0 < lesson["message"] <= len(keys) and lesson.get("sure") != 1
+            ]
+            suggested += [keys[lesson["message"] - 1] for lesson in kept]
+            rules += [_can_work(lesson) for lesson in kept if lesson["form"] == "rule"]
         sessions = {path.stem for path in chosen}
         own = {key: is_lesson for key, is_lesson in labelled.items() if key[0] in sessions}
         lessons = {key for key, is_lesson in own.items() if is_lesson}

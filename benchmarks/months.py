@@ -31,7 +31,9 @@ _INSTRUCTION = r"(?s)<compounded-(?:rules|advice|user)>.*?</compounded-\w+>"
 def sessions_in(data: Path, project: Path) -> dict[str, str]:
     """Each transcript by its session, oldest first, as if all had been in one checkout."""
     with tarfile.open(data / "transcripts.tar.gz") as archive:
-        found = {Path(one.name).stem: archive.extractfile(one).read().decode() for one in archive if one.isfile()}
+        found = {
+            Path(member.name).stem: archive.extractfile(member).read().decode() for member in archive if member.isfile()
+        }
     ordered = sorted(found, key=lambda name: re.search(_TIME, found[name])[1])
     moved = {name: re.sub(_CHECKOUT, str(project), found[name]) for name in ordered}
     return {name: re.sub(r"/\.worktrees/(?:NAME/)?[\w-]+", "", content) for name, content in moved.items()}
@@ -75,8 +77,14 @@ class Session:
 
     def play(self, content: str, messages: list[dict]) -> None:
         rows = [json.loads(line) for line in content.splitlines()]
-        blocks = [one for row in rows for one in row.get("message", {}).get("content", []) if isinstance(one, dict)]
-        failed, waiting, has_worked = {one["tool_use_id"] for one in blocks if one.get("is_error")}, messages[:], False
+        blocks = [
+            block for row in rows for block in row.get("message", {}).get("content", []) if isinstance(block, dict)
+        ]
+        failed, waiting, has_worked = (
+            {block["tool_use_id"] for block in blocks if block.get("is_error")},
+            messages[:],
+            False,
+        )
         for row in rows:
             while waiting and waiting[0]["time"] <= row.get("timestamp", ""):
                 said = waiting.pop(0)
@@ -103,7 +111,7 @@ def _memory(me: Machine) -> dict[str, str]:
 def _found_in(out: Path) -> list[str]:
     """The person's quoted words, for each lesson that the first call was sure of."""
     replies = (json.loads(path.read_text()) for path in out.glob("lessons-*.reply.json"))
-    return [one.get("quote", "") for reply in replies for one in reply["lessons"] if one.get("sure") != 1]
+    return [lesson.get("quote", "") for reply in replies for lesson in reply["lessons"] if lesson.get("sure") != 1]
 
 
 def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
@@ -121,18 +129,18 @@ def live(me: Machine, data: Path, out: Path, only_asks: bool) -> None:
             holds.append(session.holds)
             tokens.append(len(session.given) / 4)
             for key in (key for key in own if labelled[key]["topic"] in accepted and not labelled[key]["first"]):
-                texts = [memory[one] for one in accepted[labelled[key]["topic"]] if one in memory]
+                texts = [memory[memory_key] for memory_key in accepted[labelled[key]["topic"]] if memory_key in memory]
                 repeats.append((labelled[key], any(text[:80] in session.given_before.get(key, "") for text in texts)))
         now = datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         write(past / f"{name}.jsonl", re.sub(_TIME, f'"timestamp": "{now}"', content))
         while (result := me.run("learn")).code:
             print(f"A call failed, and is tried again. {result.err}", file=sys.stderr)
-        for one in me.json("review", "list"):
+        for suggestion in me.json("review", "list"):
             before = _memory(me)
-            me.run("review", "accept", one["id"])
+            me.run("review", "accept", suggestion["id"])
             made = {item for item, text in _memory(me).items() if before.get(item) != text}
             for key, said in own.items():
-                if any(item["text"].rstrip("…") in " ".join(said["text"].split()) for item in one["evidence"]):
+                if any(item["text"].rstrip("…") in " ".join(said["text"].split()) for item in suggestion["evidence"]):
                     found.add(key)
                     accepted.setdefault(labelled[key]["topic"], set()).update(made)
         quotes = list(filter(None, _found_in(out)))

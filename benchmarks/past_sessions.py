@@ -104,7 +104,10 @@ def speed(data: Path) -> None:
     lay_out(dict(copies[: 2000 - len(sessions)]))
     _seconds(program, "search", "--sessions", "refs")
     asked = [row["query"] for row in rows(data / "sessions/questions.jsonl")]
-    pairs = [(_seconds(program, "search", "--sessions", one), _seconds(sys.executable, "-c", "pass")) for one in asked]
+    pairs = [
+        (_seconds(program, "search", "--sessions", question), _seconds(sys.executable, "-c", "pass"))
+        for question in asked
+    ]
     search, base = map(statistics.median, zip(*pairs, strict=True))
     print(f"A search among 2,000 sessions: {search * 1000:.0f} ms, or {search / base:.1f} B")
 

@@ -56,7 +56,7 @@ def measure(
     corpus, queries = rows(folder / "corpus.jsonl"), rows(folder / "queries.jsonl")
     if keep:
         corpus = corpus[:keep]
-        queries = [row for row in queries if set(row["relevant"]) <= {one["id"] for one in corpus}]
+        queries = [row for row in queries if set(row["relevant"]) <= {note["id"] for note in corpus}]
     scores, fired = {False: [], True: []}, {False: [], True: []}
     for group in sorted({row["group"] for row in corpus}):
         asked = [row for row in queries if row["group"] == group] + extra

@@ -87,7 +87,7 @@ def replay(folder: Path, data: Path) -> None:
         started = time.perf_counter()
         fires = me.json("rule", "test", f"rule-{number}", "--transcripts", folder / "sessions")["fires"]
         speed = size / (time.perf_counter() - started)
-        ours, theirs = ({*one} - {*labels["unsure"]} for one in ((fire["call"] for fire in fires), ids))
+        ours, theirs = ({*calls} - {*labels["unsure"]} for calls in ((fire["call"] for fire in fires), ids))
         missed, more = len(theirs - ours), len(ours - theirs)
         print(f"{pattern}: {len(theirs)} labelled, {missed} missed, {more} more, {speed:.0f} MB/s")
     output = json.dumps('a line of "output" from a tool\n' * 600).encode()  # About what was taken out of them.
@@ -105,7 +105,7 @@ if __name__ == "__main__":
     folders = [Path(argument).resolve() for argument in sys.argv[1:]]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as place:
         scratch.enter(Path(place, "nobody"))
-        for one in folders:
-            replay(Path(place), one)
+        for session_folder in folders:
+            replay(Path(place), session_folder)
         cost(Path(place))
         commit_in_a_large_repository(Path(place))

@@ -28,22 +28,24 @@ _NOT_IN_A_RULES_FILE = {"name", "scope", "text", "trigger", "path", "problem", "
 _NOT_IN_A_RULES_FILE |= {"fired", "heeded", "overridden", "said_before", "said_since"}
 
 
-def set_up(one: Installed, size: int) -> None:
-    one.fill(size)
-    shutil.rmtree(one.store / "rules", ignore_errors=True)
-    one.timed(one.command("install") + one.command("pin", "skill-1"))  # Pinned, so that corrections leave it in view.
+def set_up(installed: Installed, size: int) -> None:
+    installed.fill(size)
+    shutil.rmtree(installed.store / "rules", ignore_errors=True)
+    installed.timed(
+        installed.command("install") + installed.command("pin", "skill-1")
+    )  # Pinned, so that corrections leave it in view.
     used = {"type": "tool_use", "name": "Read", "input": {"file_path": "x"}}
     call, result = (
         {"type": "assistant", "message": {"content": [used]}},
         {"type": "user", "message": {"content": "x" * 10_000}},
     )
     for name, times in (("small.jsonl", 3), ("huge.jsonl", 10_000)):
-        (one.home / name).write_text(f"{json.dumps(call)}\n{json.dumps(result)}\n" * times)
+        (installed.home / name).write_text(f"{json.dumps(call)}\n{json.dumps(result)}\n" * times)
 
 
-def single_steps(one: Installed, session: str) -> dict[str, list[Process]]:
+def single_steps(installed: Installed, session: str) -> dict[str, list[Process]]:
     """What is timed for each row, in the order of one session. A row in brackets only prepares the next."""
-    hooks, huge = one.hooks, str(one.home / "huge.jsonl")
+    hooks, huge = installed.hooks, str(installed.home / "huge.jsonl")
     return {
         "(An earlier session)": hooks("SessionStart", f"before-{session}", source="startup"),
         "Session start": hooks("SessionStart", session, source="startup"),
@@ -56,93 +58,93 @@ def single_steps(one: Installed, session: str) -> dict[str, list[Process]]:
         "Stop after a turn of 100 MB": hooks("Stop", f"before-{session}", transcript_path=huge),
         "(A use of a skill)": hooks("PostToolUse", session, **_SKILL),
         "A hook that commits": hooks("UserPromptExpansion", session, command_name="compounded:correct"),
-        "`search`": one.command("search", "booking", "webhook"),
-        "`task list`": one.command("task", "list"),
-        "`task add`": one.command("task", "add", f"Benchmark task {session}"),
+        "`search`": installed.command("search", "booking", "webhook"),
+        "`task list`": installed.command("task", "list"),
+        "`task add`": installed.command("task", "add", f"Benchmark task {session}"),
     }
 
 
 def time_single_steps(releases: list[Installed], runs: int) -> list[dict[str, str]]:
     times = [defaultdict(list) for _ in releases]
-    for number, (one, found) in itertools.product(range(runs + 1), list(zip(releases, times, strict=True))):
-        for name, processes in single_steps(one, f"{os.getpid()}-{number}").items():
-            multiple = one.in_b(processes)
+    for number, (release, found) in itertools.product(range(runs + 1), list(zip(releases, times, strict=True))):
+        for name, processes in single_steps(release, f"{os.getpid()}-{number}").items():
+            multiple = release.in_b(processes)
             if number and not name.startswith("("):  # The first round fills the caches.
                 found[name].append(multiple)
     return [
-        {"B": f"{statistics.median(one.units) * 1000:.0f} ms"} | {name: median(found[name]) for name in found}
-        for one, found in zip(releases, times, strict=True)
+        {"B": f"{statistics.median(release.units) * 1000:.0f} ms"} | {name: median(found[name]) for name in found}
+        for release, found in zip(releases, times, strict=True)
     ]
 
 
-def peak_memory(one: Installed) -> str:
-    steps, peaks = single_steps(one, f"{os.getpid()}-peak"), []
+def peak_memory(installed: Installed) -> str:
+    steps, peaks = single_steps(installed, f"{os.getpid()}-peak"), []
     for name in ("Session start", "Prompt, recall included", "Prompt of 1 MB"):
         command, stdin = steps[name][0]
-        peaks.append(int(one.run(Process([one.python, "-IS", "-c", _PEAK, *command], stdin)).stderr))
+        peaks.append(int(installed.run(Process([installed.python, "-IS", "-c", _PEAK, *command], stdin)).stderr))
     return f"{max(peaks) / (1024**2 if sys.platform == 'darwin' else 1024):.0f} MB"
 
 
-def turn(one: Installed, session: str, file: str) -> list[Process]:
+def turn(installed: Installed, session: str, file: str) -> list[Process]:
     """Every hook that the client starts for a prompt, 20 tool calls and the stop, whether or not it waits."""
-    path = str(one.project / file)
+    path = str(installed.project / file)
     calls = [("Read", {"file_path": path})] * 2 + [("Bash", {"command": "cd app && git status | head"})] * 2
     calls.append(("Write", {"file_path": path, "content": "x = 1\n" * 200}))
-    processes = one.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)
+    processes = installed.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)
     for (tool, arguments), event in itertools.product(calls * 4, ("PreToolUse", "PostToolUse")):
-        processes += one.hooks(event, session, True, tool_name=tool, tool_input=arguments)
-    return processes + one.hooks("Stop", session, True)
+        processes += installed.hooks(event, session, True, tool_name=tool, tool_input=arguments)
+    return processes + installed.hooks("Stop", session, True)
 
 
-def _tokens_added(one: Installed, process: Process) -> str:
-    added = json.loads(one.run(process).stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+def _tokens_added(installed: Installed, process: Process) -> str:
+    added = json.loads(installed.run(process).stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
     return f"{len(added.encode()) / _BYTES_A_TOKEN:.0f}"
 
 
 def time_turns(releases: list[Installed], label: str, file: str, runs: int) -> list[dict[str, str]]:
     """Each turn is the first of its session, in which all advice is still to be given."""
     times = [[] for _ in releases]
-    for number, (one, found) in itertools.product(range(runs), list(zip(releases, times, strict=True))):
+    for number, (release, found) in itertools.product(range(runs), list(zip(releases, times, strict=True))):
         session = f"{os.getpid()}-{label}-{number}".replace(" ", "-")
-        one.timed(one.hooks("SessionStart", session, source="startup"))
-        one.wait_for_background_work()
-        found.append(one.in_b(turn(one, session, file)))
+        release.timed(release.hooks("SessionStart", session, source="startup"))
+        release.wait_for_background_work()
+        found.append(release.in_b(turn(release, session, file)))
     columns = []
-    for one, found in zip(releases, times, strict=True):
-        start = one.hooks("SessionStart", f"{os.getpid()}-{label}", source="startup")[0]
+    for release, found in zip(releases, times, strict=True):
+        start = release.hooks("SessionStart", f"{os.getpid()}-{label}", source="startup")[0]
         column = {f"A turn of 20 calls, {label}": median(found, 0)}
-        columns.append(column | {f"Tokens added at the start, {label}": _tokens_added(one, start)})
+        columns.append(column | {f"Tokens added at the start, {label}": _tokens_added(release, start)})
     return columns
 
 
-def add_fifty_rules(one: Installed) -> None:
+def add_fifty_rules(installed: Installed) -> None:
     for number in range(50):
         shape = (word.format(number) for word in stores.SHAPES[number % 5])
-        one.timed(one.command("rule", "add", f"rule-{number}", "Mind this", "--global", *shape))
+        installed.timed(installed.command("rule", "add", f"rule-{number}", "Mind this", "--global", *shape))
 
 
-def replace_rules(one: Installed, rows: list[dict]) -> None:
+def replace_rules(installed: Installed, rows: list[dict]) -> None:
     """`rows` are as `rule list --json` gives them."""
-    shutil.rmtree(one.store / "rules")
-    (one.store / "rules").mkdir()
+    shutil.rmtree(installed.store / "rules")
+    (installed.store / "rules").mkdir()
     for row in rows:
         fields = {key: value for key, value in row.items() if key not in _NOT_IN_A_RULES_FILE}
         rule = rule_format.build(f"rules/{row['name']}.md", fields, row["text"])
-        (one.store / rule.path).write_bytes(rule_format.render(rule))
-    one.timed(one.command("status"))
+        (installed.store / rule.path).write_bytes(rule_format.render(rule))
+    installed.timed(installed.command("status"))
 
 
 def measure(releases: list[Installed], options: argparse.Namespace) -> list[dict[str, str]]:
-    for one in releases:
-        set_up(one, options.size)
+    for release in releases:
+        set_up(release, options.size)
     parts = [
         time_single_steps(releases, options.runs),
-        [{"Peak memory of a hook": peak_memory(one)} for one in releases],
+        [{"Peak memory of a hook": peak_memory(release)} for release in releases],
     ]
     turns = max(options.runs // 2, 1)
     parts.append(time_turns(releases, "no rules", "src/a.py", turns))
-    for one in releases:
-        add_fifty_rules(one)
+    for release in releases:
+        add_fifty_rules(release)
     parts.append(time_turns(releases, "50 rules", "src/a.py", turns))
     if options.learned:
         replace_rules(releases[0], rows := json.loads(options.learned.read_text())["rules"])

@@ -35,10 +35,10 @@ def write_things(rules: Path, notes: Path, seed: int) -> None:
 
 def set_up(private: Installed, team: Installed) -> None:
     """The team's repository gets a second branch, on which every file differs."""
-    for one in (private, team):
-        one.fill(100)
-        one.timed(one.command("install"))
-        (one.home / "small.jsonl").touch()
+    for machine in (private, team):
+        machine.fill(100)
+        machine.timed(machine.command("install"))
+        (machine.home / "small.jsonl").touch()
     project = next((private.store / "projects").iterdir())
     write_things(project / "rules", project / "topics", 1)
     for seed, branch in ((2, "other"), (1, "main")):
@@ -47,21 +47,24 @@ def set_up(private: Installed, team: Installed) -> None:
         team.git("add", ".compounded")
         team.git("commit", "-qm", "Share")
     team.timed(team.command("review", "accept", "--kind", "team"))
-    for one in (private, team):
-        one.timed(one.command("search", "booking"))
+    for machine in (private, team):
+        machine.timed(machine.command("search", "booking"))
 
 
-def steps(one: Installed, session: str) -> dict[str, list[Process]]:
-    edit = {"tool_name": "Write", "tool_input": {"file_path": str(one.project / "src/a.py"), "content": "call1()\n"}}
+def steps(installed: Installed, session: str) -> dict[str, list[Process]]:
+    edit = {
+        "tool_name": "Write",
+        "tool_input": {"file_path": str(installed.project / "src/a.py"), "content": "call1()\n"},
+    }
     return {
-        "Session start": one.hooks("SessionStart", session, source="startup"),
-        "Prompt": one.hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
-        "Its late hook": one.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)[1:],
-        "A call that no rule is about": one.hooks(
+        "Session start": installed.hooks("SessionStart", session, source="startup"),
+        "Prompt": installed.hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
+        "Its late hook": installed.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)[1:],
+        "A call that no rule is about": installed.hooks(
             "PreToolUse", session, tool_name="Bash", tool_input={"command": "ls"}
         ),
-        "A call that a rule holds": one.hooks("PreToolUse", session, **edit),
-        "Stop": one.hooks("Stop", session),
+        "A call that a rule holds": installed.hooks("PreToolUse", session, **edit),
+        "Stop": installed.hooks("Stop", session),
     }
 
 
@@ -87,9 +90,9 @@ def main() -> None:
     set_up(*both.values())
     times = {name: defaultdict(list) for name in both}
     for number in range(options.runs):
-        for name, one in both.items():
-            for step, processes in steps(one, f"{os.getpid()}-{number}").items():
-                times[name][step].append(one.in_b(processes))
+        for name, machine in both.items():
+            for step, processes in steps(machine, f"{os.getpid()}-{number}").items():
+                times[name][step].append(machine.in_b(processes))
     columns = {name: {step: median(found[step]) for step in found} for name, found in times.items()}
     medians = {name: {step: statistics.median(found[step]) for step in found} for name, found in times.items()}
     columns["Ratio"] = {step: f"{seconds / medians['Private'][step]:.2f}" for step, seconds in medians["Team"].items()}

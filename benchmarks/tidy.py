@@ -91,7 +91,7 @@ def main(seed: int) -> None:
     for role, origin, fields in records(random.Random(seed)):
         planted[memory.add_record("decision" if "decision" in fields else "task", fields)["id"]] = role, origin
     started = time.perf_counter()
-    findings = [[item["where"] for item in one["evidence"]] for one in json.loads(scratch.command("tidy", "--json"))]
+    findings = [[item["where"] for item in load["evidence"]] for load in json.loads(scratch.command("tidy", "--json"))]
     right = [keys for keys in findings if len({planted[key][1] for key in keys}) == 1]
     print(f"{len(planted)} records in {time.perf_counter() - started:.1f} s")
     print(f"wrong: {len(findings) - len(right)} of {len(findings)} findings")

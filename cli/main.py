@@ -26,7 +26,7 @@ class Root(kit.Group):
         if cmd_name not in commands.COMMANDS:
             return None
         module = importlib.import_module(f"compounded.cli.commands.{commands.COMMANDS[cmd_name].module}")
-        found: click.Command = next(one for one in module.COMMANDS if one.name == cmd_name)
+        found: click.Command = next(command for command in module.COMMANDS if command.name == cmd_name)
         return found
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -29,6 +29,8 @@ def gather(reader: Reader, every_project: bool = False) -> News:
     held = rules.listing(reader, every_project)
     unverified = (row for row in reader.skills() if row.awaits_verifier)
     chores = [(f"The skill {row.name} is unverified", f"skill verify {row.name}") for row in unverified]
-    chores += [(f"The rule {one['name']} cannot work", f"rule show {one['name']}") for one in held if one["problem"]]
-    fired = sorted((one for one in held if one["fired"]), key=lambda one: -one["fired"])
+    chores += [
+        (f"The rule {rule['name']} cannot work", f"rule show {rule['name']}") for rule in held if rule["problem"]
+    ]
+    fired = sorted((rule for rule in held if rule["fired"]), key=lambda rule: -rule["fired"])
     return News(inbox.refresh(reader), chores, fired[:_MOST], moves(reader))

@@ -27,16 +27,16 @@ def _save(reader: Reader, old: Suggestion, new: Suggestion) -> Suggestion:
     return editing.keep(reader, new)
 
 
-def edit(app: App, one: Suggestion) -> Suggestion:
+def edit(app: App, suggestion: Suggestion) -> Suggestion:
     from compounded.cli.screen import editing as editor
 
     def save(content: str) -> str:
-        nonlocal one
-        one = app.read(_save, one, editing.from_text(one, content))
+        nonlocal suggestion
+        suggestion = app.read(_save, suggestion, editing.from_text(suggestion, content))
         return content
 
-    editor.edit_text(app, f"{one.id}.md", editing.as_text(one), save)
-    return one
+    editor.edit_text(app, f"{suggestion.id}.md", editing.as_text(suggestion), save)
+    return suggestion
 
 
 class _Loop:
@@ -53,40 +53,40 @@ class _Loop:
         self.ways_back.append(way_back)
         self.accepted.append(is_accepted)
 
-    def accept(self, one: Suggestion, for_team: bool = False) -> None:
+    def accept(self, suggestion: Suggestion, for_team: bool = False) -> None:
         done = len(self.app.commits)
         try:
-            commits = suggestion_cards.accept(self.app, one, self.review_id, for_team)
+            commits = suggestion_cards.accept(self.app, suggestion, self.review_id, for_team)
         except review.Withdrawn as refusal:
             terminal.warn(refusal.cause)
             self._go_on()
             return
         terminal.page([terminal.Styled(subject, "green") for subject in self.app.commits[done:]])
-        way_back = partial(self.app.write, review.take_back_acceptance, one, self.review_id, commits)
+        way_back = partial(self.app.write, review.take_back_acceptance, suggestion, self.review_id, commits)
         self._go_on(way_back, is_accepted=True)
 
-    def accept_check(self, one: Suggestion) -> None:
-        self.accept(editing.changed(one, None, "remind", None, one.folder))
+    def accept_check(self, suggestion: Suggestion) -> None:
+        self.accept(editing.changed(suggestion, None, "remind", None, suggestion.folder))
 
-    def _rest_of_group(self, one: Suggestion) -> list[Suggestion]:
+    def _rest_of_group(self, suggestion: Suggestion) -> list[Suggestion]:
         """The lessons on one subject, from this one on."""
-        rest = self.waiting[self.position :] if one.group != one.kind else []
-        return list(takewhile(lambda other: (other.folder, other.group) == (one.folder, one.group), rest))
+        rest = self.waiting[self.position :] if suggestion.group != suggestion.kind else []
+        return list(takewhile(lambda other: (other.folder, other.group) == (suggestion.folder, suggestion.group), rest))
 
-    def accept_group(self, one: Suggestion) -> None:
-        for member in self._rest_of_group(one):
+    def accept_group(self, suggestion: Suggestion) -> None:
+        for member in self._rest_of_group(suggestion):
             self.accept(member)
 
-    def dismiss(self, one: Suggestion) -> None:
-        self.app.read(inbox.dismiss, one, self.review_id)
-        self._go_on(partial(self.app.read, review.restore, one.id))
+    def dismiss(self, suggestion: Suggestion) -> None:
+        self.app.read(inbox.dismiss, suggestion, self.review_id)
+        self._go_on(partial(self.app.read, review.restore, suggestion.id))
 
     def dismiss_rest(self, _: Suggestion) -> None:
-        for one in self.waiting[self.position :]:
-            self.dismiss(one)
+        for suggestion in self.waiting[self.position :]:
+            self.dismiss(suggestion)
 
-    def edit(self, one: Suggestion) -> None:
-        self.waiting[self.position] = edit(self.app, one)
+    def edit(self, suggestion: Suggestion) -> None:
+        self.waiting[self.position] = edit(self.app, suggestion)
 
     def back(self, _: Suggestion) -> None:
         """Return to the last suggestion, and take back what was decided about it."""
@@ -95,15 +95,15 @@ class _Loop:
         self.ways_back.pop()
         self.accepted.pop()
 
-    def _choices(self, one: Suggestion) -> dict[str, tuple[str, Callable[[Suggestion], None]]]:
+    def _choices(self, suggestion: Suggestion) -> dict[str, tuple[str, Callable[[Suggestion], None]]]:
         choices: dict[str, tuple[str, Callable[[Suggestion], None]]] = {"a": ("[a]ccept", self.accept)}
-        if "check" in one.change and one.change["trigger"].get("level") == "advise":
+        if "check" in suggestion.change and suggestion.change["trigger"].get("level") == "advise":
             choices["h"] = "accept, and [h]old the call", self.accept_check
-        if review.can_be_for_the_team(one) and os.path.exists(f"{one.folder}/.git"):
+        if review.can_be_for_the_team(suggestion) and os.path.exists(f"{suggestion.folder}/.git"):
             choices["t"] = "accept for the [t]eam", partial(self.accept, for_team=True)
-        if len(self._rest_of_group(one)) > 1:
+        if len(self._rest_of_group(suggestion)) > 1:
             choices["g"] = "accept the [g]roup", self.accept_group
-        if "text" in one.change:
+        if "text" in suggestion.change:
             choices["e"] = "[e]dit", self.edit
         choices |= {"d": ("[d]ismiss", self.dismiss), "s": ("[s]kip", lambda _: self._go_on())}
         if self.position:
@@ -114,11 +114,11 @@ class _Loop:
 
     def ask(self) -> bool:
         """Show the current suggestion, and act on one key. Returns whether to go on."""
-        one = self.waiting[self.position]
-        choices = self._choices(one)
-        terminal.page(["", *suggestion_cards.card(one)])
-        if others := self._rest_of_group(one)[1:]:
-            terminal.page([f"  Also on {one.group}:", *(f"  - {other.summary}" for other in others)])
+        suggestion = self.waiting[self.position]
+        choices = self._choices(suggestion)
+        terminal.page(["", *suggestion_cards.card(suggestion)])
+        if others := self._rest_of_group(suggestion)[1:]:
+            terminal.page([f"  Also on {suggestion.group}:", *(f"  - {other.summary}" for other in others)])
         labels = "  ".join(label for label, _ in choices.values())
         click.echo(f"{self.position + 1}/{len(self.waiting)}  {labels}  [q]uit ", nl=False)
         while (key := click.getchar().lower()) not in (*choices, "q", _ESCAPE):
@@ -127,7 +127,7 @@ class _Loop:
         if key not in choices:
             return False
         try:
-            choices[key][1](one)
+            choices[key][1](suggestion)
         except Refusal as refusal:
             terminal.warn(f"Error: {refusal.cause}\nHint: {refusal.hint}")
         return self.position < len(self.waiting)

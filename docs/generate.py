@@ -52,7 +52,7 @@ def rows_for(command: click.Command, parent: click.Context) -> Iterator[tuple[st
             yield from () if verb.hidden else rows_for(verb, context)
         return
     arguments = [piece for piece in command.collect_usage_pieces(context) if piece not in ("", "[OPTIONS]")]
-    records = (one.get_help_record(context) for one in command.params if isinstance(one, click.Option))
+    records = (param.get_help_record(context) for param in command.params if isinstance(param, click.Option))
     flags = " ".join(f"`{record[0]}`" for record in records if record)
     flags = re.sub(r" (?:TEXT|INTEGER RANGE|INTEGER|FLOAT RANGE|FLOAT)`", "`", flags).replace(" / ", "/")
     about = " ".join((command.help or "").partition("\n\n")[0].split())
@@ -86,7 +86,7 @@ def settings() -> Iterator[str]:
 def requirements(name: str) -> bytes:
     """A list of pyproject.toml, for the plugin's installer."""
     listed = re.search(rf"(?ms)^{name} = \[(.*?)\]$", (DOCS.parent / "pyproject.toml").read_text())[1]
-    return "".join(f"{one}\n" for one in re.findall(r'"(.*?)"', listed)).encode()
+    return "".join(f"{requirement}\n" for requirement in re.findall(r'"(.*?)"', listed)).encode()
 
 
 if __name__ == "__main__":

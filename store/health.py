@@ -293,9 +293,9 @@ def _examine_one(writer: Writer, name: str, check: Check, fix: bool) -> list[fil
     # A problem that has only turned into another was not fixed.
     before, after = ({problem.cause for problem in problems} for problems in (found, left))
     rows: list[tuple[str, str | None, str | None]] = [
-        ("fixed", one.cause, None) for one in found if one.cause not in after and after <= before
+        ("fixed", problem.cause, None) for problem in found if problem.cause not in after and after <= before
     ]
-    rows += [("error" if one.serious else "warning", one.cause, one.advice) for one in left]
+    rows += [("error" if problem.serious else "warning", problem.cause, problem.advice) for problem in left]
     return [
         {"check": name, "status": status, "detail": detail, "hint": hint}
         for status, detail, hint in rows or [("ok", None, None)]

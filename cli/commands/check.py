@@ -33,7 +33,7 @@ def check(app: App, staged: bool, base: str, judge: bool) -> None:
     """Judge a diff by the rules on content and files. Exits 1 on a breach."""
     if staged and base:
         raise Refusal("--staged and --base name different diffs.", "give one of them.")
-    host = next((one for one in (app.host, *hosts.every()) if one.has_client()), app.host)
+    host = next((host for host in (app.host, *hosts.every()) if host.has_client()), app.host)
     result = app.read(
         lambda reader: checking.check(reader, base, diff_judge.for_check(reader, host) if judge else None)
     )
@@ -43,12 +43,17 @@ def check(app: App, staged: bool, base: str, judge: bool) -> None:
         summary += f" {len(result.skipped)} skipped, which a diff cannot show: {text.some(result.skipped)}."
         if app.output != "text":
             app.tell(summary)
-    lines = [text.one_line(f"{one.file}:{one.line}: {one.rule}: {one.text}", 600) for one in result.findings]
+    lines = [
+        text.one_line(f"{finding.file}:{finding.line}: {finding.rule}: {finding.text}", 600)
+        for finding in result.findings
+    ]
     if os.environ.get("GITHUB_ACTIONS") == "true":
         lines = [
-            line for one, plain in zip(result.findings, lines, strict=True) for line in (f"- {plain}", _annotation(one))
+            line
+            for finding, plain in zip(result.findings, lines, strict=True)
+            for line in (f"- {plain}", _annotation(finding))
         ]
-    app.show([one._asdict() for one in result.findings], lambda: [*lines, summary])
+    app.show([finding._asdict() for finding in result.findings], lambda: [*lines, summary])
     if result.findings:
         raise click.exceptions.Exit(1)
 

@@ -29,7 +29,10 @@ def debug_turns(app: App, file: str) -> None:
     host = next(host for host in reversed(hosts.every()) if host.log.is_own(file))
     if not host.log.changed(file):
         files.read_start(file)
-    rows = [{"text": one.text, "via": one.via, "time": one.time} for one in transcripts.user_messages(host.log, file)]
+    rows = [
+        {"text": message.text, "via": message.via, "time": message.time}
+        for message in transcripts.user_messages(host.log, file)
+    ]
     cells = [(terminal.when(row["time"]), row["via"], row["text"]) for row in rows]
     app.show(rows, lambda: terminal.table(("TIME", "VIA", "TEXT"), cells, "It holds no message from the person."))
 

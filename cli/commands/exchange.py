@@ -90,7 +90,7 @@ def export(
         result = app.write(
             exchange.export, file, since or "", project, skill or "", app.force, options["types"], extras
         )
-    listed = [f"  {one['kind']:10}{text.one_line(one['title'], 100)}" for one in result["contents"] or []]
+    listed = [f"  {item['kind']:10}{text.one_line(item['title'], 100)}" for item in result["contents"] or []]
     app.done(
         result,
         "\n".join(
@@ -101,7 +101,7 @@ def export(
 
 def _imported(app: App, summary: Json) -> None:
     said = f"Imported: {import_summary.describe(summary)}." if summary["changed"] else "There is nothing new to import."
-    shown = (f"\n--- {one['path']}\n{one['text'] or '(deleted or empty)'}" for one in summary.get("texts", []))
+    shown = (f"\n--- {text['path']}\n{text['text'] or '(deleted or empty)'}" for text in summary.get("texts", []))
     app.done(summary, "\n".join([said, *(shown if app.output == "text" else ())]))
 
 

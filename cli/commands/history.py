@@ -43,7 +43,7 @@ def show_log(
     """List commits: all, or those of USER.md, a skill, a note or a task."""
     wanted = log.Filter((), action, actor, session, *clock.period(since, until))
     entries = app.read(history.entries, wanted, limit or 0, target)
-    cells = [(one["commit"][:8], terminal.when(one["time"]), one["actor"], one["subject"]) for one in entries]
+    cells = [(entry["commit"][:8], terminal.when(entry["time"]), entry["actor"], entry["subject"]) for entry in entries]
     app.show(entries, lambda: terminal.table(("COMMIT", "TIME (UTC)", "ACTOR", "CHANGE"), cells, "No commit matches."))
 
 

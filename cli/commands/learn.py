@@ -19,7 +19,10 @@ from compounded.store.workspace import Reader, Writer
 
 
 def _without_model(reader: Reader, sources: list[reading.Source], folder: str, start: float) -> set[str]:
-    return {one.id for one in reading.rejections(reading.filer_for(reader, hosts.every(), folder), sources, start)}
+    return {
+        suggestion.id
+        for suggestion in reading.rejections(reading.filer_for(reader, hosts.every(), folder), sources, start)
+    }
 
 
 def _with_model(reader: Writer, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
@@ -85,7 +88,7 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
             found |= app.write(_with_model, sources, folder, start, cost.calls)
     elif sources:
         nothing = "There is nothing new to read."
-    review.show(app, [one for one in app.read(inbox.waiting) if one.id in found], nothing)
+    review.show(app, [suggestion for suggestion in app.read(inbox.waiting) if suggestion.id in found], nothing)
 
 
 @kit.command("tidy")

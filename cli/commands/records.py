@@ -82,7 +82,7 @@ def search_patterns(app: App, words: tuple[str, ...]) -> None:
     from compounded.store.notes import recalling
 
     found = app.read(recalling.find, " ".join(words), ["pattern"], False, 0)
-    verbs.print_list(app, KINDS["pattern"], [one.row for one in found])
+    verbs.print_list(app, KINDS["pattern"], [lesson.row for lesson in found])
 
 
 @task.command("add")

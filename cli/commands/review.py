@@ -25,11 +25,11 @@ _EMPTY = "Nothing is waiting. `compounded learn` looks for lessons in past sessi
 def _pages(suggestions: list[Suggestion]) -> list[list[Suggestion]]:
     """Each page fits what an agent's client shows of a slash command's answer."""
     pages, room = [list[Suggestion]()], _PAGE_SIZE
-    for one in suggestions:
-        size = sum(len(line) + 3 for line in (cards.heading(one), *cards.details(one)))
+    for suggestion in suggestions:
+        size = sum(len(line) + 3 for line in (cards.heading(suggestion), *cards.details(suggestion)))
         if size > room and pages[-1]:
             pages, room = [*pages, []], _PAGE_SIZE
-        pages[-1].append(one)
+        pages[-1].append(suggestion)
         room -= size
     return pages
 
@@ -47,7 +47,10 @@ def show(app: App, suggestions: list[Suggestion], empty: str = _EMPTY, page: int
         suggestions = pages[page - 1]
         if app.output != "text":
             app.tell(closing[0])
-    app.show([inbox.row(one) for one in suggestions], lambda: [*suggestion_cards.grouped(suggestions), *closing])
+    app.show(
+        [inbox.row(suggestion) for suggestion in suggestions],
+        lambda: [*suggestion_cards.grouped(suggestions), *closing],
+    )
 
 
 def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str, is_listing: bool = False) -> list[Suggestion]:
@@ -55,9 +58,13 @@ def _chosen(app: App, keys: tuple[str, ...], everything: bool, kind: str, is_lis
         raise click.UsageError("Give either the ids of suggestions, or --all or --kind.")
     if keys:
         return app.read(inbox.find, keys)
-    chosen = [one for one in app.read(inbox.refresh) if kind in ("", one.kind, one.group)]
+    chosen = [suggestion for suggestion in app.read(inbox.refresh) if kind in ("", suggestion.kind, suggestion.group)]
     # A yes to a team's folder is given in its own repository, or by its id.
-    return [one for one in chosen if one.kind != "team" or is_listing or one.folder == app.read(Reader.checkout).home]
+    return [
+        suggestion
+        for suggestion in chosen
+        if suggestion.kind != "team" or is_listing or suggestion.folder == app.read(Reader.checkout).home
+    ]
 
 
 @group.command("open", hidden=True)
@@ -107,20 +114,20 @@ def accept(
         chosen = [editing.with_the_other_side(conflict) for conflict in chosen]
     home = app.read(Reader.checkout).home
     refusals: list[Refusal] = []
-    for one in [editing.changed(one, words, level, everywhere, home) for one in chosen]:
+    for suggestion in [editing.changed(suggestion, words, level, everywhere, home) for suggestion in chosen]:
         try:
-            suggestion_cards.accept(app, one, review_id, for_team)
-            accepted.append(inbox.row(one))
+            suggestion_cards.accept(app, suggestion, review_id, for_team)
+            accepted.append(inbox.row(suggestion))
         except review.Withdrawn as refusal:
             if keys:
                 refusals.append(refusal)
             else:
                 app.tell(refusal.cause)
         except Refusal as refusal:
-            refusals.append(Refusal(f"{one.id} still waits: {refusal.cause}", refusal.hint))
+            refusals.append(Refusal(f"{suggestion.id} still waits: {refusal.cause}", refusal.hint))
     if refusals:
         app.notices += app.commits
-        raise Refusal(" ".join(one.cause for one in refusals), refusals[0].hint)
+        raise Refusal(" ".join(refusal.cause for refusal in refusals), refusals[0].hint)
     app.done(accepted, "" if app.commits else f"Accepted {text.count(len(accepted), 'suggestion')}.")
 
 
@@ -128,8 +135,8 @@ def accept(
 @click.argument("key", metavar="ID", shell_complete=kit.completing("suggestion"))
 def edit(app: App, key: str) -> None:
     """Open a suggestion in the editor. It goes on waiting."""
-    one = review_loop.edit(app, app.read(inbox.find, [key])[0])
-    app.show(inbox.row(one), lambda: suggestion_cards.card(one))
+    suggestion = review_loop.edit(app, app.read(inbox.find, [key])[0])
+    app.show(inbox.row(suggestion), lambda: suggestion_cards.card(suggestion))
 
 
 @group.command("dismiss")
@@ -139,9 +146,9 @@ def edit(app: App, key: str) -> None:
 def dismiss(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> None:
     """Say no. The same thing is not suggested again in that project, and `undo` takes the no back."""
     chosen, review_id = _chosen(app, keys, everything, kind), files.random_id()
-    for one in chosen:
-        app.read(inbox.dismiss, one, review_id)
-    app.done([inbox.row(one) for one in chosen], f"Dismissed {text.count(len(chosen), 'suggestion')}.")
+    for suggestion in chosen:
+        app.read(inbox.dismiss, suggestion, review_id)
+    app.done([inbox.row(suggestion) for suggestion in chosen], f"Dismissed {text.count(len(chosen), 'suggestion')}.")
 
 
 @group.command("restore")
@@ -150,11 +157,14 @@ def restore(app: App, keys: tuple[str, ...]) -> None:
     """Let suggestions that were dismissed in the last week wait again. Without an id, list them."""
     if keys:
         restored = app.read(review.restore, *keys)
-        app.done([inbox.row(one) for one in restored], f"Restored {text.count(len(restored), 'suggestion')}.")
+        app.done(
+            [inbox.row(suggestion) for suggestion in restored], f"Restored {text.count(len(restored), 'suggestion')}."
+        )
     else:
         found = app.read(review.dismissed)
         app.show(
-            [inbox.row(one) for one in found], lambda: [*map(cards.heading, found)] or ["Nothing was dismissed lately."]
+            [inbox.row(suggestion) for suggestion in found],
+            lambda: [*map(cards.heading, found)] or ["Nothing was dismissed lately."],
         )
 
 

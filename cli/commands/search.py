@@ -190,7 +190,7 @@ def recall(app: App, words: tuple[str, ...], no_gate: bool, limit: int, explain:
         return
     prompt = " ".join(words)
     found = _rows(app.read(recalling.recall, prompt, not no_gate, limit, deep), explain)
-    near = [one.hit for one in app.read(recalling.recall, prompt, False, limit, deep)] if explain else []
+    near = [lesson.hit for lesson in app.read(recalling.recall, prompt, False, limit, deep)] if explain else []
     sent = [(row["kind"], row["id"]) for row in found]
     lines = terminal.table(
         ("KIND", "ID", "SCORE", "TITLE"),

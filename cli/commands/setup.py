@@ -81,12 +81,16 @@ def install(app: App, name: str | None) -> None:
             remaining = app.read(host.setup.install)
         data["remaining"] += remaining
         data["disabled"] += _make_offers(app, host)
-        found |= {one.id: one for one in app.read(first_run_import.look, host)}
+        found |= {suggestion.id: suggestion for suggestion in app.read(first_run_import.look, host)}
         lines += [f"The plugin for {host.title} is in {host.plugin_folder()}.", *_next_steps(app, host, remaining)]
     if app.output == "text" and not app.quiet:
         app.read(unread_sessions.disclose)
-    offers = ["", "`compounded review` waits for your yes:", *(f"  {one.summary}" for one in found.values())]
-    data["found"] = [inbox.row(one) for one in found.values()]
+    offers = [
+        "",
+        "`compounded review` waits for your yes:",
+        *(f"  {suggestion.summary}" for suggestion in found.values()),
+    ]
+    data["found"] = [inbox.row(suggestion) for suggestion in found.values()]
     app.done(data, "\n".join([*lines, "", _PRIVACY, *(offers if found else [])]))
 
 
@@ -104,7 +108,7 @@ def uninstall(app: App, name: str | None) -> None:
         except Refusal as refusal:  # One agent's broken settings do not keep us in the others.
             refusals.append(Refusal(f"We are still in {host.title}: {refusal.cause}", refusal.hint))
     if refusals:
-        raise Refusal(" ".join(one.cause for one in refusals), refusals[0].hint)
+        raise Refusal(" ".join(refusal.cause for refusal in refusals), refusals[0].hint)
     is_gone = not any(host.is_installed() for host in hosts.every()) or not name
     if is_gone and not app.caller.dry_run and app.read(lambda reader: reader.exists):
         app.read(past_sessions.delete_unasked_words)

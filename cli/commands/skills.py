@@ -279,7 +279,7 @@ def unpin(app: App, name: str) -> None:
 def trust_status(app: App) -> None:
     """Show how near each skill is to its next move."""
     order = (*reversed(RUNGS), Tier.REJECTED)
-    rows = sorted(app.write(_listing), key=lambda one: order.index(one[0].tier))
+    rows = sorted(app.write(_listing), key=lambda listed: order.index(listed[0].tier))
     cells = []
     for row, problem in rows:
         ahead = [row.next, row.candidate and "a candidate waits", problem]

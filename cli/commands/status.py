@@ -31,12 +31,16 @@ def gather(writer: Writer, host: Host) -> Json:
         "store": writer.root,
         "plugin": host.setup.state(writer),
         "hosts": {
-            one.name: one.setup.state(writer)
-            for one in hosts.every()
-            if one is host or one.is_present() or os.path.isdir(one.plugin_folder())
+            other_host.name: other_host.setup.state(writer)
+            for other_host in hosts.every()
+            if other_host is host or other_host.is_present() or os.path.isdir(other_host.plugin_folder())
         },
         "claude_md": host.native.instruction_files(top),
-        "instructions": [one.path for one in instructions.find(writer, host, top, top) if one.text],
+        "instructions": [
+            other_instructions.path
+            for other_instructions in instructions.find(writer, host, top, top)
+            if other_instructions.text
+        ],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
         "topics": len(notes.list_plain(writer)),

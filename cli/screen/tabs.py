@@ -59,10 +59,12 @@ def _layers(app: App, _: str) -> list[Item]:
     label = f"{'USER.md':22}{len(preferences.text)} of {preferences.limit} characters"
     about = preferences.text or "Empty. Press Enter to write down what every session should know about you."
     items = [Item(label, lambda: about, _edit(partial(editing.edit_stored, app, layout.USER)))]
-    for one in reversed(app.read(instructions.find, app.host, here.top, here.top)):
-        detail = partial(str, f"{one.path}\n\n{one.text or 'Empty. Press Enter to write it.'}")
-        label = f"{one.scope.title() + ' instructions':22}{os.path.basename(one.path)}"
-        items.append(Item(label, detail, _edit(partial(editing.edit_own, app, one.path))))
+    for other_instructions in reversed(app.read(instructions.find, app.host, here.top, here.top)):
+        detail = partial(
+            str, f"{other_instructions.path}\n\n{other_instructions.text or 'Empty. Press Enter to write it.'}"
+        )
+        label = f"{other_instructions.scope.title() + ' instructions':22}{os.path.basename(other_instructions.path)}"
+        items.append(Item(label, detail, _edit(partial(editing.edit_own, app, other_instructions.path))))
     switch = Action("switch", lambda: app.write(settings.change_setting, "memory.auto", not auto))
     meaning = "While it is on, relevant notes are recalled on each prompt, and the agent may save notes."
     items.append(Item(f"{'Auto-memory':22}{'on' if auto else 'off'}", lambda: meaning, {"enter": switch}))
@@ -175,19 +177,19 @@ def _history(app: App, _: str) -> list[Item]:
     return [_commit(app, entry) for entry in app.read(history.entries, log.Filter(), _MOST)]
 
 
-def _suggestion(app: App, one: Suggestion) -> Item:
-    lines = (line if isinstance(line, str) else one.summary for line in suggestion_cards.card(one))
+def _suggestion(app: App, suggestion: Suggestion) -> Item:
+    lines = (line if isinstance(line, str) else suggestion.summary for line in suggestion_cards.card(suggestion))
     actions = {
-        "a": Action("accept", partial(suggestion_cards.accept, app, one, files.random_id())),
-        "d": Action("dismiss", partial(app.read, inbox.dismiss, one, files.random_id()), confirm=True),
+        "a": Action("accept", partial(suggestion_cards.accept, app, suggestion, files.random_id())),
+        "d": Action("dismiss", partial(app.read, inbox.dismiss, suggestion, files.random_id()), confirm=True),
     }
-    return Item(f"{'waiting':9}{one.summary}", partial(str, "\n".join(lines)), actions)
+    return Item(f"{'waiting':9}{suggestion.summary}", partial(str, "\n".join(lines)), actions)
 
 
 def _now(app: App, _: str) -> list[Item]:
     found = app.read(news.gather)
     return [
-        *(_suggestion(app, one) for one in found.suggestions[:_MOST]),
+        *(_suggestion(app, suggestion) for suggestion in found.suggestions[:_MOST]),
         *(Item(f"{'waiting':9}{what}", partial(str, f"Run `compounded {how}`."), {}) for what, how in found.chores),
         *(
             _rule(app, row)._replace(label=f"{'fired':9}{row['name']}, {text.count(row['fired'], 'time')}")

@@ -53,7 +53,7 @@ def _changes_its_arguments(words: list[str]) -> bool:
 
 def _writes_to(command: shell.Command, is_protected: Callable[[str], bool], folder: str) -> bool:
     words = (wrappers.spellings(command.words) or [[]])[-1]
-    targets = [one.target for one in command.redirections if one.writes]
+    targets = [redirection.target for redirection in command.redirections if redirection.writes]
     if words and _changes_its_arguments(words):
         targets += words[1:]
     elif words and os.path.basename(words[0]) == "cp":
@@ -64,20 +64,20 @@ def _writes_to(command: shell.Command, is_protected: Callable[[str], bool], fold
 
 def writes_where(command: str, is_watched: Callable[[str], bool], folder: str, depth: int = 0) -> bool:
     """Whether a line changes such a file by a plain form. Staging or committing one changes nothing in it."""
-    for one in shell.read(command).commands:
-        words = (wrappers.spellings(one.words) or [[]])[-1]
-        if one.words[:1] in (["cd"], ["pushd"]):
-            folder = _resolved(one.words[-1], folder)
+    for other_command in shell.read(command).commands:
+        words = (wrappers.spellings(other_command.words) or [[]])[-1]
+        if other_command.words[:1] in (["cd"], ["pushd"]):
+            folder = _resolved(other_command.words[-1], folder)
         if words[:1] == ["git"] and {"add", "commit", "push"} & {*words[:4]}:
-            one = one._replace(words=[])
+            other_command = other_command._replace(words=[])
         is_sweeping = {"-delete", "-exec", "stash", "rsync"} & {*words} or (
             words[:1] == ["cp"] and words[-1] in (".", "./")
         )
-        if _writes_to(one, is_watched, folder) or (
+        if _writes_to(other_command, is_watched, folder) or (
             is_sweeping and any(is_watched(_resolved(word, folder)) for word in words)
         ):
             return True
-        if depth < 3 and any(writes_where(script, is_watched, folder, depth + 1) for script in _scripts(one)):
+        if depth < 3 and any(writes_where(script, is_watched, folder, depth + 1) for script in _scripts(other_command)):
             return True
     return False
 
@@ -154,7 +154,7 @@ def _is_one_plain_call(line: shell.Line) -> bool:
     if not line.literal or len(line.commands) != 1:
         return False
     words, redirections = line.commands[0]
-    inert = all(one.operator in ("<<", "<<-") or one == ("2>&", "1") for one in redirections)
+    inert = all(redirection.operator in ("<<", "<<-") or redirection == ("2>&", "1") for redirection in redirections)
     return inert and words[:1] == ["compounded"] and _access(words[1:]) in (Access.READS, Access.SAVES)
 
 

@@ -32,15 +32,15 @@ def _is_protected(hook: Hook, path: str) -> bool:
     """Whether a path is in the store or our plugin, however a disk that ignores case would let it be spelled."""
     if "\0" in path:
         return False
-    spellings = {text.folded(f"{one}/") for one in (os.path.normpath(path), os.path.realpath(path))}
+    spellings = {text.folded(f"{form}/") for form in (os.path.normpath(path), os.path.realpath(path))}
     roots = (hook.writer.root, hook.host.plugin_folder())
-    starts = tuple(text.folded(f"{one}/") for root in roots for one in (root, os.path.realpath(root)))
+    starts = tuple(text.folded(f"{form}/") for root in roots for form in (root, os.path.realpath(root)))
     return any(spelling.startswith(starts) for spelling in spellings)
 
 
 def _is_teams(path: str) -> bool:
     spellings = () if "\0" in path else (os.path.normpath(path), os.path.realpath(path))
-    return any(".compounded" in text.folded(one).split("/") for one in spellings)
+    return any(".compounded" in text.folded(spelling).split("/") for spelling in spellings)
 
 
 def _changes_teams_folder(hook: Hook) -> bool:

@@ -39,17 +39,20 @@ def rules(reader: Reader, began: str = "") -> Layer:
     for cause in loaded.broken.values():
         reader.tell(f"{cause} It does not hold until it is mended.")
     held = sorted(
-        (one for one in loaded.rules if one.holds and not one.review), key=lambda one: -rule.LEVELS.index(one.level)
+        (rule for rule in loaded.rules if rule.holds and not rule.review),
+        key=lambda other_rule: -rule.LEVELS.index(other_rule.level),
     )
     width = max(_RULES // max(len(held), 1), 100)
     lines = [
-        text.one_line(f"- {text.one_line(one.as_advice, 300)} ({text.one_line(rule.trigger(one), _TRIGGER)})", width)
-        for one in held
+        text.one_line(
+            f"- {text.one_line(other_rule.as_advice, 300)} ({text.one_line(rule.trigger(other_rule), _TRIGGER)})", width
+        )
+        for other_rule in held
     ]
     shown = lines[: _RULES // 100]
     more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
     content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])
-    whole = [one for one, line in zip(held, shown, strict=False) if text.one_line(one.text) in line]
+    whole = [rule for rule, line in zip(held, shown, strict=False) if text.one_line(rule.text) in line]
     return Layer("Rules", framing.block("rules", content) if held else "", tuple(map(deciding.advice_key, whole)))
 
 
@@ -61,7 +64,7 @@ def advice(reader: Reader, host: str, began: str = "") -> Layer:
 
     given, left_out = enforcing.advice_for_the_start(reader, enforcing.in_force(reader, began, host))
     more = [f"{len(left_out)} more are in `compounded rule list`."] if left_out else []
-    content = framing.advice([*(one.as_advice for one in given), *more]) if given else ""
+    content = framing.advice([*(rule.as_advice for rule in given), *more]) if given else ""
     return Layer("Advice", content, tuple(map(deciding.advice_key, given)))
 
 
@@ -73,16 +76,25 @@ def project_brief(reader: Reader, room: int) -> Layer:
 
 def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> list[Layer]:
     wanted = [
-        one
-        for one in instructions.find(reader, host, locating.project_top(folder), folder)
-        if one.text and not one.loaded_by_host
+        other_instructions
+        for other_instructions in instructions.find(reader, host, locating.project_top(folder), folder)
+        if other_instructions.text and not other_instructions.loaded_by_host
     ]
     layers = []
-    for done, one in enumerate(sorted(wanted, key=lambda one: len(one.text))):
-        kept = text.cut(one.text, max(room // (len(wanted) - done) - 2 * len(one.path) - 160, 0))
-        rest = f"\n[{len(one.text) - len(kept)} more characters: read {one.path}]" if kept != one.text else ""
+    for done, other_instructions in enumerate(sorted(wanted, key=lambda instructions: len(instructions.text))):
+        kept = text.cut(
+            other_instructions.text, max(room // (len(wanted) - done) - 2 * len(other_instructions.path) - 160, 0)
+        )
+        rest = (
+            f"\n[{len(other_instructions.text) - len(kept)} more characters: read {other_instructions.path}]"
+            if kept != other_instructions.text
+            else ""
+        )
         layers.append(
-            Layer(f"Instructions ({one.scope})", framing.block("instructions", f"From {one.path}:\n\n{kept}{rest}"))
+            Layer(
+                f"Instructions ({other_instructions.scope})",
+                framing.block("instructions", f"From {other_instructions.path}:\n\n{kept}{rest}"),
+            )
         )
         room -= len(layers[-1].text)
     return layers

@@ -113,6 +113,8 @@ def replace(
 
 
 def follow_purges(reader: Reader, root: str, purges: list[str], written: dict[str, Json]) -> None:
-    stamps = {f"{root}/{name}/{path}": one for name, entry in written.items() for path, one in entry["files"].items()}
+    stamps = {
+        f"{root}/{name}/{path}": stamp for name, entry in written.items() for path, stamp in entry["files"].items()
+    }
     generated = {path for path, stamp in stamps.items() if files.stamp(path) == stamp}
     skills.scrub_copies(reader, root, purges, generated)

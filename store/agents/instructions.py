@@ -31,12 +31,14 @@ def with_imports(path: str) -> list[str]:
     found, newest = {path: None}, [path]
     for _ in range(4):
         targets = []
-        for one in newest:
-            content = text.readable(read(one))
+        for candidate in newest:
+            content = text.readable(read(candidate))
             prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", content) if "@" in content else ""
             names = re.findall(r"(?<!\S)@(\S*[^\s.,;:)])", prose)[:20] if prose else []
-            targets += [os.path.normpath(os.path.join(os.path.dirname(one), os.path.expanduser(to))) for to in names]
-        newest = [one for one in dict.fromkeys(targets) if one not in found and os.path.isfile(one)]
+            targets += [
+                os.path.normpath(os.path.join(os.path.dirname(candidate), os.path.expanduser(to))) for to in names
+            ]
+        newest = [target for target in dict.fromkeys(targets) if target not in found and os.path.isfile(target)]
         found |= dict.fromkeys(newest)
     return list(found)
 
@@ -62,7 +64,9 @@ def find(reader: Reader, host: "Agent", top: str, folder: str) -> list[Instructi
     found = []
     for scope, content in contents.items():
         found.append(
-            Instructions(scope, places[scope], content, bool(content) and any(content in one for one in loaded))
+            Instructions(
+                scope, places[scope], content, bool(content) and any(content in loaded_text for loaded_text in loaded)
+            )
         )
         loaded.append(content)
     return found

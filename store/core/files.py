@@ -167,17 +167,17 @@ def stamps(folder: str) -> list[str]:
     return found
 
 
-def _is_one_folder(one: str, other: str) -> bool:
+def _is_one_folder(first: str, second: str) -> bool:
     """Whether two paths that differ only in case or in the form of their accents name the same thing on this disk."""
     try:
-        return os.path.samefile(one, other)
+        return os.path.samefile(first, second)
     except OSError:
         return sys.platform == "darwin"
 
 
 def path_from(folder: str, path: str) -> str | None:
     """The way from a folder to a path inside it: "" for the folder itself, and None for a path outside."""
-    parts, folder_parts = (os.path.realpath(one).rstrip("/").split("/") for one in (path, folder))
+    parts, folder_parts = (os.path.realpath(place).rstrip("/").split("/") for place in (path, folder))
     start, parent = "/".join(parts[: len(folder_parts)]), "/".join(folder_parts)
     if start == parent or (text.folded(start) == text.folded(parent) and _is_one_folder(start, parent)):
         return "/".join(parts[len(folder_parts) :])

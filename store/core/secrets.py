@@ -101,7 +101,7 @@ def check(place: str, data: bytes, before: bytes = b"") -> None:
 
 def redact(content: str) -> str:
     """The text with each secret blanked wherever it stands, and with the rest of a private key gone."""
-    found, parts, at = sorted(find(content), key=lambda one: one.end - len(one.value)), [], 0
+    found, parts, at = sorted(find(content), key=lambda finding: finding.end - len(finding.value)), [], 0
     for finding in found:
         rest = re.compile(_REST_OF_KEY).match(content, finding.end) if finding.kind == "a private key" else None
         start, end = finding.end - len(finding.value), rest.end() if rest else finding.end

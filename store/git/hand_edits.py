@@ -132,7 +132,7 @@ def _original_of(tree: Tree, path: str, data: bytes) -> str | None:
     start = re.match(r"(.+?)(?: |\.sync-conflict-|-[A-Z])", name) if area == "topic" else None
     if not (start and (first := tree.read(original := f"{folder}/{start[1]}.md"))):
         return None
-    names = {note_format.parse(*one).fields["name"] for one in ((path, data), (original, first))}
+    names = {note_format.parse(*side).fields["name"] for side in ((path, data), (original, first))}
     return original if len(names) == 1 or layout.is_conflicted_copy(name) else None
 
 

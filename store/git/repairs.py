@@ -96,7 +96,7 @@ def _known_tips(store: Store) -> list[str]:
     """Where main is, or has been, newest first."""
     log = (files.read(f"{store.git_dir}/logs/{MAIN}") or b"").decode(errors="replace").splitlines()
     now = [files.read(path) or b"" for path in (f"{store.git_dir}/{MAIN}", store.local("head"))]
-    known = [*(one.decode(errors="replace").strip() for one in now), *(line[41:81] for line in reversed(log))]
+    known = [*(tip.decode(errors="replace").strip() for tip in now), *(line[41:81] for line in reversed(log))]
     return [commit for commit in [*known, *(row["commit"] for row in backups.listing(store))] if len(commit) == 40]
 
 

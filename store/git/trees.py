@@ -39,8 +39,8 @@ class Blob(NamedTuple):
 Changes = dict[str, Blob | None]
 
 
-def same(one: Blob | None, other: Blob | None) -> bool:
-    return (one and one[:2]) == (other and other[:2])
+def same(first: Blob | None, second: Blob | None) -> bool:
+    return (first and first[:2]) == (second and second[:2])
 
 
 class Objects:

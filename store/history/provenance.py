@@ -25,7 +25,7 @@ def _user_lines(store: Store, wanted: str) -> list[Json]:
     for number, line in chosen:
         entry = commits[min(number, len(commits)) - 1]
         origin = log.first_with(store, layout.USER, line) if entry["action"] == "undo" else None
-        found += [{"line": number, "text": line, **one} for one in (entry, origin) if one]
+        found += [{"line": number, "text": line, **step} for step in (entry, origin) if step]
     return found
 
 

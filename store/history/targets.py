@@ -59,7 +59,9 @@ def _docs(store: Store, name: str, kind: str) -> list[str]:
     with closing(database.open_current(store)) as db:
         rows = [row for row in listings.with_id_starting(db, name) if kind in ("", row[1])]
         named = listings.with_title(
-            db, [one.name for one in KINDS.values() if one.keyed and kind in ("", one.name)], name
+            db,
+            [other_kind.name for other_kind in KINDS.values() if other_kind.keyed and kind in ("", other_kind.name)],
+            name,
         )
     exact = [path for path, _, key, _ in rows if key == name]
     prefixed = [path for path, found, _, _ in rows if found != "topic" and len(name) > 3]

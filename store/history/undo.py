@@ -136,7 +136,7 @@ class _Reversal:
         if not (old.active and new.active and old.live == new.live) or draft.skill.tier == old.tier != new.tier:
             return
         is_promotion = RUNGS.index(new.tier) > RUNGS.index(old.tier)
-        if is_promotion and all((one.live, one.tier) == (new.live, new.tier) for one in (current, draft.skill)):
+        if is_promotion and all((skill.live, skill.tier) == (new.live, new.tier) for skill in (current, draft.skill)):
             draft.add("moved", old.live, to=old.tier, base=old.live, reason="Its promotion was undone.")
             self.tree = self.tree.changed(draft.finish())
         elif old.tier != new.tier:

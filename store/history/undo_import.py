@@ -33,7 +33,7 @@ def _replay(tree: Tree, commit: rewrite.Commit, imported: Tree) -> Tree:
                 **imported.files(f"{folder}/branches"),
             }
             changes |= {
-                other: one for other, one in needed.items() if not tree.get(other) and other not in commit.changes
+                other: blob for other, blob in needed.items() if not tree.get(other) and other not in commit.changes
             }
     return merge.with_skills_placed(tree.changed(changes), set(changes))
 

@@ -68,9 +68,13 @@ def _left_off(view: View, session: str) -> list[str]:
     if not own and view.here.on_default:
         own = [""]
     latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=20)
-    others = [one.fields for one in latest if one.id != session]
-    telling = [one for one in others if one["outcome"] or one.get("counts") or not one.get("host")] or others
-    handed_off = [one for one in others if one["outcome"] and not re.match(_OWN_OUTCOME, one["outcome"])]
+    others = [record.fields for record in latest if record.id != session]
+    telling = [
+        session for session in others if session["outcome"] or session.get("counts") or not session.get("host")
+    ] or others
+    handed_off = [
+        session for session in others if session["outcome"] and not re.match(_OWN_OUTCOME, session["outcome"])
+    ]
     lines = [f"Last session here, {_in_words(telling[0])}"] if telling else []
     if handed_off and handed_off[0] is not telling[0]:
         lines.append(f"The last hand-off, {_in_words(handed_off[0])}")
@@ -82,17 +86,19 @@ def _chosen(view: View, section: Section, most: int) -> list[Record]:
     kind = kinds.KINDS[section.kind]
     if kind.name == "knowledge":
         short = (
-            one
-            for one in queries.select(view, kind, limit=100)
-            if len(record_format.as_text(one.fields.get("value"))) <= _FACT
+            record
+            for record in queries.select(view, kind, limit=100)
+            if len(record_format.as_text(record.fields.get("value"))) <= _FACT
         )
-        return sorted(short, key=lambda one: not re.search(_EVERYDAY, f"{one.title} {one.fields['category']}"))[:most]
+        return sorted(
+            short, key=lambda record: not re.search(_EVERYDAY, f"{record.title} {record.fields['category']}")
+        )[:most]
     found = queries.select(view, kind, up_to_rank=section.up_to_rank, limit=most)
     if kind.name == "task":
         started = queries.select(view, kind, status="in-progress", limit=most)
         overdue = queries.select(view, kind, due_before=clock.now()[:10], limit=most)
         found = [*started[: most - min(len(overdue), most // 2)], *overdue, *found]
-    return list({one.path: one for one in found}.values())[:most]
+    return list({record.path: record for record in found}.values())[:most]
 
 
 def _sections() -> list[Section]:

@@ -53,7 +53,7 @@ def stale(top: str, cited: dict[str, str]) -> dict[str, str]:
 
 def stale_memories(view: View) -> list[Json]:
     return [
-        {"kind": one.kind, "id": one.id, "name": one.id, "title": one.title, "stale": changed}
-        for one, cited in listings.citing(view)
+        {"kind": heading.kind, "id": heading.id, "name": heading.id, "title": heading.title, "stale": changed}
+        for heading, cited in listings.citing(view)
         if (changed := stale(view.here.top, cited))
     ]

@@ -79,7 +79,7 @@ def collect(
 ) -> dict[str, list[Json]]:
     found = {}
     for kind in wanted:
-        records = [one.fields for one in queries.select(view, kind, closed_too=True, all_branches=all_branches)]
+        records = [record.fields for record in queries.select(view, kind, closed_too=True, all_branches=all_branches)]
         records = [record for record in records if period[0] <= clock.seconds(record.get(kind.time)) <= period[1]]
         if sanitized:
             records = [_sanitized(kind, record) for record in records if not is_personal(kind, record)]

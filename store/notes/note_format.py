@@ -63,7 +63,9 @@ def _tidied(typed: Json) -> Json:
         fields["description"] = str(fields["description"]).strip()
     if "examples" in fields:
         examples = fields["examples"]
-        fields["examples"] = [str(one) for one in (examples if isinstance(examples, list) else [examples]) if one]
+        fields["examples"] = [
+            str(example) for example in (examples if isinstance(examples, list) else [examples]) if example
+        ]
     return fields
 
 

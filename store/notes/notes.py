@@ -72,7 +72,7 @@ def find(reader: Reader, key: str, scope: str = "") -> Json:
             found.append(_row(recording.show(reader, kind, key)))
     if len(found) > 1:
         raise Refusal(
-            f"{key!r} matches {len(found)} notes: {text.some([one['id'] for one in found])}.", "give more of the id."
+            f"{key!r} matches {len(found)} notes: {text.some([note['id'] for note in found])}.", "give more of the id."
         )
     if not found:
         close = text.nearest(key, [row["name"] for row in list_plain(reader)])

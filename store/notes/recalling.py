@@ -163,7 +163,7 @@ def _rules_to_search(reader: Reader, all_projects: bool) -> Iterator[tuple[Json,
     from compounded.store.rules import enforcing, loading
 
     everywhere = loading.everything(reader.store).rules if all_projects else []
-    for rule in {one.path: one for one in (*enforcing.here(reader).rules, *everywhere)}.values():
+    for rule in {rule.path: rule for rule in (*enforcing.here(reader).rules, *everywhere)}.values():
         scope = "team" if rule.is_teams else "global" if rule.path.startswith("rules/") else "project"
         row = {"id": rule.name, "kind": "rule", "title": rule.text, "level": rule.level, "scope": scope}
         yield row, " ".join([rule.name, rule.text, *rule.command, *rule.needs_command])

@@ -135,7 +135,11 @@ def normalise(kind: Kind, fields: Json) -> Json:
     table = rules(kind)
     record = {}
     for typed, value in fields.items():
-        field = typed if typed in table else next((one for one in table if one.lower() == typed.lower()), typed)
+        field = (
+            typed
+            if typed in table
+            else next((known_field for known_field in table if known_field.lower() == typed.lower()), typed)
+        )
         record[field] = _normal(field, value, table.get(field, {}))
     return record | {field: value for field, value in kind.defaults.items() if record.get(field) is None}
 

@@ -47,20 +47,22 @@ def show(reader: Reader, kind: Kind, key: str) -> Json:
 def show_summary(reader: Reader, key: str) -> Json:
     """Find a summary, also by the name that its file had in cmem."""
     view = reader.view()
-    imported = (one for one in queries.select(view, _SUMMARY) if one.fields.get("file") == os.path.basename(key))
+    imported = (
+        record for record in queries.select(view, _SUMMARY) if record.fields.get("file") == os.path.basename(key)
+    )
     return _shown(reader, view, next(imported, None) or queries.one(view, _SUMMARY, key))
 
 
 def show_knowledge(reader: Reader, key: str, category: str | None) -> Json:
     view = reader.view()
     found = queries.select(view, KINDS["knowledge"], title=key)
-    found = [one for one in found if category in (None, one.fields["category"])]
-    found = queries.nearest(view.here, [one for one in found if one.fields["category"] == "general"] or found)
+    found = [record for record in found if category in (None, record.fields["category"])]
+    found = queries.nearest(view.here, [record for record in found if record.fields["category"] == "general"] or found)
     if not found:
         raise NotFound(f"There is no knowledge with the key {key!r}.", "see `compounded knowledge list`.")
-    if len(categories := {one.fields["category"] for one in found}) > 1:
+    if len(categories := {record.fields["category"] for record in found}) > 1:
         raise Refusal(f"{key!r} is a key in {', '.join(sorted(categories))}.", "give the category after the key.")
-    if len(folders := {one.fields.get("folder") for one in found}) > 1:
+    if len(folders := {record.fields.get("folder") for record in found}) > 1:
         raise Refusal(f"{key!r} has a value in each of {', '.join(sorted(map(str, folders)))}.", "ask from inside one.")
     return _shown(reader, view, found[0])
 

@@ -138,8 +138,8 @@ def _replaced_by(writer: RecordWriter, kind: Kind, record: Json) -> set[str]:
             found.add(key)
             waiting += [
                 more
-                for one in queries.having(writer.view, kind, "id", key)
-                for more in record_format.superseded(one.fields)
+                for record in queries.having(writer.view, kind, "id", key)
+                for more in record_format.superseded(record.fields)
             ]
     return found
 
@@ -153,14 +153,14 @@ def superseding(writer: RecordWriter, kind: Kind, prefix: str, olders: Sequence[
             raise Refusal(
                 "A decision cannot supersede itself, or one that supersedes it.", "give the id of the older decision."
             )
-    first, *more = dict.fromkeys([*record_format.superseded(newer.fields), *(one.id for one in found)])
+    first, *more = dict.fromkeys([*record_format.superseded(newer.fields), *(record.id for record in found)])
     return {"supersedes": first, **({"alsoSupersedes": more} if more else {})}
 
 
 def delete(writer: RecordWriter, kind: Kind, prefixes: Sequence[str]) -> list[Json]:
-    found = list({one.path: one for one in [writer.find(kind, prefix) for prefix in prefixes]}.values())
-    writer.changes |= {one.path: None for one in found}
+    found = list({record.path: record for record in [writer.find(kind, prefix) for prefix in prefixes]}.values())
+    writer.changes |= {record.path: None for record in found}
     if len(found) == 1:
         return [writer.commit_record(kind, "delete", found[0].fields)]
     writer.commit(f"{kind.name}-delete", f"{kind.name}({writer.here.name}): delete {len(found)} {kind.plural}")
-    return [queries.present(writer.here, kind.name, one.fields) for one in found]
+    return [queries.present(writer.here, kind.name, record.fields) for record in found]

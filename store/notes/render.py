@@ -113,7 +113,7 @@ def _checked_out(store: Store, top: str) -> folder.Source:
 def _is_teams(store: Store, top: str) -> bool:
     """Once a block is the team's, nothing private goes into it, even when the folder's last file is gone."""
     return _checked_out(store, top).exists or any(
-        team_block.OPENING in _block_in(f"{top}/{one}") for one in _AGENTS_FILES
+        team_block.OPENING in _block_in(f"{top}/{file}") for file in _AGENTS_FILES
     )
 
 
@@ -138,7 +138,7 @@ def _of_teams_folder(store: Store, top: str, name: str) -> dict[str, bytes]:
     lines, problems = team_block.lines(source)
     for cause in problems.values():
         store.tell(f"{cause} It is not rendered.")
-    return {one: _with_block_at(top, one, lines) for one in ([name] if name else _teams_files(top))}
+    return {file_name: _with_block_at(top, file_name, lines) for file_name in ([name] if name else _teams_files(top))}
 
 
 def _subjects(content: str) -> dict[str, str]:
@@ -173,8 +173,8 @@ def _someone_elses(store: Store, view: View, wanted: dict[str, bytes], changed: 
     kept = {key for data in wanted.values() for key in _subjects(text.readable(data))}
     gone = there.keys() - kept - set(files.load(_ever_rendered(store, top)).get("subjects", []))
     if gone:
-        own = (one for kind in _KINDS for one in queries.select(view, kind, closed_too=True, all_branches=True))
-        gone -= _subjects("\n".join(f"- **{text.one_line(one.title)}**" for one in own)).keys()
+        own = (record for kind in _KINDS for record in queries.select(view, kind, closed_too=True, all_branches=True))
+        gone -= _subjects("\n".join(f"- **{text.one_line(record.title)}**" for record in own)).keys()
         everything = "".join(re.sub(r"\W", "", text.readable(data)) for data in wanted.values())
         gone = {key for key in gone if re.sub(r"\W", "", there[key])[:100] not in everything}
     return sorted(there[key] for key in gone)

@@ -49,14 +49,14 @@ def report(reader: Reader, name: str, period: tuple[float, float], all_branches:
     if name == "sprint" and not since:
         since = min(until, time.time()) - _SPRINT_DAYS * clock.DAY
     data: Json = {"type": name, "project": view.here.name, "generatedAt": clock.now(), "counts": {}}
-    for kind in (kinds.ALL[one] for one in REPORTS[name]):
+    for kind in (kinds.ALL[report] for report in REPORTS[name]):
         rows = exporting.for_others(view, kind, closed_too=True, all_branches=all_branches)
         rows = [
             row
             for row in rows
             if any(
-                since <= one <= until
-                for one in [clock.seconds(row[field]) for field in kinds.TIMES if row.get(field)] or [0]
+                since <= moment <= until
+                for moment in [clock.seconds(row[field]) for field in kinds.TIMES if row.get(field)] or [0]
             )
         ]
         data["counts"][kind.plural] = {"total": len(rows), **Counter(row["status"] for row in rows if "status" in row)}

@@ -27,7 +27,7 @@ def add(store: Store, keys: list[str]) -> None:
         with suppress(OSError):
             os.makedirs(os.path.dirname(_path(store)), exist_ok=True)
             with open(_path(store), "ab") as file:
-                file.write(os.fsencode("".join(f"{one}\n" for one in keys)))
+                file.write(os.fsencode("".join(f"{key}\n" for key in keys)))
 
 
 def keys_of(db: Database, paths: list[str]) -> list[str]:

@@ -19,7 +19,7 @@ def pick(writer: Writer, host: Agent, prompt: str, ticket: str) -> list[str]:
     choices = browsing.choices(writer, prompt)
     if not choices:
         return []
-    listing = "\n".join(f"{name}: {text.one_line(one.title, 160)}" for name, one in choices.items())
+    listing = "\n".join(f"{name}: {text.one_line(heading.title, 160)}" for name, heading in choices.items())
 
     def is_outdated() -> bool:
         return conversation.state_of(writer).get("prompt") != ticket

@@ -93,42 +93,46 @@ class _Viewpoint:
     def parents(self) -> dict[str, int]:
         return branches.ancestry(self.code)
 
-    def _contains(self, one: _Observation) -> bool:
+    def _contains(self, observation: _Observation) -> bool:
         """
         Whether another branch's commits are here or, if it was stacked on this one and deleted, a squash of them is.
         """
-        if one.branch.get("first") in self.commits:
+        if observation.branch.get("first") in self.commits:
             return True
-        if one.name or one.branch["fork"] not in self.commits:
+        if observation.name or observation.branch["fork"] not in self.commits:
             return False
-        return not set(one.branch.get("squashes", [])).isdisjoint(self.code.patch_ids.of(sorted(self.commits)))
+        return not set(observation.branch.get("squashes", [])).isdisjoint(self.code.patch_ids.of(sorted(self.commits)))
 
-    def _is_current(self, one: _Observation) -> bool:
-        if one.name:
-            return one.name == self.code.current
-        return one.branch["name"].startswith(branches.DETACHED) and self._contains(one)
+    def _is_current(self, observation: _Observation) -> bool:
+        if observation.name:
+            return observation.name == self.code.current
+        return observation.branch["name"].startswith(branches.DETACHED) and self._contains(observation)
 
-    def _is_parent(self, one: _Observation) -> bool:
+    def _is_parent(self, observation: _Observation) -> bool:
         """Whether this branch was cut from that one, which may have been deleted since."""
-        if one.name:
-            return one.name in self.parents
-        name, born = one.branch["name"], one.seen.get("birth", "").partition(":")[2]
+        if observation.name:
+            return observation.name in self.parents
+        name, born = observation.branch["name"], observation.seen.get("birth", "").partition(":")[2]
         return name not in self.code.local and bool(born) and self.parents.get(name, 0) >= int(born)
 
-    def state_of(self, one: _Observation) -> BranchState:
-        if not self.on_default and self._is_current(one):
+    def state_of(self, observation: _Observation) -> BranchState:
+        if not self.on_default and self._is_current(observation):
             return "current"
-        if not self.on_default and (self._contains(one) or self._is_parent(one)):
+        if not self.on_default and (self._contains(observation) or self._is_parent(observation)):
             return "inherited"
-        in_another_clone = "birth" not in one.seen and one.branch["name"] in self.code.remote
-        return "open" if one.name or in_another_clone else "retired" if one.is_sure else "unknown"
+        in_another_clone = "birth" not in observation.seen and observation.branch["name"] in self.code.remote
+        return "open" if observation.name or in_another_clone else "retired" if observation.is_sure else "unknown"
 
 
 def _landed(code: CodeHistory, observed: dict[str, _Observation]) -> list[str]:
     """The branches that were merged, or whose work came along because a merged one was stacked on them."""
-    due = [key for key, one in observed.items() if one.merged]
+    due = [key for key, observation in observed.items() if observation.merged]
     landed = {commit for key in due for commit in branches.history_of(code, observed[key].branch)}
-    return due + [key for key, one in observed.items() if key not in due and branches.lands_with(one.branch, landed)]
+    return due + [
+        key
+        for key, observation in observed.items()
+        if key not in due and branches.lands_with(observation.branch, landed)
+    ]
 
 
 def _own_id(code: CodeHistory, states: dict[str, BranchState]) -> str:
@@ -157,9 +161,9 @@ def added_to(here: CheckoutState, code: CodeHistory, stored: list[Branch], seen:
         observed[branch["id"]] = observer.observe(branch, seen.get(branch["id"], {}))
     for branch in stored:
         seen.pop(branch["id"], None)
-    seen.update({key: one.seen for key, one in observed.items()})
+    seen.update({key: observation.seen for key, observation in observed.items()})
     due = _landed(code, observed)
-    live = {key: viewpoint.state_of(one) for key, one in observed.items() if key not in due}
+    live = {key: viewpoint.state_of(observation) for key, observation in observed.items() if key not in due}
     own = _own_id(code, live)
     return with_failure(here, observer.failure)._replace(
         branch=code.current or (observed[own].branch["name"] if own else f"{branches.DETACHED}{code.head[:8]}"),
@@ -167,7 +171,7 @@ def added_to(here: CheckoutState, code: CodeHistory, stored: list[Branch], seen:
         on_default=viewpoint.on_default or not (code.current or viewpoint.commits),
         branch_id=own,
         states=_all_states(stored, live),
-        observed={key: one.branch for key, one in observed.items()},
+        observed={key: observation.branch for key, observation in observed.items()},
         due=due,
         deleted_branches=tuple(
             key for key, state in live.items() if state == "retired" and observed[key].seen.get("gone")

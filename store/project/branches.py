@@ -159,8 +159,8 @@ def _was_squashed_in_review(code: CodeHistory, branch: Branch, work: Work) -> bo
     if not (branch.get("subjects") or branch.get("contents")):
         return False
     gained = code.outlines_since(code.fork_point(branch["tip"]) or branch["fork"])
-    alike = (one for one in gained if outlines.is_squash(one, branch, not work.name))
-    return any(not set(code.patch_ids.of([one.commit])) & set(branch.get("patches", [])) for one in alike)
+    alike = (outline for outline in gained if outlines.is_squash(outline, branch, not work.name))
+    return any(not set(code.patch_ids.of([outline.commit])) & set(branch.get("patches", [])) for outline in alike)
 
 
 def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) -> bool:

@@ -167,7 +167,7 @@ class CodeHistory:
         return {
             *commits,
             *self.patch_ids.of(commits),
-            *(line for one in outlines.of(self.git, commits) for line in (*one.lines, *one.files.values())),
+            *(line for outline in outlines.of(self.git, commits) for line in (*outline.lines, *outline.files.values())),
         }
 
     def gained_since(self, tips: list[str]) -> set[str] | None:

@@ -77,10 +77,10 @@ def family(projects: dict[str, Json], first: str) -> list[str]:
     """The projects that read as one with this: those that share a remote or were linked, directly or not."""
     found = [first]
     for member in found:
-        one = projects[member]
+        member_project = projects[member]
         for name, other in sorted(projects.items()):
-            linked = name in one.get("linked", []) or member in other.get("linked", [])
-            if name not in found and (linked or set(one["remotes"]) & set(other["remotes"])):
+            linked = name in member_project.get("linked", []) or member in other.get("linked", [])
+            if name not in found and (linked or set(member_project["remotes"]) & set(other["remotes"])):
                 found.append(name)
     return found
 

@@ -38,7 +38,9 @@ def of(git: CodeGit, commits: list[str]) -> list[Outline]:
     wanted = commits[:_MOST_COMMITS]
     try:
         listing = (
-            git.run("diff-tree", *_LISTING, stdin="".join(f"{one}\n" for one in wanted).encode()) if wanted else b""
+            git.run("diff-tree", *_LISTING, stdin="".join(f"{commit}\n" for commit in wanted).encode())
+            if wanted
+            else b""
         )
     except OutOfTime:
         raise
@@ -56,8 +58,11 @@ def of(git: CodeGit, commits: list[str]) -> list[Outline]:
 
 
 def described(branch: Branch, own: list[Outline]) -> Branch:
-    subjects, touched = {one.lines[0] for one in own if one.files} - {""}, {mark for one in own for mark in one.files}
-    latest = {path: content for one in reversed(own) for path, content in one.files.items()}
+    subjects, touched = (
+        {outline.lines[0] for outline in own if outline.files} - {""},
+        {mark for outline in own for mark in outline.files},
+    )
+    latest = {path: content for outline in reversed(own) for path, content in outline.files.items()}
     return {
         **branch,
         "subjects": sorted(subjects)[:_MOST_MARKS],
@@ -66,18 +71,20 @@ def described(branch: Branch, own: list[Outline]) -> Branch:
     }
 
 
-def is_squash(one: Outline, branch: Branch, is_deleted: bool) -> bool:
+def is_squash(outline: Outline, branch: Branch, is_deleted: bool) -> bool:
     """It changes mostly the branch's files, and lists most of its subjects.
 
     Once the branch is deleted, it is enough that it takes one of them as its own, or that it changes nearly all of
     the branch's files and leaves most of them exactly as the branch had them.
     """
     subjects, touched = set(branch.get("subjects", [])), set(branch.get("touched", []))
-    shared = len(touched.intersection(one.files))
+    shared = len(touched.intersection(outline.files))
     contents = set(branch.get("contents", []))
-    same = len(contents.intersection(one.files.values()))
+    same = len(contents.intersection(outline.files.values()))
     if is_deleted and shared >= 0.8 * len(touched) and same >= max(2, 0.6 * len(contents)):
         return True
-    if not (subjects and shared) or shared < 0.6 * len(touched) or shared < min(len(one.files), _MOST_MARKS) / 4:
+    if not (subjects and shared) or shared < 0.6 * len(touched) or shared < min(len(outline.files), _MOST_MARKS) / 4:
         return False
-    return len(subjects.intersection(one.lines)) > 0.6 * len(subjects) or (is_deleted and one.lines[0] in subjects)
+    return len(subjects.intersection(outline.lines)) > 0.6 * len(subjects) or (
+        is_deleted and outline.lines[0] in subjects
+    )

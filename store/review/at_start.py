@@ -33,7 +33,7 @@ def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -
         from compounded.store.review import inbox
 
         waiting = inbox.refresh(reader)
-        if is_new_team and any((one.kind, one.folder) == ("team", here.home) for one in waiting):
+        if is_new_team and any((suggestion.kind, suggestion.folder) == ("team", here.home) for suggestion in waiting):
             reader.tell(f"This repository has a team folder. To see it, and have your agent use it: {review_command}")
             local_state.LAST_INBOX_REMINDER.save(reader, {"time": time.time()})
         local_state.INBOX_CHECKED_FOR.save(reader, {**before, **seen})

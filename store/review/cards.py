@@ -15,9 +15,9 @@ _HOW = {
 _MOST_SAID, _MOST_OBSERVED = 3, 25
 
 
-def heading(one: Suggestion) -> str:
-    scope = "all projects" if one.everywhere else os.path.basename(one.folder)
-    return f"{one.id}  {one.summary}  [{', '.join(filter(None, [one.kind, scope]))}]"
+def heading(suggestion: Suggestion) -> str:
+    scope = "all projects" if suggestion.everywhere else os.path.basename(suggestion.folder)
+    return f"{suggestion.id}  {suggestion.summary}  [{', '.join(filter(None, [suggestion.kind, scope]))}]"
 
 
 def _line(item: Evidence) -> str:
@@ -27,8 +27,8 @@ def _line(item: Evidence) -> str:
     return f"{words} ({place})" if place else words
 
 
-def details(one: Suggestion) -> list[str]:
-    evidence = one.evidence
+def details(suggestion: Suggestion) -> list[str]:
+    evidence = suggestion.evidence
     if evidence[0]["via"] in _HOW:
         lines = [_line(item) for item in evidence[-_MOST_SAID:]]
         if len(evidence) > 1:
@@ -38,4 +38,4 @@ def details(one: Suggestion) -> list[str]:
         lines = [_line(item) for item in evidence[:_MOST_OBSERVED]]
         if len(evidence) > _MOST_OBSERVED:
             lines.append(f"And {len(evidence) - _MOST_OBSERVED} more, which --json lists.")
-    return [*lines, *KINDS[one.action].card(one.change, one)]
+    return [*lines, *KINDS[suggestion.action].card(suggestion.change, suggestion)]

@@ -65,10 +65,12 @@ class Lesson(NamedTuple):
 def _replaced(everywhere: bool, *known: Known | None) -> dict[str, str]:
     """What goes in the same commit, each by its place with its words. One project's rule takes out nothing of all."""
     found: dict[str, str] = {}
-    for one in (one for one in known if one and (everywhere or not one.everywhere)):
-        found |= one.suggestion.change.get("replaces", {}) if one.suggestion else {}
-        if one.place and not (one.rule and one.rule.is_teams):
-            found[one.place] = one.rule.text if one.rule else one.text
+    for known_lesson in (
+        known_lesson for known_lesson in known if known_lesson and (everywhere or not known_lesson.everywhere)
+    ):
+        found |= known_lesson.suggestion.change.get("replaces", {}) if known_lesson.suggestion else {}
+        if known_lesson.place and not (known_lesson.rule and known_lesson.rule.is_teams):
+            found[known_lesson.place] = known_lesson.rule.text if known_lesson.rule else known_lesson.text
     return found
 
 

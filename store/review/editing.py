@@ -11,38 +11,47 @@ from compounded.store.rules.rule import Rule
 from compounded.store.workspace import Reader
 
 
-def rule_of(one: Suggestion) -> Rule | None:
-    return rules.rule_of(one.change) if "trigger" in one.change else None
+def rule_of(suggestion: Suggestion) -> Rule | None:
+    return rules.rule_of(suggestion.change) if "trigger" in suggestion.change else None
 
 
-def _check_worded(one: Suggestion) -> None:
-    if "text" not in one.change:
-        raise Refusal(f"{one.id} has no text to change.", "accept it as it is, or dismiss it.")
+def _check_worded(suggestion: Suggestion) -> None:
+    if "text" not in suggestion.change:
+        raise Refusal(f"{suggestion.id} has no text to change.", "accept it as it is, or dismiss it.")
 
 
-def changed(one: Suggestion, words: str | None, level: str | None, everywhere: bool | None, home: str) -> Suggestion:
+def changed(
+    suggestion: Suggestion, words: str | None, level: str | None, everywhere: bool | None, home: str
+) -> Suggestion:
     """A suggestion with each change that is not None. `home` is the project that it is for if not `everywhere`."""
     if words is not None:
-        _check_worded(one)
+        _check_worded(suggestion)
         if not words.strip():
             raise Refusal("A suggestion needs some text.", "dismiss it instead.")
-        one = one._replace(summary=text.one_line(words, 400), change={**one.change, "text": words.strip()})
-    if level and "trigger" in one.change:
-        fields = one.change.get("check") if level != "advise" else None
-        kept = {key: value for key, value in one.change["trigger"].items() if key == "instead-of"}
-        one = one._replace(
-            change={**one.change, "trigger": {**kept, **(fields or one.change["trigger"]), "level": level}}
+        suggestion = suggestion._replace(
+            summary=text.one_line(words, 400), change={**suggestion.change, "text": words.strip()}
         )
-    elif level and one.action == "set level":
-        one = one._replace(change={**one.change, "level": level})
+    if level and "trigger" in suggestion.change:
+        fields = suggestion.change.get("check") if level != "advise" else None
+        kept = {key: value for key, value in suggestion.change["trigger"].items() if key == "instead-of"}
+        suggestion = suggestion._replace(
+            change={
+                **suggestion.change,
+                "trigger": {**kept, **(fields or suggestion.change["trigger"]), "level": level},
+            }
+        )
+    elif level and suggestion.action == "set level":
+        suggestion = suggestion._replace(change={**suggestion.change, "level": level})
     elif level:
-        raise Refusal(f"{one.id} is not a rule, so it has no level.", "accept it without --level.")
+        raise Refusal(f"{suggestion.id} is not a rule, so it has no level.", "accept it without --level.")
     if everywhere is not None:
-        if one.action not in ("add rule", "write note", "add preference"):
-            raise Refusal(f"{one.id} changes something that has its place already.", "accept it as it is.")
-        action = "write note" if one.action == "add preference" and not everywhere else one.action
-        one = one._replace(action=action, change={**one.change, "everywhere": everywhere}, folder=home)
-    return one
+        if suggestion.action not in ("add rule", "write note", "add preference"):
+            raise Refusal(f"{suggestion.id} changes something that has its place already.", "accept it as it is.")
+        action = "write note" if suggestion.action == "add preference" and not everywhere else suggestion.action
+        suggestion = suggestion._replace(
+            action=action, change={**suggestion.change, "everywhere": everywhere}, folder=home
+        )
+    return suggestion
 
 
 def with_the_other_side(suggestion: Suggestion) -> Suggestion:
@@ -51,36 +60,36 @@ def with_the_other_side(suggestion: Suggestion) -> Suggestion:
     return suggestion._replace(change={**suggestion.change, "other": True})
 
 
-def as_text(one: Suggestion) -> str:
+def as_text(suggestion: Suggestion) -> str:
     """A rule as its file would be, with its name and scope. Of anything else, the words."""
-    _check_worded(one)
-    if not (rule := rule_of(one)):
-        return f"{one.change['text']}\n"
-    fields = {"name": rule.name, "global": one.everywhere, **rule_format.fields_of(rule)}
+    _check_worded(suggestion)
+    if not (rule := rule_of(suggestion)):
+        return f"{suggestion.change['text']}\n"
+    fields = {"name": rule.name, "global": suggestion.everywhere, **rule_format.fields_of(rule)}
     return documents.render(Document(fields, f"{rule.text}\n")).decode()
 
 
-def from_text(one: Suggestion, content: str) -> Suggestion:
+def from_text(suggestion: Suggestion, content: str) -> Suggestion:
     """A trigger makes a lesson a rule, and taking it away makes it a note."""
     fields, body = rule_format.document("The suggestion", text.encode(content))
-    new = changed(one, body, None, None, one.folder)
-    if one.action in ("revise skill", "propose skill") or not (fields or "trigger" in one.change):
+    new = changed(suggestion, body, None, None, suggestion.folder)
+    if suggestion.action in ("revise skill", "propose skill") or not (fields or "trigger" in suggestion.change):
         return new
-    name, everywhere = str(fields.pop("name", one.change["name"])), fields.pop("global", one.everywhere)
+    name, everywhere = str(fields.pop("name", suggestion.change["name"])), fields.pop("global", suggestion.everywhere)
     if not isinstance(everywhere, bool):
         raise Refusal("`global` must be true or false.", "mend it.")
-    if one.action == "change rule":
-        rule_format.build(f"rules/{one.change['name']}.md", fields, body)
+    if suggestion.action == "change rule":
+        rule_format.build(f"rules/{suggestion.change['name']}.md", fields, body)
         return new._replace(change={**new.change, "trigger": fields})
     change = {"name": name, "text": body.strip(), "everywhere": everywhere}
     if not fields:
         return new._replace(kind="note", action="write note", change=change, replay={})
     rule_format.check_name(name)
     rule_format.build(f"rules/{name}.md", fields, body)
-    return new._replace(kind="rule", action="add rule", change={**one.change, **change, "trigger": fields})
+    return new._replace(kind="rule", action="add rule", change={**suggestion.change, **change, "trigger": fields})
 
 
-def keep(reader: Reader, one: Suggestion) -> Suggestion:
+def keep(reader: Reader, suggestion: Suggestion) -> Suggestion:
     with inbox_files.locked(reader):
-        inbox_files.put(reader, one)
-    return one
+        inbox_files.put(reader, suggestion)
+    return suggestion

@@ -35,30 +35,33 @@ def evidence_in(said: UserMessage, quote: str, where: str) -> Evidence:
 def found_in(request: Request, reply: Json, where: str) -> list[Found]:
     """The lessons and procedures of a finding call's reply."""
     found = []
-    for one in [*reply["lessons"], *({**one, "form": "procedure"} for one in reply.get("procedures", ()))]:
-        if 0 < one["message"] <= len(request.messages) and one["lesson"].strip():
-            said = request.messages[int(one["message"]) - 1]
-            evidence = evidence_in(said, one.get("quote", ""), where)
+    for entry in [
+        *reply["lessons"],
+        *({**procedure, "form": "procedure"} for procedure in reply.get("procedures", ())),
+    ]:
+        if 0 < entry["message"] <= len(request.messages) and entry["lesson"].strip():
+            said = request.messages[int(entry["message"]) - 1]
+            evidence = evidence_in(said, entry.get("quote", ""), where)
             context = f"written: {evidence['text']}" if said.via == "file" else requests.shown(said)
-            found.append(Found(text.one_line(secrets.redact(one["lesson"])), evidence, context, one, said.skill))
+            found.append(Found(text.one_line(secrets.redact(entry["lesson"])), evidence, context, entry, said.skill))
     return found
 
 
-def _guessed_entry(one: Found) -> Json:
+def _guessed_entry(lesson: Found) -> Json:
     """What stands in for the model's entry where it gave none: the finding call's own guess, as a new lesson."""
-    kind = {"skill": "correction", "procedure": "procedure"}.get(one.guess.get("form", ""), "rule")
-    everywhere = one.guess.get("everywhere") or one.guess.get("form") == "preference"
-    return {"relation": "new", "kind": kind, "check": one.guess.get("trigger", {}), "everywhere": everywhere}
+    kind = {"skill": "correction", "procedure": "procedure"}.get(lesson.guess.get("form", ""), "rule")
+    everywhere = lesson.guess.get("everywhere") or lesson.guess.get("form") == "preference"
+    return {"relation": "new", "kind": kind, "check": lesson.guess.get("trigger", {}), "everywhere": everywhere}
 
 
-def _lesson(one: Found, entry: Json, known: Known | None, scope: FileScope | None) -> Lesson:
+def _lesson(lesson: Found, entry: Json, known: Known | None, scope: FileScope | None) -> Lesson:
     relation = entry["relation"] if known else "new"
-    words = secrets.redact(entry.get("text", "")).strip() or one.text
+    words = secrets.redact(entry.get("text", "")).strip() or lesson.text
     if known and relation == "repeat":
         words = known.text
-    name = slug(entry.get("name") or one.guess.get("name") or words)
+    name = slug(entry.get("name") or lesson.guess.get("name") or words)
     subject = slug(entry["subject"]) if entry.get("subject") else ""
-    return Lesson(words, name, entry.get("kind", "rule"), relation, known, subject, entry, one, scope)
+    return Lesson(words, name, entry.get("kind", "rule"), relation, known, subject, entry, lesson, scope)
 
 
 def _as_known(lesson: Lesson, offered: Suggestion | None) -> Known | None:
@@ -82,22 +85,26 @@ class LessonFiler:
         offered: dict[str, Suggestion] = {}
         for start in range(0, len(found), filing_request.AT_ONCE):
             batch = found[start : start + filing_request.AT_ONCE]
-            offered |= {one.id: one for one in self._file_batch(batch, ask, project, scope)}
+            offered |= {suggestion.id: suggestion for suggestion in self._file_batch(batch, ask, project, scope)}
         return list(offered.values())
 
     def _file_batch(self, batch: Sequence[Found], ask: Ask, project: str, scope: FileScope | None) -> list[Suggestion]:
-        own = {one.origin.label for one in batch if one.origin}
-        others = [one for one in known_lessons.everything(self.reader) if one.label not in own]
-        shown = known_lessons.nearest(others, [one.text for one in batch])
+        own = {lesson.origin.label for lesson in batch if lesson.origin}
+        others = [
+            known_lesson for known_lesson in known_lessons.everything(self.reader) if known_lesson.label not in own
+        ]
+        shown = known_lessons.nearest(others, [lesson.text for lesson in batch])
         reply = ask(filing_request.INSTRUCTIONS, filing_request.prompt(batch, shown, project))
         entries, labelled = {entry["number"]: entry for entry in reply.get("filed", ())}, {o.label: o for o in others}
         offered: list[Suggestion | None] = []
-        for number, one in enumerate(batch, 1):
-            entry = entries.get(number) or _guessed_entry(one)
-            if entry["relation"] == "none" or (number not in entries and (one.origin or one.is_long_shot)):
+        for number, other_lesson in enumerate(batch, 1):
+            entry = entries.get(number) or _guessed_entry(other_lesson)
+            if entry["relation"] == "none" or (
+                number not in entries and (other_lesson.origin or other_lesson.is_long_shot)
+            ):
                 continue
             label = entry.get("known", "").partition(",")[0].strip() if entry["relation"] != "new" else ""
-            lesson = _lesson(one, entry, labelled.get(label), scope)
+            lesson = _lesson(other_lesson, entry, labelled.get(label), scope)
             if not lesson.known and any(old.place and likeness.is_same(old.text, lesson.text) for old in others):
                 continue
             offered.append(self._offer(lesson))
@@ -107,7 +114,7 @@ class LessonFiler:
         for job in reply.get("jobs", ()):
             steps = [labelled[label] for label in job["lessons"] if label in labelled]
             offered.append(procedures.from_lessons(self.reader, slug(job["name"]), secrets.redact(job["text"]), steps))
-        return [one for one in offered if one]
+        return [suggestion for suggestion in offered if suggestion]
 
     def _revision(self, skill: str, words: str, evidence: Evidence) -> Suggestion | None:
         return inbox.offer(self.reader, skills.revision(skill, words, evidence, self.home))
@@ -130,7 +137,7 @@ class LessonFiler:
         if found.is_long_shot and lesson.known and lesson.known.place and lesson.relation != "repeat":
             return None
         draft = drafting.suggestion_for(self.reader, self.replay, lesson)
-        if draft and found.is_long_shot and len({one["where"] for one in draft.evidence}) < 2:
+        if draft and found.is_long_shot and len({evidence["where"] for evidence in draft.evidence}) < 2:
             if not lesson.known:  # It is offered once another session has said it too.
                 inbox.keep_unripe(self.reader, draft)
                 return None

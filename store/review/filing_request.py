@@ -58,20 +58,20 @@ class Found(NamedTuple):
         return self.guess.get("sure") == 1
 
 
-def _known(one: Known) -> str:
-    scope = ", for all projects" if one.everywhere else ""
-    return f"{one.label}{scope}: {text.one_line(one.text, 2000)}"
+def _known(known_lesson: Known) -> str:
+    scope = ", for all projects" if known_lesson.everywhere else ""
+    return f"{known_lesson.label}{scope}: {text.one_line(known_lesson.text, 2000)}"
 
 
-def _found(number: int, one: Found) -> str:
-    source = f"\n{one.context}" if one.context else ""
-    return f"#{number} {'procedure' if one.guess.get('form') == 'procedure' else 'lesson'}: {one.text}{source}"
+def _found(number: int, lesson: Found) -> str:
+    source = f"\n{lesson.context}" if lesson.context else ""
+    return f"#{number} {'procedure' if lesson.guess.get('form') == 'procedure' else 'lesson'}: {lesson.text}{source}"
 
 
 def prompt(found: Sequence[Found], known: Sequence[Known], project: str) -> str:
     parts = {
         "known": "\n".join(map(_known, known)) or "Nothing yet.",
         "project": project,
-        "lessons": "\n\n".join(_found(number, one) for number, one in enumerate(found, 1)),
+        "lessons": "\n\n".join(_found(number, lesson) for number, lesson in enumerate(found, 1)),
     }
     return secrets.redact("\n".join(block(name, content) for name, content in parts.items() if content))

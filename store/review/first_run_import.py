@@ -88,11 +88,13 @@ def look(reader: Reader, host: Agent) -> list[Suggestion]:
     """Put what is found in the inbox."""
     local_state.FIRST_RUN_DONE.save(reader, {})
     projects = list(dict.fromkeys(map(locating.project_home, [*host.native.projects(), reader.checkout().top])))
-    earlier = [one for one in inbox.waiting(reader) if one.kind == "import"]
-    waiting = [item for one in earlier for item in one.change["items"] if os.path.exists(item["path"])]
+    earlier = [suggestion for suggestion in inbox.waiting(reader) if suggestion.kind == "import"]
+    waiting = [item for suggestion in earlier for item in suggestion.change["items"] if os.path.exists(item["path"])]
     items = list({item["path"]: item for item in (*waiting, *_items(reader, host, projects))}.values())
     offers = list(_to_import(items))
-    inbox.withdraw(reader, [one for one in earlier if one.id not in {offer.id for offer in offers}])
+    inbox.withdraw(
+        reader, [suggestion for suggestion in earlier if suggestion.id not in {offer.id for offer in offers}]
+    )
     return inbox.offer_all(reader, [*offers, *_to_learn(host, projects), *_to_keep(reader, host)])
 
 

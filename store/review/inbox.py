@@ -24,20 +24,26 @@ def _is_duplicate(new: Suggestion, dedupe_keys: list[str], gist: list[str]) -> b
 
 def _quoted(suggestion: Suggestion) -> list[str]:
     """Hashes of the person's sentences, which stay dismissed whatever a model makes of them. "No" says too little."""
-    said = (one["text"].lower().split() for one in suggestion.evidence if one["via"] != "observed")
+    said = (evidence["text"].lower().split() for evidence in suggestion.evidence if evidence["via"] != "observed")
     return [text.digest(*words) for words in said if len(words) > 1]
 
 
 def _twin(others: Iterable[Suggestion], new: Suggestion) -> Suggestion | None:
     """The waiting suggestion that a new one repeats. Another project's counts only if it is for all projects."""
-    near = (one for one in others if one.folder == new.folder or one.everywhere or one.id == new.id)
-    return next((one for one in near if _is_duplicate(new, one.dedupe_keys, one.gist)), None)
+    near = (
+        suggestion
+        for suggestion in others
+        if suggestion.folder == new.folder or suggestion.everywhere or suggestion.id == new.id
+    )
+    return next(
+        (suggestion for suggestion in near if _is_duplicate(new, suggestion.dedupe_keys, suggestion.gist)), None
+    )
 
 
 def _joined(old: Suggestion, new: Suggestion) -> Suggestion:
     """The first wording stays, unless only the new one can be enforced, or it is a fresh look at the store."""
     is_fresh_look = new.evidence[0]["via"] == "observed" and new.id == old.id
-    evidence = {one["key"]: one for one in (*([] if is_fresh_look else old.evidence), *new.evidence)}
+    evidence = {item["key"]: item for item in (*([] if is_fresh_look else old.evidence), *new.evidence)}
     is_better = is_fresh_look or (new.kind == "rule" and old.kind in ("preference", "note"))
     kept = new if is_better else old
     if (old.everywhere or new.everywhere) and not kept.everywhere and "text" in kept.change and not is_fresh_look:
@@ -54,8 +60,8 @@ def _fit_to_keep(reader: Reader, drafts: Sequence[Suggestion]) -> Iterator[Sugge
     """The suggestions with secrets blanked, less any that holds a text which was purged."""
     purges = markers.of(reader.tree()).values() if files.names(reader.store.path("purged")) else ()
     for new in drafts:
-        distinct = list({one["key"]: one for one in new.evidence}.values())
-        evidence: list[Evidence] = [{**one, "text": secrets.redact(one["text"])} for one in distinct]
+        distinct = list({evidence["key"]: evidence for evidence in new.evidence}.values())
+        evidence: list[Evidence] = [{**evidence, "text": secrets.redact(evidence["text"])} for evidence in distinct]
         data = json.dumps(new).encode()
         if all(markers.scrub(marker, data) == data for marker in purges):
             yield new._replace(evidence=evidence, created=clock.now())
@@ -70,14 +76,17 @@ def offer_all(reader: Reader, drafts: Sequence[Suggestion], instead_of: Suggesti
     if not reader.exists:
         return fit
     with inbox_files.locked(reader):
-        others, dismissals = {one.id: one for one in inbox_files.waiting(reader)}, inbox_files.dismissals(reader)
+        others, dismissals = (
+            {suggestion.id: suggestion for suggestion in inbox_files.waiting(reader)},
+            inbox_files.dismissals(reader),
+        )
         older = others.pop(instead_of.id, None) if instead_of else None
         for new in fit:
             probe = new._replace(dedupe_keys=[*new.dedupe_keys, *_quoted(new)])
-            dismissed_here = (one for one in dismissals if one.folder in ("", new.folder))
+            dismissed_here = (dismissal for dismissal in dismissals if dismissal.folder in ("", new.folder))
             if twin := _twin(others.values(), new):
                 new = _joined(twin, new)
-            elif any(_is_duplicate(probe, one.dedupe_keys, one.gist) for one in dismissed_here):
+            elif any(_is_duplicate(probe, dismissal.dedupe_keys, dismissal.gist) for dismissal in dismissed_here):
                 continue
             elif older and older.evidence[0] in new.evidence:  # It goes on under the id that the person has seen.
                 new = new._replace(id=older.id, created=older.created)
@@ -98,10 +107,12 @@ def offer(reader: Reader, new: Suggestion, instead_of: Suggestion | None = None)
 def keep_unripe(reader: Reader, new: Suggestion) -> None:
     """Keep a suggestion out of sight until it has more evidence. Only the newest are kept."""
     with inbox_files.locked(reader):
-        for one in _fit_to_keep(reader, [new]):
-            inbox_files.put(reader, one, inbox_files.UNRIPE)
-        for one in sorted(inbox_files.waiting(reader, inbox_files.UNRIPE), key=lambda one: one.created)[:-_MOST_UNRIPE]:
-            inbox_files.remove(reader, one, inbox_files.UNRIPE)
+        for suggestion in _fit_to_keep(reader, [new]):
+            inbox_files.put(reader, suggestion, inbox_files.UNRIPE)
+        for suggestion in sorted(
+            inbox_files.waiting(reader, inbox_files.UNRIPE), key=lambda suggestion: suggestion.created
+        )[:-_MOST_UNRIPE]:
+            inbox_files.remove(reader, suggestion, inbox_files.UNRIPE)
 
 
 def withdraw(reader: Reader, outdated: Sequence[Suggestion]) -> None:
@@ -110,16 +121,18 @@ def withdraw(reader: Reader, outdated: Sequence[Suggestion]) -> None:
         inbox_files.remove(reader, suggestion)
 
 
-def still_applies(reader: Reader, one: Suggestion) -> bool:
-    return KINDS[one.action].still_applies(reader, one.change, one)
+def still_applies(reader: Reader, suggestion: Suggestion) -> bool:
+    return KINDS[suggestion.action].still_applies(reader, suggestion.change, suggestion)
 
 
 def refresh(reader: Reader) -> list[Suggestion]:
     """Withdraw what no longer applies, add what the store's state calls for, and return all that waits."""
     reader.refresh(create=team.awaits_a_yes(reader))
     if reader.exists:
-        withdraw(reader, [one for one in inbox_files.waiting(reader) if not still_applies(reader, one)])
-        offer_all(reader, [one for kind in KINDS.values() for one in kind.find(reader)])
+        withdraw(
+            reader, [suggestion for suggestion in inbox_files.waiting(reader) if not still_applies(reader, suggestion)]
+        )
+        offer_all(reader, [suggestion for kind in KINDS.values() for suggestion in kind.find(reader)])
     return waiting(reader)
 
 
@@ -129,19 +142,19 @@ def waiting(reader: Reader) -> list[Suggestion]:
     home = reader.checkout().home if found else ""
     if reader.caller.actor == "agent":  # A suggestion quotes what the person said in its project.
         found = [suggestion for suggestion in found if suggestion.folder in ("", home)]
-    found.sort(key=lambda one: (one.kind != "rule", one.created, one.id))
-    found.sort(key=lambda one: (one.folder not in (home, ""), -len(one.evidence)))
+    found.sort(key=lambda suggestion: (suggestion.kind != "rule", suggestion.created, suggestion.id))
+    found.sort(key=lambda suggestion: (suggestion.folder not in (home, ""), -len(suggestion.evidence)))
     groups: dict[tuple[str, str], list[Suggestion]] = {}
-    for one in found:
-        groups.setdefault((one.folder, one.group), []).append(one)
-    return [one for group in groups.values() for one in group]
+    for other_suggestion in found:
+        groups.setdefault((other_suggestion.folder, other_suggestion.group), []).append(other_suggestion)
+    return [suggestion for group in groups.values() for suggestion in group]
 
 
 def find(reader: Reader, keys: Sequence[str]) -> list[Suggestion]:
     """All of them or a refusal, each by the start of its id."""
     others, found = waiting(reader), {}
     for key in keys:
-        matches = [one for one in others if key.strip() and one.id.startswith(key.strip().lower())]
+        matches = [suggestion for suggestion in others if key.strip() and suggestion.id.startswith(key.strip().lower())]
         if not matches:
             raise NotFound(f"No suggestion {text.one_line(key, 40)!r} is waiting.", "see `compounded review list`.")
         if len(matches) > 1:
@@ -165,6 +178,8 @@ def row(suggestion: Suggestion) -> Json:
         "group": suggestion.group,
         "project": os.path.basename(suggestion.folder) or None,
         "scope": "global" if suggestion.everywhere else "project",
-        "evidence": [{key: value for key, value in one.items() if key != "key"} for one in suggestion.evidence],
+        "evidence": [
+            {key: value for key, value in evidence.items() if key != "key"} for evidence in suggestion.evidence
+        ],
         "replay": suggestion.replay or None,
     }

@@ -35,10 +35,17 @@ class Known(NamedTuple):
         return f"{self.kind}/{self.name}"
 
 
-def of_suggestion(one: Suggestion, kind: str = "waiting") -> Known:
+def of_suggestion(other_suggestion: Suggestion, kind: str = "waiting") -> Known:
     """Its label holds its name, since that means more to a model than its id."""
-    name = f"{one.change['name']}-{one.id[:3]}"
-    return Known(kind, name, one.change["text"], one.everywhere, since=one.evidence[-1]["time"], suggestion=one)
+    name = f"{other_suggestion.change['name']}-{other_suggestion.id[:3]}"
+    return Known(
+        kind,
+        name,
+        other_suggestion.change["text"],
+        other_suggestion.everywhere,
+        since=other_suggestion.evidence[-1]["time"],
+        suggestion=other_suggestion,
+    )
 
 
 def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]:
@@ -77,23 +84,27 @@ def everything(reader: Reader) -> list[Known]:
     """All that holds, waits or was lately dismissed in this project. What a suggestion would replace is left out."""
     home = reader.checkout().home
 
-    def is_here(one: Suggestion) -> bool:
-        return one.kind != "rejection" and (one.folder == home or one.everywhere)
+    def is_here(suggestion: Suggestion) -> bool:
+        return suggestion.kind != "rejection" and (suggestion.folder == home or suggestion.everywhere)
 
     waiting = [*filter(is_here, [*inbox_files.waiting(reader), *inbox_files.waiting(reader, inbox_files.UNRIPE)])]
-    dismissed = (one.suggestion for one in inbox_files.dismissals(reader) if one.suggestion)
-    replaced = {place for one in waiting for place in one.change.get("replaces", ())}
-    changes = {one.paths[0]: one for one in waiting if one.action == "change rule"}
+    dismissed = (dismissal.suggestion for dismissal in inbox_files.dismissals(reader) if dismissal.suggestion)
+    replaced = {place for suggestion in waiting for place in suggestion.change.get("replaces", ())}
+    changes = {suggestion.paths[0]: suggestion for suggestion in waiting if suggestion.action == "change rule"}
     return [
-        *(one for one in _accepted(reader, changes) if one.place not in replaced),
-        *(of_suggestion(one) for one in waiting if one.action in _NEW_LESSONS),
-        *(of_suggestion(one, "dismissed") for one in dismissed if is_here(one) and one.action in _NEW_LESSONS),
+        *(known_lesson for known_lesson in _accepted(reader, changes) if known_lesson.place not in replaced),
+        *(of_suggestion(suggestion) for suggestion in waiting if suggestion.action in _NEW_LESSONS),
+        *(
+            of_suggestion(suggestion, "dismissed")
+            for suggestion in dismissed
+            if is_here(suggestion) and suggestion.action in _NEW_LESSONS
+        ),
     ]
 
 
 def nearest(known: Sequence[Known], lessons: Sequence[str]) -> list[Known]:
     """As many as fit a request, taking in turn the nearest that is left to each lesson. Words only propose these."""
-    gists = [likeness.gist(one.text[:2000]) for one in known]
+    gists = [likeness.gist(known_lesson.text[:2000]) for known_lesson in known]
 
     def ranked(words: frozenset[str]) -> list[int]:
         return sorted(range(len(known)), key=lambda at: -len(words & gists[at]) / (len(gists[at]) + 2) ** 0.5)

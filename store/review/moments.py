@@ -15,7 +15,7 @@ _CALLS = 10
 
 def suggest(reader: Reader, host: Agent, hosts: Sequence[Agent]) -> list[Suggestion]:
     """Each is asked about once, until its words change."""
-    keyed = {text.digest("moment", one.text, size=16): one for one in tidying.without_a_moment(reader)}
+    keyed = {text.digest("moment", lesson.text, size=16): lesson for lesson in tidying.without_a_moment(reader)}
     keys = [key for key in keyed if not read_marks.has(reader.store, key)] if not reader.caller.dry_run else []
     offered: list[Suggestion] = []
     if not keys:
@@ -35,4 +35,4 @@ def suggest(reader: Reader, host: Agent, hosts: Sequence[Agent]) -> list[Suggest
         read_marks.add(reader.store, batch)
     if len(keys) > _CALLS * filing_request.AT_ONCE:
         reader.tell("More notes on how to work have no moment yet. The next `tidy` goes on with them.")
-    return list({one.id: one for one in offered}.values())
+    return list({suggestion.id: suggestion for suggestion in offered}.values())

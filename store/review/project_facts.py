@@ -14,7 +14,7 @@ _MOST = 25
 
 
 def _listed(heading: str, counts: Counter[str], most: int = _MOST) -> str:
-    return f"{heading}: {'; '.join(one for one, _ in counts.most_common(most))}" if counts else ""
+    return f"{heading}: {'; '.join(word for word, _ in counts.most_common(most))}" if counts else ""
 
 
 def _kind_of_file(place: str) -> str:

@@ -68,17 +68,17 @@ def sources(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> list[So
     here = reader.checkout()
     written = [Source(host, path, scope) for path, (host, scope) in written_rules.find(hosts, here.top).items()]
     kept = [] if folder else _only_kept(reader, hosts, here.home)
-    return [*kept, *(Source(*one) for one in reversed(replay.sessions(hosts, here.home, folder))), *written]
+    return [*kept, *(Source(*session) for session in reversed(replay.sessions(hosts, here.home, folder))), *written]
 
 
 def _only_kept(reader: Reader, hosts: Sequence[Agent], project: str) -> list[Source]:
     """The project's sessions that have lost their transcripts, and whose words were kept."""
-    own = [one for one in kept_sessions.sessions(reader) if past_sessions.is_part_of(one.home, project)]
+    own = [session for session in kept_sessions.sessions(reader) if past_sessions.is_part_of(session.home, project)]
     gone = [
-        Source(host, one.path)
-        for one in own
+        Source(host, session.path)
+        for session in own
         for host in hosts
-        if host.name == one.host and not host.log.changed(one.path)
+        if host.name == session.host and not host.log.changed(session.path)
     ]
     return sorted(gone, key=lambda source: [line.time for line in kept_sessions.lines_of(reader, source.path)[:1]])
 
@@ -186,8 +186,10 @@ def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool =
     for batch in filter(requests.may_hold_a_lesson, requests.batches(unread(reader, source, since, problems))):
         found = _lessons_in(filer, source, batch, on_demand)
         keys = {said.key for said in batch}
-        bare = (one for one in inbox.waiting(reader) if one.kind == "rejection")
-        inbox.withdraw(reader, [one for one in bare if all(item["key"] in keys for item in one.evidence)])
+        bare = (suggestion for suggestion in inbox.waiting(reader) if suggestion.kind == "rejection")
+        inbox.withdraw(
+            reader, [suggestion for suggestion in bare if all(item["key"] in keys for item in suggestion.evidence)]
+        )
         read_marks.add(reader.store, sorted(keys))
         yield found
     if not (since or problems):
@@ -217,7 +219,7 @@ class Progress:
             return False
         try:
             for suggestions in read(filer, source, since, on_demand):
-                self.found.update(one.id for one in suggestions)
+                self.found.update(suggestion.id for suggestion in suggestions)
                 self._in_a_row[source.host.name] = 0
                 self._on_call()
         except calls.NotNow:

@@ -24,14 +24,14 @@ class Withdrawn(Refusal):
 
 
 def _reason(suggestion: Suggestion) -> str:
-    lines = [
-        f"“{text.one_line(one['text'], 300)}” ({', '.join(filter(None, [one['via'], one['where'], one['time'][:10]]))})"
-        for one in suggestion.evidence[:4]
-    ]
+    lines = []
+    for evidence in suggestion.evidence[:4]:
+        source = ", ".join(filter(None, [evidence["via"], evidence["where"], evidence["time"][:10]]))
+        lines.append(f"“{text.one_line(evidence['text'], 300)}” ({source})")
     if len(suggestion.evidence) > 4:
         lines.append(f"and {len(suggestion.evidence) - 4} more")
     replaced = "".join(
-        f" It replaces “{text.one_line(one, 300)}”." for one in suggestion.change.get("replaces", {}).values()
+        f" It replaces “{text.one_line(replace, 300)}”." for replace in suggestion.change.get("replaces", {}).values()
     )
     return secrets.redact(f"Accepted in review, on this evidence: {'; '.join(lines)}.{replaced}")
 
@@ -102,14 +102,18 @@ def take_back_acceptance(writer: Writer, suggestion: Suggestion, review_id: str,
 
 def dismissed(reader: Reader) -> list[Suggestion]:
     """The dismissed suggestions that can still be restored, newest first."""
-    return [one.suggestion for one in reversed(inbox_files.dismissals(reader)) if one.suggestion]
+    return [dismissal.suggestion for dismissal in reversed(inbox_files.dismissals(reader)) if dismissal.suggestion]
 
 
 def restore(reader: Reader, *keys: str) -> list[Suggestion]:
     """Let dismissed suggestions wait again, each by the start of its id. It is all of them or a refusal."""
     restored, found = {}, inbox_files.dismissals(reader)[::-1]
     for key in keys:
-        named = [one for one in found if one.suggestion and key and one.suggestion.id.startswith(key.lower())]
+        named = [
+            dismissal
+            for dismissal in found
+            if dismissal.suggestion and key and dismissal.suggestion.id.startswith(key.lower())
+        ]
         if not (named and (suggestion := named[0].suggestion)):
             hint = "`compounded review restore` lists those of the last week."
             raise NotFound(f"No suggestion {text.one_line(key, 40)!r} was dismissed lately.", hint)
@@ -124,10 +128,10 @@ def restore(reader: Reader, *keys: str) -> list[Suggestion]:
 
 def _latest_dismissals(reader: Reader) -> list[Dismissal]:
     """The dismissals of the newest review, if nothing else has been changed since."""
-    found = [one for one in inbox_files.dismissals(reader) if one.suggestion]
+    found = [dismissal for dismissal in inbox_files.dismissals(reader) if dismissal.suggestion]
     if not found or taking_back.has_changed_since(reader, found[-1].head, apart_from_review=found[-1].review_id):
         return []
-    return [one for one in found if one.review_id == found[-1].review_id]
+    return [dismissal for dismissal in found if dismissal.review_id == found[-1].review_id]
 
 
 def undo_latest(writer: Writer) -> Json:
@@ -152,12 +156,14 @@ def take_advice(writer: Writer, found: Collection[str]) -> None:
     if writer.settings.learn_accept != "advice" or writer.caller.dry_run:
         return
     review_id, taken, commits = files.random_id(), [], []
-    for one in (one for one in inbox.waiting(writer) if one.id in found and one.action == "add rule"):
-        rule = editing.rule_of(one)
-        is_plain = rule and not (rule.holds or rule.judge or rule.instead_of or one.change.get("replaces"))
-        if rule and is_plain and all(item["via"] not in ("file", "observed") for item in one.evidence):
+    for suggestion in (
+        suggestion for suggestion in inbox.waiting(writer) if suggestion.id in found and suggestion.action == "add rule"
+    ):
+        rule = editing.rule_of(suggestion)
+        is_plain = rule and not (rule.holds or rule.judge or rule.instead_of or suggestion.change.get("replaces"))
+        if rule and is_plain and all(item["via"] not in ("file", "observed") for item in suggestion.evidence):
             with suppress(Refusal):  # It then goes on waiting.
-                commits += accept(writer, one, review_id, {})
+                commits += accept(writer, suggestion, review_id, {})
                 taken.append(rule.name)
     if taken:
         way_back = f"undo {commits[0][:8]}` takes that" if len(commits) == 1 else "rule delete NAME` takes one"

@@ -91,11 +91,15 @@ def without_a_moment(reader: Reader) -> list[Found]:
     """The notes on how to work, and the advice for the start if it does not all fit there. Oldest first."""
     overflows = bool(enforcing.advice_for_the_start(reader, enforcing.in_force(reader, "", ""))[1])
     found = []
-    for one in sorted(known_lessons.everything(reader), key=lambda one: one.since):
-        is_short_note = one.kind == "note" and len(one.text) <= _ONE_LESSON
-        if is_short_note or (overflows and one.rule and one.rule.is_for_the_start and not one.suggestion):
+    for known_lesson in sorted(known_lessons.everything(reader), key=lambda known_lesson: known_lesson.since):
+        is_short_note = known_lesson.kind == "note" and len(known_lesson.text) <= _ONE_LESSON
+        if is_short_note or (
+            overflows and known_lesson.rule and known_lesson.rule.is_for_the_start and not known_lesson.suggestion
+        ):
             what = "It is a note, which comes by chance." if is_short_note else "The start has more advice than fits."
-            found.append(Found(one.text, observed(what, one.name, one.since), origin=one))
+            found.append(
+                Found(known_lesson.text, observed(what, known_lesson.name, known_lesson.since), origin=known_lesson)
+            )
     return found
 
 
@@ -119,11 +123,15 @@ def run(reader: Reader, judge: Callable[[list[Pair]], list[Pair]] = lambda _: []
     undecided = sorted((pair for pair in pairs if not pair.relation), key=lambda pair: -pair.likeness)
     groups = clusters.grouped([*(pair for pair in pairs if pair.relation), *judge(undecided)])
     found = [_overtaken(home, group) for group in groups]
-    taken = {path for one in found for path in one.paths}
-    found += [one for hit in hits if hit.path not in taken for one in _dead(home, top, hit)]
+    taken = {path for suggestion in found for path in suggestion.paths}
+    found += [suggestion for hit in hits if hit.path not in taken for suggestion in _dead(home, top, hit)]
     found += [*_preferences(reader), *_unused_skills(reader)]
-    fresh = {one.id for one in found}
-    earlier = (one for one in inbox.waiting(reader) if one.kind in KINDS and one.folder in (home, ""))
-    inbox.withdraw(reader, [one for one in earlier if one.id not in fresh])
+    fresh = {suggestion.id for suggestion in found}
+    earlier = (
+        suggestion
+        for suggestion in inbox.waiting(reader)
+        if suggestion.kind in KINDS and suggestion.folder in (home, "")
+    )
+    inbox.withdraw(reader, [suggestion for suggestion in earlier if suggestion.id not in fresh])
     inbox.refresh(reader)
     return inbox.offer_all(reader, found)

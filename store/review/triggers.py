@@ -41,7 +41,9 @@ class FileScope(NamedTuple):
     def fitted(self, trigger: Trigger) -> Trigger:
         fields, globs = dict(trigger.fields), [*self.globs]
         if self.folder:
-            globs = [f"{self.folder}/{one if '/' in one else f'**/{one}'}" for one in globs] or [f"{self.folder}/**"]
+            globs = [f"{self.folder}/{glob if '/' in glob else f'**/{glob}'}" for glob in globs] or [
+                f"{self.folder}/**"
+            ]
         can_be_narrowed = self.folder or "edit" in fields or any(key.startswith("needs-") for key in fields)
         if globs and not (trigger.holds and can_be_narrowed):
             fields = advice({"edit": globs, "judge": fields.get("judge")})
@@ -91,8 +93,8 @@ def advice(*sources: Json) -> Json:
     fields: Json = {"level": "advise"}
     for key in _SIGNS:
         keys = ("edit", "since-edit", "staged") if key == "edit" else (key,)
-        patterns = dict.fromkeys(one for source in sources for own in keys for one in source.get(own, ()))
-        if good := [one for one in patterns if rule_with({"level": "advise", key: [one]})]:
+        patterns = dict.fromkeys(pattern for source in sources for own in keys for pattern in source.get(own, ()))
+        if good := [pattern for pattern in patterns if rule_with({"level": "advise", key: [pattern]})]:
             fields[key] = good[-_MOST_SIGNS:]
     if any(source.get("judge") for source in sources):
         fields["judge"] = True
@@ -112,8 +114,8 @@ def widened(old: Json, check: Json) -> Json:
 
 def choose(replay: Replay, entry: Json, earlier: Json, is_repeat: bool) -> Trigger:
     """The check of a model's entry if it is quiet, or else advice. `earlier` are the rule's fields so far."""
-    given = {key: one for key, one in entry.get("check", {}).items() if one}
-    check = {key: one for key, one in given.items() if key in (*typed_rules.LISTS, "stop", "needs-all", "folder")}
+    given = {key: value for key, value in entry.get("check", {}).items() if value}
+    check = {key: value for key, value in given.items() if key in (*typed_rules.LISTS, "stop", "needs-all", "folder")}
     as_advice = advice(earlier, entry.get("signs", {}), check, {"judge": entry.get("judge")})
     rule = rule_with({**check, "level": "remind"})
     if not rule or (caught := replayed(replay, rule)) is None:

@@ -22,7 +22,9 @@ def _globs(path: str) -> list[str]:
     if re.search(r"(?mi)^alwaysApply:\s*true", front):
         return []
     return [
-        one for value in typed_rules.patterns_in(front, ("paths", "globs")) for one in typed_rules.meant("edit", value)
+        glob
+        for value in typed_rules.patterns_in(front, ("paths", "globs"))
+        for glob in typed_rules.meant("edit", value)
     ]
 
 
@@ -54,13 +56,17 @@ def find(hosts: Sequence[Agent], top: str) -> dict[str, tuple[Agent, FileScope]]
             found.setdefault(path, (host, FileScope()))
     for path, scope in _scoped_files(hosts, top) if readers else ():
         if not files.is_inside(os.path.dirname(path), top) or files.is_inside(os.path.realpath(path), top):
-            found.setdefault(path, (next((one for one in readers if one.name in scope.loaded_by), readers[0]), scope))
+            found.setdefault(
+                path, (next((agent for agent in readers if agent.name in scope.loaded_by), readers[0]), scope)
+            )
     whole: dict[str, tuple[Agent, FileScope]] = {}
     for path, (host, scope) in found.items():
         imported = instructions.with_imports(path) if not path.endswith(".mdc") else [path]
         is_the_projects = files.is_inside(os.path.dirname(path), top)
         is_the_hosts = files.is_inside(os.path.dirname(path), host.config_folder())
-        for one in filter(os.path.isfile, map(os.path.realpath, imported)):
-            if one == os.path.realpath(path) or not is_the_projects or files.is_inside(one, top):
-                whole.setdefault(one, (host, scope._replace(is_the_projects=is_the_projects and not is_the_hosts)))
+        for imported_path in filter(os.path.isfile, map(os.path.realpath, imported)):
+            if imported_path == os.path.realpath(path) or not is_the_projects or files.is_inside(imported_path, top):
+                whole.setdefault(
+                    imported_path, (host, scope._replace(is_the_projects=is_the_projects and not is_the_hosts))
+                )
     return whole

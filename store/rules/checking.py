@@ -38,7 +38,9 @@ Judge = Callable[[list[Rule], list[FileDiff], str], list[Finding]]  # Has a mode
 
 def _needs_only_an_edit(rule: Rule) -> bool:
     """Whether it says that one change comes with another, by the time that the work is done or committed."""
-    is_at_end = rule.stop or any(one.split()[:2] in (["git", "commit"], ["git", "push"]) for one in rule.command)
+    is_at_end = rule.stop or any(
+        pattern.split()[:2] in (["git", "commit"], ["git", "push"]) for pattern in rule.command
+    )
     return bool(rule.since_edit and rule.needs_edit and is_at_end) and not (rule.needs_command or rule.needs_tool)
 
 
@@ -50,7 +52,7 @@ def _can_be_judged(rule: Rule) -> bool:
 def _lines_that_add(rule: Rule, diff: FileDiff) -> list[int]:
     """The lines at which the rule's patterns match, or else the first that the diff adds."""
     numbers, content = list(diff.added), "\n".join(diff.added.values())
-    starts = sorted(one.start() for pattern in rule.adds for one in re.finditer(pattern, content, re.MULTILINE))
+    starts = sorted(match.start() for pattern in rule.adds for match in re.finditer(pattern, content, re.MULTILINE))
     found, at, before = [], 0, 0
     for start in starts if numbers else ():
         at, before = at + content.count("\n", before, start), start
@@ -67,7 +69,7 @@ def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[s
             continue
         edits = ((diff.path, "\n".join(diff.added.values())),)
         edit = Call("after" if rule.looks_back else "before", time=1, edits=edits, folder=top, surroundings=places)
-        edit.tool_edits = [one._replace(is_removal=diff.is_gone) for one in edit.tool_edits]
+        edit.tool_edits = [other_edit._replace(is_removal=diff.is_gone) for other_edit in edit.tool_edits]
         verdict, state = deciding.decide([rule], state if rule.looks_back else {}, edit)
         if verdict.level:
             yield from ((diff.path, line) for line in _lines_that_add(rule, diff))
@@ -78,8 +80,8 @@ def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[s
                 yield diff.path, 1
     stop = Call("stop", time=2, folder=top, surroundings=places)
     if rule.looks_back and deciding.decide([rule._replace(stop=True)], state, stop)[0].level:
-        own = (one for one in changed if rule_matching.is_its_file(rule, stop, f"{top}/{one.path}", rule.since_edit))
-        yield next((one.path, next(iter(one.added), 1)) for one in own)
+        own = (diff for diff in changed if rule_matching.is_its_file(rule, stop, f"{top}/{diff.path}", rule.since_edit))
+        yield next((diff.path, next(iter(diff.added), 1)) for diff in own)
 
 
 def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
@@ -92,7 +94,7 @@ def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
 
 def _broken_by(changed: list[FileDiff], top: str) -> list[Finding]:
     """The team's files that a change leaves unreadable. Once merged, such a rule would hold nobody."""
-    paths = [one.path for one in changed if one.path.startswith(f"{team_format.FOLDER}/") and not one.is_gone]
+    paths = [diff.path for diff in changed if diff.path.startswith(f"{team_format.FOLDER}/") and not diff.is_gone]
     if not paths:
         return []
     problems = folder.parsed(folder.Source(top), "rules", team_format.parse_rule)[1]
@@ -114,10 +116,10 @@ def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
         reader.tell(f"{cause} It was not checked.")
     rules = [rule for rule in loaded.rules if not rule.review]
     judged = [rule for rule in rules if _can_be_judged(rule)]
-    findings = [one for rule in judged for one in _findings(rule, changed, checkout.top)]
+    findings = [finding for rule in judged for finding in _findings(rule, changed, checkout.top)]
     findings += _broken_by(changed, checkout.top)
     if judge and (by_model := [rule for rule in rules if rule.judge]):
         findings += judge(by_model, changed, checkout.top)
         judged += [rule for rule in by_model if rule not in judged]
-    findings.sort(key=lambda one: (one.file, one.line))
+    findings.sort(key=lambda finding: (finding.file, finding.line))
     return Checked(findings, [rule.name for rule in judged], [rule.name for rule in rules if rule not in judged])

@@ -117,7 +117,7 @@ def _is(words: list[str], pattern: list[str]) -> bool:
 
 
 def _is_any(words: list[str], patterns: list[list[str]]) -> bool:
-    return any(_is(words, one) or _is(_without_run(words), _without_run(one)) for one in patterns)
+    return any(_is(words, pattern) or _is(_without_run(words), _without_run(pattern)) for pattern in patterns)
 
 
 def matching(found: list[Run], patterns: list[str]) -> list[int]:

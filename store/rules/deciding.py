@@ -115,7 +115,7 @@ def _opened(state: RuleState, rules: list[Rule], call: Call) -> RuleState:
 
 def _closed(state: RuleState, paths: list[str], call: Call) -> RuleState:
     keys = [f"{call.subagent} {path}" for path in paths]
-    return {**state, "open": {key: one for key, one in state.get("open", {}).items() if key not in keys}}
+    return {**state, "open": {key: call_id for key, call_id in state.get("open", {}).items() if key not in keys}}
 
 
 def as_watcher(rule: Rule) -> Rule:
@@ -227,7 +227,9 @@ def _after(rules: list[Rule], state: RuleState, call: Call) -> RuleState:
         state = with_history(state, rule, new)
         if new != old and "reminders" in state and rule_history.unmet(rule, new) is None:
             # The reminder was obeyed, so the same call is a new breach next time.
-            others = {key: one for key, one in state["reminders"].items() if not key.endswith(f" {rule.path}")}
+            others = {
+                key: reminder for key, reminder in state["reminders"].items() if not key.endswith(f" {rule.path}")
+            }
             state = {**state, "reminders": others}
     if any(rule.stop and not rule.since_edit for rule in rules) and call.outcome != "refused" and call.edits:
         state = {**state, "edited": call.time}

@@ -27,17 +27,19 @@ def begin(writer: Writer, host: Agent, job: Json) -> None:
 def of_turn(writer: Writer, host: Agent, began: str, turn: float) -> list[str]:
     """The verified findings on a turn, in words. One call covers all the rules."""
     state = conversation.state_of(writer).get("rules", {})
-    rules = [one for one in enforcing.in_force(writer, began, "") if one.judge and not deciding.is_lifted(one, state)]
+    rules = [
+        rule for rule in enforcing.in_force(writer, began, "") if rule.judge and not deciding.is_lifted(rule, state)
+    ]
     try:
         findings = judging.judge(writer, rules, *judging.changes_of_turn(writer, turn), _asking(writer, host, False), 1)
     except calls.CallFailed:  # `status` names the cause.
         return []
     for rule in rules:
-        if own := [one for one in findings if one.rule == rule.name]:
+        if own := [finding for finding in findings if finding.rule == rule.name]:
             enforcing.note_caught(writer, [rule], f"{own[0].file}:{own[0].line}")
             with conversation.editing_state(writer) as session:
                 session["rules"] = deciding.counted(session.get("rules", {}), [rule.path], "fired")
-    return [f"- {one.file}:{one.line} breaks {one.rule}: {one.text}" for one in findings[:10]]
+    return [f"- {finding.file}:{finding.line} breaks {finding.rule}: {finding.text}" for finding in findings[:10]]
 
 
 def run(writer: Writer, host: Agent, job: Json) -> None:

@@ -86,7 +86,8 @@ def times_said(reader: Reader) -> dict[str, int]:
     from compounded.store.rules import firings
 
     return {
-        path: max(one["said_before"], 1) + one["said_since"] for path, one in firings.committed(reader.store).items()
+        path: max(counter["said_before"], 1) + counter["said_since"]
+        for path, counter in firings.committed(reader.store).items()
     }
 
 
@@ -94,7 +95,7 @@ def advice_for_the_start(reader: Reader, rules: list[Rule]) -> tuple[list[Rule],
     """The advice that opens a session, the most often said first, and the advice with no moment that is left out."""
     advice = [rule for rule in rules if not rule.holds]
     said = times_said(reader) if advice else {}
-    wanted = [one for one in advice if one.is_for_the_start or (said.get(one.path, 0) > 1 and not one.branch)]
+    wanted = [rule for rule in advice if rule.is_for_the_start or (said.get(rule.path, 0) > 1 and not rule.branch)]
     given, left_out, room = [], [], _START_ADVICE
     for rule in sorted(wanted, key=lambda rule: (not rule.is_for_the_start, -said.get(rule.path, 0))):
         if len(rule.text) < room:
@@ -154,13 +155,13 @@ def changes_in(folders: Iterable[str], committed_since: float = 0) -> list[Chang
 
     checkouts = {folder: locating.find(folder) for folder in folders}
     found = []
-    for top in sorted({one.top for one in checkouts.values() if one.git_dir})[:3]:
+    for top in sorted({checkout.top for checkout in checkouts.values() if checkout.git_dir})[:3]:
         # The agent's paths may lead through a link, where git's do not.
-        folder = next(folder for folder, one in checkouts.items() if one.top == top)
+        folder = next(folder for folder, checkout in checkouts.items() if checkout.top == top)
         below = os.path.realpath(folder).removeprefix(top)
         spelled = folder.removesuffix(below) if folder.endswith(below) else top
         changes = worktree_changes.of(top)
         if committed_since:
             changes += worktree_changes.committed_since(top, checkouts[folder].git_dir, committed_since)
-        found += [one._replace(path=spelled + one.path.removeprefix(top)) for one in changes]
+        found += [change._replace(path=spelled + change.path.removeprefix(top)) for change in changes]
     return found

@@ -24,9 +24,11 @@ def file_for(counts: Json, session: str, key: str = "") -> dict[str, Blob | None
 def commit(tx: Transaction, item: Json) -> None:
     counts = item["rules"]
     if not tx.tree.get(f"firings/{item['id']}.json"):
-        lines = [f"{rule}: fired {one['fired']}, overridden {one['overridden']}" for rule, one in counts.items()]
-        subject = f"rules: fired {text.count(sum(one['fired'] for one in counts.values()), 'time')} in a session"
-        if any("said_since" in one for one in counts.values()):
+        lines = [
+            f"{rule}: fired {counted['fired']}, overridden {counted['overridden']}" for rule, counted in counts.items()
+        ]
+        subject = f"rules: fired {text.count(sum(count['fired'] for count in counts.values()), 'time')} in a session"
+        if any("said_since" in count for count in counts.values()):
             subject, lines = "rules: one was said again", list(counts)
         tx.commit(CommitMessage("firings", subject, "; ".join(lines)), file_for(counts, item["session"], item["id"]))
 
@@ -55,5 +57,5 @@ def committed(store: Store) -> dict[str, Counter[str]]:
 def totals(store: Store) -> dict[str, Counter[str]]:
     """The counts of each rule, by its path. The sessions that have yet to end count too."""
     running = (files.load(store.local(f"sessions/{name}")) for name in files.names(store.local("sessions")))
-    waiting = (one.get("rules", {}) for one in spool.waiting(store).values())
-    return _summed([committed(store), *waiting, *(one.get("rules", one).get("firings", {}) for one in running)])
+    waiting = (item.get("rules", {}) for item in spool.waiting(store).values())
+    return _summed([committed(store), *waiting, *(state.get("rules", state).get("firings", {}) for state in running)])

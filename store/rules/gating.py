@@ -40,7 +40,11 @@ def rules_and_their_files(reader: Reader, began: str, host: str) -> tuple[str, l
 
     store, checkout, rules = reader.store, locating.find(began), []
     top, remotes = checkout.top, f"{checkout.common_dir or checkout.top + '/.git'}/config"  # They name the project.
-    roots = [store.root, f"{top}/.compounded", *(store.path(f"projects/{one}") for one in reader.names_in("projects"))]
+    roots = [
+        store.root,
+        f"{top}/.compounded",
+        *(store.path(f"projects/{project}") for project in reader.names_in("projects")),
+    ]
     folders = [f"{root}/rules" for root in roots]
     watched = [*folders, *(f"{folder}/{name}" for folder in folders for name in files.names(folder))]
     if conversation.has_rules(reader):

@@ -62,9 +62,11 @@ def branches(runs: list[Run], at: int, checked_out: Callable[[str], str], exists
     """The branch on which a line's command runs or, for a push, those that it pushes to."""
     git = read(runs[at])
     current = previous = first = checked_out(git.folder)
-    for one in map(read, runs[max(at - 100, 0) : at]):
+    for command in map(read, runs[max(at - 100, 0) : at]):
         # Two worktrees of a repository are never on one branch.
-        if (target := _switched_to(one, exists)) and (one.folder == git.folder or checked_out(one.folder) == first):
+        if (target := _switched_to(command, exists)) and (
+            command.folder == git.folder or checked_out(command.folder) == first
+        ):
             went_back = "" if previous == current else previous
             previous, current = current, went_back if target == "-" else target
     if git.verb != "push":
@@ -80,8 +82,8 @@ def branches(runs: list[Run], at: int, checked_out: Callable[[str], str], exists
 def named(paths: Iterable[str], git: GitCommand, absolute: Callable[[str], str]) -> set[str]:
     """The paths that a command's pathspecs cover. With no pathspec, that is all of them."""
     wanted, unwanted = [], []
-    for spec in (one for operand in git.operands for one in spellings(operand)):
-        if prefix := next((one for one in (":!", ":^", ":(exclude)") if spec.startswith(one)), ""):
+    for spec in (spelling for operand in git.operands for spelling in spellings(operand)):
+        if prefix := next((literal for literal in (":!", ":^", ":(exclude)") if spec.startswith(literal)), ""):
             unwanted.append(absolute(joined(git.folder, spec.removeprefix(prefix))))
         else:
             is_unknown = spec.startswith(("$(", "`"))
@@ -104,10 +106,14 @@ def staged_after(
         return staged
     if git.verb in ("add", "stage"):
         only_tracked = git.flags & {"-u", "--update"}
-        forced = {absolute(joined(git.folder, one)) for one in git.operands} if git.flags & {"-f", "--force"} else set()
+        forced = (
+            {absolute(joined(git.folder, operand)) for operand in git.operands}
+            if git.flags & {"-f", "--force"}
+            else set()
+        )
         return staged | named(tracked if only_tracked else tracked | new | forced, git, absolute)
     if git.verb in ("reset", "rm") or (git.verb == "restore" and git.flags & {"-S", "--staged"}):
-        paths = [one for one in git.operands if not one.startswith("HEAD")]
+        paths = [operand for operand in git.operands if not operand.startswith("HEAD")]
         return staged if "--soft" in git.flags else staged - named(staged, git._replace(operands=paths), absolute)
     if git.verb == "commit" and git.flags & {"-a", "--all"}:
         return staged | tracked

@@ -49,7 +49,7 @@ def _verified(found: Json, shown: dict[str, tuple[FileDiff, list[Rule]]]) -> Fin
     quote = " ".join(found["quote"].strip().partition("\n")[0].split())
     if diff and rule and len(quote) > 2:
         for number, line in diff.added.items():
-            if any(quote in " ".join(one.split()) for one in (line[:_LINE], secrets.redact(line[:_LINE]))):
+            if any(quote in " ".join(form.split()) for form in (line[:_LINE], secrets.redact(line[:_LINE]))):
                 why = text.one_line(found.get("why", ""), 200)
                 return Finding(rule.name, diff.path, number, f"{rule.text} ({why})" if why else rule.text, rule.level)
     return None
@@ -59,7 +59,7 @@ def judge(reader: Reader, rules: list[Rule], changed: list[FileDiff], top: str, 
     """The verified breaches in a diff. What does not fit in so many calls is named, and not judged."""
     call = Call("after", folder=top, surroundings=enforcing.Places(top))
     left = [(diff, own) for diff in changed if diff.added and (own := _rules_for(diff, rules, call))]
-    left.sort(key=lambda one: -len(one[0].added))  # The smallest go first, so a generated file crowds none out.
+    left.sort(key=lambda pair: -len(pair[0].added))  # The smallest go first, so a generated file crowds none out.
     findings: list[Finding] = []
     while left and calls:
         shown, parts, room, calls = {}, list[str](), _ROOM, calls - 1
@@ -71,10 +71,12 @@ def judge(reader: Reader, rules: list[Rule], changed: list[FileDiff], top: str, 
                 reader.tell(f"Only the start of the change to {diff.path} was judged, since it is too long.")
         listed = {rule.name: f"{rule.name}: {rule.text}" for _, own in shown.values() for rule in own}
         prompt = "\n".join([block("rules", "\n".join(listed.values())), block("change", "\n\n".join(parts))])
-        findings += filter(None, (_verified(one, shown) for one in ask(_INSTRUCTIONS, prompt)["findings"]))
+        findings += filter(None, (_verified(finding, shown) for finding in ask(_INSTRUCTIONS, prompt)["findings"]))
     if left:
-        reader.tell(f"The change is too long to judge whole. Left out: {text.some([one.path for one, _ in left], 3)}.")
-    return list({one[:3]: one for one in findings}.values())
+        reader.tell(
+            f"The change is too long to judge whole. Left out: {text.some([diff.path for diff, _ in left], 3)}."
+        )
+    return list({finding[:3]: finding for finding in findings}.values())
 
 
 def begin_turn(reader: Reader, time: float) -> None:
@@ -83,8 +85,8 @@ def begin_turn(reader: Reader, time: float) -> None:
     if checkout.git_dir:
         head = diffs.head(checkout.top)
         changed = diffs.of_worktree(checkout.top, head)
-        older = (one for one in changed if files.modified(os.path.join(checkout.top, one.path)) < time - 0.01)
-        lines = sorted({checksum(one.path, line) for one in older for line in one.added.values()})
+        older = (diff for diff in changed if files.modified(os.path.join(checkout.top, diff.path)) < time - 0.01)
+        lines = sorted({checksum(diff.path, line) for diff in older for line in diff.added.values()})
         local_state.turn_start(reader).save(reader, {"time": time, "top": checkout.top, "head": head, "lines": lines})
 
 
@@ -100,8 +102,8 @@ def changes_of_turn(reader: Reader, time: float) -> tuple[list[FileDiff], str]:
     except GitFailed:
         return [], checkout.top
     known, own = set(start["lines"] if is_noted else ()), []
-    known |= {checksum(one.path, line) for one in merged for line in one.added.values()}
-    for diff in (one for one in changed if files.modified(os.path.join(checkout.top, one.path)) >= time - 0.01):
+    known |= {checksum(diff.path, line) for diff in merged for line in diff.added.values()}
+    for diff in (diff for diff in changed if files.modified(os.path.join(checkout.top, diff.path)) >= time - 0.01):
         new = {number: line for number, line in diff.added.items() if checksum(diff.path, line) not in known}
         near = {at for number in new for at in range(number - CONTEXT, number + CONTEXT + 1)} - new.keys()
         around = {number: line for number, line in {**diff.around, **diff.added}.items() if number in near}

@@ -80,7 +80,7 @@ def _firings(rule: Rule, steps: list[Step]) -> tuple[list[tuple[Step, Call]], in
 def sessions(hosts: Sequence[Agent], project: str, folder: str = "") -> list[tuple[Agent, str]]:
     """The past sessions of every host, newest first. A file in a folder goes to the last host that knows its format."""
     found = {path: host for host in hosts for path in transcripts.sessions(host.log, project, folder)}
-    return sorted(((host, path) for path, host in found.items()), key=lambda one: -one[0].log.changed(one[1]))
+    return sorted(((host, path) for path, host in found.items()), key=lambda pair: -pair[0].log.changed(pair[1]))
 
 
 def session_name(path: str) -> str:

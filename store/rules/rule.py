@@ -77,7 +77,7 @@ def needs(rule: Rule, missing: Sequence[str] = ()) -> str:
     """What meets the rule, or "" if nothing does. Given what is `missing`, it leaves the other checks out."""
     joint, ways = " and " if rule.needs_all else " or ", []
     for verb, needed in (("run", rule.needs_command), ("use the tool", rule.needs_tool)):
-        if left := [one for one in needed if one in missing or not missing]:
+        if left := [command for command in needed if command in missing or not missing]:
             ways.append(f"{verb} {_any_of(left, joint)}")
     if rule.needs_edit:
         ways.append(f"edit {_any_of(rule.needs_edit)}")

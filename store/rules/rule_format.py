@@ -64,7 +64,7 @@ def _bad_pattern(key: str, value: str) -> str:
 
 
 def _meant(fields: Json, key: str) -> list[str]:
-    return [one for value in fields.get(key, []) for one in typed_rules.meant(key, value)]
+    return [pattern for value in fields.get(key, []) for pattern in typed_rules.meant(key, value)]
 
 
 def _level(fields: Json) -> Level:
@@ -80,7 +80,7 @@ def _problem(fields: Json, body: str) -> str:
         return f"has an unknown key, {text.one_line(unknown, 40)}" + (f" (did you mean {close}?)" if close else "")
     if misfit := schemas.problem("rule", fields):
         return f"does not fit the rule schema: {misfit}"
-    for key, value in [(part, one) for part in LISTS for one in _meant(fields, part)]:
+    for key, value in [(part, pattern) for part in LISTS for pattern in _meant(fields, part)]:
         if problem := _bad_pattern(key, value):
             return f"cannot work: its {key} {text.one_line(value, 60)!r} {problem}"
     has_call = any(fields.get(key) for key in ("command", "edit", "tool", "staged"))

@@ -30,13 +30,13 @@ def key_of(rule: Rule) -> str:
     return checksum(rule.path, rule.needs_command, rule.needs_tool, rule.needs_edit, rule.since_edit, rule.folder)
 
 
-def merged(one: History, other: History) -> History:
+def merged(first: History, second: History) -> History:
     """Two accounts of one session as one. Of each thing, the newer counts."""
-    newer = max(one, other, key=lambda history: history.get("edited", 0))
-    checks = sorted([*one.get("checks", {}).items(), *other.get("checks", {}).items()], key=lambda c: c[1]["start"])
-    history: History = {**one, **other, **newer}
+    newer = max(first, second, key=lambda history: history.get("edited", 0))
+    checks = sorted([*first.get("checks", {}).items(), *second.get("checks", {}).items()], key=lambda c: c[1]["start"])
+    history: History = {**first, **second, **newer}
     if "companion" in history:
-        history["companion"] = max(one.get("companion", 0), other.get("companion", 0))
+        history["companion"] = max(first.get("companion", 0), second.get("companion", 0))
     return {**history, "checks": dict(checks)} if checks else history
 
 
@@ -87,8 +87,8 @@ def after(rule: Rule, history: History, call: Call, start: float, turn: float) -
 def with_changes(rule: Rule, history: History, call: Call, since: float, turn: float) -> History:
     """The history with what git shows as changed after `since`. What a check changed itself does not count."""
     checks = history.get("checks", {}).values()
-    for change in sorted(call.changes or (), key=lambda one: -one.time):
-        is_by_check = any(one["start"] - _CLOCK_SLACK <= change.time <= one["end"] for one in checks)
+    for change in sorted(call.changes or (), key=lambda change: -change.time):
+        is_by_check = any(check["start"] - _CLOCK_SLACK <= change.time <= check["end"] for check in checks)
         wanted = [history.get("edited", 0)] if rule.since_edit else []
         if rule.needs_edit:
             wanted.append(history.get("companion", 0))
@@ -118,7 +118,7 @@ def unmet(rule: Rule, history: History) -> list[str] | None:
     if rule.since_edit and "edited" not in history:
         return None
     edited, checks, needed = history.get("edited", 0), history.get("checks", {}), rule.needs_command + rule.needs_tool
-    good = [need for need, one in checks.items() if one["passed"] and one["start"] >= edited]
+    good = [need for need, check in checks.items() if check["passed"] and check["start"] >= edited]
     missing = [need for need in needed if need not in good]
     has_companion = "companion" in history and history["companion"] >= history.get("edited_in_turn", 0)
     if rule.needs_all:

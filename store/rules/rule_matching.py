@@ -23,8 +23,8 @@ def found(patterns: list[str], content: str) -> bool:
 
 def is_asked_for(rule: Rule, message: str) -> bool:
     """Whether the person's message excuses the rule. "Don't commit yet" does not ask for a commit."""
-    matches = (one for pattern in rule.unless_asked for one in re.finditer(pattern, message, re.I | re.M))
-    openings = (message[max(one.start() - 80, 0) : one.start()] for one in matches)
+    matches = (match for pattern in rule.unless_asked for match in re.finditer(pattern, message, re.I | re.M))
+    openings = (message[max(match.start() - 80, 0) : match.start()] for match in matches)
     clauses = (re.split(r"(?i)[.;!?\n]|\b(?:but|then|just|so) ", opening)[-1] for opening in openings)
     return any(not re.search(_NOT_ASKING, clause) for clause in clauses)
 
@@ -71,7 +71,7 @@ def _is_on_branch(rule: Rule, call: Call, position: int, folder: str) -> bool:
         )
         if git_commands.EVERY_BRANCH in names:
             return True
-    globs = [one.replace("**", "*") for glob in rule.branch for one in wildcards.spellings(glob)]
+    globs = [spelling.replace("**", "*") for glob in rule.branch for spelling in wildcards.spellings(glob)]
     return any(wildcards.fits(name, glob) for name in names if name for glob in globs)
 
 
@@ -143,7 +143,7 @@ def moments(rule: Rule, call: Call) -> list[int]:
     texts = [call.arguments] if not (call.command or call.tool_edits) and is_tool(call, rule.tool) else []
     if not (call.command and is_tool(call, rule.tool)):
         texts += _by_other_routes(rule, call)
-    if any(_is_narrowed_to(rule, one) for one in texts) and _is_on_branch(rule, call, WHOLE_CALL, call.folder):
+    if any(_is_narrowed_to(rule, text) for text in texts) and _is_on_branch(rule, call, WHOLE_CALL, call.folder):
         own.append(WHOLE_CALL)
     return positions + own if own and _is_in_folder(rule, call) else positions
 
@@ -167,21 +167,21 @@ def committed(call: Call, position: int) -> set[str]:
     """The files that a line's commit would hold. Where git was not asked, only those that the line names are known."""
     from compounded.store.rules import command_patterns, git_commands
 
-    present = [one for one in call.changes or () if not one.is_gone]
-    staged = {one.path for one in present if one.is_staged}
-    tracked, new = ({one.path for one in present if one.is_new == is_new} for is_new in (False, True))
+    present = [change for change in call.changes or () if not change.is_gone]
+    staged = {change.path for change in present if change.is_staged}
+    tracked, new = ({change.path for change in present if change.is_new == is_new} for is_new in (False, True))
     for at, run in enumerate(call.runs[: position + 1]):
         git = git_commands.read(run)
         own = [edit for edit in call.edits if edit.position == at]
         gone = {edit.path for edit in own if edit.is_removal}
         tracked, new = tracked - gone, (new | {edit.path for edit in own}) - gone
         ignored = [line for edit in own if edit.path.endswith("/.gitignore") for line in edit.added.split()]
-        new = {path for path in new if not call.is_among(path, [one.strip("/") for one in ignored if one[0] != "!"])}
+        new = {path for path in new if not call.is_among(path, [glob.strip("/") for glob in ignored if glob[0] != "!"])}
         if git.verb == "rm" and "--cached" in git.flags:
             untracked = git_commands.named(tracked | staged, git, call.absolute)
             tracked, new = tracked - untracked, new | untracked
         if call.changes is None and git.verb == "add":
-            new |= {call.absolute(command_patterns.joined(git.folder, one)) for one in git.operands}
+            new |= {call.absolute(command_patterns.joined(git.folder, operand)) for operand in git.operands}
         if git.verb != "commit" or at == position:
             staged = git_commands.staged_after(git, staged, tracked, new, call.absolute)
     return staged

@@ -41,8 +41,8 @@ def needed_by(pattern: str) -> tuple[str, ...]:
 
 
 def _of_globs(globs: list[str]) -> list[tuple[str, ...]]:
-    spelled = [one for glob in globs for one in wildcards.spellings(glob)]
-    return [plain_words(one) for one in spelled] if len(spelled) <= _MOST_SPELLINGS else [()]
+    spelled = [spelling for glob in globs for spelling in wildcards.spellings(glob)]
+    return [plain_words(pattern) for pattern in spelled] if len(spelled) <= _MOST_SPELLINGS else [()]
 
 
 def _of_commands(patterns: list[str]) -> Iterator[Sign]:

@@ -154,8 +154,8 @@ def rewrite(writer: Writer, path: str, words: str, fields: Json, replaces: Seque
     rule = rule_format.build(path, fields, words)
     with writer.project() as project:
         old = rule_format.parse(path, project.tx.tree.read(path) or b"")
-        for one in replaces:
-            _stage_removal(project, one)
+        for replace in replaces:
+            _stage_removal(project, replace)
         project.changes[path] = Blob.of(rule_format.render(rule), label="The rule")
         what = f"{old.level} -> {rule.level}" if old.level != rule.level else text.one_line(words, 60)
         project.commit("rule-edit", f"rule({rule.name}): {what}", rule.name)
@@ -187,7 +187,7 @@ def add(
             project.changes[rule.path] = Blob.of(data, label="The rule")
             if times_said:
                 project.changes |= firings.file_for(firings.said(rule.path, "said_before", times_said), "")
-            gone = ", ".join([_stage_removal(project, one) for one in replaces])
+            gone = ", ".join([_stage_removal(project, replace) for replace in replaces])
             subject = f"rule({name}): {f'replaces {gone}: ' if gone else ''}{text.one_line(words, 60)}"
             project.commit("rule-add", subject, name)
     return rule

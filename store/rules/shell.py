@@ -63,7 +63,7 @@ class _Reader:
             read(inner := _Reader(source, self.depth + 1))
             self.commands += inner.commands
             self.endings += inner.endings
-            self.subshells += [(*self._inside, self.at, *one) for one in inner.subshells]
+            self.subshells += [(*self._inside, self.at, *subshell) for subshell in inner.subshells]
             self.literal &= inner.literal
 
     def _expansion(self) -> str:
@@ -185,7 +185,7 @@ def scripts(command: Command) -> list[str]:
     """What a command hands to another shell."""
     if not any(map(is_shell, command.words[:3])):
         return []
-    fed = [one.target for one in command.redirections if "<<" in one.operator]
+    fed = [redirection.target for redirection in command.redirections if "<<" in redirection.operator]
     return [" ".join(command.words[1:]), *fed] if command.words[0] == "eval" else [*command.words[1:], *fed]
 
 

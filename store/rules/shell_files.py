@@ -77,7 +77,7 @@ def _printed(run: Run) -> str:
     """What a command prints, where it stands in the line itself."""
     if run.words[0] in ("echo", "printf"):
         return " ".join(_operands(run.words)[0]).replace("\\n", "\n")
-    fed = (one.target for one in run.redirections if "<<" in one.operator)
+    fed = (redirection.target for redirection in run.redirections if "<<" in redirection.operator)
     return "\n".join(fed) if run.words[0] in ("cat", "tee") else ""
 
 
@@ -99,7 +99,7 @@ def _is_known(path: str) -> bool:
 
 def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterator[tuple[str, str | None]]:
     words = run.words
-    yield from ((one.target, _printed(run) or fed) for one in run.redirections if one.writes)
+    yield from ((redirection.target, _printed(run) or fed) for redirection in run.redirections if redirection.writes)
     if run.spellings and run.spellings[0][0] in _ELSEWHERE:
         return
     if words[:2] in (["git", "rm"], ["git", "mv"]) and "--cached" not in words:
@@ -128,7 +128,7 @@ def written(runs: list[Run], is_folder: Callable[[str], bool]) -> Iterator[tuple
 def read(runs: list[Run]) -> Iterator[str]:
     """The paths of the files that a line prints or searches."""
     for run in runs:
-        paths = [one.target for one in run.redirections if one.operator == "<"]
+        paths = [redirection.target for redirection in run.redirections if redirection.operator == "<"]
         if run.words[0] in _PRINTERS:
             paths += _operands(run.words)[0]
         elif run.words[0] in _SCRIPTED and not _is_in_place(run.words):

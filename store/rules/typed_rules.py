@@ -61,14 +61,14 @@ def as_json(front_matter: str) -> str:
         elif first and first not in ("null", "~") and (not below or first[0] == "["):
             values = _several(key, " ".join([first, *below])) if first[0] != "[" or "]" in rest else None
         is_read = key in LISTS and values is not None and len(field) < 100_000
-        fields.append(f"{name.strip()}: {json.dumps([one for one in values or () if one])}" if is_read else field)
+        fields.append(f"{name.strip()}: {json.dumps([value for value in values or () if value])}" if is_read else field)
     return "\n".join(fields) + "\n"
 
 
 def patterns_in(front_matter: str, keys: tuple[str, ...]) -> list[str]:
     """The globs that another tool's front matter has under one of these keys."""
     renamed = re.sub(rf"(?m)^(?:{'|'.join(keys)})\s*:", "edit:", front_matter)
-    return [one for found in re.findall(r"(?m)^edit: (\[.*\])$", as_json(renamed)) for one in json.loads(found)]
+    return [load for found in re.findall(r"(?m)^edit: (\[.*\])$", as_json(renamed)) for load in json.loads(found)]
 
 
 def meant(key: str, value: str) -> list[str]:

@@ -23,7 +23,7 @@ def spellings(glob: str) -> list[str]:
     """One for each choice in braces."""
     before, _, rest = glob.partition("{")
     choices, closed, after = rest.partition("}")
-    return [before + one + tail for one in choices.split(",") for tail in spellings(after)] if closed else [glob]
+    return [before + choice + tail for choice in choices.split(",") for tail in spellings(after)] if closed else [glob]
 
 
 def _covers(parts: list[str], names: list[str]) -> bool:
@@ -44,11 +44,13 @@ def comparable(path: str) -> str:
 def covers(glob: str, path: str, relative: str) -> bool:
     """`relative` is the path from its worktree's root, or "" outside one. A glob with no slash holds at any depth."""
     path, relative = comparable(path), comparable(relative)
-    for one in spellings(comparable(glob)):
-        if one.startswith(("/", "~/")):
-            parts, names = comparable(os.path.expanduser(one)).strip("/").split("/"), path.strip("/").split("/")
+    for spelling in spellings(comparable(glob)):
+        if spelling.startswith(("/", "~/")):
+            parts, names = comparable(os.path.expanduser(spelling)).strip("/").split("/"), path.strip("/").split("/")
         else:
-            parts = (["**"] if "/" not in one.rstrip("/") else []) + one.removeprefix("./").rstrip("/").split("/")
+            parts = (["**"] if "/" not in spelling.rstrip("/") else []) + spelling.removeprefix("./").rstrip("/").split(
+                "/"
+            )
             names = relative.split("/")
         if names != [""] and _covers(parts, names):
             return True

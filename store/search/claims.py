@@ -74,7 +74,7 @@ def claim(title: str) -> Claim:
         return ["".join(found) for found in re.findall(pattern, title[:300], re.IGNORECASE)]
 
     dropped, choice, subject, place = (
-        meaning(" ".join(parts(one))) for one in (_DROPS + _UNTIL, _CHOOSES + _UNTIL, _SUBJECT, _PLACE)
+        meaning(" ".join(parts(pattern))) for pattern in (_DROPS + _UNTIL, _CHOOSES + _UNTIL, _SUBJECT, _PLACE)
     )
     whole = meaning(title[:300]) | (gist(re.sub(", not ", " ", title[:300])) & {NEGATED})
     amounts = frozenset(amount.lower().rstrip(".") for amount in parts(_AMOUNT))
@@ -101,7 +101,7 @@ def contradicts(newer: Claim, older: Claim) -> bool:
     if newer.choice and older.choice and newer.choice.isdisjoint(older.choice) and NEGATED not in newer.terms:
         return newer.terms - newer.choice - newer.dropped == older.terms - older.choice - older.dropped != frozenset()
     if newer.amounts and older.amounts and newer.amounts != older.amounts:
-        ours, theirs = (one.terms - meaning(" ".join(one.amounts)) for one in (newer, older))
+        ours, theirs = (claim.terms - meaning(" ".join(claim.amounts)) for claim in (newer, older))
         return len(ours) > 1 and ours == theirs
     return False
 
@@ -122,7 +122,11 @@ def _respelled(title: str, other: str) -> str:
 
     def nearest(found: re.Match[str]) -> str:
         word = found[0].lower()
-        return found[0] if word in others else next((one for one in spare if _is_misspelling(word, one)), found[0])
+        return (
+            found[0]
+            if word in others
+            else next((spare_word for spare_word in spare if _is_misspelling(word, spare_word)), found[0])
+        )
 
     return re.sub(r"\w{4,}", nearest, title)
 
@@ -141,8 +145,8 @@ def _is_alike_in_kind(first: Claim, second: Claim) -> bool:
     return is_same_drop and not contradicts(first, second)
 
 
-def _is_same_choice(one: Claim, other: Claim) -> bool:
-    return bool(one.choice and one.subject and other.subject) and one.choice == other.choice
+def _is_same_choice(first: Claim, second: Claim) -> bool:
+    return bool(first.choice and first.subject and second.subject) and first.choice == second.choice
 
 
 def _share_enough(ours: tuple[str, ...], theirs: tuple[str, ...], body: float | None) -> bool:
@@ -155,22 +159,22 @@ def _share_enough(ours: tuple[str, ...], theirs: tuple[str, ...], body: float | 
     return (is_near and body > 0.05) or (len(shared) > 1 and len(differing) > 3 and body >= 0.25)
 
 
-def repeats(one: str, other: str, one_body: str = "", other_body: str = "") -> bool:
+def repeats(title: str, other: str, body: str = "", other_body: str = "") -> bool:
     """Two titles that put different words in one slot are about different things, unless only their verbs differ."""
-    if 3 * len(meaning(one[:300]) & meaning(other[:300])) < len(meaning(other[:300])):
+    if 3 * len(meaning(title[:300]) & meaning(other[:300])) < len(meaning(other[:300])):
         return False
-    if (NEGATED in gist(one[:300])) != (NEGATED in gist(other[:300])):
+    if (NEGATED in gist(title[:300])) != (NEGATED in gist(other[:300])):
         return False
-    if is_turned_round(one[:300], other[:300]):
+    if is_turned_round(title[:300], other[:300]):
         return False
-    one = _respelled(one[:300], other[:300])
-    ours, theirs = _in_order(one), _in_order(other[:300])
+    title = _respelled(title[:300], other[:300])
+    ours, theirs = _in_order(title), _in_order(other[:300])
     shared, differing, sizes = {*ours} & {*theirs}, {*ours} ^ {*theirs}, sorted((len({*ours}), len({*theirs})))
     if not shared or any(word[0].isdigit() for word in differing):
         return False
-    if not _is_alike_in_kind(first := claim(one), second := claim(other)):
+    if not _is_alike_in_kind(first := claim(title), second := claim(other)):
         return False
-    bodies = meaning(one_body[:2000]), meaning(other_body[:2000])
+    bodies = meaning(body[:2000]), meaning(other_body[:2000])
     body = overlap(*bodies) if min(map(len, bodies)) > 2 else None
     if len(shared) == sizes[0]:  # One only adds to the other.
         return _is_same_choice(first, second) or len(shared) >= (0.4 if body and body > 0.2 else 0.6) * sizes[1]

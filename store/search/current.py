@@ -14,23 +14,27 @@ def statement(hit: Hit) -> str:
     return f"{hit.title} is {hit.body[:200]}" if hit.kind == "knowledge" else hit.title
 
 
-def is_repeat(one: Hit, other: Hit) -> bool:
-    if one.kind != other.kind or one.kind in ("skill", "session") or one.data.get("folder") != other.data.get("folder"):
+def is_repeat(first: Hit, second: Hit) -> bool:
+    if (
+        first.kind != second.kind
+        or first.kind in ("skill", "session")
+        or first.data.get("folder") != second.data.get("folder")
+    ):
         return False
-    if one.kind == "knowledge":
-        is_same_value = claims.repeats(one.body, other.body) or one.body == other.body
+    if first.kind == "knowledge":
+        is_same_value = claims.repeats(first.body, second.body) or first.body == second.body
         return (
             is_same_value
-            and one.data["category"] == other.data["category"]
-            and claims.repeats(one.title, other.title, one.body, other.body)
+            and first.data["category"] == second.data["category"]
+            and claims.repeats(first.title, second.title, first.body, second.body)
         )
-    if one.kind not in ("topic", "summary"):
-        return claims.repeats(statement(one), statement(other), one.body, other.body)
-    if len(one.body) > 60 and one.body == other.body:
+    if first.kind not in ("topic", "summary"):
+        return claims.repeats(statement(first), statement(second), first.body, second.body)
+    if len(first.body) > 60 and first.body == second.body:
         return True
-    if not claims.repeats(one.title, other.title, one.body, other.body):
+    if not claims.repeats(first.title, second.title, first.body, second.body):
         return False
-    ours, theirs = claims.meaning(one.body[:2000]), claims.meaning(other.body[:2000])
+    ours, theirs = claims.meaning(first.body[:2000]), claims.meaning(second.body[:2000])
     return len(ours & theirs) >= 0.6 * min(len(ours), len(theirs))  # Most of what they say is in the body.
 
 
@@ -80,15 +84,19 @@ def _differ_in_one_word(first: Hit, second: Hit) -> bool:
 def close_to(view: View, hit: Hit) -> list[Hit]:
     """What a memory repeats or may contradict."""
     only = STATEMENTS if hit.kind in STATEMENTS else (hit.kind,)
-    near = (one for one in neighbours(view, statement(hit), only) if one.path != hit.path)
-    return [one for one in near if is_repeat(hit, one) or revises(hit, one) or _differ_in_one_word(hit, one)]
+    near = (neighbour for neighbour in neighbours(view, statement(hit), only) if neighbour.path != hit.path)
+    return [
+        other_hit
+        for other_hit in near
+        if is_repeat(hit, other_hit) or revises(hit, other_hit) or _differ_in_one_word(hit, other_hit)
+    ]
 
 
 def _successor(view: View, hit: Hit) -> Hit | None:
     if hit.kind not in STATEMENTS or not revisions.may_be_revised(view.db, hit.path):
         return None
     newer = neighbours(view, statement(hit), STATEMENTS, hit.time)
-    return next((one for one in newer if revises(one, hit)), None)
+    return next((other_hit for other_hit in newer if revises(other_hit, hit)), None)
 
 
 def drop_outdated(view: View, hits: list[Hit], limit: int) -> list[Hit]:
@@ -106,6 +114,6 @@ def drop_outdated(view: View, hits: list[Hit], limit: int) -> list[Hit]:
         while len(chain) < 4 and (newer := _successor(view, chain[0])):
             chain[0] = chain[0]._replace(overtaken_by=newer.id)
             chain.insert(0, newer._replace(score=hit.score, confidence=hit.confidence))
-        if not any(one.overtaken_by == chain[-1].overtaken_by != "" for one in ordered.values()):  # One is enough.
-            ordered |= {one.path: one for one in chain if one.path not in ordered}
+        if not any(hit.overtaken_by == chain[-1].overtaken_by != "" for hit in ordered.values()):  # One is enough.
+            ordered |= {hit.path: hit for hit in chain if hit.path not in ordered}
     return list(ordered.values())[:limit]

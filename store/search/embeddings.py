@@ -36,21 +36,28 @@ class Embeddings:
         self._db.close()
 
     def add(self, stamp: str, passages: Sequence[str]) -> None:
-        vectors = (numpy.rint(self._encoder.encode(one) * _SCALE).clip(-127, 127).astype("int8") for one in passages)
+        vectors = (
+            numpy.rint(self._encoder.encode(passage) * _SCALE).clip(-127, 127).astype("int8") for passage in passages
+        )
         rows = [(stamp, vector.tobytes()) for vector in vectors]
         self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
         self._rows += rows
         self.stamps.add(stamp)
 
     def keep_only(self, stamps: Collection[str]) -> None:
-        self._db.executemany("DELETE FROM vectors WHERE stamp = ?", [(one,) for one in self.stamps.difference(stamps)])
+        self._db.executemany(
+            "DELETE FROM vectors WHERE stamp = ?", [(stamp,) for stamp in self.stamps.difference(stamps)]
+        )
 
     def cosines(self, content: str) -> dict[str, float]:
         """For each document's stamp, the cosine of its nearest passage."""
         return self._nearest(self._encoder.encode(content))
 
     def mean_of(self, contents: Sequence[str]) -> list[float]:
-        return [round(float(part), 5) for part in numpy.mean([self._encoder.encode(one) for one in contents], axis=0)]
+        return [
+            round(float(part), 5)
+            for part in numpy.mean([self._encoder.encode(content) for content in contents], axis=0)
+        ]
 
     def compare_with(self, mean: list[float]) -> None:
         """Note how near each document is to some texts on average, which is how near it is to their mean."""

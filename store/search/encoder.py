@@ -59,6 +59,6 @@ class Encoder:
         """A unit vector. One text at a time, since in a batch the others would shift its 8-bit rounding."""
         ids = numpy.array([self._tokenizer.encode(text.encode(content).decode()).ids], "int64")
         given = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
-        wanted = {one.name: given[one.name] for one in self._session.get_inputs()}
+        wanted = {model_input.name: given[model_input.name] for model_input in self._session.get_inputs()}
         mean = self._session.run(None, wanted)[0][0].mean(axis=0)
         return numpy.asarray(mean / numpy.linalg.norm(mean), "float32")

@@ -25,11 +25,11 @@ def gist(content: str) -> frozenset[str]:
     return frozenset([*found, *NEGATED] if says_no else found)
 
 
-def overlap(one: Collection[str], other: Collection[str]) -> float:
+def overlap(first: Collection[str], second: Collection[str]) -> float:
     """How far two gists overlap, from 0 to 1. A text and its denial do not."""
-    if (NEGATED in one) != (NEGATED in other):
+    if (NEGATED in first) != (NEGATED in second):
         return 0
-    return len(set(one).intersection(other) - {NEGATED}) / max(len({*one, *other} - {NEGATED}), 1)
+    return len(set(first).intersection(second) - {NEGATED}) / max(len({*first, *second} - {NEGATED}), 1)
 
 
 @lru_cache(maxsize=4096)
@@ -48,15 +48,15 @@ def roles(content: str) -> frozenset[tuple[str, str]]:
 
 
 def _have_swapped(
-    one: Collection[tuple[str, str]], other: Collection[tuple[str, str]], shared: Collection[str]
+    first: Collection[tuple[str, str]], second: Collection[tuple[str, str]], shared: Collection[str]
 ) -> bool:
-    ours, theirs = ({pair for pair in {*a} - {*b} if pair[1] in shared} for a, b in ((one, other), (other, one)))
+    ours, theirs = ({pair for pair in {*a} - {*b} if pair[1] in shared} for a, b in ((first, second), (second, first)))
     return any(a[0] == b[0] or (a[1] == b[1] and {a[0], b[0]} in _OPPOSITES) for a in ours for b in theirs)
 
 
-def is_turned_round(one: str, other: str) -> bool:
+def is_turned_round(first: str, second: str) -> bool:
     """Whether two texts give words that both have different parts, as "A over B" and "B over A" do."""
-    return _have_swapped(roles(one), roles(other), gist(one) & gist(other))
+    return _have_swapped(roles(first), roles(second), gist(first) & gist(second))
 
 
 def hashed(content: str) -> list[str]:
@@ -65,12 +65,12 @@ def hashed(content: str) -> list[str]:
     return sorted([*stems, *(f"{role}:{text.digest(stem, size=5)}" for role, stem in roles(content))])
 
 
-def are_same_hashes(one: Collection[str], other: Collection[str]) -> bool:
+def are_same_hashes(first: Collection[str], second: Collection[str]) -> bool:
     """Whether two results of `hashed` are of texts that differ only in their form."""
-    ours, theirs = ({mark for mark in marks if ":" not in mark} for marks in (one, other))
-    parts = ([mark.partition(":")[::2] for mark in marks if ":" in mark] for marks in (one, other))
+    ours, theirs = ({mark for mark in marks if ":" not in mark} for marks in (first, second))
+    parts = ([mark.partition(":")[::2] for mark in marks if ":" in mark] for marks in (first, second))
     return bool(ours) and ours == theirs and not _have_swapped(next(parts), next(parts), ours)
 
 
-def is_same(one: str, other: str) -> bool:
-    return gist(one) == gist(other) != frozenset() and not is_turned_round(one, other)
+def is_same(first: str, second: str) -> bool:
+    return gist(first) == gist(second) != frozenset() and not is_turned_round(first, second)

@@ -19,11 +19,11 @@ def _file(store: Store, project: str, what: str) -> str:
 
 def save(store: Store, project: str, typed: list[str]) -> None:
     """A prompt that is sent again and again, as by a script, counts once."""
-    different = list(dict.fromkeys(prompts.clipped(one, 1200) for one in typed))
-    holding = Counter(term for one in different for term in set(terms.stems(prompts.query_words(one))))
+    different = list(dict.fromkeys(prompts.clipped(prompt, 1200) for prompt in typed))
+    holding = Counter(term for prompt in different for term in set(terms.stems(prompts.query_words(prompt))))
     common = {term: count for term, count in holding.items() if count > 1}
     store.save_local(_file(store, project, "words"), {"prompts": len(different), "holding": common})
-    specific = sorted(filter(prompts.specific_terms, different), key=lambda one: zlib.crc32(text.encode(one)))
+    specific = sorted(filter(prompts.specific_terms, different), key=lambda prompt: zlib.crc32(text.encode(prompt)))
     store.save_local(_file(store, project, "sample"), {"prompts": specific[:_SAMPLE]})
 
 

@@ -61,8 +61,10 @@ def _respelled(db: Database, unknown: list[str]) -> dict[str, str]:
     meant = {}
     for word in [word for word in unknown if 4 <= len(word) <= 14 and word.isascii() and word.isalpha()][:_TYPOS]:
         splits = [(word[:at], word[at], word[at + 1], word[at + 2 :]) for at in range(1, len(word) - 1)]
-        variants = [head + (one if one == two else two + one) + tail for head, one, two, tail in splits]
-        variants += [head + one + one + two + tail for head, one, two, tail in splits]
+        variants = [
+            head + (first if first == second else second + first) + tail for head, first, second, tail in splits
+        ]
+        variants += [head + first + first + second + tail for head, first, second, tail in splits]
         stems = terms.stems(variants)
         if known := fulltext.frequencies(db, stems):
             meant[word] = variants[stems.index(max(known, key=known.__getitem__))]

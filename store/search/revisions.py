@@ -15,8 +15,8 @@ def note(db: Database, pairs: Iterable[tuple[str, str]], compared: Iterable[tupl
     db.rows("BEGIN IMMEDIATE")
     for pair in pairs:
         db.rows("INSERT OR IGNORE INTO revisions VALUES (?, ?)", *pair)
-    for one in compared:
-        db.rows("DELETE FROM uncompared WHERE doc IN (SELECT doc FROM docs WHERE path = ? AND stamp = ?)", *one)
+    for memory in compared:
+        db.rows("DELETE FROM uncompared WHERE doc IN (SELECT doc FROM docs WHERE path = ? AND stamp = ?)", *memory)
     db.rows("COMMIT")
 
 

@@ -51,7 +51,9 @@ class Hit(NamedTuple):
 
 def _rank(within: Within, query: Query, docs: list[int], limit: int) -> list[Hit]:
     candidates = fulltext.candidates(within, docs) if docs else []
-    weighed = [(ranking.weigh(query, one.title.split(), one.body.split()), one) for one in candidates]
+    weighed = [
+        (ranking.weigh(query, candidate.title.split(), candidate.body.split()), candidate) for candidate in candidates
+    ]
     return [
         Hit(*document, found.lexical, ranking.confidence(query, found), found)
         for found, candidate in sorted(weighed, key=lambda item: -item[0].lexical)[:limit]

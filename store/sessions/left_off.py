@@ -43,7 +43,7 @@ def note(reader: Reader, edited: list[str], checks: dict[str, str], message: str
     own = old if old.get("session") == reader.caller.session else {}
     if not (own or edited or any(checks.values()) or old.get("failing", {}).keys() & checks.keys()):
         return False
-    changed = [relative for one in edited if (relative := files.path_from(top, one))]
+    changed = [relative for path in edited if (relative := files.path_from(top, path))]
     outputs = {secrets.redact(command): secrets.redact(output[-4000:])[-160:] for command, output in checks.items()}
     failing = {**{key: value for key, value in old.get("failing", {}).items() if key not in outputs}, **outputs}
     names = list(dict.fromkeys(reversed([*(own if changed else old).get("files", []), *changed])))
@@ -98,10 +98,12 @@ def commit_all(writer: Writer) -> None:
 def _from_other_machines(reader: Reader) -> list[Work]:
     here, store, found = reader.checkout(), reader.store, list["Work"]()
     for folder in (store.path(f"projects/{project}/left-off/{_branch_key(here.branch)}") for project in here.projects):
-        for one in (files.load(f"{folder}/{name}") for name in files.names(folder) if name != f"{store.machine}.json"):
-            failing = dict.fromkeys(one.get("failing", []), "")
+        for theirs in (
+            files.load(f"{folder}/{name}") for name in files.names(folder) if name != f"{store.machine}.json"
+        ):
+            failing = dict.fromkeys(theirs.get("failing", []), "")
             found.append(
-                {"time": one.get("time", ""), "files": one.get("files", []), "failing": failing, "message": ""}
+                {"time": theirs.get("time", ""), "files": theirs.get("files", []), "failing": failing, "message": ""}
             )
     return found
 
@@ -109,7 +111,7 @@ def _from_other_machines(reader: Reader) -> list[Work]:
 def lines(reader: Reader) -> list[str]:
     """Tell where the work stood, to a session other than the one that did it."""
     own, branch = cast("Work", files.load(_path(reader))), reader.checkout().branch
-    work = max([own, *_from_other_machines(reader)], key=lambda one: one.get("time", ""))
+    work = max([own, *_from_other_machines(reader)], key=lambda candidate: candidate.get("time", ""))
     if not work.get("time") or work.get("session") == reader.caller.session:
         return []
     on_branch = f" on {text.one_line(branch, 80)}" if branch else ""

@@ -115,7 +115,7 @@ def around(index: SessionIndex, place: str) -> tuple[PastSession, dict[int, list
     """The turns near SESSION:TURN, by their numbers. The start of a session's id is enough."""
     name, _, number = text.encode(place).decode().partition(":")
     found = index.with_id_starting(name) if name else []
-    if len({one.id for one in found}) != 1 or not (number or "1").isdecimal():
+    if len({session.id for session in found}) != 1 or not (number or "1").isdecimal():
         cause = "names several sessions" if len(found) > 1 else "names no turn of a past session"
         raise Refusal(f"{text.one_line(place, 80)} {cause}.", "give SESSION:TURN, as `search --sessions` shows it.")
     wanted = int(number[:9] or 1)

@@ -77,7 +77,7 @@ def around(reader: Reader, hosts: Sequence[Agent], place: str, all_projects: boo
         {
             "turn": number,
             "time": lines[0].time,
-            "lines": [{"from": _speaker(one.kind), "text": one.text} for one in lines],
+            "lines": [{"from": _speaker(line.kind), "text": line.text} for line in lines],
         }
         for number, lines in turns.items()
     ]

@@ -48,7 +48,8 @@ def _phrases(index: SessionIndex, words: list[str]) -> list[str]:
         if len(chosen) < 2 or counts[word] <= left:
             chosen.append(word)
             left -= counts[word]
-    return chosen + [f"{one} {two}" for one, two in dict.fromkeys(pairwise(words)) if {one, two} <= set(chosen)]
+    pairs = dict.fromkeys(pairwise(words))
+    return chosen + [f"{first} {second}" for first, second in pairs if {first, second} <= set(chosen)]
 
 
 def _best_line(lines: list[Line], question: str, path: str) -> Line:
@@ -72,10 +73,10 @@ def _best_turns(index: SessionIndex, question: str, scope: Scope, limit: int) ->
     exact = index.matching([" ".join(words)], *scope, _TURNS) if 1 < len(words) <= _SHORT_QUESTION else []
     loose = index.matching(_phrases(index, words), *scope, max(_TURNS, 30 * limit))
     top = loose[0].score if loose else 0
-    for match in (*(one._replace(score=one.score + 2 * top) for one in exact), *loose):
+    for match in (*(match._replace(score=match.score + 2 * top) for match in exact), *loose):
         turns.setdefault(match.session, []).append(match)
     return {
-        number: first._replace(score=first.score + _SECOND_TURN * sum(one.score for one in others[:1]))
+        number: first._replace(score=first.score + _SECOND_TURN * sum(match.score for match in others[:1]))
         for number, (first, *others) in turns.items()
     }
 
@@ -94,7 +95,7 @@ def search(index: SessionIndex, question: str, scope: Scope, limit: int) -> list
         changed, changes = best.keys() & {match.session for match in changes}, []
         best |= {number: best[number]._replace(score=best[number].score * _CHANGED_THE_FILE) for number in changed}
     hits = []
-    for match in [*changes, *sorted(best.values(), key=lambda one: -one.score)][:limit]:
+    for match in [*changes, *sorted(best.values(), key=lambda match: -match.score)][:limit]:
         session = index.by_number(match.session)
         (lines,) = index.turns(session.path, match.place, match.place)
         line = _best_line(lines, question, path)

@@ -21,7 +21,7 @@ def _active(writer: RecordWriter) -> list[Record]:
     """The open sessions that were started outside the host on this very branch, newest first."""
     found = queries.select(writer.view, SESSION, status="active")
     branch = None if writer.here.on_default else writer.here.branch_id
-    return [one for one in found if not one.fields.get("host") and one.fields.get("branchId") == branch]
+    return [record for record in found if not record.fields.get("host") and record.fields.get("branchId") == branch]
 
 
 def _of_host(writer: RecordWriter) -> Record | None:
@@ -125,7 +125,11 @@ def end(writer: RecordWriter, prefix: str = "", outcome: str | None = None) -> J
 def cleanup(writer: RecordWriter) -> list[Json]:
     """End every session that was left active, on any branch."""
     found = queries.select(writer.view, SESSION, all_branches=True, status="active")
-    ended = [_stage_end(writer, writer.fresh(one), None) for one in found if one.id != writer.tx.store.caller.session]
+    ended = [
+        _stage_end(writer, writer.fresh(record), None)
+        for record in found
+        if record.id != writer.tx.store.caller.session
+    ]
     if ended:
         writer.commit("session-end", f"session({writer.here.name}): end {text.count(len(ended), 'session')}")
     return [queries.present(writer.here, SESSION.name, record) for record in ended]

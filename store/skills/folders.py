@@ -35,7 +35,9 @@ def _paths(root: str, tracked: Collection[str], left_out: list[str]) -> Iterator
     for place, folders, names in os.walk(root):
         for name in (*names, *folders):
             relative = os.path.relpath(path := os.path.join(place, name), root)
-            known = layout.is_tool_litter(name) and any(f"{one}/".startswith(f"{relative}/") for one in tracked)
+            known = layout.is_tool_litter(name) and any(
+                f"{known_path}/".startswith(f"{relative}/") for known_path in tracked
+            )
             if layout.is_litter(name) or (layout.is_tool_litter(name) and not known):
                 left_out.append(relative)
                 folders[:] = [other for other in folders if other != name]

@@ -35,7 +35,7 @@ def waiting(reader: Reader, name: str) -> tuple[str, Version]:
 
 
 def _material(reader: Reader, name: str, version: Version, task: str) -> str:
-    contents = {path: text.readable(one.data) for path, one in skills.content(reader, name, version.id).items()}
+    contents = {path: text.readable(content.data) for path, content in skills.content(reader, name, version.id).items()}
     main = contents.pop(skill_format.MAIN_FILE, "")
     others: list[str] = []
     room = _SUPPORTING_TEXT

@@ -48,7 +48,7 @@ def _with_other(conflict: Json, data: bytes) -> bytes:
 
 
 def resolve(tx: Transaction, prefix: str, restore: bool) -> Json:
-    matches = [one for one in listing(tx.tree) if one["id"].startswith(prefix)]
+    matches = [conflict for conflict in listing(tx.tree) if conflict["id"].startswith(prefix)]
     if len(matches) != 1:
         raise NotFound(f"{prefix!r} matches {text.count(len(matches), 'conflict')}.", "see `compounded review`.")
     conflict = matches[0]

@@ -142,7 +142,7 @@ def _cleaned(tx: Transaction, incoming: Incoming, options: Options) -> _Sides:
     objects, before, theirs = incoming.objects, tx.tree.commit, Tree(incoming.objects, incoming.tip)
     foreign, fresh = options.review or "shared" in theirs.json("format.json"), _is_fresh(tx.tree)
     known = markers.of(tx.tree)
-    purges = {} if foreign else {path: one for path, one in markers.of(theirs).items() if path not in known}
+    purges = {} if foreign else {path: marker for path, marker in markers.of(theirs).items() if path not in known}
     theirs = Tree(objects, markers.clean_history(objects, incoming.tip, known, before))
     ours = Tree(objects, before if fresh else markers.clean_history(objects, before, purges))
     if purges:

@@ -70,9 +70,9 @@ def _in_context(lines: list[str]) -> list[tuple[str, str]]:
     return found
 
 
-def _side_by_side(one: list[str], other: list[str]) -> list[str]:
+def _side_by_side(first: list[str], second: list[str]) -> list[str]:
     """Two stretches that share no text. Single bullets interleave, and prose stays whole."""
-    left, right = sorted([one, other])
+    left, right = sorted([first, second])
     if left == right or not (any(left) and any(right)):
         return max(left, right, key=lambda side: (any(side), len(side)))
     bullets = [[unit for unit in side if unit] for side in (left, right)]
@@ -82,11 +82,11 @@ def _side_by_side(one: list[str], other: list[str]) -> list[str]:
     return left + right
 
 
-def _both(one: list[str], other: list[str]) -> list[str]:
+def _both(mine: list[str], other: list[str]) -> list[str]:
     """What two sides added at one place, with the text that they share once. Blank lines tie nothing together."""
-    if not (one and other):
-        return one or other
-    sides = [_in_context(side) for side in sorted([one, other])]
+    if not (mine and other):
+        return mine or other
+    sides = [_in_context(side) for side in sorted([mine, other])]
     first, second = ([unit for _, unit in side] for side in sides)
     keys, other_keys = ([key if key[0] or has_words(key[1]) else object() for key in side] for side in sides)
     merged: list[str] = []
@@ -120,14 +120,14 @@ def _follow_moves(base: list[str], mover: _Edits, other: _Edits) -> None:
 def merge(base: list[str], ours: list[str], theirs: list[str]) -> tuple[list[str], Clashes]:
     if base in (ours, theirs) or ours == theirs:
         return (theirs if ours == base else ours), []
-    one, other = (_edits(base, side) for side in sorted([ours, theirs]))
-    _follow_moves(base, one, other)
-    _follow_moves(base, other, one)
+    first, other = (_edits(base, side) for side in sorted([ours, theirs]))
+    _follow_moves(base, first, other)
+    _follow_moves(base, other, first)
     lines, clashes = [], []
     for at in range(len(base) + 1):
-        lines += _both(one.added.get(at, []), other.added.get(at, []))
+        lines += _both(first.added.get(at, []), other.added.get(at, []))
         if at < len(base):
-            results = {one.lines[at], other.lines[at]} - {base[at]} or {base[at]}
+            results = {first.lines[at], other.lines[at]} - {base[at]} or {base[at]}
             written = sorted(line for line in results if line is not None)  # An edit outlives a deletion.
             lines += written[-1:]
             clashes += [(written[1], written[0])] if len(written) == 2 else []

@@ -49,7 +49,7 @@ def new(secret: str, owners: list[str], blobs: set[str]) -> Json:
         {"size": len(form), "sum": sum(form) % 256, "hash": _hash(salt, form), "encoding": encoding}
         for form, encoding in (spellings(secret) if secret else [])
     ]
-    paths, contents = (sorted(_hash(salt, one.encode()) for one in names) for names in (owners, blobs))
+    paths, contents = (sorted(_hash(salt, name.encode()) for name in names) for names in (owners, blobs))
     in_paths = f"purged{salt[:6]}"  # Its own, so that two purges cannot give two files one name.
     return {"salt": salt, "time": clock.now(), "texts": texts, "paths": paths, "blobs": contents, "inPaths": in_paths}
 
@@ -154,7 +154,7 @@ def clean_history(objects: Objects, tip: str, markers: dict[str, Json], leave: s
 
     def change(commit: rewrite.Commit) -> rewrite.Commit:
         is_plain_merge = len(commit.parents) > 1 and b"\nAction: " not in commit.message
-        trees = [Tree(objects, one) for one in (commit.id, *commit.parents * is_plain_merge)]
+        trees = [Tree(objects, revision) for revision in (commit.id, *commit.parents * is_plain_merge)]
         for path, apply in filters.items():
             commit = commit if all(tree.get(path) for tree in trees) else apply(commit)
         return commit

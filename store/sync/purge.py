@@ -84,7 +84,9 @@ def notice_own_git(tx: Transaction, last: str) -> None:
     """The person's `git pull` can bring a purge without doing it, or bring back history from before one."""
     arrived = (tx.git.ask("rev-list", tx.tree.commit, f"^{last}", "--") or "").split()
     trees = [Tree(tx.objects, commit) for commit in (last, *arrived) if arrived]
-    if wanted := {path: one for path, one in markers.of(tx.tree).items() if not all(tree.get(path) for tree in trees)}:
+    if wanted := {
+        path: marker for path, marker in markers.of(tx.tree).items() if not all(tree.get(path) for tree in trees)
+    }:
         _intend(tx.store, wanted)
 
 
@@ -96,7 +98,7 @@ def _contents_of(tx: Transaction, owners: list[str]) -> set[str]:
 
 def _is_made_from(name: str, secret: str) -> bool:
     """Whether a name of several words holds all of a text's words, or ends with the first two or more of them."""
-    own, wanted = (re.findall(r"[^\W_]+", one.lower()) for one in (name, secret))
+    own, wanted = (re.findall(r"[^\W_]+", words.lower()) for words in (name, secret))
     own = own[:-1] if own and own[-1].isdecimal() else own  # A number that sets it apart from another.
     overlaps = (own[at : at + len(wanted)] for at in range(len(own)))
     return len(own) > 1 and any(part == wanted[: len(part)] and len(part) >= min(2, len(wanted)) for part in overlaps)

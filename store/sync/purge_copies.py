@@ -88,7 +88,7 @@ def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
     def is_purged(suggestion: Json) -> bool:
         data, quoted = json.dumps(suggestion).encode(), suggestion.get("paths", [])
         return _scrubbed(wanted, data) != data or any(
-            markers.removes(one, at) for one in wanted.values() for at in quoted
+            markers.removes(marker, at) for marker in wanted.values() for at in quoted
         )
 
     with ExitStack() as stack:

@@ -84,7 +84,7 @@ def _shareable(tree: Tree, folder: str, wanted: Wanted, unmerged: Collection[str
             "personal": kind == "topic" and note_format.parse(path, data).fields["type"] in note_format.PERSONAL,
         }
         if kind not in (*wanted.kinds, "project", "branch") or any(
-            needs[one] for one in needs.keys() - {*wanted.extras}
+            needs[extra] for extra in needs.keys() - {*wanted.extras}
         ):
             continue
         if not (kind == "rule" and rule_format.document(path, data).fields.get("review")):

@@ -42,9 +42,9 @@ def of_folder(store: Store, source: folder.Source) -> Loaded:
 
 def for_person(store: Store, projects: list[str], loaded: Loaded) -> Loaded:
     """At the person's own levels. Each path starts with the project, so that its record is not another team's."""
-    moved, prefix, rules = choices.levels(store, projects), "".join(f"{one}:" for one in projects[:1]), []
+    moved, prefix, rules = choices.levels(store, projects), "".join(f"{project}:" for project in projects[:1]), []
     for rule in loaded.rules:
-        level = next((one for one in LEVELS if one == moved.get(rule.name)), rule.level) if moved else rule.level
+        level = next((level for level in LEVELS if level == moved.get(rule.name)), rule.level) if moved else rule.level
         rules.append(Rule(prefix + rule.path, rule.text, level, *rule[3:]))
     return Loaded(rules, loaded.broken)
 

@@ -63,7 +63,7 @@ def mark(project: str, name: str, version: str) -> Changes:
 
 def last_followed(tree: Tree, projects: list[str], name: str) -> str:
     marks = (tree.json(choices.path(project, f"skills/{name}")) for project in projects)
-    return next((str(one["version"]) for one in marks if one.get("version")), "")
+    return next((str(mark["version"]) for mark in marks if mark.get("version")), "")
 
 
 def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Changes) -> None:

@@ -183,12 +183,16 @@ def _paths_named(reader: Reader, typed: str) -> list[str]:
         return [] if layout.unsafe(name) else [name]
     view = reader.view()
     fields = [topic for _, topic in queries.topics(view) if topic["name"] == name]
-    for own in (kinds.KINDS[one] for one in team_format.RECORD_KINDS if len(name) > 3):
+    for own in (kinds.KINDS[kind] for kind in team_format.RECORD_KINDS if len(name) > 3):
         fields += [
-            one.fields for one in (*queries.having(view, own, "id", name, True), *queries.select(view, own, title=name))
+            record.fields
+            for record in (*queries.having(view, own, "id", name, True), *queries.select(view, own, title=name))
         ]
     by_name = [f"rules/{name}.md", f"notes/{name}.md", f"skills/{name}"] if name and not layout.unsafe(name) else []
-    return [*(one["teamFile"] for one in fields if "teamFile" in one), *(f"{folder.NAME}/{path}" for path in by_name)]
+    return [
+        *(field["teamFile"] for field in fields if "teamFile" in field),
+        *(f"{folder.NAME}/{path}" for path in by_name),
+    ]
 
 
 def history(reader: Reader, typed: str) -> list[Json]:
@@ -206,7 +210,7 @@ def history(reader: Reader, typed: str) -> list[Json]:
         printed = b""
     entries = []
     for commit, time, author, subject, body in (
-        one.split("\x01", 4) for one in printed.decode(errors="replace").split("\0")[:-1]
+        line.split("\x01", 4) for line in printed.decode(errors="replace").split("\0")[:-1]
     ):
         about = {"author": author, "subject": subject, "reason": body.strip(), "scope": "team"}
         entries.append({"commit": commit, "time": clock.iso(int(time)), **about})

@@ -10,9 +10,9 @@ _MOST_NOTES, _WIDTH = 60, 300
 _HEADINGS = {"decision": "Decisions", "knowledge": "Facts", "pattern": "Patterns", "topic": "Notes"}
 
 
-def _rule(one: rule.Rule) -> str:
-    when = rule.trigger(one._replace(judge=False))
-    return f"- {text.one_line(one.text)}" + ("" if one.is_for_the_start else f" ({text.one_line(when)})")
+def _rule(other_rule: rule.Rule) -> str:
+    when = rule.trigger(other_rule._replace(judge=False))
+    return f"- {text.one_line(other_rule.text)}" + ("" if other_rule.is_for_the_start else f" ({text.one_line(when)})")
 
 
 def _note(path: str, note: team_format.Note) -> str:
@@ -30,15 +30,17 @@ def lines(source: folder.Source) -> tuple[list[str], folder.Problems]:
     records = {path: note.fields for path, note in notes.items() if note.kind != "topic"}  # A topic may have any field.
     old_ids = {key for fields in records.values() for key in record_format.superseded(fields)}
     replaced = {path for path, fields in records.items() if fields["id"] in old_ids}
-    sections = {"Rules": [_rule(one) for one in rules.values()]}
+    sections = {"Rules": [_rule(rule) for rule in rules.values()]}
     for kind, heading in _HEADINGS.items():
         own = [_note(path, note) for path, note in notes.items() if note.kind == kind and path not in replaced]
         more = [f"{len(own) - _MOST_NOTES} more are in `{folder.NAME}/notes/`."] if len(own) > _MOST_NOTES else []
         sections[heading] = [*own[:_MOST_NOTES], *more]
-    sections["Skills"] = [f"- {one.description} (`{folder.NAME}/skills/{one.name}/SKILL.md`)" for one in own_skills]
+    sections["Skills"] = [
+        f"- {skill.description} (`{folder.NAME}/skills/{skill.name}/SKILL.md`)" for skill in own_skills
+    ]
     found = [line for heading, own in sections.items() if own for line in ("", f"### {heading}", *own)]
     return [OPENING, *found], {**broken_rules, **broken_notes, **broken_skills, **folder.strays(source.top)}
 
 
 def rule_lines(rules: list[rule.Rule]) -> list[str]:
-    return ["", "### Rules", *map(_rule, sorted(rules, key=lambda one: one.name))] if rules else []
+    return ["", "### Rules", *map(_rule, sorted(rules, key=lambda rule: rule.name))] if rules else []

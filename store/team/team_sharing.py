@@ -89,7 +89,7 @@ def _source_of(writer: Writer, project: RecordWriter, typed: str) -> str:
     kind, _, rest = typed.partition(":")
     kind = {"note": "topic", "learned": "skill"}.get(kind, kind)
     only, name = (kind, rest) if rest and kind in ("rule", "topic", "skill", *kinds.KINDS) else ("", typed)
-    found = [one for one in _candidates(writer, project, name) if only in ("", one[0])]
+    found = [candidate for candidate in _candidates(writer, project, name) if only in ("", candidate[0])]
     if not found:
         hint = "name a rule, a note or a skill, or give a decision's id. What the team has already is in .compounded."
         raise NotFound(f"You have nothing called {text.one_line(typed, 80)!r} here.", hint)
@@ -188,9 +188,11 @@ def _with_superseded(project: RecordWriter, source: str) -> list[str]:
     for path in found:  # The list grows.
         fields = record_format.parse(path, project.tx.tree.read(path) or b"") if "/decision/" in path else {}
         older = (
-            one for key in record_format.superseded(fields) for one in queries.having(project.view, decision, "id", key)
+            record
+            for key in record_format.superseded(fields)
+            for record in queries.having(project.view, decision, "id", key)
         )
-        found += [one.path for one in older if one.path not in found]
+        found += [record.path for record in older if record.path not in found]
     return found
 
 
@@ -228,7 +230,10 @@ def share(writer: Writer, names: Sequence[str], force: bool = False, sources: Se
     with writer.project() as project:
         top, tree = project.here.top, project.tx.tree
         found = dict.fromkeys([*sources, *(_source_of(writer, project, name) for name in names)])
-        made = {thing: _files_for(tree, thing) for thing in (_Thing(one, _reason_for(writer, one)) for one in found)}
+        made = {
+            thing: _files_for(tree, thing)
+            for thing in (_Thing(source, _reason_for(writer, source)) for source in found)
+        }
         oids = {path: blob.oid for own in made.values() for path, blob in own.items()}
         _check_limits(top, list(oids))
         _check_checked_out(writer, list(oids))
@@ -289,16 +294,16 @@ def follow_undo(writer: Writer, before: str) -> None:
         if not os.path.exists(f"{record['top']}/.git"):
             writer.tell(f"The team's files in {record['top']} are not on this machine, and stay as they are.")
             continue
-        for one in record["shared"]:
+        for shared in record["shared"]:
             written = {
                 name: oid
-                for name, oid in one["files"].items()
+                for name, oid in shared["files"].items()
                 if name.startswith(f"{folder.NAME}/") and not layout.unsafe(name)
             }
             if not new.get(path):
-                _take_back(writer, record["top"], written, one.get("replaced", {}))
-            elif old.get(one["source"]) or one["source"].startswith("versions/"):
-                made = _files_for(old, _Thing(one["source"], one["reason"]))
+                _take_back(writer, record["top"], written, shared.get("replaced", {}))
+            elif old.get(shared["source"]) or shared["source"].startswith("versions/"):
+                made = _files_for(old, _Thing(shared["source"], shared["reason"]))
                 _write(
                     record["top"],
                     {

@@ -133,7 +133,7 @@ def test_a_call_sends_only_its_prompt_does_nothing_and_keeps_nothing(agent):
     for request in agent.background_requests:
         assert "SAIDWORD" in request and "BAIT" not in request
         assert not any(tool in request for tool in ('"exec_command"', '"run_shell_command"', '"bash"', '"Bash"'))
-    assert [one["summary"] for one in me.json("review", "list")] == [HEARD]
+    assert [row["summary"] for row in me.json("review", "list")] == [HEARD]
     assert not (me.home / "made").exists() and not (me.home / "ran").exists()
     assert {path.parent.name for path in holding(me.home, "SAIDWORD") - before} == {"inbox"}
     assert set((me.home / "tmp").iterdir()) == temporary and processes_in(me.home) == []

@@ -36,9 +36,9 @@ def test_words_at_a_rejected_commit_become_a_rule_that_holds_in_the_next_session
     kept = host.store_git("cat-file", "--batch-all-objects", "--batch")
     kept += "".join(path.read_text() for path in host.store.glob("logs/*"))
     assert "PELICAN" not in kept and "lint" not in kept
-    (one,) = host.json("review", "list")
-    assert (one["evidence"][0]["via"], one["replay"]["fires"]) == ("rejection", 1)
-    host.ok("review", "accept", one["id"])
+    (suggestion,) = host.json("review", "list")
+    assert (suggestion["evidence"][0]["via"], suggestion["replay"]["fires"]) == ("rejection", 1)
+    host.ok("review", "accept", suggestion["id"])
     settings = host.config / "settings.json"
     write(settings, {**json.loads(settings.read_text()), "permissions": {"allow": ["Bash"]}})
     host.turn("commit it", COMMIT, say("done"))
@@ -71,8 +71,8 @@ def test_after_a_failed_call_the_session_is_read_again_once_the_pause_is_over(ho
     tally = host.store / ".git/compounded/model.json"
     write(tally, {"lessons": {**json.loads(tally.read_text())["lessons"], "retry_at": 1}})
     host.turn("hello again", say("hi"))
-    (one,) = host.json("review", "list")
-    assert sorted(item["text"] for item in one["evidence"]) == ["hello again", "lint first"]
+    (suggestion,) = host.json("review", "list")
+    assert sorted(item["text"] for item in suggestion["evidence"]) == ["hello again", "lint first"]
 
 
 def test_a_lesson_is_advised_at_the_first_read_of_its_file_and_a_judged_breach_wakes_the_agent(host):

@@ -23,9 +23,9 @@ def fresh(scratch, wheels, wheel_python, require):
     me.from_market = lambda: me.claude("plugin", "install", "compounded", "--marketplace", url)
     yield me
     me.settle()
-    for one in (server, me.api):
-        one.shutdown()
-        one.server_close()
+    for served in (server, me.api):
+        served.shutdown()
+        served.server_close()
 
 
 def ours(me, *arguments, **options):

@@ -68,7 +68,7 @@ def test_memory_arrives_rules_hold_the_agent_saves_and_uninstall_restores(start,
     assert "compounded rule pause" in agent.requests[2] and "unlinted" not in me.git("log")
     assert [path.name for path in me.cwd.iterdir() if path.name not in (".git", "file.txt")] == ["b.txt"]
     assert me.skill("notes")["tier"] == "verified"
-    assert [one["decision"] for one in me.json("decision", "list")] == ["Use tabs"]
+    assert [row["decision"] for row in me.json("decision", "list")] == ["Use tabs"]
     assert me.json("status")["hosts"][kind.name] == "enabled" and me.spawn("doctor").code == 0
     assert me.spawn("uninstall").code == 0
     after = agent.config.read_bytes()
@@ -121,9 +121,9 @@ def test_a_lesson_is_read_by_the_same_agent_and_then_holds_in_claude_code(start,
     request, _filing = agent.background_requests
     assert "that was wrong: lint first" in request and me.api.background_requests == []
     assert not any(tool in request for tool in ('"exec_command"', '"run_shell_command"', '"bash"', "compounded-saving"))
-    (one,) = me.json("review", "list")
-    assert one["replay"]["fires"] == 1 and [item["text"] for item in one["evidence"]] == ["lint first"]
-    me.ok("review", "accept", one["id"])
+    (waiting,) = me.json("review", "list")
+    assert waiting["replay"]["fires"] == 1 and [item["text"] for item in waiting["evidence"]] == ["lint first"]
+    me.ok("review", "accept", waiting["id"])
     me.ok("config", "set", "learn.auto", "false")
     me.ok("install", "--host", "claude-code")
     settings = me.config / "settings.json"
@@ -185,7 +185,7 @@ def test_only_a_check_that_passed_meets_a_rule(start, kind):
     me, agent = start(kind)
     write(me.cwd / "make", '#!/bin/sh\ncase $2 in fail) exit 1;; confined) echo > "$HOME/x"; exit 2;; esac\n', 0o755)
     me.ok("rule", "add", "lint", "Lint", "--command", "mkdir", "--needs-command", "make lint", "--level", "block")
-    commands = (one for how in ("fail", "confined", "pass") for one in (f"./make lint {how}", f"mkdir {how}"))
+    commands = (command for how in ("fail", "confined", "pass") for command in (f"./make lint {how}", f"mkdir {how}"))
     agent.turn("go", *map(agent.shell, commands))
     assert [path.name for path in me.cwd.iterdir() if path.is_dir() and path.name != ".git"] == ["pass"]
 

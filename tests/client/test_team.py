@@ -59,7 +59,7 @@ def test_one_persons_lesson_reaches_the_whole_team_and_deleting_it_frees_them(ho
         third.git("pull")
         codex.turn("write it", codex.create("a.py", "print(1)"))
         assert "no-prints: Use the PELICAN logger" in codex.requests[-1] and not (third.cwd / "a.py").exists()
-        assert [one["subject"] for one in third.json("why", "no-prints")] == [
+        assert [row["subject"] for row in third.json("why", "no-prints")] == [
             "Name the logger",
             "Share the rule on prints",
         ]

@@ -51,7 +51,7 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     for project in projects:
         assert [row["body"] for row in me.json("note", "list", cwd=project)] == [f"About {project.name}"]
     assert len(me.json("rule", "list", cwd=projects[0])) == 1 and me.tasks(cwd=projects[1]) == ["From cmem"]
-    assert [(one["kind"], one["project"]) for one in me.json("review", "list")] == [("rule", "my.app")]
+    assert [(row["kind"], row["project"]) for row in me.json("review", "list")] == [("rule", "my.app")]
 
 
 def test_adopted_skills_come_back_byte_for_byte(lived_in):

@@ -83,7 +83,7 @@ def test_the_plugin_inbox_and_adopted_skill_of_format_2_work_with_no_step(me):
     assert "metric units" in reply["hookSpecificOutput"]["additionalContext"]
     assert "push the tag" in (me.config / "skills/tagging/SKILL.md").read_text()
     assert me.skill("tagging")["tier"] == "autonomous"
-    assert [one["kind"] for one in me.json("review", "accept", "--all")] == ["rejection", "rejection"]
+    assert [row["kind"] for row in me.json("review", "accept", "--all")] == ["rejection", "rejection"]
     assert {rule["text"] for rule in me.json("rule", "list")} > {"ask before you push", "keep old files"}
     me.assert_sound()
 

@@ -1,11 +1,11 @@
 """Shared by the tests of exchange."""
 
 
-def cross(one, two):
+def cross(first, second):
     """Each imports what the other had before either merged."""
-    for machine in (one, two):
+    for machine in (first, second):
         machine.ok("export", machine.home / "crossed.bundle", "--force")
-    one.ok("import", two.home / "crossed.bundle", "--yes")
-    two.ok("import", one.home / "crossed.bundle", "--yes")
-    assert one.tree() == two.tree()
-    one.assert_sound()
+    first.ok("import", second.home / "crossed.bundle", "--yes")
+    second.ok("import", first.home / "crossed.bundle", "--yes")
+    assert first.tree() == second.tree()
+    first.assert_sound()

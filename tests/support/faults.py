@@ -16,7 +16,7 @@ from support.transcripts import save, typed
 def check(machine, acknowledged):
     """What is wrong with the store, the team's folder or the index of sessions, which should be nothing."""
     rules = machine.json("rule", "list")
-    stored = [*machine.tasks(), *(one["text"] for one in [*rules, *machine.json("note")])]
+    stored = [*machine.tasks(), *(row["text"] for row in [*rules, *machine.json("note")])]
     machine.assert_sound()
     problems = [f"lost: {words}" for words in acknowledged if words not in stored]
     problems += [rule["problem"] for rule in rules if rule["problem"]]
@@ -84,8 +84,8 @@ def kill_writers(machine, kills, writers, seed):
                 chance.choice([os.kill, os.killpg])(chance.choice(busy or alive).pid, signal.SIGKILL)
                 kills -= 1
         done.set()
-    for one in work:
-        one.result()
+    for step in work:
+        step.result()
     return acknowledged, errors
 
 

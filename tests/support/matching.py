@@ -4,7 +4,9 @@
 def holds(found, expected):
     """Later releases may add keys."""
     if isinstance(expected, dict):
-        return isinstance(found, dict) and all(key in found and holds(found[key], one) for key, one in expected.items())
+        return isinstance(found, dict) and all(
+            key in found and holds(found[key], value) for key, value in expected.items()
+        )
     if isinstance(expected, list):
         return isinstance(found, list) and len(found) == len(expected) and all(map(holds, found, expected))
     return found == expected

@@ -69,9 +69,9 @@ class Model:
         save(self.machine.home / f"sessions/{session}.jsonl", *rows)
         self.answers(found(*lessons))
         entries = [
-            {"number": number, "relation": "new", "check": one.get("trigger", {}), **one}
-            for number, one in enumerate(lessons, 1)
-            if one.keys() & _FILED
+            {"number": number, "relation": "new", "check": given.get("trigger", {}), **given}
+            for number, given in enumerate(lessons, 1)
+            if given.keys() & _FILED
         ]
         self.files(*entries, jobs=jobs)
         return self.machine.json("learn", "--transcripts", self.machine.home / "sessions")

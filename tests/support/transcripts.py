@@ -41,4 +41,4 @@ def queue(operation, content=None, **fields):
 
 
 def save(path, *rows):
-    return write(path, "".join(json.dumps(one) + "\n" for one in rows))
+    return write(path, "".join(json.dumps(row) + "\n" for row in rows))

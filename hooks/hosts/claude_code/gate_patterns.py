@@ -56,7 +56,9 @@ def own_signs(store: str, cited: list[str], follows_notes: bool) -> Iterator[Sig
     names = [("compounded",), ("cmem",), rule_signs.plain_words(os.path.basename(store))]
     names.append(rule_signs.plain_words(os.path.basename(os.path.realpath(store))))
     names += map(rule_signs.plain_words, cited) if len(cited) <= _MOST_CITED else [()]
-    for words in (tuple(map(_in_any_case, one)) if sys.platform != "darwin" else one for one in dict.fromkeys(names)):
+    for words in (
+        tuple(map(_in_any_case, name)) if sys.platform != "darwin" else name for name in dict.fromkeys(names)
+    ):
         yield from (Sign("shell", words), Sign("read", words), Sign("edit", words))
     if follows_notes:
         yield Sign("read", (".md",))
@@ -83,7 +85,8 @@ def script(
     if state.get("open"):
         after = [Sign("tool", tool="*")]
     lines = [
-        f"top={_quoted(top)} selects={'1' if selects else ''} judges={'1' if any(one.judge for one in rules) else ''}",
+        f"top={_quoted(top)} selects={'1' if selects else ''}",
+        f"judges={'1' if any(rule.judge for rule in rules) else ''}",
         *_function("before", [*own, *(sign for rule in holding for sign in rule_signs.before(rule))]),
         *_function("after", after),
         *_function("advised", (sign for rule in advice for sign in rule_signs.of_advice(rule))),

@@ -112,7 +112,7 @@ class _Reader:
         elif operation == "popAll":
             self.queue.clear()
         elif self.queue:
-            at = next((at for at, one in enumerate(self.queue) if one.get("content") == row.get("content")), 0)
+            at = next((at for at, queued in enumerate(self.queue) if queued.get("content") == row.get("content")), 0)
             waiting = self.queue.pop(at)
             if operation == "remove" and "reason" not in row:
                 self.absorbed.append(content := _text(waiting.get("content")))

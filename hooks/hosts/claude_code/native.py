@@ -57,7 +57,7 @@ def _chosen_memory(folder: str) -> tuple[str, str]:
         if isinstance(found.get("autoMemoryDirectory"), str)
         and (path == f"{system.claude_dir()}/settings.json" or not path.endswith("/.claude/settings.json"))
     ]
-    return next((one for one in reversed(named) if os.path.isabs(one[1])), ("", ""))
+    return next((choice for choice in reversed(named) if os.path.isabs(choice[1])), ("", ""))
 
 
 def auto_memory(folder: str) -> AutoMemory:
@@ -89,7 +89,7 @@ def installed_skills(folder: str = "") -> list[str]:
 def check_adoptable(path: str) -> None:
     above = files.ancestors(os.path.realpath(path))[:4]
     if files.is_inside(path, f"{system.claude_dir()}/plugins") or any(
-        os.path.isfile(f"{one}/.claude-plugin/plugin.json") for one in above
+        os.path.isfile(f"{place}/.claude-plugin/plugin.json") for place in above
     ):
         raise Refusal(f"{path} belongs to a plugin, which keeps it current.", "leave it to that plugin.")
 
@@ -108,5 +108,7 @@ def instruction_files(folder: str) -> list[str]:
 def loaded_instructions(folder: str) -> list[str]:
     """Where a project has no CLAUDE.md, the host reads its AGENTS.md."""
     own = _project_files(folder) or [os.path.join(above, "AGENTS.md") for above in files.ancestors(folder)]
-    paths = (one for path in (*own, f"{system.claude_dir()}/CLAUDE.md") for one in instructions.with_imports(path))
+    paths = (
+        imported for path in (*own, f"{system.claude_dir()}/CLAUDE.md") for imported in instructions.with_imports(path)
+    )
     return [text.readable(instructions.read(path)).strip() for path in paths]

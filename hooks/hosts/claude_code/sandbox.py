@@ -27,8 +27,10 @@ def problems(reader: Reader) -> Iterator[Problem]:
         settings_files.save_own(_allowing(own, [*_allowed(own.get("sandbox")), store]))
 
     store, found = reader.root, settings_files.merged(reader.caller.folder or ".", "sandbox")
-    is_on = [one["enabled"] for one in found if isinstance(one, dict) and "enabled" in one][-1:] == [True]
-    if is_on and not any(files.is_inside(store, os.path.expanduser(path)) for one in found for path in _allowed(one)):
+    is_on = [layer["enabled"] for layer in found if isinstance(layer, dict) and "enabled" in layer][-1:] == [True]
+    if is_on and not any(
+        files.is_inside(store, os.path.expanduser(path)) for layer in found for path in _allowed(layer)
+    ):
         yield Problem(
             "Claude Code's sandbox is on, so the agent cannot save anything.",
             f"`compounded doctor --fix` adds {store} to sandbox.filesystem.allowWrite in your settings.",

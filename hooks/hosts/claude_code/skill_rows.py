@@ -12,8 +12,8 @@ def lists_skill(path: str, name: str) -> bool:
     """Whether the host has offered the model a skill by this bare name, as it does one from --add-dir."""
     rows = chain(islice(logs.rows(path), 200), logs.rows(path, 0, [b'"skill_listing"']))
     listings = (row.get("attachment") for row in rows)
-    own = (one for one in listings if isinstance(one, dict) and one.get("type") == "skill_listing")
-    lines = (line for one in own for line in str(one.get("content")).split("\n"))
+    own = (listing for listing in listings if isinstance(listing, dict) and listing.get("type") == "skill_listing")
+    lines = (line for listing in own for line in str(listing.get("content")).split("\n"))
     return any(line == f"- {name}" or line.startswith(f"- {name}: ") for line in lines)
 
 

@@ -28,10 +28,10 @@ def _calls(item: Json) -> list[ToolCall]:
         return [events.other(text_of(item, "tool"), item.get("arguments"), key, text_of(item, "server"))]
     changes = part_of(item, "changes") if kind == "FileChange" else {}
     sides = {
-        path: ("", text_of(one, "content"))
-        if text_of(one, "type") == "add"
-        else events.changed_lines(text_of(one, "unified_diff"))
-        for path, one in changes.items()
+        path: ("", text_of(change, "content"))
+        if text_of(change, "type") == "add"
+        else events.changed_lines(text_of(change, "unified_diff"))
+        for path, change in changes.items()
     }
     return [events.edit(path, old, new, key) for path, (old, new) in sides.items()]
 

@@ -60,9 +60,12 @@ def _settings(home: str, transcript: str) -> Json:
     if not (provider := text_of(log.header(transcript), "model_provider")):
         raise NotSent("the session's provider is not known")
     profiles = {name: _kept(f"{home}/{name}") for name in files.names(home) if name.endswith(".config.toml")}
-    defining = {name: one for name, one in profiles.items() if _destination(one, provider)}
+    defining = {name: profile for name, profile in profiles.items() if _destination(profile, provider)}
     usual = [_destination(settings, provider)] if provider == "openai" or _destination(settings, provider) else []
-    places = [*usual, *(_destination(settings, provider) | _destination(one, provider) for one in defining.values())]
+    places = [
+        *usual,
+        *(_destination(settings, provider) | _destination(profile, provider) for profile in defining.values()),
+    ]
     if any(place != places[0] for place in places):  # A transcript does not name its profile.
         raise NotSent(
             f"the provider {provider} differs between profiles ({text.some(list(defining))})",

@@ -48,7 +48,7 @@ def read(host: BaseHost, payload: Json) -> Event | None:
     event = events.event(moment, payload)._replace(output=text_of(payload, "last_assistant_message"))
     if moment == "after tool" and text_of(payload, "tool_name") == "Bash":  # Only the transcript has the exit code.
         recent = host.log.entries(event.transcript, 1)
-        own = [one.outcome for one in recent if (one.kind, one.id) == ("result", payload.get("tool_use_id"))]
+        own = [entry.outcome for entry in recent if (entry.kind, entry.id) == ("result", payload.get("tool_use_id"))]
         unknown: Outcome = "failed" if event.transcript else "passed"  # One that the sandbox stopped has no row.
         event = event._replace(outcome=own[-1] if own else unknown, output=text_of(payload, "tool_response"))
     if moment in ("before tool", "after tool"):

@@ -46,7 +46,7 @@ class Installer(setup.BaseSetup):
         patterns = (json.dumps([programs, *words.split()], ensure_ascii=False) for words in saving)
         return {
             "../rules/compounded.rules": text.encode(
-                "".join(f'prefix_rule(pattern={one}, decision="allow")\n' for one in patterns)
+                "".join(f'prefix_rule(pattern={pattern}, decision="allow")\n' for pattern in patterns)
             )
         }
 

@@ -166,7 +166,7 @@ class Document:
                 edited = tomlkit.parse(statement.text)
                 _put(edited, path[len(statement.table) :], value, inline)
                 statements[number] = statement._replace(text=edited.as_string())
-                self._become("".join(one.text for one in statements), wanted)
+                self._become("".join(statement.text for statement in statements), wanted)
                 return
         ending = f"\n{_NO_LINE_END}\n" if self.source and not self.source.endswith("\n") else ""
         self._become(self.source + ending + "".join(f"{line} {MARK}\n" for line in _table_lines(path, value)), wanted)

@@ -105,8 +105,12 @@ class Log:
         from compounded.store.project import locating
 
         origins = {path: self.origin(path, project) for path in self.listing(project)}
-        own = {folder for folder in {one.folder for one in origins.values()} if locating.is_in_project(folder, project)}
-        return [path for path, one in origins.items() if one.folder in own and not one.is_subagents]
+        own = {
+            folder
+            for folder in {origin.folder for origin in origins.values()}
+            if locating.is_in_project(folder, project)
+        }
+        return [path for path, origin in origins.items() if origin.folder in own and not origin.is_subagents]
 
     def changed(self, path: str) -> float:
         return files.modified(path) if os.path.isfile(path) else 0

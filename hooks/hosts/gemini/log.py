@@ -52,13 +52,15 @@ def _entries(row: Json, folder: str) -> Iterator[Entry]:
         yield Entry("compaction", key, time)
     elif row.get("type") == "gemini":
         yield Entry("agent", key, time, _words(row))
-    for one in (one for one in list_of(row, "toolCalls") if isinstance(one, dict)):
-        call = payloads.tool_call(text_of(one, "name"), one.get("args"), text_of(one, "id"))
-        responses = (part_of(part, "functionResponse", "response") for part in list_of(one, "result"))
+    for tool_call in (entry for entry in list_of(row, "toolCalls") if isinstance(entry, dict)):
+        call = payloads.tool_call(text_of(tool_call, "name"), tool_call.get("args"), text_of(tool_call, "id"))
+        responses = (part_of(part, "functionResponse", "response") for part in list_of(tool_call, "result"))
         output = "".join(text_of(response, "output")[-2000:] for response in responses)
         outcome = payloads.outcome_of(output if call.action == "shell" else "")
         yield Entry("call", call.id, time, call=call, folder=folder)
-        yield Entry("result", call.id, time, output, outcome=outcome if one.get("status") == "success" else "failed")
+        yield Entry(
+            "result", call.id, time, output, outcome=outcome if tool_call.get("status") == "success" else "failed"
+        )
 
 
 def _latest(path: str, rows: Iterable[Json]) -> Iterator[Entry]:
@@ -90,7 +92,9 @@ class Sessions(logs.Log):
 
         top = f"{self.host.config_folder()}/tmp"
         folders = [f"{top}/{name}" for name in files.names(top)]
-        own = (one for one in folders if not project or locating.is_in_project(_root_of(one, project), project))
+        own = (
+            folder for folder in folders if not project or locating.is_in_project(_root_of(folder, project), project)
+        )
         return logs.stamps(path for folder in own for path in _chats_in(folder))
 
     def origin(self, path: str, project: str = "") -> Origin:

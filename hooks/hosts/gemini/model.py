@@ -85,6 +85,6 @@ class SideCall(model.TextCall):
 
     def read_reply(self, output: str) -> ModelReply:
         found = next(model.objects(output), {})
-        counts = [part_of(one, "tokens") for one in part_of(found, "stats", "models").values()]
-        sent, received = (sum(one.get(key, 0) for one in counts) for key in ("prompt", "candidates"))
+        counts = [part_of(stats, "tokens") for stats in part_of(found, "stats", "models").values()]
+        sent, received = (sum(count.get(key, 0) for count in counts) for key in ("prompt", "candidates"))
         return model.reply(text_of(found, "response"), text_of(found.get("error"), "message"), sent, received)

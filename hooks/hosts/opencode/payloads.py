@@ -64,7 +64,7 @@ def read(host: BaseHost, payload: Json) -> Event | None:
     )
     if moment == "stop":
         recent = host.log.entries(event.transcript, max(host.log.size(event.transcript) - 10, 0))
-        return event._replace(output="".join([one.text for one in recent if one.kind == "agent"][-1:]))
+        return event._replace(output="".join([entry.text for entry in recent if entry.kind == "agent"][-1:]))
     if moment in ("before tool", "after tool"):
         servers = [str(name) for name in list_of(payload, "servers")]
         return events.with_calls(

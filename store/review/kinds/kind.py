@@ -39,9 +39,11 @@ class Kind(Generic[Change]):
         """A suggestion of this kind. One that has the same `wording` but for its form is a duplicate too."""
         gist = likeness.hashed(wording)
         fields = cast("dict[str, Any]", change)
-        one = Suggestion("", label, summary, folder, self.action, fields, evidence, [], gist, [*paths], {}, "", basis)
-        keys = [text.digest(key) for key in self.identity(change, one)]
-        return one._replace(id=keys[0][:8], dedupe_keys=keys, summary=text.one_line(summary, 400))
+        suggestion = Suggestion(
+            "", label, summary, folder, self.action, fields, evidence, [], gist, [*paths], {}, "", basis
+        )
+        keys = [text.digest(key) for key in self.identity(change, suggestion)]
+        return suggestion._replace(id=keys[0][:8], dedupe_keys=keys, summary=text.one_line(summary, 400))
 
 
 def free_name(wanted: str, taken: set[str]) -> str:
@@ -49,8 +51,8 @@ def free_name(wanted: str, taken: set[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def lesson_identity(name: str, words: str, one: Suggestion) -> str:
+def lesson_identity(name: str, words: str, suggestion: Suggestion) -> str:
     """A model's short name for a lesson says too little by itself."""
-    if one.kind == "rejection":
-        return f"{one.folder} rejection {words.lower()}"
-    return f"{one.folder} {name} {words}"
+    if suggestion.kind == "rejection":
+        return f"{suggestion.folder} rejection {words.lower()}"
+    return f"{suggestion.folder} {name} {words}"

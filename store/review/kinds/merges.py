@@ -31,15 +31,17 @@ def _deleted_branches(reader: Reader) -> Iterator[Suggestion]:
                 f"{text.count(len(notes), 'record')} project-wide, or dismiss if it was abandoned."
             )
             shown, today = notes[:3], clock.now()[:10]
-            evidence = [observed(f"{one.kind}: {text.one_line(one.title, 120)}", one.id, today) for one in shown]
-            paths = [one.path for one in shown]
+            evidence = [
+                observed(f"{heading.kind}: {text.one_line(heading.title, 120)}", heading.id, today) for heading in shown
+            ]
+            paths = [heading.path for heading in shown]
             yield ADOPT_BRANCH.draft("branch", summary, {"branch": key}, evidence, folder=here.home, paths=paths)
 
 
-def _is_still_gone(reader: Reader, change: Branch, one: Suggestion) -> bool:
+def _is_still_gone(reader: Reader, change: Branch, suggestion: Suggestion) -> bool:
     """The branch can come back, or its merge can show after all. Only its own project can tell."""
     here = reader.checkout()
-    return here.home != one.folder or here.states.get(change["branch"]) in ("retired", "unknown")
+    return here.home != suggestion.folder or here.states.get(change["branch"]) in ("retired", "unknown")
 
 
 def _conflicts(reader: Reader) -> Iterator[Suggestion]:

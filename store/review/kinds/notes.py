@@ -31,8 +31,8 @@ class OldLine(TypedDict):
     keep: str
 
 
-def _note_identity(change: NewNote, one: Suggestion) -> list[str]:
-    return [lesson_identity(change["name"], change["text"], one)]
+def _note_identity(change: NewNote, suggestion: Suggestion) -> list[str]:
+    return [lesson_identity(change["name"], change["text"], suggestion)]
 
 
 def _take_out_replaced(writer: Writer, change: NewNote) -> None:
@@ -49,31 +49,31 @@ def replaced_on_card(change: NewNote, _: Suggestion) -> list[str]:
     return [f"It replaces “{text.one_line(words, 200)}”." for words in change.get("replaces", {}).values()]
 
 
-def _write_note(writer: Writer, change: NewNote, one: Suggestion) -> None:
+def _write_note(writer: Writer, change: NewNote, suggestion: Suggestion) -> None:
     _take_out_replaced(writer, change)
     words = change["text"]
     others = {row["name"] for row in notes.list_plain(writer, all_branches=True) if row["body"].strip() != words}
-    said = [text.one_line(item["text"], 200) for item in one.evidence[:5]]
+    said = [text.one_line(item["text"], 200) for item in suggestion.evidence[:5]]
     given = {"description": text.one_line(words, 150), "type": "feedback", "examples": said}
     notes.write_plain(
-        writer, free_name(change["name"], others), words, given, "global" if one.everywhere else "project", ()
+        writer, free_name(change["name"], others), words, given, "global" if suggestion.everywhere else "project", ()
     )
 
 
-def _add_preference(writer: Writer, change: NewNote, one: Suggestion) -> None:
+def _add_preference(writer: Writer, change: NewNote, suggestion: Suggestion) -> None:
     _take_out_replaced(writer, change)
     try:
         user.add_preference(writer, change["text"])
     except TooLong:
         writer.tell("USER.md is full, so this is saved as a note for all projects, which is recalled when it fits.")
-        _write_note(writer, change, one)
+        _write_note(writer, change, suggestion)
 
 
 def _has_stamps(tree: Tree, stamps: dict[str, str]) -> bool:
     return all((blob := tree.get(path)) and blob.oid[:12] == stamp for path, stamp in stamps.items())
 
 
-def _replace(writer: Writer, change: Replacement, one: Suggestion) -> None:
+def _replace(writer: Writer, change: Replacement, suggestion: Suggestion) -> None:
     """Older decisions stay, superseded. Anything else is deleted."""
     kept = change["keep"]
     with writer.project() as project:
@@ -87,7 +87,7 @@ def _replace(writer: Writer, change: Replacement, one: Suggestion) -> None:
             news = records.superseding(project, newer.kind, newer.id, [older.id for older in others])
             project.put(newer.kind, kept, {**newer.fields, **news})
         project.changes |= {path: None for path in olders if path not in decisions}
-        project.commit("tidy", f"tidy({project.here.name}): {one.summary}")
+        project.commit("tidy", f"tidy({project.here.name}): {suggestion.summary}")
 
 
 def _has_both_lines(reader: Reader, change: OldLine, _: Suggestion) -> bool:
@@ -99,7 +99,7 @@ ADD_PREFERENCE = Kind("add preference", NewNote, _note_identity, _add_preference
 REPLACE = Kind(
     "replace",
     Replacement,
-    lambda _, one: [f"{one.kind} {sorted(one.paths)}"],
+    lambda _, suggestion: [f"{suggestion.kind} {sorted(suggestion.paths)}"],
     _replace,
     lambda reader, change, _: _has_stamps(reader.tree(), change["stamps"]),
 )

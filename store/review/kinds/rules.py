@@ -38,8 +38,8 @@ def rule_of(change: NewRule | Json) -> Rule:
     return rule_format.build(f"rules/{change['name']}.md", change["trigger"], change["text"])
 
 
-def _new_rule_identity(change: NewRule, one: Suggestion) -> list[str]:
-    keys = [lesson_identity(change["name"], change["text"], one)]
+def _new_rule_identity(change: NewRule, suggestion: Suggestion) -> list[str]:
+    keys = [lesson_identity(change["name"], change["text"], suggestion)]
     check = {key: value for key, value in change.get("check", change["trigger"]).items() if key != "prompt"}
     if len(check) > 1 and check.get("level") != "advise":  # A bare `git commit` is the moment of many lessons.
         keys.append(json.dumps(check))
@@ -56,18 +56,20 @@ def _still_there(reader: Reader, change: NewRule) -> list[str]:
     return [place for place, words in replaced.items() if now.get(place) == words]
 
 
-def _add(writer: Writer, change: NewRule, one: Suggestion) -> None:
+def _add(writer: Writer, change: NewRule, suggestion: Suggestion) -> None:
     """A rule with the same words and trigger is this one, from an accept that was cut short."""
     own = (change["text"], trigger(rule_of(change)))
     others = {row["name"] for row in rules.listing(writer) if (row["text"], row["trigger"]) != own}
-    said = sum(item["via"] not in ("file", "observed") for item in one.evidence)
+    said = sum(item["via"] not in ("file", "observed") for item in suggestion.evidence)
     name, gone = free_name(change["name"], others), _still_there(writer, change)
-    added = rules.add(writer, name, change["text"], change["trigger"], one.everywhere, gone, said)
+    added = rules.add(writer, name, change["text"], change["trigger"], suggestion.everywhere, gone, said)
     rules.keep_check_for_later(writer, added, change.get("check", {}))
 
 
-def _rewrite(writer: Writer, change: NewRule, one: Suggestion) -> None:
-    changed = rules.rewrite(writer, one.paths[0], change["text"], change["trigger"], _still_there(writer, change))
+def _rewrite(writer: Writer, change: NewRule, suggestion: Suggestion) -> None:
+    changed = rules.rewrite(
+        writer, suggestion.paths[0], change["text"], change["trigger"], _still_there(writer, change)
+    )
     rules.keep_check_for_later(writer, changed, change.get("check", {}))
 
 
@@ -77,24 +79,29 @@ def _caught(replay: Json, subject: str) -> list[str]:
     past = f"In {text.count(replay['sessions'], 'past session')} {subject} would"
     if not replay.get("fires"):
         return [f"{past} never have fired."]
-    return [f"{past} have fired {text.count(replay['fires'], 'time')}:", *(f"  {one}" for one in replay["examples"])]
+    return [
+        f"{past} have fired {text.count(replay['fires'], 'time')}:",
+        *(f"  {example}" for example in replay["examples"]),
+    ]
 
 
-def _rule_card(change: NewRule, one: Suggestion) -> list[str]:
+def _rule_card(change: NewRule, suggestion: Suggestion) -> list[str]:
     try:
         rule = rule_of(change)
     except Refusal as refusal:
         return [refusal.cause]
     lines = [f"Level {rule.level}, {trigger(rule)}."]
-    lines += replaced_on_card(change, one)
+    lines += replaced_on_card(change, suggestion)
     if rule.judge:
         lines.append("After each turn that changes such a file, the turn's diff is sent to your agent's model.")
     if "check" in change and not rule.holds:
         why = (
-            "would interrupt too often" if one.replay.get("fires") else "at every stop needs more sessions to prove it"
+            "would interrupt too often"
+            if suggestion.replay.get("fires")
+            else "at every stop needs more sessions to prove it"
         )
         lines.append(f"It is advice, since a check {why}. To hold the call all the same, accept with --level remind.")
-    return lines + (_caught(one.replay, "it" if rule.holds else "the check") if one.replay else [])
+    return lines + (_caught(suggestion.replay, "it" if rule.holds else "the check") if suggestion.replay else [])
 
 
 def _stored_paths(change: NewRule) -> list[str]:
@@ -120,19 +127,19 @@ def changing(rule: Rule, change: NewRule, evidence: list[Evidence], home: str) -
     )
 
 
-def _is_unchanged(reader: Reader, change: object, one: Suggestion) -> bool:
-    is_teams = ".compounded/" in one.paths[0]
-    if is_teams and reader.checkout().home != one.folder:  # Only its own project can tell.
+def _is_unchanged(reader: Reader, change: object, suggestion: Suggestion) -> bool:
+    is_teams = ".compounded/" in suggestion.paths[0]
+    if is_teams and reader.checkout().home != suggestion.folder:  # Only its own project can tell.
         return True
     loaded = enforcing.here(reader) if is_teams else loading.everything(reader.store)
-    rule = next((rule for rule in loaded.rules if rule.path == one.paths[0]), None)
-    return rule is not None and one.basis == rule_format.fingerprint(rule)
+    rule = next((rule for rule in loaded.rules if rule.path == suggestion.paths[0]), None)
+    return rule is not None and suggestion.basis == rule_format.fingerprint(rule)
 
 
-def _level_identity(change: NewLevel, one: Suggestion) -> list[str]:
-    if one.evidence[0]["via"] == "observed":
-        return [f"{one.paths[0]} below {LEVELS[LEVELS.index(change['level']) + 1]}"]
-    return [f"{one.paths[0]} {change['level']}"]
+def _level_identity(change: NewLevel, suggestion: Suggestion) -> list[str]:
+    if suggestion.evidence[0]["via"] == "observed":
+        return [f"{suggestion.paths[0]} below {LEVELS[LEVELS.index(change['level']) + 1]}"]
+    return [f"{suggestion.paths[0]} {change['level']}"]
 
 
 def _shared_rules(reader: Reader) -> Iterator[Suggestion]:
@@ -152,7 +159,7 @@ ADD_RULE = Kind("add rule", NewRule, _new_rule_identity, _add, card=_rule_card)
 CHANGE_RULE = Kind(
     "change rule",
     NewRule,
-    lambda change, one: [f"change {one.paths[0]} {json.dumps(change)}"],
+    lambda change, suggestion: [f"change {suggestion.paths[0]} {json.dumps(change)}"],
     _rewrite,
     _is_unchanged,
     _rule_card,
@@ -161,14 +168,14 @@ SET_LEVEL = Kind(
     "set level",
     NewLevel,
     _level_identity,
-    lambda writer, change, one: rules.change_at(writer, one.paths[0], {"level": change["level"]}),
+    lambda writer, change, suggestion: rules.change_at(writer, suggestion.paths[0], {"level": change["level"]}),
     _is_unchanged,
 )
 APPROVE_RULE: Kind[OneRule] = Kind(
     "approve rule",
     OneRule,
-    lambda _, one: [f"approve {one.paths[0]} {one.basis}"],
-    lambda writer, _, one: rules.change_at(writer, one.paths[0], {"review": False}),
+    lambda _, suggestion: [f"approve {suggestion.paths[0]} {suggestion.basis}"],
+    lambda writer, _, suggestion: rules.change_at(writer, suggestion.paths[0], {"review": False}),
     _is_unchanged,
     find=_shared_rules,
 )

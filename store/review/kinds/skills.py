@@ -64,9 +64,9 @@ def _new_skill_card(change: NewSkill, _: Suggestion) -> list[str]:
     return [*change["text"].splitlines()[1:], "It starts as proposed, and earns trust by use."]
 
 
-def _is_still_unused(reader: Reader, change: OneSkill, one: Suggestion) -> bool:
+def _is_still_unused(reader: Reader, change: OneSkill, suggestion: Suggestion) -> bool:
     row = _row(reader, change["name"])
-    return row.tier in ACTIVE and not row.pinned and not row.uses and one.basis in ("", row.version)
+    return row.tier in ACTIVE and not row.pinned and not row.uses and suggestion.basis in ("", row.version)
 
 
 def _candidates(reader: Reader) -> Iterator[Suggestion]:
@@ -86,7 +86,10 @@ def _open_correction(reader: Reader, row: SkillRow) -> str:
     """The id of the correction that was the last thing to happen to a skill, unless a revision waits to answer it."""
     if not (row.is_vouched_for and row.corrections) or row.candidate:
         return ""
-    if any(one.action == REVISE_SKILL.action and one.change["name"] == row.name for one in inbox_files.waiting(reader)):
+    if any(
+        suggestion.action == REVISE_SKILL.action and suggestion.change["name"] == row.name
+        for suggestion in inbox_files.waiting(reader)
+    ):
         return ""
     events = ladder.effective(ledger.events_of(reader.tree(), row.name))
     last = [event for event in events if event["type"] in ("used", "pinned", "moved", "adopted")][-1]
@@ -152,21 +155,21 @@ def _is_still_unapproved(reader: Reader, change: OneVersion, _: Suggestion) -> b
 PROPOSE_SKILL = Kind(
     "propose skill",
     NewSkill,
-    lambda change, one: [f"{one.folder} procedure {change['name']}"],
+    lambda change, suggestion: [f"{suggestion.folder} procedure {change['name']}"],
     _propose,
     card=_new_skill_card,
 )
 REVISE_SKILL = Kind(
     "revise skill",
     Correction,
-    lambda _, one: [one.summary],
+    lambda _, suggestion: [suggestion.summary],
     lambda writer, change, _: skills.propose_correction(writer, change["name"], change["text"]),
     lambda reader, change, _: bool(reader.skills(change["name"])),
 )
 REMOVE_SKILL = Kind(
     "remove skill",
     OneSkill,
-    lambda _, one: [one.summary],
+    lambda _, suggestion: [suggestion.summary],
     lambda writer, change, _: skills.remove(writer, change["name"]),
     _is_still_unused,
 )
@@ -181,9 +184,9 @@ USE_CANDIDATE: Kind[OneVersion] = Kind(
 DEMOTE_SKILL: Kind[OneSkill] = Kind(
     "demote skill",
     OneSkill,
-    lambda change, one: [f"demote {change['name']} {one.basis}"],
+    lambda change, suggestion: [f"demote {change['name']} {suggestion.basis}"],
     lambda writer, change, _: skills.demote_and_unpin(writer, change["name"]),
-    lambda reader, change, one: _open_correction(reader, _row(reader, change["name"])) == one.basis,
+    lambda reader, change, suggestion: _open_correction(reader, _row(reader, change["name"])) == suggestion.basis,
     find=_demotions,
 )
 WRITE_SKILL: Kind[OneVersion] = Kind(

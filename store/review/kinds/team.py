@@ -44,15 +44,15 @@ def _untrusted(reader: Reader) -> Iterator[Suggestion]:
     yield TRUST_TEAM.draft("team", summary, {"top": here.top}, evidence, folder=here.home)
 
 
-def _still_waits(reader: Reader, _: Worktree, one: Suggestion) -> bool:
+def _still_waits(reader: Reader, _: Worktree, suggestion: Suggestion) -> bool:
     """A worktree on an older branch may lack the folder, so only a yes ends the question."""
-    return reader.checkout().home != one.folder or not reader.has_team()
+    return reader.checkout().home != suggestion.folder or not reader.has_team()
 
 
 TRUST_TEAM: Kind[Worktree] = Kind(
     "trust team",
     Worktree,
-    lambda _, one: [f"team {one.folder}"],
+    lambda _, suggestion: [f"team {suggestion.folder}"],
     lambda writer, change, _: team.say_yes(writer, change["top"]),
     _still_waits,
     find=_untrusted,

@@ -17,7 +17,9 @@ _PLACES = {"command": "matches", "file_path": "matches", "new_text": "adds", "ne
 def files_in(path: str) -> list[str]:
     """The hookify rule files at a path, which is one such file, a .claude folder or a project."""
     places = (f"{folder}/{name}" for folder in (f"{path}/.claude", path) for name in files.names(folder))
-    return [one for one in (places if os.path.isdir(path) else [path]) if re.fullmatch(_FILE, os.path.basename(one))]
+    return [
+        place for place in (places if os.path.isdir(path) else [path]) if re.fullmatch(_FILE, os.path.basename(place))
+    ]
 
 
 def _read(path: str) -> tuple[dict[str, str], list[dict[str, str]], str]:
@@ -94,7 +96,7 @@ def converted(path: str) -> Rule:
     else:
         fields["edit"] = ["**"]
     for key in ("matches", "adds"):
-        if own := [one for one in conditions if _PLACES[one["field"]] == key]:
+        if own := [condition for condition in conditions if _PLACES[condition["field"]] == key]:
             fields[key] = [_as_one_pattern(own)]
     name = theirs.get("name") or re.sub(_FILE, r"\1", os.path.basename(path))
     name = re.sub(r"[^a-z0-9]+", "-", name.lower())[:64].strip("-")

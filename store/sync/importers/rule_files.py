@@ -35,7 +35,7 @@ def files_in(path: str) -> tuple[list[str], bool]:
     )
     if len(paths) > limits.TEAM_FILES["rules"]:
         paths = paths[:_LOOKED_AT] + [path]
-    rules = [one for one in paths if one.endswith(".md") and _is_rule(one)]
+    rules = [path for path in paths if path.endswith(".md") and _is_rule(path)]
     return rules, len(rules) == len(paths)
 
 

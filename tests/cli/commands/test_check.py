@@ -22,7 +22,7 @@ def project(me):
 
 def breaches(me, *flags):
     result = me.run("check", "--json", *flags)
-    found = [(one["rule"], one["file"], one["line"]) for one in json.loads(result.out)]
+    found = [(load["rule"], load["file"], load["line"]) for load in json.loads(result.out)]
     assert result.code == bool(found)
     return found
 

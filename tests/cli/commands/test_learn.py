@@ -47,8 +47,12 @@ def test_instruction_files_give_rules_and_only_a_changed_section_is_read_again(m
     write(me.cwd / "CLAUDE.md", content)
     (me.cwd / "AGENTS.md").symlink_to("CLAUDE.md")
     model.answers(found({**LINT, "message": 2}, {"message": 1, "lesson": "Use folders.", "form": "note"}), found())
-    (one,) = me.json("learn")
-    assert (one["kind"], one["evidence"][0]["where"], len(model.prompts)) == ("rule", str(me.cwd / "CLAUDE.md"), 1)
+    (suggestion,) = me.json("learn")
+    assert (suggestion["kind"], suggestion["evidence"][0]["where"], len(model.prompts)) == (
+        "rule",
+        str(me.cwd / "CLAUDE.md"),
+        1,
+    )
     write(me.cwd / "CLAUDE.md", content.replace("folders", "files").encode("utf-16"))
     me.ok("learn")
     assert "has files" in model.prompts[1] and "Always lint" not in model.prompts[1]
@@ -59,22 +63,22 @@ def test_instruction_files_give_rules_and_only_a_changed_section_is_read_again(m
 def test_without_a_model_rejections_are_listed_and_a_model_later_replaces_them(me, request):
     save(me.home / "sessions/a.jsonl", *rejected("cd app && git add . && git commit -m x", "lint first"), typed("hi"))
     for _ in range(2):
-        (one,) = me.json("learn", "--transcripts", me.home / "sessions")
-    assert (one["kind"], one["change"]["trigger"], len(one["evidence"])) == (
+        (suggestion,) = me.json("learn", "--transcripts", me.home / "sessions")
+    assert (suggestion["kind"], suggestion["change"]["trigger"], len(suggestion["evidence"])) == (
         "rejection",
         {"command": ["git commit"]},
         1,
     )
     request.getfixturevalue("model").answers(found(LINT))
     me.ok("learn", "--transcripts", me.home / "sessions")
-    assert [one["kind"] for one in me.json("review", "list")] == ["rule"]
+    assert [row["kind"] for row in me.json("review", "list")] == ["rule"]
 
 
 def test_without_a_model_a_rejected_command_that_is_run_all_the_time_is_only_advice(me):
     busy = [row for _ in range(20) for row in (typed("go"), *ran("Bash", command="git commit"))]
     save(me.home / "sessions/a.jsonl", *busy, *rejected("git commit -m x", "lint first"))
-    (one,) = me.json("learn", "--transcripts", me.home / "sessions")
-    assert one["change"]["trigger"] == {"level": "advise", "command": ["git commit"]}
+    (suggestion,) = me.json("learn", "--transcripts", me.home / "sessions")
+    assert suggestion["change"]["trigger"] == {"level": "advise", "command": ["git commit"]}
 
 
 def test_a_project_with_a_gateway_of_its_own_is_not_sent_elsewhere(me, model):
@@ -102,8 +106,8 @@ def test_imports_nested_files_and_other_tools_rules_come_in_with_their_globs(me,
     write(
         me.cwd / ".cursor/rules/react.mdc", "---\ndescription:\nglobs: *.tsx,src/**/*.{js,jsx}\n---\nName hooks useX."
     )
-    (one,) = me.json("learn")
-    assert one["change"]["trigger"] == {"level": "advise", "edit": ["*.tsx", "src/**/*.{js,jsx}"]}
+    (suggestion,) = me.json("learn")
+    assert suggestion["change"]["trigger"] == {"level": "advise", "edit": ["*.tsx", "src/**/*.{js,jsx}"]}
 
 
 def test_each_way_in_says_so_while_sessions_are_being_read(me):

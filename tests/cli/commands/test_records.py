@@ -48,10 +48,10 @@ def test_bulk_tasks_take_other_spellings_and_name_what_is_left(me):
 
 
 def test_several_tasks_are_completed_at_once(me):
-    one, two, three = (me.json("task", "add", name)["id"] for name in "abc")
-    assert "no task's id" in me.refused("task", "complete", one, "all", "done") and len(me.tasks()) == 3
-    assert [row["outcome"] for row in me.json("task", "complete", one, two[:6], "shipped")] == ["shipped"] * 2
-    assert "saved as the outcome" in me.run("task", "complete", three, "deadbeef").err and me.tasks() == []
+    first, second, third = (me.json("task", "add", name)["id"] for name in "abc")
+    assert "no task's id" in me.refused("task", "complete", first, "all", "done") and len(me.tasks()) == 3
+    assert [row["outcome"] for row in me.json("task", "complete", first, second[:6], "shipped")] == ["shipped"] * 2
+    assert "saved as the outcome" in me.run("task", "complete", third, "deadbeef").err and me.tasks() == []
 
 
 @pytest.mark.parametrize(

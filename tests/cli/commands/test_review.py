@@ -20,7 +20,7 @@ LESSONS = (
 @pytest.fixture
 def ids(me, model):
     found = model.learn([typed(words) for words in ("lint first", "too long!", "it resets at HUSHHUSH")], *LESSONS)
-    return {one["kind"]: one["id"] for one in found}
+    return {row["kind"]: row["id"] for row in found}
 
 
 def memory(me):
@@ -145,7 +145,7 @@ def test_each_project_has_its_own_suggestions_and_dismissals(me, model):
     projects = [me.repository(me.home / name) for name in ("one", "two", "three")]
     for me.cwd in projects[:2]:
         model.learn([typed(f"lint first in {me.cwd.name}")], LINT, session=me.cwd.name)
-    assert sorted(one["project"] for one in me.json("review", "list")) == ["one", "two"]
+    assert sorted(row["project"] for row in me.json("review", "list")) == ["one", "two"]
     me.ok("review", "dismiss", "--all")
     me.cwd = projects[2]
     assert len(model.learn([typed("lint first")], LINT, session="three")) == 1
@@ -166,7 +166,7 @@ def test_the_slash_command_shows_every_suggestion_whole_over_its_pages(me, model
         {"message": 1, "lesson": " ".join(f"w{number}x{word}" for word in range(50)), "form": "note"}
         for number in range(30)
     ]
-    expected = sorted(one["id"] for one in model.learn([typed("say " * 90)], *lessons))
+    expected = sorted(row["id"] for row in model.learn([typed("say " * 90)], *lessons))
     pages = [typed_command("")]
     while f"/compounded:review --page {len(pages) + 1}" in pages[-1]:
         pages.append(typed_command(str(len(pages) + 1)))
@@ -179,9 +179,11 @@ def test_undo_passes_over_a_review_that_was_taken_back_and_restores_its_dismissa
     model.learn([typed("lint first")], LINT)
     with me.inside():
         app = App()
-        (one,) = app.read(inbox.waiting)
-        app.write(review.take_back_acceptance, one, "sitting", suggestion_cards.accept(app, one, "sitting"))
-        app.read(inbox.dismiss, one, "sitting")
+        (suggestion,) = app.read(inbox.waiting)
+        app.write(
+            review.take_back_acceptance, suggestion, "sitting", suggestion_cards.accept(app, suggestion, "sitting")
+        )
+        app.read(inbox.dismiss, suggestion, "sitting")
     me.ok("undo")
     assert len(me.json("review", "list")) == 1 and me.tasks() == ["Earlier work"]
     me.ok("undo")
@@ -197,9 +199,9 @@ def test_a_lesson_for_all_projects_is_not_swallowed_by_one_projects(me, model):
 
 
 def test_restoring_is_all_or_nothing(me, model):
-    (one,) = model.learn([typed("lint first")], LINT)
-    me.ok("review", "dismiss", one["id"])
-    assert "zz" in me.refused("review", "restore", one["id"], "zz") and me.json("review", "list") == []
+    (suggestion,) = model.learn([typed("lint first")], LINT)
+    me.ok("review", "dismiss", suggestion["id"])
+    assert "zz" in me.refused("review", "restore", suggestion["id"], "zz") and me.json("review", "list") == []
 
 
 def test_lessons_on_one_subject_are_decided_together(me, model, terminal):
@@ -207,7 +209,7 @@ def test_lessons_on_one_subject_are_decided_together(me, model, terminal):
     model.learn(
         [typed("all of it")], *({"message": 1, "form": "note", "lesson": k, "subject": v} for k, v in subjects.items())
     )
-    assert [one["group"] for one in me.json("review", "list")] in (
+    assert [row["group"] for row in me.json("review", "list")] in (
         ["git"] * 2 + ["tests"] * 2,
         ["tests"] * 2 + ["git"] * 2,
     )

@@ -42,7 +42,7 @@ def test_the_official_client_lists_and_calls_every_mcp_tool(me):
             unknown = await client.call_tool("add_task", {"description": "late", "dueDate": "2031-05-14"})
             assert unknown.is_error and "no argument dueDate" in unknown.content[0].text
             words = (f"night {chr(97 + number % 26) * (3 + number // 26)}ing" for number in range(100))
-            searches = await asyncio.gather(*(client.call_tool("search_memory", {"query": one}) for one in words))
+            searches = await asyncio.gather(*(client.call_tool("search_memory", {"query": word}) for word in words))
             assert all("tax" in result.content[0].text for result in searches)
             assert (await client.call_tool("list_records", {"kind": "nonsense"})).is_error
             refused = await client.call_tool("add_task", {"description": TOKEN})

@@ -57,4 +57,4 @@ def test_check_judges_only_when_asked(me, model, turn):
     me.git("add", "a.py")
     assert me.run("check", "--staged").code == 0 and model.prompts == []
     result = me.run("check", "--staged", "--judge", "--json")
-    assert result.code == 1 and [(one["file"], one["line"]) for one in json.loads(result.out)] == [("a.py", 2)]
+    assert result.code == 1 and [(load["file"], load["line"]) for load in json.loads(result.out)] == [("a.py", 2)]

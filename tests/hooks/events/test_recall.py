@@ -48,7 +48,7 @@ def test_the_second_stage_adds_a_paraphrase_once_and_nothing_that_the_first_sent
     hooked.settle()
     first, second = both(question)
     assert first == "" and "idempotency" in second and "Fonts" not in second and both(question) == ["", ""]
-    assert [bool(one) for one in both("why are fonts served from our own domain?")] == [True, False]
+    assert [bool(context) for context in both("why are fonts served from our own domain?")] == [True, False]
     assert [row["id"] for row in hooked.json("recall", "--deep", question)] == ["retry"]
     assert hooked.json("recall", "--deep", "write a haiku about autumn leaves") == []
 

@@ -10,7 +10,7 @@ from support.rules import Agent
 
 
 def waiting(me):
-    return [one["action"] for one in me.json("review", "list")]
+    return [row["action"] for row in me.json("review", "list")]
 
 
 def test_each_kind_has_a_schema_with_the_fields_of_its_type():
@@ -66,7 +66,7 @@ def test_a_suggestion_about_a_rule_is_withdrawn_when_the_rule_changes(hooked, ed
     for session in ("a", "b", "c"):
         assert [Agent(me, session).bash("rm x") for _ in range(2)] == ["deny", "ran"]
         me.hook("SessionEnd", session, reason="other")
-    (one,) = me.json("review", "list")
+    (suggestion,) = me.json("review", "list")
     me.ok("rule", "edit", "no-rm", *edit)
-    assert "is withdrawn" in me.refused("review", "accept", one["id"])
+    assert "is withdrawn" in me.refused("review", "accept", suggestion["id"])
     assert waiting(me) == [] and len(me.json("rule", "list")) == 1

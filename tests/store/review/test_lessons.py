@@ -14,37 +14,37 @@ NOTE = {"message": 1, "lesson": "Keep the changelog short.", "name": "short-chan
 
 
 def test_a_rule_is_replayed_and_shows_the_persons_own_sentence(me, model):
-    (one,) = model.learn(rejected("git commit -m x", "no, lint first. Then go on"), LINT)
-    assert (one["kind"], one["summary"]) == ("rule", LINT["lesson"])
-    assert [(item["text"], item["via"], item["where"]) for item in one["evidence"]] == [
+    (suggestion,) = model.learn(rejected("git commit -m x", "no, lint first. Then go on"), LINT)
+    assert (suggestion["kind"], suggestion["summary"]) == ("rule", LINT["lesson"])
+    assert [(item["text"], item["via"], item["where"]) for item in suggestion["evidence"]] == [
         ("lint first", "rejection", "session past")
     ]
-    assert one["replay"] == {"sessions": 1, "fires": 1, "examples": ["git commit -m x"]}
-    assert me.json("rule", "list") == [] and me.json("review", "list") == [one]
+    assert suggestion["replay"] == {"sessions": 1, "fires": 1, "examples": ["git commit -m x"]}
+    assert me.json("rule", "list") == [] and me.json("review", "list") == [suggestion]
 
 
 def test_a_quote_that_the_model_made_up_is_not_shown_as_the_persons(model):
-    (one,) = model.learn(
+    (suggestion,) = model.learn(
         [typed(f"use {TOKEN} and be brief")],
         {**NOTE, "quote": "I said so"},
         {**LINT, "message": 9},
         {**LINT, "sure": 1},
     )
-    assert one["evidence"][0]["text"] == "use ghp_REDACTED and be brief" and TOKEN not in model.prompts[0]
+    assert suggestion["evidence"][0]["text"] == "use ghp_REDACTED and be brief" and TOKEN not in model.prompts[0]
 
 
 @pytest.mark.parametrize("trigger", [{}, {"command": ["git commit | x"]}, {"edit": ["*"], "adds": ["("]}])
 def test_a_check_that_cannot_work_leaves_advice(model, trigger):
-    (one,) = model.learn([typed("lint first")], {**LINT, "trigger": trigger})
-    assert (one["kind"], one["change"]["trigger"]["level"]) == ("rule", "advise")
+    (suggestion,) = model.learn([typed("lint first")], {**LINT, "trigger": trigger})
+    assert (suggestion["kind"], suggestion["change"]["trigger"]["level"]) == ("rule", "advise")
 
 
 def test_a_noisy_check_is_offered_as_advice_and_can_still_be_had(me, model):
     busy = [row for _ in range(20) for row in (typed("go"), *ran("Bash", command="git commit"))]
-    (one,) = model.learn([typed("lint first"), *busy], {**LINT, "signs": {"prompt": ["commit", "("]}})
-    assert one["change"]["trigger"] == {"level": "advise", "command": ["git commit"], "prompt": ["commit"]}
+    (suggestion,) = model.learn([typed("lint first"), *busy], {**LINT, "signs": {"prompt": ["commit", "("]}})
+    assert suggestion["change"]["trigger"] == {"level": "advise", "command": ["git commit"], "prompt": ["commit"]}
     assert "would interrupt too often" in me.ok("review", "list")
-    me.ok("review", "accept", one["id"], "--level", "remind")
+    me.ok("review", "accept", suggestion["id"], "--level", "remind")
     assert me.json("rule", "show", "lint-first")["needs-command"] == ["make lint"]
 
 
@@ -82,8 +82,12 @@ def test_a_lesson_said_again_strengthens_one_suggestion(me, model, sign):
         "wording": {"lesson": "Before committing, run make lint"},
     }
     model.learn([typed("did the checks pass?")], {**NOTE, **same[sign]}, session="second")
-    (one,) = me.json("review", "list")
-    assert (one["id"], one["change"]["trigger"], len(one["evidence"])) == (first["id"], LINT["trigger"], 2)
+    (suggestion,) = me.json("review", "list")
+    assert (suggestion["id"], suggestion["change"]["trigger"], len(suggestion["evidence"])) == (
+        first["id"],
+        LINT["trigger"],
+        2,
+    )
     assert "2 times, in 2 places" in me.ok("review")
 
 
@@ -91,15 +95,15 @@ def test_a_long_shot_is_offered_once_another_session_has_said_it(model):
     assert model.learn([typed("shorter?")], {**NOTE, "sure": 1, "kind": "rule"}) == []
     model.learn([typed("something else")], LINT, session="look")
     again = {**NOTE, "sure": 1, "relation": "repeat", "known": re.search(r"waiting/short\S+(?=:)", model.filings[0])[0]}
-    (one,) = model.learn([typed("too long")], again, session="second")
-    assert [item["text"] for item in one["evidence"]] == ["shorter?", "too long"]
+    (suggestion,) = model.learn([typed("too long")], again, session="second")
+    assert [item["text"] for item in suggestion["evidence"]] == ["shorter?", "too long"]
 
 
 @pytest.mark.parametrize("earlier", ["waits", "was dismissed", "holds"])
 def test_words_alone_never_drop_the_opposite_lesson(me, model, earlier):
-    (one,) = model.learn([typed("tabs please")], {**NOTE, "lesson": "Prefer tabs over spaces."})
+    (suggestion,) = model.learn([typed("tabs please")], {**NOTE, "lesson": "Prefer tabs over spaces."})
     if earlier != "waits":
-        me.ok("review", "accept" if earlier == "holds" else "dismiss", one["id"])
+        me.ok("review", "accept" if earlier == "holds" else "dismiss", suggestion["id"])
     (new,) = model.learn([typed("spaces now")], {**NOTE, "lesson": "Prefer spaces over tabs."}, session="second")
     assert (new["summary"], len(new["evidence"])) == ("Prefer spaces over tabs.", 1)
 
@@ -107,10 +111,10 @@ def test_words_alone_never_drop_the_opposite_lesson(me, model, earlier):
 def test_a_reversal_replaces_the_old_rule_in_one_commit_that_why_explains(me, model):
     me.ok("rule", "add", "pnpm", "Use pnpm", "--command", "npm install")
     lesson = {**NOTE, "name": "npm", "lesson": "Use npm.", "relation": "reversal", "known": "rule/pnpm"}
-    (one,) = model.learn([typed("back to npm", timestamp=FUTURE)], lesson)
+    (suggestion,) = model.learn([typed("back to npm", timestamp=FUTURE)], lesson)
     assert "It replaces “Use pnpm”" in me.ok("review", "list")
     before = me.commits()
-    me.ok("review", "accept", one["id"])
+    me.ok("review", "accept", suggestion["id"])
     assert [row["name"] for row in me.json("rule", "list")] == ["npm"] and me.commits() == before + 1
     assert "back to npm" in me.ok("why", "npm") and "replaces “Use pnpm”" in me.ok("why", "npm")
     me.ok("undo")
@@ -122,10 +126,10 @@ def test_a_reversal_leaves_a_rule_that_the_person_may_still_want(me, model, why)
     flags = ["--global"] if "all" in why else []
     me.ok("rule", "add", "pnpm", "Use pnpm", *flags)
     lesson = {**NOTE, "lesson": "Use npm.", "relation": "reversal", "known": "rule/pnpm-all" if flags else "rule/pnpm"}
-    (one,) = model.learn([typed("npm here")], lesson)
+    (suggestion,) = model.learn([typed("npm here")], lesson)
     if not flags:
         me.ok("rule", "edit", "pnpm", "--text", "Use pnpm in web/")
-    me.ok("review", "accept", one["id"])
+    me.ok("review", "accept", suggestion["id"])
     assert list(me.store.rglob("pnpm.md"))
 
 
@@ -143,9 +147,11 @@ def test_refinements_of_one_rule_are_one_suggestion_that_keeps_both(me, model):
 
 def test_advice_that_is_said_again_gets_its_check_and_the_record_shows_it(me, model):
     me.ok("review", "accept", model.learn([typed("lint first")], {**LINT, "trigger": {}})[0]["id"])
-    (one,) = model.learn([typed("lint!", timestamp=FUTURE)], {**LINT, **AGAIN}, session="second")
-    me.ok("review", "accept", one["id"])
-    assert "from advise to remind" in one["summary"] and me.json("rule", "show", "lint-first")["level"] == "remind"
+    (suggestion,) = model.learn([typed("lint!", timestamp=FUTURE)], {**LINT, **AGAIN}, session="second")
+    me.ok("review", "accept", suggestion["id"])
+    assert (
+        "from advise to remind" in suggestion["summary"] and me.json("rule", "show", "lint-first")["level"] == "remind"
+    )
     assert (
         "1 time before the rule, and 1 time since" in me.ok("rule", "show", "lint-first") and "and 1 since" in me.ok()
     )
@@ -157,8 +163,8 @@ def test_a_job_spelled_out_in_three_sessions_becomes_a_proposed_skill(me, model)
     model.learn([typed("something else")], {**NOTE, "relation": "none"}, session="look")
     job |= {"relation": "repeat", "known": re.search(r"waiting/\S+(?=:)", model.filings[0])[0]}
     assert model.learn([typed("tag it and so on")], job, session="second") == []
-    (one,) = model.learn([typed("tag it as ever")], job, session="third")
-    me.ok("review", "accept", one["id"])
+    (suggestion,) = model.learn([typed("tag it as ever")], job, session="third")
+    me.ok("review", "accept", suggestion["id"])
     assert me.skill("release")["tier"] == "proposed" and "2. Push." in me.skill("release")["content"]
     assert "tag it as ever" in me.ok("why", "release")
 
@@ -167,7 +173,7 @@ def test_a_job_spelled_out_in_three_sessions_becomes_a_proposed_skill(me, model)
 def test_lessons_that_are_the_steps_of_one_job_become_a_skill(model, labels, kinds):
     steps = [{**NOTE, "lesson": words} for words in ("Tag it.", "Push it.", "Tell the team.")]
     job = {"name": "release", "text": "Use when releasing.\n1. Tag.", "lessons": labels}
-    assert [one["kind"] for one in model.learn([typed("how to")], *steps, jobs=[job]) if one["kind"] != "rule"] == kinds
+    assert [row["kind"] for row in model.learn([typed("how to")], *steps, jobs=[job]) if row["kind"] != "rule"] == kinds
 
 
 def test_plain_advice_can_be_taken_without_asking(me, model):
@@ -181,9 +187,9 @@ def test_plain_advice_can_be_taken_without_asking(me, model):
 def test_tidy_gives_a_note_on_how_to_work_its_moment_and_asks_only_once(me, model):
     me.topic("short", "Keep the changelog short.", "Keep the changelog short.", "--type", "feedback")
     model.files({"number": 1, "relation": "new", "signs": {"edit": ["NEWS.md"]}})
-    (one,) = me.json("tidy")
+    (suggestion,) = me.json("tidy")
     me.ok("tidy")
-    me.ok("review", "accept", one["id"])
+    me.ok("review", "accept", suggestion["id"])
     assert (
         me.json("note", "list") == [] and me.json("rule", "list")[0]["edit"] == ["NEWS.md"] and len(model.filings) == 1
     )
@@ -195,7 +201,7 @@ def test_tidy_merges_the_advice_that_overflows_the_start(me, model):
     model.files(
         {"number": 1, "relation": "new"}, {"number": 2, "relation": "refinement", "known": "#1", "text": "Both"}
     )
-    me.ok("review", "accept", *(one["id"] for one in me.json("tidy")))
+    me.ok("review", "accept", *(row["id"] for row in me.json("tidy")))
     assert sorted(row["text"][:4] for row in me.json("rule", "list")) == ["Both", "c c "]
 
 
@@ -210,8 +216,8 @@ def test_a_rule_is_raised_only_by_words_that_came_after_it(me, model):
     again = {**NOTE, **AGAIN}
     assert model.learn([typed("lint it")], again, session="older") == []
     for level in ("ask", "block"):
-        (one,) = model.learn([typed("lint!", timestamp=FUTURE)], again, session=level)
-        me.ok("review", "accept", one["id"])
+        (suggestion,) = model.learn([typed("lint!", timestamp=FUTURE)], again, session=level)
+        me.ok("review", "accept", suggestion["id"])
         assert me.json("rule", "show", "lint-first")["level"] == level
     assert model.learn([typed("lint!!", timestamp=FUTURE)], again, session="last") == []
 

@@ -19,8 +19,8 @@ def test_each_kind_is_found_and_a_whole_review_is_undone_as_one(me):
         me.ok("user", "add", words)
     before = me.commits()
     found = me.json("tidy")
-    assert sorted(one["kind"] for one in found) == ["contradiction", "duplicate", "duplicate", "skill", "stale", "task"]
-    assert [len(one["evidence"]) for one in found if one["kind"] == "contradiction"] == [4]
+    assert sorted(row["kind"] for row in found) == ["contradiction", "duplicate", "duplicate", "skill", "stale", "task"]
+    assert [len(row["evidence"]) for row in found if row["kind"] == "contradiction"] == [4]
     assert me.commits() == before and me.json("tidy") == found
 
     def memory():
@@ -42,9 +42,9 @@ def test_each_kind_is_found_and_a_whole_review_is_undone_as_one(me):
 
 def test_a_finding_is_withdrawn_once_its_subject_has_changed_and_stays_dismissed(me):
     first, _ = (me.json("task", "add", words) for words in ("Rotate the signing key", "rotate signing key!"))
-    (one,) = me.json("tidy")
+    (suggestion,) = me.json("tidy")
     me.ok("task", "edit", first["id"], "--assignee", "Kim")
-    assert me.refused("review", "accept", one["id"]) and me.json("review", "list") == []
+    assert me.refused("review", "accept", suggestion["id"]) and me.json("review", "list") == []
     me.ok("review", "dismiss", me.json("tidy")[0]["id"])
     assert me.json("tidy") == [] and len(me.tasks()) == 2
 
@@ -68,7 +68,7 @@ def test_a_model_decides_the_doubtful_pairs_once_and_its_failure_costs_nothing(m
     model.answers({"is_error": True, "api_error_status": 529})
     assert "Only the words were compared" in me.run("tidy").err
     model.answers({"structured_output": {"duplicate": [], "contradiction": [1]}})
-    assert [one["kind"] for _ in range(2) for one in me.json("tidy")] == ["contradiction"] * 2
+    assert [row["kind"] for _ in range(2) for row in me.json("tidy")] == ["contradiction"] * 2
     assert len(model.prompts) == 1
 
 
@@ -77,5 +77,5 @@ def test_the_inbox_asks_about_a_branch_that_is_gone(feature):
     assert me.json("review", "list") == []
     me.git("branch", "-D", "feature")
     assert "1 suggestion waits" in me.hook("SessionStart")["systemMessage"]
-    (one,) = me.json("review", "accept", "--kind", "branch")
-    assert "on feature" in one["evidence"][0]["text"] and me.tasks() == ["on feature"]
+    (suggestion,) = me.json("review", "accept", "--kind", "branch")
+    assert "on feature" in suggestion["evidence"][0]["text"] and me.tasks() == ["on feature"]

@@ -25,7 +25,7 @@ def test_replay_follows_subagents_failures_and_old_rows(me):
         "rule", "add", *LINT_FIRST
     )
     result = me.json("rule", "test", "lint-first", "--transcripts", folder.parent)
-    assert (result["sessions"], [(one["session"], one["call"]) for one in result["fires"]]) == (1, [("one", "c1")])
+    assert (result["sessions"], [(fire["session"], fire["call"]) for fire in result["fires"]]) == (1, [("one", "c1")])
     assert "never have fired" in me.ok("rule", "add", "no-rm", "Keep files", "--command", "rm")
     assert "fired 1 time" in me.ok("rule", "add", "done", "Say so", "--stop")
     assert "not a folder" in me.refused("rule", "test", "done", "--transcripts", "nowhere")

@@ -48,7 +48,7 @@ def test_once_notes_are_compared_a_prompt_searches_only_for_what_has_a_revision(
     from compounded.store.workspace import Workspace
 
     def may_be_revised(key):
-        (path,) = (str(one.relative_to(me.store)) for one in me.store.rglob(f"{key}.md"))
+        (path,) = (str(file.relative_to(me.store)) for file in me.store.rglob(f"{key}.md"))
         with me.inside():
             return Workspace().read(Caller(), lambda reader: revisions.may_be_revised(reader.index(), path))
 

@@ -28,11 +28,11 @@ def test_a_remark_to_the_command_reaches_the_agent_or_else_the_inbox(me):
         if "tag" in words:
             assert "“tag it first”" in me.context("UserPromptSubmit", prompt="go on")
     me.hook("SessionEnd")
-    assert [one["summary"] for one in me.json("review", "list")] == ["Revise the skill deploy: warn the team"]
+    assert [row["summary"] for row in me.json("review", "list")] == ["Revise the skill deploy: warn the team"]
 
 
 def test_a_reason_given_outside_a_session_waits(me):
     me.ok("skill", "correct", "notes")
     me.ok("skill", "correct", "deploy", "--reason", "tag it first")
-    (one,) = me.json("review", "accept", "--all")
-    assert one["kind"] == "revision" and "- tag it first" in me.ok("skill", "show", "deploy", "--candidate")
+    (suggestion,) = me.json("review", "accept", "--all")
+    assert suggestion["kind"] == "revision" and "- tag it first" in me.ok("skill", "show", "deploy", "--candidate")

@@ -77,7 +77,7 @@ def test_shares_merge_in_both_directions_and_name_their_author(me, other):
         machine.repository(remote="https://example.com/team/app")
     me.git("config", "user.name", "The Sender")
     keys = [me.json("task", "add", name)["id"] for name in ("both", "I delete", "they delete")]
-    assert "they delete" in [one["text"] for one in share(me, other, "--dry-run")["texts"]] and other.tasks() == []
+    assert "they delete" in [text["text"] for text in share(me, other, "--dry-run")["texts"]] and other.tasks() == []
     share(me, other)
     assert other.json("why", keys[0])[0]["author"] == "The Sender" and me.json("why", keys[0])[0]["machine"]
     assert not share(other, me)["changed"]

@@ -95,7 +95,7 @@ def test_a_change_of_branch_counts_from_the_next_call_and_is_named_once(me, join
     me.git("commit", "-m", "Agree on a few things")
     assert "new: notes/jobs" in told(me) and told(me) == ""
     assert "[the team's] Queue jobs" in me.context("SessionStart", "next")
-    assert [(one["author"], one["subject"]) for one in me.json("why", "no-force")] == [
+    assert [(row["author"], row["subject"]) for row in me.json("why", "no-force")] == [
         ("Test", "Agree on a few things")
     ]
     assert ".compounded/notes" in me.refused("decision", "delete", "jobs")

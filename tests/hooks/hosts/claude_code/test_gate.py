@@ -90,7 +90,7 @@ def test_no_call_is_turned_away_that_would_change_a_verdict_or_the_state(me, gat
     chance, turned_away, places = random.Random(5), 0, enforcing.Places(str(me.cwd))
     (me.cwd / "link").symlink_to(write(me.cwd / "src/target.py", "x"))
     write(me.cwd / "lib/b.c", "x")
-    for fields, level in ((one, level) for one in TRIGGERS for level in ("block", "advise")):
+    for fields, level in ((trigger, level) for trigger in TRIGGERS for level in ("block", "advise")):
         rule = rule_format.build("rules/one.md", {**fields, "level": level}, "'; echo $(exit 1) #")
         write(me.store / rule.path, rule_format.render(rule))
         gate.renew()

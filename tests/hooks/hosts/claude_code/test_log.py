@@ -6,7 +6,7 @@ from support.transcripts import REJECTED, agent, queue, ran, rejected, row, save
 
 
 def turns(me, *rows):
-    return [(one["via"], one["text"]) for one in me.json("debug", "turns", save(me.home / "s.jsonl", *rows))]
+    return [(turn["via"], turn["text"]) for turn in me.json("debug", "turns", save(me.home / "s.jsonl", *rows))]
 
 
 def attached(words, **fields):
@@ -83,5 +83,5 @@ def test_damaged_rows_cost_only_themselves(me):
     odd = [7, {"type": "user", "message": 3}, row("user", [{"type": "text", "text": 5}]), queue("remove")]
     lines = [*map(json.dumps, odd), '{"type": "us', json.dumps(typed("one")) + json.dumps(typed("twó"))]
     (me.home / "s.jsonl").write_bytes(b"\xef\xbb\xbf" + "\r\n".join(lines).encode() + b"\n\xff\0")
-    assert [one["text"] for one in me.json("debug", "turns", me.home / "s.jsonl")] == ["one", "twó"]
+    assert [turn["text"] for turn in me.json("debug", "turns", me.home / "s.jsonl")] == ["one", "twó"]
     assert "cannot be read" in me.refused("debug", "turns", "missing.jsonl")

@@ -93,7 +93,7 @@ def test_a_rule_sees_every_file_of_an_edit(ruled, name):
 @every_host
 def test_a_transcript_gives_the_persons_words_and_what_failed(me, name):
     log, path = hosts.get(name).log, saved(me, name, ROWS[name])
-    assert [one.text for one in transcripts.user_messages(log, path)] == ["lint first"]
+    assert [message.text for message in transcripts.user_messages(log, path)] == ["lint first"]
     steps = [(step.calls[0].subject, step.result.outcome) for step in session_steps.read(log, path) if step.calls]
     assert steps == [("make", "failed"), ("a.py", "passed")]
 
@@ -113,7 +113,7 @@ def test_no_payload_makes_a_hook_fail(ruled, name, data):
 def test_a_damaged_row_of_a_transcript_hides_no_other(me, name, data):
     row = data.draw(damaged(data.draw(st.sampled_from(ROWS[name]))))
     host, path = hosts.get(name), saved(me, name, [row, *ROWS[name]])
-    assert "lint first" in [one.text for one in transcripts.user_messages(host.log, path)]
+    assert "lint first" in [message.text for message in transcripts.user_messages(host.log, path)]
     assert "make" in [call.subject for call in transcripts.turn(host.log, path, 0).calls]
 
 
@@ -152,7 +152,7 @@ def test_a_host_that_cannot_ask_is_shown_no_skill_below_autonomous(me, name):
         me.propose(f"{tier}-one", tier)
     with me.inside():
         listed = os.listdir(hosts.get(name).listed_skills_folder())
-    assert [one for one in listed if one.endswith("-one")] == ["autonomous-one"]
+    assert [name for name in listed if name.endswith("-one")] == ["autonomous-one"]
 
 
 def test_a_codex_patch_that_grows_is_held_once_more_and_then_runs(me):
