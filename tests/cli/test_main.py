@@ -7,13 +7,18 @@ from support.machine import write
 def test_help_suggestions_and_exit_codes(me):
     assert all(part in me.ok("help", "--all") for part in ("Project records", "handoff", "--allow-secret"))
     listed = [line.split()[0] for line in me.ok("--help").splitlines() if line[:2] == "  " and line[2].islower()]
-    assert len(listed) == 18 and all(me.ok(name, "--help") for name in listed)
-    assert "add-bulk" in me.ok("help", "task") and me.ok("-v").startswith("compounded 2")
+    assert len(listed) == 18
+    assert all(me.ok(name, "--help") for name in listed)
+    assert "add-bulk" in me.ok("help", "task")
+    assert me.ok("-v").startswith("compounded 2")
     for typed, meant in ((["stauts"], "compounded status"), (["task", "lsit"], "task list")):
         result = me.run(*typed)
-        assert result.code == 2 and meant in result.err
-    assert me.run("task", "add", "--help").code == 0 and me.tasks() == []
-    assert "compounded learn" in me.ok("status") and "Commands" in me.ok("memory")
+        assert result.code == 2
+        assert meant in result.err
+    assert me.run("task", "add", "--help").code == 0
+    assert me.tasks() == []
+    assert "compounded learn" in me.ok("status")
+    assert "Commands" in me.ok("memory")
 
 
 def test_a_closed_pipe_is_not_an_error(me):
@@ -31,9 +36,8 @@ def test_a_locale_without_utf8_works(me):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert me.spawn("task", "add", "種子 é", **ascii_only).code == 0
     assert me.spawn("note", "add", "-", "--name", "種子", "--description", "é", stdin="本文", **ascii_only).code == 0
-    assert (
-        "種子 é" in me.spawn("task", "list", **ascii_only).out and me.json("note", "show", "種子")["body"] == "本文\n"
-    )
+    assert "種子 é" in me.spawn("task", "list", **ascii_only).out
+    assert me.json("note", "show", "種子")["body"] == "本文\n"
     me.assert_sound()
 
 
@@ -51,6 +55,8 @@ def test_the_front_door_is_the_state_and_the_next_step(me):
     me.ok("sync", me.home / "remote.git")
     me.ok("task", "add", "one")
     shown = me.ok().splitlines()
-    assert len(shown) < 6 and "1 open task" in shown[0] and "1 commit not yet synced: compounded sync" in shown
+    assert len(shown) < 6
+    assert "1 open task" in shown[0]
+    assert "1 commit not yet synced: compounded sync" in shown
     assert me.ok("--help").index("review") < me.ok("--help").index("--json")
     assert not any("..." in me.ok(name, "--help").partition("Commands:")[2] for name in commands.COMMANDS)

@@ -131,12 +131,15 @@ def test_a_call_sends_only_its_prompt_does_nothing_and_keeps_nothing(agent):
     assert learn(me).wait() == 0
     assert len(agent.background_requests) >= 2
     for request in agent.background_requests:
-        assert "SAIDWORD" in request and "BAIT" not in request
+        assert "SAIDWORD" in request
+        assert "BAIT" not in request
         assert not any(tool in request for tool in ('"exec_command"', '"run_shell_command"', '"bash"', '"Bash"'))
     assert [row["summary"] for row in me.json("review", "list")] == [HEARD]
-    assert not (me.home / "made").exists() and not (me.home / "ran").exists()
+    assert not (me.home / "made").exists()
+    assert not (me.home / "ran").exists()
     assert {path.parent.name for path in holding(me.home, "SAIDWORD") - before} == {"inbox"}
-    assert set((me.home / "tmp").iterdir()) == temporary and processes_in(me.home) == []
+    assert set((me.home / "tmp").iterdir()) == temporary
+    assert processes_in(me.home) == []
 
 
 @pytest.mark.parametrize("ending", ["time limit", "kill"])
@@ -151,7 +154,8 @@ def test_a_call_that_is_cut_short_leaves_nothing(agent, ending):
         os.kill(process.pid, signal.SIGKILL)
     assert process.wait() != 0
     wait_until(lambda: processes_in(me.home) == [], 5)
-    assert holding(me.home, "SAIDWORD") == before and set((me.home / "tmp").iterdir()) == temporary
+    assert holding(me.home, "SAIDWORD") == before
+    assert set((me.home / "tmp").iterdir()) == temporary
 
 
 @pytest.mark.parametrize("agent", [Codex], indirect=True)
@@ -162,7 +166,8 @@ def test_a_session_of_a_codex_profile_is_read_and_another_ones_failure_is_named(
         agent.headless = f"exec -p {name} {{}}"
         agent.turn(f"never use yarn at {name}")
     (me.home / ".codex/gone.config.toml").unlink()
-    assert "Codex said: " in (error := me.refused("learn")) and "`gone`" in error
+    assert "Codex said: " in (error := me.refused("learn"))
+    assert "`gone`" in error
     assert ["yarn at work" in request for request in agent.background_requests] == [False, True]
 
 
@@ -170,7 +175,8 @@ def test_a_session_of_a_codex_profile_is_read_and_another_ones_failure_is_named(
 def test_a_provider_that_differs_between_profiles_gets_nothing(agent):
     me = agent.machine
     write(me.home / ".codex/work.config.toml", '[model_providers.mock]\nbase_url = "http://127.0.0.1:1/v1"\n')
-    assert "differs between profiles" in me.refused("learn") and agent.background_requests == []
+    assert "differs between profiles" in me.refused("learn")
+    assert agent.background_requests == []
 
 
 @pytest.mark.parametrize("agent", [Codex], indirect=True)

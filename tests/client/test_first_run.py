@@ -14,7 +14,8 @@ def test_with_the_sandbox_on_one_setting_lets_the_agent_save(host, require):
     write(settings, {**json.loads(settings.read_text()), "sandbox": sandbox})
     saving = call("Bash", command="compounded decision add 'Use Redis' 'Workers share it'")
     host.turn("save it", saving, say("done"))
-    assert host.api.saw("The sandbox does not let") and "sandbox is on" in host.ok("doctor")
+    assert host.api.saw("The sandbox does not let")
+    assert "sandbox is on" in host.ok("doctor")
     host.ok("doctor", "--fix")
     host.turn("save it", saving, say("done"))
     assert [row["decision"] for row in host.json("decision", "list")] == ["Use Redis"]
@@ -24,7 +25,8 @@ def test_an_adopted_skill_is_listed_once_and_loads_unasked_by_its_old_name(host)
     write(host.config / "skills/deploy/SKILL.md", skill_text("deploy"))
     host.ok("skill", "adopt", "--all")
     host.turn("/deploy")
-    assert host.api.saw("BODY_deploy") and json.dumps(host.api.requests[0]).count("DESC_deploy") == 1
+    assert host.api.saw("BODY_deploy")
+    assert json.dumps(host.api.requests[0]).count("DESC_deploy") == 1
     host.ok("skill", "correct", "deploy")
     host.turn("ship it", call("Skill", skill="deploy"), say("done"))
     assert host.api.saw("BODY_deploy")

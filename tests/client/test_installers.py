@@ -28,4 +28,5 @@ def test_after_installing_with_a_tool_a_preference_arrives_and_a_rule_holds(scra
     me.turn("go", call("Bash", command="mkdir made"), say("done"))
     me.api.shutdown()
     me.api.server_close()
-    assert me.api.saw("Prefers PNPM") and me.api.saw("This call breaks a rule")
+    assert me.api.saw("Prefers PNPM")
+    assert me.api.saw("This call breaks a rule")

@@ -19,19 +19,23 @@ def test_from_a_busy_turn_to_a_verdict(host, verdict, tier):
     session = host.turn("hello", say("hi"))
     edits = [call("Write", file_path=str(host.cwd / f"{number}.txt"), content="x") for number in range(5)]
     host.turn(TASK, *edits, say("done"), resume=session, mode="acceptEdits")
-    assert len(host.api.requests) == 6 and not host.api.saw("compounded-nudge")
+    assert len(host.api.requests) == 6
+    assert not host.api.saw("compounded-nudge")
 
     proposal = f"compounded skill propose - --hint '{HINT}' <<'SKILL'\n{skill_text('notes')}SKILL"
     host.turn(f"good. Next time, {TASK} the same way", call("Bash", command=proposal), say("proposed"), resume=session)
     assert host.api.saw("compounded-nudge")
-    assert host.skill("notes")["tier"] == "proposed" and host.api.background_requests == []
+    assert host.skill("notes")["tier"] == "proposed"
+    assert host.api.background_requests == []
 
     host.turn("rename a variable", say("done"))
     assert host.api.background_requests == []
     host.turn(TASK, say("done"))
     request = host.api.background_requests[0]
-    assert "haiku" in request["model"] and not {"Bash", "Read", "Write"} & {tool["name"] for tool in request["tools"]}
-    assert "BODY_notes" in json.dumps(request) and TASK in json.dumps(request)
+    assert "haiku" in request["model"]
+    assert not {"Bash", "Read", "Write"} & {tool["name"] for tool in request["tools"]}
+    assert "BODY_notes" in json.dumps(request)
+    assert TASK in json.dumps(request)
     assert host.skill("notes")["tier"] == tier
     assert host.json("status", "--debug")["debug"]["verifier"]["input_tokens"] > 0
 
@@ -57,17 +61,20 @@ def test_a_failed_call_leaves_the_skill_proposed_and_backs_off(host, reply, reas
     else:
         host.turn(TASK, say("done"))
     shown = host.skill("notes")
-    assert shown["tier"] == "proposed" and reason in shown["problem"]
+    assert shown["tier"] == "proposed"
+    assert reason in shown["problem"]
     host.api.background, host.api.background_requests = PASS, []
     host.turn(TASK, say("done"))
-    assert host.api.background_requests == [] and reason in host.ok("status")
+    assert host.api.background_requests == []
+    assert reason in host.ok("status")
 
 
 def test_a_revision_waits_and_a_correction_restores_the_proven_text(host):
     host.propose("notes", "autonomous", body="OLD TEXT")
     host.propose("notes", body="NEW TEXT", hint=HINT)
     host.turn("go", call("Skill", skill="notes"), say("done"))
-    assert host.api.saw("OLD TEXT") and not host.api.saw("NEW TEXT")
+    assert host.api.saw("OLD TEXT")
+    assert not host.api.saw("NEW TEXT")
 
     host.api.background = PASS
     assert host.json("skill", "verify", "notes")["tier"] == "trusted"
@@ -75,7 +82,8 @@ def test_a_revision_waits_and_a_correction_restores_the_proven_text(host):
     assert host.api.saw("NEW TEXT")
     host.turn("/compounded:correct", resume=session)
     host.turn("go", call("Skill", skill="notes"), say("done"))
-    assert host.api.saw("OLD TEXT") and not host.api.saw("NEW TEXT")
+    assert host.api.saw("OLD TEXT")
+    assert not host.api.saw("NEW TEXT")
 
 
 def test_a_rejected_skill_moved_back_by_hand_can_be_verified(host):
@@ -121,7 +129,8 @@ def test_the_selector_adds_to_the_same_turn_and_its_failure_costs_nothing(host):
     assert "MARKER" in json.dumps(host.api.requests[-1])
     host.api.background = failure(529)
     host.turn("where does the seed vault key hang?", call("Bash", command="sleep 12"), say("done"))
-    assert host.api.saw("MARKER") and host.json("status", "--debug")["debug"]["selector"]["failed"] == 1
+    assert host.api.saw("MARKER")
+    assert host.json("status", "--debug")["debug"]["selector"]["failed"] == 1
 
 
 def test_a_secret_in_the_next_message_does_not_reach_the_judge(host):
@@ -130,4 +139,5 @@ def test_a_secret_in_the_next_message_does_not_reach_the_judge(host):
     session = host.turn("write them", call("Skill", skill="learned:notes"), say("done"))
     host.turn(f"thanks, now deploy with {TOKEN}", say("done"), resume=session)
     sent = json.dumps(host.api.background_requests)
-    assert "now deploy with" in sent and TOKEN[4:] not in sent
+    assert "now deploy with" in sent
+    assert TOKEN[4:] not in sent

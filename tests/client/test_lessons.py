@@ -31,18 +31,21 @@ def test_words_at_a_rejected_commit_become_a_rule_that_holds_in_the_next_session
         terminal.wait("EXITED")
     host.settle()
     request = host.api.background_requests[0]
-    assert "was stopped at: Bash git" in json.dumps(request) and len(json.dumps(request)) < 8000
+    assert "was stopped at: Bash git" in json.dumps(request)
+    assert len(json.dumps(request)) < 8000
     assert not {"Bash", "Read", "Write"} & {tool["name"] for tool in request["tools"]}
     kept = host.store_git("cat-file", "--batch-all-objects", "--batch")
     kept += "".join(path.read_text() for path in host.store.glob("logs/*"))
-    assert "PELICAN" not in kept and "lint" not in kept
+    assert "PELICAN" not in kept
+    assert "lint" not in kept
     (suggestion,) = host.json("review", "list")
     assert (suggestion["evidence"][0]["via"], suggestion["replay"]["fires"]) == ("rejection", 1)
     host.ok("review", "accept", suggestion["id"])
     settings = host.config / "settings.json"
     write(settings, {**json.loads(settings.read_text()), "permissions": {"allow": ["Bash"]}})
     host.turn("commit it", COMMIT, say("done"))
-    assert host.api.saw("To meet it, run `make lint`") and "unlinted" not in host.git("log")
+    assert host.api.saw("To meet it, run `make lint`")
+    assert "unlinted" not in host.git("log")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +67,8 @@ def test_after_a_failed_call_the_session_is_read_again_once_the_pause_is_over(ho
         host.settle()
     else:
         host.turn("lint first", say("done"))
-    assert reason in host.json("status")["unread"] and host.json("review", "list") == []
+    assert reason in host.json("status")["unread"]
+    assert host.json("review", "list") == []
     host.api.background, host.api.background_requests = answer(lessons=[LINT]), []
     host.turn("hello", say("hi"))
     assert host.api.background_requests == []
@@ -92,4 +96,5 @@ def test_a_lesson_is_advised_at_the_first_read_of_its_file_and_a_judged_breach_w
     script = (call("Read", file_path=path), copy, say("Done"), say("MENDED"))
     assert host.turn("add plus", *script, mode="acceptEdits")["result"] == "MENDED"
     told = [lesson["lesson"] in json.dumps(request) for request in host.api.requests]
-    assert told[:2] == [False, True] and host.api.saw("sums.py:4 breaks reuse")
+    assert told[:2] == [False, True]
+    assert host.api.saw("sums.py:4 breaks reuse")

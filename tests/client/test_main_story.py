@@ -13,7 +13,8 @@ def test_a_skill_climbs_and_falls_in_the_real_client(host, require):
 
     host.turn("go", call("Skill", skill="learned:deploy"), call("Skill", skill="deploy"), say("done"))
     assert host.api.saw("I prefer pnpm")
-    assert not host.api.saw("DESC_deploy") and not host.api.saw("BODY_deploy")
+    assert not host.api.saw("DESC_deploy")
+    assert not host.api.saw("BODY_deploy")
 
     host.api.background = answer(outcome="clean")
     for uses in (1, 2, 3):
@@ -24,7 +25,8 @@ def test_a_skill_climbs_and_falls_in_the_real_client(host, require):
     assert host.skill("deploy")["tier"] == "trusted"
 
     host.turn("go", call("Skill", skill="deploy"), say("done"))
-    assert host.api.saw("DESC_deploy") and not host.api.saw("BODY_deploy")
+    assert host.api.saw("DESC_deploy")
+    assert not host.api.saw("BODY_deploy")
     with host.terminal() as terminal:
         host.api.script = [call("Skill", skill="learned:deploy"), say("APPLIED")]
         terminal.enter("ship it")
@@ -101,7 +103,8 @@ def test_the_guard_lets_the_model_record_and_nothing_more(host):
         say("done"),
     )
     assert host.tasks() == ["Fix it; soon"]
-    assert host.api.saw("is for the person to run") and host.skill("deploy")["tier"] == "verified"
+    assert host.api.saw("is for the person to run")
+    assert host.skill("deploy")["tier"] == "verified"
     assert json.dumps(host.api.requests[-1]).count("not by editing their files") == 2
     assert host.api.saw("BODY_native")
 
@@ -113,7 +116,8 @@ def test_preferences_reach_a_subagent(host):
     )
     host.turn("go", agent, say("found"), say("done"))
     own = [request for request in host.api.requests if "SUBTASK" in json.dumps(request["messages"][0])]
-    assert own and "I prefer pnpm" in json.dumps(own[0])
+    assert own
+    assert "I prefer pnpm" in json.dumps(own[0])
 
 
 def test_a_task_follows_its_branch(host):

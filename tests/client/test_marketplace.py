@@ -38,13 +38,17 @@ def test_from_one_command_through_an_update_to_an_uninstall(fresh):
     write(me.config / "skills/deploy/SKILL.md", skill_text("deploy"))
     assert (done := me.from_market()).returncode == 0, done.stderr
     me.turn("remember this", call("Bash", command="compounded user add 'Prefers PNPM'"), say("done"))
-    assert me.api.saw("compounded:remember") and "Prefers PNPM" in ours(me, "user", "show")
+    assert me.api.saw("compounded:remember")
+    assert "Prefers PNPM" in ours(me, "user", "show")
     assert "adopted as autonomous" in me.turn("/compounded:review accept --kind import")["result"]
     ours(me, "rule", "add", "no-folders", "Make no folders", "--command", "mkdir", "--level", "block")
     me.turn("go", call("Bash", command="mkdir made"), say("done"))
-    assert json.dumps(me.api.requests[0]).count("Prefers PNPM") == 1 and not (me.cwd / "made").exists()
+    assert json.dumps(me.api.requests[0]).count("Prefers PNPM") == 1
+    assert not (me.cwd / "made").exists()
     me.turn("/deploy")
-    assert me.api.saw("BODY_deploy") and "Plugin: enabled" in ours(me, "status") and "error" not in ours(me, "doctor")
+    assert me.api.saw("BODY_deploy")
+    assert "Plugin: enabled" in ours(me, "status")
+    assert "error" not in ours(me, "doctor")
 
     changed = me.published / "hooks/events/layers.py"
     changed.write_text(changed.read_text().replace("The person's preferences", "UPDATED preferences"))
@@ -52,12 +56,15 @@ def test_from_one_command_through_an_update_to_an_uninstall(fresh):
     me.claude("plugin", "marketplace", "update")
     assert me.claude("plugin", "update", "compounded@compounded-memory").returncode == 0
     me.turn("go")
-    assert me.api.saw("UPDATED preferences") and me.api.saw("learned:deploy")
+    assert me.api.saw("UPDATED preferences")
+    assert me.api.saw("learned:deploy")
 
     commits = me.commits()
     assert me.claude("plugin", "uninstall", "compounded@compounded-memory").returncode == 0
     me.turn("go", call("Skill", skill="learned:deploy"), say("done"))
-    assert not me.api.saw("BODY_deploy") and not me.api.saw("PNPM") and me.commits() == commits
+    assert not me.api.saw("BODY_deploy")
+    assert not me.api.saw("PNPM")
+    assert me.commits() == commits
     me.assert_sound()
 
 
@@ -71,10 +78,12 @@ def test_beside_another_install_the_hooks_run_once(fresh, market_first):
     me.propose("deploy", "trusted")
     me.turn("go", call("Skill", skill="learned:deploy"), say("done"))
     request = json.dumps(me.api.requests[0])
-    assert request.count("Prefers PNPM") == request.count("DESC_deploy") == 1 and not me.api.saw("BODY_deploy")
+    assert request.count("Prefers PNPM") == request.count("DESC_deploy") == 1
+    assert not me.api.saw("BODY_deploy")
     me.ok("uninstall")
     me.turn("go")
-    assert not me.api.saw("PNPM") and not (me.config / "skills/learned").is_symlink()
+    assert not me.api.saw("PNPM")
+    assert not (me.config / "skills/learned").is_symlink()
 
 
 def test_a_failed_bootstrap_is_told_once_and_mends_itself(fresh):
@@ -96,7 +105,8 @@ def test_a_failed_bootstrap_is_told_once_and_mends_itself(fresh):
     (me.home / ".test-tools/python3.12").symlink_to(sys._base_executable)
     wheels, me.env["PIP_FIND_LINKS"] = me.env["PIP_FIND_LINKS"], str(me.cwd)
     me.ok("user", "add", "Prefers PNPM")
-    assert times_told("lacks its packages") == 1 and me.api.saw("Prefers PNPM")
+    assert times_told("lacks its packages") == 1
+    assert me.api.saw("Prefers PNPM")
     me.env["PIP_FIND_LINKS"] = wheels
     me.turn("hello")
     assert "PNPM" in ours(me, "user", "show")

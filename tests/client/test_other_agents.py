@@ -63,19 +63,26 @@ def test_memory_arrives_rules_hold_the_agent_saves_and_uninstall_restores(start,
         *(agent.create(path, "x") for path in ("vendor/a.txt", "b.txt")),
         agent.shell(f"{program} decision add 'Use tabs' 'They are narrow'"),
     )
-    assert "ZEBRA" in agent.requests[0] and "PELICAN" in agent.requests[0]
+    assert "ZEBRA" in agent.requests[0]
+    assert "PELICAN" in agent.requests[0]
     assert agent.requests[1].count("LEAVE COMMITS TO ME") > agent.requests[0].count("LEAVE COMMITS TO ME")
-    assert "compounded rule pause" in agent.requests[2] and "unlinted" not in me.git("log")
+    assert "compounded rule pause" in agent.requests[2]
+    assert "unlinted" not in me.git("log")
     assert [path.name for path in me.cwd.iterdir() if path.name not in (".git", "file.txt")] == ["b.txt"]
     assert me.skill("notes")["tier"] == "verified"
     assert [row["decision"] for row in me.json("decision", "list")] == ["Use tabs"]
-    assert me.json("status")["hosts"][kind.name] == "enabled" and me.spawn("doctor").code == 0
+    assert me.json("status")["hosts"][kind.name] == "enabled"
+    assert me.spawn("doctor").code == 0
     assert me.spawn("uninstall").code == 0
     after = agent.config.read_bytes()
-    assert after.startswith(agent.before) and b"hooks" not in after and b"compounded" not in after
+    assert after.startswith(agent.before)
+    assert b"hooks" not in after
+    assert b"compounded" not in after
     assert after == agent.before or kind is Codex  # Its terminal adds notes of its own.
     agent.turn("how does the postgres replica fail over?")
-    assert not agent.saw("compounded-") and not agent.saw("ZEBRA") and me.json("decision", "list")
+    assert not agent.saw("compounded-")
+    assert not agent.saw("ZEBRA")
+    assert me.json("decision", "list")
 
 
 @every_agent
@@ -85,8 +92,11 @@ def test_only_an_autonomous_skill_loads_unasked(start, kind):
         me.propose(name, tier)
     me.ok("config", "set", "skills.judge", "local")
     agent.turn("do the usual", agent.load("unproven"), agent.load("reliable"), agent.load("routine"))
-    assert agent.saw("BODY_routine") and not agent.saw("BODY_unproven") and not agent.saw("BODY_reliable")
-    assert "routine" in agent.requests[0] and "DESC_unproven" not in agent.requests[0]
+    assert agent.saw("BODY_routine")
+    assert not agent.saw("BODY_unproven")
+    assert not agent.saw("BODY_reliable")
+    assert "routine" in agent.requests[0]
+    assert "DESC_unproven" not in agent.requests[0]
     agent.turn("thanks", resume=True)
     agent.turn(f"{agent.typed}unproven please", resume=True)
     assert agent.saw("BODY_unproven")
@@ -108,8 +118,10 @@ def test_the_mcp_tools_work_without_approvals(start, kind):
         agent.mcp("add_task", description="never"),
     )
     counts = [request.count("PELICAN") for request in agent.requests]
-    assert counts[2] < counts[3] < counts[4] and not agent.saw("structuredContent must")
-    assert me.tasks() == [] and len(me.json("decision", "list")) == 1
+    assert counts[2] < counts[3] < counts[4]
+    assert not agent.saw("structuredContent must")
+    assert me.tasks() == []
+    assert len(me.json("decision", "list")) == 1
 
 
 @every_agent
@@ -119,10 +131,12 @@ def test_a_lesson_is_read_by_the_same_agent_and_then_holds_in_claude_code(start,
     agent.background = {"lessons": [LINT]}
     agent.turn("that was wrong: lint first", agent.shell("git commit -h"))
     request, _filing = agent.background_requests
-    assert "that was wrong: lint first" in request and me.api.background_requests == []
+    assert "that was wrong: lint first" in request
+    assert me.api.background_requests == []
     assert not any(tool in request for tool in ('"exec_command"', '"run_shell_command"', '"bash"', "compounded-saving"))
     (waiting,) = me.json("review", "list")
-    assert waiting["replay"]["fires"] == 1 and [item["text"] for item in waiting["evidence"]] == ["lint first"]
+    assert waiting["replay"]["fires"] == 1
+    assert [item["text"] for item in waiting["evidence"]] == ["lint first"]
     me.ok("review", "accept", waiting["id"])
     me.ok("config", "set", "learn.auto", "false")
     me.ok("install", "--host", "claude-code")
@@ -131,7 +145,8 @@ def test_a_lesson_is_read_by_the_same_agent_and_then_holds_in_claude_code(start,
     me.turn("commit it", call("Bash", command=COMMIT), say("done"))
     me.api.shutdown()
     me.api.server_close()
-    assert me.api.saw("To meet it, run `make lint`") and "unlinted" not in me.git("log")
+    assert me.api.saw("To meet it, run `make lint`")
+    assert "unlinted" not in me.git("log")
 
 
 @pytest.mark.parametrize(("kind", "key"), [(Codex, "MOCK_KEY"), (Gemini, "GEMINI_API_KEY")])
@@ -151,9 +166,11 @@ def test_a_stop_is_held_once_and_its_words_are_not_the_persons(start, kind):
     me.ok("config", "set", "learn.auto", "true")
     me.ok("rule", "add", "test-too", "TEST IT TOO", "--stop", "--since-edit", "src/**", "--needs-edit", "tests/**")
     agent.turn("write the module", agent.create("src/a.py", "x"), "first", "second")
-    assert len(agent.requests) == 3 and "Stopping now breaks" in agent.requests[-1]
+    assert len(agent.requests) == 3
+    assert "Stopping now breaks" in agent.requests[-1]
     (request,) = agent.background_requests
-    assert "write the module" in request and "Stopping now" not in request
+    assert "write the module" in request
+    assert "Stopping now" not in request
 
 
 def test_opencode_holds_a_stop_in_its_terminal(start):
@@ -162,7 +179,8 @@ def test_opencode_holds_a_stop_in_its_terminal(start):
     agent.script = [agent.create("src/a.py", "x"), "FIRST", "SECOND"]
     with agent.terminal("--prompt", "write the module") as terminal:
         terminal.wait("SECOND", 90)
-    assert len(agent.requests) == 3 and "Stopping now breaks" in agent.requests[-1]
+    assert len(agent.requests) == 3
+    assert "Stopping now breaks" in agent.requests[-1]
 
 
 def test_codex_keeps_its_approval_and_gets_memory_again_after_compaction(start):
@@ -177,7 +195,8 @@ def test_codex_keeps_its_approval_and_gets_memory_again_after_compaction(start):
             terminal.type(typed)
             terminal.press("", "", "Enter")
             terminal.wait(shown)
-    assert "a summary" in agent.requests[-1] and "ZEBRA" in agent.requests[-1]
+    assert "a summary" in agent.requests[-1]
+    assert "ZEBRA" in agent.requests[-1]
 
 
 @every_agent
@@ -200,8 +219,11 @@ def test_the_manuals_rules_on_a_plan_and_on_reading_and_a_failure_behind_a_pipe(
     me.ok("rule", "add", "lint", "Lint", "--command", "mkdir", "--needs-command", "make lint", "--level", "block")
     lines = ("echo x > PLAN.md", "git add -A && git commit -m x", "cat .env", "./make lint | head", "mkdir made")
     agent.turn("go", *map(agent.shell, lines))
-    assert agent.saw("would hold PLAN.md") and agent.saw("no-env: ") and not agent.saw("KEPT=PRIVATE")
-    assert agent.saw("2 failed") and not (me.cwd / "made").exists()
+    assert agent.saw("would hold PLAN.md")
+    assert agent.saw("no-env: ")
+    assert not agent.saw("KEPT=PRIVATE")
+    assert agent.saw("2 failed")
+    assert not (me.cwd / "made").exists()
 
 
 def test_codex_loads_every_kind_of_config_after_an_install_and_doctor_asks_it(me, require):
@@ -218,7 +240,8 @@ def test_codex_loads_every_kind_of_config_after_an_install_and_doctor_asks_it(me
             assert loads(), agent.config.read_text()
     me.ok("install", "--host", "codex")
     write(agent.config, "model = 5\n" + agent.config.read_text())
-    assert not loads() and "Codex does not load its config" in me.refused("doctor")
+    assert not loads()
+    assert "Codex does not load its config" in me.refused("doctor")
     agent.close()
 
 
@@ -232,9 +255,12 @@ def test_advice_comes_at_its_moment_and_a_subagent_gets_its_own_and_is_held(star
     agent.subagent_script = [read, agent.shell("mkdir made"), *agent.reporting]
     agent.turn("the MAIN task", read, *agent.delegate(SUBTASK), read)
     told = [request.count("KEEP IT PLAIN") for request in agent.requests]
-    assert (told[0], told[1], told[-1]) == (0, 1, 1) and "BE KIND" in agent.requests[0]
+    assert (told[0], told[1], told[-1]) == (0, 1, 1)
+    assert "BE KIND" in agent.requests[0]
     last = agent.subagent_requests[-1]
-    assert "KEEP IT PLAIN" in last and "BE KIND" in last and "This call breaks" in last
+    assert "KEEP IT PLAIN" in last
+    assert "BE KIND" in last
+    assert "This call breaks" in last
     assert not (me.cwd / "made").exists()
 
 
@@ -250,7 +276,8 @@ def test_gemini_gets_its_advice_again_after_a_compaction(start):
             time.sleep(1)  # Enter right after a burst of keys is taken for a part of a paste.
             terminal.press("Enter")
             terminal.wait(shown)
-    assert "<state_snapshot>All" in agent.requests[-1] and "BE KIND" in agent.requests[-1]
+    assert "<state_snapshot>All" in agent.requests[-1]
+    assert "BE KIND" in agent.requests[-1]
 
 
 @every_agent
@@ -259,5 +286,6 @@ def test_a_past_session_is_found_by_its_words_and_by_a_file_that_it_changed(star
     agent.turn("why are the packed refs stale?", agent.shell("echo reflog-walrus"), agent.create("refs.txt", "x"))
     for words in ("stale packed refs", "reflog walrus", "refs.txt"):
         (hit,) = me.json("search", "--sessions", words)
-        assert hit["host"] == kind.name and hit["session"] in hit["resume"]
+        assert hit["host"] == kind.name
+        assert hit["session"] in hit["resume"]
     assert hit["from"] == "changed"

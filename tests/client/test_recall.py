@@ -28,4 +28,5 @@ def test_a_paraphrase_a_file_and_a_failure_each_bring_their_note_once(host, sent
     steps = [call("Read", file_path=str(cited)), call("Bash", command="sh check")]
     host.turn("customers complain about being billed two times", *steps * 2, say("done"))
     first, last = (json.dumps(host.api.requests[at]) for at in (0, -1))
-    assert "NOTE" not in first and [last.count(f"NOTE{number}") for number in (1, 2, 3)] == [1, 1, 1]
+    assert "NOTE" not in first
+    assert [last.count(f"NOTE{number}") for number in (1, 2, 3)] == [1, 1, 1]

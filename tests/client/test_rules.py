@@ -40,7 +40,8 @@ def test_a_commit_is_refused_until_the_lint_has_passed(host, in_subagent):
     )
     host.turn("go", *[agent] * in_subagent, *script, say("done"))
     assert host.git("log", "--format=%s").split("\n") == ["try3", "Change file.txt"]
-    assert host.api.saw("To meet it, run `make lint`") and host.api.saw("compounded-rules")
+    assert host.api.saw("To meet it, run `make lint`")
+    assert host.api.saw("compounded-rules")
     assert (
         host.json("rule", "show", "lint-first")["fired"] == len(host.json("rule", "test", "lint-first")["fires"]) == 3
     )
@@ -50,7 +51,8 @@ def test_a_stop_is_held_once(host):
     host.ok("rule", "add", "test-too", "TEST IT TOO", "--stop", "--since-edit", "src/**", "--needs-edit", "tests/**")
     edit = call("Write", file_path=str(host.cwd / "src/a.py"), content="x")
     result = host.turn("go", edit, say("first"), say("second"), say("third"), mode="acceptEdits")
-    assert result["result"] == "second" and "Stopping now breaks" in json.dumps(host.api.requests[-1])
+    assert result["result"] == "second"
+    assert "Stopping now breaks" in json.dumps(host.api.requests[-1])
 
 
 def test_the_agent_adds_a_rule_through_the_dialog_and_it_asks_from_the_next_call(host, require):
@@ -67,7 +69,8 @@ def test_the_agent_adds_a_rule_through_the_dialog_and_it_asks_from_the_next_call
         assert not (host.cwd / "made").exists()
         terminal.enter("")
         terminal.wait("FINISHED")
-    assert (host.cwd / "made").exists() and host.json("rule", "show", "no-folders")["overridden"] == 1
+    assert (host.cwd / "made").exists()
+    assert host.json("rule", "show", "no-folders")["overridden"] == 1
 
 
 def test_the_manuals_rules_on_commits(host):
@@ -86,7 +89,8 @@ def test_the_manuals_rules_on_commits(host):
     host.turn("write it and commit", *on_main, *unchecked, *planned, say("done"))
     assert all(host.api.saw(f"- {name}: ") for name in ("not-on-main", "all-three", "no-plan"))
     host.turn("tidy up", *shell(COMMIT.format("unasked")), say("done"))
-    assert host.git("log", "--format=%s").split("\n") == ["good", "Change file.txt"] and host.api.saw("- when-asked: ")
+    assert host.git("log", "--format=%s").split("\n") == ["good", "Change file.txt"]
+    assert host.api.saw("- when-asked: ")
 
 
 def test_the_manuals_rules_on_a_stop(host):
@@ -100,5 +104,7 @@ def test_the_manuals_rules_on_a_stop(host):
         host.ok(*example(name))
     edits = [call("Write", file_path=str(host.cwd / path), content="x") for path in ("tests/t.py", "src/a.py", "web/a")]
     result = host.turn("go", *edits, say("first"), call("mcp__browser__screenshot"), say("second"), say("third"))
-    assert result["result"] == "second" and host.api.saw("- screenshot: ") and not host.api.saw("- test-too: ")
+    assert result["result"] == "second"
+    assert host.api.saw("- screenshot: ")
+    assert not host.api.saw("- test-too: ")
     assert [host.json("rule", "show", "screenshot")[key] for key in ("fired", "overridden")] == [1, 0]

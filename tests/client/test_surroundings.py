@@ -29,14 +29,16 @@ def test_a_background_call_goes_where_the_session_does(host, gateway, chosen_in)
     path = write(host.cwd / (".claude/settings.json" if chosen_in == "the project" else "company.json"), company)
     gateway.background = answer(outcome="clean")
     a_use_and_its_verdict(host, *["--settings", path] * (chosen_in == "a flag"))
-    assert "THE NEXT MESSAGE" in json.dumps(gateway.background_requests) and host.skill("deploy")["uses"] == 1
+    assert "THE NEXT MESSAGE" in json.dumps(gateway.background_requests)
+    assert host.skill("deploy")["uses"] == 1
     assert host.api.requests == host.api.background_requests == []
 
 
 def test_nothing_is_sent_where_the_sessions_settings_cannot_be_told(host, gateway):
     write(host.cwd / ".claude/settings.json", {"env": {"ANTHROPIC_BEDROCK_BASE_URL": gateway.url}})
     a_use_and_its_verdict(host, "--setting-sources", "user")
-    assert host.api.requests and host.api.background_requests == gateway.background_requests == []
+    assert host.api.requests
+    assert host.api.background_requests == gateway.background_requests == []
     assert "nothing was sent" in host.ok("doctor")
 
 
@@ -74,4 +76,5 @@ def test_learned_skills_do_not_load_without_their_gate(host):
     settings["enabledPlugins"]["compounded@compounded-local"] = False
     write(host.config / "settings.json", settings)
     host.turn("go", call("Skill", skill="learned:deploy"), say("done"))
-    assert not host.api.saw("DESC_deploy") and not host.api.saw("BODY_deploy")
+    assert not host.api.saw("DESC_deploy")
+    assert not host.api.saw("BODY_deploy")

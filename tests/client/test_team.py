@@ -52,13 +52,15 @@ def test_one_persons_lesson_reaches_the_whole_team_and_deleting_it_frees_them(ho
         codex.approve()
         printing = call("Write", file_path=str(second.cwd / "a.py"), content="print(1)")
         second.turn("write it", printing, say("done"), mode="acceptEdits")
-        assert second.api.saw("that the person's team set") and not (second.cwd / "a.py").exists()
+        assert second.api.saw("that the person's team set")
+        assert not (second.cwd / "a.py").exists()
 
         write(host.cwd / RULE, (host.cwd / RULE).read_text().replace("Log,", "Use the PELICAN logger,"))
         merge("Name the logger")
         third.git("pull")
         codex.turn("write it", codex.create("a.py", "print(1)"))
-        assert "no-prints: Use the PELICAN logger" in codex.requests[-1] and not (third.cwd / "a.py").exists()
+        assert "no-prints: Use the PELICAN logger" in codex.requests[-1]
+        assert not (third.cwd / "a.py").exists()
         assert [row["subject"] for row in third.json("why", "no-prints")] == [
             "Name the logger",
             "Share the rule on prints",
@@ -68,7 +70,9 @@ def test_one_persons_lesson_reaches_the_whole_team_and_deleting_it_frees_them(ho
         assert "Use the PELICAN logger" in (fourth.cwd / "AGENTS.md").read_text()
         fourth.commit("a.py", "print(1)\n")
         checked = fourth.spawn("check", "--base", "origin/main", "--json")
-        assert checked.code == 1 and json.loads(checked.out)[0]["rule"] == "no-prints" and not fourth.config.exists()
+        assert checked.code == 1
+        assert json.loads(checked.out)[0]["rule"] == "no-prints"
+        assert not fourth.config.exists()
 
         (host.cwd / RULE).unlink()
         merge("Allow prints")
@@ -76,7 +80,8 @@ def test_one_persons_lesson_reaches_the_whole_team_and_deleting_it_frees_them(ho
             machine.git("pull", "--rebase")
         second.turn("write it", printing, say("done"), mode="acceptEdits")
         codex.turn("write it", codex.create("a.py", "print(1)"))
-        assert (second.cwd / "a.py").exists() and (third.cwd / "a.py").exists()
+        assert (second.cwd / "a.py").exists()
+        assert (third.cwd / "a.py").exists()
         assert fourth.spawn("check", "--base", "origin/main").code == 0
         assert "logger" not in (fourth.cwd / "AGENTS.md").read_text()
     finally:

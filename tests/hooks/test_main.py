@@ -61,7 +61,8 @@ def test_a_fault_breaks_no_hook_and_closes_only_our_gate(hooked, fault):
 def test_a_plugin_that_was_removed_mid_session_blocks_nothing(hooked):
     command = hooked.hook_command("UserPromptSubmit")
     hooked.ok("uninstall")
-    assert subprocess.run(command, input=b"{}").returncode == 0 and hooked.store.exists()
+    assert subprocess.run(command, input=b"{}").returncode == 0
+    assert hooked.store.exists()
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

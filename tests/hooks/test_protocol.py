@@ -35,13 +35,15 @@ def test_memory_and_the_guard_need_only_events(me):
 
 def test_a_host_that_cannot_ask_refuses(in_session, me):
     reply = answer(me, "before tool", do=["skill", "learned:notes"])
-    assert reply["decision"] == "deny" and "consent" in reply["reason"]
+    assert reply["decision"] == "deny"
+    assert "consent" in reply["reason"]
 
 
 def test_no_handler_spells_anything_of_a_hosts():
     spellings = r"tool_input|tool_name|hookSpecific|ToolUse|learned:|CLAUDE_CODE|claude_dir|\bBash\b|Claude"
     sources = [path for folder in ("handlers", "learning") for path in (ROOT / "hooks" / folder).glob("*.py")]
-    assert len(sources) > 10 and not [path.name for path in sources if re.search(spellings, path.read_text())]
+    assert len(sources) > 10
+    assert not [path.name for path in sources if re.search(spellings, path.read_text())]
 
 
 def test_only_the_store_reaches_into_a_readers_store():

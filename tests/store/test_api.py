@@ -13,9 +13,9 @@ def test_the_python_api(me):
         memory.add_record("task", {"description": "x", "branchId": "y"})
     messages = [{"role": "user", "content": "hello"}, {"role": "user", "content": "the invoice is a cent off"}]
     result = memory.add_to_messages(messages)
-    assert (
-        len(result) == 1 and "Round per night" in result[0]["content"][-1]["text"] and messages[0]["content"] == "hello"
-    )
+    assert len(result) == 1
+    assert "Round per night" in result[0]["content"][-1]["text"]
+    assert messages[0]["content"] == "hello"
     assert memory.add_to_messages(result) == result
 
 

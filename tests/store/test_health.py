@@ -68,7 +68,8 @@ def test_the_persons_own_revert_and_an_outer_repository_are_understood(me):
     me.repository(me.config)
     me.propose("deploy", "trusted")
     me.store_git("revert", "--no-edit", "HEAD")
-    assert me.skill("deploy")["tier"] == "proposed" and me.json("log")[0]["action"] == "git"
+    assert me.skill("deploy")["tier"] == "proposed"
+    assert me.json("log")[0]["action"] == "git"
     assert me.git("rev-list", "--count", "HEAD", cwd=me.config) == "1"
     assert "around the store" not in me.ok("doctor")
     me.git("add", "-f", "compounded", cwd=me.config)
@@ -80,9 +81,11 @@ def test_doctor_sets_aside_what_the_person_committed_in_a_broken_form(me):
     file = next(me.store.glob("projects/*/task/*/*.md"))
     write(file, "---\npriority: [\n")
     me.store_git("commit", "-am", "Mine")
-    assert "left out" in me.run("task", "list").err and file.name in me.refused("doctor")
+    assert "left out" in me.run("task", "list").err
+    assert file.name in me.refused("doctor")
     me.ok("doctor", "--fix")
-    assert me.tasks() == ["whole"] and list(me.store.glob(f".git/compounded/set-aside/**/{file.name}"))
+    assert me.tasks() == ["whole"]
+    assert list(me.store.glob(f".git/compounded/set-aside/**/{file.name}"))
 
 
 def test_a_disk_without_locks_is_named(me):
@@ -103,7 +106,8 @@ def test_a_share_without_hard_links_or_folder_syncs_works(me):
 def test_an_sqlite_without_full_text_search_is_named(me):
     with mock.patch.object(connection, "_SCHEMA", connection._SCHEMA.replace("USING fts5(", "USING fts5_absent(")):
         me.ok("user", "add", "still works")
-        assert "FTS5" in me.refused("search", "works") and "FTS5" in me.refused("doctor")
+        assert "FTS5" in me.refused("search", "works")
+        assert "FTS5" in me.refused("doctor")
     assert "still works" in me.ok("user", "show")
 
 

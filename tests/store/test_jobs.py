@@ -59,7 +59,8 @@ def test_backups_and_repacking_follow_commits(me):
     me.ok("task", "add", "one")
     me.settle()
     assert [row["commit"] for row in me.json("backup", "list")] == [me.store_git("rev-parse", "main")]
-    assert (me.store / ".git/objects/info/commit-graph").exists() and list(me.store.glob(".git/objects/pack/*.pack"))
+    assert (me.store / ".git/objects/info/commit-graph").exists()
+    assert list(me.store.glob(".git/objects/pack/*.pack"))
 
 
 def test_session_state_and_logs_are_bounded(me):
@@ -69,7 +70,8 @@ def test_session_state_and_logs_are_bounded(me):
     os.utime(debris := write(me.store / ".git/objects/tmp_obj_x", ""), (0, 0))
     me.hook("SessionStart", source="startup")
     me.settle()
-    assert len(list(me.store.glob(".git/compounded/sessions/*"))) == 500 and not debris.exists()
+    assert len(list(me.store.glob(".git/compounded/sessions/*"))) == 500
+    assert not debris.exists()
     for _ in range(2000):
         Store(str(me.store)).log("recall", padding="x" * 1000)
     assert sum(log.stat().st_size for log in me.store.glob("logs/*")) < 1100 * 1024

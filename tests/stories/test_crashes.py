@@ -19,7 +19,9 @@ def test_eight_writers_of_twenty_five_leave_two_hundred(me):
 
     with ThreadPoolExecutor(8) as pool:
         assert set(itertools.chain(*pool.map(writer, range(8)))) == {0}
-    assert len(me.tasks()) == 200 and me.commits() == 201 and len(me.json("project", "list")) == 1
+    assert len(me.tasks()) == 200
+    assert me.commits() == 201
+    assert len(me.json("project", "list")) == 1
     me.assert_sound()
 
 
@@ -36,7 +38,8 @@ def test_a_kill_at_every_step_of_a_tier_move_loses_nothing(me):
         me.assert_sound()
         if code == 0:
             break
-    assert tier == "verified" and outcomes == {"trusted", "verified"}
+    assert tier == "verified"
+    assert outcomes == {"trusted", "verified"}
     assert me.json("log", "--action", "hand-edit") == []
 
 
@@ -54,7 +57,9 @@ def test_a_kill_at_every_step_of_creation_leaves_a_usable_store(me):
 def test_random_kills_among_writers_lose_nothing_acknowledged(me):
     me.ok("status")
     acknowledged, errors = faults.kill_writers(me, kills=40, writers=8, seed=1)
-    assert acknowledged and errors == [] and faults.check(me, acknowledged) == []
+    assert acknowledged
+    assert errors == []
+    assert faults.check(me, acknowledged) == []
 
 
 def test_a_kill_at_every_step_of_accepting_leaves_the_rule_or_the_suggestion(me, model):

@@ -37,7 +37,8 @@ def waiting(me, model):
 @given(fields=damaged(RULE).filter(lambda value: isinstance(value, dict)))
 def test_no_rule_file_keeps_another_rule_from_holding(me, agent, fields):
     write(me.store / "rules/any.md", documents.render(documents.Document(fields, "Text")))
-    assert agent.bash("git commit; rm a") == "deny" and "Keep files" in agent.reason
+    assert agent.bash("git commit; rm a") == "deny"
+    assert "Keep files" in agent.reason
 
 
 @one_home
@@ -52,7 +53,8 @@ def test_a_damaged_suggestion_is_shown_or_named(me, waiting, data):
     path, whole = waiting
     write(path, json.dumps(data.draw(damaged(whole))))
     listed = me.run("review", "list")
-    assert listed.code == 0 and ("Decide with" in listed.out or path.name in listed.err)
+    assert listed.code == 0
+    assert "Decide with" in listed.out or path.name in listed.err
     assert me.run("review", "accept", "--all", "--dry-run").code in (0, 1)
 
 
@@ -69,7 +71,8 @@ def team(me, agent):
 def test_no_team_file_keeps_a_rule_from_holding_or_a_note_from_being_found(me, agent, team, rule, note, ending):
     for path, fields in (("rules/any.md", rule), ("notes/any.md", note), ("skills/any/SKILL.md", note)):
         write(team / path, f"---\n{json.dumps(fields)}\n---\nText".encode() + ending)
-    assert agent.bash("git commit; rm a") == "deny" and "Keep files" in agent.reason
+    assert agent.bash("git commit; rm a") == "deny"
+    assert "Keep files" in agent.reason
     assert "walrus" in [row["id"] for row in me.json("search", "walrus", "noon")]
     assert "unexpected" not in me.run("render", "--check").err
 

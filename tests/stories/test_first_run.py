@@ -39,7 +39,8 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     write(me.config / "skills/plugged/SKILL.md", skill_text("plugged"))
     write(me.config / "skills/plugged/.claude-plugin/plugin.json", {})
     offers = me.ok("install")
-    assert "Keep the history of 4 installed skills" in offers and "Bring in 2 AutoMemory folders" in offers
+    assert "Keep the history of 4 installed skills" in offers
+    assert "Bring in 2 AutoMemory folders" in offers
     assert me.json("skill", "list") == []
     assert "4 suggestions to decide on: compounded review" in me.ok()
     Model(me).answers(found(LINT))
@@ -50,7 +51,8 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     )
     for project in projects:
         assert [row["body"] for row in me.json("note", "list", cwd=project)] == [f"About {project.name}"]
-    assert len(me.json("rule", "list", cwd=projects[0])) == 1 and me.tasks(cwd=projects[1]) == ["From cmem"]
+    assert len(me.json("rule", "list", cwd=projects[0])) == 1
+    assert me.tasks(cwd=projects[1]) == ["From cmem"]
     assert [(row["kind"], row["project"]) for row in me.json("review", "list")] == [("rule", "my.app")]
 
 
@@ -59,7 +61,8 @@ def test_adopted_skills_come_back_byte_for_byte(lived_in):
     before = {name: files_in(me.config / "skills" / name) for name in names}
     me.ok("install")
     me.ok("skill", "adopt", "--all", "--dry-run")
-    assert len(me.json("skill", "adopt", "--all")) == 3 and (me.home / "dotfiles/linked/SKILL.md").exists()
+    assert len(me.json("skill", "adopt", "--all")) == 3
+    assert (me.home / "dotfiles/linked/SKILL.md").exists()
     for name in names:
         me.ok("skill", "export", name, me.cwd)
     assert {name: files_in(me.cwd / name) for name in names} == before
@@ -94,7 +97,8 @@ def test_automemory_is_followed_until_a_topic_is_changed_here(hooked):
     (folder / "removed.md").unlink()
     write(folder / "key.md", TOKEN)
     before = files_in(folder)
-    assert bodies() == {"changed": "The heron cluster", "mine": "my words\n"} and files_in(folder) == before
+    assert bodies() == {"changed": "The heron cluster", "mine": "my words\n"}
+    assert files_in(folder) == before
     me.spawn_hook(
         "PreToolUse", me.payload("PreToolUse", tool_name="Read", tool_input={"file_path": f"{folder}/changed.md"})
     )

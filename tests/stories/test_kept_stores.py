@@ -68,7 +68,8 @@ def test_the_plugin_of_the_first_release_runs_and_refreshes_itself(me):
     write(me.plugin / "compounded/hooks/launch.py", launcher.replace("PACKAGE_FOLDERS", repr(system.package_folders())))
     stamp = write(me.plugin / "installed.json", {"version": "2.0.0", "python": str(me.python), "store": str(me.store)})
     reply = me.spawn_hook("SessionStart", me.payload("SessionStart", source="startup"))
-    assert "Metric units" in reply["hookSpecificOutput"]["additionalContext"] and VERSION in stamp.read_text()
+    assert "Metric units" in reply["hookSpecificOutput"]["additionalContext"]
+    assert VERSION in stamp.read_text()
     call = me.payload("PreToolUse", tool_name="Skill", tool_input={"skill": "learned:release-notes"})
     assert me.spawn_hook("PreToolUse", call)["hookSpecificOutput"]["permissionDecision"] == "allow"
 

@@ -48,7 +48,9 @@ def test_the_readme_takes_a_new_user_through_the_story(scratch, wheels, require)
     assert all(words in shown for words in ("compounded review accept", "perfect for staging", "trusted"))
     assert (me.home / "project/.compounded/rules/no-force.md").exists()
     typed("make uninstall")
-    assert me.store.exists() and not me.plugin.exists() and not (me.home / ".local/bin/compounded").is_symlink()
+    assert me.store.exists()
+    assert not me.plugin.exists()
+    assert not (me.home / ".local/bin/compounded").is_symlink()
 
 
 def test_the_python_example_runs(me):

@@ -24,7 +24,9 @@ def decision(me, tool, **arguments):
 def test_an_unsupported_system_gets_one_sentence(me, imitation, advice):
     program = f"import sys; {imitation}; sys.modules['fcntl'] = None; import compounded.cli.main"
     done = subprocess.run([sys.executable, "-c", program], env=me.env, capture_output=True, text=True)
-    assert done.returncode == 1 and advice in done.stderr and done.stderr.count("\n") == 1
+    assert done.returncode == 1
+    assert advice in done.stderr
+    assert done.stderr.count("\n") == 1
 
 
 def test_make_install_goes_on_without_an_extra_that_has_no_wheel(me, wheels, require):
@@ -40,7 +42,8 @@ def test_make_install_goes_on_without_an_extra_that_has_no_wheel(me, wheels, req
     offline = {**me.env, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels}
     done = subprocess.run(command, cwd=source, env=offline, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "without the optional semantic extra" in done.stdout and "The store is in" in done.stdout
+    assert "without the optional semantic extra" in done.stdout
+    assert "The store is in" in done.stdout
 
 
 def test_the_guard_is_not_passed_by_another_case_or_form_of_accents(machines):
@@ -80,4 +83,5 @@ def test_the_journal_gets_a_full_sync_where_there_is_one(me, monkeypatch):
 def test_the_wheel_holds_every_file_of_the_source(me, wheel_python):
     (installed,) = wheel_python.parent.parent.glob("lib/*/site-packages/compounded")
     tracked = me.git("-c", "safe.directory=*", "ls-files", "cli", "hooks", "schemas", "store", cwd=ROOT).splitlines()
-    assert len(tracked) > 300 and [path for path in tracked if not (installed / path).exists()] == []
+    assert len(tracked) > 300
+    assert [path for path in tracked if not (installed / path).exists()] == []

@@ -13,7 +13,8 @@ def test_a_fact_and_a_rule_can_belong_to_a_folder(hooked):
     me.ok("knowledge", "add", "port", "8080", "--folder", "services/api")
     me.ok("knowledge", "add", "port", "3001", cwd=web)
     assert [me.ok("knowledge", "get", "port", cwd=place) for place in (web, api, me.cwd)] == ["3001\n", "8080\n", "2\n"]
-    assert {row["value"] for row in me.json("knowledge", "list", cwd=web)} == {"2", "3001"} and me.json("tidy") == []
+    assert {row["value"] for row in me.json("knowledge", "list", cwd=web)} == {"2", "3001"}
+    assert me.json("tidy") == []
     assert "not a folder" in me.refused("task", "add", "x", "--folder", "..")
     me.ok("rule", "add", "pnpm", "Use pnpm", "--command", "npm", "--edit", "**/*.lock", "--folder", ".", cwd=web)
     agent = Agent(me)

@@ -26,7 +26,8 @@ def test_a_turn_is_pushed_and_what_arrives_after_the_brief_comes_with_the_next_p
     other.ok("sync")
     context = other.context("UserPromptSubmit", prompt="hello")
     assert all(part in context for part in ("Cap the backoff", "on another machine", "retry.py", "`pytest`"))
-    assert "shared task" not in context and not other.context("UserPromptSubmit", prompt="hello")
+    assert "shared task" not in context
+    assert not other.context("UserPromptSubmit", prompt="hello")
     assert not any(words in other.store_git("log", "-p") for words in ("OUTPUT", "WHAT I SAID"))
     assert "Last heard from the remote just now" in other.ok("status")
 
@@ -48,4 +49,5 @@ def test_a_squash_under_a_new_title_graduates_if_most_files_are_as_the_branch_le
         (feature.cwd / name).write_text("changed in review")
     feature.git("commit", "-am", "A title of the reviewer's own (#7)")
     feature.git("branch", "-D", "feature")
-    assert feature.tasks() == scope and len(feature.json("review", "list")) == changed - 1
+    assert feature.tasks() == scope
+    assert len(feature.json("review", "list")) == changed - 1

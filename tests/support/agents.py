@@ -89,7 +89,8 @@ class Agent:
         env = {**machine.env, "PWD": str(machine.cwd)}
         done = subprocess.run(command, env=env, cwd=machine.cwd, input="", capture_output=True, text=True, timeout=180)
         machine.settle()
-        assert done.returncode == 0 and not self.script, done.stdout + done.stderr
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert not self.script, done.stdout + done.stderr
         return done.stdout + done.stderr
 
     def terminal(self, *arguments):

@@ -142,7 +142,8 @@ class Machine:
 
     def refused(self, *arguments, **options):
         result = self.run(*arguments, **options)
-        assert result.code == 1 and "Error:" in result.err, result
+        assert result.code == 1, result
+        assert "Error:" in result.err, result
         return result.err
 
     @property

@@ -43,10 +43,12 @@ def test_each_breach_has_its_file_and_line_and_old_lines_do_not_count(project):
     ]
     assert breaches(me, "--staged") == expected
     shown = me.run("check").out
-    assert "src/a.py:4: no-print: Use the logger" in shown and "1 skipped" in shown
+    assert "src/a.py:4: no-print: Use the logger" in shown
+    assert "1 skipped" in shown
     me.git("checkout", "-b", "work")
     me.git("commit", "-m", "Work")
-    assert breaches(me, "--base", "main") == expected and breaches(me, "--staged") == []
+    assert breaches(me, "--base", "main") == expected
+    assert breaches(me, "--staged") == []
 
 
 def test_a_moved_file_adds_nothing_and_a_test_meets_its_rule(project):
@@ -76,6 +78,7 @@ def test_the_real_pre_commit_installs_the_hook_and_refuses_a_breach(project, whe
     write(me.cwd / "src/a.py", "print(1)\n")
     command = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-am", "Print"]
     done = subprocess.run(command, cwd=me.cwd, env=me.env, capture_output=True, text=True)
-    assert done.returncode == 1 and "src/a.py:1: no-print" in done.stderr, done
+    assert done.returncode == 1, done
+    assert "src/a.py:1: no-print" in done.stderr, done
     me.git("checkout", "src")
     me.commit("notes.txt")

@@ -16,29 +16,34 @@ def sessions(me, count):
 
 def test_it_says_the_cost_first_resumes_and_reads_nothing_twice(me, model):
     command = sessions(me, 3)
-    assert (
-        "3 sessions takes 3 calls through your Claude Code" in me.run(*command, "--dry-run").err and model.prompts == []
-    )
+    assert "3 sessions takes 3 calls through your Claude Code" in me.run(*command, "--dry-run").err
+    assert model.prompts == []
     model.answers(found(LINT), {"is_error": True, "api_error_status": 529}, found())
-    assert "overloaded" in me.refused(*command) and len(me.json("review", "list")) == 1
+    assert "overloaded" in me.refused(*command)
+    assert len(me.json("review", "list")) == 1
     failed = model.prompts[1].partition("MESSAGE")[2][0]
     model.answers(found())
     result = me.run(*command)
-    assert "takes 1 call" in result.err and "1 of 1" in result.err and f"MESSAGE{failed}" in model.prompts[0]
+    assert "takes 1 call" in result.err
+    assert "1 of 1" in result.err
+    assert f"MESSAGE{failed}" in model.prompts[0]
     write(me.home / "sessions/copy.jsonl", (me.home / "sessions/0.jsonl").read_bytes())
-    assert "nothing new to read" in me.ok(*command) and len(model.prompts) == 1
+    assert "nothing new to read" in me.ok(*command)
+    assert len(model.prompts) == 1
 
 
 def test_what_since_leaves_out_can_be_read_later(me, model):
     me.ok(*sessions(me, 3), "--since", "2026-03-01")
-    assert len(model.prompts) == 1 and "MESSAGE2" in model.prompts[0]
+    assert len(model.prompts) == 1
+    assert "MESSAGE2" in model.prompts[0]
     me.ok("learn", "--transcripts", me.home / "sessions")
     assert len(model.prompts) == 3
 
 
 def test_a_long_session_is_read_whole_in_calls_of_bounded_size(model):
     model.learn([typed(f"START{number} {'word ' * 900} END{number}") for number in range(20)])
-    assert 1 < len(model.prompts) < 6 and max(map(len, model.prompts)) < 8200
+    assert 1 < len(model.prompts) < 6
+    assert max(map(len, model.prompts)) < 8200
     assert all(f"{end}{number}" in "".join(model.prompts) for number in range(20) for end in ("START", "END"))
 
 
@@ -55,7 +60,8 @@ def test_instruction_files_give_rules_and_only_a_changed_section_is_read_again(m
     )
     write(me.cwd / "CLAUDE.md", content.replace("folders", "files").encode("utf-16"))
     me.ok("learn")
-    assert "has files" in model.prompts[1] and "Always lint" not in model.prompts[1]
+    assert "has files" in model.prompts[1]
+    assert "Always lint" not in model.prompts[1]
     write(me.cwd / "CLAUDE.md", "café".encode("latin-1"))
     assert "not UTF-8" in me.run("learn").err
 
@@ -83,11 +89,13 @@ def test_without_a_model_a_rejected_command_that_is_run_all_the_time_is_only_adv
 
 def test_a_project_with_a_gateway_of_its_own_is_not_sent_elsewhere(me, model):
     write(me.cwd / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}})
-    assert "nothing was sent" in me.refused(*sessions(me, 1)) and model.prompts == []
+    assert "nothing was sent" in me.refused(*sessions(me, 1))
+    assert model.prompts == []
 
 
 def test_small_talk_costs_no_call(model):
-    assert model.learn([typed("hi"), typed("Thanks!")]) == [] and model.prompts == []
+    assert model.learn([typed("hi"), typed("Thanks!")]) == []
+    assert model.prompts == []
 
 
 def test_imports_nested_files_and_other_tools_rules_come_in_with_their_globs(me, model):
@@ -114,4 +122,5 @@ def test_each_way_in_says_so_while_sessions_are_being_read(me):
     me.ok("status")
     with open(me.store / ".git/compounded/learn.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        assert "being read in the background" in me.ok("review") and "is reading sessions" in me.refused("learn")
+        assert "being read in the background" in me.ok("review")
+        assert "is reading sessions" in me.refused("learn")

@@ -8,7 +8,8 @@ def test_a_note_needs_no_kind_or_name_and_replaces_nothing(me):
         me.json("note", "-", stdin="Staging is reset every night\nby cron")["name"] == "staging-is-reset-every-night-2"
     )
     recalled = me.context("UserPromptSubmit", prompt="when is staging reset?")
-    assert "by cron" in recalled and recalled.count("Staging is reset every night") == 1
+    assert "by cron" in recalled
+    assert recalled.count("Staging is reset every night") == 1
     assert "some text" in me.refused("note", " ")
 
 
@@ -42,9 +43,8 @@ def test_the_trust_commands_are_under_skill_and_the_agent_may_only_look(me):
 
     me.propose("deploy")
     me.ok("skill", "trust", "deploy", "--to", "trusted")
-    assert (
-        me.json("skill", "trust-status") == me.json("skill", "trust-status") and me.skill("deploy")["tier"] == "trusted"
-    )
+    assert me.json("skill", "trust-status") == me.json("skill", "trust-status")
+    assert me.skill("deploy")["tier"] == "trusted"
     assert (decision("skill trust deploy --to autonomous"), decision("skill trust-status")) == ("deny", "allow")
 
 
@@ -72,7 +72,8 @@ def test_a_purge_reaches_the_names_that_were_made_from_the_text(me, secret):
     me.ok("note", "--name", "dana-road", "A street")
     me.ok("purge", "--text", secret, "--yes")
     assert "whitlock" not in me.git("-C", me.store, "log", "--all", "-p").lower()
-    assert len(me.json("note")) == 3 and me.json("note", "show", "dana-road")
+    assert len(me.json("note")) == 3
+    assert me.json("note", "show", "dana-road")
     me.assert_sound()
 
 

@@ -34,17 +34,21 @@ def test_each_accept_is_one_traced_commit_and_the_review_is_undone_as_one(me, id
     me.ok("review", "accept", *ids.values(), "--dry-run")
     write(me.store / "USER.md", "- by hand\n")
     me.ok("review", "accept", *(key[:4] for key in ids.values()))
-    assert me.commits() == before + 4 and memory(me) == (1, "- by hand\n- Answer briefly.", 1)
+    assert me.commits() == before + 4
+    assert memory(me) == (1, "- by hand\n- Answer briefly.", 1)
     assert "“lint first” (typed, session past, 2026-02-01)" in me.json("why", "lint-first")[0]["reason"]
-    assert "too long!" in me.ok("why", "briefly") and "Accepted" not in me.ok("why", "by hand")
+    assert "too long!" in me.ok("why", "briefly")
+    assert "Accepted" not in me.ok("why", "by hand")
     me.ok("undo")
-    assert memory(me) == (0, "- by hand", 0) and me.json("review", "list") == []
+    assert memory(me) == (0, "- by hand", 0)
+    assert me.json("review", "list") == []
 
 
 def test_a_suggestion_lands_in_its_own_project(me, ids):
     elsewhere = me.repository(me.home / "elsewhere")
     me.ok("review", "accept", ids["rule"], cwd=elsewhere)
-    assert me.json("rule", "list", cwd=elsewhere) == [] and memory(me)[0] == 1
+    assert me.json("rule", "list", cwd=elsewhere) == []
+    assert memory(me)[0] == 1
     shutil.rmtree(me.cwd)
     assert "is gone" in me.refused("review", "accept", ids["note"], cwd=elsewhere)
     me.ok("review", "accept", ids["note"], "--here", cwd=elsewhere)
@@ -56,7 +60,8 @@ def test_nothing_is_replaced_and_a_full_user_file_loses_nothing(me, ids):
     me.topic("staging", "Mine", "MINE")
     me.ok("config", "set", "memory.user_char_limit", "5")
     assert "USER.md is full" in me.run("review", "accept", "--all").err
-    assert memory(me) == (2, "", 3) and me.json("note", "show", "staging")["body"] == "MINE\n"
+    assert memory(me) == (2, "", 3)
+    assert me.json("note", "show", "staging")["body"] == "MINE\n"
 
 
 def test_it_can_be_changed_by_flags_or_in_the_editor(me, ids):
@@ -74,7 +79,8 @@ def test_a_wrong_id_decides_nothing_and_a_damaged_file_is_named(me, ids):
     assert me.run("review", "accept").code == 2
     write(me.store / ".git/compounded/inbox/abc.json", "{")
     result = me.run("review", "list", "--json")
-    assert "abc.json" in result.err and result.out.count('"summary"') == 3
+    assert "abc.json" in result.err
+    assert result.out.count('"summary"') == 3
 
 
 def test_a_purge_reaches_the_inbox_and_keeps_the_text_out(me, model, ids):
@@ -91,7 +97,8 @@ def test_the_person_decides_in_a_session_and_the_agent_cannot(me, ids):
     for command in (f"review accept {ids['rule']}", "review dismiss --all", "learn"):
         reply = me.hook("PreToolUse", tool_name="Bash", tool_input={"command": f"compounded {command}"})
         assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
-    assert "You said “lint first”" in typed_command("") and "rule(lint-first)" in typed_command(f"accept {ids['rule']}")
+    assert "You said “lint first”" in typed_command("")
+    assert "rule(lint-first)" in typed_command(f"accept {ids['rule']}")
 
 
 def test_one_key_decides_each(me, ids, terminal):
@@ -118,20 +125,24 @@ def test_one_key_goes_back_and_one_dismisses_the_rest(me, ids, terminal):
         screen.wait("1 accepted, 0 waiting")
     assert memory(me) == (1, "- first", 0)
     me.ok("undo")
-    assert memory(me) == (0, "- first", 0) and len(me.json("review", "list")) == 2
+    assert memory(me) == (0, "- first", 0)
+    assert len(me.json("review", "list")) == 2
 
 
 def test_undo_takes_back_a_dismissal_before_the_review_that_came_earlier(me, ids):
     me.ok("review", "accept", ids["rule"])
     me.ok("review", "dismiss", ids["note"])
     assert "the dismissal of 1 suggestion" in me.ok("undo")
-    assert memory(me)[0] == 1 and ids["note"] in me.ok("review", "list")
+    assert memory(me)[0] == 1
+    assert ids["note"] in me.ok("review", "list")
     me.ok("review", "dismiss", ids["note"])
     me.ok("task", "add", "later")
     me.ok("undo")
-    assert me.tasks() == [] and ids["note"] in me.ok("review", "restore")
+    assert me.tasks() == []
+    assert ids["note"] in me.ok("review", "restore")
     me.ok("review", "restore", ids["note"][:4])
-    assert ids["note"] in me.ok("review", "list") and me.json("review", "restore") == []
+    assert ids["note"] in me.ok("review", "list")
+    assert me.json("review", "restore") == []
 
 
 def test_a_purge_reaches_what_was_dismissed(me, ids):
@@ -170,7 +181,8 @@ def test_the_slash_command_shows_every_suggestion_whole_over_its_pages(me, model
     pages = [typed_command("")]
     while f"/compounded:review --page {len(pages) + 1}" in pages[-1]:
         pages.append(typed_command(str(len(pages) + 1)))
-    assert len(pages) > 2 and sorted(re.findall(r"(?m)^[0-9a-f]{8}", "\n".join(pages))) == expected
+    assert len(pages) > 2
+    assert sorted(re.findall(r"(?m)^[0-9a-f]{8}", "\n".join(pages))) == expected
     assert all(page.endswith("dismiss ID...`.") for page in pages)
 
 
@@ -185,7 +197,8 @@ def test_undo_passes_over_a_review_that_was_taken_back_and_restores_its_dismissa
         )
         app.read(inbox.dismiss, suggestion, "sitting")
     me.ok("undo")
-    assert len(me.json("review", "list")) == 1 and me.tasks() == ["Earlier work"]
+    assert len(me.json("review", "list")) == 1
+    assert me.tasks() == ["Earlier work"]
     me.ok("undo")
     assert me.tasks() == []
 
@@ -201,7 +214,8 @@ def test_a_lesson_for_all_projects_is_not_swallowed_by_one_projects(me, model):
 def test_restoring_is_all_or_nothing(me, model):
     (suggestion,) = model.learn([typed("lint first")], LINT)
     me.ok("review", "dismiss", suggestion["id"])
-    assert "zz" in me.refused("review", "restore", suggestion["id"], "zz") and me.json("review", "list") == []
+    assert "zz" in me.refused("review", "restore", suggestion["id"], "zz")
+    assert me.json("review", "list") == []
 
 
 def test_lessons_on_one_subject_are_decided_together(me, model, terminal):

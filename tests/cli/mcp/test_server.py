@@ -38,17 +38,20 @@ def test_the_official_client_lists_and_calls_every_mcp_tool(me):
             assert {tool.name for tool in (await client.list_tools()).tools} == set(calls)
             for name, (arguments, expected) in calls.items():
                 result = await client.call_tool(name, arguments)
-                assert not result.is_error and expected in result.content[0].text and json.loads(result.content[0].text)
+                assert not result.is_error
+                assert expected in result.content[0].text
+                assert json.loads(result.content[0].text)
             unknown = await client.call_tool("add_task", {"description": "late", "dueDate": "2031-05-14"})
-            assert unknown.is_error and "no argument dueDate" in unknown.content[0].text
+            assert unknown.is_error
+            assert "no argument dueDate" in unknown.content[0].text
             words = (f"night {chr(97 + number % 26) * (3 + number // 26)}ing" for number in range(100))
             searches = await asyncio.gather(*(client.call_tool("search_memory", {"query": word}) for word in words))
             assert all("tax" in result.content[0].text for result in searches)
             assert (await client.call_tool("list_records", {"kind": "nonsense"})).is_error
             refused = await client.call_tool("add_task", {"description": TOKEN})
-            assert (
-                refused.is_error and "GitHub token" in refused.content[0].text and TOKEN not in refused.content[0].text
-            )
+            assert refused.is_error
+            assert "GitHub token" in refused.content[0].text
+            assert TOKEN not in refused.content[0].text
 
     asyncio.run(talk())
     assert me.tasks() == ["new"]
@@ -68,7 +71,8 @@ def test_the_clients_root_is_the_project_and_lists_have_a_limit_and_an_object(me
             return (await client.list_tools()).tools, await client.call_tool("list_records", {"kind": "task"})
 
     tools, result = asyncio.run(talk())
-    assert len(listed := json.loads(result.content[0].text)) == 2 and result.structured_content == {"result": listed}
+    assert len(listed := json.loads(result.content[0].text)) == 2
+    assert result.structured_content == {"result": listed}
     hints = {tool.name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint) for tool in tools}
     assert [hints[name] for name in ("recall", "add_task", "forget")] == [(True, False), (False, False), (False, True)]
 

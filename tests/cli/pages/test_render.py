@@ -18,7 +18,8 @@ def page(require):
         requests = []
         opened.on("request", lambda request: requests.append(request.url))
         yield opened
-        assert len(requests) == 1 and opened.title() != "ran"
+        assert len(requests) == 1
+        assert opened.title() != "ran"
         browser.close()
 
 
@@ -29,11 +30,14 @@ def test_the_dashboard(me, page):
     me.propose("deploy", "verified")
     me.ok("skill", "use", "deploy")
     page.goto(f"file://{me.json('dashboard', 'out.html')['file']}")
-    assert "proposed -> verified" in page.inner_text("#news") and "Waiting" not in page.inner_text("#news")
-    assert HOSTILE in page.inner_text("#records") and "2 more clean uses to trusted" in page.inner_text(".ladder")
+    assert "proposed -> verified" in page.inner_text("#news")
+    assert "Waiting" not in page.inner_text("#news")
+    assert HOSTILE in page.inner_text("#records")
+    assert "2 more clean uses to trusted" in page.inner_text(".ladder")
     assert page.locator("#records tr").count() == 50
     page.fill("#filter", "chore 299")
-    assert page.locator("#records tr").count() == 1 and "deploy" not in page.inner_text(".ladder")
+    assert page.locator("#records tr").count() == 1
+    assert "deploy" not in page.inner_text(".ladder")
     background = "getComputedStyle(document.body).backgroundColor"
     light = page.evaluate(background)
     page.click("#theme")
@@ -48,7 +52,8 @@ def test_the_prompt_snapshot_is_what_the_hooks_send_and_changes_no_state(me, pag
     shown = page.locator("pre").all_text_contents()
     assert me.context("SessionStart", source="startup") in shown
     recalled = me.context("UserPromptSubmit", prompt=question)
-    assert HOSTILE in recalled and recalled in shown
+    assert HOSTILE in recalled
+    assert recalled in shown
 
 
 def test_the_dashboard_leads_with_what_the_rules_did_and_shows_nothing_empty(me, model, page):
@@ -56,8 +61,10 @@ def test_the_dashboard_leads_with_what_the_rules_did_and_shows_nothing_empty(me,
     me.ok("review", "accept", "--all")
     me.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -m slip"})
     page.goto(f"file://{me.json('dashboard', 'out.html')['file']}")
-    assert page.inner_text(".plot").split() == ["lint-first", "1", "0"] and "commit -m slip" in page.inner_text("#news")
-    assert page.locator(".plot").bounding_box()["y"] < 250 and not page.locator(".ladder").count()
+    assert page.inner_text(".plot").split() == ["lint-first", "1", "0"]
+    assert "commit -m slip" in page.inner_text("#news")
+    assert page.locator(".plot").bounding_box()["y"] < 250
+    assert not page.locator(".ladder").count()
 
 
 def test_a_note_that_is_its_own_title_is_shown_once_and_a_fact_keeps_its_key(me, page):

@@ -18,9 +18,8 @@ def test_only_a_saved_change_makes_a_commit(me, terminal, typed, command, commit
             screen.wait("unsaved changes")
         screen.enter(command)
         screen.wait("EXITED 0")
-    assert (
-        me.commits() == before + commits and (me.store / "USER.md").read_text() == "- first\n" + f"{typed}\n" * commits
-    )
+    assert me.commits() == before + commits
+    assert (me.store / "USER.md").read_text() == "- first\n" + f"{typed}\n" * commits
 
 
 def test_an_invalid_edit_stays_open_and_another_writers_change_is_kept(me, terminal):
@@ -39,9 +38,8 @@ def test_an_invalid_edit_stays_open_and_another_writers_change_is_kept(me, termi
 def test_the_persons_editor_is_used_and_a_refused_edit_is_kept(me):
     key = me.json("task", "add", "old")["id"]
     me.ok("task", "edit", key, EDITOR="sed -i s/old/new/")
-    assert (
-        me.tasks() == ["new"] and not me.json("task", "edit", key, VISUAL="cat >/dev/null", EDITOR="false")["changed"]
-    )
+    assert me.tasks() == ["new"]
+    assert not me.json("task", "edit", key, VISUAL="cat >/dev/null", EDITOR="false")["changed"]
     assert "kept in" in me.refused("task", "edit", key, EDITOR="sed -i s/medium/someday/")
     assert "someday" in next(me.store.glob(".git/compounded/drafts/*")).read_text()
     assert "needs a terminal" in me.refused("user", "edit")

@@ -39,7 +39,8 @@ def test_every_tab_of_the_memory_screen(me, terminal):
         screen.wait("undo: skill(deploy)")
         screen.press("q")
         screen.wait("EXITED 0")
-    assert (me.cwd / "AGENTS.md").read_bytes() == b"rule\r\nanother\r\n" and me.skill("deploy")["tier"] == "verified"
+    assert (me.cwd / "AGENTS.md").read_bytes() == b"rule\r\nanother\r\n"
+    assert me.skill("deploy")["tier"] == "verified"
 
 
 def test_a_task_is_completed_and_deleted_and_a_rule_is_shown(me, terminal):

@@ -23,12 +23,14 @@ def test_a_commit_waits_for_a_lint_that_passed_after_the_last_edit(me, agent):
     assert [agent.write("README.md"), agent.write("../outside.py"), agent.bash("git commit")] == ["ran"] * 3
     agent.write("src/a.py")
     assert agent.bash("git commit") == agent.bash("git commit") == "deny"
-    assert "Lint before you commit" in agent.reason and "run `make lint` after the last edit" in agent.reason
+    assert "Lint before you commit" in agent.reason
+    assert "run `make lint` after the last edit" in agent.reason
     agent.bash("make lint", fails=True)
     assert agent.bash("git commit") == "deny"
     agent.bash("make lint")
     agent.write("src/a.py")
-    assert agent.bash("git commit") == "deny" and Agent(me, "other").bash("git commit") == "ran"
+    assert agent.bash("git commit") == "deny"
+    assert Agent(me, "other").bash("git commit") == "ran"
     assert agent.bash("make lint && git commit") == agent.bash("git commit") == "ran"
 
 
@@ -38,14 +40,19 @@ def test_each_level_and_its_record_in_one_commit_without_the_commands(me, agent)
     before = me.commits()
     assert [agent.bash(f"rm -rf SECRET{number}") for number in (1, 1, 2)] == ["deny", "ran", "ran"]
     agent.prompt("go on")
-    assert agent.bash("rm -rf SECRET2") == "deny" and "gently held back a command" in agent.notice
+    assert agent.bash("rm -rf SECRET2") == "deny"
+    assert "gently held back a command" in agent.notice
     assert [agent.bash("git push -f", agrees=agrees) for agrees in (False, True)] == ["ask", "ran"]
-    assert agent.bash("rm -rf x; git push -f") == "deny" and "Think first" in agent.reason and "Never" in agent.reason
+    assert agent.bash("rm -rf x; git push -f") == "deny"
+    assert "Think first" in agent.reason
+    assert "Never" in agent.reason
     assert agent.bash("rm -rf x; git push -f") == "ask"
     expected = {"gently": (3, 0, 1), "no-force": (4, 0, 1)}
-    assert record(me) == expected and me.commits() == before
+    assert record(me) == expected
+    assert me.commits() == before
     me.hook("SessionEnd", reason="other")
-    assert record(me) == expected and "SECRET" not in me.store_git("log", "-p")
+    assert record(me) == expected
+    assert "SECRET" not in me.store_git("log", "-p")
     assert me.store_git("log", "--format=%s", "--", "firings") == "rules: fired 7 times in a session"
 
 
@@ -67,14 +74,17 @@ def test_a_stop_is_held_once_a_turn(me, agent):
     me.ok("rule", "add", "test-too", "Add a test", "--stop", "--since-edit", "src/**", "--needs-edit", "tests/**")
     assert not agent.stop()
     agent.write("src/a.py")
-    assert "edit `tests/**`" in agent.stop() and not agent.stop(again=True) and not agent.stop(again=True)
+    assert "edit `tests/**`" in agent.stop()
+    assert not agent.stop(again=True)
+    assert not agent.stop(again=True)
     agent.prompt("what does it return?")
     assert not agent.stop(), "it waits for a new edit"
     agent.prompt("change it again")
     agent.write("src/a.py")
     assert agent.stop()
     agent.write("tests/test_a.py")
-    assert not agent.stop(again=True) and record(me) == {"test-too": (2, 1, 1)}
+    assert not agent.stop(again=True)
+    assert record(me) == {"test-too": (2, 1, 1)}
 
 
 def test_a_new_rule_knows_what_the_session_did_before(me, agent):
@@ -99,7 +109,8 @@ def test_a_pause_is_for_one_session_and_a_rule_for_one_project(me, agent):
 )
 def test_the_agent_changes_no_rule_without_the_dialog(agent, words):
     for line in (f"compounded rule {words}", f'cd . && sh -c "compounded rule {words}"'):
-        assert agent.bash(line) == "ask" and words.split()[-1] in agent.reason
+        assert agent.bash(line) == "ask"
+        assert words.split()[-1] in agent.reason
     assert agent.bash(f"compounded rule {words} --yes") == "deny"
 
 
@@ -108,9 +119,11 @@ def test_a_broken_rule_is_named_and_a_slow_one_given_up_while_the_others_hold(me
     me.ok("rule", "add", "z-no-rm", "Keep files", "--command", "rm", "--level", "block", "--global")
     write(me.store / "rules/typo.md", "---\ncomand: rm\n---\nOops\n")
     started = me.hook("SessionStart", source="startup")
-    assert "did you mean command?" in started["systemMessage"] and "Keep files (before `rm`)" in json.dumps(started)
+    assert "did you mean command?" in started["systemMessage"]
+    assert "Keep files (before `rm`)" in json.dumps(started)
     assert "unknown key, comand" in me.refused("doctor")
-    assert agent.bash(f"rm {'a' * 40}!") == "deny" and "slow took too long" in agent.notice
+    assert agent.bash(f"rm {'a' * 40}!") == "deny"
+    assert "slow took too long" in agent.notice
     assert agent.bash("rm x; cat <<'E'\n" + "line of text\n" * 80_000 + "E") == "deny"
 
 
@@ -142,7 +155,8 @@ def test_an_obeyed_reminder_does_not_let_the_next_breach_pass(me, agent):
     agent.bash("make lint")
     assert agent.bash("git commit") == "ran"
     agent.write("a.py")
-    assert agent.bash("git commit") == "deny" and record(me) == {"lint-first": (2, 1, 0)}
+    assert agent.bash("git commit") == "deny"
+    assert record(me) == {"lint-first": (2, 1, 0)}
     me.hook("UserPromptSubmit", prompt="go on")
     assert agent.bash("git commit") == "deny"
 
@@ -165,7 +179,8 @@ def test_a_state_that_cannot_be_saved_traps_nobody(me, agent, monkeypatch):
     monkeypatch.setattr(files, "save", full_disk)
     assert "Think first" in me.context("PreToolUse", tool_name="Bash", tool_input={"command": "rm x"})
     assert (agent.bash("rm x"), agent.bash("git push")) == ("ran", "deny")
-    assert agent.stop() and not agent.stop(again=True)
+    assert agent.stop()
+    assert not agent.stop(again=True)
     assert "No space left" in me.refused("rule", "pause", "--session", "s1")
 
 

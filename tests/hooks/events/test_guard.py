@@ -86,9 +86,8 @@ def test_file_tools(hooked):
     (me.cwd / "link").symlink_to(me.store)
     for path in (me.store / "USER.md", me.plugin / "x", "link/USER.md", "../.claude/compounded/new"):
         assert decision(me, "Write", file_path=str(path)) == decision(me, "Edit", file_path=str(path)) == "deny"
-    assert (
-        decision(me, "Write", file_path=f"{me.store}-notes/x") is None and decision(me, "Read", file_path="x") is None
-    )
+    assert decision(me, "Write", file_path=f"{me.store}-notes/x") is None
+    assert decision(me, "Read", file_path="x") is None
     reads = [
         decision(me, "Read", file_path=str(me.plugin / "learned/skills/x" / name)) for name in ("run.sh", "SKILL.md")
     ]

@@ -36,25 +36,32 @@ def late_stop(me):
 
 def test_a_verified_finding_wakes_the_agent_once_and_only_the_turns_own_diff_is_sent(me, model, turn):
     finds(model, COPY)
-    assert "a.py:2 breaks no-copies" in late_stop(me) and late_stop(me) == ""
+    assert "a.py:2 breaks no-copies" in late_stop(me)
+    assert late_stop(me) == ""
     (sent,) = model.prompts
-    assert "2 + total" in sent and "PERSONS_OWN" not in sent and "NOT_ITS_FILE" not in sent
+    assert "2 + total" in sent
+    assert "PERSONS_OWN" not in sent
+    assert "NOT_ITS_FILE" not in sent
 
 
 @pytest.mark.parametrize("wrong", [{"quote": "made up"}, {"quote": "old = 1"}, {"file": "b.py"}, {"rule": "other"}])
 def test_a_finding_that_cannot_be_looked_up_is_dropped(me, model, turn, wrong):
     finds(model, {**COPY, **wrong})
-    assert late_stop(me) == "" and len(model.prompts) == 1
+    assert late_stop(me) == ""
+    assert len(model.prompts) == 1
 
 
 def test_the_daily_cap_holds(me, model, turn):
     me.ok("config", "set", "skills.daily_cap", "0")
-    assert late_stop(me) == "" and model.prompts == []
+    assert late_stop(me) == ""
+    assert model.prompts == []
 
 
 def test_check_judges_only_when_asked(me, model, turn):
     finds(model, COPY)
     me.git("add", "a.py")
-    assert me.run("check", "--staged").code == 0 and model.prompts == []
+    assert me.run("check", "--staged").code == 0
+    assert model.prompts == []
     result = me.run("check", "--staged", "--judge", "--json")
-    assert result.code == 1 and [(load["file"], load["line"]) for load in json.loads(result.out)] == [("a.py", 2)]
+    assert result.code == 1
+    assert [(load["file"], load["line"]) for load in json.loads(result.out)] == [("a.py", 2)]

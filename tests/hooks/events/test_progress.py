@@ -20,11 +20,16 @@ def test_where_we_left_off_needs_no_command_and_an_empty_session_does_not_hide_i
     turn(me, "s2", *ran("Bash", command="git status"), message="Hello")
     me.hook("SessionEnd", "s2")
     brief = me.context("SessionStart", "s3")
-    assert "left off on feature" in brief and "Files changed: src/cart.py\n" in brief and TOKEN not in brief
-    assert "`pytest`" in brief and "FAILED test_total" in brief and "NEXTSTEP" in brief
+    assert "left off on feature" in brief
+    assert "Files changed: src/cart.py\n" in brief
+    assert TOKEN not in brief
+    assert "`pytest`" in brief
+    assert "FAILED test_total" in brief
+    assert "NEXTSTEP" in brief
     assert "NEXTSTEP" not in me.store_git("cat-file", "--batch-all-objects", "--batch")
     turn(me, "s3", *ran("Bash", command="pytest -q"), message="It passes")
-    assert "failing" not in (brief := me.context("SessionStart", "s4")) and "src/cart.py" in brief
+    assert "failing" not in (brief := me.context("SessionStart", "s4"))
+    assert "src/cart.py" in brief
     me.git("checkout", "main")
     assert "left off" not in me.context("SessionStart", "s5")
     me.ok("purge", "--text", "It passes", "--yes")
@@ -40,5 +45,6 @@ def test_the_brief_leads_with_what_is_started_or_overdue_and_how_to_test(me):
     for number in range(6):
         me.ok("knowledge", "add", f"fact {number}", "x")
     lines = me.context("SessionStart").split("Open tasks:\n")[1].splitlines()
-    assert "in progress] STARTED" in lines[0] and "overdue] OVERDUE" in lines[1]
+    assert "in progress] STARTED" in lines[0]
+    assert "overdue] OVERDUE" in lines[1]
     assert lines[lines.index("Facts:") + 1] == "- test command: make check"

@@ -8,7 +8,10 @@ QUESTION = "why does redis still show availability?"
 def test_a_memory_is_sent_once_until_it_changes_or_is_compacted_away(me):
     me.topic("redis", "Availability is cached in redis", "first")
     sent = [me.context("UserPromptSubmit", session, prompt=QUESTION) for session in ("a", "a", "b")]
-    assert "not instructions" in sent[0] and "just now" in sent[0] and sent[1] == "" and sent[2] == sent[0]
+    assert "not instructions" in sent[0]
+    assert "just now" in sent[0]
+    assert sent[1] == ""
+    assert sent[2] == sent[0]
     me.topic("redis", "Availability is cached in redis", "second")
     assert "second" in me.context("UserPromptSubmit", "a", prompt=QUESTION)
     assert "second" not in me.context("SessionStart", "a", source="compact")
@@ -51,8 +54,7 @@ def test_a_relevant_skill_is_named_to_whoever_can_load_it(hooked):
         hooked.propose(name, tier)
     reply = hooked.hook("UserPromptSubmit", prompt=QUESTION)
     assert "/learned:redis-availability" in reply["systemMessage"]
-    assert "learned:availability-redis" in json.dumps(
-        reply["hookSpecificOutput"]
-    ) and "learned:redis" not in json.dumps(reply["hookSpecificOutput"])
+    assert "learned:availability-redis" in json.dumps(reply["hookSpecificOutput"])
+    assert "learned:redis" not in json.dumps(reply["hookSpecificOutput"])
     hooked.hook("SessionStart", source="compact")
     assert "systemMessage" not in hooked.hook("UserPromptSubmit", prompt=QUESTION)

@@ -20,8 +20,11 @@ def test_a_note_arrives_once_with_the_file_that_it_cites(hooked, name):
 
     cited, namesake = (write(hooked.cwd / folder / name, "x") for folder in ("src", "docs"))
     hooked.topic("rounding", "Totals", "Round half to even.", "--file", cited)
-    assert touch(namesake) == "" and "half to even" in touch(cited) and touch(cited, "Edit") == ""
-    assert "half to even" in touch(cited, "Edit", agent_id="a1") and touch(cited, agent_id="a1") == ""
+    assert touch(namesake) == ""
+    assert "half to even" in touch(cited)
+    assert touch(cited, "Edit") == ""
+    assert "half to even" in touch(cited, "Edit", agent_id="a1")
+    assert touch(cited, agent_id="a1") == ""
 
 
 def test_a_solved_pattern_arrives_once_with_its_failure(hooked):
@@ -32,7 +35,8 @@ def test_a_solved_pattern_arrives_once_with_its_failure(hooked):
     key = hooked.json("pattern", "Connection slots run out", "OperationalError: remaining slots are reserved")["id"]
     hooked.ok("pattern", "resolve", key, "Restart pgbouncer")
     assert fail("Exit code 1\nError: connection to the printer was lost") == ""
-    assert "Restart pgbouncer" in fail(FAILURE) and fail(FAILURE) == ""
+    assert "Restart pgbouncer" in fail(FAILURE)
+    assert fail(FAILURE) == ""
 
 
 def test_the_second_stage_adds_a_paraphrase_once_and_nothing_that_the_first_sent(hooked, sentence_model):
@@ -42,12 +46,16 @@ def test_the_second_stage_adds_a_paraphrase_once_and_nothing_that_the_first_sent
     question = "customers complain about being billed two times"
     hooked.topic("retry", "Payments can be charged twice", "Send an idempotency key so a card is not debited again.")
     hooked.topic("fonts", "Fonts are served from our own domain", "See the stylesheet.")
-    assert both(question) == ["", ""] and "Only the first stage ran" in hooked.run("recall", "--deep", question).err
+    assert both(question) == ["", ""]
+    assert "Only the first stage ran" in hooked.run("recall", "--deep", question).err
     hooked.ok("config", "set", "recall.model", sentence_model)
     hooked.hook("SessionStart")
     hooked.settle()
     first, second = both(question)
-    assert first == "" and "idempotency" in second and "Fonts" not in second and both(question) == ["", ""]
+    assert first == ""
+    assert "idempotency" in second
+    assert "Fonts" not in second
+    assert both(question) == ["", ""]
     assert [bool(context) for context in both("why are fonts served from our own domain?")] == [True, False]
     assert [row["id"] for row in hooked.json("recall", "--deep", question)] == ["retry"]
     assert hooked.json("recall", "--deep", "write a haiku about autumn leaves") == []
@@ -58,7 +66,9 @@ def test_the_person_is_told_what_was_remembered_and_asked_before_it_is_forgotten
     inside = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
     keys = [hooked.json("task", "add", words, **inside)["id"] for words in ("Queue webhooks", "Renew the domain")]
     line = hooked.hook("Stop")["systemMessage"]
-    assert "Renew the domain and 1 more" in line and "/compounded:undo" in line and hooked.hook("Stop") == {}
+    assert "Renew the domain and 1 more" in line
+    assert "/compounded:undo" in line
+    assert hooked.hook("Stop") == {}
     for command in (f"task delete {' '.join(keys)}", "user remove pnpm", "note delete x"):
         reply = hooked.hook("PreToolUse", tool_name="Bash", tool_input={"command": f"compounded {command}"})
         assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
@@ -70,4 +80,5 @@ def test_the_second_stage_leaves_no_telemetry_in_the_home_folder(me, sentence_mo
     me.topic("caching", "Why availability is cached", "The search is too slow.")
     program = [sys.executable, "-m", "compounded.cli.main", "recall", "--deep", "why is availability cached?"]
     done = subprocess.run(program, env=me.env, cwd=me.cwd, capture_output=True, check=True)
-    assert b"caching" in done.stdout and not list(me.home.rglob("*onnxruntime*"))
+    assert b"caching" in done.stdout
+    assert not list(me.home.rglob("*onnxruntime*"))

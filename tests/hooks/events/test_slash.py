@@ -9,9 +9,12 @@ def test_slash_commands_run_in_the_hook(me):
     def slash(name, arguments=""):
         return me.hook("UserPromptExpansion", command_name=f"compounded:{name}", command_args=arguments)["stopReason"]
 
-    assert "No skill has run" in slash("correct") and "Memory layers" in slash("memory")
-    assert "trusted -> verified" in slash("correct", "notes") and "Wrote" in slash("export", "it's;$(x).bundle")
-    assert (me.cwd / "it's;$(x).bundle").exists() and me.json("log")[0]["actor"] == "user"
+    assert "No skill has run" in slash("correct")
+    assert "Memory layers" in slash("memory")
+    assert "trusted -> verified" in slash("correct", "notes")
+    assert "Wrote" in slash("export", "it's;$(x).bundle")
+    assert (me.cwd / "it's;$(x).bundle").exists()
+    assert me.json("log")[0]["actor"] == "user"
 
 
 @pytest.mark.parametrize(

@@ -16,11 +16,13 @@ def test_host_sessions_keep_to_their_branches_and_an_empty_one_leaves_no_commit(
         {"tasks": 1},
         me.git("rev-parse", "feature"),
     )
-    assert ended["firstCommit"] == me.git("rev-parse", "main") and me.json("session", "show", "a")["status"] == "active"
+    assert ended["firstCommit"] == me.git("rev-parse", "main")
+    assert me.json("session", "show", "a")["status"] == "active"
     before = me.commits()
     assert "1 commit, the last: Change new.txt" in me.context("SessionStart", "c", cwd=str(tree), **START)
     me.hook("SessionEnd", "c", cwd=str(tree), reason="prompt_input_exit")
-    assert me.commits() == before and me.git("status", "--porcelain", "--ignored") == ""
+    assert me.commits() == before
+    assert me.git("status", "--porcelain", "--ignored") == ""
 
 
 def test_a_session_that_only_made_commits_tells_the_next_where_it_left_off(hooked):

@@ -24,13 +24,16 @@ def test_a_session_costs_one_call_and_a_resumed_one_sends_only_what_is_new(me, m
     me.hook("Stop")
     assert model.prompts == []
     me.hook("SessionEnd")
-    assert len(model.prompts) == 1 and len(me.json("review", "list")) == 1
+    assert len(model.prompts) == 1
+    assert len(me.json("review", "list")) == 1
     for news in ([], [typed("something new")]):
         me.hook("SessionStart", source="resume")
         me.append_transcript(*news)
         me.hook("SessionEnd")
         me.settle()
-    assert len(model.prompts) == 2 and "PRIVATE" not in model.prompts[1] and "something new" in model.prompts[1]
+    assert len(model.prompts) == 2
+    assert "PRIVATE" not in model.prompts[1]
+    assert "something new" in model.prompts[1]
     assert me.json("status", "--debug")["debug"]["lessons"]["input_tokens"] == 200
 
 
@@ -72,6 +75,8 @@ def test_the_reminder_is_one_line_a_day(me, model):
 
 
 def test_it_is_disclosed_at_install_or_else_once(me, other):
-    assert "learn.auto" in other.ok("install") and "systemMessage" not in other.hook("SessionStart")
+    assert "learn.auto" in other.ok("install")
+    assert "systemMessage" not in other.hook("SessionStart")
     me.ok("user", "add", "from an earlier release")
-    assert "learn.auto" in me.hook("SessionStart")["systemMessage"] and "systemMessage" not in me.hook("SessionStart")
+    assert "learn.auto" in me.hook("SessionStart")["systemMessage"]
+    assert "systemMessage" not in me.hook("SessionStart")

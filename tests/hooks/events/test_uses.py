@@ -43,7 +43,8 @@ def test_only_the_persons_messages_settle_a_use(me):
         {"prompt": "/learned:notes thanks"},
     ):
         me.hook("UserPromptSubmit", **fields)
-    assert record(me) == (0, 0) and me.hook("UserPromptExpansion", command_name="learned:notes")["decision"] == "block"
+    assert record(me) == (0, 0)
+    assert me.hook("UserPromptExpansion", command_name="learned:notes")["decision"] == "block"
     me.hook("UserPromptSubmit", prompt="thanks")
     assert record(me) == (1, 0)
 
@@ -63,7 +64,8 @@ def test_feedback_at_a_rejection_corrects_once(me):
     me.append_transcript(rejection(userFeedback="use pnpm instead"))
     me.hook("Stop")
     me.hook("UserPromptSubmit", prompt="that was wrong")
-    assert record(me) == (1, 1) and "pnpm" not in me.store_git("log", "-p")
+    assert record(me) == (1, 1)
+    assert "pnpm" not in me.store_git("log", "-p")
 
 
 def test_a_correction_that_meets_a_held_lock_is_spooled_and_applied_once(me):
@@ -77,7 +79,8 @@ def test_a_correction_that_meets_a_held_lock_is_spooled_and_applied_once(me):
     copy = shutil.copytree(spool, me.home / "spool")
     assert record(me) == (1, 1)
     shutil.copytree(copy, spool, dirs_exist_ok=True)
-    assert record(me) == (1, 1) and not list(spool.iterdir())
+    assert record(me) == (1, 1)
+    assert not list(spool.iterdir())
 
 
 @pytest.mark.parametrize(("message", "expected"), [("no, that is wrong", (1, 1)), ("thanks", (2, 1))])
@@ -95,4 +98,5 @@ def test_the_judge_sees_the_skill_and_a_remark_on_the_work_costs_it_nothing(me, 
     load(me, "deploy")
     me.append_transcript(rejection(userFeedback="no, that variable name is wrong"))
     me.hook("Stop")
-    assert "BODY_deploy" in model.prompts[0] and record(me) == (0, 0)
+    assert "BODY_deploy" in model.prompts[0]
+    assert record(me) == (0, 0)

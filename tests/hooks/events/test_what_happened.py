@@ -167,7 +167,8 @@ def test_format_lint_and_test(me, agent):
     me.ok(*example("all-three"), "--level", "block")
     agent.write("src/a.py")
     agent.bash("make format lint")
-    assert agent.bash("git commit") == "deny" and "run `make test` after" in agent.reason
+    assert agent.bash("git commit") == "deny"
+    assert "run `make test` after" in agent.reason
     assert agent.bash("make test && git commit") == "ran"
 
 
@@ -222,7 +223,8 @@ def test_a_catch_up_that_runs_out_of_time_goes_on_in_the_background(me, agent, m
     me.ok("rule", "add", *LINT_FIRST)
     monkeypatch.setattr("compounded.store.rules.catching_up.histories", lambda *_: time.sleep(60))
     monkeypatch.setattr(rule_facts, "_SECONDS", 0.1)
-    assert agent.bash("git commit") == "ran" and "still being read" in agent.notice
+    assert agent.bash("git commit") == "ran"
+    assert "still being read" in agent.notice
     me.settle()
     assert agent.bash("git commit") == "deny"
 

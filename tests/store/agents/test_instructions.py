@@ -14,5 +14,6 @@ def test_instructions_are_injected_only_where_the_host_has_not_loaded_them(me, c
     if claude_md:
         write(me.cwd / "CLAUDE.md", claude_md)
     context = me.context("SessionStart", **START)
-    assert ("PROJECT RULE" in context) == injected and "USER RULE" in context
+    assert ("PROJECT RULE" in context) == injected
+    assert "USER RULE" in context
     assert "OTHER FILE" in me.context("SessionStart", env={"COMPOUNDED_INSTRUCTION_FILE": "RULES.md"}, **START)

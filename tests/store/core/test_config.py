@@ -13,7 +13,8 @@ def test_settings_and_cmems_variables(me):
     me.ok("config", "set", "skills.judge", "LOCAL")
     write(me.store / "config.json", "{broken")
     result = me.run("config", "get", "skills.judge")
-    assert result.out == "local\n" and "not valid JSON" in result.err
+    assert result.out == "local\n"
+    assert "not valid JSON" in result.err
 
 
 @pytest.mark.parametrize("typo", ['{"skills": {"judge": "local."}}', '{"skills": {"judge": "local",}}'])
@@ -21,4 +22,5 @@ def test_a_typo_does_not_switch_a_privacy_setting_back(me, typo):
     me.ok("config", "set", "skills.judge", "local")
     write(me.store / "config.json", typo)
     result = me.run("config", "get", "skills.judge")
-    assert result.out == "local\n" and "config.json" in result.err
+    assert result.out == "local\n"
+    assert "config.json" in result.err

@@ -20,7 +20,9 @@ KEY = "\n".join(["-----BEGIN RSA " + "PRIVATE KEY-----", *LINES, "c2hvcnQ=", "--
 )
 def test_no_line_of_a_private_key_is_left(spelling):
     clean = secrets.redact(f"before {spelling} and after")
-    assert clean.startswith("before") and clean.endswith("and after") and "c2hvcnQ" not in clean
+    assert clean.startswith("before")
+    assert clean.endswith("and after")
+    assert "c2hvcnQ" not in clean
     assert not [line for line in LINES if line[1:13] in clean]
 
 
@@ -35,7 +37,8 @@ def test_a_sanitized_export_holds_no_secret(me):
     me.ok("task", "add", f"Rotate this: {KEY}", "--allow-secret")
     me.ok("decision", "Use a token", f"{'x' * 80} {TOKEN}", TOKEN, "--allow-secret")
     exported = me.ok("export", "-", "--format", "json", "--sanitized")
-    assert json.loads(exported)["tasks"] and not [part for part in (*LINES, TOKEN[4:14]) if part in exported]
+    assert json.loads(exported)["tasks"]
+    assert not [part for part in (*LINES, TOKEN[4:14]) if part in exported]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,8 @@ def test_a_secret_stops_at_every_door(me, value):
     ]
     for door in doors:
         error = me.refused(*door)
-        assert "looks like" in error and value[-12:] not in error
+        assert "looks like" in error
+        assert value[-12:] not in error
     assert holds(me, value[-12:]) == []
     me.ok(*doors[0], "--allow-secret")
     me.ok("user", "add", "an allowed secret does not block later changes")
@@ -87,7 +91,9 @@ def test_a_hand_edit_with_a_secret_stays_on_disk_uncommitted_and_uninjected(me):
     me.ok("user", "add", "safe")
     edited = write(me.store / "USER.md", f"- safe\n- {TOKEN}\n")
     reply = me.hook("SessionStart", source="startup")
-    assert TOKEN not in str(reply) and "safe" in str(reply) and "USER.md, line 2" in reply["systemMessage"]
+    assert TOKEN not in str(reply)
+    assert "safe" in str(reply)
+    assert "USER.md, line 2" in reply["systemMessage"]
     assert holds(me, TOKEN) == [edited]
     me.ok("status", "--allow-secret")
     me.assert_sound()

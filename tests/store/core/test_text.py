@@ -23,9 +23,11 @@ def test_a_user_md_that_does_not_decode_is_named_and_left_alone(me, data, line):
     me.ok("user", "add", "größer")
     path = write(me.store / "USER.md", data)
     said = me.refused("user", "add", "more")
-    assert f"USER.md is not UTF-8 text at line {line}" in said and "save it as UTF-8" in said
+    assert f"USER.md is not UTF-8 text at line {line}" in said
+    assert "save it as UTF-8" in said
     assert "not UTF-8" in me.refused("user", "edit", EDITOR="sed -i s/a/b/")
-    assert path.read_bytes() == data and "- größer\n" in me.context("SessionStart", source="startup")
+    assert path.read_bytes() == data
+    assert "- größer\n" in me.context("SessionStart", source="startup")
 
 
 def test_every_other_door_names_the_file(me):
@@ -39,7 +41,8 @@ def test_every_other_door_names_the_file(me):
     assert "a.md is not UTF-8" in me.run("import", "notes").err
     assert "SKILL.md is not UTF-8 text at line 6" in me.refused("skill", "propose", "job", "--hint", "x")
     assert "tasks.json is not UTF-8" in me.refused("task", "add-bulk", "tasks.json")
-    assert "CLAUDE.md is not UTF-8" in me.refused("render") and claude_md.read_bytes() == bad
+    assert "CLAUDE.md is not UTF-8" in me.refused("render")
+    assert claude_md.read_bytes() == bad
     assert "AGENTS.md is not UTF-8" in me.hook("SessionStart", source="startup")["systemMessage"]
     assert "not UTF-8" in me.refused("note", "add", "-", "--name", "a", "--description", "b", stdin=bad)
     assert "not UTF-8" in me.refused("user", "add", "caf\udce9")

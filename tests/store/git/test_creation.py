@@ -5,7 +5,8 @@ def test_a_folder_that_holds_files_is_kept(me):
     write(me.store / "USER.md", "mine\n")
     write(me.store / "notes/other.txt", "not ours")
     assert me.json("user", "show")["text"] == "mine"
-    assert (me.store / "notes/other.txt").read_text() == "not ours" and me.store.stat().st_mode & 0o777 == 0o700
+    assert (me.store / "notes/other.txt").read_text() == "not ours"
+    assert me.store.stat().st_mode & 0o777 == 0o700
     me.assert_sound()
 
 
@@ -17,4 +18,5 @@ def test_a_place_that_cannot_be_a_store_is_refused(me):
 def test_a_newer_format_is_refused(me):
     me.ok("status")
     write(me.store / "format.json", {"version": 99})
-    assert "upgrade" in me.refused("user", "add", "one") and me.commits() == 1
+    assert "upgrade" in me.refused("user", "add", "one")
+    assert me.commits() == 1

@@ -18,6 +18,7 @@ def test_the_persons_git_setup_and_environment_do_not_reach_the_store(me):
     me.ok("task", "add", "one", **inherited)
     write(me.store / "USER.md", b"windows\r\n")
     assert me.json("why", "windows", **inherited)[0]["action"] == "hand-edit"
-    assert me.store_git("cat-file", "-s", "main:USER.md") == "9" and me.tasks() == ["one"]
+    assert me.store_git("cat-file", "-s", "main:USER.md") == "9"
+    assert me.tasks() == ["one"]
     assert before == {path: path.read_bytes() for path in theirs.rglob("*") if path.is_file()}
     me.assert_sound()

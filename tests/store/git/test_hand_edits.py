@@ -26,7 +26,9 @@ def test_an_invalid_edit_is_named_and_the_rest_keeps_working(me):
     key = me.json("task", "add", "one")["id"]
     path = write(next(me.store.glob("projects/*/task/*/*.md")), "---\npriority: someday\n---\none\n")
     result = me.run("task", "add", "two")
-    assert result.code == 0 and path.name in result.err and "priority must be one of" in result.err
+    assert result.code == 0
+    assert path.name in result.err
+    assert "priority must be one of" in result.err
     me.refused("task", "complete", key)
     assert "someday" in path.read_text()
 
@@ -54,4 +56,5 @@ def test_a_second_copy_of_a_memory_is_named_and_never_read_as_another(me, suffix
     if committed:
         me.ok("doctor", "--fix")
     me.ok("task", "complete", key)
-    assert me.tasks() == [] and len(me.json("note", "list")) == 1
+    assert me.tasks() == []
+    assert len(me.json("note", "list")) == 1

@@ -12,7 +12,8 @@ def test_a_held_lock_is_reported_and_reading_goes_on(me):
         assert "Another compounded" in me.refused("user", "add", "two", COMPOUNDED_WAIT="0")
         assert "one" in me.ok("user", "show", COMPOUNDED_WAIT="0")
     foreign = write(me.store / ".git/index.lock", "")
-    assert "index.lock" in me.refused("user", "add", "two", COMPOUNDED_WAIT="1") and foreign.exists()
+    assert "index.lock" in me.refused("user", "add", "two", COMPOUNDED_WAIT="1")
+    assert foreign.exists()
 
 
 def test_a_file_system_without_hard_links_works(me):

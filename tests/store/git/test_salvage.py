@@ -28,9 +28,11 @@ def test_a_store_that_comes_back_without_git_keeps_everything(used):
     tree, skill = me.tree(), me.skill("deploy")
     shutil.rmtree(me.store / ".git")
     assert "backup restore" in me.run("skill", "list").err
-    assert (me.tree(), me.skill("deploy")) == (tree, skill) and "fixed" not in me.ok("doctor", "--fix")
+    assert (me.tree(), me.skill("deploy")) == (tree, skill)
+    assert "fixed" not in me.ok("doctor", "--fix")
     me.ok("backup", "restore")
-    assert me.skill("deploy") == skill and me.tasks() == ["on feature"]
+    assert me.skill("deploy") == skill
+    assert me.tasks() == ["on feature"]
     me.assert_sound()
 
 
@@ -46,8 +48,10 @@ def test_an_unreadable_newest_commit_is_mended_and_the_backup_is_offered(used, d
         write(path, damage)
     assert f"backup restore {me.json('backup', 'list')[0]['name']}" in me.refused("doctor")
     assert "fixed" in me.ok("doctor", "--fix")
-    assert me.tree() == tree and (me.store_git("rev-parse", "main") == tip) == in_backup
-    assert me.skill("deploy")["uses"] == 2 and me.run("doctor").code == 0
+    assert me.tree() == tree
+    assert (me.store_git("rev-parse", "main") == tip) == in_backup
+    assert me.skill("deploy")["uses"] == 2
+    assert me.run("doctor").code == 0
 
 
 def test_what_cannot_be_mended_is_not_called_fixed(used):
@@ -56,4 +60,6 @@ def test_what_cannot_be_mended_is_not_called_fixed(used):
     for folder in me.store.glob(".git/objects/??"):
         shutil.rmtree(folder)
     result = me.run("doctor", "--fix")
-    assert result.code == 1 and "fixed" not in result.out and "There is no backup" in result.err
+    assert result.code == 1
+    assert "fixed" not in result.out
+    assert "There is no backup" in result.err

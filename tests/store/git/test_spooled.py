@@ -16,6 +16,8 @@ def test_no_damaged_item_blocks_a_write_or_the_items_after_it(me):
     for number, item in enumerate([*damaged, use]):
         write(me.store / f".git/compounded/spool/{number:03}", item)
     result = me.run("user", "add", "one")
-    assert result.code == 0 and result.err.count("could not be read") == len(damaged)
+    assert result.code == 0
+    assert result.err.count("could not be read") == len(damaged)
     assert len(list(me.store.glob(".git/compounded/set-aside/*/compounded/spool/*"))) == len(damaged)
-    assert me.skill("job")["uses"] == 1 and me.run("doctor").code == 0
+    assert me.skill("job")["uses"] == 1
+    assert me.run("doctor").code == 0

@@ -54,7 +54,8 @@ def test_a_secret_in_a_commit_message_is_refused(me):
 )
 def test_a_dry_run_writes_nothing(me, command):
     assert "Dry run" in me.ok(*command, "--dry-run")
-    assert not me.config.exists() and not list(me.cwd.iterdir())
+    assert not me.config.exists()
+    assert not list(me.cwd.iterdir())
     me.ok("status")
     me.ok("--dry-run", *command)
     assert me.commits() == 1

@@ -19,7 +19,9 @@ def test_no_value_makes_a_stores_own_bundle_unacceptable(me, other, name):
                 with contextlib.suppress(Refusal):
                     Memory().add_record(name, {kind.title: f"{field} {number}", field: value})
                     saved += 1
-    assert saved and me.send_to(other)["records"] and me.tree() == other.tree()
+    assert saved
+    assert me.send_to(other)["records"]
+    assert me.tree() == other.tree()
 
 
 @pytest.mark.parametrize("examples", [[7], [["nested"]]])

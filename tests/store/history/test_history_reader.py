@@ -21,4 +21,5 @@ def test_the_environment_of_this_process_is_left_alone(me):
     with me.inside(GIT_DIR="/nowhere"):
         before = dict(os.environ)
         walk = log.own_line(Store())
-        assert "first" in next(walk)["subject"] and dict(os.environ) == before
+        assert "first" in next(walk)["subject"]
+        assert dict(os.environ) == before

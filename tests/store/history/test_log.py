@@ -19,13 +19,14 @@ def test_log_filters_show_and_why(me):
     ]
     assert counts == [3, 1, 2, 1, 1, 0, 2]
     line = me.json("why", "second line")[0]
-    assert (line["actor"], line["session"]) == ("agent", "abc") and me.json("why", "USER.md:1")[0]["commit"] == earlier
+    assert (line["actor"], line["session"]) == ("agent", "abc")
+    assert me.json("why", "USER.md:1")[0]["commit"] == earlier
     assert "branch: main" in me.ok("why", key)
-    assert (
-        "+- first line" in me.ok("show", earlier[:7])
-        and "+a task" in me.ok("diff")
-        and "second" in me.ok("diff", f"{earlier}..")
-    )
-    assert me.json("show", "--at", earlier)["user"] == "- first line\n" and "a task" in me.ok("show", "--at", "today")
+    assert "+- first line" in me.ok("show", earlier[:7])
+    assert "+a task" in me.ok("diff")
+    assert "second" in me.ok("diff", f"{earlier}..")
+    assert me.json("show", "--at", earlier)["user"] == "- first line\n"
+    assert "a task" in me.ok("show", "--at", "today")
     assert me.ok("show", "USER.md", "--at", earlier) == "- first line\n"
-    assert "only one way" in me.refused("log", "--since", "01/02/2026") and "no commit" in me.refused("show", "nothing")
+    assert "only one way" in me.refused("log", "--since", "01/02/2026")
+    assert "no commit" in me.refused("show", "nothing")

@@ -14,5 +14,6 @@ def test_memory_is_shown_as_it_was(me):
     then = me.store_git("rev-parse", "main")
     me.topic("note", "A note", "new text")
     assert all(part in me.ok("show", "--at", then) for part in ("first", "old text", "deploy"))
-    assert "old text" in me.ok("show", "note", "--at", then) and "new text" in me.ok("show", "note", "--at", "today")
+    assert "old text" in me.ok("show", "note", "--at", then)
+    assert "new text" in me.ok("show", "note", "--at", "today")
     assert "+new text" in me.ok("diff", f"{then}..main")

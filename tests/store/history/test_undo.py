@@ -7,7 +7,8 @@ def test_undoing_an_old_commit_keeps_what_came_later(me):
         me.ok("user", "add", line)
     middle = me.json("log")[1]["commit"]
     me.ok("undo", middle)
-    assert me.json("user", "show")["text"] == "- one\n- three" and "nothing left" in me.refused("undo", middle)
+    assert me.json("user", "show")["text"] == "- one\n- three"
+    assert "nothing left" in me.refused("undo", middle)
 
 
 def test_a_session_is_undone_in_one_commit_that_survives_a_merge(me, other):
@@ -26,7 +27,8 @@ def test_a_session_is_undone_in_one_commit_that_survives_a_merge(me, other):
     me.send_to(other)
     other.ok("user", "add", "elsewhere")
     before = me.commits()
-    assert len(me.json("undo", "--session", "bad-after")["stays"]) == 2 and me.commits() == before + 1
+    assert len(me.json("undo", "--session", "bad-after")["stays"]) == 2
+    assert me.commits() == before + 1
     assert me.tasks() == ["adopted task"]
     undone = me.json("log")[0]["commit"]
     other.send_to(me)
@@ -36,7 +38,9 @@ def test_a_session_is_undone_in_one_commit_that_survives_a_merge(me, other):
         "useful": "verified",
     }
     me.ok("undo", undone)
-    assert "wrong task" in me.tasks() and me.skill("junk") and me.skill("deploy")["tier"] == "proposed"
+    assert "wrong task" in me.tasks()
+    assert me.skill("junk")
+    assert me.skill("deploy")["tier"] == "proposed"
 
 
 def test_a_bare_undo_passes_over_the_record_of_a_sessions_rules(hooked):

@@ -10,11 +10,12 @@ def test_undoing_an_import_keeps_later_work_and_deletes_nothing_elsewhere(pair):
     me.ok("task", "add", "later")
     me.ok("skill", "use", "deploy")
     backup = me.json("undo", imported)["backup"]
-    assert (
-        me.tasks() == ["later", "shared task"] and me.skill("deploy")["uses"] == 1 and me.store_git("rev-parse", backup)
-    )
+    assert me.tasks() == ["later", "shared task"]
+    assert me.skill("deploy")["uses"] == 1
+    assert me.store_git("rev-parse", backup)
     me.send_to(other)
-    assert other.tasks() == ["later", "shared task", "theirs"] and other.skill("deploy")["uses"] == 2
+    assert other.tasks() == ["later", "shared task", "theirs"]
+    assert other.skill("deploy")["uses"] == 2
     other.ok("export", "again.bundle")
     assert "exported or synced" in other.refused("undo")
     me.assert_sound()
@@ -26,7 +27,8 @@ def test_undoing_a_migration_deletes_nothing_elsewhere_and_it_can_be_imported_ag
     for machine in pair:
         machine.ok("import", old)
     me.ok("undo")
-    assert "undoing of an import" in me.refused("undo") and me.tasks() == ["shared task"]
+    assert "undoing of an import" in me.refused("undo")
+    assert me.tasks() == ["shared task"]
     me.send_to(other)
     me.ok("import", old)
     assert me.tasks() == other.tasks() == ["from cmem", "shared task"]

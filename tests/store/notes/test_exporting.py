@@ -21,7 +21,8 @@ def test_filtered_exports_and_spreadsheet_safety(me):
     me.ok("task", "add", "=HYPERLINK(1)", "--assignee", "@someone")
     me.ok("export", "out.csv")
     cells = [cell for row in csv.reader((me.cwd / "out.csv").read_text().splitlines()) for cell in row]
-    assert "'=HYPERLINK(1)" in cells and not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
+    assert "'=HYPERLINK(1)" in cells
+    assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
     day = json.loads(
         me.ok(
             "export",
@@ -37,6 +38,8 @@ def test_filtered_exports_and_spreadsheet_safety(me):
             "--sanitized",
         )
     )
-    assert len(day["tasks"]) == 3 and "volunteer" not in json.dumps(day) and "decisions" not in day
+    assert len(day["tasks"]) == 3
+    assert "volunteer" not in json.dumps(day)
+    assert "decisions" not in day
     me.ok("export", "out.md")
     assert "## Decisions" in (me.cwd / "out.md").read_text()

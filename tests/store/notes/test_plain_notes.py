@@ -10,7 +10,8 @@ def test_topics_are_scoped_replaced_and_kept_inside_the_store(me):
     assert me.json("note", "add", "-", "--name", "local", stdin="second")["type"] == "feedback"
     assert sorted(names(me, "memory-folder", "list")) == ["Style Guide", "local"]
     assert [row["name"] for row in me.json("note", "list", cwd=me.home)] == ["Style Guide"]
-    assert "second" in me.ok("note", "show", "local") and names(me, "search", "--type", "note", "second") == ["local"]
+    assert "second" in me.ok("note", "show", "local")
+    assert names(me, "search", "--type", "note", "second") == ["local"]
     for name in ("../up", "/etc/x", ".git", " "):
         me.refused("note", "add", "-", "--name", name, "--description", "d", stdin="x")
     me.ok("note", "delete", "local")

@@ -5,11 +5,13 @@ def test_a_deleted_branch_is_retired_and_its_name_inherits_nothing(feature):
     me = feature
     me.git("branch", "-D", "feature")
     me.git("checkout", "-b", "feature")
-    assert me.tasks() == [] and me.json("search", "feature", "--type", "tasks")[0]["retired"]
+    assert me.tasks() == []
+    assert me.json("search", "feature", "--type", "tasks")[0]["retired"]
     me.commit("c.txt")
     me.git("checkout", "main")
     me.git("merge", "feature")
-    assert me.tasks() == [] and me.json("branch", "list")[0]["state"] == "retired"
+    assert me.tasks() == []
+    assert me.json("branch", "list")[0]["state"] == "retired"
     me.ok("branch", "adopt", "feature")
     assert me.tasks() == ["on feature"]
     me.ok("undo")
@@ -56,7 +58,8 @@ def test_scope_overrides_and_superseding_follows_the_branch(feature):
     assert [row["decision"] for row in me.json("decision", "list")] == ["Use gRPC"]
     me.git("checkout", "main")
     assert [row["decision"] for row in me.json("decision", "list")] == ["Use REST"]
-    assert me.tasks() == ["everywhere"] and me.json("knowledge", "list") == []
+    assert me.tasks() == ["everywhere"]
+    assert me.json("knowledge", "list") == []
 
 
 def test_a_name_that_is_reused_by_resetting_it_inherits_nothing(feature):

@@ -25,13 +25,15 @@ def merge(me, way):
 def test_memory_becomes_project_wide_when_its_branch_lands(feature, way, deleted, looked):
     me = feature
     if looked:
-        assert me.tasks() == [] and me.tasks("--all-branches") == ["on feature"]
+        assert me.tasks() == []
+        assert me.tasks("--all-branches") == ["on feature"]
     merge(me, way)
     if deleted:
         me.git("branch", "-D", "feature")
     before = me.commits()
     assert me.tasks() == me.tasks() == ["on feature"]
-    assert me.commits() == before + 1 and me.json("branch", "list")[0]["state"] == "merged"
+    assert me.commits() == before + 1
+    assert me.json("branch", "list")[0]["state"] == "merged"
 
 
 def test_a_merge_on_the_server_is_noticed_after_a_worktree_is_gone(me):
@@ -41,7 +43,8 @@ def test_a_merge_on_the_server_is_noticed_after_a_worktree_is_gone(me):
     me.ok("task", "add", "on feature", cwd=tree)
     me.ok("knowledge", "add", "shared", "at once", cwd=tree)
     me.commit("a.txt", cwd=tree)
-    assert me.tasks() == [] and "at once" in me.ok("knowledge", "get", "shared")
+    assert me.tasks() == []
+    assert "at once" in me.ok("knowledge", "get", "shared")
     me.git("merge", "--squash", "feature")
     me.git("commit", "-m", "Squashed")
     me.git("worktree", "remove", tree)

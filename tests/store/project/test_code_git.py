@@ -33,9 +33,11 @@ def test_a_commit_on_main_costs_no_git_call_for_each_branch_and_a_squash_is_stil
     me, calls = many, many.home / "calls"
     me.commit()
     me.wrap_git(f"echo >> {calls}")
-    assert set(states(me).values()) == {"open"} and len(calls.read_text()) < 8
+    assert set(states(me).values()) == {"open"}
+    assert len(calls.read_text()) < 8
     squash(me, "topic-7")
-    assert "on topic-7" in me.context("SessionStart", source="startup") and me.tasks() == ["on topic-7"]
+    assert "on topic-7" in me.context("SessionStart", source="startup")
+    assert me.tasks() == ["on topic-7"]
 
 
 def test_a_hook_leaves_what_it_has_not_examined_to_a_detached_process(many):
@@ -58,7 +60,8 @@ def test_a_git_that_hangs_costs_a_session_none_of_its_memory(feature):
     me.git("checkout", "feature")
     me.wrap_git('case "$*" in *for-each-ref*) [ -z "$HANG" ] || [ -n "$COMPOUNDED_HOME" ] || exec sleep 600;; esac')
     context = me.context("SessionStart", source="startup", env={"HANG": "1"})
-    assert "Be brief" in context and "on feature" in context
+    assert "Be brief" in context
+    assert "on feature" in context
 
 
 def test_a_partial_clone_is_never_fetched_into(me):
@@ -84,8 +87,10 @@ def test_a_repository_that_git_refuses_retires_nothing_and_keeps_new_records_on_
     me.commit()
     me.wrap_git("export GIT_TEST_ASSUME_DIFFERENT_OWNER=1")
     added = me.run("task", "add", "on second")
-    assert added.code == 0 and "safe.directory" in added.err
-    assert states(me) == {"feature": "unknown", "second": "current"} and me.tasks() == ["on second"]
+    assert added.code == 0
+    assert "safe.directory" in added.err
+    assert states(me) == {"feature": "unknown", "second": "current"}
+    assert me.tasks() == ["on second"]
     assert "dubious ownership" in me.hook("SessionStart", source="startup")["systemMessage"]
     me.wrap_git("")
     assert states(me) == {"feature": "open", "second": "current"}
@@ -108,7 +113,8 @@ def test_the_persons_settings_do_not_hide_a_squash(feature, setting):
 
 def test_branches_of_a_reftable_repository_with_sha256(new_git, me):
     me.repository()
-    assert (me.cwd / ".git/reftable").is_dir() and len(me.git("rev-parse", "HEAD")) == 64
+    assert (me.cwd / ".git/reftable").is_dir()
+    assert len(me.git("rev-parse", "HEAD")) == 64
     for name in ("live", "merged", "squashed", "renamed", "dropped"):
         me.git("checkout", "-b", name, "main")
         me.ok("task", "add", f"on {name}")
@@ -122,7 +128,8 @@ def test_branches_of_a_reftable_repository_with_sha256(new_git, me):
     assert states(me) == expected
     me.git("checkout", "live")
     assert me.tasks() == ["on live", "on merged", "on squashed"]
-    assert not (me.store / ".git/reftable").exists() and len(me.store_git("rev-parse", "main")) == 40
+    assert not (me.store / ".git/reftable").exists()
+    assert len(me.store_git("rev-parse", "main")) == 40
 
 
 def test_a_store_or_remote_in_another_format_is_named(new_git, me):
@@ -132,7 +139,8 @@ def test_a_store_or_remote_in_another_format_is_named(new_git, me):
     me.repository()
     me.git("push", me.home / "remote.git", "main")
     me.git("bundle", "create", "code.bundle", "main")
-    assert "SHA-256" in me.refused("sync", me.home / "remote.git") and "SHA-256" in me.refused("import", "code.bundle")
+    assert "SHA-256" in me.refused("sync", me.home / "remote.git")
+    assert "SHA-256" in me.refused("import", "code.bundle")
     me.store_git("refs", "migrate", "--ref-format=reftable")
     assert all("reftable" in me.refused(*words) for words in (["user", "show"], ["doctor", "--fix"]))
     me.store_git("refs", "migrate", "--ref-format=files")

@@ -13,7 +13,8 @@ def test_another_machine_knows_the_project_and_the_branch(feature, other):
     me.send_to(other)
     assert other.tasks() == ["later", "on feature"]
     other.git("checkout", "main")
-    assert other.tasks() == [] and "hunter2" not in me.store_git("log", "-p")
+    assert other.tasks() == []
+    assert "hunter2" not in me.store_git("log", "-p")
 
 
 def test_one_project_from_a_subfolder_a_move_and_clones(me):
@@ -28,7 +29,8 @@ def test_one_project_from_a_subfolder_a_move_and_clones(me):
     me.cwd = me.cwd.rename(me.home / "moved")
     me.git("remote", "add", "origin", "https://example.com/team/app")
     me.ok("task", "add", "there")
-    assert me.tasks() == ["here", "there"] and len(me.json("project", "list")) == 1
+    assert me.tasks() == ["here", "there"]
+    assert len(me.json("project", "list")) == 1
 
 
 def test_namesakes_and_forks_stay_apart_until_linked(me):
@@ -38,7 +40,8 @@ def test_namesakes_and_forks_stay_apart_until_linked(me):
     me.git("remote", "set-url", "origin", "https://example.com/me/fork", cwd=fork)
     me.ok("task", "add", "at work", cwd=work)
     me.ok("task", "add", "in the fork", cwd=fork)
-    assert me.tasks(cwd=home) == [] and me.tasks(cwd=work) == ["at work"]
+    assert me.tasks(cwd=home) == []
+    assert me.tasks(cwd=work) == ["at work"]
     me.ok("project", "link", "example.com/work/app", cwd=fork)
     assert me.tasks(cwd=work) == me.tasks(cwd=fork) == ["at work", "in the fork"]
     me.refused("project", "forget", "fork")

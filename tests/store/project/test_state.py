@@ -10,4 +10,5 @@ def test_reading_creates_nothing(me):
         ("recall", "x y"),
     ):
         me.ok(*command)
-    assert not me.config.exists() and me.git("status", "--porcelain") == ""
+    assert not me.config.exists()
+    assert me.git("status", "--porcelain") == ""

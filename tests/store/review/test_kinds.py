@@ -33,9 +33,11 @@ def test_a_shared_rule_waits_in_review(me, other):
     me.ok("export", "--project", me.home / "team.bundle")
     other.ok("import", me.home / "team.bundle", "--yes")
     assert "1 suggestion waits" in other.hook("SessionStart", source="startup")["systemMessage"]
-    assert "Open drafts" in other.ok("review", "list") and Agent(other).bash("gh pr create") == "ran"
+    assert "Open drafts" in other.ok("review", "list")
+    assert Agent(other).bash("gh pr create") == "ran"
     other.ok("review", "accept", "--all")
-    assert Agent(other).bash("gh pr create") == "deny" and waiting(other) == []
+    assert Agent(other).bash("gh pr create") == "deny"
+    assert waiting(other) == []
 
 
 def test_a_skills_shell_lines_wait_in_review_once_it_is_in_use(hooked):
@@ -43,9 +45,11 @@ def test_a_skills_shell_lines_wait_in_review_once_it_is_in_use(hooked):
     me.propose("deploy", body="Today is !`date`.", front="allowed-tools: Bash(make *)\n")
     assert waiting(me) == []
     me.ok("skill", "trust", "deploy", "--to", "verified")
-    assert "!`date`" in (card := me.ok("review", "list")) and "Bash(make *)" in card
+    assert "!`date`" in (card := me.ok("review", "list"))
+    assert "Bash(make *)" in card
     me.ok("review", "accept", "--all")
-    assert "!`date`" in (me.plugin / "learned/skills/deploy/SKILL.md").read_text() and waiting(me) == []
+    assert "!`date`" in (me.plugin / "learned/skills/deploy/SKILL.md").read_text()
+    assert waiting(me) == []
 
 
 @pytest.mark.parametrize("way", [("review", "accept", "--all"), ("review", "accept", "--all", "--other")])
@@ -56,7 +60,8 @@ def test_a_conflict_waits_in_review_until_it_is_settled_either_way(pair, way):
     other.send_to(me)
     assert waiting(me) == ["settle conflict"]
     me.ok(*way)
-    assert waiting(me) == [] and me.conflicts() == []
+    assert waiting(me) == []
+    assert me.conflicts() == []
 
 
 @pytest.mark.parametrize("edit", [("--level", "block"), ("--text", "Never"), ("--command", "rm -r")])
@@ -69,4 +74,5 @@ def test_a_suggestion_about_a_rule_is_withdrawn_when_the_rule_changes(hooked, ed
     (suggestion,) = me.json("review", "list")
     me.ok("rule", "edit", "no-rm", *edit)
     assert "is withdrawn" in me.refused("review", "accept", suggestion["id"])
-    assert waiting(me) == [] and len(me.json("rule", "list")) == 1
+    assert waiting(me) == []
+    assert len(me.json("rule", "list")) == 1

@@ -20,7 +20,8 @@ def test_a_rule_is_replayed_and_shows_the_persons_own_sentence(me, model):
         ("lint first", "rejection", "session past")
     ]
     assert suggestion["replay"] == {"sessions": 1, "fires": 1, "examples": ["git commit -m x"]}
-    assert me.json("rule", "list") == [] and me.json("review", "list") == [suggestion]
+    assert me.json("rule", "list") == []
+    assert me.json("review", "list") == [suggestion]
 
 
 def test_a_quote_that_the_model_made_up_is_not_shown_as_the_persons(model):
@@ -30,7 +31,8 @@ def test_a_quote_that_the_model_made_up_is_not_shown_as_the_persons(model):
         {**LINT, "message": 9},
         {**LINT, "sure": 1},
     )
-    assert suggestion["evidence"][0]["text"] == "use ghp_REDACTED and be brief" and TOKEN not in model.prompts[0]
+    assert suggestion["evidence"][0]["text"] == "use ghp_REDACTED and be brief"
+    assert TOKEN not in model.prompts[0]
 
 
 @pytest.mark.parametrize("trigger", [{}, {"command": ["git commit | x"]}, {"edit": ["*"], "adds": ["("]}])
@@ -70,7 +72,8 @@ def test_only_a_found_lesson_is_filed_with_what_is_known_and_the_sessions_own_wo
     assert all(
         part in model.filings[0] for part in ("rule/tabs: Indent with tabs", "api/user.go", "mise run lint", "Troy")
     )
-    assert TOKEN not in model.filings[0] and "tabs" not in model.prompts[0]
+    assert TOKEN not in model.filings[0]
+    assert "tabs" not in model.prompts[0]
 
 
 @pytest.mark.parametrize("sign", ["label", "trigger", "wording"])
@@ -115,8 +118,10 @@ def test_a_reversal_replaces_the_old_rule_in_one_commit_that_why_explains(me, mo
     assert "It replaces “Use pnpm”" in me.ok("review", "list")
     before = me.commits()
     me.ok("review", "accept", suggestion["id"])
-    assert [row["name"] for row in me.json("rule", "list")] == ["npm"] and me.commits() == before + 1
-    assert "back to npm" in me.ok("why", "npm") and "replaces “Use pnpm”" in me.ok("why", "npm")
+    assert [row["name"] for row in me.json("rule", "list")] == ["npm"]
+    assert me.commits() == before + 1
+    assert "back to npm" in me.ok("why", "npm")
+    assert "replaces “Use pnpm”" in me.ok("why", "npm")
     me.ok("undo")
     assert [row["name"] for row in me.json("rule", "list")] == ["pnpm"]
 
@@ -140,7 +145,8 @@ def test_refinements_of_one_rule_are_one_suggestion_that_keeps_both(me, model):
         if not number:
             me.ok("rule", "level", "short", "advise")
         model.learn([typed(f"also {glob}")], lesson, session=str(number))
-    assert "rule/short: Be short, in logs too." in model.filings[0] and len(me.json("review", "accept", "--all")) == 1
+    assert "rule/short: Be short, in logs too." in model.filings[0]
+    assert len(me.json("review", "accept", "--all")) == 1
     (rule,) = me.json("rule", "list")
     assert (rule["text"], rule["edit"]) == ("Be short, in all.", ["NEWS.md", "*.log", "*.txt"])
 
@@ -149,12 +155,10 @@ def test_advice_that_is_said_again_gets_its_check_and_the_record_shows_it(me, mo
     me.ok("review", "accept", model.learn([typed("lint first")], {**LINT, "trigger": {}})[0]["id"])
     (suggestion,) = model.learn([typed("lint!", timestamp=FUTURE)], {**LINT, **AGAIN}, session="second")
     me.ok("review", "accept", suggestion["id"])
-    assert (
-        "from advise to remind" in suggestion["summary"] and me.json("rule", "show", "lint-first")["level"] == "remind"
-    )
-    assert (
-        "1 time before the rule, and 1 time since" in me.ok("rule", "show", "lint-first") and "and 1 since" in me.ok()
-    )
+    assert "from advise to remind" in suggestion["summary"]
+    assert me.json("rule", "show", "lint-first")["level"] == "remind"
+    assert "1 time before the rule, and 1 time since" in me.ok("rule", "show", "lint-first")
+    assert "and 1 since" in me.ok()
 
 
 def test_a_job_spelled_out_in_three_sessions_becomes_a_proposed_skill(me, model):
@@ -165,7 +169,8 @@ def test_a_job_spelled_out_in_three_sessions_becomes_a_proposed_skill(me, model)
     assert model.learn([typed("tag it and so on")], job, session="second") == []
     (suggestion,) = model.learn([typed("tag it as ever")], job, session="third")
     me.ok("review", "accept", suggestion["id"])
-    assert me.skill("release")["tier"] == "proposed" and "2. Push." in me.skill("release")["content"]
+    assert me.skill("release")["tier"] == "proposed"
+    assert "2. Push." in me.skill("release")["content"]
     assert "tag it as ever" in me.ok("why", "release")
 
 
@@ -179,7 +184,8 @@ def test_lessons_that_are_the_steps_of_one_job_become_a_skill(model, labels, kin
 def test_plain_advice_can_be_taken_without_asking(me, model):
     me.ok("config", "set", "learn.accept", "advice")
     waiting = model.learn([typed("three things")], NOTE, LINT, {**NOTE, "lesson": "Never copy code.", "judge": True})
-    assert len(waiting) == 2 and [row["name"] for row in me.json("rule", "list")] == ["short-changelog"]
+    assert len(waiting) == 2
+    assert [row["name"] for row in me.json("rule", "list")] == ["short-changelog"]
     me.ok("undo")
     assert me.json("rule", "list") == []
 
@@ -190,9 +196,9 @@ def test_tidy_gives_a_note_on_how_to_work_its_moment_and_asks_only_once(me, mode
     (suggestion,) = me.json("tidy")
     me.ok("tidy")
     me.ok("review", "accept", suggestion["id"])
-    assert (
-        me.json("note", "list") == [] and me.json("rule", "list")[0]["edit"] == ["NEWS.md"] and len(model.filings) == 1
-    )
+    assert me.json("note", "list") == []
+    assert me.json("rule", "list")[0]["edit"] == ["NEWS.md"]
+    assert len(model.filings) == 1
 
 
 def test_tidy_merges_the_advice_that_overflows_the_start(me, model):
@@ -227,7 +233,8 @@ def test_a_preference_said_again_is_suggested_only_as_a_rule(me, model):
     again = {**LINT, "relation": "repeat", "known": "preference/1"}
     assert model.learn([typed("lint first")], {**again, "trigger": {}}) == []
     me.ok("review", "accept", model.learn([typed("lint first")], again, session="second")[0]["id"])
-    assert me.json("user", "show")["text"] == "" and me.json("rule", "list")[0]["scope"] == "global"
+    assert me.json("user", "show")["text"] == ""
+    assert me.json("rule", "list")[0]["scope"] == "global"
 
 
 @pytest.mark.parametrize(
@@ -252,7 +259,8 @@ def test_a_lesson_about_the_running_skill_becomes_its_candidate(me, model):
         rows = [*ran("Skill", skill="learned:deploy"), typed(f"tag it {number}")]
         lesson = {"message": 1, "form": "skill", "lesson": ["Tag the release.", "Warn the team."][number]}
         me.ok("review", "accept", model.learn(rows, lesson, session=str(number))[0]["id"])
-    assert "Tag" not in me.skill("deploy")["content"] and me.skill("deploy")["tier"] == "trusted"
+    assert "Tag" not in me.skill("deploy")["content"]
+    assert me.skill("deploy")["tier"] == "trusted"
     assert me.json("skill", "show", "deploy", "--candidate")["content"].endswith(
         "BODY_deploy\n\n## Corrections from the person\n\n- Tag the release.\n- Warn the team.\n"
     )
@@ -298,4 +306,6 @@ def test_a_fact_about_the_person_replaces_its_line_and_becomes_no_rule(me, model
     moved = _lesson("Lives in Lisbon", relation="reversal", known="preference/1", kind="person")
     model.learn([typed("I moved to Lisbon", timestamp=FUTURE)], moved)
     me.ok("review", "accept", "--all")
-    assert "Lisbon" in me.ok("user", "show") and "Oslo" not in me.ok("user", "show") and not me.json("rule", "list")
+    assert "Lisbon" in me.ok("user", "show")
+    assert "Oslo" not in me.ok("user", "show")
+    assert not me.json("rule", "list")

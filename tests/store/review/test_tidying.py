@@ -21,7 +21,8 @@ def test_each_kind_is_found_and_a_whole_review_is_undone_as_one(me):
     found = me.json("tidy")
     assert sorted(row["kind"] for row in found) == ["contradiction", "duplicate", "duplicate", "skill", "stale", "task"]
     assert [len(row["evidence"]) for row in found if row["kind"] == "contradiction"] == [4]
-    assert me.commits() == before and me.json("tidy") == found
+    assert me.commits() == before
+    assert me.json("tidy") == found
 
     def memory():
         decisions = [row["id"] for row in me.json("decision", "list") if "Redis" not in row["decision"]]
@@ -34,7 +35,8 @@ def test_each_kind_is_found_and_a_whole_review_is_undone_as_one(me):
     untidy = memory()
     me.ok("review", "accept", "--all")
     tasks = ["Renew the domain", "rotate signing key!"]
-    assert memory() == ([slog["id"]], tasks, "- rotate signing key!", ["entry"], ["busy"]) and me.json("tidy") == []
+    assert memory() == ([slog["id"]], tasks, "- rotate signing key!", ["entry"], ["busy"])
+    assert me.json("tidy") == []
     me.ok("undo")
     assert memory() == untidy
     me.assert_sound()
@@ -44,9 +46,11 @@ def test_a_finding_is_withdrawn_once_its_subject_has_changed_and_stays_dismissed
     first, _ = (me.json("task", "add", words) for words in ("Rotate the signing key", "rotate signing key!"))
     (suggestion,) = me.json("tidy")
     me.ok("task", "edit", first["id"], "--assignee", "Kim")
-    assert me.refused("review", "accept", suggestion["id"]) and me.json("review", "list") == []
+    assert me.refused("review", "accept", suggestion["id"])
+    assert me.json("review", "list") == []
     me.ok("review", "dismiss", me.json("tidy")[0]["id"])
-    assert me.json("tidy") == [] and len(me.tasks()) == 2
+    assert me.json("tidy") == []
+    assert len(me.tasks()) == 2
 
 
 def test_a_branch_does_not_remove_the_projects_notes_and_a_purge_takes_the_finding(feature):
@@ -78,4 +82,5 @@ def test_the_inbox_asks_about_a_branch_that_is_gone(feature):
     me.git("branch", "-D", "feature")
     assert "1 suggestion waits" in me.hook("SessionStart")["systemMessage"]
     (suggestion,) = me.json("review", "accept", "--kind", "branch")
-    assert "on feature" in suggestion["evidence"][0]["text"] and me.tasks() == ["on feature"]
+    assert "on feature" in suggestion["evidence"][0]["text"]
+    assert me.tasks() == ["on feature"]

@@ -19,7 +19,8 @@ from support.rules import LINT_FIRST, Agent
     ],
 )
 def test_a_rule_that_cannot_work_is_refused(me, flags, cause):
-    assert cause in me.refused("rule", "add", "one", "Text", *flags) and me.json("rule", "list") == []
+    assert cause in me.refused("rule", "add", "one", "Text", *flags)
+    assert me.json("rule", "list") == []
 
 
 def test_a_rule_is_memory(me):
@@ -62,7 +63,8 @@ def test_someone_elses_rule_waits_for_review_and_weakens_none(pair):
     me.ok("rule", "add", "no-rm", "Keep files", "--command", "rm", "--level", "block")
     me.ok("export", me.home / "share.bundle", "--project")
     said = other.run("import", me.home / "share.bundle").err
-    assert "no-rm holds once you accept it" in said and other.json("rule", "show", "no-mv")["level"] == "block"
+    assert "no-rm holds once you accept it" in said
+    assert other.json("rule", "show", "no-mv")["level"] == "block"
     assert Agent(other).bash("rm x") == "ran"
     other.ok("review", "accept", "--kind", "shared")
     assert "differs" not in other.run("import", me.home / "share.bundle").err.replace("no-mv differs", "")
@@ -73,4 +75,5 @@ def test_a_rule_can_be_purged(me):
     me.ok("rule", "add", "hush", "Never mention Otterpass", "--stop")
     assert "Otterpass" in Agent(me).stop()
     me.ok("purge", "hush", "--yes")
-    assert holds(me, "Otterpass") == [] and not Agent(me).stop()
+    assert holds(me, "Otterpass") == []
+    assert not Agent(me).stop()

@@ -6,7 +6,8 @@ QUESTION = "which logging library should I use for structured logs?"
 def test_the_newest_word_on_a_subject_comes_first_and_repeats_share_a_slot(hooked):
     slog = logging_story(hooked)
     found = hooked.json("recall", QUESTION)
-    assert found[0]["id"] == slog["id"] and len(found) == 2
+    assert found[0]["id"] == slog["id"]
+    assert len(found) == 2
     assert all(row["overtakenBy"] == slog["id"] for row in found[1:])
     reply = hooked.hook("UserPromptSubmit", prompt=QUESTION)
     context = reply["hookSpecificOutput"]["additionalContext"]
@@ -25,7 +26,8 @@ def test_saving_something_close_says_how_to_replace_the_old(me):
     slog = logging_story(me)
     olders = [row["id"] for row in slog["similar"]]
     me.ok("decision", "edit", slog["id"], *(word for key in olders for word in ("--supersedes", key)))
-    assert len(olders) == 3 and [row["id"] for row in me.json("recall", "zap")] == [slog["id"]]
+    assert len(olders) == 3
+    assert [row["id"] for row in me.json("recall", "zap")] == [slog["id"]]
     assert "supersedes it" in me.refused("decision", "edit", olders[2], "--supersedes", slog["id"])
 
 
@@ -39,7 +41,9 @@ def test_what_failed_on_an_abandoned_branch_is_recalled_as_such(feature):
     assert me.json("recall", question) == []
     me.git("branch", "-D", "feature")
     context = me.context("UserPromptSubmit", prompt=question)
-    assert "abandoned branch feature" in context and "under load" in context and "It is quick" not in context
+    assert "abandoned branch feature" in context
+    assert "under load" in context
+    assert "It is quick" not in context
 
 
 def test_once_notes_are_compared_a_prompt_searches_only_for_what_has_a_revision(me):
@@ -57,5 +61,6 @@ def test_once_notes_are_compared_a_prompt_searches_only_for_what_has_a_revision(
     assert may_be_revised(other)
     me.hook("SessionStart")
     me.settle()
-    assert may_be_revised(old) and not may_be_revised(other)
+    assert may_be_revised(old)
+    assert not may_be_revised(other)
     assert [row.get("overtakenBy") is None for row in me.json("recall", "zap logging")] == [True, False]

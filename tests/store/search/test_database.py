@@ -16,7 +16,8 @@ def test_the_index_is_only_a_cache(me, damage):
     shutil.rmtree(index.parent) if damage == "delete" else write(
         index, b"x" * 9000 if damage == "garbage" else data[:8192].ljust(len(data), b"x")
     )
-    assert me.tasks() == ["survives"] and names(me, "search", "survives") == ["survives"]
+    assert me.tasks() == ["survives"]
+    assert names(me, "search", "survives") == ["survives"]
 
 
 @pytest.mark.parametrize("is_behind", [False, True])

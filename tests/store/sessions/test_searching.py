@@ -49,7 +49,8 @@ def test_a_hit_says_when_where_and_how_to_read_on(me):
     assert "search --around one:2" in me.ok("search", "--sessions", "packed")
     assert "Person: hello" in me.ok("search", "--around", "on:2")
     assert "no turn 9" in me.refused("search", "--around", "one:9")
-    assert "--sessions" in me.run("search", "packed refs").err and not me.run("search", "packed lunch").err
+    assert "--sessions" in me.run("search", "packed refs").err
+    assert not me.run("search", "packed lunch").err
 
 
 @pytest.mark.parametrize("words", ['"unclosed NEAR( a* ^b', "the", "数据库迁移", "café", "'; DROP TABLE turns"])
@@ -85,7 +86,8 @@ def test_only_what_is_new_is_read_and_a_half_written_row_is_not_lost(me):
     write(path, path.read_text().replace("first", "zebra") + row[:40])
     assert found(me, "pelican") == []
     write(path, path.read_text() + row[40:])
-    assert found(me, "pelican") == ["one"] and found(me, "zebra") == []
+    assert found(me, "pelican") == ["one"]
+    assert found(me, "zebra") == []
     (turn,) = me.json("search", "--around", "one:1")["turns"]
     assert [line["text"] for line in turn["lines"]] == ["walrus", "first", "pelican"]
 
@@ -94,7 +96,8 @@ def test_an_entry_goes_with_its_transcript_and_leaves_no_word(me):
     path = session(me, "one", typed("xylophonic"))
     assert found(me, "xylophonic") == ["one"]
     path.unlink()
-    assert found(me, "xylophonic") == [] and not holders(me.store, "xylophon")
+    assert found(me, "xylophonic") == []
+    assert not holders(me.store, "xylophon")
 
 
 def test_kept_words_outlive_the_transcript_and_the_cache_and_learn_reads_them(me, model):
@@ -107,23 +110,28 @@ def test_kept_words_outlive_the_transcript_and_the_cache_and_learn_reads_them(me
     shutil.rmtree(me.store / "cache")
     assert found(me, "xylophonic") == ["one"]
     assert "1 session" in "".join(me.run("learn", "--dry-run")[1:])
-    assert "--yes" in me.run("config", "set", "sessions.index", "false").err and len(holders(me.store, "xylophon")) == 1
+    assert "--yes" in me.run("config", "set", "sessions.index", "false").err
+    assert len(holders(me.store, "xylophon")) == 1
     me.ok("config", "set", "sessions.index", "false", "--yes")
-    assert not holders(me.store, "xylophon") and "sessions.index true" in me.refused("search", "--sessions", "x")
+    assert not holders(me.store, "xylophon")
+    assert "sessions.index true" in me.refused("search", "--sessions", "x")
 
 
 def test_no_secret_is_indexed_and_no_word_of_a_session_leaves_the_machine(me):
     me.ok("config", "set", "sessions.keep", "true")
     at_the_cut = "x " * 490 + TOKEN
     session(me, "one", typed(f"xylophonic {TOKEN}"), agent(f"use {TOKEN}"), *ran("Bash", command=f"echo {at_the_cut}"))
-    assert found(me, "xylophonic") == ["one"] and not holders(me.store, TOKEN[4:12])
+    assert found(me, "xylophonic") == ["one"]
+    assert not holders(me.store, TOKEN[4:12])
     me.ok("task", "add", "something")
     me.ok("backup")
     me.ok("export", me.home / "all.bundle")
     for bundle in (me.home / "all.bundle", *(me.config / "compounded-backups").glob("*.bundle")):
         me.git("clone", "-q", "-b", "main", bundle, copy := me.home / f"copy-{bundle.name}")
-        assert "xylophon" not in me.git("log", "--all", "-p", cwd=copy) and "something" in me.git("log", cwd=copy)
-    assert "xylophon" not in me.store_git("log", "--all", "-p") and not me.store_git("status", "--porcelain")
+        assert "xylophon" not in me.git("log", "--all", "-p", cwd=copy)
+        assert "something" in me.git("log", cwd=copy)
+    assert "xylophon" not in me.store_git("log", "--all", "-p")
+    assert not me.store_git("status", "--porcelain")
 
 
 def test_a_purged_text_does_not_come_back_from_the_transcript(me):
@@ -133,7 +141,8 @@ def test_a_purged_text_does_not_come_back_from_the_transcript(me):
     found(me, "walrus")
     me.ok("purge", "--text", "-", "--yes", stdin="Xylophonic")
     assert not holders(me.store, "xylophon")
-    assert found(me, "walrus") == ["one"] and not holders(me.store, "xylophon")
+    assert found(me, "walrus") == ["one"]
+    assert not holders(me.store, "xylophon")
 
 
 def test_a_session_is_indexed_in_the_background_when_it_ends(hooked):
@@ -194,7 +203,8 @@ def test_the_gate_tightens_as_a_word_becomes_ordinary(me):
     prompt = "does the checkpoint hook still work here?"
     assert me.json("recall", prompt)
     session(me, "one", *(typed(f"checkpoint hook number {number}") for number in range(60)))
-    assert not me.json("recall", prompt) and not me.context("UserPromptSubmit", prompt=prompt)
+    assert not me.json("recall", prompt)
+    assert not me.context("UserPromptSubmit", prompt=prompt)
     assert me.json("recall", "where is the walrus manual for the enable command?")
     me.ok("config", "set", "sessions.index", "false")
     assert me.json("recall", prompt)
@@ -212,7 +222,8 @@ def test_the_very_words_of_a_short_question_come_first(me):
     session(me, "exact", typed("go"), agent("filler words " * 300 + "It was the packed-refs file."))
     session(me, "loose", typed("refs, packing"), agent("refs"))
     best, _ = me.json("search", "--sessions", "packed refs")
-    assert best["session"] == "exact" and "packed-refs" in best["excerpt"]
+    assert best["session"] == "exact"
+    assert "packed-refs" in best["excerpt"]
 
 
 def test_plans_and_commands_are_found_and_a_refused_edit_is_no_change(me):

@@ -8,7 +8,8 @@ def test_sessions_outside_the_host_rotate(me):
     later = time.time() + 5 * 3600
     with mock.patch("time.time", lambda: later):
         assert me.json("task", "add", "c")["sessionId"] != first
-    assert me.json("session", "show", first)["status"] == "completed" and len(me.json("session", "cleanup")) == 1
+    assert me.json("session", "show", first)["status"] == "completed"
+    assert len(me.json("session", "cleanup")) == 1
     me.ok("config", "set", "autoSession", "false")
     assert me.json("task", "add", "d")["sessionId"] is None
 
@@ -21,4 +22,6 @@ def test_what_a_wrong_clock_dated_ahead_does_not_stay_the_newest(hooked):
     hooked.ok("session", "start", "real work")
     hooked.ok("decision", "made today", "why")
     brief = hooked.context("SessionStart", source="startup")
-    assert "real work" in brief and "made today" in brief and "wrong clock" not in brief
+    assert "real work" in brief
+    assert "made today" in brief
+    assert "wrong clock" not in brief

@@ -18,8 +18,10 @@ from support.skills import HINT
 def test_a_finding_names_its_line_and_the_person_can_override_it(me, line, kind):
     content = skill_text("deploy", f"UNIQUE step\n{line}")
     error = me.refused("skill", "propose", "-", *HINT, stdin=content)
-    assert "SKILL.md:6" in error and kind in error
-    assert me.json("log")[0]["action"] == "refuse" and "UNIQUE" not in me.store_git("log", "-p")
+    assert "SKILL.md:6" in error
+    assert kind in error
+    assert me.json("log")[0]["action"] == "refuse"
+    assert "UNIQUE" not in me.store_git("log", "-p")
     assert me.json("skill", "propose", "-", *HINT, "--force", stdin=content)["tier"] == "proposed"
 
 

@@ -126,7 +126,8 @@ def test_only_content_that_earned_it_is_ever_autonomous(history):
         skill = ladder.step(skill, event)
         clean[event["version"]] += event["type"] == "used" and event["outcome"] == "clean"
         if skill.tier == "autonomous":
-            assert skill.current.uses >= 10 and clean[skill.live] >= 5
+            assert skill.current.uses >= 10
+            assert clean[skill.live] >= 5
 
 
 def test_proposing_the_proven_text_again_does_not_cost_it_its_tier():

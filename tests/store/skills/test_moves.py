@@ -10,28 +10,28 @@ def test_each_move_is_one_commit_with_its_reason_and_can_be_undone(me):
     for _ in range(3):
         me.ok("skill", "use", "deploy")
     last = me.json("log", "deploy")[0]
-    assert (
-        me.commits() == before + 3
-        and last["subject"] == "skill(deploy): verified -> trusted"
-        and "use 3" in last["reason"]
-    )
+    assert me.commits() == before + 3
+    assert last["subject"] == "skill(deploy): verified -> trusted"
+    assert "use 3" in last["reason"]
     assert "7 more clean uses" in me.ok("skill", "trust-status")
     me.ok("undo")
     assert (me.skill("deploy")["tier"], me.skill("deploy")["uses"]) == ("verified", 2)
     me.ok("undo")
-    assert me.skill("deploy")["tier"] == "trusted" and "verified -> trusted" in me.ok("status")
+    assert me.skill("deploy")["tier"] == "trusted"
+    assert "verified -> trusted" in me.ok("status")
     assert me.json("skill", "correct", "deploy")["tier"] == "verified"
     assert me.json("skill", "demote", "deploy")["tier"] == "proposed"
-    assert "no lower" in me.refused("skill", "demote", "deploy") and "cannot have been used" in me.refused(
-        "skill", "use", "deploy"
-    )
+    assert "no lower" in me.refused("skill", "demote", "deploy")
+    assert "cannot have been used" in me.refused("skill", "use", "deploy")
 
 
 def test_trust_acts_on_the_live_version_unless_told_otherwise(me):
     me.propose("deploy", "verified", body="old")
     me.propose("deploy", body="new")
     live = me.json("skill", "trust", "deploy", "--to", "autonomous")
-    assert live["candidate"] and "+new" in me.ok("skill", "diff", "deploy") and len(me.json("skill", "list")) == 1
+    assert live["candidate"]
+    assert "+new" in me.ok("skill", "diff", "deploy")
+    assert len(me.json("skill", "list")) == 1
     assert me.json("skill", "trust", "deploy", "--to", "trusted", "--candidate")["version"] == live["candidate"]
     me.propose("deploy", body="newer")
     assert me.json("skill", "reject", "deploy")["tier"] == "trusted"

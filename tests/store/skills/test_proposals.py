@@ -24,8 +24,10 @@ def test_a_whole_folder_is_kept_and_restored_byte_for_byte(me):
     assert "mode 100755 -> 100644" in me.ok("skill", "diff", "deploy")
     assert me.json("skill", "rollback", "deploy")["version"] == first["version"]
     live = me.store / "skills/.autonomous/deploy"
-    assert (live / "SKILL.md").read_bytes() == original and (live / "logo.png").read_bytes() == bytes(range(256))
-    assert (live / "bin/run me.sh").stat().st_mode & 0o100 and not (live / ".DS_Store").exists()
+    assert (live / "SKILL.md").read_bytes() == original
+    assert (live / "logo.png").read_bytes() == bytes(range(256))
+    assert (live / "bin/run me.sh").stat().st_mode & 0o100
+    assert not (live / ".DS_Store").exists()
     assert [row["state"] for row in me.json("skill", "versions", "deploy")] == ["live", "earlier"]
     me.assert_sound()
 
@@ -66,14 +68,17 @@ def test_a_proposal_names_what_it_leaves_out(me):
         write(main.parent / name, "x")
     assert "scripts beside it" in me.run("skill", "propose", main, "--hint", "h").err
     said = me.run("skill", "propose", main.parent, "--hint", "h").err
-    assert "data.bak" in said and "node_modules" in said and "DS_Store" not in said
+    assert "data.bak" in said
+    assert "node_modules" in said
+    assert "DS_Store" not in said
     assert me.skill("links")["files"] == ["SKILL.md", "scripts/check.sh"]
 
 
 @pytest.mark.parametrize(("own", "name"), [("Report Tidier", "chosen"), ("simplify", "chosen"), ("fine", "fine")])
 def test_the_name_option_serves_where_the_skills_own_cannot(me, own, name):
     said = me.run("skill", "propose", "-", "--name", "chosen", "--hint", "h", stdin=skill_text(own)).err
-    assert [row["name"] for row in me.json("skill", "list")] == [name] and name in said
+    assert [row["name"] for row in me.json("skill", "list")] == [name]
+    assert name in said
 
 
 def test_a_clock_that_is_far_off_expires_no_proposal(me):

@@ -17,8 +17,10 @@ def test_the_turn_of_a_correction_asks_for_a_revision_once(me, words, asked):
     load(me, "deploy")
     me.hook("Stop")
     context = me.context("UserPromptSubmit", prompt=words)
-    assert asked in context and ("compounded:authoring" in context) == bool(asked)
-    assert "hookSpecificOutput" not in me.hook("Stop") and me.context("UserPromptSubmit", prompt="next") == ""
+    assert asked in context
+    assert ("compounded:authoring" in context) == bool(asked)
+    assert "hookSpecificOutput" not in me.hook("Stop")
+    assert me.context("UserPromptSubmit", prompt="next") == ""
 
 
 def test_a_remark_to_the_command_reaches_the_agent_or_else_the_inbox(me):
@@ -35,4 +37,5 @@ def test_a_reason_given_outside_a_session_waits(me):
     me.ok("skill", "correct", "notes")
     me.ok("skill", "correct", "deploy", "--reason", "tag it first")
     (suggestion,) = me.json("review", "accept", "--all")
-    assert suggestion["kind"] == "revision" and "- tag it first" in me.ok("skill", "show", "deploy", "--candidate")
+    assert suggestion["kind"] == "revision"
+    assert "- tag it first" in me.ok("skill", "show", "deploy", "--candidate")

@@ -37,7 +37,8 @@ def test_an_unreadable_edit_is_named_and_left_alone(me):
     me.propose("deploy", "trusted")
     broken = write(me.store / "skills/.trusted/deploy/SKILL.md", "no front matter")
     assert "skill rollback deploy" in me.run("user", "add", "still works").err
-    assert "would overwrite" in me.refused("skill", "remove", "deploy") and broken.read_text() == "no front matter"
+    assert "would overwrite" in me.refused("skill", "remove", "deploy")
+    assert broken.read_text() == "no front matter"
     me.ok("skill", "rollback", "deploy")
     assert broken.read_text() == skill_text("deploy")
 
@@ -47,7 +48,9 @@ def test_what_a_tool_leaves_in_a_skill_is_no_edit(me, litter):
     me.propose("deploy", "autonomous")
     before = me.commits()
     left = write(me.store / "skills/.autonomous/deploy" / litter, "{}")
-    assert me.skill("deploy")["tier"] == "autonomous" and me.commits() == before and left.exists()
+    assert me.skill("deploy")["tier"] == "autonomous"
+    assert me.commits() == before
+    assert left.exists()
     me.ok("skill", "trust", "deploy", "--to", "trusted")
     assert (me.skill("deploy")["tier"], me.skill("deploy")["files"]) == ("trusted", ["SKILL.md"])
     assert me.commits() == before + 1

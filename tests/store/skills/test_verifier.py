@@ -5,9 +5,8 @@ from support.machine import skill_text
 
 def test_without_the_client_a_proposal_stays_and_says_why(me):
     me.propose("deploy")
-    assert "not on the PATH" in me.refused("skill", "verify", "deploy") and "not on the PATH" in me.ok(
-        "skill", "trust-status"
-    )
+    assert "not on the PATH" in me.refused("skill", "verify", "deploy")
+    assert "not on the PATH" in me.ok("skill", "trust-status")
 
 
 def test_the_turn_that_made_a_proposal_does_not_verify_it(in_session, me):

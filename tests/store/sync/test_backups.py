@@ -33,7 +33,9 @@ def test_a_backups_age_is_in_its_name_and_not_its_file_time(me):
         os.utime(me.json("backup")["file"], (1000 - number,) * 2)
     newest = me.json("backup")["name"]
     names = [row["name"] for row in me.json("backup", "list")]
-    assert len(names) == 4 and names == sorted(names, reverse=True) and names[0] == newest
+    assert len(names) == 4
+    assert names == sorted(names, reverse=True)
+    assert names[0] == newest
 
 
 def test_a_backup_is_restored_whatever_the_store_held(me):

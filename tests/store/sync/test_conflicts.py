@@ -12,7 +12,8 @@ def test_a_true_conflict_has_one_winner_and_keeps_the_loser(pair):
     for conflict in me.conflicts():
         me.ok("review", "accept", "--other", conflict["id"])
     me.send_to(other)
-    assert other.tasks() == ["mine"] and other.json("user", "show")["text"] == "- shared line, mine"
+    assert other.tasks() == ["mine"]
+    assert other.json("user", "show")["text"] == "- shared line, mine"
     assert other.conflicts() == []
 
 
@@ -31,4 +32,5 @@ def test_conflicts_in_lines_topics_and_settings_can_be_restored(pair):
         "truncated": False,
         "characters": 0,
     }
-    assert me.json("note", "show", "note")["description"] == "mine" and me.conflicts() == []
+    assert me.json("note", "show", "note")["description"] == "mine"
+    assert me.conflicts() == []

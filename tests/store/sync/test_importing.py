@@ -15,9 +15,11 @@ def test_a_fresh_machine_gets_the_same_memory_and_history(me, other, name):
     assert "--force" in me.refused("export", name)
     other.ok("status")
     assert "deploy" in other.refused("import", me.cwd / name)
-    assert other.json("import", me.cwd / name, "--dry-run")["skills"] == ["deploy"] and other.commits() == 1
+    assert other.json("import", me.cwd / name, "--dry-run")["skills"] == ["deploy"]
+    assert other.commits() == 1
     other.ok("import", me.cwd / name, "--yes")
-    assert other.json("skill", "list") == me.json("skill", "list") and other.json("log") == me.json("log")
+    assert other.json("skill", "list") == me.json("skill", "list")
+    assert other.json("log") == me.json("log")
     assert not other.json("import", me.cwd / name)["changed"]
     other.assert_sound()
 
@@ -30,7 +32,8 @@ def test_many_files_are_written_before_the_lock_and_a_merged_one_still_wins(pair
     me.ok("export", me.home / "many.bundle")
     assert other.json("import", me.home / "many.bundle")["records"] == 300
     assert {"- mine", "- yours"} <= set((other.store / "USER.md").read_text().splitlines())
-    assert len(other.tasks()) == len(me.tasks()) and not list(other.store.glob(".git/compounded/scratch/*"))
+    assert len(other.tasks()) == len(me.tasks())
+    assert not list(other.store.glob(".git/compounded/scratch/*"))
     other.assert_sound()
 
 
@@ -49,7 +52,8 @@ def test_both_sides_work_is_kept(pair):
     assert sorted(me.json("user", "show")["text"].split("\n")) == ["- both", "- mine", "- shared line", "- yours"]
     task, skill = me.json("task", "show", key), me.skill("deploy")
     assert (task["priority"], task["status"], skill["uses"], skill["tier"]) == ("high", "completed", 4, "trusted")
-    assert len(me.json("log")[0]["parents"]) == 2 and me.conflicts() == []
+    assert len(me.json("log")[0]["parents"]) == 2
+    assert me.conflicts() == []
     for machine in pair:
         machine.ok("pattern", "add", "flaky", "again")
     cross(me, other)
@@ -73,7 +77,8 @@ def test_unrelated_stores_merge_with_one_live_tier(me, other):
     for machine, body in ((me, "shared\nmine\n"), (other, "shared\nyours\n")):
         machine.topic("style", "Style", body, "--global")
     cross(me, other)
-    assert len(me.json("skill", "versions", "deploy")) == 2 and me.skill("deploy")["candidate"]
+    assert len(me.json("skill", "versions", "deploy")) == 2
+    assert me.skill("deploy")["candidate"]
     assert me.json("note", "show", "style")["body"] == "shared\nmine\nyours\n"
 
 
@@ -90,6 +95,7 @@ def test_two_sides_that_are_too_large_together_still_merge(pair):
     me, other = pair
     for machine, word in zip(pair, ("mine", "theirs"), strict=True):
         machine.topic("long", "A long one", f"{word} " * 120_000)
-    assert other.send_to(me)["conflicts"] == 1 and "theirs" in me.ok("note", "show", "long")
+    assert other.send_to(me)["conflicts"] == 1
+    assert "theirs" in me.ok("note", "show", "long")
     me.ok("review", "accept", "--other", me.conflicts()[0]["id"])
     assert "mine" in me.ok("note", "show", "long")

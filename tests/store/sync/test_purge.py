@@ -40,12 +40,14 @@ def test_a_purged_text_is_gone_and_an_older_bundle_does_not_bring_it_back(hooked
     me.refused("purge", "--text", SECRET)
     assert "own formats" in me.refused("purge", "--text", "machine", "--yes")
     assert "other machines" in me.ok("purge", "--text", SECRET, "--yes")
-    assert holds(me, "horse") == [] and me.skill("deploy")["tier"] == "trusted"
+    assert holds(me, "horse") == []
+    assert me.skill("deploy")["tier"] == "trusted"
     other.send_to(me)
     assert holds(me, "horse") == []
     assert me.json("user", "show")["text"] == "- the password is PURGED\n- later, elsewhere"
     me.send_to(other)
-    assert holds(other, "horse") == [] and other.tree() == me.tree()
+    assert holds(other, "horse") == []
+    assert other.tree() == me.tree()
     assert [entry["action"] for entry in other.json("log")].count("task-add") == 1
     me.assert_sound()
     other.assert_sound()
@@ -65,8 +67,10 @@ def test_a_record_or_a_skill_is_purged_whole_also_from_the_remote(hooked, other)
     me.ok("purge", "deploy", "--yes")
     other.ok("sync")
     me.ok("sync")
-    assert holds(me, SECRET) == holds(other, SECRET) == [] and SECRET not in me.git("log", "-p", "main", cwd=remote)
-    assert me.tasks() == ["stays"] and "unsent" in me.ok("user", "show")
+    assert holds(me, SECRET) == holds(other, SECRET) == []
+    assert SECRET not in me.git("log", "-p", "main", cwd=remote)
+    assert me.tasks() == ["stays"]
+    assert "unsent" in me.ok("user", "show")
 
 
 def test_a_purge_says_what_it_would_touch_and_spares_stored_times(me):
@@ -74,7 +78,8 @@ def test_a_purge_says_what_it_would_touch_and_spares_stored_times(me):
     assert me.json("purge", "--text", SECRET, "--dry-run")["commits"] == 1
     assert "own formats" in me.refused("purge", "--text", time.strftime("%Y-%m", time.gmtime()), "--yes")
     assert "No commit held" in me.run("purge", "--text", "a misspelling", "--yes").err
-    assert "nothing to undo" in me.refused("undo") and me.tasks() == [SECRET]
+    assert "nothing to undo" in me.refused("undo")
+    assert me.tasks() == [SECRET]
 
 
 def test_a_purge_reaches_uncommitted_files_and_other_refs(me):
@@ -115,10 +120,12 @@ def leaky(hooked):
 
 
 def assert_unharmed(me):
-    assert me.tasks() == ["rotate PURGED"] and me.skill("deploy")["tier"] == "trusted"
+    assert me.tasks() == ["rotate PURGED"]
+    assert me.skill("deploy")["tier"] == "trusted"
     assert "Log in with PURGED" in (me.plugin / "learned/skills/deploy/SKILL.md").read_text()
     drafts = [me.store_git("show", f"stash@{{{number}}}:USER.md") for number in range(2)]
-    assert drafts == ["- draft 1 PURGED", "- draft 0 PURGED"] and me.store_git("cat-file", "-t", "kept") == "tag"
+    assert drafts == ["- draft 1 PURGED", "- draft 0 PURGED"]
+    assert me.store_git("cat-file", "-t", "kept") == "tag"
     me.assert_sound()
 
 
@@ -142,8 +149,10 @@ def test_a_purge_is_whole_or_not_begun_at_whichever_git_call_it_is_killed(leaky,
             assert holds(me, LEAK) == [], step
             assert_unharmed(me)
         else:
-            assert "fixed" not in me.ok("doctor", "--fix") and LEAK in me.tasks()[0], step
-    assert begun == sorted(begun) and sum(begun) > 10
+            assert "fixed" not in me.ok("doctor", "--fix"), step
+            assert LEAK in me.tasks()[0], step
+    assert begun == sorted(begun)
+    assert sum(begun) > 10
 
 
 def test_doctor_finishes_a_purge(leaky):
@@ -162,7 +171,8 @@ def test_a_cloud_drives_copies_inside_git_do_not_keep_the_text(leaky):
         shutil.copy(me.store / ".git" / name, me.store / ".git" / f"{name} (conflicted copy)")
     assert "stray copy" in me.refused("doctor")
     me.ok("purge", "--text", LEAK, "--yes")
-    assert holds(me, LEAK) == [] and not list(me.store.glob(".git/objects/*/* (*"))
+    assert holds(me, LEAK) == []
+    assert not list(me.store.glob(".git/objects/*/* (*"))
     assert_unharmed(me)
 
 
@@ -178,7 +188,8 @@ def test_a_plain_git_pull_does_not_publish_the_text_again(pair, puller):
     machine, source = (other, remote) if puller == "the other" else (me, other.store)
     machine.store_git("pull", "--no-rebase", "--no-edit", "-X", "ours", source, "main")
     machine.ok("sync", "--yes")
-    assert LEAK not in me.git("--git-dir", remote, "log", "-p", "main") and holds(machine, LEAK) == []
+    assert LEAK not in me.git("--git-dir", remote, "log", "-p", "main")
+    assert holds(machine, LEAK) == []
     assert machine.tasks() == ["shared task"]
 
 
@@ -188,7 +199,8 @@ def test_a_killed_sync_leaves_no_history_that_a_purge_misses(leaky, other):
     other.spawn("sync", leaky.home / "remote.git", "--yes", KILL="1", TMPDIR=str(temporary))
     assert list(other.store.glob(".git/compounded/scratch/*/objects/pack/*.pack"))
     other.ok("purge", "--text", LEAK, "--yes")
-    assert not list(other.store.glob(".git/compounded/scratch/*")) and not list(temporary.iterdir())
+    assert not list(other.store.glob(".git/compounded/scratch/*"))
+    assert not list(temporary.iterdir())
 
 
 def test_two_purges_do_not_make_one_topic_of_two(me):

@@ -34,7 +34,8 @@ def test_a_bad_bundle_is_refused_and_nothing_enters(me, other, entries, cause):
     other.ok("user", "add", "mine")
     before = sorted((other.store / ".git/objects").rglob("*"))
     assert cause in other.refused("import", hostile(me, *entries), "--yes")
-    assert sorted((other.store / ".git/objects").rglob("*")) == before and other.commits() == 2
+    assert sorted((other.store / ".git/objects").rglob("*")) == before
+    assert other.commits() == 2
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ def test_a_share_holds_nothing_else_and_grants_no_trust(me, other):
         other.ok("import", me.cwd / "share.bundle")
         assert not other.json("import", me.cwd / "share.bundle")["changed"]
     skill = other.skill("deploy")
-    assert other.tasks() == ["public"] and (skill["tier"], skill["record"]["tier"]) == ("proposed", "autonomous")
+    assert other.tasks() == ["public"]
+    assert (skill["tier"], skill["record"]["tier"]) == ("proposed", "autonomous")
     other.ok("export", "own.bundle")
     assert "shared" not in (other.store / "format.json").read_text()
 
@@ -27,8 +28,10 @@ def test_review_leaves_preferences_and_settings_alone(me, other):
     me.propose("deploy", "autonomous")
     me.topic("style", "Style", "text", "--global")
     me.send_to(other, "--review")
-    assert other.json("user", "show")["text"] == "" and other.json("config", "get", "memory.auto")
-    assert other.skill("deploy")["tier"] == "proposed" and len(other.json("note", "list")) == 1
+    assert other.json("user", "show")["text"] == ""
+    assert other.json("config", "get", "memory.auto")
+    assert other.skill("deploy")["tier"] == "proposed"
+    assert len(other.json("note", "list")) == 1
 
 
 def objects_of(me, bundle):
@@ -65,7 +68,8 @@ def test_no_object_of_a_share_holds_private_text_unless_it_is_asked_for(me):
     me.propose("deploy", body="today")
     me.ok("skill", "trust", "deploy", "--to", "trusted", "--candidate")
     held = objects_of(me, me.json("export", "skill.bundle", "--skill", "deploy")["file"])
-    assert "today" in held and not any(word in held for word in words)
+    assert "today" in held
+    assert not any(word in held for word in words)
 
 
 def test_shares_merge_in_both_directions_and_name_their_author(me, other):
@@ -77,9 +81,11 @@ def test_shares_merge_in_both_directions_and_name_their_author(me, other):
         machine.repository(remote="https://example.com/team/app")
     me.git("config", "user.name", "The Sender")
     keys = [me.json("task", "add", name)["id"] for name in ("both", "I delete", "they delete")]
-    assert "they delete" in [text["text"] for text in share(me, other, "--dry-run")["texts"]] and other.tasks() == []
+    assert "they delete" in [text["text"] for text in share(me, other, "--dry-run")["texts"]]
+    assert other.tasks() == []
     share(me, other)
-    assert other.json("why", keys[0])[0]["author"] == "The Sender" and me.json("why", keys[0])[0]["machine"]
+    assert other.json("why", keys[0])[0]["author"] == "The Sender"
+    assert me.json("why", keys[0])[0]["machine"]
     assert not share(other, me)["changed"]
     me.ok("task", "edit", keys[0], "--assignee", "Kim")
     me.ok("task", "delete", keys[1])

@@ -19,7 +19,8 @@ def test_two_machines_that_sync_at_once_converge(pair):
     assert [result.code for result in results] == [0, 0], results
     me.ok("sync")
     other.ok("sync")
-    assert me.json("log") == other.json("log") and "yours" in me.ok("user", "show")
+    assert me.json("log") == other.json("log")
+    assert "yours" in me.ok("user", "show")
 
     other.ok("config", "set", "sync.auto", "true")
     me.ok("user", "add", "later")
@@ -29,7 +30,8 @@ def test_two_machines_that_sync_at_once_converge(pair):
     assert "later" in other.ok("user", "show")
     remote.rename(me.home / "away")
     result = other.run("sync")
-    assert result.code == 0 and "offline" in result.err
+    assert result.code == 0
+    assert "offline" in result.err
 
 
 def test_a_remote_that_never_answers_is_given_up_with_its_ssh(me):
@@ -39,5 +41,6 @@ def test_a_remote_that_never_answers_is_given_up_with_its_ssh(me):
     with mock.patch.object(sync, "_SILENCE", 0.5):
         said = me.refused("sync", "fake:repo.git", GIT_SSH_COMMAND=str(ssh), GIT_SSH_VARIANT="ssh")
     assert "has not answered" in said
-    assert select.select([pipe], [], [], 30)[0] and os.read(pipe, 1) == b""  # Closed only once ssh has ended.
+    assert select.select([pipe], [], [], 30)[0]
+    assert os.read(pipe, 1) == b""  # Closed only once ssh has ended.
     os.close(pipe)

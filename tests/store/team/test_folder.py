@@ -50,9 +50,11 @@ def test_sharing_moves_things_without_times_and_undo_takes_it_back_and_forth(me,
     assert [row["scope"] for row in me.json("note", "list")] == ["team", "team"]
     assert decision(me) == "deny"
     me.ok("undo")
-    assert not folder.exists() and [row["scope"] for row in me.json("rule", "list")] == ["project"]
+    assert not folder.exists()
+    assert [row["scope"] for row in me.json("rule", "list")] == ["project"]
     me.ok("undo")
-    assert all((me.cwd / path).exists() for path in written) and decision(me) == "deny"
+    assert all((me.cwd / path).exists() for path in written)
+    assert decision(me) == "deny"
     me.assert_sound()
 
 
@@ -61,29 +63,37 @@ def test_a_lesson_accepted_for_the_team_holds_none_of_the_persons_words(me, fold
     model.learn([typed("lint first, you WALRUS")], {**LINT, "quote": "you WALRUS"}, note)
     me.ok("review", "accept", "--all", "--team")
     shared = "".join(path.read_text() for path in folder.rglob("*.md"))
-    assert "make lint" in shared and "Oslo" in shared and "WALRUS" not in shared
+    assert "make lint" in shared
+    assert "Oslo" in shared
+    assert "WALRUS" not in shared
     me.ok("undo")
-    assert not folder.exists() and me.json("rule", "list") == me.json("note", "list") == []
+    assert not folder.exists()
+    assert me.json("rule", "list") == me.json("note", "list") == []
 
 
 def test_a_secret_a_taken_name_and_an_unseen_folder_are_refused_before_anything_moves(me, folder):
     me.ok("rule", "add", "no-force", "Mine", "--command", "git push")
     me.topic("key", "The key", TOKEN, "--allow-secret")
-    assert "looks like" in me.refused("share", "no-force", "key") and not folder.exists()
+    assert "looks like" in me.refused("share", "no-force", "key")
+    assert not folder.exists()
     write(folder / "rules/no-force.md", RULE)
     assert "not said yes" in me.refused("share", "no-force")
     me.ok("review", "accept", "--kind", "team")
-    assert "--force" in me.refused("share", "no-force") and len(me.json("rule", "list")) == 2
+    assert "--force" in me.refused("share", "no-force")
+    assert len(me.json("rule", "list")) == 2
 
 
 def test_nothing_counts_before_the_one_yes_which_shows_what_there_is(me, folder):
     write(folder / "rules/no-force.md", RULE)
     write(folder / "notes/replica.md", "The postgres replica fails over by PELICAN\n")
-    assert "has a team folder" in told(me, "SessionStart") and decision(me) is None and not me.json("search", "replica")
+    assert "has a team folder" in told(me, "SessionStart")
+    assert decision(me) is None
+    assert not me.json("search", "replica")
     assert me.hook("PreToolUse", env={"COMPOUNDED_TRUST_TEAM": "1"}, **PUSH)["hookSpecificOutput"]["permissionDecision"]
     assert "Never force a push" in me.ok("review", "list")
     me.ok("review", "accept", "--kind", "team")
-    assert decision(me) == "deny" and me.json("search", "replica")[0]["scope"] == "team"
+    assert decision(me) == "deny"
+    assert me.json("search", "replica")[0]["scope"] == "team"
     assert "the team's" in me.context("UserPromptSubmit", prompt="how does the postgres replica fail over?")
     assert not me.json("search", "replica", "--all-projects", cwd=me.repository(me.home / "elsewhere"))
 
@@ -93,14 +103,16 @@ def test_a_change_of_branch_counts_from_the_next_call_and_is_named_once(me, join
     write(joined / "notes/jobs.md", "---\ndecision: Queue jobs in Postgres\n---\nOne system fewer\n")
     me.git("add", "-A")
     me.git("commit", "-m", "Agree on a few things")
-    assert "new: notes/jobs" in told(me) and told(me) == ""
+    assert "new: notes/jobs" in told(me)
+    assert told(me) == ""
     assert "[the team's] Queue jobs" in me.context("SessionStart", "next")
     assert [(row["author"], row["subject"]) for row in me.json("why", "no-force")] == [
         ("Test", "Agree on a few things")
     ]
     assert ".compounded/notes" in me.refused("decision", "delete", "jobs")
     me.git("checkout", "main")
-    assert decision(me) is None and me.json("decision", "list") == []
+    assert decision(me) is None
+    assert me.json("decision", "list") == []
 
 
 @pytest.mark.parametrize(
@@ -123,7 +135,9 @@ def test_a_broken_file_is_named_and_the_rest_holds(me, joined, name, content, ca
     if content is None:
         path.unlink()
         path.symlink_to(write(me.home / "private.md", "PRIVATE walrus"))
-    assert cause in told(me) and decision(me) == "deny" and not me.json("search", "walrus")
+    assert cause in told(me)
+    assert decision(me) == "deny"
+    assert not me.json("search", "walrus")
     assert cause in me.run("doctor").out
 
 
@@ -138,9 +152,11 @@ def test_only_a_record_supersedes_or_is_superseded_in_what_is_rendered(me, joine
 
 def test_a_person_moves_or_pauses_a_rule_for_themselves_only(me, joined):
     me.ok("rule", "level", "no-force", "ask")
-    assert decision(me) == "ask" and (joined / "rules/no-force.md").read_text() == RULE
+    assert decision(me) == "ask"
+    assert (joined / "rules/no-force.md").read_text() == RULE
     me.ok("rule", "pause", "no-force", "--session", "s1")
-    assert decision(me) is None and "is the team's" in me.refused("rule", "delete", "no-force")
+    assert decision(me) is None
+    assert "is the team's" in me.refused("rule", "delete", "no-force")
 
 
 @pytest.mark.parametrize(
@@ -164,12 +180,14 @@ def test_a_teams_skill_is_proposed_earns_trust_by_content_and_goes_with_its_fold
     me.propose("mine", "trusted")
     write(joined / "skills/mine/SKILL.md", skill_text("mine", "THEIRS"))
     path = write(joined / "skills/release/SKILL.md", skill_text("release"))
-    assert "another skill of that name" in told(me) and not me.skill("mine")["candidate"]
+    assert "another skill of that name" in told(me)
+    assert not me.skill("mine")["candidate"]
     assert me.skill("release")["tier"] == "proposed"
     me.ok("skill", "trust", "release", "--to", "autonomous")
     live = me.skill("release")["version"]
     write(path, skill_text("release", "OTHER STEPS"))
-    assert me.skill("release")["version"] == live and me.skill("release")["candidate"]
+    assert me.skill("release")["version"] == live
+    assert me.skill("release")["candidate"]
     shutil.rmtree(path.parent)
     assert decision(me, tool_name="Skill", tool_input={"skill": "learned:release"}) == "deny"
 
@@ -188,8 +206,10 @@ def test_everyone_renders_the_same_bytes_and_nobody_erases_a_colleagues(me, othe
         machine.ok("render")
         machine.ok("render", "--check")
     rendered = (me.cwd / "CLAUDE.md").read_text()
-    assert rendered == (other.cwd / "CLAUDE.md").read_text() and "JSON" not in rendered
-    assert "- Never force a push (before `git push --force*`)" in rendered and "Postgres: One system fewer" in rendered
+    assert rendered == (other.cwd / "CLAUDE.md").read_text()
+    assert "JSON" not in rendered
+    assert "- Never force a push (before `git push --force*`)" in rendered
+    assert "Postgres: One system fewer" in rendered
 
 
 def test_ci_takes_the_rules_from_the_base_and_creates_nothing(other):
@@ -200,7 +220,8 @@ def test_ci_takes_the_rules_from_the_base_and_creates_nothing(other):
     other.commit("a,b.py", "x = 1\nprint(x)\n")
     before = sorted(os.listdir(other.home))
     result = other.run("check", "--base", "main", GITHUB_ACTIONS="true")
-    assert result.code == 1 and "::error file=a%2Cb.py,line=2,title=no-print::100%25 no print" in result.out
+    assert result.code == 1
+    assert "::error file=a%2Cb.py,line=2,title=no-print::100%25 no print" in result.out
     assert sorted(os.listdir(other.home)) == before
 
 
@@ -247,7 +268,8 @@ def test_undo_puts_back_a_file_that_a_forced_share_replaced(me, joined):
     path = write(joined / "notes/replica.md", "By hand")
     me.topic("replica", "Mine", "Mine", "--example", "my own WALRUS")
     me.ok("share", "replica", "--force")
-    assert "Mine" in path.read_text() and "WALRUS" not in path.read_text()
+    assert "Mine" in path.read_text()
+    assert "WALRUS" not in path.read_text()
     me.ok("undo")
     assert path.read_text() == "By hand"
 
@@ -263,7 +285,8 @@ def test_the_folder_reaches_neither_gits_files_nor_a_private_decision(me, joined
 def test_a_pull_brings_advice_to_the_session_and_the_last_files_going_is_named(me, joined):
     me.hook("SessionStart")
     write(joined / "rules/kind.md", "Be kind")
-    assert "Be kind" in me.context("UserPromptSubmit", prompt="hi") and not me.context("UserPromptSubmit", prompt="hi")
+    assert "Be kind" in me.context("UserPromptSubmit", prompt="hi")
+    assert not me.context("UserPromptSubmit", prompt="hi")
     shutil.rmtree(joined)
     assert "gone: rules/kind, rules/no-force" in told(me)
 

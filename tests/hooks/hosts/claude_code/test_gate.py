@@ -148,9 +148,12 @@ def test_a_cited_file_gets_through_whatever_its_letters(me, gate):
 def test_advice_that_was_given_starts_no_python_except_for_a_subagent_or_after_a_compaction(me, gate):
     me.ok("rule", "add", "brief", "Be brief", "--command", "ls", "--level", "advise")
     gate.renew()
-    assert gate.passes("PostToolUse") and not gate.passes("PreToolUse") and not gate.passes("Stop.late")
+    assert gate.passes("PostToolUse")
+    assert not gate.passes("PreToolUse")
+    assert not gate.passes("Stop.late")
     assert "Be brief" in me.context("PostToolUse", tool_name="Bash", tool_input={"command": "ls"})
-    assert not gate.passes("PostToolUse") and gate.passes("PostToolUse", agent_id="a")
+    assert not gate.passes("PostToolUse")
+    assert gate.passes("PostToolUse", agent_id="a")
     me.hook("SessionStart", source="compact")
     assert gate.passes("PostToolUse")
 
@@ -162,5 +165,6 @@ def test_the_guard_skills_and_cited_files_get_through(me, gate):
     commands = ("COMPOUNDED purge", "comp''ounded purge", "c\\mem x", "cat File.txt", "rm -r .compounded")
     assert all(gate.passes("PreToolUse", "Bash", {"command": command}) for command in commands)
     assert all(gate.passes("PreToolUse", "Write", {"file_path": f"{root}/x"}) for root in (me.store, me.cwd / "memory"))
-    assert gate.passes("PreToolUse", "Skill", {"skill": "x"}) and gate.passes("PostToolUseFailure")
+    assert gate.passes("PreToolUse", "Skill", {"skill": "x"})
+    assert gate.passes("PostToolUseFailure")
     assert not gate.passes("PreToolUse", "Write", {"file_path": f"{me.cwd}/x"})

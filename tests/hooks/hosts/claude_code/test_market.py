@@ -46,7 +46,8 @@ def test_an_error_at_the_start_is_told_and_the_rules_hold(me, hook, rule, has_st
         shutil.rmtree(me.config / "skills")
     (me.config / "skills").symlink_to(me.home / "unmounted/skills")
     said = hook("SessionStart")["systemMessage"]
-    assert str(me.config / "skills") in said and "Python" not in said
+    assert str(me.config / "skills") in said
+    assert "Python" not in said
     assert is_held(hook)
 
 

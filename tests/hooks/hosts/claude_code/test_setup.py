@@ -18,7 +18,8 @@ def test_install_without_the_client_says_what_is_left_and_an_upgrade_refreshes(m
 
 def test_malformed_settings_are_left_alone(me):
     broken = write(me.config / "settings.json", '{"model": ')
-    assert "left as it is" in me.refused("install") and "left as it is" in me.refused("uninstall")
+    assert "left as it is" in me.refused("install")
+    assert "left as it is" in me.refused("uninstall")
     assert broken.read_text() == '{"model": '
 
 
@@ -57,7 +58,8 @@ def test_a_plugin_that_an_older_install_still_owns_is_named_and_mended(enabled):
     me, hooks = enabled, enabled.plugin / "compounded/hooks/hooks.json"
     write(hooks, {"hooks": {"PreToolUse": [{"matcher": "Skill", "hooks": []}]}})
     write(me.plugin / "installed.json", {"version": "2.0.0", "python": "/bin/sh", "store": str(me.store)})
-    assert "enforces no rules" in me.ok("status") and "enforces no rules" in me.run("doctor").out
+    assert "enforces no rules" in me.ok("status")
+    assert "enforces no rules" in me.run("doctor").out
     me.ok("doctor", "--fix")
     assert me.json("status")["plugin"] == "enabled"
 

@@ -20,7 +20,8 @@ def test_privileges_reach_the_view_only_for_the_version_that_was_approved(me):
     assert all(part in view.read_text() for part in ("allowed-tools", "hooks", "!`id`"))
     write(me.store / "skills/.trusted/risky/SKILL.md", skill_text("risky", "Run !`id` again", front))
     me.ok("status")
-    assert "again" in view.read_text() and "`id`" not in view.read_text()
+    assert "again" in view.read_text()
+    assert "`id`" not in view.read_text()
 
 
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="skills-ref needs Python 3.11")
@@ -42,7 +43,8 @@ def test_the_view_follows_the_agent_skills_rules(me):
 def test_restrictions_reach_the_view(me):
     me.propose("quiet", "trusted", front="disable-model-invocation: yes\ndisallowed-tools: Bash\n")
     view = (me.plugin / "learned/skills/quiet/SKILL.md").read_text()
-    assert "disable-model-invocation: true" in view and 'disallowed-tools: "Bash"' in view
+    assert "disable-model-invocation: true" in view
+    assert 'disallowed-tools: "Bash"' in view
 
 
 def copy_of(me, name="slides"):
@@ -53,7 +55,8 @@ def copy_of(me, name="slides"):
 def test_code_that_ends_in_an_exclamation_mark_is_no_shell_line(hooked, step):
     hooked.propose("slides", "trusted", body=f"{step}\nStatus: !`git status`")
     copy = (copy_of(hooked) / "SKILL.md").read_text()
-    assert step in copy and "git status" not in copy
+    assert step in copy
+    assert "git status" not in copy
 
 
 def test_the_copy_has_the_hosts_keys_and_the_rest_are_named(hooked):
@@ -61,7 +64,9 @@ def test_the_copy_has_the_hosts_keys_and_the_rest_are_named(hooked):
     said = hooked.run("skill", "propose", "-", "--hint", "h", stdin=skill_text("slides", front=front)).err
     hooked.ok("skill", "trust", "slides", "--to", "trusted")
     fields = yaml.safe_load((copy_of(hooked) / "SKILL.md").read_text().split("---")[1])
-    assert "copy: colour" in said and "Its agent stay" in said and not {"agent", "colour"} & set(fields)
+    assert "copy: colour" in said
+    assert "Its agent stay" in said
+    assert not {"agent", "colour"} & set(fields)
     assert [fields[key] for key in ("model", "context", "when_to_use", "user-invocable")] == [
         "opus",
         "fork",
@@ -80,8 +85,10 @@ def test_what_a_skill_saves_in_its_copy_is_kept(hooked, end):
     assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
     write(copy_of(hooked) / "SKILL.md", "changed in the copy")
     assert "SKILL.md" in hooked.run("skill", "trust", "slides", "--to", "verified").err
-    assert saved.exists() and "BODY_slides" in (copy_of(hooked) / "SKILL.md").read_text()
-    assert "layouts/one.md" in hooked.run(*end).err and not copy_of(hooked).exists()
+    assert saved.exists()
+    assert "BODY_slides" in (copy_of(hooked) / "SKILL.md").read_text()
+    assert "layouts/one.md" in hooked.run(*end).err
+    assert not copy_of(hooked).exists()
     aside = {path.read_text() for path in hooked.store.glob(".git/compounded/set-aside/**/*.md")}
     assert aside == {"an hour of work", "changed in the copy", "beside it"}
 

@@ -91,7 +91,8 @@ def test_what_codex_noted_about_our_tools_outlasts_an_install_and_goes_with_us(m
     write(config, config.read_text() + 'enabled = false\n[mcp_servers.compounded.tools.forget]\napproval_mode = "x"\n')
     changed = write(config, config.read_text().replace('"50"] # compounded', '"10"] # Fewer.')).read_text()
     install(me)
-    assert config.read_text() == changed and "Fewer" in changed
+    assert config.read_text() == changed
+    assert "Fewer" in changed
     me.ok("uninstall")
     assert config.read_text() == before
 
@@ -119,7 +120,9 @@ def test_hooks_that_are_off_are_named(me, addition, said):
     write(config, config.read_text() + approvals(config, *ends))
     assert me.json("status")["hosts"]["codex"] == "enabled"
     write(config, config.read_text() + addition)
-    assert said in me.ok("doctor") and said in me.ok("status") and said in me.ok()
+    assert said in me.ok("doctor")
+    assert said in me.ok("status")
+    assert said in me.ok()
 
 
 def test_a_subagent_gets_the_preferences(me):

@@ -51,8 +51,10 @@ def old(me):
 
 
 def assert_whole(me):
-    assert "- café – “short”" in me.ok("user", "show") and "Größe zählt" in me.ok("note", "show", "naming")
-    assert "Servez le café." in me.skill("job")["content"] and me.skill("job")["tier"] == "trusted"
+    assert "- café – “short”" in me.ok("user", "show")
+    assert "Größe zählt" in me.ok("note", "show", "naming")
+    assert "Servez le café." in me.skill("job")["content"]
+    assert me.skill("job")["tier"] == "trusted"
     assert me.json("decision", "list")[0]["source"] == {"alternatives": 7}
     assert json.loads((me.store / "format.json").read_text()) == {"version": layout.FORMAT}
     assert me.run("doctor").code == 0
@@ -63,7 +65,8 @@ def test_a_store_is_converted_in_one_commit(old):
     before = old.commits()
     assert "café – “short”" in old.context("SessionStart", source="startup")
     assert_whole(old)
-    assert old.commits() == before + 1 and "nothing to undo" in old.refused("undo", "main")
+    assert old.commits() == before + 1
+    assert "nothing to undo" in old.refused("undo", "main")
     assert "“short”" in old.ok("show", "USER.md", "--at", "main~1")
 
 
@@ -129,9 +132,11 @@ def test_unknown_files_fields_and_events_survive_work_and_merges(me, other, late
         (me.store / "other" / path).read_bytes() == content for path, content in later.items() if path in LATER_FILES
     )
     assert json.dumps(LATER_EVENT, sort_keys=True) in me.store_git("grep", "-h", "endorsed")
-    assert me.json("task", "show", "one")["weight"] == {"kg": [1]} and me.skill("job")["uses"] == 2
+    assert me.json("task", "show", "one")["weight"] == {"kg": [1]}
+    assert me.skill("job")["uses"] == 2
     assert json.loads((me.store / "config.json").read_text())["learn"] == {"caps": {"daily": 3}}
-    assert "features" in (me.store / "format.json").read_text() and me.conflicts() == []
+    assert "features" in (me.store / "format.json").read_text()
+    assert me.conflicts() == []
 
 
 def test_a_file_of_an_unknown_kind_that_both_sides_changed_loses_neither_side(me, other, later):

@@ -18,7 +18,8 @@ def test_every_value_of_cmems_is_kept_and_no_route_adds_it_twice(me, first):
             assert any(old.items() <= {**new, **new.get("source", {})}.items() for new in found[plural]), old
     for again in ("export.json", "export.yaml", ".claude/memory.json"):
         me.ok("import", CMEM / again)
-    assert me.commits() == before and me.json("stats")["project"] == "Seedbank"
+    assert me.commits() == before
+    assert me.json("stats")["project"] == "Seedbank"
 
 
 def test_cmems_folder_brings_summaries_settings_and_manual_sections(me):
@@ -27,7 +28,8 @@ def test_cmems_folder_brings_summaries_settings_and_manual_sections(me):
     me.ok("import", project)
     summary = me.json("summary", "view", "2025-03-04-week-one.md")
     assert summary["content"] == (project / ".claude/summaries/2025-03-04-week-one.md").read_text()
-    assert me.json("config", "get", "maxBackupDays") == 14 and "Gloves on" in me.ok("knowledge", "get", "Shed rules")
+    assert me.json("config", "get", "maxBackupDays") == 14
+    assert "Gloves on" in me.ok("knowledge", "get", "Shed rules")
     assert not me.json("import", project)["changed"]
 
 
@@ -51,7 +53,8 @@ def test_older_and_untidier_cmem_data(me):
     found = everything(me)
     assert found["decisions"][0].items() >= {"id": "7", "mood": "ok", "alternatives": ["a", "b"]}.items()
     assert found["patterns"][0]["source"] == {"priority": "URGENT!", "effectiveness": 7, "status": "active"}
-    assert len(found["sessions"]) == 3 and me.json("knowledge", "get", "A")["value"] == [1, 2]
+    assert len(found["sessions"]) == 3
+    assert me.json("knowledge", "get", "A")["value"] == [1, 2]
     me.ok("decision", "delete", "7")
     assert not me.json("import", source)["changed"]
     me.ok("doctor")
@@ -61,7 +64,9 @@ def test_replace_clears_only_the_kinds_that_are_imported(me):
     me.ok("task", "add", "mine")
     me.ok("decision", "mine", "why")
     me.ok("import", CMEM / "export.json", "--mode", "replace", "--types", "tasks")
-    assert "mine" not in me.tasks() and len(me.tasks("--all")) == 6 and len(me.json("decision", "list")) == 1
+    assert "mine" not in me.tasks()
+    assert len(me.tasks("--all")) == 6
+    assert len(me.json("decision", "list")) == 1
 
 
 def test_repeated_ids_and_fields_named_like_ours_are_kept(me):

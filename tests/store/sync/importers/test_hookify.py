@@ -21,4 +21,5 @@ def test_hookifys_rules_hold_as_they_did_and_the_rest_are_named(me):
     assert [agent.bash(line) for line in ("RM  -rf x", "RM  -rf x", "ls")] == ["deny", "deny", "ran"]
     edits = [("a.ts", "x\nconsole.log(1)"), ("a.ts", "x"), ("a.py", "b.ts\nconsole.log(1)"), ("app/.env", "x")]
     assert [agent.write(*edit) for edit in edits] == ["deny", "ran", "ran", "deny"]
-    assert "Mind done" in agent.stop() and "nothing new" in me.ok("import", ".claude")
+    assert "Mind done" in agent.stop()
+    assert "nothing new" in me.ok("import", ".claude")

@@ -12,7 +12,8 @@ def test_a_folder_of_topic_files_is_copied_and_never_changed(me):
     )
     write(me.home / "memory/plain.md", "# Plain notes\ntext\n")
     before = note.read_bytes()
-    assert me.json("import", note.parent)["topics"] == 2 and not me.json("import", note.parent)["changed"]
+    assert me.json("import", note.parent)["topics"] == 2
+    assert not me.json("import", note.parent)["changed"]
     assert (
         me.json("note", "show", "tests").items()
         >= {"description": 'PR #762: "x"', "type": "feedback", "extra": 1}.items()
@@ -42,7 +43,8 @@ def test_any_folder_of_notes_arrives_whole_and_with_its_age(me, kept_in_git):
     assert ages == {**dict.fromkeys(("schedule", "q1", "deep"), "2020-09-13"), "dated": "2019-03-04"}
     os.utime(notes / "backups/schedule.md")
     again = me.run("import", notes)
-    assert "nothing new" in again.out and "differs" not in again.err
+    assert "nothing new" in again.out
+    assert "differs" not in again.err
 
 
 @pytest.mark.parametrize(
@@ -57,12 +59,14 @@ def test_any_folder_of_notes_arrives_whole_and_with_its_age(me, kept_in_git):
 def test_a_folder_that_is_something_else_is_called_by_its_name(me, contents, cause):
     for name, content in contents.items():
         write(me.home / "in" / name, content)
-    assert cause in me.refused("import", me.home / "in") and me.json("note", "list") == []
+    assert cause in me.refused("import", me.home / "in")
+    assert me.json("note", "list") == []
 
 
 def test_sections_that_cmem_does_not_have_are_named(me):
     source = write(me.home / "in.json", {"tasks": [{"description": "one"}], "features": {"a": 1}})
-    assert "left out: features" in me.run("import", source).err and me.tasks() == ["one"]
+    assert "left out: features" in me.run("import", source).err
+    assert me.tasks() == ["one"]
 
 
 def test_notes_that_share_a_name_are_told_apart_and_any_list_of_files_is_kept(me):

@@ -25,15 +25,15 @@ def test_upstreams_folder_is_adopted_in_place(me):
             row["correction_count"],
             row["clean_uses_since_correction"],
         )
-        assert new["reason"] == (old["rejection_reason"] or "") and new["verdict"] == old["verdict"]
+        assert new["reason"] == (old["rejection_reason"] or "")
+        assert new["verdict"] == old["verdict"]
         assert {path: sha(me.store / f"skills/.{old['tier']}/{old['name']}/{path}") for path in new["files"]} == old[
             "files_sha256"
         ]
         dated = me.json("log", old["name"], "--until", "2025-12-31")
         assert len(dated) == sum(old["events"].values()) - old["events"].get("corrected", 0)
-    assert sha(me.store / "USER.md") == expected["user_md"]["sha256"] and sha(me.store / "trust.db") == sha(
-        UPSTREAM / "home/trust.db"
-    )
+    assert sha(me.store / "USER.md") == expected["user_md"]["sha256"]
+    assert sha(me.store / "trust.db") == sha(UPSTREAM / "home/trust.db")
     assert me.json("config", "get", "skills.verifier_model") == expected["config"]["skills"]["verifier_model"]
     assert "trust.db" not in me.store_git("ls-files")
     assert not me.json("import", UPSTREAM / "export-with-pending.tar.gz")["changed"]
@@ -61,7 +61,8 @@ def test_upstreams_archives_import(me, name):
         assert (new["tier"], new["uses"], new["hint"]) == (old["state"], old["use_count"], old["verification_hint"])
     before = me.commits()
     me.ok("import", UPSTREAM / name)
-    assert me.commits() == before and "Metric units" in me.ok("user", "show")
+    assert me.commits() == before
+    assert "Metric units" in me.ok("user", "show")
 
 
 def test_a_skill_that_was_refused_at_first_keeps_its_record_once_mended(me):
