@@ -159,22 +159,22 @@ def _share_enough(ours: tuple[str, ...], theirs: tuple[str, ...], body: float | 
     return (is_near and body > 0.05) or (len(shared) > 1 and len(differing) > 3 and body >= 0.25)
 
 
-def repeats(title: str, other: str, body: str = "", other_body: str = "") -> bool:
+def repeats(wording: str, other: str, wording_body: str = "", other_body: str = "") -> bool:
     """Two titles that put different words in one slot are about different things, unless only their verbs differ."""
-    if 3 * len(meaning(title[:300]) & meaning(other[:300])) < len(meaning(other[:300])):
+    if 3 * len(meaning(wording[:300]) & meaning(other[:300])) < len(meaning(other[:300])):
         return False
-    if (NEGATED in gist(title[:300])) != (NEGATED in gist(other[:300])):
+    if (NEGATED in gist(wording[:300])) != (NEGATED in gist(other[:300])):
         return False
-    if is_turned_round(title[:300], other[:300]):
+    if is_turned_round(wording[:300], other[:300]):
         return False
-    title = _respelled(title[:300], other[:300])
-    ours, theirs = _in_order(title), _in_order(other[:300])
+    wording = _respelled(wording[:300], other[:300])
+    ours, theirs = _in_order(wording), _in_order(other[:300])
     shared, differing, sizes = {*ours} & {*theirs}, {*ours} ^ {*theirs}, sorted((len({*ours}), len({*theirs})))
     if not shared or any(word[0].isdigit() for word in differing):
         return False
-    if not _is_alike_in_kind(first := claim(title), second := claim(other)):
+    if not _is_alike_in_kind(first := claim(wording), second := claim(other)):
         return False
-    bodies = meaning(body[:2000]), meaning(other_body[:2000])
+    bodies = meaning(wording_body[:2000]), meaning(other_body[:2000])
     body = overlap(*bodies) if min(map(len, bodies)) > 2 else None
     if len(shared) == sizes[0]:  # One only adds to the other.
         return _is_same_choice(first, second) or len(shared) >= (0.4 if body and body > 0.2 else 0.6) * sizes[1]

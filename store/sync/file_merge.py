@@ -30,7 +30,19 @@ _SETS = {
     "alsoSupersedes",
 }
 # Bookkeeping, where either side's value serves and nobody would want to choose.
-_QUIET = {*kinds.TIMES, "sessionId", "branch", "files", "counts", "lastCommit", "firstCommit", "tip", "first", "fork"}
+_QUIET = {
+    *kinds.TIMES,
+    "sessionId",
+    "branch",
+    "writtenOn",
+    "files",
+    "counts",
+    "lastCommit",
+    "firstCommit",
+    "tip",
+    "first",
+    "fork",
+}
 
 
 class Conflict(NamedTuple):

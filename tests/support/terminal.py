@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import termios
 import time
 
 from support.machine import TOOLS
@@ -35,6 +36,21 @@ class Terminal:
             assert time.time() < deadline, f"{wanted!r} is not on the screen:\n{screen}"
             time.sleep(0.1)
         return screen
+
+    def _reads_single_keys(self):
+        terminal = os.open(self.tmux("display-message", "-p", "#{pane_tty}").strip(), os.O_RDONLY | os.O_NOCTTY)
+        try:
+            return not termios.tcgetattr(terminal)[3] & termios.ICANON
+        finally:
+            os.close(terminal)
+
+    def answer(self, question, key, timeout=40):
+        """Press a key once the last line starts with a question. One that comes before the program reads is dropped."""
+        deadline = time.time() + timeout
+        while not (self.screen("-J").rstrip().rpartition("\n")[2].startswith(question) and self._reads_single_keys()):
+            assert time.time() < deadline, f"{question!r} is not being asked:\n{self.screen()}"
+            time.sleep(0.05)
+        self.tmux("send-keys", key)
 
     def press(self, *keys):
         for key in keys:

@@ -124,3 +124,12 @@ def test_each_way_in_says_so_while_sessions_are_being_read(me):
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "being read in the background" in me.ok("review")
         assert "is reading sessions" in me.refused("learn")
+
+
+def test_advice_from_an_instruction_file_is_never_taken_unasked(me, model):
+    me.ok("config", "set", "learn.accept", "advice")
+    model.answers(found({"message": 1, "lesson": "Name hooks useX.", "form": "rule"}))
+    write(me.cwd / ".cursor/rules/react.mdc", "---\nglobs: *.tsx\n---\nName hooks useX.")
+    me.ok("learn")
+    assert me.json("rule", "list") == []
+    assert [row["change"]["trigger"]["level"] for row in me.json("review", "list")] == ["advise"]

@@ -117,11 +117,8 @@ def test_one_key_decides_each(me, ids, terminal):
 
 def test_one_key_goes_back_and_one_dismisses_the_rest(me, ids, terminal):
     with terminal("review") as screen:
-        for key, shown in (("a", "2/3"), ("d", "3/3"), ("b", "[q]uit b"), ("b", "1/3"), ("a", "2/3")):
-            screen.wait("[q]uit")
-            screen.press(key)
-            screen.wait(shown)
-        screen.press("r")
+        for question, key in (("1/3", "a"), ("2/3", "d"), ("3/3", "b"), ("2/3", "b"), ("1/3", "a"), ("2/3", "r")):
+            screen.answer(question, key)
         screen.wait("1 accepted, 0 waiting")
     assert memory(me) == (1, "- first", 0)
     me.ok("undo")
