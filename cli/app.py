@@ -8,7 +8,6 @@ from typing import Any, Concatenate
 
 import click
 
-from compounded.cli import terminal
 from compounded.hooks import hosts
 from compounded.store.core import text
 from compounded.store.core.caller import Caller
@@ -16,6 +15,8 @@ from compounded.store.core.config_format import Settings
 from compounded.store.core.errors import NeedsConsent
 from compounded.store.sessions import conversation
 from compounded.store.workspace import Arguments, Reader, Value, Workspace, Writer
+
+from . import terminal
 
 
 class App:

@@ -11,11 +11,12 @@ from typing import Any, NoReturn
 
 import click
 
-from compounded.cli.app import App
 from compounded.hooks import command_line, commands, hosts
 from compounded.store import VERSION
 from compounded.store.core import clock, config_format, files, kinds, limits, text
 from compounded.store.core.errors import Refusal
+
+from .app import App
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 _TEXT_MARK = "\0"  # No real argument can hold it.

@@ -9,11 +9,12 @@ import sys
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.hooks import command_line, commands
 from compounded.store.core import system
 from compounded.store.core.errors import Refusal
+
+from . import kit, terminal
+from .app import App
 
 _OPTIONS_LISTED = ("--json", "--dry-run", "--yes", "--version")
 
@@ -46,7 +47,7 @@ class Root(kit.Group):
 
 def _front_door() -> None:
     if not (context := click.get_current_context()).invoked_subcommand:
-        from compounded.cli.commands import status
+        from .commands import status
 
         status.front_door(context.obj)
 

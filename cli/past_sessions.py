@@ -1,11 +1,12 @@
 """`search --sessions`, as people read it."""
 
-from compounded.cli import terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.core import text
 from compounded.store.core.files import Json
 from compounded.store.sessions import indexing, searching
+
+from . import terminal
+from .app import App
 
 _SPEAKERS = {"person": "Person: ", "agent": "Agent: ", "command": "$ ", "changed": "Changed ", "read": "Read "}
 _SHOWN_OF_A_TURN = 40

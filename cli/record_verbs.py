@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.core import kinds
 from compounded.store.core.files import Json
 from compounded.store.core.kinds import KINDS, Kind
 from compounded.store.notes import record_format, recording
+
+from . import kit, terminal
+from .app import App
 
 _PRIORITY = click.Choice(kinds.PRIORITIES, False)
 priority_option = click.option("--priority", type=_PRIORITY)
@@ -127,7 +128,7 @@ def group_for(kind: Kind) -> kit.Group:
         if scope or cited or any(value is not None for value in fields.values()):
             update(app, name, key, "edit", fields, scope, cited)
             return
-        from compounded.cli.screen import editing
+        from .screen import editing
 
         path = app.read(recording.find, kind, key).path
         app.done({"changed": editing.edit_stored(app, path)})

@@ -7,14 +7,15 @@ from itertools import takewhile
 
 import click
 
-from compounded.cli import suggestion_cards, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.core import files
 from compounded.store.core.errors import Refusal
 from compounded.store.review import editing, inbox, reading, review, triggers
 from compounded.store.review.suggestion import Suggestion
 from compounded.store.workspace import Reader
+
+from . import suggestion_cards, terminal
+from .app import App
 
 _ESCAPE = "\x1b"
 
@@ -28,7 +29,7 @@ def _save(reader: Reader, old: Suggestion, new: Suggestion) -> Suggestion:
 
 
 def edit(app: App, suggestion: Suggestion) -> Suggestion:
-    from compounded.cli.screen import editing as editor
+    from .screen import editing as editor
 
     def save(content: str) -> str:
         nonlocal suggestion

@@ -4,6 +4,6 @@ from compounded.hooks import hosts
 
 if __name__ == "__main__":
     hosts.ensure_packages()
-    from compounded.cli.main import main
+    from .main import main
 
     main()

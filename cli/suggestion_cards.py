@@ -3,11 +3,12 @@
 from functools import partial
 from itertools import groupby
 
-from compounded.cli import terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.review import cards, first_run_import, review
 from compounded.store.review.suggestion import Suggestion
+
+from . import terminal
+from .app import App
 
 
 def card(suggestion: Suggestion) -> terminal.Lines:

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable
 
-from compounded.hooks import hosts
-from compounded.hooks.events import judge, unread_sessions
-from compounded.hooks.protocol.host import Host
 from compounded.store import jobs
 from compounded.store.core.files import Json
 from compounded.store.notes import automemory_sync, selector
@@ -13,6 +10,10 @@ from compounded.store.rules import catching_up, diff_judge
 from compounded.store.sessions import indexing
 from compounded.store.skills import verifier
 from compounded.store.workspace import Writer
+
+from . import hosts
+from .events import judge, unread_sessions
+from .protocol.host import Host
 
 
 def _follow(writer: Writer, host: Host, job: Json) -> None:

@@ -4,8 +4,9 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from compounded.hooks import commands
 from compounded.store.core import text
+
+from . import commands
 
 # Of the options that may stand before a verb, or before the text that implies one.
 _TAKE_A_VALUE = (

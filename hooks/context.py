@@ -12,11 +12,12 @@ from compounded.store.core.schedule import BACKGROUND
 from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol import Event
-    from compounded.hooks.protocol.host import Host
     from compounded.store.core.files import Json
     from compounded.store.core.session_state import SessionState
     from compounded.store.workspace import Writer
+
+    from .protocol import Event
+    from .protocol.host import Host
 
 
 class Hook:

@@ -9,15 +9,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from compounded.hooks import hosts
-from compounded.hooks.context import Hook
-from compounded.hooks.protocol import Event, Moment, Reply
 from compounded.store.core.caller import Caller
 from compounded.store.workspace import Workspace, Writer
 
+from . import hosts
+from .context import Hook
+from .protocol import Event, Moment, Reply
+
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Host
     from compounded.store.core.files import Json
+
+    from .protocol.host import Host
 
 _LOCK_WAIT = 0.4
 _UNSEEN = ("end", "after prompt")  # The host shows the person nothing then, so a notice waits for the next hook.
@@ -52,7 +54,7 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
         with hook.optional():
             hosts.put_back_moved_skills(writer)
     if not host.abilities.announces_contexts and writer.exists:
-        from compounded.hooks.events import contexts
+        from .events import contexts
 
         with hook.optional():
             hook, opening = contexts.follow(hook)

@@ -5,15 +5,15 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Concatenate
 
-from compounded.store.core import kinds, settings, text
-from compounded.store.core.caller import Caller
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.notes import notes, recalling, recording, user
-from compounded.store.rules import rules
-from compounded.store.search import search
-from compounded.store.skills import skills
-from compounded.store.workspace import Arguments, Reader, Value, Workspace, Writer
+from .core import kinds, settings, text
+from .core.caller import Caller
+from .core.errors import Refusal
+from .core.files import Json
+from .notes import notes, recalling, recording, user
+from .rules import rules
+from .search import search
+from .skills import skills
+from .workspace import Arguments, Reader, Value, Workspace, Writer
 
 __all__ = ["Memory", "Refusal", "with_context"]
 

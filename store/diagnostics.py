@@ -2,10 +2,10 @@
 
 import json
 
-from compounded.store.core import files
-from compounded.store.core.files import Json
-from compounded.store.search import second_stage
-from compounded.store.workspace import Reader
+from .core import files
+from .core.files import Json
+from .search import second_stage
+from .workspace import Reader
 
 
 def diagnostics(reader: Reader) -> Json:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from compounded.store.core import config_format, files, layout, secrets, system, text
-from compounded.store.core.diagnosis import Problem
-from compounded.store.core.errors import Refusal, SecretFound
-from compounded.store.core.store import Store
-from compounded.store.git import (
+from .core import config_format, files, layout, secrets, system, text
+from .core.diagnosis import Problem
+from .core.errors import Refusal, SecretFound
+from .core.store import Store
+from .git import (
     cleaning,
     hand_edits,
     locking,
@@ -25,13 +25,13 @@ from compounded.store.git import (
     validation,
     worktree,
 )
-from compounded.store.git.gateway import MAIN, Git, read_ref, release
-from compounded.store.git.trees import snapshot
-from compounded.store.rules import loading
-from compounded.store.search import connection, whole_store
-from compounded.store.sync import backups, purge
-from compounded.store.team import team
-from compounded.store.workspace import Check, Reader, Writer
+from .git.gateway import MAIN, Git, read_ref, release
+from .git.trees import snapshot
+from .rules import loading
+from .search import connection, whole_store
+from .sync import backups, purge
+from .team import team
+from .workspace import Check, Reader, Writer
 
 _STALE_LOCK = 60
 

@@ -5,16 +5,16 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
-from compounded.store.core import files, system
-from compounded.store.core.caller import Caller
-from compounded.store.core.errors import Busy, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import cleaning, worktree
-from compounded.store.git.gateway import Git
-from compounded.store.notes import render
-from compounded.store.search import current, second_stage
-from compounded.store.sync import backups, exchange
-from compounded.store.workspace import Follower, Workspace, Writer
+from .core import files, system
+from .core.caller import Caller
+from .core.errors import Busy, Refusal
+from .core.files import Json
+from .git import cleaning, worktree
+from .git.gateway import Git
+from .notes import render
+from .search import current, second_stage
+from .sync import backups, exchange
+from .workspace import Follower, Workspace, Writer
 
 Job = Callable[[Writer, Json], None]
 

@@ -11,23 +11,23 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 
-from compounded.store.core import files
-from compounded.store.core.errors import Busy, GitFailed, IndexDamaged, NotFound, Refusal
-from compounded.store.core.store import Store
+from .core import files
+from .core.errors import Busy, GitFailed, IndexDamaged, NotFound, Refusal
+from .core.store import Store
 
 if TYPE_CHECKING:
-    from compounded.store.core.caller import Caller
-    from compounded.store.core.config_format import Settings
-    from compounded.store.core.diagnosis import Problem
-    from compounded.store.git.transaction import Transaction
-    from compounded.store.git.trees import Tree
-    from compounded.store.notes.preferences import Preferences
-    from compounded.store.notes.writer import RecordWriter
-    from compounded.store.project.checkout_state import CheckoutState
-    from compounded.store.search.connection import Database
-    from compounded.store.search.queries import View
-    from compounded.store.skills.skill_row import SkillRow
-    from compounded.store.team.in_force import InForce
+    from .core.caller import Caller
+    from .core.config_format import Settings
+    from .core.diagnosis import Problem
+    from .git.transaction import Transaction
+    from .git.trees import Tree
+    from .notes.preferences import Preferences
+    from .notes.writer import RecordWriter
+    from .project.checkout_state import CheckoutState
+    from .search.connection import Database
+    from .search.queries import View
+    from .skills.skill_row import SkillRow
+    from .team.in_force import InForce
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
@@ -103,24 +103,24 @@ class Reader:
 
     @property
     def settings(self) -> Settings:
-        from compounded.store.core import config
+        from .core import config
 
         self._settings = self._settings or config.load(self.store)
         return self._settings
 
     def preferences(self) -> Preferences:
-        from compounded.store.notes import user_file
+        from .notes import user_file
 
         return user_file.read(self.store, self.settings.memory_user_char_limit)
 
     def tree(self, commit: str = "") -> Tree:
         """The files of a commit, by default the newest."""
-        from compounded.store.git.trees import snapshot
+        from .git.trees import snapshot
 
         return self._opened.enter_context(snapshot(self.store, commit))
 
     def index(self) -> Database:
-        from compounded.store.search import database
+        from .search import database
 
         if self._index is None:
             self._index = database.open_current(self.store)
@@ -128,7 +128,7 @@ class Reader:
         return self._index
 
     def checkout(self) -> CheckoutState:
-        from compounded.store.project import state
+        from .project import state
 
         self._checkout = self._checkout or state.find(self.store, self.caller.folder)
         for remark in () if self.caller.is_hook else self._checkout.remarks:
@@ -148,7 +148,7 @@ class Reader:
 
     def team(self) -> InForce:
         """The team's folder as it would hold in this worktree, whether or not the person has said yes to it."""
-        from compounded.store.team import in_force
+        from .team import in_force
 
         here = self.checkout()
         if self._team is None or self._team[0] is not here:
@@ -159,13 +159,13 @@ class Reader:
         """Whether this worktree has a team's folder, and the person has said yes to it."""
         if not self.has_team_folder():
             return False
-        from compounded.store.team import choices
+        from .team import choices
 
         return choices.is_trusted(self.store, self.checkout().projects) and self.team().source.exists
 
     def view(self) -> View:
         """The caller's project and branch, with the team's notes. It creates nothing, and a hook commits nothing."""
-        from compounded.store.search.queries import View
+        from .search.queries import View
 
         if self.caller.is_hook:
             self.check_own_commits()
@@ -174,7 +174,7 @@ class Reader:
         here, db = self.checkout() if self.caller.is_hook else self.commit_merges(), self.index()
         if not self.has_team():
             return View(db, here)
-        from compounded.store.team import team_notes
+        from .team import team_notes
 
         if self._team_read_into is not db:
             team_notes.follow(self.store, db, self.team().source)
@@ -183,35 +183,35 @@ class Reader:
 
     def check_own_commits(self) -> None:
         """Look at what the person's own git has committed, which may hold a secret, before a hook reads it."""
-        from compounded.store.git.gateway import read_ref
+        from .git.gateway import read_ref
 
         if self.exists and files.read(self.store.local("head")) != read_ref(self.store.git_dir).encode():
             self.refresh(create=False, quick=True)
 
     def skills(self, name: str = "") -> list[SkillRow]:
         """All of them, or the one with a name. They come from git itself while the index is not ready."""
-        from compounded.store.search import whole_store
+        from .search import whole_store
 
         try:
             return whole_store.skills(self.index(), name)
         except (Busy, IndexDamaged):
-            from compounded.store.skills import catalog
+            from .skills import catalog
 
             return catalog.rows(self.tree(), name)
 
     def prepare(self) -> None:
         """Refuse a store that is not ours to use, and create one that is missing."""
-        from compounded.store.git import scan
+        from .git import scan
 
         if not scan.is_ready(self.store) and not self.caller.dry_run:
-            from compounded.store.git import creation
+            from .git import creation
 
             creation.create(self.store)
 
     def refresh(self, thorough: bool = False, create: bool = True, quick: bool = False) -> None:
         """Commit whatever is waiting. Reading goes on even where writing cannot."""
-        from compounded.store.core import schedule
-        from compounded.store.git import scan
+        from .core import schedule
+        from .git import scan
 
         store = self.store
         if not create and not os.path.exists(store.root):
@@ -236,14 +236,14 @@ class Reader:
 
     def commit_merges(self, new_keys: bool = False) -> CheckoutState:
         """The checkout, after committing any merge that it shows and, with `new_keys`, any new remote or root."""
-        from compounded.store.project import state
+        from .project import state
 
         here = self.checkout()
         if self.caller.dry_run or not here.projects:
             return here
         if not (here.due or (new_keys and state.has_new_keys(self.store, here))):
             return here
-        from compounded.store.project import projects
+        from .project import projects
 
         with suppress(Refusal, OSError), self._locked(self.caller) as tx:  # If not now, the next command will.
             projects.catch_up(tx, here)
@@ -251,7 +251,7 @@ class Reader:
 
     @contextmanager
     def _locked(self, caller: Caller, thorough: bool = False) -> Iterator[Transaction]:
-        from compounded.store.git import writing
+        from .git import writing
 
         self.prepare()
         try:
@@ -275,7 +275,7 @@ class Reader:
             with suppress(Refusal, OSError):
                 follower(self, changed)
         if any(path.startswith("purged/") for path in changed):
-            from compounded.store.git import scan
+            from .git import scan
 
             files.remove(self.store.local(scan.PURGED))
 
@@ -286,7 +286,7 @@ class Reader:
 
 
 def _render(reader: Reader, changed: set[str]) -> None:
-    from compounded.store.core import schedule
+    from .core import schedule
 
     store = reader.store
     shown = {path for path in changed if path.startswith("projects/") and "/session/" not in path}
@@ -295,7 +295,7 @@ def _render(reader: Reader, changed: set[str]) -> None:
     if reader.caller.is_hook and store.is_large:
         store.detach(schedule.JOBS, "render")
     else:
-        from compounded.store.notes import render
+        from .notes import render
 
         render.keep_current(store, reader.index(), shown)
 
@@ -319,9 +319,9 @@ class Writer(Reader):
     @contextmanager
     def project(self) -> Iterator[RecordWriter]:
         """Hold the lock, to change the caller's project."""
-        from compounded.store.git import hand_edits
-        from compounded.store.notes.writer import RecordWriter
-        from compounded.store.search import database
+        from .git import hand_edits
+        from .notes.writer import RecordWriter
+        from .search import database
 
         self.commit_merges()
         with self.transaction() as tx, closing(database.open_current(self.store, tx.tree)) as db:

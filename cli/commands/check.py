@@ -4,12 +4,13 @@ import os
 
 import click
 
-from compounded.cli import kit
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.core import text
 from compounded.store.core.errors import Refusal
 from compounded.store.rules import checking, diff_judge
+
+from .. import kit
+from ..app import App
 
 
 def _annotation(finding: checking.Finding) -> str:

@@ -2,9 +2,10 @@
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.core import config_format, settings
+
+from .. import kit, terminal
+from ..app import App
 
 settings_group = kit.Group("config", help="Read and change settings.")
 
@@ -38,7 +39,7 @@ def set_value(app: App, key: str, value: str) -> None:
     """Change a setting."""
     stored = app.write(settings.change_setting, key, value)
     if key == "sessions.index" and not stored and not app.caller.dry_run:
-        from compounded.cli import past_sessions
+        from .. import past_sessions
 
         past_sessions.delete(app)
     app.done({"key": key, "value": stored}, f"{key} = {_spelled(stored)}")

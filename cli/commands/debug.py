@@ -4,11 +4,12 @@ import sys
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.core import files, text
 from compounded.store.sessions import transcripts
+
+from .. import kit, terminal
+from ..app import App
 
 debug = kit.Group("debug", help="Look inside.", hidden=True)
 

@@ -4,12 +4,13 @@ import os
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.protocol.host import Host
 from compounded.store import health
 from compounded.store.core.errors import Refusal
+
+from .. import kit, terminal
+from ..app import App
 
 
 def _in_use(app: App) -> list[Host]:

@@ -5,14 +5,15 @@ from typing import Any
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.core import clock, limits, settings, text
 from compounded.store.core.files import Json
 from compounded.store.history import taking_back
 from compounded.store.notes import exporting, reports
 from compounded.store.sync import exchange, import_summary, snapshots
 from compounded.store.sync.importers import sources
+
+from .. import kit, terminal
+from ..app import App
 
 _types = click.option("--types", default="", help="Kinds of record, separated by commas.")
 backup = kit.Group("backup", help="Write, list and restore backups.")

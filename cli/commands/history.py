@@ -2,14 +2,15 @@
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.core import clock
 from compounded.store.core.errors import NotFound
 from compounded.store.core.files import Json
 from compounded.store.core.kinds import KINDS
 from compounded.store.history import history, log
 from compounded.store.notes import record_format
+
+from .. import kit, terminal
+from ..app import App
 
 
 def _details(entry: Json) -> terminal.Lines:

@@ -5,9 +5,6 @@ from functools import partial
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
-from compounded.cli.commands import review
 from compounded.hooks import hosts
 from compounded.store.core import clock, text
 from compounded.store.core.errors import Refusal
@@ -16,6 +13,10 @@ from compounded.store.review.reading import Source
 from compounded.store.review.review import take_advice
 from compounded.store.review.suggestion import Suggestion
 from compounded.store.workspace import Reader, Writer
+
+from .. import kit, terminal
+from ..app import App
+from . import review
 
 
 def _without_model(reader: Reader, sources: list[reading.Source], folder: str, start: float) -> set[str]:

@@ -2,9 +2,10 @@
 
 import click
 
-from compounded.cli import kit
-from compounded.cli.app import App
 from compounded.store.core.errors import Refusal
+
+from .. import kit
+from ..app import App
 
 
 @kit.command("mcp")
@@ -12,7 +13,7 @@ from compounded.store.core.errors import Refusal
 def mcp(app: App, limit: int | None) -> None:
     """Serve memory to other agents over stdio."""
     try:
-        from compounded.cli.mcp import server
+        from ..mcp import server
     except ImportError as error:
         raise Refusal("The MCP server needs the `mcp` extra.", 'in the clone, run `pip install ".[mcp]"`.') from error
     server.build(app.caller.session, limit).run()

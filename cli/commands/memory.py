@@ -2,8 +2,8 @@
 
 import sys
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
+from .. import kit, terminal
+from ..app import App
 
 _OVERVIEW = (
     ("compounded memory", "the full screen, in a terminal"),
@@ -19,11 +19,11 @@ _OVERVIEW = (
 @kit.command("memory")
 def screen(app: App) -> None:
     """Open the memory screen. Without a terminal, print an overview."""
-    from compounded.cli.commands import status
+    from . import status
 
     data = app.write(status.gather, app.host)
     if terminal.is_interactive() and sys.stdout.isatty() and app.output == "text":
-        from compounded.cli.screen import window
+        from ..screen import window
 
         window.run(app)
     else:

@@ -2,12 +2,13 @@
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.core import limits, text
 from compounded.store.core.errors import Refusal
 from compounded.store.core.files import Json
 from compounded.store.notes import note_format, notes
+
+from .. import kit, terminal
+from ..app import App
 
 group = kit.Group("note", help="Save what is to be remembered, as `note TEXT`. Alone, it lists the notes.")
 _key = click.argument("key", metavar="NAME", shell_complete=kit.completing("topic"))
@@ -117,7 +118,7 @@ def edit(app: App, key: str, words: str | None, everywhere: bool) -> None:
     if words is not None:
         app.done(app.write(notes.change, key, words, _scope(everywhere)))
         return
-    from compounded.cli.screen import editing
+    from ..screen import editing
 
     app.done({"changed": editing.edit_stored(app, app.read(notes.path_of, key, _scope(everywhere)))})
 

@@ -2,11 +2,12 @@
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
-from compounded.cli.pages import overview, render
 from compounded.hooks import commands
 from compounded.hooks.events import preview
+
+from .. import kit, terminal
+from ..app import App
+from ..pages import overview, render
 
 _MARK = 'name="generator" content="compounded"'
 

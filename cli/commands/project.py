@@ -4,9 +4,10 @@ import os
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.project import checkouts
+
+from .. import kit, terminal
+from ..app import App
 
 project = kit.Group("project", help="List projects, and mend which folder is which.")
 branch = kit.Group("branch", help="Show and override where branch memory stands.")

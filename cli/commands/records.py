@@ -2,12 +2,13 @@
 
 import click
 
-from compounded.cli import kit
-from compounded.cli import record_verbs as verbs
-from compounded.cli.app import App
 from compounded.store.core import clock, documents, files, kinds, limits, text
 from compounded.store.core.kinds import KINDS
 from compounded.store.notes import record_format, recording, reports
+
+from .. import kit
+from .. import record_verbs as verbs
+from ..app import App
 
 _GROUPS = {name: verbs.group_for(kind) for name, kind in KINDS.items()}
 decision, pattern, task, knowledge, session, summary = (

@@ -5,12 +5,13 @@ import os
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.core import clock
 from compounded.store.core.files import Json
 from compounded.store.notes import reports
 from compounded.store.workspace import Reader
+
+from .. import kit, terminal
+from ..app import App
 
 _format = click.option("--format", "form", type=click.Choice(["markdown", "json"], False), default="markdown")
 _MARK = "Written by compounded"

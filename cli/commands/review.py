@@ -4,14 +4,15 @@ import sys
 
 import click
 
-from compounded.cli import kit, review_loop, suggestion_cards, terminal
-from compounded.cli.app import App
 from compounded.store.core import files, text
 from compounded.store.core.errors import Refusal
 from compounded.store.review import cards, editing, inbox, reading, review
 from compounded.store.review.suggestion import Suggestion
 from compounded.store.rules.rule import LEVELS
 from compounded.store.workspace import Reader
+
+from .. import kit, review_loop, suggestion_cards, terminal
+from ..app import App
 
 group = kit.Group("review", help="Accept, edit or dismiss what has been suggested.")
 _ids = click.argument("keys", nargs=-1, metavar="ID...", shell_complete=kit.completing("suggestion"))

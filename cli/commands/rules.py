@@ -5,8 +5,6 @@ from typing import Any
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.core import text
 from compounded.store.core.errors import Refusal
@@ -16,6 +14,9 @@ from compounded.store.project import locating
 from compounded.store.rules import replay, rules
 from compounded.store.rules.rule import LEVELS, Rule
 from compounded.store.workspace import Reader
+
+from .. import kit, terminal
+from ..app import App
 
 group = kit.Group("rule", help="Add and test rules that the agent is held to.")
 _name = click.argument("name", shell_complete=kit.completing("rule"))
@@ -135,7 +136,7 @@ def edit(app: App, name: str, words: str | None, everywhere: bool, **options: An
         news = {key: [] if value == [""] else value for key, value in news.items()}
         _saved(app, app.write(rules.change, name, news, words, everywhere), tried=bool(news.keys() - {"level"}))
         return
-    from compounded.cli.screen import editing
+    from ..screen import editing
 
     changed = editing.edit_stored(app, app.read(rules.own_path, name, everywhere))
     app.done({**app.read(rules.show, name, everywhere), "changed": changed})

@@ -8,8 +8,6 @@ from itertools import islice
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.core import clock, documents, kinds, text
 from compounded.store.core.errors import Refusal
@@ -17,6 +15,9 @@ from compounded.store.core.files import Json
 from compounded.store.notes import recalling
 from compounded.store.search import search, second_stage
 from compounded.store.workspace import Reader
+
+from .. import kit, terminal
+from ..app import App
 
 _TYPES = {name: [kind.name] for kind in kinds.KINDS.values() for name in (kind.name, kind.plural)}
 _TYPES |= {name: [kind] for kind in ("topic", "skill", "rule", "preference") for name in (kind, f"{kind}s")}
@@ -108,7 +109,7 @@ def search_all(
     if (since and not sessions) or (sessions and only):
         raise click.UsageError("--since is only for --sessions, and --type is not for it.")
     if sessions or around:
-        from compounded.cli import past_sessions
+        from .. import past_sessions
 
         if around:
             past_sessions.around(app, around, all_projects)

@@ -4,8 +4,6 @@ import os
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.events import unread_sessions
 from compounded.hooks.protocol.host import Host
@@ -15,6 +13,9 @@ from compounded.store.core.files import Json
 from compounded.store.review import first_run_import, inbox
 from compounded.store.sessions import conversation, past_sessions
 from compounded.store.workspace import Reader
+
+from .. import kit, terminal
+from ..app import App
 
 _PRIVACY = """Background calls go through your own login, in the agent that had the conversation:
   After a session, a model reads what you typed, and suggests lessons for `compounded review`.

@@ -2,9 +2,10 @@
 
 import click
 
-from compounded.cli import kit
-from compounded.cli.app import App
 from compounded.store.team import team_sharing
+
+from .. import kit
+from ..app import App
 
 
 @kit.command("share")

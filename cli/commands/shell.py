@@ -2,8 +2,8 @@
 
 import click
 
-from compounded.cli import kit
-from compounded.cli.app import App
+from .. import kit
+from ..app import App
 
 
 @kit.command("completion")

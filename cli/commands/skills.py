@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.store.core import layout, limits, text
 from compounded.store.core.errors import Refusal
@@ -19,6 +17,9 @@ from compounded.store.skills.skill_format import MAIN_FILE
 from compounded.store.skills.skill_row import SkillRow
 from compounded.store.skills.tiers import RUNGS, Tier
 from compounded.store.workspace import Reader, Writer
+
+from .. import kit, terminal
+from ..app import App
 
 _NONE_YET = "No skills yet. Claude proposes them as it works, or try `compounded skill propose FOLDER --hint TEXT`."
 _candidate = click.option("--candidate", is_flag=True, help="Act on the candidate, not on the live version.")

@@ -2,8 +2,6 @@
 
 import os
 
-from compounded.cli import kit, news, terminal
-from compounded.cli.app import App
 from compounded.hooks import hosts
 from compounded.hooks.protocol.host import Host
 from compounded.store import VERSION, diagnostics
@@ -17,6 +15,9 @@ from compounded.store.skills import skills, verifier
 from compounded.store.sync import exchange
 from compounded.store.team import team
 from compounded.store.workspace import Reader, Writer
+
+from .. import kit, news, terminal
+from ..app import App
 
 
 def gather(writer: Writer, host: Host) -> Json:

@@ -2,12 +2,13 @@
 
 import click
 
-from compounded.cli import kit, terminal
-from compounded.cli.app import App
 from compounded.store.core import limits, text
 from compounded.store.core.errors import Refusal
 from compounded.store.history import taking_back
 from compounded.store.review import review
+
+from .. import kit, terminal
+from ..app import App
 
 
 @kit.command("undo")

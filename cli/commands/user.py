@@ -2,13 +2,14 @@
 
 import click
 
-from compounded.cli import kit
-from compounded.cli.app import App
 from compounded.store.core import layout
 from compounded.store.core.files import Json
 from compounded.store.notes import user
 from compounded.store.notes.preferences import Preferences
 from compounded.store.workspace import Reader
+
+from .. import kit
+from ..app import App
 
 group = kit.Group("user", help="Read and change USER.md, which every session gets.")
 
@@ -46,7 +47,7 @@ def remove_user(app: App, words: tuple[str, ...]) -> None:
 @group.command("edit")
 def edit_user(app: App) -> None:
     """Open USER.md in the editor."""
-    from compounded.cli.screen import editing
+    from ..screen import editing
 
     app.read(Reader.refresh)
     app.done({"changed": editing.edit_stored(app, layout.USER)})

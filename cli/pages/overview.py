@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from compounded.cli import news
 from compounded.store.core import kinds, layout, text
 from compounded.store.core.files import Json
 from compounded.store.history import history, log
@@ -12,6 +11,8 @@ from compounded.store.rules import rules
 from compounded.store.search import listings
 from compounded.store.skills import catalog
 from compounded.store.workspace import Reader
+
+from .. import news
 
 _COMMITS, _PATCH, _EVENTS, _TEXT, _PLOTTED = 40, 6000, 200, 600, 10
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import jinja2
 
-from compounded.cli import terminal
 from compounded.store.core import clock, files, text
+
+from .. import terminal
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 

@@ -9,12 +9,13 @@ from collections.abc import Callable
 
 import click
 
-from compounded.cli import terminal
-from compounded.cli.app import App
 from compounded.store.core import files, layout, local_state, text
 from compounded.store.core.errors import Refusal
 from compounded.store.git import editor_saves
 from compounded.store.sync import text_merge
+
+from .. import terminal
+from ..app import App
 
 Save = Callable[[str], str]  # Saves a text and returns what is now stored, or raises Refusal.
 
@@ -60,7 +61,7 @@ def edit_text(app: App, path: str, start: str, save: Save, limit: int = 0) -> No
     if command := _external_editor(app):
         _run_external(app, command, name, start, save)
     elif terminal.is_interactive() and sys.stdout.isatty():
-        from compounded.cli.screen import vi
+        from . import vi
 
         vi.run(name, start, save, lambda content: _keep(app, name, text.encode(content)), limit)
     else:

@@ -6,9 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from compounded.cli import news, suggestion_cards, terminal
-from compounded.cli.app import App
-from compounded.cli.screen import editing
 from compounded.store.agents import instructions
 from compounded.store.core import files, layout, settings, system, text
 from compounded.store.core.files import Json
@@ -24,6 +21,10 @@ from compounded.store.skills.skill_format import MAIN_FILE
 from compounded.store.skills.skill_row import SkillRow
 from compounded.store.skills.tiers import Tier
 from compounded.store.workspace import Reader
+
+from .. import news, suggestion_cards, terminal
+from ..app import App
+from . import editing
 
 _MOST = 300
 

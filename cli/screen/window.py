@@ -20,10 +20,11 @@ from prompt_toolkit.layout import (
 )
 from prompt_toolkit.widgets import HorizontalLine, TextArea
 
-from compounded.cli.app import App
-from compounded.cli.screen import tabs, vi
 from compounded.store.core import text
 from compounded.store.core.errors import Refusal
+
+from ..app import App
+from . import tabs, vi
 
 _PATCH_STYLES = {"+": "ansigreen", "-": "ansired", "@": "ansicyan"}
 _PAGE = 8

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
-    from compounded.hooks.events.layers import Layer
+    from ..context import Hook
+    from .layers import Layer
 
 
 def _mark(line: str) -> int:
@@ -41,7 +41,7 @@ def _new_part(layer: Layer, given: set[int]) -> str:
 
 
 def at_prompt(hook: Hook) -> str:
-    from compounded.hooks.events import layers
+    from . import layers
 
     writer, now = hook.writer, time.time()
     state = conversation.state_of(writer)

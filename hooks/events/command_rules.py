@@ -7,13 +7,14 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from compounded.hooks import command_line, commands
-from compounded.hooks.commands import Access
-from compounded.hooks.protocol import Reply
 from compounded.store.rules import shell, wrappers
 
+from .. import command_line, commands
+from ..commands import Access
+from ..protocol import Reply
+
 if TYPE_CHECKING:
-    from compounded.hooks.command_line import Invocation
+    from ..command_line import Invocation
 
 _PROGRAMS = ("compounded", "cmem")
 _OVERRIDES = re.compile(r"--(?:force|yes|allow-secret|approve|config)(?:=.*)?|-[qvh]*[fyc]\S*")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from compounded.hooks.context import Hook
 from compounded.store.core import files
 from compounded.store.sessions import conversation
+
+from ..context import Hook
 
 
 def _was_compacted(hook: Hook) -> bool:
@@ -29,7 +30,7 @@ def follow(hook: Hook) -> tuple[Hook, str]:
                 state["subagent"] = {"id": files.random_id(), "is_new": True}
         if event.moment != "prompt" or not _was_compacted(hook):
             return hook, ""
-        from compounded.hooks.events import start
+        from . import start
 
         return hook, start.session_start(Hook(hook.host, event._replace(context_lost=True), hook.writer)).context
     if event.moment not in ("before tool", "after tool") or not (
@@ -39,7 +40,7 @@ def follow(hook: Hook) -> tuple[Hook, str]:
     hook = Hook(hook.host, event._replace(subagent=inner["id"]), hook.writer)
     if not (inner["is_new"] and event.moment == "after tool"):
         return hook, ""
-    from compounded.hooks.events import start
+    from . import start
 
     with hook.state() as state:
         state["subagent"] = {**inner, "is_new": False}

@@ -6,18 +6,20 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from compounded.hooks.events import rule_facts
-from compounded.hooks.protocol import Reply
 from compounded.store.core import clock, text
 from compounded.store.rules import calls_for_rules, deciding, enforcing, rule_history, rule_matching
 from compounded.store.rules import rule as wording
 from compounded.store.sessions import conversation
 
+from ..protocol import Reply
+from . import rule_facts
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.rules.deciding import Breach, RuleState, Verdict
     from compounded.store.rules.rule import Rule
     from compounded.store.rules.rule_call import Call, Moment
+
+    from ..context import Hook
 
 _WAYS_OUT = {
     "remind": "If it does not apply here, repeat the call and it will run.",

@@ -6,13 +6,14 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol import Reply
-from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.core import text
 from compounded.store.sessions import conversation
 
+from ..protocol import Reply
+from ..skill_plugin import learned_plugin
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
+    from ..context import Hook
 
 _PROTECTED = (
     "compounded's store and plugin are changed through its commands, not by editing their files. "
@@ -51,7 +52,7 @@ def _changes_teams_folder(hook: Hook) -> bool:
 
     if call.action == "edit":
         return _is_teams(os.path.join(folder, os.path.expanduser(call.subject)))
-    from compounded.hooks.events import command_rules
+    from . import command_rules
 
     whole = calls_for_rules.make("before", [call], folder)
     is_written = command_rules.writes_where(call.subject, _is_teams, whole.folder)
@@ -69,7 +70,7 @@ def before_tool(hook: Hook) -> Reply:
 def _judge(hook: Hook) -> Reply:
     call = hook.event.call
     if call.action == "shell":
-        from compounded.hooks.events import command_rules
+        from . import command_rules
 
         return command_rules.judge(
             call.subject,

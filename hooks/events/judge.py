@@ -1,6 +1,5 @@
 """Asking a model whether the message after a skill's use corrects it."""
 
-from compounded.hooks.events import uses
 from compounded.store.agents import calls
 from compounded.store.agents.protocol import Agent
 from compounded.store.core import text
@@ -12,6 +11,8 @@ from compounded.store.sessions import conversation
 from compounded.store.skills import skills
 from compounded.store.skills.skill_format import MAIN_FILE
 from compounded.store.workspace import Writer
+
+from . import uses
 
 _INSTRUCTIONS = """A coding agent has just done some work by following a skill. You are shown what the skill says, and \
 what the person said next. Judge the skill, and not the work.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol import Reply
 from compounded.store.core import framing
 from compounded.store.rules import enforcing
 from compounded.store.sessions import conversation
 
+from ..protocol import Reply
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
+    from ..context import Hook
 
 
 def _began(hook: Hook) -> str:

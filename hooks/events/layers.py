@@ -9,7 +9,7 @@ from compounded.store.sessions import conversation, starting
 from compounded.store.workspace import Reader
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Host
+    from ..protocol.host import Host
 
 BUDGET = 8600
 _RULES, _TRIGGER = 2400, 70

@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.events import uses
-from compounded.hooks.protocol import Reply
 from compounded.store.core import files
 from compounded.store.sessions import conversation
 from compounded.store.skills.tiers import ACTIVE, Tier
 
+from ..protocol import Reply
+from . import uses
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.skills.skill_row import SkillRow
+
+    from ..context import Hook
 
 
 def _find(hook: Hook, called: str) -> SkillRow | None:

@@ -2,14 +2,15 @@
 
 import os
 
-from compounded.hooks.events import layers, recall
-from compounded.hooks.events.layers import Layer
-from compounded.hooks.protocol.host import Host
-from compounded.hooks.skill_plugin import bundled
 from compounded.store.notes import recalling
 from compounded.store.sessions import conversation
 from compounded.store.skills.tiers import Tier
 from compounded.store.workspace import Reader
+
+from ..protocol.host import Host
+from ..skill_plugin import bundled
+from . import layers, recall
+from .layers import Layer
 
 
 def _listed_skills(reader: Reader, host: Host) -> Layer:

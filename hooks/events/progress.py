@@ -10,8 +10,9 @@ from compounded.store.rules import command_patterns
 from compounded.store.sessions import left_off
 
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.agents.messages import Turn
+
+    from ..context import Hook
 
 _CHECK = r"(?i)test|spec|lint|check|build|verify|mypy|ruff|tsc|clippy|\b(?:vet|ci|tox|nox|jest|make)\b"
 _READERS = ("cat", "cd", "echo", "find", "git", "grep", "head", "ls", "rg", "sed", "tail", "test", "compounded")

@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from compounded.hooks.events import nudge, recall, stop, uses
-from compounded.hooks.protocol import Reply
 from compounded.store.core import clock, framing
 from compounded.store.notes import asked_to_remember, recalling
 from compounded.store.sessions import conversation
 
+from ..protocol import Reply
+from . import nudge, recall, stop, uses
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.core.session_state import SessionState
+
+    from ..context import Hook
 
 
 def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
@@ -64,12 +66,12 @@ def submitted(hook: Hook) -> Reply:
         writer.check_own_commits()
     hook.follow_team()
     if "briefed" in state and conversation.last_arrival(writer) > state["briefed"]:
-        from compounded.hooks.events import arrivals
+        from . import arrivals
 
         with hook.optional():
             parts.append(arrivals.at_prompt(hook))
     if conversation.has_rules(writer):
-        from compounded.hooks.events import enforcement, judged_rules
+        from . import enforcement, judged_rules
 
         with hook.optional():
             parts.append(enforcement.at_prompt(hook))
@@ -79,7 +81,7 @@ def submitted(hook: Hook) -> Reply:
     with hook.optional():
         conversation.flush(writer)
     if event.named:
-        from compounded.hooks.events import skill_gate
+        from . import skill_gate
 
         with hook.optional():
             parts.append(skill_gate.named_in_prompt(hook))

@@ -6,21 +6,23 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from compounded.hooks.protocol import Reply
 from compounded.store.core import files, framing, text
 from compounded.store.notes import recalling
 from compounded.store.search import search, second_stage
 from compounded.store.sessions import conversation
 from compounded.store.skills.tiers import Tier
 
+from ..protocol import Reply
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
-    from compounded.hooks.protocol.host import Host
     from compounded.store.core.session_state import SessionState
     from compounded.store.notes.recalling import Recalled
     from compounded.store.search.search import Hit
     from compounded.store.skills.skill_row import SkillRow
     from compounded.store.workspace import Reader
+
+    from ..context import Hook
+    from ..protocol.host import Host
 
 _WITH_A_CALL = 3
 
@@ -86,7 +88,7 @@ def _new_ticket(hook: Hook) -> str:
 
 def after_prompt(hook: Hook) -> Reply:
     """The second stage and the selector. The host does not wait for this hook."""
-    from compounded.hooks.events import stop
+    from . import stop
 
     writer, event, hits = hook.writer, hook.event, []
     if not (writer.exists and writer.settings.memory_auto) or event.from_host:

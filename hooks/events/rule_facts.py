@@ -15,10 +15,11 @@ from compounded.store.rules.rule import LEVELS
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from compounded.hooks.context import Hook
     from compounded.store.rules.rule import Rule
     from compounded.store.rules.rule_call import Call
     from compounded.store.rules.rule_history import History
+
+    from ..context import Hook
 
 _FIRST_TRY, _SECOND_TRY = 0.02, 0.3  # Seconds for one rule.
 _SECONDS = 1.5  # For all second tries, and again for reading the transcript.

@@ -5,18 +5,20 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from compounded.hooks.events import own_skills, uses
-from compounded.hooks.protocol import Reply
-from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.core import framing
 from compounded.store.core.errors import Refusal
 from compounded.store.sessions import conversation
 from compounded.store.skills.tiers import ACTIVE, Tier
 
+from ..protocol import Reply
+from ..skill_plugin import learned_plugin
+from . import own_skills, uses
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.core.session_state import SessionState
     from compounded.store.skills.skill_row import SkillRow
+
+    from ..context import Hook
 
 
 def _live(hook: Hook, name: str) -> SkillRow:

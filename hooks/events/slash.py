@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks import commands
-from compounded.hooks.events import uses
-from compounded.hooks.protocol import Reply
 from compounded.store.core import system, text
 from compounded.store.sessions import conversation
 
+from .. import commands
+from ..protocol import Reply
+from . import uses
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.core.session_state import Use
+
+    from ..context import Hook
 
 _SHOWN = 6000
 

@@ -5,19 +5,21 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from compounded.hooks.events import layers, unread_sessions
-from compounded.hooks.protocol import Reply
 from compounded.store.core import clock, files, local_state
 from compounded.store.core.errors import Refusal
 from compounded.store.core.session_state import Login
 from compounded.store.review import at_start
 from compounded.store.sessions import conversation, starting
 
+from ..protocol import Reply
+from . import layers, unread_sessions
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
-    from compounded.hooks.events.layers import Layer
     from compounded.store.skills.skill_row import SkillRow
     from compounded.store.workspace import Writer
+
+    from ..context import Hook
+    from .layers import Layer
 
 
 def _warn_of_overflow(writer: Writer) -> None:
@@ -134,7 +136,7 @@ def session_start(hook: Hook) -> Reply:
         if usable:
             _open_session(hook, found)
             if hook.writer.settings.sync_url:
-                from compounded.hooks.events import arrivals
+                from . import arrivals
 
                 arrivals.note_given(hook, found, began)
     with hook.optional():

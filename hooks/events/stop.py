@@ -5,15 +5,17 @@ from __future__ import annotations
 import zlib
 from typing import TYPE_CHECKING
 
-from compounded.hooks.events import nudge, uses
-from compounded.hooks.protocol import Reply
 from compounded.store.agents.messages import Turn
 from compounded.store.core import files
 from compounded.store.sessions import conversation, transcripts
 
+from ..protocol import Reply
+from . import nudge, uses
+
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.core.session_state import SessionState
+
+    from ..context import Hook
 
 
 def _mark(prompt: str) -> int:
@@ -36,7 +38,7 @@ def _note_progress(hook: Hook, state: SessionState, turn: Turn | None) -> bool:
     start = state.pop("unnoted", None)
     turn = turn if start is None else transcripts.turn(hook.host.log, hook.event.transcript, start)
     if turn and (state.get("worked") or any(call.action in ("edit", "shell") for call in turn.calls)):
-        from compounded.hooks.events import progress
+        from . import progress
 
         state["worked"] = True
         with hook.optional():
@@ -53,7 +55,7 @@ def _show_remembered(hook: Hook, state: SessionState) -> None:
 def turn_stopped(hook: Hook) -> Reply:
     path = hook.event.transcript
     if conversation.has_rules(hook.writer):
-        from compounded.hooks.events import enforcement, judged_rules
+        from . import enforcement, judged_rules
 
         with hook.optional("The rules could not be checked for this stop"):
             if (held := enforcement.at_stop(hook)).decision:
@@ -88,8 +90,9 @@ def turn_stopped(hook: Hook) -> Reply:
 
 
 def _leave_for_review(hook: Hook, firings: dict[str, dict[str, int]], unheard: dict[str, str]) -> None:
-    from compounded.hooks.events import unread_sessions
     from compounded.store.skills import revising
+
+    from . import unread_sessions
 
     unread_sessions.ended(hook)
     if hook.writer.settings.memory_follow and files.names(hook.host.native.auto_memory(hook.event.folder).folder):

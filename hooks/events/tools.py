@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from compounded.hooks.context import Hook
-from compounded.hooks.protocol import Reply
 from compounded.store.core import text
 from compounded.store.sessions import conversation
+
+from ..context import Hook
+from ..protocol import Reply
 
 _UNQUOTED = dict.fromkeys(b"\"'\\")
 _STRICTNESS = (None, "allow", "ask", "deny")
@@ -16,13 +17,13 @@ _STRICTNESS = (None, "allow", "ask", "deny")
 def _own_check(hook: Hook) -> Reply:
     call, names = hook.event.call, ("compounded", "cmem", text.folded(os.path.basename(hook.writer.root)))
     if call.action == "skill":
-        from compounded.hooks.events import skill_gate
+        from . import skill_gate
 
         return skill_gate.before_skill(hook)
     line = text.folded(call.subject.translate(_UNQUOTED)) if call.action == "shell" else ""
     is_inside = call.action == "shell" and "/.compounded" in text.folded(f"{hook.event.folder}/{call.folder}")
     if call.action in ("read", "edit") or is_inside or any(name in line for name in names):
-        from compounded.hooks.events import guard
+        from . import guard
 
         return guard.before_tool(hook)
     return Reply()
@@ -46,7 +47,7 @@ def _cited_files(hook: Hook) -> list[str]:
 def _notes_on_file(hook: Hook) -> str:
     with hook.optional():
         if (paths := _cited_files(hook)) and hook.writer.settings.memory_auto:
-            from compounded.hooks.events import recall
+            from . import recall
 
             return recall.for_files(hook, paths)
     return ""
@@ -70,7 +71,7 @@ def before(hook: Hook) -> Reply:
     parts = _for_each_part(hook)
     replies = [_own_check(part) for part in parts]
     if all(reply.decision != "deny" for reply in replies) and conversation.has_rules(hook.writer):
-        from compounded.hooks.events import enforcement
+        from . import enforcement
 
         with hook.optional("The rules could not be checked for this call"):
             replies.append(enforcement.before_tool(hook))
@@ -82,11 +83,11 @@ def before(hook: Hook) -> Reply:
 def _after_part(hook: Hook) -> Reply:
     event, writer = hook.event, hook.writer
     if event.call.action == "skill" and not event.failed:
-        from compounded.hooks.events import skill_gate
+        from . import skill_gate
 
         skill_gate.after_skill(hook)
     if event.call.action == "shell" and event.failed and event.output and writer.exists and writer.settings.memory_auto:
-        from compounded.hooks.events import recall
+        from . import recall
 
         return Reply(recall.for_failure(hook))
     return Reply("" if hook.host.abilities.context_before_tool else _notes_on_file(hook))
@@ -95,7 +96,7 @@ def _after_part(hook: Hook) -> Reply:
 def after(hook: Hook) -> Reply:
     advice = ""
     if conversation.has_rules(hook.writer):
-        from compounded.hooks.events import enforcement
+        from . import enforcement
 
         with hook.optional():
             advice = enforcement.after_tool(hook)
@@ -103,7 +104,7 @@ def after(hook: Hook) -> Reply:
     if not (hook.host.abilities.late_context or hook.event.subagent) and conversation.state_of(hook.writer).get(
         "picked"
     ):
-        from compounded.hooks.events import recall
+        from . import recall
 
         replies.append(Reply(recall.picked(hook)))
     return _strictest(replies)

@@ -10,11 +10,12 @@ from compounded.store.core import clock, local_state, system
 from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
-    from compounded.hooks.protocol.host import Host
     from compounded.store.core.files import Json
     from compounded.store.core.local_state import LocalFile, UnreadSession
     from compounded.store.workspace import Reader, Writer
+
+    from ..context import Hook
+    from ..protocol.host import Host
 
 DISCLOSURE = (
     "After each session, a model reads what you typed, through your own login, and suggests lessons for "

@@ -12,9 +12,10 @@ from compounded.store.core import files
 from compounded.store.sessions import conversation, transcripts
 
 if TYPE_CHECKING:
-    from compounded.hooks.context import Hook
     from compounded.store.core.session_state import SessionState, Use
     from compounded.store.workspace import Reader
+
+    from ..context import Hook
 
 _MESSAGE = 3000
 

@@ -6,8 +6,9 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Host
     from compounded.store.workspace import Reader, Writer
+
+    from ..protocol.host import Host
 
 NAMES = ("claude-code", "codex", "gemini", "opencode")  # The first is the default.
 
@@ -56,10 +57,10 @@ def has_native_skill(name: str) -> bool:
 
 def ensure_packages(extra: str = "") -> None:
     """Run from Claude Code's marketplace, our packages are ours to install: wait for them, or install an extra."""
-    from compounded.hooks.hosts.claude_code import names
+    from .claude_code import names
 
     if names.market_data():
-        from compounded.hooks.hosts.claude_code import market
+        from .claude_code import market
 
         if extra:
             market.add_extra(extra)

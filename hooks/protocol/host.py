@@ -6,12 +6,13 @@ Hooks need these only as types, and do not import them.
 from collections.abc import Sequence
 from typing import Protocol
 
-from compounded.hooks.protocol import Abilities, Event, Reply, Shell
 from compounded.store.agents.protocol import Agent
 from compounded.store.core.files import Json
 from compounded.store.core.session_state import Login, SessionState
 from compounded.store.skills.skill_row import SkillRow
 from compounded.store.workspace import Check, Reader
+
+from . import Abilities, Event, Reply, Shell
 
 
 class Skills(Protocol):

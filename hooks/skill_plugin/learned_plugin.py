@@ -101,7 +101,7 @@ def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool
         return written
     if not (purges := _new_purges(root, reader)) and not _outdated(root, wanted, written, check_files):
         return written
-    from compounded.hooks.skill_plugin import skill_copies
+    from . import skill_copies
 
     lock = system.lock(os.path.join(root, "view.lock"), reader.caller.wait)
     if lock is None:

@@ -9,8 +9,15 @@ from contextlib import contextmanager
 from typing import Literal, cast
 
 from compounded import schemas
-from compounded.store.agents import client_process
-from compounded.store.agents.protocol import (
+
+from ..core import clock, local_state, secrets, system
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..core.local_state import CallTally
+from ..sessions import conversation
+from ..workspace import Reader
+from . import client_process
+from .protocol import (
     MISFIT,
     NO_ANSWER,
     OUT_OF_TURNS,
@@ -20,12 +27,6 @@ from compounded.store.agents.protocol import (
     ModelRequest,
     NotSent,
 )
-from compounded.store.core import clock, local_state, secrets, system
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.local_state import CallTally
-from compounded.store.sessions import conversation
-from compounded.store.workspace import Reader
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 300, clock.DAY
 _STAND_INS = {"@": "\uff20", "$": "\uff04"}  # Their full-width forms, which a model reads and no client acts on.

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from compounded.store.agents.protocol import Launch
-from compounded.store.core import text
+from ..core import text
+from .protocol import Launch
 
 # Waits for its input to close. That happens unasked only if we are killed, and then it cleans up in our place.
 _WATCHDOG = 'read -r _ || { kill -s KILL -- "-$1"; sleep 1; rm -rf "$2"; }'

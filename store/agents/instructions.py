@@ -4,12 +4,12 @@ import os
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from compounded.store.core import limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.workspace import Reader
+from ..core import limits, text
+from ..core.errors import Refusal
+from ..workspace import Reader
 
 if TYPE_CHECKING:
-    from compounded.store.agents.protocol import Agent
+    from .protocol import Agent
 
 
 class Instructions(NamedTuple):

@@ -6,10 +6,10 @@ Each adapter in `hooks/hosts` is one. A hook needs these only as types, and does
 from collections.abc import Collection, Iterator
 from typing import NamedTuple, Protocol
 
-from compounded.store.agents.messages import AutoMemory, Entry, EntryKind, Origin
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.workspace import Reader
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..workspace import Reader
+from .messages import AutoMemory, Entry, EntryKind, Origin
 
 NO_ANSWER = "the client gave no answer"
 

@@ -5,7 +5,7 @@ import re
 import time
 from datetime import datetime, timezone
 
-from compounded.store.core.errors import Refusal
+from .errors import Refusal
 
 HOUR = 3600
 DAY = 24 * HOUR

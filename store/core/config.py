@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from compounded.store.core import config_format, files
-from compounded.store.core.config_format import PATH, Settings
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
+from . import config_format, files
+from .config_format import PATH, Settings
+from .errors import Refusal
+from .files import Json
+from .store import Store
 
 
 def _usable(values: Json) -> Json:
@@ -22,7 +22,7 @@ def _of_store(store: Store) -> Json:
         return config_format.converted(config_format.parse(files.read(store.path(PATH))))
     except (Refusal, OSError):
         # A typo must not switch a privacy setting back to its default: the last good file holds meanwhile.
-        from compounded.store.git.trees import snapshot
+        from ..git.trees import snapshot
 
         with suppress(Refusal, OSError), snapshot(store) as tree:
             return _usable(config_format.parse(tree.read(PATH)))

@@ -3,9 +3,10 @@
 from typing import Any, Literal, NamedTuple
 
 from compounded import schemas
-from compounded.store.core import documents, files, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
+
+from . import documents, files, text
+from .errors import Refusal
+from .files import Json
 
 PATH = "config.json"
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from compounded.store.core import limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
+from . import limits, text
+from .errors import Refusal
+from .files import Json
 
 _FENCES = r"(?ms)\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
 _NOT_YAML = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)}
@@ -53,7 +53,7 @@ def _fields_in(front_matter: str, name: str, mend: Callable[[str], str] = str) -
     """The fields of some front matter. `mend` rewrites it first, unless it is as we write it."""
     fields = _as_we_write(front_matter)
     if fields is None:
-        from compounded.store.core import loose_yaml  # Three interpreter starts, so only for files that people wrote.
+        from . import loose_yaml  # Three interpreter starts, so only for files that people wrote.
 
         fields = loose_yaml.front_matter(mend(front_matter), name)
     check_nesting(fields, name)

@@ -9,8 +9,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from compounded.store.core import limits, text
-from compounded.store.core.errors import Refusal
+from . import limits, text
+from .errors import Refusal
 
 Json = dict[str, Any]
 TEMPORARY = ".compounded-tmp"

@@ -2,8 +2,8 @@
 
 import re
 
-from compounded.store.core.errors import Refusal
-from compounded.store.core.kinds import KINDS
+from .errors import Refusal
+from .kinds import KINDS
 
 FORMAT = 3
 USER = "USER.md"

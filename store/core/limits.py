@@ -1,6 +1,6 @@
 """Every size, count and nesting limit. docs/privacy.md lists them."""
 
-from compounded.store.core.errors import Refusal
+from .errors import Refusal
 
 KB = 1024
 MB = 1024 * KB

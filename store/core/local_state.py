@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Generic, TypedDict, TypeVar, cast
 
-from compounded.store.core import files, system
-from compounded.store.workspace import Reader
+from ..workspace import Reader
+from . import files, system
 
 Value = TypeVar("Value")
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from compounded.store.core import limits
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
+from . import limits
+from .errors import Refusal
+from .files import Json
 
 _FIELD = re.compile(r"([\w-]+)[ \t]*:(?:[ \t\xa0]+|$|(?!//))(.*)", re.DOTALL)
 _PROSE = {

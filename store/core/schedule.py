@@ -3,8 +3,8 @@
 import os
 import time
 
-from compounded.store.core import config, files
-from compounded.store.core.store import Store
+from . import config, files
+from .store import Store
 
 JOBS = "compounded.store.jobs"
 BACKGROUND = "compounded.hooks.background"  # Runs the jobs that need an agent.

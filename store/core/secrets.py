@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from compounded.store.core import files, text
-from compounded.store.core.errors import SecretFound
+from . import files, text
+from .errors import SecretFound
 
 # What follows a private key's first line: all up to its closing line or, if that was cut off, the further lines.
 _REST_OF_KEY = r"""(?s)(?:(?!-----BEGIN).){0,20000}?(?=-----END)|(?:(?:\\[nr]|[\s>"',·])+[A-Za-z0-9+/=]{16,})*=*"""

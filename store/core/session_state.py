@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 if TYPE_CHECKING:
-    from compounded.store.rules.deciding import RuleState
+    from ..rules.deciding import RuleState
 
 
 class _Use(TypedDict):

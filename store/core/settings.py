@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from compounded.store.core import config, config_format, files
-from compounded.store.core.config_format import Settings
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob
-from compounded.store.workspace import Reader, Writer
+from ..git.commits import CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Blob
+from ..workspace import Reader, Writer
+from . import config, config_format, files
+from .config_format import Settings
 
 
 def change(tx: Transaction, key: str, typed: Any) -> Any:

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Mapping
 
-from compounded.store.core import files
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
+from . import files
+from .files import Json
+from .store import Store
 
 
 def add(store: Store, operation: str, item: Mapping[str, object]) -> None:

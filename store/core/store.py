@@ -3,8 +3,8 @@
 import json
 import os
 
-from compounded.store.core import clock, files, limits, system
-from compounded.store.core.caller import Caller
+from . import clock, files, limits, system
+from .caller import Caller
 
 # Past this size of git's index (about 3,000 files), a full scan or an index rebuild is too slow for a hook.
 _LARGE_INDEX = 350 * limits.KB

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from compounded.store.core.errors import Refusal
+from .errors import Refusal
 
 Value = TypeVar("Value")
 _RUN_MODULE = (

@@ -3,7 +3,7 @@
 import codecs
 import unicodedata
 
-from compounded.store.core.errors import Refusal
+from .errors import Refusal
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",

@@ -5,11 +5,11 @@ import re
 import time
 from contextlib import suppress
 
-from compounded.store.core import clock, files
-from compounded.store.core.errors import Busy
-from compounded.store.core.store import Store
-from compounded.store.git import scratch, transaction, worktree
-from compounded.store.git.gateway import MAIN, Git
+from ..core import clock, files
+from ..core.errors import Busy
+from ..core.store import Store
+from . import scratch, transaction, worktree
+from .gateway import MAIN, Git
 
 _SESSIONS_KEPT = 500
 

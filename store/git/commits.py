@@ -3,8 +3,8 @@
 import time
 from typing import NamedTuple
 
-from compounded.store.core import text
-from compounded.store.git.trees import Changes
+from ..core import text
+from .trees import Changes
 
 NO_SESSION = "-"  # For a change that a session only happened to notice.
 

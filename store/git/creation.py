@@ -3,13 +3,13 @@
 import os
 import shutil
 
-from compounded.store.core import config_format, files, layout
-from compounded.store.core.errors import Refusal
-from compounded.store.core.store import Store
-from compounded.store.git import outer_repository, salvage, setup, transaction, worktree
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.gateway import Git, read_ref
-from compounded.store.git.trees import Blob, Changes
+from ..core import config_format, files, layout
+from ..core.errors import Refusal
+from ..core.store import Store
+from . import outer_repository, salvage, setup, transaction, worktree
+from .commits import CommitMessage
+from .gateway import Git, read_ref
+from .trees import Blob, Changes
 
 
 def _make_repository(store: Store) -> None:
@@ -45,7 +45,7 @@ def create(store: Store) -> None:
             _begin_history(tx)
         _salvage(tx)
         if any(files.names(store.path(f"skills/.{tier}")) for tier in layout.TIERS):
-            from compounded.store.sync.importers import upstream
+            from ..sync.importers import upstream
 
             upstream.adopt_in_place(tx)
         for tier in layout.TIERS:

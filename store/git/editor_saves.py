@@ -1,12 +1,12 @@
 """Committing a file of the store that the person has saved in an editor which we opened."""
 
-from compounded.store.core import files, layout, text
-from compounded.store.core.errors import Refusal
-from compounded.store.git import hand_edits, tombstones
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.trees import Blob
-from compounded.store.rules import rule_format
-from compounded.store.workspace import Writer
+from ..core import files, layout, text
+from ..core.errors import Refusal
+from ..rules import rule_format
+from ..workspace import Writer
+from . import hand_edits, tombstones
+from .commits import CommitMessage
+from .trees import Blob
 
 
 def save_edit(writer: Writer, path: str, found: bytes | None, content: str) -> None:

@@ -7,13 +7,13 @@ from contextlib import suppress
 from io import BufferedIOBase
 from typing import TYPE_CHECKING
 
-from compounded.store.core import files
-from compounded.store.core.errors import GitFailed, GitSaidNo, OutOfTime
+from ..core import files
+from ..core.errors import GitFailed, GitSaidNo, OutOfTime
 
 if TYPE_CHECKING:
     import subprocess
 
-    from compounded.store.core.store import Store
+    from ..core.store import Store
 
 
 MAIN = "refs/heads/main"

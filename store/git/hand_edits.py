@@ -2,13 +2,13 @@
 
 import re
 
-from compounded.store.core import files, layout, secrets, text
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.git import scan, tombstones, validation, worktree
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree, same
-from compounded.store.notes import note_format, record_format
+from ..core import files, layout, secrets, text
+from ..core.errors import GitFailed, Refusal
+from ..notes import note_format, record_format
+from . import scan, tombstones, validation, worktree
+from .commits import NO_SESSION, CommitMessage
+from .transaction import Transaction
+from .trees import Blob, Changes, Tree, same
 
 _EDITABLE = ("user", "config", "record", "topic", "rule", "project", "conflict", "other")
 
@@ -45,7 +45,7 @@ def _moved_by_git(tx: Transaction) -> list[str]:
 
 def _withhold_secrets(tx: Transaction, last: str) -> None:
     """A file into which the person's own commit put a secret becomes an uncommitted edit, which no model is given."""
-    from compounded.store.sync import own_commits
+    from ..sync import own_commits
 
     earlier: Changes = {}
     for commit, path, finding in own_commits.find(tx.store, tx.objects, tx.tree.commit, last):
@@ -92,7 +92,7 @@ def absorb(tx: Transaction, paths: list[str]) -> dict[str, Refusal]:
         message = CommitMessage("hand-edit", f"hand edit: {what}", actor="user", session=NO_SESSION)
         tx.commit(message, tombstones.added_to(tx.tree, edits), seen=edits)
     for name, touched in skills.items():
-        from compounded.store.skills import skill_edits
+        from ..skills import skill_edits
 
         try:
             skill_edits.reconcile(tx, name)

@@ -3,10 +3,10 @@
 import os
 import time
 
-from compounded.store.core import files, system
-from compounded.store.core.errors import Busy, Refusal
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import MAIN
+from ..core import files, system
+from ..core.errors import Busy, Refusal
+from ..core.store import Store
+from .gateway import MAIN
 
 _OURS = b"compounded\n"
 UNFINISHED = {

@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 
-from compounded.store.core import files
-from compounded.store.core.store import Store
+from ..core import files
+from ..core.store import Store
 
 
 def _exclude(top: str, git_dir: str, store: Store) -> None:

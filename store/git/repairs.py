@@ -6,14 +6,14 @@ import re
 import zlib
 from contextlib import suppress
 
-from compounded.store.core import files
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.core.store import Store
-from compounded.store.git import hand_edits, locking, salvage, setup, transaction, validation, worktree
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.gateway import MAIN, Git
-from compounded.store.git.trees import Changes, Tree
-from compounded.store.sync import backups, bundles
+from ..core import files
+from ..core.errors import GitFailed, Refusal
+from ..core.store import Store
+from ..sync import backups, bundles
+from . import hand_edits, locking, salvage, setup, transaction, validation, worktree
+from .commits import CommitMessage
+from .gateway import MAIN, Git
+from .trees import Changes, Tree
 
 
 def replace_git_file(store: Store, name: str, data: bytes) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from compounded.store.core import files
-from compounded.store.git import commits
-from compounded.store.git.trees import Blob, Changes, Objects
+from ..core import files
+from . import commits
+from .trees import Blob, Changes, Objects
 
 _SCRATCH = "refs/compounded/rewrite"
 

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.store.core import config_format, layout, secrets
-from compounded.store.core.errors import Refusal
-from compounded.store.git import validation, worktree
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.migrations import format_1
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, same
-from compounded.store.sync import merge
+from ..core import config_format, layout, secrets
+from ..core.errors import Refusal
+from ..sync import merge
+from . import validation, worktree
+from .commits import NO_SESSION, CommitMessage
+from .migrations import format_1
+from .transaction import Transaction
+from .trees import Blob, Changes, same
 
 
 def _on_disk(tx: Transaction) -> Iterator[tuple[str, Blob]]:

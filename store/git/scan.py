@@ -3,10 +3,10 @@
 import os
 import zlib
 
-from compounded.store.core import files, layout, system
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import read_ref
+from ..core import files, layout, system
+from ..core.errors import GitFailed, Refusal
+from ..core.store import Store
+from .gateway import read_ref
 
 PURGING, PURGED = "purging.json", "purged"  # Marks in this machine's state, of a purge that is not yet through.
 _FILES = (layout.USER, "config.json", "format.json")

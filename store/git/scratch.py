@@ -6,10 +6,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from compounded.store.core import files, system
-from compounded.store.core.store import Store
-from compounded.store.git import setup
-from compounded.store.git.trees import Objects
+from ..core import files, system
+from ..core.store import Store
+from . import setup
+from .trees import Objects
 
 
 def _folder(store: Store) -> str:

@@ -2,8 +2,8 @@
 
 import os
 
-from compounded.store.core import config_format, files, layout
-from compounded.store.git.gateway import Git, release
+from ..core import config_format, files, layout
+from .gateway import Git, release
 
 # The person's own git runs here too, so these live in the repository's config.
 _SETTINGS = b"""

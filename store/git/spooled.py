@@ -4,24 +4,25 @@ from contextlib import closing
 from typing import cast
 
 from compounded import schemas
-from compounded.store.core import files, spool
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.session_state import Beginning
-from compounded.store.git.transaction import Transaction
+
+from ..core import files, spool
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..core.session_state import Beginning
+from .transaction import Transaction
 
 
 def _use(tx: Transaction, item: Json) -> None:
-    from compounded.store.skills import moves
+    from ..skills import moves
 
     moves.use_once(tx, item["id"], item["skill"], item["version"], item["outcome"], item["evidence"])
 
 
 def _end_session(tx: Transaction, item: Json) -> None:
-    from compounded.store.notes.writer import RecordWriter
-    from compounded.store.project import state
-    from compounded.store.search import database
-    from compounded.store.sessions import sessions
+    from ..notes.writer import RecordWriter
+    from ..project import state
+    from ..search import database
+    from ..sessions import sessions
 
     if files.names(item["folder"]):
         with closing(database.open_current(tx.store, tx.tree)) as db:
@@ -30,7 +31,7 @@ def _end_session(tx: Transaction, item: Json) -> None:
 
 
 def _firings(tx: Transaction, item: Json) -> None:
-    from compounded.store.rules import firings
+    from ..rules import firings
 
     firings.commit(tx, item)
 

@@ -1,7 +1,7 @@
 """A deletion leaves a tombstone, so that it shows even to a store that shares no history with this one."""
 
-from compounded.store.core import files, layout, text
-from compounded.store.git.trees import Blob, Changes, Tree
+from ..core import files, layout, text
+from .trees import Blob, Changes, Tree
 
 
 def path_for(path: str) -> str:

@@ -9,14 +9,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from compounded.store.core import files, layout, secrets, text
-from compounded.store.core.caller import Caller
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.core.store import Store
-from compounded.store.git import commits, locking, validation, worktree
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.gateway import MAIN, Git, read_ref
-from compounded.store.git.trees import Blob, Changes, Objects, Tree, same
+from ..core import files, layout, secrets, text
+from ..core.caller import Caller
+from ..core.errors import GitFailed, Refusal
+from ..core.store import Store
+from . import commits, locking, validation, worktree
+from .commits import CommitMessage
+from .gateway import MAIN, Git, read_ref
+from .trees import Blob, Changes, Objects, Tree, same
 
 _GRACE = 1.0  # Seconds that a live git may hold a ref lock.
 

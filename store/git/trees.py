@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from compounded.store.core import layout
-from compounded.store.core.errors import GitFailed
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import Git, read_ref
+from ..core import layout
+from ..core.errors import GitFailed
+from ..core.files import Json
+from ..core.store import Store
+from .gateway import Git, read_ref
 
 if TYPE_CHECKING:
     import subprocess

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from compounded import schemas
-from compounded.store.core import config_format, documents, kinds, layout, limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import Kind
-from compounded.store.notes import note_format, record_format
-from compounded.store.rules import typed_rules
+
+from ..core import config_format, documents, kinds, layout, limits, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..core.kinds import Kind
+from ..notes import note_format, record_format
+from ..rules import typed_rules
 
 Checker = Callable[[str, Any], schemas.Problem | None]
 

@@ -5,9 +5,9 @@ import stat
 from contextlib import suppress
 from typing import NamedTuple
 
-from compounded.store.core import files, limits
-from compounded.store.git.gateway import Git
-from compounded.store.git.trees import FILE, PROGRAM, Blob, Changes, Objects, same
+from ..core import files, limits
+from .gateway import Git
+from .trees import FILE, PROGRAM, Blob, Changes, Objects, same
 
 # Stands for a link, a device or an oversized file: equal to no content, and never committed.
 UNSTORABLE = Blob("?")

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from compounded.store.core import files, schedule
-from compounded.store.core.errors import Refusal
-from compounded.store.core.store import Store
-from compounded.store.git import hand_edits, scan, spooled
-from compounded.store.git.transaction import Transaction, begin
-from compounded.store.search import database
+from ..core import files, schedule
+from ..core.errors import Refusal
+from ..core.store import Store
+from ..search import database
+from . import hand_edits, scan, spooled
+from .transaction import Transaction, begin
 
 _INDEXED_UNDER_LOCK = 600  # Files. Up to here, using the git that is already running saves more than it holds up.
 
@@ -21,8 +21,8 @@ def _upgrade(tx: Transaction) -> None:
     if tx.store.caller.is_hook and tx.store.is_large:
         schedule.at_most_every(tx.store, "catch-up", 60)
     else:
-        from compounded.store.git import setup
-        from compounded.store.git.migrations import formats, old_suggestions
+        from . import setup
+        from .migrations import formats, old_suggestions
 
         setup.configure(tx.store.git_dir)
         old_suggestions.convert(tx.store)
@@ -36,7 +36,7 @@ def _carry_purges_through(tx: Transaction) -> None:
     if store.caller.is_hook:
         schedule.at_most_every(store, "catch-up", 60)
         return
-    from compounded.store.sync import purge
+    from ..sync import purge
 
     try:
         purge.resume(tx) if os.path.exists(store.local(scan.PURGING)) else purge.have_copies_followed(tx)
@@ -46,7 +46,7 @@ def _carry_purges_through(tx: Transaction) -> None:
 
 def _notice_pulled_purges(tx: Transaction) -> None:
     if files.names(tx.store.path("purged")) and (last := scan.last_head(tx.store)) not in ("", tx.tree.commit):
-        from compounded.store.sync import purge
+        from ..sync import purge
 
         purge.notice_own_git(tx, last)
 

@@ -1,11 +1,11 @@
 """Reading history: the log, patches, where a memory came from, and what memory held earlier."""
 
-from compounded.store.core.errors import NotFound
-from compounded.store.core.files import Json
-from compounded.store.history import log, targets
-from compounded.store.history.log import Filter
-from compounded.store.team import team
-from compounded.store.workspace import Reader
+from ..core.errors import NotFound
+from ..core.files import Json
+from ..team import team
+from ..workspace import Reader
+from . import log, targets
+from .log import Filter
 
 
 def entries(reader: Reader, wanted: Filter, limit: int = 0, target: str | None = None) -> list[Json]:
@@ -28,7 +28,7 @@ def between(reader: Reader, older: str, newer: str) -> Json:
 
 
 def why(reader: Reader, typed: str) -> list[Json]:
-    from compounded.store.history import provenance
+    from . import provenance
 
     reader.refresh()
     teams = team.history(reader, typed.strip())
@@ -41,14 +41,14 @@ def why(reader: Reader, typed: str) -> list[Json]:
 
 
 def memory_at(reader: Reader, when: str) -> Json:
-    from compounded.store.history import provenance
+    from . import provenance
 
     reader.refresh()
     return provenance.memory_at(reader.store, log.at(reader.store, when), reader.checkout().projects or None)
 
 
 def target_at(reader: Reader, target: str, when: str) -> Json:
-    from compounded.store.history import provenance
+    from . import provenance
 
     reader.refresh()
     found = log.at(reader.store, when)

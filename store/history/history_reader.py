@@ -7,9 +7,9 @@ from typing import Any
 
 import git
 
-from compounded.store.core.errors import GitFailed
-from compounded.store.core.store import Store
-from compounded.store.git import gateway
+from ..core.errors import GitFailed
+from ..core.store import Store
+from ..git import gateway
 
 
 class _IsolatedGit(git.Git):

@@ -8,11 +8,11 @@ from contextlib import AbstractContextManager
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from compounded.store.core import clock, text
-from compounded.store.core.errors import NotFound
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import MAIN, Git
+from ..core import clock, text
+from ..core.errors import NotFound
+from ..core.files import Json
+from ..core.store import Store
+from ..git.gateway import MAIN, Git
 
 if TYPE_CHECKING:
     import git
@@ -30,7 +30,7 @@ class Filter(NamedTuple):
 
 
 def _opened(store: Store) -> AbstractContextManager[git.Repo]:
-    from compounded.store.history import history_reader  # A hook can import this module, and must not need GitPython.
+    from . import history_reader  # A hook can import this module, and must not need GitPython.
 
     return history_reader.opened(store)
 

@@ -1,14 +1,14 @@
 """Where a memory came from, and what memory held at an earlier time."""
 
-from compounded.store.core import kinds, layout, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.migrations import formats
-from compounded.store.git.trees import Tree, snapshot
-from compounded.store.history import log, targets
-from compounded.store.notes import note_format, record_format
-from compounded.store.skills import catalog, ledger
+from ..core import kinds, layout, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..core.store import Store
+from ..git.migrations import formats
+from ..git.trees import Tree, snapshot
+from ..notes import note_format, record_format
+from ..skills import catalog, ledger
+from . import log, targets
 
 
 def _user_lines(store: Store, wanted: str) -> list[Json]:

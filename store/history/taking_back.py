@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from compounded.store.core import layout
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git.transaction import Transaction
-from compounded.store.history import log, targets, undo
-from compounded.store.project import survey
-from compounded.store.sessions import conversation
-from compounded.store.skills import tracked_skills
-from compounded.store.sync import exchange, markers, purge
-from compounded.store.team import team_sharing
-from compounded.store.workspace import Reader, Writer
+from ..core import layout
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git.transaction import Transaction
+from ..project import survey
+from ..sessions import conversation
+from ..skills import tracked_skills
+from ..sync import exchange, markers, purge
+from ..team import team_sharing
+from ..workspace import Reader, Writer
+from . import log, targets, undo
 
 
 def _undo(writer: Writer, work: Callable[..., Json], *arguments: str) -> Json:

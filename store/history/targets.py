@@ -4,13 +4,13 @@ import os
 from contextlib import closing
 from typing import NamedTuple
 
-from compounded.store.core import config_format, kinds, layout, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.kinds import KINDS
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import Git
-from compounded.store.rules import loading
-from compounded.store.search import database, listings
+from ..core import config_format, kinds, layout, text
+from ..core.errors import NotFound, Refusal
+from ..core.kinds import KINDS
+from ..core.store import Store
+from ..git.gateway import Git
+from ..rules import loading
+from ..search import database, listings
 
 _FILES = {"user": layout.USER, "user.md": layout.USER, "config": config_format.PATH, "config.json": config_format.PATH}
 

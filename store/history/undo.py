@@ -2,20 +2,20 @@
 
 from contextlib import suppress
 
-from compounded.store.core import files, layout, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import tombstones
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.migrations import formats
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree
-from compounded.store.history import log, undo_import
-from compounded.store.skills import event_format, ladder, ledger
-from compounded.store.skills.event_format import SkillEvent
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.tiers import RUNGS
-from compounded.store.sync import imports_log, line_merge, merge
+from ..core import files, layout, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..git import tombstones
+from ..git.commits import CommitMessage
+from ..git.migrations import formats
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Changes, Tree
+from ..skills import event_format, ladder, ledger
+from ..skills.event_format import SkillEvent
+from ..skills.ledger import SkillDraft
+from ..skills.tiers import RUNGS
+from ..sync import imports_log, line_merge, merge
+from . import log, undo_import
 
 # A bare `undo` passes over what the store did for its own bookkeeping.
 _HOUSEKEEPING = (

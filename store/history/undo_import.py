@@ -1,13 +1,13 @@
 """Undoing an import. A reverting commit would reach the other machine as deletions, so history is rewound instead."""
 
-from compounded.store.core import clock, files, layout
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import commits, rewrite
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree
-from compounded.store.skills import event_format
-from compounded.store.sync import imports_log, merge
+from ..core import clock, files, layout
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git import commits, rewrite
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Changes, Tree
+from ..skills import event_format
+from ..sync import imports_log, merge
 
 _SCRATCH = "refs/compounded/replay"
 _LAST = "import-undone.json"

@@ -1,14 +1,14 @@
 """A line for USER.md speaks as the person in every session, so one from the agent needs their word."""
 
-from compounded.store.core import secrets, text
-from compounded.store.core.errors import Refusal
-from compounded.store.notes import asked_to_remember, note_format, user
-from compounded.store.notes.preferences import Preferences, bare
-from compounded.store.review import inbox
-from compounded.store.review.kinds.notes import ADD_PREFERENCE, NewNote
-from compounded.store.review.suggestion import observed
-from compounded.store.sessions import conversation
-from compounded.store.workspace import Writer
+from ..core import secrets, text
+from ..core.errors import Refusal
+from ..review import inbox
+from ..review.kinds.notes import ADD_PREFERENCE, NewNote
+from ..review.suggestion import observed
+from ..sessions import conversation
+from ..workspace import Writer
+from . import asked_to_remember, note_format, user
+from .preferences import Preferences, bare
 
 _LONGEST = 400  # As much as a card shows.
 

@@ -2,16 +2,16 @@
 
 import os
 
-from compounded.store.core import documents, files, secrets, text
-from compounded.store.core.documents import Document
-from compounded.store.core.files import Json
-from compounded.store.git import tombstones
-from compounded.store.git.trees import Blob
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.sessions.conversation import FOLLOWED
-from compounded.store.sync import markers
-from compounded.store.sync.importers import note_folders
-from compounded.store.workspace import Reader, Writer
+from ..core import documents, files, secrets, text
+from ..core.documents import Document
+from ..core.files import Json
+from ..git import tombstones
+from ..git.trees import Blob
+from ..sessions.conversation import FOLLOWED
+from ..sync import markers
+from ..sync.importers import note_folders
+from ..workspace import Reader, Writer
+from .writer import RecordWriter
 
 _BODIES = "followed-bodies.json"  # The first topic of each body, by its hash, which tells a note under a new name.
 

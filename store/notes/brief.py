@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compounded.store.core import clock, kinds, text
-from compounded.store.core.files import Json
-from compounded.store.notes import record_format
-from compounded.store.notes.record_format import Record
-from compounded.store.search import queries
-from compounded.store.search.queries import View
+from ..core import clock, kinds, text
+from ..core.files import Json
+from ..search import queries
+from ..search.queries import View
+from . import record_format
+from .record_format import Record
 
 
 class Section(NamedTuple):

@@ -5,11 +5,11 @@ import re
 import zlib
 from collections.abc import Iterable
 
-from compounded.store.core import files, limits
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.search import listings
-from compounded.store.search.queries import View
+from ..core import files, limits
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..search import listings
+from ..search.queries import View
 
 _MOST = 20
 

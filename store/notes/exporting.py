@@ -5,15 +5,15 @@ import io
 import json
 import math
 
-from compounded.store import VERSION
-from compounded.store.core import clock, secrets, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import ALL, NOTE, Kind
-from compounded.store.notes import note_format, record_format
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.search import queries
-from compounded.store.search.queries import View
+from .. import VERSION
+from ..core import clock, secrets, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..core.kinds import ALL, NOTE, Kind
+from ..project.checkout_state import CheckoutState
+from ..search import queries
+from ..search.queries import View
+from . import note_format, record_format
 
 EXTENSIONS = {
     ".json": "json",
@@ -149,7 +149,7 @@ def render(here: CheckoutState, found: dict[str, list[Json]], form: str, metadat
         return markdown(f"Memory of {here.name}", found)
     data = tree(here, found, metadata)
     if form == "yaml":
-        from compounded.store.core import loose_yaml
+        from ..core import loose_yaml
 
         return loose_yaml.dump(data)
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-from compounded.store.core import documents, layout, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
+from ..core import documents, layout, text
+from ..core.documents import Document
+from ..core.errors import Refusal
+from ..core.files import Json
 
 TYPES = ("user", "feedback", "project", "reference")
 PERSONAL = ("user", "feedback")  # The types that are about the person, and so go into no file for others.

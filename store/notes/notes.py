@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from compounded.store.core import kinds, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.notes import citations, note_format, plain_notes, record_format, recording, seen, similar_notes
-from compounded.store.workspace import Reader, Writer
+from ..core import kinds, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..workspace import Reader, Writer
+from . import citations, note_format, plain_notes, record_format, recording, seen, similar_notes
 
 _TITLE = 150
 _RECORDS = [kind for kind in kinds.NOTES if kind is not kinds.NOTE]

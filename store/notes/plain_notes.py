@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from compounded.store.core import clock, documents, limits, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import tombstones
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.trees import Blob
-from compounded.store.notes import citations, note_format
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.search import queries
-from compounded.store.search.queries import View
+from ..core import clock, documents, limits, text
+from ..core.documents import Document
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..git import tombstones
+from ..git.commits import CommitMessage
+from ..git.trees import Blob
+from ..project.checkout_state import CheckoutState
+from ..search import queries
+from ..search.queries import View
+from . import citations, note_format
+from .writer import RecordWriter
 
 
 def _row(here: CheckoutState, path: str, fields: Json) -> Json:

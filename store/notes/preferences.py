@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from compounded.store.core import text
+from ..core import text
 
 
 def bare(line: str) -> str:

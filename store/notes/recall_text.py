@@ -2,11 +2,11 @@
 
 import re
 
-from compounded.store.core import clock, kinds, text
-from compounded.store.core.framing import FRAME, block
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.search import prompts, search, terms
-from compounded.store.search.search import Hit
+from ..core import clock, kinds, text
+from ..core.framing import FRAME, block
+from ..project.checkout_state import CheckoutState
+from ..search import prompts, search, terms
+from ..search.search import Hit
 
 _PASSAGE = 1500
 
@@ -28,7 +28,7 @@ def passage(body: str, prompt: str, room: int) -> str:
 def _stale(here: CheckoutState, hit: Hit) -> dict[str, str]:
     if not hit.data.get("files"):
         return {}
-    from compounded.store.notes import citations
+    from . import citations
 
     return citations.stale(here.top, hit.data["files"])
 

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from compounded.store.core import files
-from compounded.store.core.files import Json
-from compounded.store.notes import recall_text
-from compounded.store.search import (
+from ..core import files
+from ..core.files import Json
+from ..search import (
     fulltext,
     ordinary_prompts,
     prompts,
@@ -18,12 +17,13 @@ from compounded.store.search import (
     terms,
     whole_store,
 )
-from compounded.store.search.queries import View
-from compounded.store.search.ranking import Ordinary
-from compounded.store.search.search import Hit
-from compounded.store.sessions import conversation
-from compounded.store.skills.skill_row import SkillRow
-from compounded.store.workspace import Reader
+from ..search.queries import View
+from ..search.ranking import Ordinary
+from ..search.search import Hit
+from ..sessions import conversation
+from ..skills.skill_row import SkillRow
+from ..workspace import Reader
+from . import recall_text
 
 BUDGET = 7000  # Characters of notes for one prompt.
 _MOST_NOTES = 5
@@ -66,7 +66,7 @@ def first_stage(view: View, prompt: str, gate: bool, limit: int, ordinary: Ordin
     """More are ranked than are wanted, since near-duplicates will share a slot."""
     if not (hits := search.recall(view, prompt, gate, 3 * limit, sure=sure, ordinary=ordinary)):
         return []
-    from compounded.store.search import current
+    from ..search import current
 
     chosen = current.drop_outdated(view, hits, limit)
     return search.the_few(chosen) if gate else chosen
@@ -81,7 +81,7 @@ def recaller(reader: Reader, both_stages: bool = False) -> Iterator[Callable[[st
 
         def ask(prompt: str, gate: bool, limit: int) -> list[Found]:
             if embeddings:
-                from compounded.store.search import deep
+                from ..search import deep
 
                 hits = deep.recall(view, embeddings, prompt, gate, limit, ordinary)
             else:
@@ -160,7 +160,7 @@ def _rules_to_search(reader: Reader, all_projects: bool) -> Iterator[tuple[Json,
     """Each rule as a row, with the words by which it is found."""
     if not (all_projects or conversation.has_rules(reader)):
         return
-    from compounded.store.rules import enforcing, loading
+    from ..rules import enforcing, loading
 
     everywhere = loading.everything(reader.store).rules if all_projects else []
     for rule in {rule.path: rule for rule in (*enforcing.here(reader).rules, *everywhere)}.values():

@@ -5,10 +5,11 @@ import re
 from typing import Any, NamedTuple
 
 from compounded import schemas
-from compounded.store.core import clock, documents, kinds, text
-from compounded.store.core.documents import Document
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import Kind
+
+from ..core import clock, documents, kinds, text
+from ..core.documents import Document
+from ..core.files import Json
+from ..core.kinds import Kind
 
 _BOOKKEEPING = {
     *("id", "kind", "branch", "branchId", "sessionId", "files", "supersedes", "supersededBy", "source", "counts"),

@@ -5,17 +5,17 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from compounded.store.core import files
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import KINDS, Kind
-from compounded.store.notes import record_format, records, reports, seen, similar_notes
-from compounded.store.notes.record_format import Record
-from compounded.store.search import queries
-from compounded.store.search.queries import View
-from compounded.store.sessions import sessions
-from compounded.store.sync.importers import bulk
-from compounded.store.workspace import Reader, Writer
+from ..core import files
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..core.kinds import KINDS, Kind
+from ..search import queries
+from ..search.queries import View
+from ..sessions import sessions
+from ..sync.importers import bulk
+from ..workspace import Reader, Writer
+from . import record_format, records, reports, seen, similar_notes
+from .record_format import Record
 
 _SESSION, _SUMMARY = KINDS["session"], KINDS["summary"]
 

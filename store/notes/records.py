@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from compounded.store.core import clock, files, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import KINDS, Kind
-from compounded.store.git import validation
-from compounded.store.notes import citations, record_format
-from compounded.store.notes.record_format import Record
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.search import queries
-from compounded.store.sessions import sessions
+from ..core import clock, files, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..core.kinds import KINDS, Kind
+from ..git import validation
+from ..search import queries
+from ..sessions import sessions
+from . import citations, record_format
+from .record_format import Record
+from .writer import RecordWriter
 
 
 def _twin(writer: RecordWriter, kind: Kind, record: Json) -> Record | None:

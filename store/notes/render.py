@@ -4,17 +4,17 @@ import os
 import re
 from collections.abc import Sequence
 
-from compounded.store.core import files, kinds, text
-from compounded.store.core.errors import NeedsConsent, Refusal
-from compounded.store.core.store import Store
-from compounded.store.notes import exporting, record_format
-from compounded.store.project import locating, state
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.rules import loading
-from compounded.store.search import queries
-from compounded.store.search.connection import Database
-from compounded.store.search.queries import View
-from compounded.store.team import folder, in_force, team_block
+from ..core import files, kinds, text
+from ..core.errors import NeedsConsent, Refusal
+from ..core.store import Store
+from ..project import locating, state
+from ..project.checkout_state import CheckoutState
+from ..rules import loading
+from ..search import queries
+from ..search.connection import Database
+from ..search.queries import View
+from ..team import folder, in_force, team_block
+from . import exporting, record_format
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
 _KINDS = [kinds.ALL[name] for name in ("topic", "knowledge", "pattern", "decision", "task")]

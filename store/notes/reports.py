@@ -3,13 +3,13 @@
 import time
 from collections import Counter
 
-from compounded.store.core import clock, kinds, text
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import KINDS
-from compounded.store.notes import exporting
-from compounded.store.search import queries
-from compounded.store.search.queries import View
-from compounded.store.workspace import Reader
+from ..core import clock, kinds, text
+from ..core.files import Json
+from ..core.kinds import KINDS
+from ..search import queries
+from ..search.queries import View
+from ..workspace import Reader
+from . import exporting
 
 REPORTS = {
     "summary": tuple(kind.name for kind in kinds.reported(("task", "pattern", "decision", "knowledge"))),

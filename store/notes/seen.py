@@ -3,10 +3,10 @@
 import os
 from contextlib import suppress
 
-from compounded.store.core import files
-from compounded.store.core.store import Store
-from compounded.store.search import whole_store
-from compounded.store.search.connection import Database
+from ..core import files
+from ..core.store import Store
+from ..search import whole_store
+from ..search.connection import Database
 
 
 def _path(store: Store) -> str:

@@ -1,13 +1,13 @@
 """Asking a model which memories fit a prompt."""
 
-from compounded.store.agents import calls
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import text
-from compounded.store.core.files import Json
-from compounded.store.core.framing import block
-from compounded.store.search import browsing
-from compounded.store.sessions import conversation
-from compounded.store.workspace import Writer
+from ..agents import calls
+from ..agents.protocol import Agent
+from ..core import text
+from ..core.files import Json
+from ..core.framing import block
+from ..search import browsing
+from ..sessions import conversation
+from ..workspace import Writer
 
 _INSTRUCTIONS = """You pick stored notes for a coding agent. From the list, give the names of at most two that would
 change how the agent does this request. Most requests need none, and a shared word is no reason.

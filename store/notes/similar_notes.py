@@ -2,12 +2,12 @@
 
 import shlex
 
-from compounded.store.core import kinds, text
-from compounded.store.core.files import Json
-from compounded.store.search import claims, current, search
-from compounded.store.search.queries import View
-from compounded.store.search.search import Hit
-from compounded.store.workspace import Reader
+from ..core import kinds, text
+from ..core.files import Json
+from ..search import claims, current, search
+from ..search.queries import View
+from ..search.search import Hit
+from ..workspace import Reader
 
 
 def _replacing(new: Hit, old: Hit) -> str:

@@ -1,13 +1,13 @@
 """Changing USER.md: the preferences that every session gets."""
 
-from compounded.store.core import config, files, layout, text
-from compounded.store.core.errors import NotFound, Refusal, TooLong
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob
-from compounded.store.notes import similar_notes, user_file
-from compounded.store.notes.preferences import Preferences, bare
-from compounded.store.workspace import Reader, Writer
+from ..core import config, files, layout, text
+from ..core.errors import NotFound, Refusal, TooLong
+from ..git.commits import NO_SESSION, CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Blob
+from ..workspace import Reader, Writer
+from . import similar_notes, user_file
+from .preferences import Preferences, bare
 
 
 def add(tx: Transaction, addition: str) -> Preferences:

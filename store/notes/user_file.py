@@ -1,9 +1,9 @@
 """Reading USER.md for a session."""
 
-from compounded.store.core import files, layout, limits, secrets, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.store import Store
-from compounded.store.notes.preferences import Preferences
+from ..core import files, layout, limits, secrets, text
+from ..core.errors import Refusal
+from ..core.store import Store
+from .preferences import Preferences
 
 
 def read(store: Store, limit: int) -> Preferences:
@@ -14,8 +14,8 @@ def read(store: Store, limit: int) -> Preferences:
         secrets.check(layout.USER, data)
         content = text.decode(data, layout.USER)
     except Refusal:
-        from compounded.store.git.migrations import format_1
-        from compounded.store.git.trees import snapshot
+        from ..git.migrations import format_1
+        from ..git.trees import snapshot
 
         with snapshot(store) as tree:  # The store may not have been upgraded yet.
             content = text.readable(format_1.in_utf8(tree.read(layout.USER) or b""))

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 
-from compounded.store.core import text
-from compounded.store.core.errors import NotFound
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import Kind
-from compounded.store.git import tombstones, validation
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes
-from compounded.store.notes import record_format
-from compounded.store.notes.record_format import Record
-from compounded.store.project import projects
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.search import queries
-from compounded.store.search.connection import Database
-from compounded.store.search.queries import View
+from ..core import text
+from ..core.errors import NotFound
+from ..core.files import Json
+from ..core.kinds import Kind
+from ..git import tombstones, validation
+from ..git.commits import CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Changes
+from ..project import projects
+from ..project.checkout_state import CheckoutState
+from ..search import queries
+from ..search.connection import Database
+from ..search.queries import View
+from . import record_format
+from .record_format import Record
 
 
 class RecordWriter:

@@ -4,11 +4,11 @@ import time
 from functools import cached_property
 from typing import NamedTuple, cast
 
-from compounded.store.core.errors import GitFailed, OutOfTime
-from compounded.store.project import branches
-from compounded.store.project.branches import Sighting
-from compounded.store.project.checkout_state import Branch, BranchState, CheckoutState
-from compounded.store.project.code_history import USUAL_DEFAULTS, CodeHistory
+from ..core.errors import GitFailed, OutOfTime
+from . import branches
+from .branches import Sighting
+from .checkout_state import Branch, BranchState, CheckoutState
+from .code_history import USUAL_DEFAULTS, CodeHistory
 
 _ALWAYS_EXAMINED = 3
 _HOOK_SECONDS = 0.1

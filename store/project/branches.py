@@ -3,10 +3,10 @@
 import time
 from typing import NamedTuple, TypedDict
 
-from compounded.store.core import clock, files
-from compounded.store.project import outlines
-from compounded.store.project.checkout_state import Branch
-from compounded.store.project.code_history import CodeHistory
+from ..core import clock, files
+from . import outlines
+from .checkout_state import Branch
+from .code_history import CodeHistory
 
 DETACHED = "detached at "
 

@@ -2,13 +2,13 @@
 
 import os
 
-from compounded.store.core.files import Json
-from compounded.store.notes import render
-from compounded.store.project import identity, locating, projects, state, survey
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.search import listings
-from compounded.store.sync.importers import cmem_import
-from compounded.store.workspace import Reader, Writer
+from ..core.files import Json
+from ..notes import render
+from ..search import listings
+from ..sync.importers import cmem_import
+from ..workspace import Reader, Writer
+from . import identity, locating, projects, state, survey
+from .checkout_state import CheckoutState
 
 
 def name_project(writer: Writer, name: str) -> Json:

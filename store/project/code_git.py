@@ -2,8 +2,8 @@
 
 import time
 
-from compounded.store.core.errors import GitSaidNo, OutOfTime
-from compounded.store.git.gateway import Git, Input, Watch
+from ..core.errors import GitSaidNo, OutOfTime
+from ..git.gateway import Git, Input, Watch
 
 _HOOK_SECONDS = 1.5
 

@@ -4,11 +4,11 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from compounded.store.project import identity, outlines
-from compounded.store.project.code_git import CodeGit
-from compounded.store.project.locating import Checkout
-from compounded.store.project.patch_ids import PatchIds
-from compounded.store.project.reflogs import Move, Reflogs
+from . import identity, outlines
+from .code_git import CodeGit
+from .locating import Checkout
+from .patch_ids import PatchIds
+from .reflogs import Move, Reflogs
 
 USUAL_DEFAULTS = ("main", "master", "trunk")
 _OWN_WORK = ("commit", "cherry-pick", "revert", "am:")

@@ -5,14 +5,14 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from compounded.store.core import files, text
-from compounded.store.core.errors import GitFailed
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import Git
-from compounded.store.project import locating
-from compounded.store.project.code_git import CodeGit
-from compounded.store.project.locating import Checkout
+from ..core import files, text
+from ..core.errors import GitFailed
+from ..core.files import Json
+from ..core.store import Store
+from ..git.gateway import Git
+from . import locating
+from .code_git import CodeGit
+from .locating import Checkout
 
 _LINKS = "paths.json"
 

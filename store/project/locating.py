@@ -4,8 +4,8 @@ import os
 import zlib
 from typing import NamedTuple
 
-from compounded.store.core import files
-from compounded.store.core.errors import GitFailed
+from ..core import files
+from ..core.errors import GitFailed
 
 
 class Checkout(NamedTuple):
@@ -87,7 +87,7 @@ def project_home(folder: str) -> str:
 
 def project_files(top: str, globs: list[str]) -> list[str]:
     """The files of a worktree that git does not ignore, from its root. Without git, or time, there are none."""
-    from compounded.store.project.code_git import CodeGit
+    from .code_git import CodeGit
 
     try:
         listed = CodeGit(top, True, 3).run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)

@@ -4,9 +4,9 @@ import re
 import zlib
 from typing import NamedTuple
 
-from compounded.store.core.errors import GitFailed, OutOfTime
-from compounded.store.project.checkout_state import Branch
-from compounded.store.project.code_git import CodeGit
+from ..core.errors import GitFailed, OutOfTime
+from .checkout_state import Branch
+from .code_git import CodeGit
 
 _MOST_COMMITS, _MOST_MARKS = 300, 200
 _LISTING = ("--stdin", "--root", "-r", "--raw", "--no-abbrev", "-z", "--no-renames", "--format=%x01%B%x02", "--always")

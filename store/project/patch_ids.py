@@ -1,7 +1,7 @@
 """The ids by which a change is known again after a rebase or a squash."""
 
-from compounded.store.core.errors import GitFailed, OutOfTime
-from compounded.store.project.code_git import CodeGit
+from ..core.errors import GitFailed, OutOfTime
+from .code_git import CodeGit
 
 # With no context lines, a change keeps its patch id when the default branch moves around it.
 _PATCH = (

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from compounded.store.core import files, text
-from compounded.store.core.errors import NotFound
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git import tombstones
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes
-from compounded.store.project import identity, survey
-from compounded.store.project.checkout_state import CheckoutState
+from ..core import files, text
+from ..core.errors import NotFound
+from ..core.files import Json
+from ..core.store import Store
+from ..git import tombstones
+from ..git.commits import NO_SESSION, CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Changes
+from . import identity, survey
+from .checkout_state import CheckoutState
 
 
 def _put(tx: Transaction, path: str, value: Mapping[str, object]) -> Changes:

@@ -6,9 +6,9 @@ import zlib
 from functools import cached_property
 from typing import NamedTuple
 
-from compounded.store.core import files
-from compounded.store.git.gateway import Git
-from compounded.store.project.locating import Checkout
+from ..core import files
+from ..git.gateway import Git
+from .locating import Checkout
 
 _BIRTHS = ("branch: Created from", "commit (initial)", "clone: ")
 

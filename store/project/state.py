@@ -3,11 +3,11 @@
 import os
 import zlib
 
-from compounded.store.core import files
-from compounded.store.core.errors import Refusal
-from compounded.store.core.store import Store
-from compounded.store.project import locating
-from compounded.store.project.checkout_state import CheckoutState
+from ..core import files
+from ..core.errors import Refusal
+from ..core.store import Store
+from . import locating
+from .checkout_state import CheckoutState
 
 
 def _store_fingerprint(store: Store) -> str:
@@ -34,7 +34,7 @@ def find(store: Store, folder: str = "") -> CheckoutState:
     is_fit = cached.get("fingerprint") == fingerprint and len(cached.get("place", ())) == len(CheckoutState._fields)
     here = CheckoutState(*cached["place"]) if is_fit else None
     if here is None or here.failure or (here.unfinished and not store.caller.is_hook):
-        from compounded.store.project import survey
+        from . import survey
 
         # Finding the root commit walks the whole history, so it is kept for as long as the repository is the same one.
         repository = files.stamp(f"{checkout.common_dir}/config")
@@ -43,7 +43,7 @@ def find(store: Store, folder: str = "") -> CheckoutState:
             path, {"fingerprint": fingerprint, "place": here, "repository": repository, "roots": here.roots}
         )
     if here.unfinished:
-        from compounded.store.core import schedule
+        from ..core import schedule
 
         schedule.at_most_every(store, "survey", 2, {"folder": checkout.top})
     below = os.path.relpath(os.path.realpath(folder), here.top)

@@ -4,15 +4,15 @@ import os
 import zlib
 from typing import cast
 
-from compounded.store.core import files, text
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.project import branch_states, branches, identity, locating
-from compounded.store.project.checkout_state import Branch, CheckoutState
-from compounded.store.project.code_git import CodeGit
-from compounded.store.project.code_history import CodeHistory
-from compounded.store.project.locating import Checkout
+from ..core import files, text
+from ..core.errors import GitFailed, Refusal
+from ..core.files import Json
+from ..core.store import Store
+from . import branch_states, branches, identity, locating
+from .checkout_state import Branch, CheckoutState
+from .code_git import CodeGit
+from .code_history import CodeHistory
+from .locating import Checkout
 
 _PATCH_IDS_KEPT = 5000
 

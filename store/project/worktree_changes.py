@@ -3,10 +3,10 @@
 import os
 from contextlib import suppress
 
-from compounded.store.core import files
-from compounded.store.core.errors import GitSaidNo
-from compounded.store.project.code_git import CodeGit
-from compounded.store.rules.rule_call import Change
+from ..core import files
+from ..core.errors import GitSaidNo
+from ..rules.rule_call import Change
+from .code_git import CodeGit
 
 _SECONDS = 3
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from compounded.store.core import clock, files, local_state, text
-from compounded.store.sessions import conversation
+from ..core import clock, files, local_state, text
+from ..sessions import conversation
 
 if TYPE_CHECKING:
-    from compounded.store.skills.skill_row import SkillRow
-    from compounded.store.workspace import Reader
+    from ..skills.skill_row import SkillRow
+    from ..workspace import Reader
 
 
 def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -> None:
@@ -24,13 +24,13 @@ def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -
     }
     is_new_team = False
     if reader.has_team_folder():
-        from compounded.store.team import team
+        from ..team import team
 
         seen[f"team {here.home}"] = ["waits"] if team.awaits_a_yes(reader) else []
         is_new_team = bool(seen[f"team {here.home}"] and not before.get(f"team {here.home}"))
         seen[f"team changes {here.top}"] = [change.key for change in team.waiting_changes(reader)]
     if any(before.get(key, []) != value for key, value in seen.items()):
-        from compounded.store.review import inbox
+        from . import inbox
 
         waiting = inbox.refresh(reader)
         if is_new_team and any((suggestion.kind, suggestion.folder) == ("team", here.home) for suggestion in waiting):

@@ -2,9 +2,9 @@
 
 import os
 
-from compounded.store.core import text
-from compounded.store.review.kinds import KINDS
-from compounded.store.review.suggestion import Evidence, Suggestion
+from ..core import text
+from .kinds import KINDS
+from .suggestion import Evidence, Suggestion
 
 _HOW = {
     "typed": "You said",

@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from compounded.store.core import text
-from compounded.store.core.files import Json
-from compounded.store.review import triggers
-from compounded.store.review.filing_request import Found
-from compounded.store.review.kinds import notes, rules
-from compounded.store.review.known_lessons import Known
-from compounded.store.review.suggestion import Evidence, Suggestion
-from compounded.store.review.triggers import FileScope, Replay, Trigger
-from compounded.store.rules import rule_format
-from compounded.store.rules import rules as rule_service
-from compounded.store.rules.rule import LEVELS, Rule
-from compounded.store.workspace import Reader
+from ..core import text
+from ..core.files import Json
+from ..rules import rule_format
+from ..rules import rules as rule_service
+from ..rules.rule import LEVELS, Rule
+from ..workspace import Reader
+from . import triggers
+from .filing_request import Found
+from .kinds import notes, rules
+from .known_lessons import Known
+from .suggestion import Evidence, Suggestion
+from .triggers import FileScope, Replay, Trigger
 
 
 class Lesson(NamedTuple):

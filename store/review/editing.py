@@ -1,14 +1,14 @@
 """Changing a suggestion before it is accepted."""
 
-from compounded.store.core import documents, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
-from compounded.store.review import inbox_files
-from compounded.store.review.kinds import rules
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.rules import rule_format
-from compounded.store.rules.rule import Rule
-from compounded.store.workspace import Reader
+from ..core import documents, text
+from ..core.documents import Document
+from ..core.errors import Refusal
+from ..rules import rule_format
+from ..rules.rule import Rule
+from ..workspace import Reader
+from . import inbox_files
+from .kinds import rules
+from .suggestion import Suggestion
 
 
 def rule_of(suggestion: Suggestion) -> Rule | None:

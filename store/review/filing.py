@@ -3,19 +3,19 @@
 import re
 from collections.abc import Callable, Sequence
 
-from compounded.store.agents.messages import UserMessage
-from compounded.store.core import secrets, text
-from compounded.store.core.files import Json
-from compounded.store.review import drafting, filing_request, inbox, known_lessons, procedures, requests
-from compounded.store.review.drafting import Lesson
-from compounded.store.review.filing_request import Found
-from compounded.store.review.kinds import skills
-from compounded.store.review.known_lessons import Known
-from compounded.store.review.requests import Request
-from compounded.store.review.suggestion import Evidence, Suggestion, observed
-from compounded.store.review.triggers import FileScope, Replay
-from compounded.store.search import likeness
-from compounded.store.workspace import Reader
+from ..agents.messages import UserMessage
+from ..core import secrets, text
+from ..core.files import Json
+from ..search import likeness
+from ..workspace import Reader
+from . import drafting, filing_request, inbox, known_lessons, procedures, requests
+from .drafting import Lesson
+from .filing_request import Found
+from .kinds import skills
+from .known_lessons import Known
+from .requests import Request
+from .suggestion import Evidence, Suggestion, observed
+from .triggers import FileScope, Replay
 
 Ask = Callable[[str, str], Json]  # Puts instructions and a prompt to a model. It gives {} for a reply of no use.
 _QUOTE = 400

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compounded.store.core import secrets, text
-from compounded.store.core.files import Json
-from compounded.store.core.framing import block
-from compounded.store.review.known_lessons import Known
-from compounded.store.review.suggestion import Evidence
+from ..core import secrets, text
+from ..core.files import Json
+from ..core.framing import block
+from .known_lessons import Known
+from .suggestion import Evidence
 
 INSTRUCTIONS = """You file lessons from a person's work with their coding agent. Each that you keep becomes a standing \
 instruction, so the set must stay small, and free of repeats and opposites. Give an entry for each numbered lesson.

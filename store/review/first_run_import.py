@@ -3,21 +3,21 @@
 import os
 from collections.abc import Iterator
 
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import files, local_state, settings, system, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.schedule import BACKGROUND
-from compounded.store.notes import automemory_sync
-from compounded.store.project import locating
-from compounded.store.review import inbox
-from compounded.store.review.kinds.first_run import BRING_IN, KEEP_SESSIONS, LEARN, Item
-from compounded.store.review.suggestion import Suggestion, observed
-from compounded.store.sessions import conversation
-from compounded.store.skills import tracked_skills
-from compounded.store.skills.skill_row import SkillRow
-from compounded.store.sync import exchange
-from compounded.store.sync.importers import sources
-from compounded.store.workspace import Reader, Writer
+from ..agents.protocol import Agent
+from ..core import files, local_state, settings, system, text
+from ..core.errors import Refusal
+from ..core.schedule import BACKGROUND
+from ..notes import automemory_sync
+from ..project import locating
+from ..sessions import conversation
+from ..skills import tracked_skills
+from ..skills.skill_row import SkillRow
+from ..sync import exchange
+from ..sync.importers import sources
+from ..workspace import Reader, Writer
+from . import inbox
+from .kinds.first_run import BRING_IN, KEEP_SESSIONS, LEARN, Item
+from .suggestion import Suggestion, observed
 
 _NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
 

@@ -4,16 +4,16 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from compounded.store.core import clock, files, secrets, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.review import inbox_files
-from compounded.store.review.kinds import KINDS
-from compounded.store.review.suggestion import Evidence, Suggestion
-from compounded.store.search import likeness
-from compounded.store.sync import markers
-from compounded.store.team import team
-from compounded.store.workspace import Reader
+from ..core import clock, files, secrets, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..search import likeness
+from ..sync import markers
+from ..team import team
+from ..workspace import Reader
+from . import inbox_files
+from .kinds import KINDS
+from .suggestion import Evidence, Suggestion
 
 _MOST_EVIDENCE, _MOST_UNRIPE = 50, 100
 

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from compounded import schemas
-from compounded.store.core import clock, files, local_state
-from compounded.store.core.errors import Busy
-from compounded.store.core.files import Json
-from compounded.store.git.gateway import read_ref
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.workspace import Reader
+
+from ..core import clock, files, local_state
+from ..core.errors import Busy
+from ..core.files import Json
+from ..git.gateway import read_ref
+from ..workspace import Reader
+from .suggestion import Suggestion
 
 _UNDO_DAYS = 7
 UNRIPE = "unripe"  # The folder of the suggestions that have too little evidence to be shown.

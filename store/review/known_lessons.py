@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from compounded.store.core import clock, text
-from compounded.store.notes import notes
-from compounded.store.review import inbox_files
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.rules import enforcing
-from compounded.store.rules.rule import Rule
-from compounded.store.search import likeness
-from compounded.store.sessions import conversation
-from compounded.store.skills.tiers import Tier
-from compounded.store.workspace import Reader
+from ..core import clock, text
+from ..notes import notes
+from ..rules import enforcing
+from ..rules.rule import Rule
+from ..search import likeness
+from ..sessions import conversation
+from ..skills.tiers import Tier
+from ..workspace import Reader
+from . import inbox_files
+from .suggestion import Suggestion
 
 _ROOM = 12_000  # Characters of known lessons in one request.
 _OF_A_FACT = 400

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from compounded.store.agents import calls
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import text
-from compounded.store.core.files import Json
-from compounded.store.review import filing_request, project_facts, read_marks, reading, tidying
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.workspace import Reader
+from ..agents import calls
+from ..agents.protocol import Agent
+from ..core import text
+from ..core.files import Json
+from ..workspace import Reader
+from . import filing_request, project_facts, read_marks, reading, tidying
+from .suggestion import Suggestion
 
 _CALLS = 10
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from compounded.store.core import text
-from compounded.store.review import inbox, inbox_files
-from compounded.store.review.kinds import skills
-from compounded.store.review.known_lessons import Known
-from compounded.store.review.suggestion import Evidence, Suggestion, observed
-from compounded.store.workspace import Reader
+from ..core import text
+from ..workspace import Reader
+from . import inbox, inbox_files
+from .kinds import skills
+from .known_lessons import Known
+from .suggestion import Evidence, Suggestion, observed
 
 _ENOUGH = 3
 

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from compounded.store.agents.messages import Entry
-from compounded.store.core import secrets, text
-from compounded.store.project import locating
-from compounded.store.rules import command_patterns, enforcing
+from ..agents.messages import Entry
+from ..core import secrets, text
+from ..project import locating
+from ..rules import command_patterns, enforcing
 
 _MOST = 25
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 
-from compounded.store.core import files
-from compounded.store.core.store import Store
+from ..core import files
+from ..core.store import Store
 
 
 def has(store: Store, key: str) -> bool:

@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from compounded.store.agents import calls
-from compounded.store.agents.messages import UserMessage
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import clock, files, limits, local_state, text
-from compounded.store.core.errors import Busy, Refusal
-from compounded.store.core.files import Json
-from compounded.store.review import filing, inbox, project_facts, read_marks, requests, review, written_rules
-from compounded.store.review import rejections as bare_rejections
-from compounded.store.review.filing import LessonFiler
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.review.triggers import FileScope
-from compounded.store.rules import replay
-from compounded.store.sessions import kept_sessions, lines, past_sessions, transcripts
-from compounded.store.workspace import Reader, Writer
+from ..agents import calls
+from ..agents.messages import UserMessage
+from ..agents.protocol import Agent
+from ..core import clock, files, limits, local_state, text
+from ..core.errors import Busy, Refusal
+from ..core.files import Json
+from ..rules import replay
+from ..sessions import kept_sessions, lines, past_sessions, transcripts
+from ..workspace import Reader, Writer
+from . import filing, inbox, project_facts, read_marks, requests, review, written_rules
+from . import rejections as bare_rejections
+from .filing import LessonFiler
+from .suggestion import Suggestion
+from .triggers import FileScope
 
 _PART = 2500
 _REPLAY_SECONDS = 3

@@ -1,13 +1,13 @@
 """All that can be learned without a model: the words typed at a rejected call, with a guess at a trigger."""
 
-from compounded.store.agents.messages import ToolCall, UserMessage
-from compounded.store.core.files import Json
-from compounded.store.review import filing, inbox, requests, triggers
-from compounded.store.review.kinds import notes, rules
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.review.triggers import Replay, Trigger
-from compounded.store.rules import shell
-from compounded.store.workspace import Reader
+from ..agents.messages import ToolCall, UserMessage
+from ..core.files import Json
+from ..rules import shell
+from ..workspace import Reader
+from . import filing, inbox, requests, triggers
+from .kinds import notes, rules
+from .suggestion import Suggestion
+from .triggers import Replay, Trigger
 
 
 def _guessed_trigger(call: ToolCall) -> Json:

@@ -1,11 +1,11 @@
 """Asking a model about the pairs of memories whose words alone do not tell how they are related."""
 
-from compounded.store.agents import calls
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import local_state, secrets, text
-from compounded.store.core.framing import block
-from compounded.store.search.clusters import Pair
-from compounded.store.workspace import Reader
+from ..agents import calls
+from ..agents.protocol import Agent
+from ..core import local_state, secrets, text
+from ..core.framing import block
+from ..search.clusters import Pair
+from ..workspace import Reader
 
 _INSTRUCTIONS = """You are shown numbered pairs of notes from a software project's memory. List a pair's number under
 duplicate if the older note says nothing that the newer one lacks, and under contradiction if the two cannot both be

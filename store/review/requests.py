@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from compounded import schemas
-from compounded.store.agents.messages import ToolCall, UserMessage
-from compounded.store.core import secrets, text
-from compounded.store.core.framing import block
+
+from ..agents.messages import ToolCall, UserMessage
+from ..core import secrets, text
+from ..core.framing import block
 
 _TRIGGERS = """A trigger's keys hold lists that mean "any of". It needs one of command, edit, tool or stop.
 - command: plain words of a shell command, such as "git commit" or "git push --force*"

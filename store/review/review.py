@@ -4,17 +4,17 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
-from compounded.store.core import files, layout, secrets, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git.gateway import read_ref
-from compounded.store.history import taking_back
-from compounded.store.review import editing, inbox, inbox_files
-from compounded.store.review.inbox_files import Dismissal
-from compounded.store.review.kinds import KINDS
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.team import team_sharing
-from compounded.store.workspace import Reader, Writer
+from ..core import files, layout, secrets, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..git.gateway import read_ref
+from ..history import taking_back
+from ..team import team_sharing
+from ..workspace import Reader, Writer
+from . import editing, inbox, inbox_files
+from .inbox_files import Dismissal
+from .kinds import KINDS
+from .suggestion import Suggestion
 
 HostActions = Mapping[str, Callable[[Writer, Suggestion], object]]  # For the kinds that the store cannot apply itself.
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from compounded.store.core import clock, local_state
-from compounded.store.review import inbox
-from compounded.store.review.kinds import rules
-from compounded.store.review.suggestion import Suggestion, observed
-from compounded.store.rules import enforcing, rule_format
-from compounded.store.rules.rule import LEVELS, Rule
-from compounded.store.workspace import Reader
+from ..core import clock, local_state
+from ..rules import enforcing, rule_format
+from ..rules.rule import LEVELS, Rule
+from ..workspace import Reader
+from . import inbox
+from .kinds import rules
+from .suggestion import Suggestion, observed
 
 _IN_A_ROW = 3
 

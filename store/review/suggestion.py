@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, TypedDict
 
-from compounded.store.core import text
-from compounded.store.core.files import Json
+from ..core import text
+from ..core.files import Json
 
 
 class Evidence(TypedDict):

@@ -4,19 +4,19 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from compounded.store.core import clock, kinds, text
-from compounded.store.notes import citations, similar_notes
-from compounded.store.review import inbox, known_lessons
-from compounded.store.review.filing_request import Found
-from compounded.store.review.kinds import notes, skills
-from compounded.store.review.suggestion import Evidence, Suggestion, observed
-from compounded.store.rules import enforcing
-from compounded.store.search import clusters, current, fulltext, search
-from compounded.store.search.clusters import Pair
-from compounded.store.search.search import Hit
-from compounded.store.skills import ledger
-from compounded.store.skills.tiers import ACTIVE
-from compounded.store.workspace import Reader
+from ..core import clock, kinds, text
+from ..notes import citations, similar_notes
+from ..rules import enforcing
+from ..search import clusters, current, fulltext, search
+from ..search.clusters import Pair
+from ..search.search import Hit
+from ..skills import ledger
+from ..skills.tiers import ACTIVE
+from ..workspace import Reader
+from . import inbox, known_lessons
+from .filing_request import Found
+from .kinds import notes, skills
+from .suggestion import Evidence, Suggestion, observed
 
 KINDS = ("duplicate", "contradiction", "stale", "task", "skill")
 _DEAD_DAYS, _UNUSED_DAYS = 90, 60

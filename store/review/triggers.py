@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from compounded.store.core import secrets, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.rules import rule_format, typed_rules
-from compounded.store.rules.rule import Rule
+from ..core import secrets, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..rules import rule_format, typed_rules
+from ..rules.rule import Rule
 
 Replay = Callable[[Rule], Json]  # Runs a rule over past sessions. It refuses one that is too slow.
 

@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from compounded.store.agents import instructions
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import documents, files, text
-from compounded.store.project import locating
-from compounded.store.review.triggers import FileScope
-from compounded.store.rules import typed_rules
+from ..agents import instructions
+from ..agents.protocol import Agent
+from ..core import documents, files, text
+from ..project import locating
+from ..rules import typed_rules
+from .triggers import FileScope
 
 # For the file names that count in any folder: the hosts that load one when they work there.
 _NESTED = {"CLAUDE.md": ["claude-code"], "AGENTS.md": ["codex", "opencode"], "GEMINI.md": ["gemini"]}

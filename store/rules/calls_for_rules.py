@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from compounded.store.rules.rule_call import Call, Moment
+from .rule_call import Call, Moment
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from compounded.store.agents.messages import ToolCall
+    from ..agents.messages import ToolCall
 
 
 def make(moment: Moment, parts: Sequence[ToolCall], folder: str, **more: Any) -> Call:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from compounded.store.rules import (
+from ..sessions import conversation
+from . import (
     calls_for_rules,
     deciding,
     enforcing,
@@ -13,18 +14,17 @@ from compounded.store.rules import (
     rule_matching,
     session_steps,
 )
-from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from compounded.store.agents.protocol import Agent
-    from compounded.store.core.files import Json
-    from compounded.store.rules.deciding import RuleState
-    from compounded.store.rules.rule import Rule
-    from compounded.store.rules.rule_history import History
-    from compounded.store.rules.session_steps import Step
-    from compounded.store.workspace import Writer
+    from ..agents.protocol import Agent
+    from ..core.files import Json
+    from ..workspace import Writer
+    from .deciding import RuleState
+    from .rule import Rule
+    from .rule_history import History
+    from .session_steps import Step
 
 
 def _that_matter(rule: Rule, steps: list[Step], places: enforcing.Places) -> list[Step]:

@@ -4,8 +4,8 @@ import os
 import re
 from functools import cache
 
-from compounded.store.rules import shell
-from compounded.store.rules.command_patterns import Run
+from . import shell
+from .command_patterns import Run
 
 _MOST_OUTPUT = 30_000
 _MOST_COMMANDS = 200  # That can stand between a check and what it guards.

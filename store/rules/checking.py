@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from compounded.store.core import system
-from compounded.store.core.errors import Refusal
-from compounded.store.project import locating
-from compounded.store.rules import deciding, diffs, enforcing, rule_matching
-from compounded.store.rules.diffs import FileDiff
-from compounded.store.rules.rule import Rule
-from compounded.store.rules.rule_call import Call, Change
-from compounded.store.team import folder, team_format
-from compounded.store.team import rules as team_rules
-from compounded.store.workspace import Reader
+from ..core import system
+from ..core.errors import Refusal
+from ..project import locating
+from ..team import folder, team_format
+from ..team import rules as team_rules
+from ..workspace import Reader
+from . import deciding, diffs, enforcing, rule_matching
+from .diffs import FileDiff
+from .rule import Rule
+from .rule_call import Call, Change
 
 _SECONDS_A_RULE = 20
 _CONTEXT = 6

@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from compounded.store.rules import shell, wrappers
-from compounded.store.rules.wildcards import fits
+from . import shell, wrappers
+from .wildcards import fits
 
 GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _TAKE_TARGETS = ("make", "just", "rake", "gradle", "gradlew", "mvn", "mvnw")  # Any of their words is a subcommand.

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple, TypedDict
 
-from compounded.store.rules import rule_history, rule_matching
-from compounded.store.rules.rule import Rule
-from compounded.store.rules.rule_call import Call, checksum
-from compounded.store.rules.rule_history import History
+from . import rule_history, rule_matching
+from .rule import Rule
+from .rule_call import Call, checksum
+from .rule_history import History
 
 _MOST_REMINDERS, _MOST_WAITING = 100, 20
 _OVERRIDES_A_SESSION = 2  # After which a reminder is silent for good.

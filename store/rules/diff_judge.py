@@ -1,11 +1,11 @@
 """Having a model read a turn's changes for the rules that no pattern can check."""
 
-from compounded.store.agents import calls
-from compounded.store.agents.protocol import Agent
-from compounded.store.core.files import Json
-from compounded.store.rules import checking, deciding, enforcing, judging
-from compounded.store.sessions import conversation
-from compounded.store.workspace import Reader, Writer
+from ..agents import calls
+from ..agents.protocol import Agent
+from ..core.files import Json
+from ..sessions import conversation
+from ..workspace import Reader, Writer
+from . import checking, deciding, enforcing, judging
 
 _CALLS_FOR_A_CHECK = 10
 

@@ -4,9 +4,9 @@ import os
 import re
 from typing import NamedTuple
 
-from compounded.store.core import files, limits, text
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.project.code_git import CodeGit
+from ..core import files, limits, text
+from ..core.errors import GitFailed, Refusal
+from ..project.code_git import CodeGit
 
 _MOST_NEW_FILES = 500
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--find-renames", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")

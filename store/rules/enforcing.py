@@ -7,15 +7,15 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from compounded.store.core import files
-from compounded.store.rules import loading
-from compounded.store.rules.rule_call import Change, Surroundings
+from ..core import files
+from . import loading
+from .rule_call import Change, Surroundings
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from compounded.store.rules.rule import Rule
-    from compounded.store.workspace import Reader
+    from ..workspace import Reader
+    from .rule import Rule
 
 _START_ADVICE = 2400  # Characters.
 
@@ -42,7 +42,7 @@ def joined(reader: Reader, teams: loading.Loaded) -> loading.Loaded:
 
 
 def _was_shared(reader: Reader, rule: Rule) -> bool:
-    from compounded.store.team import choices
+    from ..team import choices
 
     marks = (choices.path(project, f"shared-rules/{rule.name}") for project in reader.checkout().projects)
     return any(files.load(reader.store.path(mark)) == {"path": rule.path, "text": rule.text} for mark in marks)
@@ -52,7 +52,7 @@ def here(reader: Reader) -> loading.Loaded:
     """The person's rules, and the team's once they have said yes to those."""
     if not reader.has_team():
         return private(reader)
-    from compounded.store.team import rules
+    from ..team import rules
 
     teams = rules.of_folder(reader.store, reader.team().source)
     return joined(reader, rules.for_person(reader.store, reader.checkout().projects, teams))
@@ -74,7 +74,7 @@ def in_force(reader: Reader, began: str, host: str) -> list[Rule]:
 
 def note_caught(reader: Reader, rules: Iterable[Rule], what: str) -> None:
     """Keep the last thing that each rule held back. It stays on this machine."""
-    from compounded.store.core import clock, local_state, secrets, text
+    from ..core import clock, local_state, secrets, text
 
     caught = {"time": clock.now(), "what": text.one_line(secrets.redact(what[:2000]), 100)}
     earlier = local_state.LAST_CAUGHT.load(reader)
@@ -83,7 +83,7 @@ def note_caught(reader: Reader, rules: Iterable[Rule], what: str) -> None:
 
 def times_said(reader: Reader) -> dict[str, int]:
     """How often the person has said each rule's lesson, by the rule's path."""
-    from compounded.store.rules import firings
+    from . import firings
 
     return {
         path: max(counter["said_before"], 1) + counter["said_since"]
@@ -115,7 +115,7 @@ class Places(Surroundings):
         self._places_of_file = cache(self._of_file)
 
     def _of_folder(self, folder: str) -> tuple[str, ...]:
-        from compounded.store.project import locating
+        from ..project import locating
 
         own, project = locating.find(folder), locating.find(self._began)
         roots = [own.top] if own.git_dir else []
@@ -133,11 +133,11 @@ class Places(Surroundings):
         return self._places_of_file(path)
 
     def branch_in(self, folder: str) -> str:
-        from compounded.store.project import locating
+        from ..project import locating
 
         checkout = locating.find(folder)
         if checkout.git_dir and os.path.isdir(f"{checkout.common_dir}/reftable"):  # Only git can read its HEAD.
-            from compounded.store.project.code_git import CodeGit
+            from ..project.code_git import CodeGit
 
             return CodeGit(checkout.top, True).ask("symbolic-ref", "--short", "-q", "HEAD") or ""
         return checkout.checked_out() if checkout.git_dir else ""
@@ -151,7 +151,7 @@ class Places(Surroundings):
 
 def changes_in(folders: Iterable[str], committed_since: float = 0) -> list[Change]:
     """What git shows as changed in the worktrees of some folders. Raises GitFailed if it cannot tell in time."""
-    from compounded.store.project import locating, worktree_changes
+    from ..project import locating, worktree_changes
 
     checkouts = {folder: locating.find(folder) for folder in folders}
     found = []

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
-from compounded.store.core import files, spool, text
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob
+from ..core import files, spool, text
+from ..core.files import Json
+from ..core.store import Store
+from ..git.commits import CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Blob
 
 
 def said(path: str, when: Literal["said_before", "said_since"], times: int) -> Json:

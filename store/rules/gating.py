@@ -6,13 +6,13 @@ import os
 import zlib
 from typing import TYPE_CHECKING
 
-from compounded.store.core import files
-from compounded.store.sessions import conversation
+from ..core import files
+from ..sessions import conversation
 
 if TYPE_CHECKING:
-    from compounded.store.core.session_state import SessionState
-    from compounded.store.rules.rule import Rule
-    from compounded.store.workspace import Reader
+    from ..core.session_state import SessionState
+    from ..workspace import Reader
+    from .rule import Rule
 
 
 def patterns_name(reader: Reader) -> str:
@@ -36,7 +36,7 @@ def basis(reader: Reader, state: SessionState) -> str:
 
 def rules_and_their_files(reader: Reader, began: str, host: str) -> tuple[str, list[Rule], list[str]]:
     """The root of a session's worktree, its rules, and each file or folder that changes when they do."""
-    from compounded.store.project import locating
+    from ..project import locating
 
     store, checkout, rules = reader.store, locating.find(began), []
     top, remotes = checkout.top, f"{checkout.common_dir or checkout.top + '/.git'}/config"  # They name the project.
@@ -48,7 +48,7 @@ def rules_and_their_files(reader: Reader, began: str, host: str) -> tuple[str, l
     folders = [f"{root}/rules" for root in roots]
     watched = [*folders, *(f"{folder}/{name}" for folder in folders for name in files.names(folder))]
     if conversation.has_rules(reader):
-        from compounded.store.rules import enforcing
+        from . import enforcing
 
         rules = enforcing.in_force(reader, began, host)
     return top, rules, [*_of_the_store(reader), store.path("projects"), remotes, *watched]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from compounded.store.rules.command_patterns import GIT_VALUED, Run, joined
-from compounded.store.rules.wildcards import fits, spellings
+from .command_patterns import GIT_VALUED, Run, joined
+from .wildcards import fits, spellings
 
 _VALUED = {
     "commit": ("-m", "--message", "-F", "--file", "-C", "-c", "--author", "--date", "--fixup", "--squash", "--trailer"),

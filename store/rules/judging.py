@@ -3,17 +3,17 @@
 import os
 from collections.abc import Callable
 
-from compounded.store.core import files, local_state, secrets, text
-from compounded.store.core.errors import GitFailed
-from compounded.store.core.files import Json
-from compounded.store.core.framing import block
-from compounded.store.project import locating
-from compounded.store.rules import diffs, enforcing, rule_matching
-from compounded.store.rules.checking import Finding
-from compounded.store.rules.diffs import FileDiff
-from compounded.store.rules.rule import Rule
-from compounded.store.rules.rule_call import Call, checksum
-from compounded.store.workspace import Reader
+from ..core import files, local_state, secrets, text
+from ..core.errors import GitFailed
+from ..core.files import Json
+from ..core.framing import block
+from ..project import locating
+from ..workspace import Reader
+from . import diffs, enforcing, rule_matching
+from .checking import Finding
+from .diffs import FileDiff
+from .rule import Rule
+from .rule_call import Call, checksum
 
 Ask = Callable[[str, str], Json]  # Puts instructions and a prompt to a model.
 CONTEXT = 6  # Unchanged lines on each side.

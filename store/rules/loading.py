@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from compounded.store.core import files
-from compounded.store.core.errors import Refusal
-from compounded.store.core.store import Store
-from compounded.store.rules.rule import Rule
+from ..core import files
+from ..core.errors import Refusal
+from ..core.store import Store
+from .rule import Rule
 
 _LACKS_PARSER = "is written in YAML, which cannot be read until our packages are installed."
 
@@ -20,9 +20,9 @@ def folders(store: Store) -> list[str]:
 
 
 def _parsed(store: Store, paths: list[str]) -> Loaded:
-    from compounded.store.core import layout, secrets
-    from compounded.store.git.trees import snapshot
-    from compounded.store.rules import rule_format
+    from ..core import layout, secrets
+    from ..git.trees import snapshot
+    from . import rule_format
 
     loaded = Loaded([], {})
     for path in (path for path in paths if not layout.is_litter(path.rpartition("/")[2])):

@@ -8,21 +8,21 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from compounded.store.core import clock, system
-from compounded.store.core.errors import Refusal
-from compounded.store.rules import calls_for_rules, deciding, enforcing, session_steps
-from compounded.store.sessions import transcripts
+from ..core import clock, system
+from ..core.errors import Refusal
+from ..sessions import transcripts
+from . import calls_for_rules, deciding, enforcing, session_steps
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from compounded.store.agents.messages import Action
-    from compounded.store.agents.protocol import Agent
-    from compounded.store.core.files import Json
-    from compounded.store.rules.deciding import RuleState
-    from compounded.store.rules.rule import Rule
-    from compounded.store.rules.rule_call import Call
-    from compounded.store.rules.session_steps import Step
+    from ..agents.messages import Action
+    from ..agents.protocol import Agent
+    from ..core.files import Json
+    from .deciding import RuleState
+    from .rule import Rule
+    from .rule_call import Call
+    from .session_steps import Step
 
 _SECONDS_A_SESSION = 10
 _TICK = 0.001

@@ -5,11 +5,11 @@ import zlib
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from compounded.store.agents.messages import Outcome
-from compounded.store.rules import wildcards
+from ..agents.messages import Outcome
+from . import wildcards
 
 if TYPE_CHECKING:
-    from compounded.store.rules.command_patterns import Run
+    from .command_patterns import Run
 
 Moment = Literal["prompt", "before", "after", "stop"]
 _SIGNS_OF_WRITING = (">", "sed", "perl", "tee", "cp", "mv", "rm", "unlink", "truncate")
@@ -100,7 +100,7 @@ class Call:
 
     @cached_property
     def runs(self) -> list["Run"]:
-        from compounded.store.rules import command_patterns
+        from . import command_patterns
 
         return command_patterns.runs(self.command) if self.command else []
 
@@ -109,7 +109,7 @@ class Call:
         """What the call changes, by an editing tool or by the shell's plain forms."""
         if not any(sign in self.command.replace("2>&1", "") for sign in _SIGNS_OF_WRITING):
             return self.tool_edits
-        from compounded.store.rules import shell_files
+        from . import shell_files
 
         found = shell_files.written(self.runs, lambda path: self.surroundings.is_folder(self.absolute(path)))
         return self.tool_edits + [Edit(self.absolute(path), new or "", at, new is None) for at, path, new in found]
@@ -119,7 +119,7 @@ class Call:
         """The files that the call reads, by a reading tool or through the shell."""
         if not self.command:
             return [self.absolute(self._read)] if self._read else []
-        from compounded.store.rules import shell_files
+        from . import shell_files
 
         return [self.absolute(path) for path in shell_files.read(self.runs)]
 
@@ -127,7 +127,7 @@ class Call:
         """The positions of the line's commands that one of the patterns names."""
         if not (self.command and any(map(self._has_words_of, patterns))):  # Which spares most lines from being read.
             return []
-        from compounded.store.rules import command_patterns
+        from . import command_patterns
 
         return command_patterns.matching(self.runs, patterns)
 

@@ -6,13 +6,14 @@ import re
 import warnings
 
 from compounded import schemas
-from compounded.store.core import documents, layout, limits, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.rules import typed_rules
-from compounded.store.rules.rule import Level, Rule
-from compounded.store.rules.typed_rules import LISTS
+
+from ..core import documents, layout, limits, text
+from ..core.documents import Document
+from ..core.errors import Refusal
+from ..core.files import Json
+from . import typed_rules
+from .rule import Level, Rule
+from .typed_rules import LISTS
 
 _SWITCHES = ("stop", "review", "needs-all", "judge")
 _KEYS = tuple(field.replace("_", "-") for field in Rule._fields if field not in ("path", "text"))

@@ -2,9 +2,9 @@
 
 from typing import TypedDict
 
-from compounded.store.rules import rule_matching
-from compounded.store.rules.rule import Rule
-from compounded.store.rules.rule_call import Call, Edit, checksum
+from . import rule_matching
+from .rule import Rule
+from .rule_call import Call, Edit, checksum
 
 _STEP = 1e-5  # Orders the commands of one line, which all count from the line's start.
 _CLOCK_SLACK = 0.01  # A file's time comes from a coarser clock than ours.
@@ -55,7 +55,7 @@ def _checks_in(rule: Rule, call: Call) -> list[tuple[int, str]]:
     named = sorted((at, need) for need in rule.needs_command for at in call.running([need]))
     if not named:
         return []
-    from compounded.store.rules import check_results
+    from . import check_results
 
     return [(at, need) for at, need in named[-50:] if not check_results.only_asks(call.runs[at], need)]
 
@@ -74,7 +74,7 @@ def after(rule: Rule, history: History, call: Call, start: float, turn: float) -
     results = {need: (0, call.outcome == "passed") for need in rule.needs_tool if rule_matching.is_tool(call, [need])}
     end = call.time
     for at, need in checks:
-        from compounded.store.rules import check_results
+        from . import check_results
 
         results[need] = at, check_results.passed(call.runs, at, call.outcome, call.text)
         # What changed during such a line may be the script's work, and so is not put down to the check.
@@ -105,7 +105,7 @@ def before_command(rule: Rule, history: History, call: Call, position: int, turn
         if edit.position < position:
             history = _with_edit(rule, history, call, edit, call.time + edit.position * _STEP, turn)
     for at, need in _checks_in(rule, call) if position > 0 else ():
-        from compounded.store.rules import check_results
+        from . import check_results
 
         if check_results.stops(call.runs, at, position):
             start = call.time + at * _STEP

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 
-from compounded.store.rules import wildcards
-from compounded.store.rules.rule import Rule
-from compounded.store.rules.rule_call import Call, Edit
+from . import wildcards
+from .rule import Rule
+from .rule_call import Call, Edit
 
 WHOLE_CALL = -1  # In the place of a command's position, for a call that is no shell line.
 # What stands before a word that is not asked for: a denial, perhaps of a list, or the person's own intent.
@@ -61,7 +61,7 @@ def _is_on_branch(rule: Rule, call: Call, position: int, folder: str) -> bool:
     if position == WHOLE_CALL:
         names = [call.surroundings.branch_in(folder)]
     else:
-        from compounded.store.rules import git_commands
+        from . import git_commands
 
         names = git_commands.branches(
             call.runs,
@@ -127,7 +127,7 @@ def _by_other_routes(rule: Rule, call: Call) -> Iterator[str]:
         if call.tool == "Grep":
             yield from re.findall(r'"(?:path|glob)": *"[^"]*"', call.arguments)
     if "webfetch" in names and call.command:
-        from compounded.store.rules import shell_files
+        from . import shell_files
 
         yield from (json.dumps({"url": url}, ensure_ascii=False) for url in shell_files.fetched(call.runs))
 
@@ -165,7 +165,7 @@ def is_a_sign(rule: Rule, call: Call) -> bool:
 
 def committed(call: Call, position: int) -> set[str]:
     """The files that a line's commit would hold. Where git was not asked, only those that the line names are known."""
-    from compounded.store.rules import command_patterns, git_commands
+    from . import command_patterns, git_commands
 
     present = [change for change in call.changes or () if not change.is_gone]
     staged = {change.path for change in present if change.is_staged}

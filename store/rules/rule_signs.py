@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from compounded.store.core import text
-from compounded.store.rules import wildcards
-from compounded.store.rules.rule import Rule
+from ..core import text
+from . import wildcards
+from .rule import Rule
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
 _MOST_WORDS, _MOST_SPELLINGS = 3, 20

@@ -5,21 +5,21 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compounded.store.core import clock, documents, files, layout, local_state, spool, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import tombstones
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.trees import Blob
-from compounded.store.notes.preferences import bare
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.project import locating
-from compounded.store.rules import enforcing, firings, loading, rule_format
-from compounded.store.rules.rule import Rule, trigger
-from compounded.store.sessions import conversation
-from compounded.store.team import choices, folder
-from compounded.store.team import rules as team_rules
-from compounded.store.workspace import Reader, Writer
+from ..core import clock, documents, files, layout, local_state, spool, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..git import tombstones
+from ..git.commits import CommitMessage
+from ..git.trees import Blob
+from ..notes.preferences import bare
+from ..notes.writer import RecordWriter
+from ..project import locating
+from ..sessions import conversation
+from ..team import choices, folder
+from ..team import rules as team_rules
+from ..workspace import Reader, Writer
+from . import enforcing, firings, loading, rule_format
+from .rule import Rule, trigger
 
 
 class _Record(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from compounded.store.agents.messages import Action, Entry, ToolCall
-from compounded.store.agents.protocol import Log
-from compounded.store.sessions.transcripts import OF_TOOLS
+from ..agents.messages import Action, Entry, ToolCall
+from ..agents.protocol import Log
+from ..sessions.transcripts import OF_TOOLS
 
 
 class Step(NamedTuple):

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-from compounded.store.rules.command_patterns import Run, joined
+from .command_patterns import Run, joined
 
 _ELSEWHERE = ("docker", "docker-compose", "podman", "kubectl")  # Their paths are a container's.
 _PRINTERS = (

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from compounded.store.core import text
+from ..core import text
 
 
 def fits(word: str, pattern: str) -> bool:

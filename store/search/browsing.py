@@ -1,12 +1,12 @@
 """Listing memories for a person or a model to choose from."""
 
-from compounded.store.core import files
-from compounded.store.rules import enforcing
-from compounded.store.search import listings, search
-from compounded.store.search.listings import Heading
-from compounded.store.search.queries import View
-from compounded.store.search.search import Hit
-from compounded.store.workspace import Reader
+from ..core import files
+from ..rules import enforcing
+from ..workspace import Reader
+from . import listings, search
+from .listings import Heading
+from .queries import View
+from .search import Hit
 
 _CHOICES = 200
 

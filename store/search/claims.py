@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from compounded.store.search import terms
-from compounded.store.search.likeness import NEGATED, gist, is_turned_round, overlap
+from . import terms
+from .likeness import NEGATED, gist, is_turned_round, overlap
 
 _UNTIL = r"(?=\b(?:to|over|with|for|in|on|as|at|because|since|and|but|when)\b|[,;:(]|\.\s|$)"
 _DROPS = (

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from compounded.store.search import claims, current, likeness
-from compounded.store.search.search import Hit
+from . import claims, current, likeness
+from .search import Hit
 
 _RARE_TERMS = 5
 _NEAREST = 12  # Each memory is compared with so many: those that share the most of its rare terms.

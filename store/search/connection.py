@@ -3,9 +3,9 @@
 import sqlite3
 from typing import Any
 
-from compounded.store.core import files
-from compounded.store.core.errors import Busy, IndexDamaged, Refusal
-from compounded.store.core.store import Store
+from ..core import files
+from ..core.errors import Busy, IndexDamaged, Refusal
+from ..core.store import Store
 
 FILE = "index-4.db"  # A new layout takes a new name.
 STATEMENTS = ("decision", "knowledge", "topic")  # The kinds that say how things are, and so can be overtaken.
@@ -79,7 +79,7 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 def build_later(store: Store) -> None:
 
-    from compounded.store.core import schedule
+    from ..core import schedule
 
     schedule.at_most_every(store, "index", 30)
 

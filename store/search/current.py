@@ -1,10 +1,10 @@
 """Letting the current answer win: one slot for near-duplicates, and no note without a newer one that revises it."""
 
-from compounded.store.search import claims, fulltext, prompts, revisions, search
-from compounded.store.search.connection import STATEMENTS
-from compounded.store.search.fulltext import Within
-from compounded.store.search.queries import View
-from compounded.store.search.search import Hit
+from . import claims, fulltext, prompts, revisions, search
+from .connection import STATEMENTS
+from .fulltext import Within
+from .queries import View
+from .search import Hit
 
 _NEIGHBOURS = 30
 _POSTINGS = 400

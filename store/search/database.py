@@ -5,20 +5,20 @@ import sqlite3
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
-from compounded.store.core.errors import Refusal
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import read_ref
-from compounded.store.search import connection
-from compounded.store.search.connection import Database
+from ..core.errors import Refusal
+from ..core.store import Store
+from ..git.gateway import read_ref
+from . import connection
+from .connection import Database
 
 if TYPE_CHECKING:
-    from compounded.store.git.trees import Tree
+    from ..git.trees import Tree
 
 
 def _current(store: Store, db: sqlite3.Connection, tree: "Tree | None") -> sqlite3.Connection:
     try:
         if db.execute("SELECT head FROM state").fetchone()[0] != read_ref(store.git_dir):
-            from compounded.store.search import indexing
+            from . import indexing
 
             indexing.update(store, db, tree)
     except BaseException:

@@ -3,12 +3,12 @@
 import heapq
 import time
 
-from compounded.store.search import current, fulltext, prompts, ranking, search
-from compounded.store.search.embeddings import Embeddings
-from compounded.store.search.fulltext import Within
-from compounded.store.search.queries import View
-from compounded.store.search.ranking import Ordinary
-from compounded.store.search.search import Hit
+from . import current, fulltext, prompts, ranking, search
+from .embeddings import Embeddings
+from .fulltext import Within
+from .queries import View
+from .ranking import Ordinary
+from .search import Hit
 
 _CANDIDATES = 40
 _PASSAGE, _PASSAGES = 900, 8

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy
 from numpy.typing import NDArray
 
-from compounded.store.core import files
-from compounded.store.core.errors import Busy
-from compounded.store.core.store import Store
-from compounded.store.search import connection
-from compounded.store.search.encoder import Encoder
+from ..core import files
+from ..core.errors import Busy
+from ..core.store import Store
+from . import connection
+from .encoder import Encoder
 
 _SCALE = 300  # Of a unit vector's parts, to fill a byte.
 

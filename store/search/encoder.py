@@ -6,8 +6,8 @@ import numpy
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from compounded.store.core import text
-from compounded.store.core.errors import Refusal
+from ..core import text
+from ..core.errors import Refusal
 
 HUB_NAME = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # The one on which the thresholds of recall were chosen.

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compounded.store.core import text
-from compounded.store.core.files import Json
-from compounded.store.search import queries
-from compounded.store.search.connection import Database
-from compounded.store.search.queries import View
+from ..core import text
+from ..core.files import Json
+from . import queries
+from .connection import Database
+from .queries import View
 
 
 class Within(NamedTuple):

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from compounded.store.core import clock, files, kinds, layout, text
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import read_ref
-from compounded.store.git.trees import Changes, Tree, snapshot
-from compounded.store.notes import note_format, record_format
-from compounded.store.search import connection, queries, terms
-from compounded.store.skills.skill_row import SkillRow
+from ..core import clock, files, kinds, layout, text
+from ..core.errors import GitFailed, Refusal
+from ..core.files import Json
+from ..core.store import Store
+from ..git.gateway import read_ref
+from ..git.trees import Changes, Tree, snapshot
+from ..notes import note_format, record_format
+from ..skills.skill_row import SkillRow
+from . import connection, queries, terms
 
 _HOOK_FILES = 600  # The most that a hook indexes itself.
 
@@ -62,7 +62,7 @@ def _topic(store: Store, path: str, data: bytes, stamp: str) -> Doc:
 
 
 def _skill(db: sqlite3.Connection, tree: Tree, name: str) -> Doc | None:
-    from compounded.store.skills import catalog, ledger
+    from ..skills import catalog, ledger
 
     skill, path = ledger.load(tree, name), f"skills/{name}"
     if not skill.live:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from compounded.store.core import text
-from compounded.store.search import terms
+from ..core import text
+from . import terms
 
 NEGATED = "!"
 _ROLES = {

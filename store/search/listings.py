@@ -3,9 +3,9 @@
 import json
 from typing import Literal, NamedTuple
 
-from compounded.store.core.files import Json
-from compounded.store.search.connection import Database
-from compounded.store.search.queries import TEAMS, View, among, scope
+from ..core.files import Json
+from .connection import Database
+from .queries import TEAMS, View, among, scope
 
 
 class Heading(NamedTuple):

@@ -4,10 +4,10 @@ import zlib
 from collections import Counter
 from collections.abc import Callable
 
-from compounded.store.core import files, text
-from compounded.store.core.store import Store
-from compounded.store.search import prompts, terms
-from compounded.store.search.ranking import Ordinary
+from ..core import files, text
+from ..core.store import Store
+from . import prompts, terms
+from .ranking import Ordinary
 
 MOST = 1500  # The newest prompts that count.
 _SAMPLE = 100

@@ -3,10 +3,10 @@
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from compounded.store.core import text
-from compounded.store.search import fulltext, ranking, terms
-from compounded.store.search.connection import Database
-from compounded.store.search.ranking import NO_HISTORY, Ordinary, Query
+from ..core import text
+from . import fulltext, ranking, terms
+from .connection import Database
+from .ranking import NO_HISTORY, Ordinary, Query
 
 MOST_TERMS = 24
 _SHORT = 10

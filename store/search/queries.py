@@ -4,13 +4,13 @@ import json
 import time
 from typing import Literal, NamedTuple
 
-from compounded.store.core import clock, files, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import Kind
-from compounded.store.notes.record_format import Record
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.search.connection import Database
+from ..core import clock, files, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..core.kinds import Kind
+from ..notes.record_format import Record
+from ..project.checkout_state import CheckoutState
+from .connection import Database
 
 TEAMS = "(path GLOB '/*')"  # A team's note is indexed by its whole path.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from compounded.store.search.connection import Database
+from .connection import Database
 
 
 def uncompared(db: Database, most: int) -> list[tuple[str, str]]:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from compounded.store.core import kinds
-from compounded.store.core.files import Json
-from compounded.store.notes import record_format, seen
-from compounded.store.project.checkout_state import CheckoutState
-from compounded.store.search import fulltext, prompts, queries, ranking, terms
-from compounded.store.search.fulltext import Within
-from compounded.store.search.queries import View
-from compounded.store.search.ranking import NO_HISTORY, Evidence, Ordinary, Query
+from ..core import kinds
+from ..core.files import Json
+from ..notes import record_format, seen
+from ..project.checkout_state import CheckoutState
+from . import fulltext, prompts, queries, ranking, terms
+from .fulltext import Within
+from .queries import View
+from .ranking import NO_HISTORY, Evidence, Ordinary, Query
 
 EVERY_KIND = [*kinds.ALL, "skill"]
 _CANDIDATES = 40

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from compounded.store.core import clock, files, schedule, text
-from compounded.store.core.errors import Refusal
+from ..core import clock, files, schedule, text
+from ..core.errors import Refusal
 
 if TYPE_CHECKING:
-    from compounded.store.search.embeddings import Embeddings
-    from compounded.store.workspace import Reader
+    from ..workspace import Reader
+    from .embeddings import Embeddings
 
 READY = "deep-ready"  # In the cache. The plugin's launcher looks for it too.
 _SECONDS_IN_A_HOOK = 1
@@ -41,8 +41,8 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
     """A hook never downloads the model, and leaves it to a detached process if many memories lack their vectors."""
     if not is_installed():
         raise Refusal("The second stage needs the `semantic` extra.", 'install "compounded[semantic]".')
-    from compounded.store.search import deep, encoder, fulltext, ordinary_prompts
-    from compounded.store.search.embeddings import Embeddings
+    from . import deep, encoder, fulltext, ordinary_prompts
+    from .embeddings import Embeddings
 
     store, named, is_hook = reader.store, os.path.expanduser(reader.settings.recall_model), reader.caller.is_hook
     reader.prepare()
@@ -68,7 +68,7 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
 def prepare(reader: Reader) -> None:
     """Fetch the model, and bring the vectors of every project up to date."""
     with opened(reader) as embeddings:
-        from compounded.store.search import deep, fulltext
+        from . import deep, fulltext
 
         everything = fulltext.open_anywhere(reader.view())
         deep.embed(everything, embeddings)

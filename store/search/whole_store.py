@@ -4,11 +4,11 @@ import json
 import sqlite3
 from contextlib import closing
 
-from compounded.store.core.errors import IndexDamaged
-from compounded.store.core.store import Store
-from compounded.store.search import database
-from compounded.store.search.connection import Database
-from compounded.store.skills.skill_row import SkillRow
+from ..core.errors import IndexDamaged
+from ..core.store import Store
+from ..skills.skill_row import SkillRow
+from . import database
+from .connection import Database
 
 
 def _skills(db: Database, where: str, *values: str) -> list[SkillRow]:

@@ -10,15 +10,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
-from compounded.store.core import clock, files, system
-from compounded.store.core.errors import Refusal
-from compounded.store.core.session_state import Login
+from ..core import clock, files, system
+from ..core.errors import Refusal
+from ..core.session_state import Login
 
 if TYPE_CHECKING:
-    from compounded.store.core.session_state import Beginning, SessionState, Use
-    from compounded.store.skills.skill_row import SkillRow
-    from compounded.store.skills.tracked import Tracked
-    from compounded.store.workspace import Reader, Writer
+    from ..core.session_state import Beginning, SessionState, Use
+    from ..skills.skill_row import SkillRow
+    from ..skills.tracked import Tracked
+    from ..workspace import Reader, Writer
 
 FOLLOWED = "followed.json"  # By folder and file: the path of its topic, and the content that we last gave that.
 _LOCK_WAIT = 0.4
@@ -74,13 +74,13 @@ def note_remembered(reader: Reader, subjects: Sequence[str]) -> None:
 
 
 def seen_keys(reader: Reader) -> set[str]:
-    from compounded.store.notes import seen
+    from ..notes import seen
 
     return seen.load(reader.store)
 
 
 def mark_seen(reader: Reader, keys: Sequence[str]) -> None:
-    from compounded.store.notes import seen
+    from ..notes import seen
 
     seen.add(reader.store, list(keys))
 
@@ -102,14 +102,14 @@ def mark_read(reader: Reader, path: str) -> None:
         relative = followed_topics(reader).get(path)
     if not relative:
         return
-    from compounded.store.notes import seen
+    from ..notes import seen
 
     seen.mark(reader.store, reader.index(), [relative])
 
 
 def title_of(reader: Reader, key: str) -> str:
     """The title of the one record whose id starts so, if the index can tell now."""
-    from compounded.store.search import listings
+    from ..search import listings
 
     try:
         found = (
@@ -121,27 +121,27 @@ def title_of(reader: Reader, key: str) -> str:
 
 
 def forget_seen(reader: Reader) -> None:
-    from compounded.store.notes import seen
+    from ..notes import seen
 
     seen.forget(reader.store)
 
 
 def spool_use(reader: Reader, use: Use, outcome: str, evidence: str, actor: str = "") -> None:
-    from compounded.store.core import spool
+    from ..core import spool
 
     store = reader.store.acting_as(reader.caller._replace(actor=actor or reader.caller.actor))
     spool.add(store, "use", {**use, "outcome": outcome, "evidence": evidence})
 
 
 def spool_end(reader: Reader, began: Beginning) -> None:
-    from compounded.store.core import spool
+    from ..core import spool
 
     if reader.caller.session and files.names(reader.store.path("projects")):
         spool.add(reader.store, "end-session", {"folder": reader.caller.folder, **began, "active": clock.now()})
 
 
 def spool_firings(reader: Reader, state: SessionState) -> None:
-    from compounded.store.core import spool
+    from ..core import spool
 
     if counts := state.get("rules", {}).pop("firings", None):
         spool.add(reader.store, "firings", {"rules": counts})
@@ -167,7 +167,7 @@ def cited_names(reader: Reader) -> list[str]:
 
 
 def has_spooled_correction(reader: Reader, skill: str) -> bool:
-    from compounded.store.core import spool
+    from ..core import spool
 
     items = spool.waiting(reader.store).values()
     return any(item.get("skill") == skill and item.get("outcome") == "corrected" for item in items)
@@ -182,8 +182,8 @@ def flush(writer: Writer) -> None:
 
 def live_skill(reader: Reader, name: str) -> SkillRow | None:
     """One skill as it is this instant, at the cost of looking at that skill's files alone."""
-    from compounded.store.git import scan
-    from compounded.store.git.gateway import read_ref
+    from ..git import scan
+    from ..git.gateway import read_ref
 
     store = reader.store
     if not (store.exists and system.which("git") and read_ref(store.git_dir)):
@@ -195,23 +195,23 @@ def live_skill(reader: Reader, name: str) -> SkillRow | None:
 
 def tracked_skills(reader: Reader) -> dict[str, Tracked]:
     """The person's own skills that are tracked on this machine, each with the full path of its folder."""
-    from compounded.store.skills import tracked
+    from ..skills import tracked
 
     return {name: {**entry, "path": tracked.folder_of(entry)} for name, entry in tracked.load(reader.store).items()}
 
 
 def follow_tracked_skills(writer: Writer, only: str = "") -> None:
-    from compounded.store.skills import tracked
+    from ..skills import tracked
 
     if tracked.touched(writer.store, only):
-        from compounded.store.skills import tracked_skills
+        from ..skills import tracked_skills
 
         tracked_skills.follow(writer, only)
 
 
 def moved_skills(reader: Reader) -> list[str]:
     """The skills that `moved_skills.put_back` has yet to return to their folders."""
-    from compounded.store.skills import tracked
+    from ..skills import tracked
 
     return list(files.load(reader.store.local(tracked.MOVED_LIST)))
 
@@ -220,7 +220,7 @@ def is_for_here(reader: Reader, skill: SkillRow) -> bool:
     """A team's skill is for a worktree only while its folder lies there."""
     if not skill.project:
         return True
-    from compounded.store.team import choices, folder
+    from ..team import choices, folder
 
     here = reader.checkout()
     if skill.project in here.projects and choices.has(reader.store, here.projects, f"skills/{skill.name}"):
@@ -229,7 +229,7 @@ def is_for_here(reader: Reader, skill: SkillRow) -> bool:
 
 
 def sync_later(reader: Reader) -> None:
-    from compounded.store.core import schedule
+    from ..core import schedule
 
     if reader.settings.sync_auto:
         reader.store.detach(schedule.JOBS, "sync")
@@ -237,7 +237,7 @@ def sync_later(reader: Reader) -> None:
 
 def push_later(reader: Reader, has_worked: bool) -> None:
     """After a turn that saved something or changed where we left off, so that closing the lid loses nothing."""
-    from compounded.store.git.gateway import read_ref
+    from ..git.gateway import read_ref
 
     store = reader.store
     if not (store.exists and reader.settings.sync_auto):
@@ -253,7 +253,7 @@ def last_arrival(reader: Reader) -> float:
 
 def index_sessions_later(reader: Reader, module: str, pause: float) -> None:
     """`module` is the one that runs the job. With indexing switched off, it only deletes what is left."""
-    from compounded.store.core import schedule
+    from ..core import schedule
 
     store = reader.store
     if reader.settings.sessions_index or os.path.exists(store.cache("sessions")):

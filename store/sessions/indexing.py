@@ -5,13 +5,13 @@ import zlib
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import files
-from compounded.store.project import locating
-from compounded.store.sessions import kept_sessions, past_sessions
-from compounded.store.sessions.past_session import Line, PastSession
-from compounded.store.sessions.session_index import SessionIndex
-from compounded.store.workspace import Reader
+from ..agents.protocol import Agent
+from ..core import files
+from ..project import locating
+from ..workspace import Reader
+from . import kept_sessions, past_sessions
+from .past_session import Line, PastSession
+from .session_index import SessionIndex
 
 _WAIT = 120
 
@@ -71,7 +71,7 @@ class _Indexer:
 
     def _lines(self, host: Agent, session: PastSession, positions: dict[str, int]) -> tuple[list[Line], int]:
         """All of a session's lines, and the first turn that has changed. Kept words outlast a new file."""
-        from compounded.store.sessions import lines
+        from . import lines
 
         name, opening = os.path.basename(session.path), _opening(session.path)
         if positions.get(name, 0) > host.log.size(session.path) or positions.get(_OPENING, opening) != opening:

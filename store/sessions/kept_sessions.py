@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.store.core import files, text
-from compounded.store.sessions.past_session import Line, PastSession
-from compounded.store.workspace import Reader
+from ..core import files, text
+from ..workspace import Reader
+from .past_session import Line, PastSession
 
 FOLDER = "kept-sessions"
 

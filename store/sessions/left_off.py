@@ -9,10 +9,10 @@ import os
 import zlib
 from typing import TYPE_CHECKING, TypedDict, cast
 
-from compounded.store.core import clock, files, text
+from ..core import clock, files, text
 
 if TYPE_CHECKING:
-    from compounded.store.workspace import Reader, Writer
+    from ..workspace import Reader, Writer
 
 _FILES, _FILES_SHOWN = 50, 8
 _MESSAGE = 400
@@ -37,7 +37,7 @@ def _path(reader: Reader) -> str:
 
 def note(reader: Reader, edited: list[str], checks: dict[str, str], message: str) -> bool:
     """`checks` has the output of each that failed, and "" for one that passed. Returns whether what travels changed."""
-    from compounded.store.core import secrets
+    from ..core import secrets
 
     old, top = cast("Work", files.load(path := _path(reader))), reader.checkout().top
     own = old if old.get("session") == reader.caller.session else {}
@@ -70,8 +70,8 @@ def commit_all(writer: Writer) -> None:
     """Commit what has changed since the last sync. Each machine has files of its own, so none ever conflicts."""
     from contextlib import suppress
 
-    from compounded.store.core.errors import Refusal
-    from compounded.store.git.trees import Blob
+    from ..core.errors import Refusal
+    from ..git.trees import Blob
 
     store = writer.store
     for path in (

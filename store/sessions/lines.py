@@ -5,11 +5,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from compounded.store.agents.messages import Action, Entry, ToolCall
-from compounded.store.core import clock
-from compounded.store.rules import calls_for_rules
-from compounded.store.sessions import transcripts
-from compounded.store.sessions.past_session import Line, LineKind
+from ..agents.messages import Action, Entry, ToolCall
+from ..core import clock
+from ..rules import calls_for_rules
+from . import transcripts
+from .past_session import Line, LineKind
 
 _LONGEST: dict[LineKind, int] = {"command": 1000, "changed": 500, "read": 500}
 _LONGEST_MESSAGE = 8000

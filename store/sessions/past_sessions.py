@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from compounded.store.core import clock, files, local_state, secrets, text
-from compounded.store.core.errors import Busy, Refusal
-from compounded.store.project import locating
-from compounded.store.search import ordinary_prompts
-from compounded.store.sessions import session_index, session_search
-from compounded.store.sessions.past_session import Line, PastSession
-from compounded.store.sessions.session_index import SessionIndex
-from compounded.store.sessions.session_search import SessionHit
-from compounded.store.workspace import Reader
+from ..core import clock, files, local_state, secrets, text
+from ..core.errors import Busy, Refusal
+from ..project import locating
+from ..search import ordinary_prompts
+from ..workspace import Reader
+from . import session_index, session_search
+from .past_session import Line, PastSession
+from .session_index import SessionIndex
+from .session_search import SessionHit
 
 Cleaner = Callable[[str, int], str]
 LOCK = "past-sessions"
@@ -65,7 +65,7 @@ def cleaner(reader: Reader) -> Cleaner:
     """A function that blanks secrets and purged texts, and only then cuts to a length, so that no half of one stays."""
     purges = []
     if reader.names_in("purged"):
-        from compounded.store.sync import markers
+        from ..sync import markers
 
         purges = [marker for marker in markers.of(reader.tree()).values() if marker["texts"]]
 

@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Sequence
 
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.project import locating
-from compounded.store.sessions import conversation, indexing, past_sessions
-from compounded.store.sessions.past_session import PERSONS, PastSession
-from compounded.store.workspace import Reader
+from ..agents.protocol import Agent
+from ..core import text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..project import locating
+from ..workspace import Reader
+from . import conversation, indexing, past_sessions
+from .past_session import PERSONS, PastSession
 
 
 def _about(session: PastSession, hosts: Sequence[Agent]) -> Json:

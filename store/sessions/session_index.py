@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from compounded.store.core import files
-from compounded.store.core.errors import Busy, IndexDamaged
-from compounded.store.core.store import Store
-from compounded.store.search import connection, terms
-from compounded.store.sessions.past_session import PERSONS, Line, PastSession, in_turns
+from ..core import files
+from ..core.errors import Busy, IndexDamaged
+from ..core.store import Store
+from ..search import connection, terms
+from .past_session import PERSONS, Line, PastSession, in_turns
 
 FOLDER = "sessions"  # In the cache. It holds all that is derived from transcripts.
 _FILE = f"{FOLDER}/index-1.db"

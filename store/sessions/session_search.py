@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from compounded.store.core import text
-from compounded.store.notes import recall_text
-from compounded.store.search import prompts, terms
-from compounded.store.sessions.past_session import Line, PastSession
-from compounded.store.sessions.session_index import Match, SessionIndex
+from ..core import text
+from ..notes import recall_text
+from ..search import prompts, terms
+from .past_session import Line, PastSession
+from .session_index import Match, SessionIndex
 
 _POSTINGS = 4000  # The most that a search reads. The commonest words, which tell the least, are left out first.
 _TURNS = 300

@@ -3,16 +3,16 @@
 import time
 from contextlib import suppress
 
-from compounded.store.core import clock, config, files, kinds, secrets, text
-from compounded.store.core.errors import GitFailed, NotFound
-from compounded.store.core.files import Json
-from compounded.store.core.session_state import Beginning
-from compounded.store.git import validation
-from compounded.store.notes import record_format
-from compounded.store.notes.record_format import Record
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.project.code_git import CodeGit
-from compounded.store.search import queries
+from ..core import clock, config, files, kinds, secrets, text
+from ..core.errors import GitFailed, NotFound
+from ..core.files import Json
+from ..core.session_state import Beginning
+from ..git import validation
+from ..notes import record_format
+from ..notes.record_format import Record
+from ..notes.writer import RecordWriter
+from ..project.code_git import CodeGit
+from ..search import queries
 
 SESSION = kinds.KINDS["session"]
 

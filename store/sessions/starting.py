@@ -6,17 +6,17 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from compounded.store.core import clock, files, schedule
-from compounded.store.core.errors import Refusal
-from compounded.store.git import outer_repository
-from compounded.store.notes import brief, seen, user_file
-from compounded.store.search import revisions, second_stage
-from compounded.store.sessions import left_off
+from ..core import clock, files, schedule
+from ..core.errors import Refusal
+from ..git import outer_repository
+from ..notes import brief, seen, user_file
+from ..search import revisions, second_stage
+from . import left_off
 
 if TYPE_CHECKING:
-    from compounded.store.notes.preferences import Preferences
-    from compounded.store.skills.skill_row import SkillRow
-    from compounded.store.workspace import Reader, Writer
+    from ..notes.preferences import Preferences
+    from ..skills.skill_row import SkillRow
+    from ..workspace import Reader, Writer
 
 
 _DOUBTED = 90 * clock.DAY
@@ -31,7 +31,7 @@ def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
 
 def record_truncation(writer: Writer, preferences: Preferences) -> None:
     if not files.read(writer.store.path(user_file.truncation_path(preferences))):
-        from compounded.store.notes import user
+        from ..notes import user
 
         with writer.transaction() as tx:
             user.record_truncation(tx, preferences)
@@ -61,7 +61,7 @@ def expire_proposals(writer: Writer, skills: list[SkillRow]) -> bool:
     stale = {name: since for name, since in waiting.items() if time.time() - clock.seconds(since) > days * clock.DAY}
     if not stale or writer.caller.dry_run or not (stale := _surely_stale(writer, stale, days * clock.DAY)):
         return False
-    from compounded.store.skills import moves
+    from ..skills import moves
 
     with writer.transaction() as tx:
         for name, since in stale.items():
@@ -81,7 +81,7 @@ def start_background_work(reader: Reader) -> None:
         if revisions.uncompared(reader.index(), 1):
             schedule.at_most_every(store, "compare", 60)
     if reader.has_team():  # In a large folder, a hook does not see an edit in place.
-        from compounded.store.team import team_notes
+        from ..team import team_notes
 
         team_notes.look_again(store, reader.index(), reader.checkout().top)
     second_stage.prepare_later(reader)

@@ -7,12 +7,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from compounded.store.agents.messages import Entry, EntryKind, ToolCall, Turn, UserMessage
-from compounded.store.core import text
-from compounded.store.core.errors import Refusal
+from ..agents.messages import Entry, EntryKind, ToolCall, Turn, UserMessage
+from ..core import text
+from ..core.errors import Refusal
 
 if TYPE_CHECKING:
-    from compounded.store.agents.protocol import Log
+    from ..agents.protocol import Log
 
 OF_TOOLS: tuple[EntryKind, ...] = ("call", "result", "rejection", "interruption")
 

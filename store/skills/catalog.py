@@ -1,13 +1,13 @@
 """Skills as readers see them: one plain row a name."""
 
-from compounded.store.core import text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git.trees import Tree
-from compounded.store.skills import ladder, ledger, skill_format
-from compounded.store.skills.ladder import Skill
-from compounded.store.skills.skill_row import Pending, SkillRow
-from compounded.store.skills.tiers import RUNGS, Tier
+from ..core import text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git.trees import Tree
+from . import ladder, ledger, skill_format
+from .ladder import Skill
+from .skill_row import Pending, SkillRow
+from .tiers import RUNGS, Tier
 
 
 def next_move(skill: Skill) -> str:

@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from compounded.store.core import text
-from compounded.store.skills.folders import Folder
+from ..core import text
+from .folders import Folder
 
 _FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b"
 _SHELL = (

@@ -1,13 +1,13 @@
 """A skill's folders as they lie in the store, whatever its events say."""
 
-from compounded.store.core import layout
-from compounded.store.core.errors import Refusal
-from compounded.store.git import worktree
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Changes
-from compounded.store.skills import folders, ledger
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.tiers import Tier
+from ..core import layout
+from ..core.errors import Refusal
+from ..git import worktree
+from ..git.transaction import Transaction
+from ..git.trees import Changes
+from . import folders, ledger
+from .folders import Folder
+from .tiers import Tier
 
 
 def read(tx: Transaction, name: str) -> tuple[dict[Tier, Folder], Changes]:

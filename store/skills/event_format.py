@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Literal, TypedDict
 
-from compounded.store.core import text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
+from ..core import text
+from ..core.errors import Refusal
+from ..core.files import Json
 
 Outcome = Literal["clean", "corrected"]
 

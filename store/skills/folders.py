@@ -5,14 +5,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 
-from compounded.store.core import files, layout, limits, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
-from compounded.store.git import worktree
-from compounded.store.git.trees import Blob, Objects, same
-from compounded.store.skills import skill_format
-from compounded.store.skills.skill_format import MAIN_FILE
-from compounded.store.sync import text_merge
+from ..core import files, layout, limits, text
+from ..core.documents import Document
+from ..core.errors import Refusal
+from ..git import worktree
+from ..git.trees import Blob, Objects, same
+from ..sync import text_merge
+from . import skill_format
+from .skill_format import MAIN_FILE
 
 REASON_FILE = ".rejection_reason"
 _NEVER_MISSED = (".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX", ".git")

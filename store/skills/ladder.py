@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from compounded.store.core import clock
-from compounded.store.core.files import Json
-from compounded.store.skills.event_format import SkillEvent
-from compounded.store.skills.tiers import ACTIVE, RUNGS, Tier
+from ..core import clock
+from ..core.files import Json
+from .event_format import SkillEvent
+from .tiers import ACTIVE, RUNGS, Tier
 
 TRUSTED_STREAK = 3
 AUTONOMOUS_USES = 10

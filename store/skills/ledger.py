@@ -2,15 +2,15 @@
 
 from typing import Any, cast
 
-from compounded.store.core import clock, files, layout, text
-from compounded.store.core.errors import NotFound
-from compounded.store.core.store import Store
-from compounded.store.git.trees import Blob, Changes, Tree, same
-from compounded.store.skills import event_format, folders, ladder, skill_format
-from compounded.store.skills.event_format import SkillEvent
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.ladder import Skill
-from compounded.store.skills.tiers import Tier
+from ..core import clock, files, layout, text
+from ..core.errors import NotFound
+from ..core.store import Store
+from ..git.trees import Blob, Changes, Tree, same
+from . import event_format, folders, ladder, skill_format
+from .event_format import SkillEvent
+from .folders import Folder
+from .ladder import Skill
+from .tiers import Tier
 
 _SEGMENT = 100  # Ticks of the logical clock in one file, which keeps each commit's new blob small.
 

@@ -1,18 +1,18 @@
 """Everything that happens to a skill after its proposal. Each function makes at most one commit."""
 
-from compounded.store.core import layout, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import worktree
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Changes, same
-from compounded.store.skills import folders, ladder, ledger
-from compounded.store.skills.event_format import Outcome
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.ladder import Skill
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.tiers import ACTIVE, RUNGS, Tier
+from ..core import layout, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git import worktree
+from ..git.commits import NO_SESSION, CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Changes, same
+from . import folders, ladder, ledger
+from .event_format import Outcome
+from .folders import Folder
+from .ladder import Skill
+from .ledger import SkillDraft
+from .tiers import ACTIVE, RUNGS, Tier
 
 _HEIGHT = (Tier.REMOVED, Tier.REJECTED, *RUNGS)
 

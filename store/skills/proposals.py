@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from compounded.store.core import documents, secrets, text
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.skills import checks, folders, ledger, moves, skill_format
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.ladder import Skill
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.tiers import RUNGS
+from ..core import documents, secrets, text
+from ..core.errors import GitFailed, Refusal
+from ..git.commits import CommitMessage
+from ..git.transaction import Transaction
+from . import checks, folders, ledger, moves, skill_format
+from .folders import Folder
+from .ladder import Skill
+from .ledger import SkillDraft
+from .tiers import RUNGS
 
 
 def propose(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from compounded.store.core import clock
-from compounded.store.core.framing import block
-from compounded.store.sessions import conversation
+from ..core import clock
+from ..core.framing import block
+from ..sessions import conversation
 
 if TYPE_CHECKING:
-    from compounded.store.core.session_state import SessionState
-    from compounded.store.workspace import Reader
+    from ..core.session_state import SessionState
+    from ..workspace import Reader
 
 _REVISE = "propose a revision of it that includes the correction, with compounded:authoring."
 
@@ -30,9 +30,9 @@ def due(state: SessionState) -> str:
 
 
 def to_inbox(reader: Reader, skill: str, words: str) -> None:
-    from compounded.store.review import inbox
-    from compounded.store.review.kinds import skills
-    from compounded.store.review.suggestion import observed
+    from ..review import inbox
+    from ..review.kinds import skills
+    from ..review.suggestion import observed
 
     inbox.offer(reader, skills.revision(skill, words, observed(words, "skill correct", clock.now(), "typed")))
 

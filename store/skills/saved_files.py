@@ -3,11 +3,11 @@
 import os
 import re
 
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import Git
-from compounded.store.git.trees import PROGRAM, same
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.skill_format import MAIN_FILE
+from ..core.store import Store
+from ..git.gateway import Git
+from ..git.trees import PROGRAM, same
+from .folders import Folder
+from .skill_format import MAIN_FILE
 
 _TEXT_OR_CODE = (".md", ".mdx", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1")
 

@@ -2,15 +2,15 @@
 
 import os
 
-from compounded.store.core.errors import Refusal
-from compounded.store.git import worktree
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.skills import disk, folders, ladder, ledger, moves, skill_format
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.tiers import Tier
-from compounded.store.sync.importers import upstream
+from ..core.errors import Refusal
+from ..git import worktree
+from ..git.commits import NO_SESSION, CommitMessage
+from ..git.transaction import Transaction
+from ..sync.importers import upstream
+from . import disk, folders, ladder, ledger, moves, skill_format
+from .folders import Folder
+from .ledger import SkillDraft
+from .tiers import Tier
 
 
 def _check(name: str, tier: Tier, folder: Folder) -> None:

@@ -2,9 +2,9 @@
 
 import re
 
-from compounded.store.core import documents, limits
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
+from ..core import documents, limits
+from ..core.documents import Document
+from ..core.errors import Refusal
 
 MAIN_FILE = "SKILL.md"
 _PRIVILEGED_KEYS = ("allowed-tools", "hooks", "agent")

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from compounded.store.core.files import Json
-from compounded.store.skills.tiers import Tier
+from ..core.files import Json
+from .tiers import Tier
 
 
 class Pending(NamedTuple):

@@ -7,20 +7,20 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Concatenate, NamedTuple
 
-from compounded.store.core import files, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import PROGRAM, Blob, Tree
-from compounded.store.sessions import starting
-from compounded.store.skills import catalog, folders, ledger, moves, proposals, skill_format, tracked, tracked_skills
-from compounded.store.skills.ladder import Skill
-from compounded.store.skills.skill_row import SkillRow
-from compounded.store.skills.tracked import COPIES
-from compounded.store.sync import markers, purge_copies
-from compounded.store.team import team
-from compounded.store.workspace import Arguments, Reader, Writer
+from ..core import files, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git.commits import CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import PROGRAM, Blob, Tree
+from ..sessions import starting
+from ..sync import markers, purge_copies
+from ..team import team
+from ..workspace import Arguments, Reader, Writer
+from . import catalog, folders, ledger, moves, proposals, skill_format, tracked, tracked_skills
+from .ladder import Skill
+from .skill_row import SkillRow
+from .tracked import COPIES
 
 _CORRECTIONS = "\n## Corrections from the person\n\n"
 

@@ -4,8 +4,8 @@ import os
 import zlib
 from typing import TypedDict, cast
 
-from compounded.store.core import files, system
-from compounded.store.core.store import Store
+from ..core import files, system
+from ..core.store import Store
 
 _LIST = "tracked.json"
 MOVED_LIST = "adopted.json"  # The skills that format 2 moved out of their folders, until they are put back.
@@ -46,7 +46,7 @@ def is_skill(folder: str) -> bool:
 
 def stamp(folder: str) -> str:
     """A checksum that changes whenever a file of the skill does."""
-    from compounded.store.core import layout
+    from ..core import layout
 
     found = []
     for place, folders, names in os.walk(folder):

@@ -9,23 +9,23 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from compounded.store.core import files, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Busy, GitFailed, Refusal
-from compounded.store.core.store import Store
-from compounded.store.git import worktree
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import PROGRAM, Blob, Tree, same
-from compounded.store.skills import catalog, folders, ledger, moves, saved_files, skill_format, tracked
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.skill_format import MAIN_FILE
-from compounded.store.skills.skill_row import SkillRow
-from compounded.store.skills.tiers import ACTIVE, Tier
-from compounded.store.skills.tracked import Tracked
-from compounded.store.sync import markers
-from compounded.store.workspace import Reader, Writer
+from ..core import files, text
+from ..core.documents import Document
+from ..core.errors import Busy, GitFailed, Refusal
+from ..core.store import Store
+from ..git import worktree
+from ..git.commits import NO_SESSION, CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import PROGRAM, Blob, Tree, same
+from ..sync import markers
+from ..workspace import Reader, Writer
+from . import catalog, folders, ledger, moves, saved_files, skill_format, tracked
+from .folders import Folder
+from .ledger import SkillDraft
+from .skill_format import MAIN_FILE
+from .skill_row import SkillRow
+from .tiers import ACTIVE, Tier
+from .tracked import Tracked
 
 _EDITED = "It was changed in its own folder."
 

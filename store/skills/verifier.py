@@ -1,16 +1,16 @@
 """Asking a model whether following a proposed skill would have done a task acceptably."""
 
-from compounded.store.agents import calls
-from compounded.store.agents.protocol import Agent
-from compounded.store.core import local_state, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.framing import block
-from compounded.store.sessions import transcripts
-from compounded.store.skills import skill_format, skills
-from compounded.store.skills.ladder import Version
-from compounded.store.skills.skill_row import SkillRow
-from compounded.store.workspace import Reader, Writer
+from ..agents import calls
+from ..agents.protocol import Agent
+from ..core import local_state, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..core.framing import block
+from ..sessions import transcripts
+from ..workspace import Reader, Writer
+from . import skill_format, skills
+from .ladder import Version
+from .skill_row import SkillRow
 
 _INSTRUCTIONS = """You verify a proposed skill: a written procedure that a coding agent may be allowed to follow.
 Decide whether an agent that followed it step by step would have done the task acceptably. If no task is shown, judge

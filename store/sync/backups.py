@@ -4,13 +4,13 @@ import os
 import re
 import time
 
-from compounded.store.core import clock, config, files
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git import outer_repository, scratch
-from compounded.store.git.gateway import Git, read_ref
-from compounded.store.sync import bundles, markers
+from ..core import clock, config, files
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..core.store import Store
+from ..git import outer_repository, scratch
+from ..git.gateway import Git, read_ref
+from . import bundles, markers
 
 _PURGES = "purges.json"
 _RECENT_AUTOMATIC = 10  # Beyond these, one automatic backup a day is enough.

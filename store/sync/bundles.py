@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 
-from compounded.store.core import files, limits
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git import scratch
-from compounded.store.git.gateway import MAIN, Git, read_ref
-from compounded.store.git.trees import Objects, Tree
-from compounded.store.sync import import_summary, imports_log, own_commits
-from compounded.store.sync.quarantine import UNCHANGED
+from ..core import files, limits
+from ..core.errors import GitFailed, Refusal
+from ..core.files import Json
+from ..core.store import Store
+from ..git import scratch
+from ..git.gateway import MAIN, Git, read_ref
+from ..git.trees import Objects, Tree
+from . import import_summary, imports_log, own_commits
+from .quarantine import UNCHANGED
 
 MEMBER = "compounded.bundle"
 

@@ -2,17 +2,17 @@
 
 import json
 
-from compounded.store.core import config_format, documents, kinds, layout, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import tombstones
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree
-from compounded.store.notes import note_format, record_format
-from compounded.store.rules import rule_format
-from compounded.store.sync.file_merge import LINE, WHOLE
+from ..core import config_format, documents, kinds, layout, text
+from ..core.documents import Document
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..git import tombstones
+from ..git.commits import CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Changes, Tree
+from ..notes import note_format, record_format
+from ..rules import rule_format
+from .file_merge import LINE, WHOLE
 
 
 def _title(tree: Tree, path: str) -> str:

@@ -5,16 +5,17 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from compounded.store.core import files, kinds, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import scan, scratch
-from compounded.store.git.gateway import Git
-from compounded.store.git.trees import Objects, Tree
-from compounded.store.history import log
-from compounded.store.sessions import left_off
-from compounded.store.skills import ledger
-from compounded.store.sync import (
+from ..core import files, kinds, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git import scan, scratch
+from ..git.gateway import Git
+from ..git.trees import Objects, Tree
+from ..history import log
+from ..sessions import left_off
+from ..skills import ledger
+from ..workspace import Reader, Writer
+from . import (
     backups,
     bundles,
     conflicts,
@@ -29,10 +30,9 @@ from compounded.store.sync import (
     snapshots,
     sync,
 )
-from compounded.store.sync.importers import cmem_import, hookify, sources, upstream_formats
-from compounded.store.sync.importers.sources import Request
-from compounded.store.sync.importing import Options
-from compounded.store.workspace import Reader, Writer
+from .importers import cmem_import, hookify, sources, upstream_formats
+from .importers.sources import Request
+from .importing import Options
 
 
 def _kinds_to_share(types: str) -> list[str]:

@@ -4,15 +4,15 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from compounded.store.core import config_format, documents, files, kinds, layout, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import validation
-from compounded.store.notes import note_format, record_format
-from compounded.store.rules import rule_format
-from compounded.store.skills import event_format
-from compounded.store.sync import text_merge
+from ..core import config_format, documents, files, kinds, layout, text
+from ..core.documents import Document
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git import validation
+from ..notes import note_format, record_format
+from ..rules import rule_format
+from ..skills import event_format
+from . import text_merge
 
 LINE, WHOLE = "line", "whole file"
 _ABSENT: Any = object()

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from compounded.store.core import kinds, layout, text
-from compounded.store.core.files import Json
-from compounded.store.git.trees import Changes, Tree
-from compounded.store.notes import record_format
+from ..core import kinds, layout, text
+from ..core.files import Json
+from ..git.trees import Changes, Tree
+from ..notes import record_format
 
 
 def summary(

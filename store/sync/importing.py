@@ -2,21 +2,21 @@
 
 from typing import NamedTuple
 
-from compounded.store.core import documents, layout, text
-from compounded.store.core.errors import NeedsConsent
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git import setup, tombstones, worktree
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.gateway import read_ref
-from compounded.store.git.migrations import formats
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Objects, Tree
-from compounded.store.rules import rule_format
-from compounded.store.skills import catalog, checks, folders, ledger
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.tiers import Tier
-from compounded.store.sync import import_summary, imports_log, markers, merge, purge, quarantine, sharing, snapshots
+from ..core import documents, layout, text
+from ..core.errors import NeedsConsent
+from ..core.files import Json
+from ..core.store import Store
+from ..git import setup, tombstones, worktree
+from ..git.commits import CommitMessage
+from ..git.gateway import read_ref
+from ..git.migrations import formats
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Changes, Objects, Tree
+from ..rules import rule_format
+from ..skills import catalog, checks, folders, ledger
+from ..skills.ledger import SkillDraft
+from ..skills.tiers import Tier
+from . import import_summary, imports_log, markers, merge, purge, quarantine, sharing, snapshots
 
 _LAID_OUT_FROM = 200  # Files.
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from compounded.store.core import files
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.transaction import Transaction
+from ..core import files
+from ..core.files import Json
+from ..core.store import Store
+from ..git.transaction import Transaction
 
 _FILE = "imports.json"
 

@@ -6,10 +6,10 @@ import operator
 from functools import partial
 from itertools import accumulate
 
-from compounded.store.core import clock, files, layout
-from compounded.store.core.files import Json
-from compounded.store.git import rewrite
-from compounded.store.git.trees import Blob, Changes, Objects, Tree
+from ..core import clock, files, layout
+from ..core.files import Json
+from ..git import rewrite
+from ..git.trees import Blob, Changes, Objects, Tree
 
 REPLACEMENT = "PURGED"
 

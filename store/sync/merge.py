@@ -2,11 +2,11 @@
 
 import json
 
-from compounded.store.core import files, layout, text
-from compounded.store.git.migrations import formats
-from compounded.store.git.trees import Blob, Changes, Objects, Tree, same
-from compounded.store.skills import ledger
-from compounded.store.sync import file_merge
+from ..core import files, layout, text
+from ..git.migrations import formats
+from ..git.trees import Blob, Changes, Objects, Tree, same
+from ..skills import ledger
+from . import file_merge
 
 # Never taken away by a merge, not even after the person's own `git revert` on one machine.
 _GROW_ONLY = ("events/", "versions/", "purged/")

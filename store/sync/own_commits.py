@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compounded.store.core import files, secrets, text
-from compounded.store.core.errors import SecretFound
-from compounded.store.core.store import Store
-from compounded.store.git import rewrite
-from compounded.store.git.trees import Objects, Tree
+from ..core import files, secrets, text
+from ..core.errors import SecretFound
+from ..core.store import Store
+from ..git import rewrite
+from ..git.trees import Objects, Tree
 
 _ALLOWED = "allowed-secrets.json"  # In this machine's state: a hash of each that the person let through.
 

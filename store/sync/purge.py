@@ -7,18 +7,18 @@ short, the next transaction carries it through, and nothing is exported meanwhil
 import os
 import re
 
-from compounded.store.core import files, layout, text
-from compounded.store.core.errors import GitFailed, NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git import validation
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.gateway import MAIN
-from compounded.store.git.scan import PURGED, PURGING
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Tree
-from compounded.store.skills import tracked
-from compounded.store.sync import markers, purge_copies
+from ..core import files, layout, text
+from ..core.errors import GitFailed, NotFound, Refusal
+from ..core.files import Json
+from ..core.store import Store
+from ..git import validation
+from ..git.commits import NO_SESSION, CommitMessage
+from ..git.gateway import MAIN
+from ..git.scan import PURGED, PURGING
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Tree
+from ..skills import tracked
+from . import markers, purge_copies
 
 _SHORTEST = 4
 _TIME = rb'"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"'

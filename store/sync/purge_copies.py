@@ -6,13 +6,13 @@ import re
 import shutil
 from contextlib import ExitStack
 
-from compounded.store.core import files, layout, system
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git import cleaning, scratch, worktree
-from compounded.store.git.gateway import MAIN
-from compounded.store.git.transaction import Transaction
-from compounded.store.sync import backups, markers
+from ..core import files, layout, system
+from ..core.files import Json
+from ..core.store import Store
+from ..git import cleaning, scratch, worktree
+from ..git.gateway import MAIN
+from ..git.transaction import Transaction
+from . import backups, markers
 
 _STASH = "refs/stash"
 _OBJECT = r"[0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.\w+|info/.*"

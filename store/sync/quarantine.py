@@ -6,13 +6,13 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
-from compounded.store.core import layout, limits, secrets, text
-from compounded.store.core.errors import Refusal, SecretFound
-from compounded.store.git import rewrite, validation
-from compounded.store.git.gateway import Git
-from compounded.store.git.migrations import formats
-from compounded.store.git.trees import FILE, PROGRAM, Objects, Tree
-from compounded.store.skills import ledger, skill_format
+from ..core import layout, limits, secrets, text
+from ..core.errors import Refusal, SecretFound
+from ..git import rewrite, validation
+from ..git.gateway import Git
+from ..git.migrations import formats
+from ..git.trees import FILE, PROGRAM, Objects, Tree
+from ..skills import ledger, skill_format
 
 UNCHANGED = "the store was not changed. Export it again, and copy the whole file."
 _FOLDER = "040000"

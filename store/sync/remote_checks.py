@@ -5,11 +5,11 @@ import re
 import tempfile
 import time
 
-from compounded.store.core import clock, files, secrets, text
-from compounded.store.core.errors import GitFailed, NeedsConsent, OutOfTime, Refusal
-from compounded.store.core.store import Store
-from compounded.store.git.gateway import MAIN, Git
-from compounded.store.project import identity, locating
+from ..core import clock, files, secrets, text
+from ..core.errors import GitFailed, NeedsConsent, OutOfTime, Refusal
+from ..core.store import Store
+from ..git.gateway import MAIN, Git
+from ..project import identity, locating
 
 _CHECKS = "remote-checks.json"  # In this machine's state, by a hash of the URL: until when it needs no new look.
 _SECONDS = 8

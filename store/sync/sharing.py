@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from compounded.store.core import documents, files, layout
-from compounded.store.core.errors import NotFound
-from compounded.store.git import rewrite
-from compounded.store.git.trees import Blob, Objects
-from compounded.store.sync import markers
+from ..core import documents, files, layout
+from ..core.errors import NotFound
+from ..git import rewrite
+from ..git.trees import Blob, Objects
+from . import markers
 
 
 def projects(ids: list[str]) -> Callable[[str], bool]:

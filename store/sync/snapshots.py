@@ -7,17 +7,17 @@ once had, so that exchanges in either direction still merge.
 from collections.abc import Collection, Iterator
 from typing import NamedTuple, cast
 
-from compounded.store.core import clock, documents, files, kinds, layout, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import commits, tombstones
-from compounded.store.git.gateway import MAIN, read_ref
-from compounded.store.git.trees import Blob, Changes, Objects, Tree
-from compounded.store.notes import note_format, record_format
-from compounded.store.rules import rule_format
-from compounded.store.skills import event_format, ledger
-from compounded.store.sync import merge, sharing
+from ..core import clock, documents, files, kinds, layout, text
+from ..core.documents import Document
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..git import commits, tombstones
+from ..git.gateway import MAIN, read_ref
+from ..git.trees import Blob, Changes, Objects, Tree
+from ..notes import note_format, record_format
+from ..rules import rule_format
+from ..skills import event_format, ledger
+from . import merge, sharing
 
 EXTRAS = ("personal", "sessions", "branches", "history")
 _PRIVATE_FIELDS = ("sessionId", "branch", "branchId", "writtenOn", "originSessionId")

@@ -5,14 +5,14 @@ import random
 import time
 from collections.abc import Callable
 
-from compounded.store.core import clock, config, files, secrets
-from compounded.store.core.errors import GitFailed, Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git import scratch
-from compounded.store.git.gateway import MAIN, Git, read_ref
-from compounded.store.git.trees import Objects
-from compounded.store.sync import imports_log, own_commits, remote_checks
+from ..core import clock, config, files, secrets
+from ..core.errors import GitFailed, Refusal
+from ..core.files import Json
+from ..core.store import Store
+from ..git import scratch
+from ..git.gateway import MAIN, Git, read_ref
+from ..git.trees import Objects
+from . import imports_log, own_commits, remote_checks
 
 LAST = "synced.json"  # In this machine's state.
 _ATTEMPTS = 8

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from compounded.store.sync import line_merge
-from compounded.store.sync.line_merge import Clashes, has_words
+from . import line_merge
+from .line_merge import Clashes, has_words
 
 _Key = tuple[str, int]  # A heading, and how many like it came before.
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from compounded.store.core import text
-from compounded.store.core.errors import GitFailed
-from compounded.store.project.code_git import CodeGit
-from compounded.store.project.code_history import USUAL_DEFAULTS, CodeHistory
-from compounded.store.project.locating import Checkout
-from compounded.store.team.folder import NAME
+from ..core import text
+from ..core.errors import GitFailed
+from ..project.code_git import CodeGit
+from ..project.code_history import USUAL_DEFAULTS, CodeHistory
+from ..project.locating import Checkout
+from .folder import NAME
 
 _SECONDS = 10  # A hook waits this long, since without the answer no rule of the team's could be trusted.
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")

@@ -2,8 +2,8 @@
 
 import os
 
-from compounded.store.core import files
-from compounded.store.core.store import Store
+from ..core import files
+from ..core.store import Store
 
 VARIABLE = "COMPOUNDED_TRUST_TEAM"
 

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from compounded.store.core import files, limits
-from compounded.store.core.errors import Refusal
+from ..core import files, limits
+from ..core.errors import Refusal
 
 Parsed = TypeVar("Parsed")
 NAME = ".compounded"
@@ -47,7 +47,7 @@ class Source:
 
     def read_replaced(self, path: str) -> bytes:
         """One git reads all that is replaced in the same part of the folder."""
-        from compounded.store.project.code_git import CodeGit
+        from ..project.code_git import CodeGit
 
         mode, oid = self.replaced[path].split()
         if not mode.startswith("100"):
@@ -61,7 +61,7 @@ class Source:
 
 
 def _is_passed_over(name: str) -> bool:
-    from compounded.store.core import layout
+    from ..core import layout
 
     return name.startswith(".") or name.lower() == "readme.md" or layout.is_litter(name)
 

@@ -7,12 +7,12 @@ import os
 import zlib
 from typing import NamedTuple
 
-from compounded.store.core import files
-from compounded.store.core.errors import GitFailed, OutOfTime
-from compounded.store.core.store import Store
-from compounded.store.project import locating
-from compounded.store.team import choices, folder
-from compounded.store.team.folder import Source
+from ..core import files
+from ..core.errors import GitFailed, OutOfTime
+from ..core.store import Store
+from ..project import locating
+from . import choices, folder
+from .folder import Source
 
 
 class InForce(NamedTuple):
@@ -38,7 +38,7 @@ def find(store: Store, top: str, projects: list[str]) -> InForce:
     basis = [top, checkout.fingerprint(), *map(files.stamp, watched)]
     known = files.load(path := store.cache(f"teams/{zlib.crc32(os.fsencode(top))}-differences.json"))
     if known.get("basis") != basis or known["stamps"] != _stamps(top, known["watched"]):
-        from compounded.store.team import branch_changes
+        from . import branch_changes
 
         try:
             found = branch_changes.find(

@@ -3,16 +3,16 @@
 import os
 import zlib
 
-from compounded.store.core import files
-from compounded.store.core.errors import Refusal
-from compounded.store.core.store import Store
-from compounded.store.rules.loading import Loaded
-from compounded.store.rules.rule import LEVELS, Rule
-from compounded.store.team import choices, folder
+from ..core import files
+from ..core.errors import Refusal
+from ..core.store import Store
+from ..rules.loading import Loaded
+from ..rules.rule import LEVELS, Rule
+from . import choices, folder
 
 
 def _parsed(source: folder.Source) -> Loaded:
-    from compounded.store.team import team_format
+    from . import team_format
 
     found, problems = folder.parsed(source, "rules", team_format.parse_rule)
     return Loaded(list(found.values()), problems)
@@ -50,9 +50,9 @@ def for_person(store: Store, projects: list[str], loaded: Loaded) -> Loaded:
 
 
 def of_commit(top: str, revision: str) -> Loaded:
-    from compounded.store.core import limits
-    from compounded.store.project.code_git import CodeGit
-    from compounded.store.team import team_format
+    from ..core import limits
+    from ..project.code_git import CodeGit
+    from . import team_format
 
     git, loaded = CodeGit(top, False), Loaded([], {})
     listed = git.run("ls-tree", "-z", "-l", "--full-tree", "--end-of-options", revision, f"{folder.NAME}/rules/")

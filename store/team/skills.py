@@ -3,16 +3,16 @@
 import os
 from typing import NamedTuple
 
-from compounded.store.core import files, layout, limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.git.commits import CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree
-from compounded.store.skills import checks, folders, moves
-from compounded.store.skills.folders import Folder
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.tiers import ACTIVE
-from compounded.store.team import choices, folder, team_format
+from ..core import files, layout, limits, text
+from ..core.errors import Refusal
+from ..git.commits import CommitMessage
+from ..git.transaction import Transaction
+from ..git.trees import Blob, Changes, Tree
+from ..skills import checks, folders, moves
+from ..skills.folders import Folder
+from ..skills.ledger import SkillDraft
+from ..skills.tiers import ACTIVE
+from . import choices, folder, team_format
 
 
 class TeamSkill(NamedTuple):

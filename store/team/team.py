@@ -7,16 +7,16 @@ import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from compounded.store.core import files, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git.trees import Blob
-from compounded.store.rules.rule import Rule
-from compounded.store.team import choices, folder, rules
-from compounded.store.workspace import Reader, Writer
+from ..core import files, text
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..git.trees import Blob
+from ..rules.rule import Rule
+from ..workspace import Reader, Writer
+from . import choices, folder, rules
 
 if TYPE_CHECKING:
-    from compounded.store.team.branch_changes import Change
+    from .branch_changes import Change
 
 _MOST_NAMED = 3
 
@@ -34,7 +34,7 @@ class Contents(NamedTuple):
 
 def contents(reader: Reader) -> Contents:
     """All of it, read afresh, whether or not the person has said yes."""
-    from compounded.store.team import skills, team_format
+    from . import skills, team_format
 
     source = reader.team().source
     loaded = rules.of_folder(reader.store, source)
@@ -53,7 +53,7 @@ def waiting_changes(reader: Reader) -> list[Change]:
     """What someone else has changed on this branch, and the person has not said yes to."""
     if not (reader.has_team_folder() and reader.team().waiting):
         return []
-    from compounded.store.team.branch_changes import Change
+    from .branch_changes import Change
 
     return [Change(*fields) for fields in reader.team().waiting]
 
@@ -87,8 +87,8 @@ def say_yes(writer: Writer, top: str, change_keys: Sequence[str] = ()) -> None:
 
 def propose_skills(writer: Writer) -> tuple[dict[str, str], folder.Problems]:
     """Put each new content on the person's ladder. Returns the version of each skill, by its path."""
-    from compounded.store.skills import folders
-    from compounded.store.team import skills
+    from ..skills import folders
+    from . import skills
 
     found, problems = skills.everything(writer.team().source)
     versions = {skill.name: folders.version_of(skill.files) for skill in found}
@@ -112,7 +112,7 @@ def _news(before: dict[str, str], now: dict[str, str]) -> str:
 
 def _fingerprint(reader: Reader, top: str) -> str:
     """The rules' cache is written anew whenever one of their files changes."""
-    from compounded.store.team import team_notes
+    from . import team_notes
 
     source = reader.team().source
     rules.of_folder(reader.store, source)
@@ -148,7 +148,7 @@ def follow(writer: Writer, quietly: bool = False) -> bool:
             writer.store.save_local(f"{place}.json", {"files": {}, "broken": {}})
             files.remove(f"{place}.stamp")
         return False
-    from compounded.store.team import team_notes
+    from . import team_notes
 
     fingerprint = _fingerprint(writer, top)
     if files.load(f"{place}.stamp").get("fingerprint") == fingerprint or not team_notes.is_whole(writer.index(), top):
@@ -173,9 +173,9 @@ def follow(writer: Writer, quietly: bool = False) -> bool:
 
 def _paths_named(reader: Reader, typed: str) -> list[str]:
     """Where the folder would have a rule, a note or a skill of this name, or has a note with this id."""
-    from compounded.store.core import kinds, layout
-    from compounded.store.search import queries
-    from compounded.store.team import team_format
+    from ..core import kinds, layout
+    from ..search import queries
+    from . import team_format
 
     kind, _, rest = typed.partition(":")
     name = rest if rest and kind in ("rule", "note", "skill", *kinds.ALL) else typed
@@ -197,8 +197,8 @@ def _paths_named(reader: Reader, typed: str) -> list[str]:
 
 def history(reader: Reader, typed: str) -> list[Json]:
     """The project's own commits behind something of the team's, newest first, each with its author."""
-    from compounded.store.core import clock
-    from compounded.store.project.code_git import CodeGit
+    from ..core import clock
+    from ..project.code_git import CodeGit
 
     top = reader.checkout().top
     if not (reader.has_team_folder() and reader.team().source.exists and (paths := _paths_named(reader, typed))):

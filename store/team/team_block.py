@@ -1,9 +1,9 @@
 """The team's folder in words, for an agent that has no compounded. The same folder always gives the same text."""
 
-from compounded.store.core import text
-from compounded.store.notes import record_format
-from compounded.store.rules import rule
-from compounded.store.team import folder, skills, team_format
+from ..core import text
+from ..notes import record_format
+from ..rules import rule
+from . import folder, skills, team_format
 
 OPENING = f"Written by `compounded render` from `{folder.NAME}/`. Change the files there, and not these lines."
 _MOST_NOTES, _WIDTH = 60, 300

@@ -4,13 +4,14 @@ import re
 from typing import NamedTuple
 
 from compounded import schemas
-from compounded.store.core import documents, kinds, secrets, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.notes import note_format, record_format
-from compounded.store.rules import rule_format
-from compounded.store.rules.rule import Rule
+
+from ..core import documents, kinds, secrets, text
+from ..core.documents import Document
+from ..core.errors import Refusal
+from ..core.files import Json
+from ..notes import note_format, record_format
+from ..rules import rule_format
+from ..rules.rule import Rule
 
 FOLDER = ".compounded"
 RECORD_KINDS = ("decision", "knowledge", "pattern")

@@ -6,10 +6,10 @@ import time
 import zlib
 from contextlib import suppress
 
-from compounded.store.core import files
-from compounded.store.core.store import Store
-from compounded.store.search.connection import Database
-from compounded.store.team import folder
+from ..core import files
+from ..core.store import Store
+from ..search.connection import Database
+from . import folder
 
 _FEW = 300  # With more files, a hook goes by the folder's own stamp, which git changes and an edit in place does not.
 _HOOK_SECONDS = 0.4
@@ -25,10 +25,10 @@ def _place(top: str, path: str) -> str:
 
 def _add(db: sqlite3.Connection, source: folder.Source, path: str) -> str:
     """Returns the problem, if it cannot be read."""
-    from compounded.store.core import clock, kinds, text
-    from compounded.store.core.errors import Refusal
-    from compounded.store.search import indexing
-    from compounded.store.team import team_format
+    from ..core import clock, kinds, text
+    from ..core.errors import Refusal
+    from ..search import indexing
+    from . import team_format
 
     top = source.top
     try:
@@ -55,7 +55,7 @@ def _add(db: sqlite3.Connection, source: folder.Source, path: str) -> str:
 
 
 def _drop(db: sqlite3.Connection, top: str, paths: list[str]) -> None:
-    from compounded.store.search import indexing
+    from ..search import indexing
 
     for path in paths:
         indexing.remove(db, _place(top, path))
@@ -68,7 +68,7 @@ def _known(db: sqlite3.Connection, top: str) -> dict[str, str]:
 
 def _update(store: Store, db: sqlite3.Connection, source: folder.Source, stamps: dict[str, str], whole: str) -> bool:
     """What has changed goes first, so that a hook which runs out of time serves nothing outdated."""
-    from compounded.store.search import indexing
+    from ..search import indexing
 
     top = source.top
     deadline = time.monotonic() + (_HOOK_SECONDS if store.caller.is_hook else float("inf"))
@@ -112,7 +112,7 @@ def follow(store: Store, index: Database, source: folder.Source) -> None:
 
 
 def _follow_later(store: Store, top: str) -> None:
-    from compounded.store.core import schedule
+    from ..core import schedule
 
     schedule.at_most_every(store, "team", 5, {"folder": top})
 

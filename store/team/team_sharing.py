@@ -8,21 +8,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from compounded.store.core import files, kinds, layout, limits, text
-from compounded.store.core.errors import NotFound, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git.trees import PROGRAM, Blob, Tree
-from compounded.store.history import log
-from compounded.store.notes import note_format, plain_notes, record_format
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.project.code_git import CodeGit
-from compounded.store.rules import enforcing, firings, rule_format
-from compounded.store.search import queries
-from compounded.store.skills import ledger
-from compounded.store.team import choices, folder, team, team_format
-from compounded.store.team import skills as team_skills
-from compounded.store.team.team_format import FOLDER, Note
-from compounded.store.workspace import Reader, Writer
+from ..core import files, kinds, layout, limits, text
+from ..core.errors import NotFound, Refusal
+from ..core.files import Json
+from ..git.trees import PROGRAM, Blob, Tree
+from ..history import log
+from ..notes import note_format, plain_notes, record_format
+from ..notes.writer import RecordWriter
+from ..project.code_git import CodeGit
+from ..rules import enforcing, firings, rule_format
+from ..search import queries
+from ..skills import ledger
+from ..workspace import Reader, Writer
+from . import choices, folder, team, team_format
+from . import skills as team_skills
+from .team_format import FOLDER, Note
 
 _BEGUN = "sharing.json"  # In this machine's state: by worktree, the files of a share that has no commit yet.
 _LEARNED = "It was learned from what a person said to their agent, or wrote for it."

@@ -6,19 +6,21 @@ import json
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code import names, payloads
-from compounded.hooks.hosts.common.host import BaseHost
-from compounded.hooks.protocol import Abilities, Event, Reply, Shell
 from compounded.store.core import system
+
+from ...protocol import Abilities, Event, Reply, Shell
+from ..common.host import BaseHost
+from . import names, payloads
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from compounded.hooks.protocol.host import Host, Setup, Skills
     from compounded.store.agents.protocol import HostFiles, Model
     from compounded.store.core.files import Json
     from compounded.store.core.session_state import Login
     from compounded.store.workspace import Reader
+
+    from ...protocol.host import Host, Setup, Skills
 
 
 class ClaudeCode(BaseHost):
@@ -43,12 +45,12 @@ class ClaudeCode(BaseHost):
         return super().shell()._replace(sandboxed="SANDBOX_RUNTIME" in os.environ)
 
     def account(self) -> str:
-        from compounded.hooks.hosts.claude_code import login
+        from . import login
 
         return login.fingerprint()
 
     def login(self) -> Login:
-        from compounded.hooks.hosts.claude_code import login
+        from . import login
 
         return {"hidden": login.hidden(), "account": self.account()}
 
@@ -59,38 +61,38 @@ class ClaudeCode(BaseHost):
         return payloads.write(event, reply, notices)
 
     def refresh_plugin(self, reader: Reader) -> None:
-        from compounded.hooks.hosts.claude_code import plugin
+        from . import plugin
 
         if failure := os.environ.get("COMPOUNDED_START_FAILURE"):  # From the marketplace plugin's hook.sh.
             reader.tell(json.loads(failure)["systemMessage"].removeprefix("compounded "))
         plugin.refresh(reader.root)
 
     def after_hook(self, reader: Reader, event: Event) -> None:
-        from compounded.hooks.hosts.claude_code import gate_upkeep
+        from . import gate_upkeep
 
         gate_upkeep.keep_current(reader, event)
 
     @property
     def skills(self) -> Skills:
-        from compounded.hooks.hosts.claude_code import skills
+        from . import skills
 
         return skills
 
     @property
     def native(self) -> HostFiles:
-        from compounded.hooks.hosts.claude_code import native
+        from . import native
 
         return native
 
     @property
     def model(self) -> Model:
-        from compounded.hooks.hosts.claude_code import model
+        from . import model
 
         return model
 
     @property
     def setup(self) -> Setup:
-        from compounded.hooks.hosts.claude_code import setup
+        from . import setup
 
         return setup
 

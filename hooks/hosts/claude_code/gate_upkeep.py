@@ -6,21 +6,23 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code.names import gates_folder, plugin_root
 from compounded.store.core import clock, files
 from compounded.store.rules import gating
 from compounded.store.sessions import conversation
 
+from .names import gates_folder, plugin_root
+
 if TYPE_CHECKING:
-    from compounded.hooks.protocol import Event
     from compounded.store.workspace import Reader
+
+    from ...protocol import Event
 
 _CLOCK_SLACK = 0.012  # A file's time comes from a coarser clock than ours.
 
 
 def _write(reader: Reader, path: str) -> None:
     """The file is dated from before the rules were read, so that one which is saved meanwhile is newer."""
-    from compounded.hooks.hosts.claude_code import gate_patterns
+    from . import gate_patterns
 
     began = time.time() - _CLOCK_SLACK
     top, rules, watched = gating.rules_and_their_files(reader, conversation.state_of(reader)["folder"], "claude-code")

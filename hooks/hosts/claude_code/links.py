@@ -2,8 +2,9 @@
 
 import os
 
-from compounded.hooks.hosts.claude_code.names import plugin_root
 from compounded.store.core import system
+
+from .names import plugin_root
 
 
 def _path(plugin: str) -> str:

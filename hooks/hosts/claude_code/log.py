@@ -10,11 +10,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from compounded.hooks.hosts.claude_code.names import LEARNED, tool_call
-from compounded.hooks.hosts.common import logs
-from compounded.hooks.hosts.common.fields import text_of
 from compounded.store.agents.messages import Entry, EntryKind, Origin, Outcome
 from compounded.store.core import files
+
+from ..common import logs
+from ..common.fields import text_of
+from .names import LEARNED, tool_call
 
 if TYPE_CHECKING:
     from compounded.store.core.files import Json
@@ -192,17 +193,17 @@ def _with_subagents(path: str, rows_of: Callable[[str], Iterable[Json]]) -> Iter
 
 class Sessions(logs.Log):
     def sessions(self, project: str) -> list[str]:
-        from compounded.hooks.hosts.claude_code import project_folders
+        from . import project_folders
 
         return project_folders.sessions(project)
 
     def listing(self, project: str = "") -> dict[str, str]:
-        from compounded.hooks.hosts.claude_code import project_folders
+        from . import project_folders
 
         return logs.stamps(project_folders.candidates(project))
 
     def origin(self, path: str, project: str = "") -> Origin:
-        from compounded.hooks.hosts.claude_code import project_folders
+        from . import project_folders
 
         name = os.path.basename(path).removesuffix(".jsonl")
         return Origin(name, project_folders.began_in(path), name.startswith("agent-"))

@@ -4,11 +4,12 @@ import os
 import re
 import zlib
 
-from compounded.hooks.hosts.claude_code import settings_files
-from compounded.hooks.hosts.common import client_launch
-from compounded.hooks.hosts.common.fields import part_of
 from compounded.store.core import files, system
 from compounded.store.core.files import Json
+
+from ..common import client_launch
+from ..common.fields import part_of
+from . import settings_files
 
 PROVIDER = r"CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)"
 _PLACE = r"ANTHROPIC_\w*(?:URL|RESOURCE|PROJECT|PROJECT_ID|REGION|REGION_PREFIX|LOCATION|SOCKET)"

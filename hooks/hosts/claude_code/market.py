@@ -8,9 +8,10 @@ import sys
 import time
 import zlib
 
-from compounded.hooks.hosts.claude_code import links, names, plugin
 from compounded.store.core import files, system, text
 from compounded.store.core.errors import Refusal
+
+from . import links, names, plugin
 
 _INSTALL_SECONDS = 600
 

@@ -8,9 +8,6 @@ import os
 import re
 from collections.abc import Iterator
 
-from compounded.hooks.hosts.claude_code import login, settings_files
-from compounded.hooks.hosts.common import logs
-from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.store.agents.protocol import (
     MISFIT,
     NO_ANSWER,
@@ -28,6 +25,10 @@ from compounded.store.core.files import Json
 from compounded.store.project import locating
 from compounded.store.sessions import conversation
 from compounded.store.workspace import Reader
+
+from ..common import logs
+from ..common.fields import part_of, text_of
+from . import login, settings_files
 
 _BARE = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 _NO_SETTINGS = ("--setting-sources", "", "--permission-mode", "dontAsk")

@@ -6,9 +6,10 @@ import json
 import os
 import sys
 
-from compounded.hooks.hosts.common.fields import added_lines, text_of
 from compounded.store.agents.messages import Action, ToolCall
 from compounded.store.core import system
+
+from ..common.fields import added_lines, text_of
 
 LEARNED = "learned:"
 MARKETPLACE = "compounded-local"  # The one that `install` generates.

@@ -49,7 +49,7 @@ def has_skill(name: str, folder: str) -> bool:
 
 def _chosen_memory(folder: str) -> tuple[str, str]:
     """The settings file that names a folder for AutoMemory, and the folder. The client heeds no checked-in one."""
-    from compounded.hooks.hosts.claude_code import settings_files
+    from . import settings_files
 
     named = [
         (path, os.path.expanduser(found["autoMemoryDirectory"]).rstrip("/"))
@@ -62,8 +62,9 @@ def _chosen_memory(folder: str) -> tuple[str, str]:
 
 def auto_memory(folder: str) -> AutoMemory:
     """Where AutoMemory keeps a project's notes. It names no folder if another project's are among them."""
-    from compounded.hooks.hosts.claude_code import project_folders
     from compounded.store.project import locating
+
+    from . import project_folders
 
     setting_file, chosen = _chosen_memory(folder)
     if chosen:
@@ -73,7 +74,7 @@ def auto_memory(folder: str) -> AutoMemory:
 
 
 def projects() -> list[str]:
-    from compounded.hooks.hosts.claude_code import project_folders
+    from . import project_folders
 
     return project_folders.projects()
 

@@ -7,9 +7,9 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code.names import LEARNED, tool_call
-from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.protocol import Event, Moment, Reply
+from ...protocol import Event, Moment, Reply
+from ..common.fields import part_of, text_of
+from .names import LEARNED, tool_call
 
 if TYPE_CHECKING:
     from compounded.store.core.files import Json
@@ -35,7 +35,7 @@ _MOMENTS: dict[str, Moment] = {
 def _is_our_command(prompt: str) -> bool:
     if not prompt.startswith("/"):
         return False
-    from compounded.hooks import commands
+    from ... import commands
 
     return prompt[1:60].removeprefix("compounded:").partition(" ")[0].strip() in commands.BY_SLASH_NAME
 
@@ -46,7 +46,7 @@ def _is_from_host(prompt: str, payload: Json) -> bool:
         return True
     if not (key := text_of(payload, "prompt_id")):
         return False
-    from compounded.hooks.hosts.common import logs
+    from ..common import logs
 
     rows = logs.rows(text_of(payload, "transcript_path"), 0, [key.encode(errors="replace")], window=64 * 1024)
     return any(row.get("promptId") == key and row.get("promptSource") == "system" for row in rows)

@@ -8,20 +8,21 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code import links
-from compounded.hooks.hosts.claude_code.names import (
+from compounded.store import VERSION
+from compounded.store.core import files, system
+
+from ...skill_plugin import bundled, learned_plugin
+from ..common import launcher
+from ..common.fields import part_of
+from ..common.launcher import Runtime
+from . import links
+from .names import (
     MARKETPLACE,
     PUBLIC_ID,
     PUBLIC_MARKETPLACE,
     market_data,
     plugin_root,
 )
-from compounded.hooks.hosts.common import launcher
-from compounded.hooks.hosts.common.fields import part_of
-from compounded.hooks.hosts.common.launcher import Runtime
-from compounded.hooks.skill_plugin import bundled, learned_plugin
-from compounded.store import VERSION
-from compounded.store.core import files, system
 
 if TYPE_CHECKING:
     from compounded.store.core.files import Json
@@ -81,8 +82,9 @@ def hooks(hook: Callable[[str, int], list[Json]] = _hook) -> Json:
 
 
 def _commands() -> dict[str, bytes]:
-    from compounded.hooks import commands
     from compounded.store.core import documents
+
+    from ... import commands
 
     made, body = (
         {},

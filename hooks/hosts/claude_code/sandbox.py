@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterator
 
-from compounded.hooks.hosts.claude_code import settings_files
 from compounded.store.core import files
 from compounded.store.core.diagnosis import Offer, Problem
 from compounded.store.core.files import Json
 from compounded.store.workspace import Reader
+
+from . import settings_files
 
 
 def _allowed(sandbox: object) -> list[str]:

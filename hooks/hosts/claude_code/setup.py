@@ -7,16 +7,17 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.claude_code import links, model, plugin, project_folders, sandbox, settings_files, skills
-from compounded.hooks.hosts.claude_code.names import MARKETPLACE, PUBLIC_ID, market_data, plugin_root
-from compounded.hooks.hosts.common import clients
-from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.core import files, system, text
 from compounded.store.core.diagnosis import Offer, Problem
 from compounded.store.core.errors import Refusal
 from compounded.store.project import locating
 from compounded.store.workspace import Check, Reader
+
+from ...skill_plugin import learned_plugin
+from ..common import clients
+from ..common.fields import part_of, text_of
+from . import links, model, plugin, project_folders, sandbox, settings_files, skills
+from .names import MARKETPLACE, PUBLIC_ID, market_data, plugin_root
 
 IDS = [f"{name}@{MARKETPLACE}" for name in plugin.PLUGINS]
 _OLDEST_CLIENT = "2.1.169"  # The first with --safe-mode, which background calls need.

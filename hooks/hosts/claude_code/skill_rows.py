@@ -2,8 +2,8 @@
 
 from itertools import chain, islice
 
-from compounded.hooks.hosts.claude_code.log import blocks
-from compounded.hooks.hosts.common import logs
+from ..common import logs
+from .log import blocks
 
 _RELOAD = "<command-name>/reload-"
 

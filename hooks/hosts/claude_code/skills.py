@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.claude_code import skill_rows
-from compounded.hooks.hosts.claude_code.names import LEARNED, MARKETPLACE, gates_folder, plugin_root
-from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.core import clock, files, system
 from compounded.store.core.errors import Refusal
 from compounded.store.sessions import conversation
 
+from ...skill_plugin import learned_plugin
+from . import skill_rows
+from .names import LEARNED, MARKETPLACE, gates_folder, plugin_root
+
 if TYPE_CHECKING:
-    from compounded.hooks.protocol import Event
     from compounded.store.core.files import Json
     from compounded.store.core.session_state import SessionState
     from compounded.store.skills.skill_row import SkillRow
     from compounded.store.workspace import Reader
+
+    from ...protocol import Event
 
 _CHECKED_AT_A_START = 50  # With more skills, a copy is checked only when it is loaded.
 
@@ -58,7 +60,7 @@ def learned_name(reader: Reader, event: Event) -> str:
     state = conversation.state_of(reader)
     if called not in state.get("loaded", {}) and not os.path.isdir(learned_plugin.folder(plugin_root(), called)):
         return ""
-    from compounded.hooks.hosts.claude_code import native
+    from . import native
 
     # The host found its skills where the session began, wherever the model's shell has gone since.
     began = os.environ.get("CLAUDE_PROJECT_DIR") or state.get("folder") or event.folder

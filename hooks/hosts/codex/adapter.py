@@ -6,12 +6,13 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common.host import BaseHost
 from compounded.store.core import files
 
+from ..common.host import BaseHost
+
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.common.client_launch import ClientLaunch
-    from compounded.hooks.protocol.host import Host
+    from ...protocol.host import Host
+    from ..common.client_launch import ClientLaunch
 
 # The keys of config.toml that say where a provider is, and how to log in there.
 ACCOUNT_KEYS = (

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import tomli
 
-from compounded.hooks.hosts.codex import toml_editing
-from compounded.hooks.hosts.codex.payloads import MOMENTS
-from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
 from compounded.store.core import files, text
 from compounded.store.core.errors import Refusal
 from compounded.store.core.files import Json
+
+from ..common.fields import list_of, part_of, text_of
+from . import toml_editing
+from .payloads import MOMENTS
 
 _BYTE_ORDER_MARK = "\ufeff"
 _CONTEXT_TOKENS = 30_000

@@ -4,11 +4,12 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from compounded.hooks.hosts.codex import older_rows, payloads
-from compounded.hooks.hosts.common import events, logs
-from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
 from compounded.store.agents.messages import Entry, EntryKind, Origin, Outcome, ToolCall
 from compounded.store.core.files import Json
+
+from ..common import events, logs
+from ..common.fields import list_of, part_of, text_of
+from . import older_rows, payloads
 
 _KNOWN_ROWS = ("item_completed", "user_message", "agent_message", "message", "function_call", "task_started")
 

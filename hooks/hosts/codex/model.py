@@ -8,15 +8,16 @@ import os
 
 import tomlkit
 
-from compounded.hooks.hosts.codex import log, toml_editing
-from compounded.hooks.hosts.codex.adapter import ACCOUNT_KEYS
-from compounded.hooks.hosts.codex.config_file import ConfigFile
-from compounded.hooks.hosts.common import logs, model
-from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.store.agents.protocol import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.core import files, text
 from compounded.store.core.files import Json
 from compounded.store.workspace import Reader
+
+from ..common import logs, model
+from ..common.fields import part_of, text_of
+from . import log, toml_editing
+from .adapter import ACCOUNT_KEYS
+from .config_file import ConfigFile
 
 _KEPT_KEYS = (*ACCOUNT_KEYS, "model_provider", "oss_provider", "model", "analytics", "feedback")
 _BARE = {

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from compounded.hooks.hosts.codex import payloads
-from compounded.hooks.hosts.common import events
-from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
 from compounded.store.agents.messages import Entry, Outcome, ToolCall
 from compounded.store.core.files import Json
+
+from ..common import events
+from ..common.fields import list_of, part_of, text_of
+from . import payloads
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 _BY_HOST = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")

@@ -13,15 +13,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.codex.payloads import MOMENTS
-from compounded.hooks.hosts.common import setup
-from compounded.hooks.hosts.common.fields import part_of
 from compounded.store.core import files, system, text
 from compounded.store.core.diagnosis import Problem
 from compounded.store.core.errors import Refusal
 
+from ..common import setup
+from ..common.fields import part_of
+from .payloads import MOMENTS
+
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.codex.config_file import ConfigFile
+    from .config_file import ConfigFile
 
 _HOOKS_OFF = Problem(
     "Hooks are disabled in Codex, so no memory arrives and no rule holds there.",
@@ -39,7 +40,7 @@ class Installer(setup.BaseSetup):
 
     def own_files(self) -> dict[str, bytes]:
         """The rules that let the saving commands out of the sandbox. The guard judges their flags."""
-        from compounded.hooks import commands
+        from ... import commands
 
         programs = ["compounded", f"{self.root}/bin/compounded"]
         saving = commands.having(commands.SAVES, commands.EDITS)
@@ -51,7 +52,7 @@ class Installer(setup.BaseSetup):
         }
 
     def _read(self) -> ConfigFile:
-        from compounded.hooks.hosts.codex.config_file import ConfigFile  # A hook must not import the TOML libraries.
+        from .config_file import ConfigFile  # A hook must not import the TOML libraries.
 
         return ConfigFile(self._config)
 
@@ -117,7 +118,7 @@ class Installer(setup.BaseSetup):
             yield Problem("Codex runs our hooks only once you have approved them.", advice, serious=False)
 
     def client_problems(self) -> Iterator[Problem]:
-        from compounded.hooks.hosts.common import clients
+        from ..common import clients
 
         if not (answer := clients.ask("codex", "features", "list")):
             return

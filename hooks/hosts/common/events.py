@@ -4,10 +4,11 @@ import json
 import os
 import re
 
-from compounded.hooks.hosts.common.fields import OUR_WORDS, added_lines, text_of
-from compounded.hooks.protocol import Event, Moment
 from compounded.store.agents.messages import ToolCall
 from compounded.store.core.files import Json
+
+from ...protocol import Event, Moment
+from .fields import OUR_WORDS, added_lines, text_of
 
 _COMMON_NAMES = {
     **dict.fromkeys(("web_fetch", "webfetch"), "WebFetch"),

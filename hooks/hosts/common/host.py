@@ -7,19 +7,21 @@ import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from compounded.hooks.hosts.common.fields import OUR_WORDS
-from compounded.hooks.hosts.common.places import Places
-from compounded.hooks.protocol import Abilities, Event, Reply, Shell
 from compounded.store.core import files, system
 
+from ...protocol import Abilities, Event, Reply, Shell
+from .fields import OUR_WORDS
+from .places import Places
+
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.common.client_launch import ClientLaunch
-    from compounded.hooks.hosts.common.setup import BaseSetup
-    from compounded.hooks.protocol.host import Setup, Skills
     from compounded.store.agents.protocol import HostFiles, Log, Model
     from compounded.store.core.files import Json
     from compounded.store.core.session_state import Login
     from compounded.store.workspace import Reader
+
+    from ...protocol.host import Setup, Skills
+    from .client_launch import ClientLaunch
+    from .setup import BaseSetup
 
 _NO_LOGIN = ("_HOME", "_PROXY")  # Of the variables that choose a route, those that do not choose the account.
 
@@ -72,7 +74,7 @@ class BaseHost(Places):
 
     def login(self) -> Login:
         """A hook is the client's own child. One that some other program runs has no client to look at."""
-        from compounded.hooks.hosts.common import client_launch
+        from . import client_launch
 
         if not any(self.program in os.path.basename(word) for word in client_launch.arguments_of(os.getppid())[:4]):
             return {"hidden": [], "account": self.account()}
@@ -112,13 +114,13 @@ class BaseHost(Places):
 
     @property
     def skills(self) -> Skills:
-        from compounded.hooks.hosts.common.skills import TypedSkills
+        from .skills import TypedSkills
 
         return TypedSkills(self, lambda names: self._installer().offer_to_type(names))
 
     @property
     def native(self) -> HostFiles:
-        from compounded.hooks.hosts.common.native import OwnFiles
+        from .native import OwnFiles
 
         return OwnFiles(self)
 

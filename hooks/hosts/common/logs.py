@@ -9,13 +9,15 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common.fields import OUR_WORDS
 from compounded.store.agents.messages import Entry, EntryKind, Origin
 from compounded.store.core import files
 
+from .fields import OUR_WORDS
+
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.common.places import Places
     from compounded.store.core.files import Json
+
+    from .places import Places
 
 WINDOW = 2 * 1024 * 1024  # The most that a hook reads of a turn.
 _BLOCK = 4 * 1024 * 1024

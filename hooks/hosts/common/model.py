@@ -12,8 +12,9 @@ from compounded.store.core import system, text
 from compounded.store.core.errors import Refusal
 
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.common.places import Places
     from compounded.store.core.files import Json
+
+    from .places import Places
 
 
 class TextCall:

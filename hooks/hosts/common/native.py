@@ -10,7 +10,7 @@ from compounded.store.agents.messages import AutoMemory
 from compounded.store.core import files, text
 
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.common.places import Places
+    from .places import Places
 
 
 class OwnFiles:

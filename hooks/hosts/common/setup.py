@@ -8,17 +8,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common import launcher
-from compounded.hooks.hosts.common.skills import TypedSkills
-from compounded.hooks.skill_plugin import bundled
 from compounded.store import VERSION
 from compounded.store.core import files, system
 from compounded.store.core.diagnosis import Problem
 
+from ...skill_plugin import bundled
+from . import launcher
+from .skills import TypedSkills
+
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.common.places import Places
     from compounded.store.core.files import Json
     from compounded.store.workspace import Check, Reader
+
+    from .places import Places
 
 LIST_LIMIT = "50"
 
@@ -93,7 +95,7 @@ class BaseSetup:
 
     def _obstacles(self, reader: Reader) -> Iterator[Problem]:
         """Why the hooks do not run as they should."""
-        from compounded.hooks.hosts.common import clients
+        from . import clients
 
         yield from clients.too_old(reader, self.host.name, self.host.title, self.oldest_client)
         yield from self.problems()

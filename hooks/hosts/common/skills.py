@@ -10,20 +10,22 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common.native import OwnFiles
-from compounded.hooks.skill_plugin import learned_plugin
 from compounded.store.core import files
 from compounded.store.core.errors import Refusal
 from compounded.store.sessions import conversation
 from compounded.store.skills.tiers import Tier
 
+from ...skill_plugin import learned_plugin
+from .native import OwnFiles
+
 if TYPE_CHECKING:
-    from compounded.hooks.hosts.common.places import Places
-    from compounded.hooks.protocol import Event
     from compounded.store.core.files import Json
     from compounded.store.core.session_state import SessionState
     from compounded.store.skills.skill_row import SkillRow
     from compounded.store.workspace import Reader
+
+    from ...protocol import Event
+    from .places import Places
 
 
 class TypedSkills:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from compounded.hooks.hosts.common.host import BaseHost
+from ..common.host import BaseHost
 
 if TYPE_CHECKING:
-    from compounded.hooks.protocol.host import Host
+    from ...protocol.host import Host
 
 
 class Gemini(BaseHost):

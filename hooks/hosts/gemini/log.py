@@ -7,12 +7,13 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from compounded.hooks.hosts.common import logs
-from compounded.hooks.hosts.common.fields import list_of, part_of, text_of
-from compounded.hooks.hosts.gemini import payloads
 from compounded.store.agents.messages import Entry, EntryKind, Origin
 from compounded.store.core import files, text
 from compounded.store.core.files import Json
+
+from ..common import logs
+from ..common.fields import list_of, part_of, text_of
+from . import payloads
 
 _BY_MACHINE = ("<session_context>", "<state_snapshot>", "System: Please continue", "Please continue.")
 

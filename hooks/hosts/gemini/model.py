@@ -7,12 +7,13 @@ The settings of its empty folder switch off the rest.
 import os
 import re
 
-from compounded.hooks.hosts.common import model
-from compounded.hooks.hosts.common.fields import part_of, text_of
 from compounded.store.agents.protocol import Launch, ModelReply, ModelRequest
 from compounded.store.core import files, text
 from compounded.store.core.files import Json
 from compounded.store.workspace import Reader
+
+from ..common import model
+from ..common.fields import part_of, text_of
 
 _BARE = {
     "hooksConfig": {"enabled": False},

@@ -2,12 +2,13 @@
 
 import re
 
-from compounded.hooks.hosts.common import events
-from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.hosts.common.host import BaseHost
-from compounded.hooks.protocol import Event, Moment, Reply
 from compounded.store.agents.messages import Outcome, ToolCall
 from compounded.store.core.files import Json
+
+from ...protocol import Event, Moment, Reply
+from ..common import events
+from ..common.fields import part_of, text_of
+from ..common.host import BaseHost
 
 MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",

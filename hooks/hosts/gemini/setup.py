@@ -3,12 +3,13 @@
 import shlex
 from collections.abc import Iterator
 
-from compounded.hooks.hosts.common import setup
-from compounded.hooks.hosts.common.fields import part_of
-from compounded.hooks.hosts.gemini.payloads import MOMENTS
 from compounded.store import VERSION
 from compounded.store.core import files
 from compounded.store.core.diagnosis import Problem
+
+from ..common import setup
+from ..common.fields import part_of
+from .payloads import MOMENTS
 
 
 class Installer(setup.BaseSetup):

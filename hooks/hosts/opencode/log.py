@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from typing import Any
 
-from compounded.hooks.hosts.common import logs
-from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.hosts.opencode import payloads
 from compounded.store.agents.messages import Entry, EntryKind, Origin
 from compounded.store.core import clock
 from compounded.store.core.files import Json
+
+from ..common import logs
+from ..common.fields import part_of, text_of
+from . import payloads
 
 _FEEDBACK = "with the following feedback:"
 _STILL_CHANGING = 10  # So many of a session's last parts may not have been finished.

@@ -6,14 +6,15 @@ It runs in an empty folder, with a database of its own and only the settings tha
 import json
 import os
 
-from compounded.hooks.hosts.common import model
-from compounded.hooks.hosts.common.fields import part_of, text_of
-from compounded.hooks.hosts.opencode import log
 from compounded.store.agents import client_process
 from compounded.store.agents.protocol import Launch, ModelReply, ModelRequest, NotSent
 from compounded.store.core import files, text
 from compounded.store.core.files import Json
 from compounded.store.workspace import Reader
+
+from ..common import model
+from ..common.fields import part_of, text_of
+from . import log
 
 _KEPT_KEYS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers", "enterprise")
 _BARE = {"share": "disabled", "snapshot": False, "autoupdate": False}

@@ -4,13 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import get_args
 
-from compounded.hooks.hosts.common import events
-from compounded.hooks.hosts.common.fields import list_of, text_of
-from compounded.hooks.hosts.common.host import BaseHost
-from compounded.hooks.protocol import Event, Moment, Reply
 from compounded.store.agents.messages import Outcome, ToolCall
 from compounded.store.core import files
 from compounded.store.core.files import Json
+
+from ...protocol import Event, Moment, Reply
+from ..common import events
+from ..common.fields import list_of, text_of
+from ..common.host import BaseHost
 
 _MOMENTS: dict[str, Moment] = {moment: moment for moment in get_args(Moment)}
 

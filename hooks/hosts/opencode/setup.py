@@ -3,8 +3,9 @@
 import json
 import os
 
-from compounded.hooks.hosts.common import setup
 from compounded.store.core import files
+
+from ..common import setup
 
 
 class Installer(setup.BaseSetup):

@@ -3,10 +3,11 @@
 import codecs
 
 from compounded import schemas
-from compounded.store.core import layout, text
-from compounded.store.core.errors import Refusal
-from compounded.store.git import validation
-from compounded.store.notes import record_format
+
+from ...core import layout, text
+from ...core.errors import Refusal
+from ...notes import record_format
+from .. import validation
 
 _TEXT_AREAS = ("user", "config", "readme", "record", "topic", "project", "conflict")
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from compounded.store.core import files, layout
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes, Tree
+from ...core import files, layout
+from ..commits import NO_SESSION, CommitMessage
+from ..transaction import Transaction
+from ..trees import Blob, Changes, Tree
 
 
 def _from_format_1(tree: Tree, found: dict[str, Blob]) -> Changes:
-    from compounded.store.git.migrations import format_1
+    from . import format_1
 
     blobs = {path: blob for path, blob in found.items() if format_1.concerns(path)}
     converted = ((path, data, format_1.converted(path, data)) for path, data in tree.objects.contents(blobs))

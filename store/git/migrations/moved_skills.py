@@ -9,17 +9,17 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 
-from compounded.store.core import files, system
-from compounded.store.core.store import Store
-from compounded.store.git import worktree
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Tree, same
-from compounded.store.project import locating
-from compounded.store.project.code_git import CodeGit
-from compounded.store.skills import ladder, ledger, moves, tracked, tracked_skills
-from compounded.store.skills.skill_format import MAIN_FILE
-from compounded.store.skills.tiers import Tier
-from compounded.store.workspace import Writer
+from ...core import files, system
+from ...core.store import Store
+from ...project import locating
+from ...project.code_git import CodeGit
+from ...skills import ladder, ledger, moves, tracked, tracked_skills
+from ...skills.skill_format import MAIN_FILE
+from ...skills.tiers import Tier
+from ...workspace import Writer
+from .. import worktree
+from ..transaction import Transaction
+from ..trees import Blob, Tree, same
 
 _STEPS = "adoption-steps.json"  # "in place" there says that only SKILL.md left the folder.
 

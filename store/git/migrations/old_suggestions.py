@@ -1,10 +1,10 @@
 """The migration of an inbox from format 2, whose oldest suggestions about a rule do not say which text they saw."""
 
-from compounded.store.core import files, text
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.rules import loading, rule_format
-from compounded.store.rules.rule import Rule
+from ...core import files, text
+from ...core.files import Json
+from ...core.store import Store
+from ...rules import loading, rule_format
+from ...rules.rule import Rule
 
 
 def _is_about(suggestion: Json, rule: Rule) -> bool:

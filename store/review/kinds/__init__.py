@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from compounded.store.review.kinds import first_run, merges, notes, rules, skills, team
-from compounded.store.review.kinds.kind import Kind
+from . import first_run, merges, notes, rules, skills, team
+from .kind import Kind
 
 KINDS: dict[str, Kind[Any]] = {
     kind.action: kind

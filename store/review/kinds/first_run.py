@@ -2,10 +2,10 @@
 
 from typing import TypedDict
 
-from compounded.store.core import settings
-from compounded.store.review.kinds.kind import Kind
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.workspace import Writer
+from ...core import settings
+from ...workspace import Writer
+from ..suggestion import Suggestion
+from .kind import Kind
 
 
 class Item(TypedDict):

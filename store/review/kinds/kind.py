@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
-from compounded.store.core import text
-from compounded.store.review.suggestion import Evidence, Suggestion
-from compounded.store.search import likeness
-from compounded.store.workspace import Reader, Writer
+from ...core import text
+from ...search import likeness
+from ...workspace import Reader, Writer
+from ..suggestion import Evidence, Suggestion
 
 Change = TypeVar("Change")
 

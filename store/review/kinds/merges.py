@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
-from compounded.store.core import clock, text
-from compounded.store.project import checkouts
-from compounded.store.review.kinds.kind import Kind
-from compounded.store.review.suggestion import Suggestion, observed
-from compounded.store.search import listings
-from compounded.store.sync import exchange
-from compounded.store.workspace import Reader
+from ...core import clock, text
+from ...project import checkouts
+from ...search import listings
+from ...sync import exchange
+from ...workspace import Reader
+from ..suggestion import Suggestion, observed
+from .kind import Kind
 
 
 class Branch(TypedDict):

@@ -2,13 +2,13 @@
 
 from typing import TypedDict
 
-from compounded.store.core import text
-from compounded.store.core.errors import Refusal, TooLong
-from compounded.store.git.trees import Tree
-from compounded.store.notes import notes, record_format, records, user
-from compounded.store.review.kinds.kind import Kind, free_name, lesson_identity
-from compounded.store.review.suggestion import Suggestion
-from compounded.store.workspace import Reader, Writer
+from ...core import text
+from ...core.errors import Refusal, TooLong
+from ...git.trees import Tree
+from ...notes import notes, record_format, records, user
+from ...workspace import Reader, Writer
+from ..suggestion import Suggestion
+from .kind import Kind, free_name, lesson_identity
 
 
 class _Words(TypedDict):

@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterator
 from typing import TypedDict
 
-from compounded.store.core import files, layout, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.notes import notes
-from compounded.store.review.kinds.kind import Kind, free_name, lesson_identity
-from compounded.store.review.kinds.notes import NewNote, replaced_on_card
-from compounded.store.review.suggestion import Evidence, Suggestion, observed
-from compounded.store.rules import enforcing, loading, rule_format, rules
-from compounded.store.rules.rule import LEVELS, Rule, trigger
-from compounded.store.workspace import Reader, Writer
+from ...core import files, layout, text
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...notes import notes
+from ...rules import enforcing, loading, rule_format, rules
+from ...rules.rule import LEVELS, Rule, trigger
+from ...workspace import Reader, Writer
+from ..suggestion import Evidence, Suggestion, observed
+from .kind import Kind, free_name, lesson_identity
+from .notes import NewNote, replaced_on_card
 
 
 class _Triggered(NewNote):

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
-from compounded.store.core import documents, local_state, text
-from compounded.store.core.errors import Refusal
-from compounded.store.review import inbox_files
-from compounded.store.review.kinds.kind import Kind, free_name
-from compounded.store.review.suggestion import Evidence, Suggestion, observed
-from compounded.store.skills import catalog, ladder, ledger, skill_format, skills, tracked, tracked_skills
-from compounded.store.skills.skill_row import SkillRow
-from compounded.store.skills.tiers import ACTIVE, Tier
-from compounded.store.workspace import Reader, Writer
+from ...core import documents, local_state, text
+from ...core.errors import Refusal
+from ...skills import catalog, ladder, ledger, skill_format, skills, tracked, tracked_skills
+from ...skills.skill_row import SkillRow
+from ...skills.tiers import ACTIVE, Tier
+from ...workspace import Reader, Writer
+from .. import inbox_files
+from ..suggestion import Evidence, Suggestion, observed
+from .kind import Kind, free_name
 
 _MOST_LINES = 20
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from typing import TypedDict
 
-from compounded.store.core import text
-from compounded.store.review.kinds.kind import Kind
-from compounded.store.review.suggestion import Suggestion, observed
-from compounded.store.rules.rule import trigger
-from compounded.store.team import team
-from compounded.store.workspace import Reader
+from ...core import text
+from ...rules.rule import trigger
+from ...team import team
+from ...workspace import Reader
+from ..suggestion import Suggestion, observed
+from .kind import Kind
 
 _NOTES_SHOWN, _LINES = 10, 24
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from compounded.store.core import documents, kinds, limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import validation
-from compounded.store.notes import record_format
+from ...core import documents, kinds, limits, text
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...git import validation
+from ...notes import record_format
 
 _FIELDS = ("description", "priority", "status", "assignee", "dueDate", "outcome")
 _SPELLINGS = {**{field.lower(): field for field in _FIELDS}, "due": "dueDate", "title": "description"}

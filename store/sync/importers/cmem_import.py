@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from compounded.store.core import clock, config_format, documents, files, limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.kinds import KINDS, NOTE, Kind
-from compounded.store.git import tombstones
-from compounded.store.git.trees import Blob, same
-from compounded.store.notes import note_format, plain_notes, record_format
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.search import queries
-from compounded.store.sync import import_summary
+from ...core import clock, config_format, documents, files, limits, text
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...core.kinds import KINDS, NOTE, Kind
+from ...git import tombstones
+from ...git.trees import Blob, same
+from ...notes import note_format, plain_notes, record_format
+from ...notes.writer import RecordWriter
+from ...search import queries
+from .. import import_summary
 
 COLLECTIONS = [kind.plural for kind in KINDS.values()]
 # Our field, then the other names that it has gone by.

@@ -12,9 +12,9 @@ import frontmatter
 import tomli
 from frontmatter.default_handlers import BaseHandler
 
-from compounded.store.core import documents, text
-from compounded.store.core.documents import Document
-from compounded.store.core.files import Json
+from ...core import documents, text
+from ...core.documents import Document
+from ...core.files import Json
 
 
 class _Toml(BaseHandler):

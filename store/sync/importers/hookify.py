@@ -3,11 +3,11 @@
 import os
 import re
 
-from compounded.store.core import documents, files, limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.rules import rule_format
-from compounded.store.rules.rule import Rule
+from ...core import documents, files, limits, text
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...rules import rule_format
+from ...rules.rule import Rule
 
 _FILE = r"hookify\.(.+?)(?:\.local)?\.md"
 _OPERATORS = {"contains": "{}", "not_contains": "{}", "equals": r"\A{}\Z", "starts_with": r"\A{}", "ends_with": r"{}\Z"}

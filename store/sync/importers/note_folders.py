@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from compounded.store.core import clock, documents, files, layout, limits, text
-from compounded.store.core.documents import Document
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import tombstones, validation
-from compounded.store.git.trees import Blob
-from compounded.store.notes import note_format
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.sync import import_summary
+from ...core import clock, documents, files, layout, limits, text
+from ...core.documents import Document
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...git import tombstones, validation
+from ...git.trees import Blob
+from ...notes import note_format
+from ...notes.writer import RecordWriter
+from .. import import_summary
 
 _ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".txt", ".canvas", "license")
 _DATES = ("modified", "updated", "date", "created")
@@ -65,7 +65,7 @@ def _is_index(name: str, body: str) -> bool:
 
 def _converted(folder: str, name: str) -> Document | None:
     """A note is as old as it says, or else as its file."""
-    from compounded.store.sync.importers import (
+    from . import (
         front_matter,  # A first session imports this module, and needs no package.
     )
 

@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from compounded.store.core import files, limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import tombstones
-from compounded.store.git.trees import Blob
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.rules import rule_format
-from compounded.store.rules.rule import LEVELS, Rule
-from compounded.store.sync import import_summary
-from compounded.store.team import team_format
+from ...core import files, limits, text
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...git import tombstones
+from ...git.trees import Blob
+from ...notes.writer import RecordWriter
+from ...rules import rule_format
+from ...rules.rule import LEVELS, Rule
+from ...team import team_format
+from .. import import_summary
 
 _LOOKED_AT = 200
 

@@ -7,15 +7,15 @@ import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
-from compounded.store.core import documents, files, layout, limits, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.notes import exporting
-from compounded.store.notes.writer import RecordWriter
-from compounded.store.sync import bundles
-from compounded.store.sync.importers import cmem_import, hookify, note_folders, rule_files, upstream, upstream_formats
-from compounded.store.sync.importers.upstream_formats import OldSkill
+from ...core import documents, files, layout, limits, text
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...core.store import Store
+from ...notes import exporting
+from ...notes.writer import RecordWriter
+from .. import bundles
+from . import cmem_import, hookify, note_folders, rule_files, upstream, upstream_formats
+from .upstream_formats import OldSkill
 
 _MEMBERS = (upstream_formats.MANIFEST, "skills.json", layout.USER)
 _KNOWN = "it takes a bundle, an archive, upstream's folder, cmem's data, hookify's rules, or a folder of notes."
@@ -85,7 +85,7 @@ def _cmem_export(data: bytes, path: str) -> Json:
     if content.lstrip()[:1] in ("{", "["):
         parsed = documents.parse_json(data, path)
     elif any(f"{name}:" in content for name in cmem_import.COLLECTIONS):
-        from compounded.store.core import loose_yaml  # A first session imports this module before PyYAML is there.
+        from ...core import loose_yaml  # A first session imports this module before PyYAML is there.
 
         limits.check_size(path, len(data), limits.YAML_IMPORT)
         parsed = loose_yaml.load(text.decode(data, path), path)

@@ -4,18 +4,18 @@ import json
 import os
 from contextlib import suppress
 
-from compounded.store.core import clock, layout, secrets, text
-from compounded.store.core.errors import GitFailed, NeedsConsent, Refusal
-from compounded.store.core.files import Json
-from compounded.store.git import validation
-from compounded.store.git.commits import NO_SESSION, CommitMessage
-from compounded.store.git.transaction import Transaction
-from compounded.store.git.trees import Blob, Changes
-from compounded.store.skills import checks, disk, folders, ladder, ledger
-from compounded.store.skills.ledger import SkillDraft
-from compounded.store.skills.tiers import Tier
-from compounded.store.sync import import_summary, text_merge
-from compounded.store.sync.importers.upstream_formats import NOTES, OldSkill, read_home
+from ...core import clock, layout, secrets, text
+from ...core.errors import GitFailed, NeedsConsent, Refusal
+from ...core.files import Json
+from ...git import validation
+from ...git.commits import NO_SESSION, CommitMessage
+from ...git.transaction import Transaction
+from ...git.trees import Blob, Changes
+from ...skills import checks, disk, folders, ladder, ledger
+from ...skills.ledger import SkillDraft
+from ...skills.tiers import Tier
+from .. import import_summary, text_merge
+from .upstream_formats import NOTES, OldSkill, read_home
 
 _COUNTERS = {"uses": "use_count", "corrections": "correction_count", "streak": "clean_uses_since_correction"}
 

@@ -7,13 +7,13 @@ import tempfile
 from contextlib import closing
 from typing import NamedTuple
 
-from compounded.store.core import documents, files, layout, text
-from compounded.store.core.errors import Refusal
-from compounded.store.core.files import Json
-from compounded.store.core.store import Store
-from compounded.store.git.trees import Blob
-from compounded.store.skills import folders, skill_format
-from compounded.store.skills.folders import Folder
+from ...core import documents, files, layout, text
+from ...core.errors import Refusal
+from ...core.files import Json
+from ...core.store import Store
+from ...git.trees import Blob
+from ...skills import folders, skill_format
+from ...skills.folders import Folder
 
 MANIFEST = "compounded-manifest.json"
 NOTES = (".verification_hint", ".verification_verdict")

@@ -40,7 +40,7 @@ def test_conflicts_in_lines_topics_and_settings_can_be_restored(pair):
 
 @pytest.mark.parametrize("finisher", [0, 1])
 def test_a_completed_task_stays_completed_when_the_other_machine_only_began_it(pair, finisher):
-    key = pair[0].tasks()[0]["id"]
+    key = pair[0].json("task", "list")[0]["id"]
     pair[finisher].ok("task", "complete", key)
     pair[1 - finisher].ok("task", "start", key)
     pair[1].send_to(pair[0])
