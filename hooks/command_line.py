@@ -16,9 +16,9 @@ _TAKE_A_VALUE = (
 # What other programs call our verbs.
 OTHER_VERBS = {
     **dict.fromkeys(("remove", "rm", "del", "forget", "erase", "drop", "clear"), "delete"),
-    **dict.fromkeys(("ls", "all", "search", "find"), "list"),
+    **dict.fromkeys(("ls", "all"), "list"),
     **dict.fromkeys(("get", "view", "read", "cat", "open"), "show"),
-    **dict.fromkeys(("update", "change", "set", "rename", "replace", "mv"), "edit"),
+    **dict.fromkeys(("update", "change", "set", "rename", "replace", "mv", "append"), "edit"),
     **dict.fromkeys(("new", "create", "write", "save"), "add"),
 }
 
@@ -61,11 +61,23 @@ def _without(arguments: list[str], at: int) -> list[str]:
 
 def _may_be_a_verb(name: str, words: list[str]) -> bool:
     """Whether the first word after a command is more likely a mistyped verb than the start of a text."""
-    if not re.fullmatch(r"[a-z][a-z-]*", first := words[0]):
+    first, *rest = words
+    rest = list(takewhile(lambda word: word[:1] != "-", rest))
+    if not re.fullmatch(r"[A-Za-z][a-z-]*", first):
         return False
-    if first in OTHER_VERBS or first == "help" or text.nearest(first, list(commands.verbs_of(name)), 0.7):
-        return True
-    return name == "note" and len(list(takewhile(lambda word: word[:1] != "-", words))) < 3
+    known = {
+        *OTHER_VERBS,
+        "find",
+        "done",
+        "close",
+        *(word for spelling in commands.ACCESS for word in spelling.split()),
+    }
+    is_near = first.lower() in known or text.nearest(first.lower(), list(commands.verbs_of(name)), 0.7)
+    if not first.islower():  # A sentence or a title starts so.
+        return bool(is_near) and len(rest) < 2 and not any(" " in word for word in rest)
+    if name == "note":
+        return bool(is_near) or len(rest) < 2 or any(" " in word for word in rest)
+    return bool(is_near or (rest and re.fullmatch(r"[0-9a-f]{3,}", rest[0])))  # The second word is an id.
 
 
 def read(arguments: list[str]) -> Invocation:

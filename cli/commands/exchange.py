@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from compounded.store.core import clock, limits, settings, text
+from compounded.store.core import clock, kinds, limits, settings, text
 from compounded.store.core.files import Json
 from compounded.store.history import taking_back
 from compounded.store.notes import exporting, reports
@@ -19,11 +19,11 @@ _types = click.option("--types", default="", help="Kinds of record, separated by
 backup = kit.Group("backup", help="Write, list and restore backups.")
 
 
-def _export_records(app: App, file: str, form: str, options: Json) -> None:
+def _export_records(app: App, file: str, form: str, options: Json, personal: bool) -> None:
     since, until = options["start"], options["end"]
     period = clock.period(since, until)
     filters = options["types"], period, options["sanitized"], options["all_branches"]
-    content, total = app.read(reports.export_records, form, *filters, not options["no_metadata"])
+    content, total = app.read(reports.export_records, form, *filters, personal, not options["no_metadata"])
     if file == "-":
         terminal.write(content.removesuffix("\n"))
         return
@@ -78,20 +78,22 @@ def export(
     if (
         (filtered if form == "bundle" else since or skill)
         or (project and skill)
-        or (extras and not (form == "bundle" and (project or skill)))
+        or (extras and not ((project or skill) if form == "bundle" else extras == ("personal",)))
     ):
         raise click.UsageError(
             "A bundle takes --since, or --skill or --project with --include. The other filters are for other formats."
         )
     if form != "bundle":
-        _export_records(app, file, form, options)
+        _export_records(app, file, form, options, bool(extras))
         return
     with terminal.progress("Exporting"):
         file = file or f"compounded-{clock.now()[:10]}.bundle"
         result = app.write(
             exchange.export, file, since or "", project, skill or "", app.force, options["types"], extras
         )
-    listed = [f"  {item['kind']:10}{text.one_line(item['title'], 100)}" for item in result["contents"] or []]
+    listed = [
+        f"  {kinds.word_for(item['kind']):10}{text.one_line(item['title'], 100)}" for item in result["contents"] or []
+    ]
     app.done(
         result,
         "\n".join(

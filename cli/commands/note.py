@@ -18,6 +18,8 @@ _PLACES = {"global": "all projects", "project": "", "team": "team"}
 
 
 def _place(row: Json) -> str:
+    if "unmerged" in row and row["scope"] != "branch":
+        return f"from {row['unmerged']}"
     return f"only on {row['branch']}" if row["scope"] == "branch" else _PLACES[row["scope"]]
 
 
@@ -105,6 +107,8 @@ def show(app: App, key: str, everywhere: bool) -> None:
     """Print a note."""
     row = app.read(notes.find, key, _scope(everywhere))
     is_own_title = text.opens_with(row["text"], row["title"])
+    if "unmerged" in row:
+        app.tell(f"It was written on the branch {row['unmerged']}, which is not merged.")
     app.show(row, lambda: [row["text"]] if is_own_title else [terminal.heading(row["title"]), row["text"]])
 
 

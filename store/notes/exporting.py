@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 
 from .. import VERSION
 from ..core import clock, secrets, text
@@ -71,19 +70,16 @@ def for_others(
 
 
 def collect(
-    view: View,
-    wanted: list[Kind],
-    period: tuple[float, float] = (0, math.inf),
-    sanitized: bool = False,
-    all_branches: bool = False,
+    view: View, wanted: list[Kind], period: tuple[float, float], sanitized: bool, all_branches: bool, personal: bool
 ) -> dict[str, list[Json]]:
+    """The records to export, by kind. Notes about the person are among them only with `personal`."""
     found = {}
     for kind in wanted:
-        records = [record.fields for record in queries.select(view, kind, closed_too=True, all_branches=all_branches)]
+        stored = queries.select(view, kind, closed_too=True, all_branches=all_branches)
+        records = [record.fields | queries.unmerged_origin(view.here, record.fields) for record in stored]
         records = [record for record in records if period[0] <= clock.seconds(record.get(kind.time)) <= period[1]]
-        if sanitized:
-            records = [_sanitized(kind, record) for record in records if not is_personal(kind, record)]
-        found[kind.name] = records
+        records = [record for record in records if personal or not is_personal(kind, record)]
+        found[kind.name] = [_sanitized(kind, record) if sanitized else record for record in records]
     return found
 
 
@@ -128,6 +124,8 @@ def markdown_list(kind: Kind, records: list[Json]) -> list[str]:
     lines = []
     for record in records:
         tags = ", ".join(str(record[field]) for field in ("priority", "status") if field in record)
+        if "unmerged" in record:
+            tags = f"written on the branch {text.one_line(record['unmerged'])}, which is not merged"
         lines.append(f"- **{text.one_line(record[kind.title])}**{f' ({tags})' if tags else ''}")
         prose = text.printable(record_format.prose(kind, record))
         if text.one_line(prose) != text.one_line(record[kind.title]):

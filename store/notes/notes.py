@@ -43,9 +43,20 @@ def write_plain(writer: Writer, name: str, body: str, given: Json, scope: str, c
     return similar_notes.with_similar(writer, row["path"], row)
 
 
-def delete_plain(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:
+def _delete_files(writer: Writer, found: dict[str, Json]) -> None:
+    """Delete notes by their paths, in one commit."""
+    label = text.some([note["id"] for note in found.values()], 3)
     with writer.project() as project:
-        return plain_notes.delete(project, names, scope)
+        project.changes |= dict.fromkeys(found)
+        project.commit("topic-delete", f"note({label}): delete", label if len(found) == 1 else "")
+
+
+def delete_plain(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:
+    found = {note["path"]: note for note in [find_plain(writer, name, scope) for name in names]}
+    for note in found.values():
+        _check_is_own(note)
+    _delete_files(writer, found)
+    return list(found.values())
 
 
 def stale(reader: Reader) -> list[Json]:
@@ -139,14 +150,7 @@ def change(writer: Writer, key: str, words: str, scope: str) -> Json:
 
 
 def delete(writer: Writer, keys: Sequence[str], scope: str) -> list[Json]:
-    """Delete some notes, in a commit for each kind. If one is not found, none is deleted."""
-    found = [find(writer, key, scope) for key in keys]
-    for note in found:
-        _check_is_own(note)
-    for kind in kinds.NOTES:
-        ids = [note["id"] for note in found if note["kind"] == kind.name]
-        if ids and kind is kinds.NOTE:
-            delete_plain(writer, ids, scope)
-        elif ids:
-            recording.delete(writer, kind, ids)
-    return found
+    """Delete notes of any kinds. If one is not found, none is deleted."""
+    found = {path_of(writer, key, scope): find(writer, key, scope) for key in keys}
+    _delete_files(writer, found)
+    return list(found.values())

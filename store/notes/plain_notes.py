@@ -1,15 +1,12 @@
 """Finding, writing and deleting plain notes, for one project or for all."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 
 from ..core import clock, documents, limits, text
 from ..core.documents import Document
 from ..core.errors import NotFound, Refusal
 from ..core.files import Json
-from ..git import tombstones
-from ..git.commits import CommitMessage
 from ..git.trees import Blob
 from ..project.checkout_state import CheckoutState
 from ..search import queries
@@ -44,6 +41,9 @@ def find(view: View, name: str, scope: str = "", exactly: bool = False) -> Json:
     if not named:
         note_format.file_name(name)
         named = [row for row in rows if not exactly and note_format.slug(row["name"]) == name.removesuffix(".md")]
+    if not (named or exactly):
+        of_branches = [row for row in listing(view, all_branches=True) if _is_in(row, scope)]
+        named = [row for row in of_branches if _is_named(row, note_format.key(name))]
     if named:
         return named[0]
     close = text.nearest(name, [row["name"] for row in rows])
@@ -68,6 +68,8 @@ def _branch_fields(writer: RecordWriter, before: Document, scope: str, is_reword
     had = {key: before.fields[key] for key in note_format.BRANCH_FIELDS if key in before.fields}
     if not (scope or is_reworded):
         return had
+    if scope == "branch" and (writer.here.on_default or not writer.here.branch):
+        writer.tx.store.tell("It holds for the whole project, since no branch but the default one is checked out.")
     if scope == "project" or writer.here.on_default or not writer.here.branch:
         return {}
     is_kept_to_a_branch = writer.here.states.get(had.get("branchId", ""), "merged") != "merged"
@@ -124,11 +126,3 @@ def write(
         writer.changes[path] = Blob.of(documents.render(topic))
         writer.commit("topic-write", f"note({name}): {text.one_line(fields['description'], 60)}", name)
     return _row(writer.here, path, {**topic.fields, "body": topic.body})
-
-
-def delete(writer: RecordWriter, names: Sequence[str], scope: str = "") -> list[Json]:
-    found = {topic["path"]: topic for topic in [find(writer.view, name, scope) for name in names]}
-    label = text.some([topic["name"] for topic in found.values()], 3)
-    message = CommitMessage("topic-delete", f"note({label}): delete", target=label if len(found) == 1 else "")
-    writer.tx.commit(message, tombstones.added_to(writer.tx.tree, dict.fromkeys(found)))
-    return list(found.values())

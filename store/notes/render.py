@@ -83,11 +83,8 @@ def _of_private_memory(store: Store, view: View, name: str, parts: Sequence[str]
         if kind is kinds.NOTE and "notes" not in parts:
             continue
         records = [found.fields for found in queries.select(wide, kind)]
-        records = [
-            record
-            for record in records
-            if record.get("writtenOn") not in unmerged and not exporting.is_personal(kind, record)
-        ]
+        records = [record for record in records if not exporting.is_personal(kind, record)]
+        records = [record | queries.unmerged_origin(wide.here, record) for record in records]
         records.sort(
             key=lambda record: (record_format.rank(record), record_format.as_text(record[kind.title]), record["id"])
         )

@@ -119,9 +119,10 @@ def export_records(
     period: tuple[float, float],
     sanitized: bool,
     all_branches: bool,
+    personal: bool,
     metadata: bool,
 ) -> tuple[str, int]:
     """The text of the file, and how many records it holds."""
     view = reader.view()
-    found = exporting.collect(view, exporting.choose_kinds(types), period, sanitized, all_branches)
+    found = exporting.collect(view, exporting.choose_kinds(types), period, sanitized, all_branches, personal)
     return exporting.render(view.here, found, form, metadata), sum(map(len, found.values()))

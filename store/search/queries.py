@@ -54,6 +54,11 @@ def is_open(here: CheckoutState) -> str:
     return f"closed = 0 AND {key} NOT IN (SELECT older {_successors(here)})"
 
 
+def unmerged_origin(here: CheckoutState, fields: Json) -> Json:
+    """The key `unmerged`, for a plain note that was written on another branch which is not merged. Else nothing."""
+    return {"unmerged": fields.get("branch")} if fields.get("writtenOn") in here.hidden() else {}
+
+
 def present(here: CheckoutState, kind: str, fields: Json) -> Json:
     """A record as commands print it."""
     key = fields.get("branchId") or ""
@@ -62,6 +67,7 @@ def present(here: CheckoutState, kind: str, fields: Json) -> Json:
     shown = {**fields, "kind": kind, "branch": branch, "scope": "project" if state == "merged" else "branch"}
     if "teamFile" in fields:
         return {**shown, "scope": "team"}
+    shown |= unmerged_origin(here, fields)
     return {**shown, "retired": True} if state == "retired" else shown
 
 

@@ -22,7 +22,10 @@ def test_the_table_of_commands_is_the_command_lines_own():
 
 @pytest.mark.parametrize(
     "typed",
-    ["note remove staging", "note rm staging", "note delte the staging note", "note zap staging", "decision ls"],
+    [
+        *("note remove staging", "note delte the staging note", "note zap staging", "note Delete staging"),
+        *("note share staging and more", "decision ls", "pattern done x", "decision supersede abc"),
+    ],
 )
 def test_a_mistyped_verb_is_saved_as_nothing(me, typed):
     me.ok("note", "Staging is reset", "--name", "staging")

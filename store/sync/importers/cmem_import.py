@@ -225,7 +225,7 @@ def _stage_notes(writer: RecordWriter, data: Json, replace: bool) -> int:
     """Stage the plain notes of our own export, and count those that change. None is deleted."""
     changed = 0
     for entry in entries(data, NOTE):
-        name, left_out = str(entry.get("name", "")), ("id", "body", "teamFile", *note_format.BRANCH_FIELDS)
+        name, left_out = str(entry.get("name", "")), ("id", "body", "teamFile", "unmerged", *note_format.BRANCH_FIELDS)
         fields = {key: value for key, value in entry.items() if key not in left_out}
         content = documents.render(documents.Document(fields, str(entry.get("body", ""))))
         path = plain_notes.path_for(writer, name, everywhere=False)

@@ -43,9 +43,8 @@ def test_the_trust_commands_are_under_skill_and_the_agent_may_only_look(me):
 
     me.propose("deploy")
     me.ok("skill", "trust", "deploy", "--to", "trusted")
-    assert me.json("skill", "trust-status") == me.json("skill", "trust-status")
     assert me.skill("deploy")["tier"] == "trusted"
-    assert (decision("skill trust deploy --to autonomous"), decision("skill trust-status")) == ("deny", "allow")
+    assert (decision("trust deploy --to autonomous"), decision("trust-status")) == ("deny", "allow")
 
 
 def test_a_note_keeps_the_type_and_the_text_of_what_was_there(me):

@@ -93,7 +93,7 @@ def test_a_note_that_differs_in_one_word_names_the_other(me):
     assert "at two" in me.run("note", "Staging is reset every night at four").err
 
 
-@pytest.mark.parametrize("command", ["render", "handoff", "report summary out.md", "export out.json --sanitized"])
+@pytest.mark.parametrize("command", ["render", "handoff", "report summary out.md", "export out.md"])
 def test_a_file_for_others_has_the_projects_notes_and_none_about_the_person(me, command):
     me.ok("note", "Staging is reset by WOMBAT", "--example", "PRIVATE prompt")
     me.ok("note", "I am PRIVATE at work", "--type", "user")
@@ -120,3 +120,39 @@ def test_a_path_at_the_end_of_a_search_is_a_word_unless_it_is_a_project(me):
     assert names(me, "search", "staged", spool) == ["uploads"]
     project, me.cwd = me.cwd, spool
     assert names(me, "search", "staged", project) == ["uploads"]
+
+
+def test_an_export_has_notes_about_the_person_only_when_asked(me):
+    me.ok("note", "I am PRIVATE at work", "--type", "user")
+    assert "PRIVATE" not in me.ok("export", "-", "--format", "json")
+    assert "PRIVATE" in me.ok("export", "-", "--format", "json", "--include", "personal")
+
+
+@pytest.mark.parametrize(("command", "file"), [("render", "CLAUDE.md"), ("handoff", "HANDOFF.md")])
+def test_a_file_names_the_unmerged_branch_on_which_a_note_was_changed(me, branch, command, file):
+    me.ok("note", "It returns a list", "--name", "convert", "--scope", "project")
+    me.ok("note", "edit", "convert", "--text", "It returns a pair")
+    me.git("checkout", "main")
+    me.ok(command)
+    assert "It returns a pair** (written on the branch tuple" in (me.cwd / file).read_text()
+
+
+def test_a_deleted_branchs_note_can_be_deleted(me, branch):
+    me.ok("note", "It returns a tuple", "--name", "convert", "--scope", "branch")
+    me.git("checkout", "main")
+    me.git("branch", "-D", branch)
+    me.ok("note", "delete", "convert")
+    assert me.json("note", "list", "--all-branches") == []
+
+
+def test_a_note_that_has_no_branch_to_be_kept_to_says_so(me, branch):
+    me.git("checkout", "--detach", "main")
+    assert "whole project" in me.run("note", "It returns a tuple", "--scope", "branch").err
+
+
+def test_one_undo_brings_back_notes_of_several_kinds(me):
+    me.ok("note", "Staging is reset", "--name", "staging")
+    me.ok("knowledge", "add", "port", "8080")
+    me.ok("note", "delete", "staging", "port")
+    me.ok("undo")
+    assert len(me.json("note", "list")) == 2
