@@ -32,16 +32,12 @@ def gather(writer: Writer, host: Host) -> Json:
         "store": writer.root,
         "plugin": host.setup.state(writer),
         "hosts": {
-            other_host.name: other_host.setup.state(writer)
-            for other_host in hosts.every()
-            if other_host is host or other_host.is_present() or os.path.isdir(other_host.plugin_folder())
+            agent.name: agent.setup.state(writer)
+            for agent in hosts.every()
+            if agent is host or agent.is_present() or os.path.isdir(agent.plugin_folder())
         },
         "claude_md": host.native.instruction_files(top),
-        "instructions": [
-            other_instructions.path
-            for other_instructions in instructions.find(writer, host, top, top)
-            if other_instructions.text
-        ],
+        "instructions": [file.path for file in instructions.find(writer, host, top, top) if file.text],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
         "topics": len(notes.list_plain(writer)),

@@ -60,12 +60,10 @@ def _layers(app: App, _: str) -> list[Item]:
     label = f"{'USER.md':22}{len(preferences.text)} of {preferences.limit} characters"
     about = preferences.text or "Empty. Press Enter to write down what every session should know about you."
     items = [Item(label, lambda: about, _edit(partial(editing.edit_stored, app, layout.USER)))]
-    for other_instructions in reversed(app.read(instructions.find, app.host, here.top, here.top)):
-        detail = partial(
-            str, f"{other_instructions.path}\n\n{other_instructions.text or 'Empty. Press Enter to write it.'}"
-        )
-        label = f"{other_instructions.scope.title() + ' instructions':22}{os.path.basename(other_instructions.path)}"
-        items.append(Item(label, detail, _edit(partial(editing.edit_own, app, other_instructions.path))))
+    for file in reversed(app.read(instructions.find, app.host, here.top, here.top)):
+        detail = partial(str, f"{file.path}\n\n{file.text or 'Empty. Press Enter to write it.'}")
+        label = f"{file.scope.title() + ' instructions':22}{os.path.basename(file.path)}"
+        items.append(Item(label, detail, _edit(partial(editing.edit_own, app, file.path))))
     switch = Action("switch", lambda: app.write(settings.change_setting, "memory.auto", not auto))
     meaning = "While it is on, relevant notes are recalled on each prompt, and the agent may save notes."
     items.append(Item(f"{'Auto-memory':22}{'on' if auto else 'off'}", lambda: meaning, {"enter": switch}))

@@ -65,20 +65,20 @@ def _writes_to(command: shell.Command, is_protected: Callable[[str], bool], fold
 
 def writes_where(command: str, is_watched: Callable[[str], bool], folder: str, depth: int = 0) -> bool:
     """Whether a line changes such a file by a plain form. Staging or committing one changes nothing in it."""
-    for other_command in shell.read(command).commands:
-        words = (wrappers.spellings(other_command.words) or [[]])[-1]
-        if other_command.words[:1] in (["cd"], ["pushd"]):
-            folder = _resolved(other_command.words[-1], folder)
+    for simple in shell.read(command).commands:
+        words = (wrappers.spellings(simple.words) or [[]])[-1]
+        if simple.words[:1] in (["cd"], ["pushd"]):
+            folder = _resolved(simple.words[-1], folder)
         if words[:1] == ["git"] and {"add", "commit", "push"} & {*words[:4]}:
-            other_command = other_command._replace(words=[])
+            simple = simple._replace(words=[])
         is_sweeping = {"-delete", "-exec", "stash", "rsync"} & {*words} or (
             words[:1] == ["cp"] and words[-1] in (".", "./")
         )
-        if _writes_to(other_command, is_watched, folder) or (
+        if _writes_to(simple, is_watched, folder) or (
             is_sweeping and any(is_watched(_resolved(word, folder)) for word in words)
         ):
             return True
-        if depth < 3 and any(writes_where(script, is_watched, folder, depth + 1) for script in _scripts(other_command)):
+        if depth < 3 and any(writes_where(script, is_watched, folder, depth + 1) for script in _scripts(simple)):
             return True
     return False
 

@@ -40,14 +40,14 @@ def rules(reader: Reader, began: str = "") -> Layer:
         reader.tell(f"{cause} It does not hold until it is mended.")
     held = sorted(
         (rule for rule in loaded.rules if rule.holds and not rule.review),
-        key=lambda other_rule: -rule.LEVELS.index(other_rule.level),
+        key=lambda held_rule: -rule.LEVELS.index(held_rule.level),
     )
     width = max(_RULES // max(len(held), 1), 100)
     lines = [
         text.one_line(
-            f"- {text.one_line(other_rule.as_advice, 300)} ({text.one_line(rule.trigger(other_rule), _TRIGGER)})", width
+            f"- {text.one_line(held_rule.as_advice, 300)} ({text.one_line(rule.trigger(held_rule), _TRIGGER)})", width
         )
-        for other_rule in held
+        for held_rule in held
     ]
     shown = lines[: _RULES // 100]
     more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
@@ -76,24 +76,18 @@ def project_brief(reader: Reader, room: int) -> Layer:
 
 def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> list[Layer]:
     wanted = [
-        other_instructions
-        for other_instructions in instructions.find(reader, host, locating.project_top(folder), folder)
-        if other_instructions.text and not other_instructions.loaded_by_host
+        file
+        for file in instructions.find(reader, host, locating.project_top(folder), folder)
+        if file.text and not file.loaded_by_host
     ]
     layers = []
-    for done, other_instructions in enumerate(sorted(wanted, key=lambda instructions: len(instructions.text))):
-        kept = text.cut(
-            other_instructions.text, max(room // (len(wanted) - done) - 2 * len(other_instructions.path) - 160, 0)
-        )
-        rest = (
-            f"\n[{len(other_instructions.text) - len(kept)} more characters: read {other_instructions.path}]"
-            if kept != other_instructions.text
-            else ""
-        )
+    for done, file in enumerate(sorted(wanted, key=lambda instructions: len(instructions.text))):
+        kept = text.cut(file.text, max(room // (len(wanted) - done) - 2 * len(file.path) - 160, 0))
+        rest = f"\n[{len(file.text) - len(kept)} more characters: read {file.path}]" if kept != file.text else ""
         layers.append(
             Layer(
-                f"Instructions ({other_instructions.scope})",
-                framing.block("instructions", f"From {other_instructions.path}:\n\n{kept}{rest}"),
+                f"Instructions ({file.scope})",
+                framing.block("instructions", f"From {file.path}:\n\n{kept}{rest}"),
             )
         )
         room -= len(layers[-1].text)

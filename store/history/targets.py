@@ -60,7 +60,7 @@ def _docs(store: Store, name: str, kind: str) -> list[str]:
         rows = [row for row in listings.with_id_starting(db, name) if kind in ("", row[1])]
         named = listings.with_title(
             db,
-            [other_kind.name for other_kind in KINDS.values() if other_kind.keyed and kind in ("", other_kind.name)],
+            [keyed.name for keyed in KINDS.values() if keyed.keyed and kind in ("", keyed.name)],
             name,
         )
     exact = [path for path, _, key, _ in rows if key == name]

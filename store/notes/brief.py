@@ -26,7 +26,6 @@ _SECTIONS = (
     Section("pattern", "Patterns to keep in mind", 5, 0.5, 1),
     Section("decision", "Recent decisions", 5, 1.0),
 )
-_OWN_OUTCOME = r"[\d,]+ commits?, the last: "  # What we write for a session that nobody ended in words.
 _FOOTER = 90
 _FACT = 100
 _EVERYDAY = r"(?i)test|lint|build|run|start|check|format|command|cmd"
@@ -49,36 +48,6 @@ def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
     details = "; ".join(record_format.prose(kind, record).splitlines())
     content = text.one_line(f"{record[kind.title]}{f' ({details})' if details else ''}"[: width * 4])
     return f"- {f'[{label}] ' if label else ''}{text.one_line(content, width)} [{record['id']}]", len(content) <= width
-
-
-def _in_words(session: Json) -> str:
-    recorded = ", ".join(f"{name}: {number}" for name, number in session.get("counts", {}).items())
-    parts = [
-        session["name"],
-        session["outcome"],
-        recorded,
-        session.get("lastCommit") and f"at {session['lastCommit'][:8]}",
-    ]
-    when = clock.age(session.get("endTime") or session.get("startTime"))
-    return f"{when}: " + "; ".join(text.one_line(part, 300) for part in parts if part)
-
-
-def _left_off(view: View, session: str) -> list[str]:
-    own = [key for key, state in view.here.states.items() if state == "current"]
-    if not own and view.here.on_default:
-        own = [""]
-    latest = queries.select(view, kinds.KINDS["session"], branches=own, limit=20)
-    others = [record.fields for record in latest if record.id != session]
-    telling = [
-        session for session in others if session["outcome"] or session.get("counts") or not session.get("host")
-    ] or others
-    handed_off = [
-        session for session in others if session["outcome"] and not re.match(_OWN_OUTCOME, session["outcome"])
-    ]
-    lines = [f"Last session here, {_in_words(telling[0])}"] if telling else []
-    if handed_off and handed_off[0] is not telling[0]:
-        lines.append(f"The last hand-off, {_in_words(handed_off[0])}")
-    return lines
 
 
 def _chosen(view: View, section: Section, most: int) -> list[Record]:
@@ -108,9 +77,9 @@ def _sections() -> list[Section]:
     return [*_SECTIONS[:-1], *(Section(kind.name, kind.plural.title(), 5, 0.3) for kind in others), _SECTIONS[-1]]
 
 
-def build(view: View, budget: int, short: bool = True, session: str = "", lately: Sequence[str] = ()) -> Brief:
-    """`lately` tells where the work stood, as this machine saw it."""
-    lines, whole = [*_left_off(view, session), *lately], []
+def build(view: View, budget: int, short: bool = True, hand_off: Sequence[str] = ()) -> Brief:
+    """`hand_off` tells where the work stood."""
+    lines, whole = list(hand_off), []
     for section in _sections() if view.here.projects or view.here.team else ():
         kind = kinds.KINDS[section.kind]
         total = queries.count(view, kind)

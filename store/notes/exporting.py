@@ -119,14 +119,19 @@ def _csv(found: dict[str, list[Json]]) -> str:
     return buffer.getvalue()
 
 
+def heading(kind: Kind, record: Json) -> str:
+    """A record's title in bold, with its state."""
+    tags = ", ".join(str(record[field]) for field in ("priority", "status") if field in record)
+    if "unmerged" in record:
+        tags = f"written on the branch {text.one_line(record['unmerged'])}, which is not merged"
+    return f"**{text.one_line(record[kind.title])}**{f' ({tags})' if tags else ''}"
+
+
 def markdown_list(kind: Kind, records: list[Json]) -> list[str]:
     """One bullet a record, with no times, so that the same memory always reads the same."""
     lines = []
     for record in records:
-        tags = ", ".join(str(record[field]) for field in ("priority", "status") if field in record)
-        if "unmerged" in record:
-            tags = f"written on the branch {text.one_line(record['unmerged'])}, which is not merged"
-        lines.append(f"- **{text.one_line(record[kind.title])}**{f' ({tags})' if tags else ''}")
+        lines.append(f"- {heading(kind, record)}")
         prose = text.printable(record_format.prose(kind, record))
         if text.one_line(prose) != text.one_line(record[kind.title]):
             lines += [f"  {line}".rstrip() for line in prose.splitlines()]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..core import files, kinds, text
 from ..core.errors import NeedsConsent, Refusal
+from ..core.files import Json
 from ..core.store import Store
 from ..project import locating, state
 from ..project.checkout_state import CheckoutState
@@ -14,13 +15,14 @@ from ..search import queries
 from ..search.connection import Database
 from ..search.queries import View
 from ..team import folder, in_force, team_block
-from . import exporting, record_format
+from . import block, exporting, record_format
 
 BEGIN, END = "<!-- BEGIN COMPOUNDED -->", "<!-- END COMPOUNDED -->"
 _KINDS = [kinds.ALL[name] for name in ("topic", "knowledge", "pattern", "decision", "task")]
 # These are kept current only once the person has seen `render` write them.
 _NEED_A_RENDER = ("rules", "notes")
 _MARK = "<!-- Written by `compounded render`. Edits are overwritten. -->"
+_OPENING = "Written by `compounded render`. Edits between these markers are overwritten."
 _IN_BLOCK = 15
 _AGENTS_FILES = ("CLAUDE.md", "GEMINI.md", "AGENTS.md")
 OPTED_IN = "render.json"
@@ -36,12 +38,12 @@ def _without_imports(content: str) -> str:
     return re.sub(r"(?<!\S)(?=\S*@)([^\s@]*[A-Za-z0-9]@)?(\S*)", escape, content)
 
 
-def with_block(data: bytes, block: str, name: str) -> bytes:
+def with_block(data: bytes, words: str, name: str) -> bytes:
     """The file with our block put in or replaced. Every other byte stays, whatever the encoding and line ends."""
     content, encoding = text.decode(data, name), text.encoding_of(data)
     begin, end, crlf = (part.encode(encoding) for part in (BEGIN, END, "\r\n"))
     newline = "\r\n" if crlf in data else "\n"
-    inert = _without_imports(block.replace("<!--", "&lt;!--"))
+    inert = _without_imports(words.replace("<!--", "&lt;!--"))
     new = f"{BEGIN}\n{inert}\n{END}".replace("\n", newline).encode(encoding, "replace")
     counts = data.count(begin), data.count(end), len(re.findall(r"<!-*\s*(?:BEGIN|END) COMPOUNDED", content))
     if counts == (0, 0, 0):
@@ -70,6 +72,11 @@ def _with_block_at(top: str, name: str, lines: list[str]) -> bytes:
     return with_block(files.read(os.path.join(top, name)) or b"", "\n".join(lines), name)
 
 
+def _bullet(kind: kinds.Kind, record: Json, file: str) -> str:
+    title, prose = record_format.as_text(record[kind.title]), record_format.prose(kind, record)
+    return block.note_bullet(title, prose, file, exporting.heading(kind, record))
+
+
 def _of_private_memory(store: Store, view: View, name: str, parts: Sequence[str]) -> dict[str, bytes]:
     top = view.here.top
     only_agents = os.path.exists(f"{top}/AGENTS.md") and not os.path.exists(f"{top}/CLAUDE.md")
@@ -77,8 +84,8 @@ def _of_private_memory(store: Store, view: View, name: str, parts: Sequence[str]
     unmerged = [key for key, state in view.here.states.items() if state != "merged"]
     wide = View(view.db, view.here._replace(states=dict.fromkeys(unmerged, "open")))
     rules = loading.of(loading.everything(store), view.here.projects).rules if "rules" in parts else []
-    wanted, lines = {}, ["Written by `compounded render`. Edits between these markers are overwritten."]
-    lines += team_block.rule_lines([rule for rule in rules if rule.path.startswith("projects/") and not rule.review])
+    own_rules = [rule for rule in rules if rule.path.startswith("projects/") and not rule.review]
+    wanted, sections = {}, {"Rules": block.rule_bullets(sorted(own_rules, key=lambda rule: rule.name))}
     for kind in _KINDS:
         if kind is kinds.NOTE and "notes" not in parts:
             continue
@@ -93,11 +100,9 @@ def _of_private_memory(store: Store, view: View, name: str, parts: Sequence[str]
             "\n".join([_MARK, f"# {kind.plural.title()}", "", *exporting.markdown_list(kind, records), ""])
         )
         if records:
-            bullets = [
-                text.one_line(" ".join(exporting.markdown_list(kind, [record])), 240) for record in records[:_IN_BLOCK]
-            ]
-            lines += ["", f"### {kind.plural.title()}", *bullets, f"All {len(records)}: `{path}`"]
-    return {**wanted, name: _with_block_at(top, name, lines)}
+            bullets = [_bullet(kind, record, path) for record in records[:_IN_BLOCK]]
+            sections[kind.plural.title()] = [*bullets, f"All {len(records)}: `{path}`"]
+    return {**wanted, name: _with_block_at(top, name, block.lines(_OPENING, sections))}
 
 
 def _checked_out(store: Store, top: str) -> folder.Source:

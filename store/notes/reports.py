@@ -8,6 +8,7 @@ from ..core.files import Json
 from ..core.kinds import KINDS
 from ..search import queries
 from ..search.queries import View
+from ..sessions import hand_off
 from ..workspace import Reader
 from . import exporting
 
@@ -72,6 +73,8 @@ def handoff(reader: Reader, include: str) -> Json:
         "branch": view.here.branch or None,
         "generatedAt": clock.now(),
     }
+    if include == "all":
+        data["leftOff"] = hand_off.lines(reader, for_others=True)
     most = {"session": 3, "task": -1, "decision": 15, "pattern": 15, "knowledge": 50, "topic": 50}
     wanted = [kind for kind in kinds.reported(tuple(most)) if include in ("all", kind.plural)]
     return data | {kind.plural: exporting.for_others(view, kind, limit=most.get(kind.name, 15)) for kind in wanted}
@@ -84,7 +87,8 @@ def markdown(data: Json) -> str:
         f"- {plural.title()}: " + ", ".join(f"{number} {status}" for status, number in numbers.items())
         for plural, numbers in data.get("counts", {}).items()
     ]
-    return "\n".join([title, "", *counts, body] if counts else [title, body])
+    opening = [*data.get("leftOff", []), *counts]
+    return "\n".join([title, "", *opening, body] if opening else [title, body])
 
 
 def summary_template(view: View) -> str:

@@ -97,14 +97,14 @@ class LessonFiler:
         reply = ask(filing_request.INSTRUCTIONS, filing_request.prompt(batch, shown, project))
         entries, labelled = {entry["number"]: entry for entry in reply.get("filed", ())}, {o.label: o for o in others}
         offered: list[Suggestion | None] = []
-        for number, other_lesson in enumerate(batch, 1):
-            entry = entries.get(number) or _guessed_entry(other_lesson)
+        for number, found_lesson in enumerate(batch, 1):
+            entry = entries.get(number) or _guessed_entry(found_lesson)
             if entry["relation"] == "none" or (
-                number not in entries and (other_lesson.origin or other_lesson.is_long_shot)
+                number not in entries and (found_lesson.origin or found_lesson.is_long_shot)
             ):
                 continue
             label = entry.get("known", "").partition(",")[0].strip() if entry["relation"] != "new" else ""
-            lesson = _lesson(other_lesson, entry, labelled.get(label), scope)
+            lesson = _lesson(found_lesson, entry, labelled.get(label), scope)
             if not lesson.known and any(old.place and likeness.is_same(old.text, lesson.text) for old in others):
                 continue
             offered.append(self._offer(lesson))

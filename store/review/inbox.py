@@ -145,8 +145,8 @@ def waiting(reader: Reader) -> list[Suggestion]:
     found.sort(key=lambda suggestion: (suggestion.kind != "rule", suggestion.created, suggestion.id))
     found.sort(key=lambda suggestion: (suggestion.folder not in (home, ""), -len(suggestion.evidence)))
     groups: dict[tuple[str, str], list[Suggestion]] = {}
-    for other_suggestion in found:
-        groups.setdefault((other_suggestion.folder, other_suggestion.group), []).append(other_suggestion)
+    for suggestion in found:
+        groups.setdefault((suggestion.folder, suggestion.group), []).append(suggestion)
     return [suggestion for group in groups.values() for suggestion in group]
 
 

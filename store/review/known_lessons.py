@@ -35,16 +35,16 @@ class Known(NamedTuple):
         return f"{self.kind}/{self.name}"
 
 
-def of_suggestion(other_suggestion: Suggestion, kind: str = "waiting") -> Known:
+def of_suggestion(suggestion: Suggestion, kind: str = "waiting") -> Known:
     """Its label holds its name, since that means more to a model than its id."""
-    name = f"{other_suggestion.change['name']}-{other_suggestion.id[:3]}"
+    name = f"{suggestion.change['name']}-{suggestion.id[:3]}"
     return Known(
         kind,
         name,
-        other_suggestion.change["text"],
-        other_suggestion.everywhere,
-        since=other_suggestion.evidence[-1]["time"],
-        suggestion=other_suggestion,
+        suggestion.change["text"],
+        suggestion.everywhere,
+        since=suggestion.evidence[-1]["time"],
+        suggestion=suggestion,
     )
 
 

@@ -69,7 +69,7 @@ def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[s
             continue
         edits = ((diff.path, "\n".join(diff.added.values())),)
         edit = Call("after" if rule.looks_back else "before", time=1, edits=edits, folder=top, surroundings=places)
-        edit.tool_edits = [other_edit._replace(is_removal=diff.is_gone) for other_edit in edit.tool_edits]
+        edit.tool_edits = [part._replace(is_removal=diff.is_gone) for part in edit.tool_edits]
         verdict, state = deciding.decide([rule], state if rule.looks_back else {}, edit)
         if verdict.level:
             yield from ((diff.path, line) for line in _lines_that_add(rule, diff))

@@ -85,18 +85,14 @@ def close_to(view: View, hit: Hit) -> list[Hit]:
     """What a memory repeats or may contradict."""
     only = STATEMENTS if hit.kind in STATEMENTS else (hit.kind,)
     near = (neighbour for neighbour in neighbours(view, statement(hit), only) if neighbour.path != hit.path)
-    return [
-        other_hit
-        for other_hit in near
-        if is_repeat(hit, other_hit) or revises(hit, other_hit) or _differ_in_one_word(hit, other_hit)
-    ]
+    return [other for other in near if is_repeat(hit, other) or revises(hit, other) or _differ_in_one_word(hit, other)]
 
 
 def _successor(view: View, hit: Hit) -> Hit | None:
     if hit.kind not in STATEMENTS or not revisions.may_be_revised(view.db, hit.path):
         return None
     newer = neighbours(view, statement(hit), STATEMENTS, hit.time)
-    return next((other_hit for other_hit in newer if revises(other_hit, hit)), None)
+    return next((other for other in newer if revises(other, hit)), None)
 
 
 def drop_outdated(view: View, hits: list[Hit], limit: int) -> list[Hit]:

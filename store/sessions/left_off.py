@@ -9,12 +9,12 @@ import os
 import zlib
 from typing import TYPE_CHECKING, TypedDict, cast
 
-from ..core import clock, files, text
+from ..core import clock, files
 
 if TYPE_CHECKING:
     from ..workspace import Reader, Writer
 
-_FILES, _FILES_SHOWN = 50, 8
+_FILES = 50
 _MESSAGE = 400
 
 
@@ -108,19 +108,7 @@ def _from_other_machines(reader: Reader) -> list[Work]:
     return found
 
 
-def lines(reader: Reader) -> list[str]:
-    """Tell where the work stood, to a session other than the one that did it."""
-    own, branch = cast("Work", files.load(_path(reader))), reader.checkout().branch
-    work = max([own, *_from_other_machines(reader)], key=lambda candidate: candidate.get("time", ""))
-    if not work.get("time") or work.get("session") == reader.caller.session:
-        return []
-    on_branch = f" on {text.one_line(branch, 80)}" if branch else ""
-    found = [f"Where we left off{on_branch}, {clock.age(work['time'])}{'' if work is own else ' on another machine'}:"]
-    if work["files"]:
-        found.append(f"- Files changed: {text.some(work['files'][::-1], _FILES_SHOWN)}")
-    for command, output in list(work["failing"].items())[-1:]:
-        ending = f", ending “{text.one_line(output)}”" if output else ""
-        found.append(f"- Last failing check: `{text.one_line(command, 120)}`{ending}")
-    if work["message"]:
-        found.append(f"- The agent's last words: “…{text.one_line(work['message'])}”")
-    return found
+def latest(reader: Reader) -> Work:
+    """Where the work on this branch stood last, on any machine. It is empty if nothing was noted."""
+    own = cast("Work", files.load(_path(reader)))
+    return max([own, *_from_other_machines(reader)], key=lambda work: work.get("time", ""))

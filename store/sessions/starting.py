@@ -11,7 +11,7 @@ from ..core.errors import Refusal
 from ..git import outer_repository
 from ..notes import brief, seen, user_file
 from ..search import revisions, second_stage
-from . import left_off
+from . import hand_off
 
 if TYPE_CHECKING:
     from ..notes.preferences import Preferences
@@ -25,7 +25,7 @@ _DOUBTED = 90 * clock.DAY
 def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
     """The brief, and the keys of the records that it holds in full."""
     view = reader.view()
-    made = brief.build(view, budget, reader.settings.token_optimization, reader.caller.session, left_off.lines(reader))
+    made = brief.build(view, budget, reader.settings.token_optimization, hand_off.lines(reader))
     return made.text, seen.keys_of(view.db, made.whole)
 
 

@@ -102,10 +102,10 @@ def diff(tree: Tree, name: str, old: str, new: str) -> str:
     before, after = (ledger.content(tree, name, version) if version else {} for version in (old, new))
     lines: list[str] = []
     for path in sorted(before.keys() | after.keys(), key=lambda path: (path != skill_format.MAIN_FILE, path)):
-        other_blob, other = before.get(path), after.get(path)
-        if other_blob and other and other_blob.mode != other.mode:
-            lines.append(f"{path}: mode {other_blob.mode} -> {other.mode}")
-        sides = [text.readable(tree.objects.content(blob)) if blob else "" for blob in (other_blob, other)]
+        old_file, new_file = before.get(path), after.get(path)
+        if old_file and new_file and old_file.mode != new_file.mode:
+            lines.append(f"{path}: mode {old_file.mode} -> {new_file.mode}")
+        sides = [text.readable(tree.objects.content(blob)) if blob else "" for blob in (old_file, new_file)]
         if any("\0" in side for side in sides):
             if sides[0] != sides[1]:
                 lines.append(f"{path}: binary content differs")

@@ -48,3 +48,14 @@ def test_the_brief_leads_with_what_is_started_or_overdue_and_how_to_test(me):
     assert "in progress] STARTED" in lines[0]
     assert "overdue] OVERDUE" in lines[1]
     assert lines[lines.index("Facts:") + 1] == "- test command: make check"
+
+
+def test_the_handoff_file_tells_what_the_brief_does_without_the_agents_words(feature):
+    me = feature
+    failed = ran("Bash", "Exit code 1\nFAILED test_total", True, command="pytest")
+    turn(me, "s1", *ran("Write", file_path=str(me.cwd / "src/cart.py"), content="x"), *failed, message="NEXTSTEP")
+    handoff = me.ok("handoff", "--stdout")
+    assert "Files changed: src/cart.py" in handoff
+    assert "`pytest`" in handoff
+    assert "FAILED" not in handoff
+    assert "NEXTSTEP" not in handoff
