@@ -10,13 +10,15 @@ from ..project import locating
 from ..team import folder, team_format
 from ..team import rules as team_rules
 from ..workspace import Reader
-from . import deciding, diffs, enforcing, rule_matching
+from . import checked_range, deciding, enforcing, rule_matching
+from .checked_range import Range
 from .diffs import FileDiff
 from .rule import Rule
 from .rule_call import Call, Change
 
 _SECONDS_A_RULE = 20
 _CONTEXT = 6
+_WAIVER = r"compounded: *allow +{}(?: *:| +--?) +[^\W_]"  # With a rule's name, and then a reason.
 
 
 class Finding(NamedTuple):
@@ -25,6 +27,10 @@ class Finding(NamedTuple):
     line: int
     text: str
     level: str
+
+    @property
+    def fails(self) -> bool:
+        return self.level != "remind"
 
 
 class Checked(NamedTuple):
@@ -51,7 +57,7 @@ def _can_be_judged(rule: Rule) -> bool:
 
 def _lines_that_add(rule: Rule, diff: FileDiff) -> list[int]:
     """The lines at which the rule's patterns match, or else the first that the diff adds."""
-    numbers, content = list(diff.added), "\n".join(diff.added.values())
+    numbers, content = list(diff.added), rule_matching.without_excused_lines(rule, "\n".join(diff.added.values()))
     starts = sorted(match.start() for pattern in rule.adds for match in re.finditer(pattern, content, re.MULTILINE))
     found, at, before = [], 0, 0
     for start in starts if numbers else ():
@@ -84,12 +90,34 @@ def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[s
         yield next((diff.path, next(iter(diff.added), 1)) for diff in own)
 
 
+def _is_waived(rule: Rule, diff: FileDiff, line: int) -> bool:
+    """A waiver stands on the line, or alone on the one above. For a rule on a whole file, on any added line."""
+    waiver = _WAIVER.format(re.escape(rule.name))
+    if not rule.adds:
+        return any(re.search(waiver, added) for added in diff.added.values())
+    above = diff.added.get(line - 1) or diff.around.get(line - 1, "")
+    return bool(re.search(waiver, diff.added.get(line, "")) or re.match(rf"\W*{waiver}", above))
+
+
 def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
     try:
         places = system.within(_SECONDS_A_RULE, lambda: list(_breaches(rule, changed, top)))
     except TimeoutError as error:
         raise Refusal(f"The rule {rule.name} is too slow on this diff.", "simplify its regular expression.") from error
-    return [Finding(rule.name, path, line, rule.text, rule.level) for path, line in places]
+    by_path = {diff.path: diff for diff in changed}
+    unwaived = ((path, line) for path, line in places if not _is_waived(rule, by_path[path], line))
+    return [Finding(rule.name, path, line, rule.text, rule.level) for path, line in unwaived]
+
+
+def _covered(rules: list[Rule], changed: list[FileDiff], top: str) -> list[FileDiff]:
+    """The files whose lines any of these rules may need. A rule for a model that names no files covers all."""
+    call = Call("before", folder=top, surroundings=enforcing.Places(top))
+    scopes = [(rule, [*rule.edit, *rule.since_edit] or (["**"] if rule.judge else [])) for rule in rules]
+    return [
+        diff
+        for diff in changed
+        if any(rule_matching.is_its_file(rule, call, f"{top}/{diff.path}", globs) for rule, globs in scopes)
+    ]
 
 
 def _broken_by(changed: list[FileDiff], top: str) -> list[Finding]:
@@ -97,29 +125,46 @@ def _broken_by(changed: list[FileDiff], top: str) -> list[Finding]:
     paths = [diff.path for diff in changed if diff.path.startswith(f"{team_format.FOLDER}/") and not diff.is_gone]
     if not paths:
         return []
-    problems = folder.parsed(folder.Source(top), "rules", team_format.parse_rule)[1]
-    problems |= folder.parsed(folder.Source(top), "notes", team_format.parse_note)[1]
-    return [Finding("team-folder", path, 1, problems[path], "block") for path in paths if path in problems]
+    from ..team import team_block
+
+    problems = team_block.lines(folder.Source(top))[1]
+    touched = (place for place in problems if any(f"{path}/".startswith(f"{place}/") for path in paths))
+    return [Finding("team-folder", place, 1, problems[place], "block") for place in touched]
 
 
-def check(reader: Reader, base: str, judge: Judge | None = None) -> Checked:
+def _rules_for(reader: Reader, changes: Range, changed: list[FileDiff]) -> list[Rule]:
+    """Refuse if a rule cannot be read, unless the change is to that rule. The team's committed ones need no yes."""
+    base = changes.base
+    if not base and not reader.has_team() and changes.git.ask("rev-parse", "--verify", "-q", "HEAD"):
+        base = "HEAD"
+    loaded = (
+        enforcing.joined(reader, team_rules.of_commit(changes.git.folder, base)) if base else enforcing.here(reader)
+    )
+    for place, cause in loaded.broken.items():
+        if not any(f"{diff.path}/".startswith(f"{place}/") for diff in changed):
+            raise Refusal(f"{cause} So nothing was checked.", "mend or delete that file.")
+    return [rule for rule in loaded.rules if not rule.review]
+
+
+def check(reader: Reader, base: str | None, judge: Judge | None = None) -> Checked:
     """Judge what is staged or, with a `base`, all that has changed since the branch left it."""
     checkout = locating.find(reader.caller.folder)
     if not checkout.git_dir:
         raise Refusal("This folder is not in a git repository.", "run it in your project.")
-    side = diffs.merge_base(checkout.top, base) if base else "--cached"
-    changed = diffs.between(checkout.top, side, context=_CONTEXT if judge else 0)
-    loaded = enforcing.here(reader)
-    if base:  # So a change cannot lift the rule that it breaks.
-        loaded = enforcing.joined(reader, team_rules.of_commit(checkout.top, base))
-    for cause in loaded.broken.values():
-        reader.tell(f"{cause} It was not checked.")
-    rules = [rule for rule in loaded.rules if not rule.review]
-    judged = [rule for rule in rules if _can_be_judged(rule)]
-    findings = [finding for rule in judged for finding in _findings(rule, changed, checkout.top)]
-    findings += _broken_by(changed, checkout.top)
-    if judge and (by_model := [rule for rule in rules if rule.judge]):
-        findings += judge(by_model, changed, checkout.top)
+    top, changes = checkout.top, checked_range.find(checkout, base)
+    changed = changes.listed()
+    rules = _rules_for(reader, changes, changed)
+    judged = [rule for rule in rules if _can_be_judged(rule) and (rule.adds or not changes.is_everything)]
+    # Each rule's files are read by themselves, so that a file which is moved in among them counts as new.
+    by_files: dict[tuple[str, ...], list[Rule]] = {}
+    for rule in judged:
+        by_files.setdefault(tuple(diff.path for diff in _covered([rule], changed, top)), []).append(rule)
+    findings, by_path = _broken_by(changed, top), {diff.path: diff for diff in changed}
+    for paths, group in by_files.items():
+        read = by_path | {diff.path: diff for diff in changes.with_lines([by_path[path] for path in paths], 1)}
+        findings += [finding for rule in group for finding in _findings(rule, list(read.values()), top)]
+    if judge and not changes.is_everything and (by_model := [rule for rule in rules if rule.judge]):
+        findings += judge(by_model, changes.with_lines(_covered(by_model, changed, top), _CONTEXT), top)
         judged += [rule for rule in by_model if rule not in judged]
     findings.sort(key=lambda finding: (finding.file, finding.line))
     return Checked(findings, [rule.name for rule in judged], [rule.name for rule in rules if rule not in judged])

@@ -2,14 +2,22 @@
 
 import os
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from ..core import files, limits, text
 from ..core.errors import GitFailed, Refusal
+from ..git.gateway import Git
 from ..project.code_git import CodeGit
 
 _MOST_NEW_FILES = 500
-_PLAIN = ("--no-ext-diff", "--no-textconv", "--find-renames", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
+_PATHS_AT_ONCE = 1000
+# These override each setting and attribute that changes which lines git prints, or how.
+_LISTING = ("--no-relative", "--no-color", "--ignore-submodules=all", f"-O{os.devnull}")
+_PATCH = (
+    *("--text", "--no-ext-diff", "--no-textconv", "--find-renames=50%", "-l0", "--src-prefix=a/", "--dst-prefix=b/"),
+    *("--diff-algorithm=myers", "--indent-heuristic", "--inter-hunk-context=0"),
+)
 
 
 class FileDiff(NamedTuple):
@@ -44,28 +52,46 @@ def _lines(patch: bytes) -> dict[tuple[str, bytes], dict[int, str]]:
     return found
 
 
-def merge_base(top: str, revision: str) -> str:
+def merge_base(top: str, revision: str, tip: str = "HEAD") -> str:
     try:
-        return CodeGit(top, False).text("merge-base", "--end-of-options", revision, "HEAD")
+        return CodeGit(top, False).text("merge-base", "--end-of-options", revision, tip)
     except GitFailed as error:
         raise Refusal(
-            f"{revision!r} is no revision that shares history with HEAD.",
+            f"{revision!r} is no revision that shares history with {tip}.",
             "fetch it first. A shallow clone, as in CI, needs `fetch-depth: 0`.",
         ) from error
 
 
+def _diff(git: Git, *arguments: str) -> bytes:
+    index = os.environ.get("GIT_INDEX_FILE")  # In a git hook, `commit -a` has an index of its own.
+    return git.run("diff", *_LISTING, *arguments, env={"GIT_INDEX_FILE": os.path.abspath(index)} if index else None)
+
+
+def listed(git: Git, *sides: str) -> list[FileDiff]:
+    """The changed files without their lines, with `sides` as `git diff` takes them. A moved file is gone and new."""
+    words = os.fsdecode(_diff(git, "--name-status", "--no-renames", "-z", *sides, "--")).split("\0")
+    return [FileDiff(path, {}, mark == "D") for mark, path in zip(words[::2], words[1::2], strict=False)]
+
+
+def with_lines(git: Git, changed: list[FileDiff], *sides: str, context: int = 0) -> list[FileDiff]:
+    """Read just these files. One moved from another of them adds only what changed, and a binary adds nothing."""
+    gone = [diff.path for diff in changed if diff.is_gone][:_PATHS_AT_ONCE]
+    present = [diff.path for diff in changed if not diff.is_gone]
+    lines: dict[tuple[str, bytes], dict[int, str]] = {}
+    for start in range(0, len(present), _PATHS_AT_ONCE):
+        paths = (f":(literal,top){path}" for path in (*present[start : start + _PATHS_AT_ONCE], *gone))
+        lines |= _lines(_diff(git, *_PATCH, "--diff-filter=d", f"--unified={context}", *sides, "--", *paths))
+    read = []
+    for diff in changed:
+        added, around = lines.get((diff.path, b"+"), {}), lines.get((diff.path, b" "), {})
+        is_binary = "\0" in "".join(islice(added.values(), 100))[:8000]  # As git itself tells, without attributes.
+        read.append(diff if is_binary else diff._replace(added=added, around=around))
+    return read
+
+
 def between(top: str, *sides: str, context: int = 0) -> list[FileDiff]:
-    """The changed files, with `sides` as `git diff` takes them. A file that was moved is gone from its old place."""
     git = CodeGit(top, False)
-    if "GIT_INDEX_FILE" in os.environ:  # In a git hook, `commit -a` has an index of its own.
-        git.env["GIT_INDEX_FILE"] = os.path.abspath(os.environ["GIT_INDEX_FILE"])
-    lines = _lines(git.run("diff", *_PLAIN, f"--unified={context}", "--inter-hunk-context=0", *sides, "--"))
-    listed = os.fsdecode(git.run("diff", "--name-status", "--no-renames", "--no-relative", "-z", *sides, "--"))
-    words = listed.split("\0")
-    return [
-        FileDiff(path, lines.get((path, b"+"), {}), mark == "D", lines.get((path, b" "), {}))
-        for mark, path in zip(words[::2], words[1::2], strict=False)
-    ]
+    return with_lines(git, listed(git, *sides), *sides, context=context)
 
 
 def head(top: str) -> str:

@@ -91,12 +91,29 @@ def _is_narrowed_to(rule: Rule, content: str) -> bool:
     return (not rule.matches or found(rule.matches, content)) and not found(rule.unless, content)
 
 
+def without_excused_lines(rule: Rule, added: str) -> str:
+    """Some added text with each line blanked that `unless` matches, so that such a line excuses no other."""
+    lines = added.split("\n") if rule.unless else [added]
+    for pattern in rule.unless:
+        line, position = 0, 0
+        for match in re.finditer(pattern, added, re.MULTILINE):
+            line, position = line + added.count("\n", position, match.start()), match.start()
+            count = match[0].rstrip("\n").count("\n") + 1
+            lines[line : line + count] = [""] * count
+    return "\n".join(lines)
+
+
 def is_its_edit(rule: Rule, call: Call, edit: Edit) -> bool:
     if edit.position == WHOLE_CALL and is_tool(call, rule.tool):
-        is_meant = is_its_file(rule, call, edit.path, ["**", "/**"])
+        is_meant, added = is_its_file(rule, call, edit.path, ["**", "/**"]), edit.added
+    elif not is_its_file(rule, call, edit.path, rule.edit):
+        return False
+    elif rule.adds:
+        added = without_excused_lines(rule, edit.added)
+        is_meant = found(rule.adds, added)
     else:
-        is_meant = is_its_file(rule, call, edit.path, rule.edit) and (not rule.adds or found(rule.adds, edit.added))
-    if not (is_meant and _is_narrowed_to(rule, f"{edit.path}\n{edit.added}")):
+        is_meant, added = True, edit.added
+    if not (is_meant and _is_narrowed_to(rule, f"{edit.path}\n{added}")):
         return False
     return _is_on_branch(rule, call, WHOLE_CALL, edit.path.rpartition("/")[0])
 

@@ -60,7 +60,7 @@ class Source:
         return self._blobs[oid]
 
 
-def _is_passed_over(name: str) -> bool:
+def is_passed_over(name: str) -> bool:
     from ..core import layout
 
     return name.startswith(".") or name.lower() == "readme.md" or layout.is_litter(name)
@@ -92,7 +92,7 @@ def listing(source: Source, part: str) -> Listing:
     for name in names:
         path = f"{NAME}/{part}/{name}"
         is_plain = name.endswith(".md") and name[0].isalnum() and name.lower() != "readme.md"
-        if not is_plain and _is_passed_over(name):
+        if not is_plain and is_passed_over(name):
             continue
         if not name.isprintable():
             found.problems[ascii(path)] = f"{path!a} has a name that is not plain text."
@@ -106,7 +106,7 @@ def listing(source: Source, part: str) -> Listing:
 def strays(top: str) -> Problems:
     """What lies in the folder itself, and so counts for nothing."""
     names = [] if os.path.islink(f"{top}/{NAME}") else files.names(f"{top}/{NAME}")
-    odd = (f"{NAME}/{name}" for name in names if name not in PARTS and not _is_passed_over(name))
+    odd = (f"{NAME}/{name}" for name in names if name not in PARTS and not is_passed_over(name))
     return {path: f"{path} is not read: it belongs in {', '.join(PARTS[:-1])} or {PARTS[-1]}." for path in odd}
 
 

@@ -6,6 +6,7 @@ import zlib
 from ..core import files
 from ..core.errors import Refusal
 from ..core.store import Store
+from ..git.gateway import Git
 from ..rules.loading import Loaded
 from ..rules.rule import LEVELS, Rule
 from . import choices, folder
@@ -49,19 +50,35 @@ def for_person(store: Store, projects: list[str], loaded: Loaded) -> Loaded:
     return Loaded(rules, loaded.broken)
 
 
+def _folder_in(git: Git, revision: str) -> tuple[Git, str]:
+    """The repository that holds a commit's team folder, and that folder's name there. It may be a submodule."""
+    entry = git.text("ls-tree", "--full-tree", "--end-of-options", revision, folder.NAME).split()
+    if not entry:
+        return git, ""
+    if entry[1] == "tree":
+        return git, entry[2]
+    inner = Git(f"{git.folder}/{folder.NAME}", personal=True)
+    if entry[1] == "commit" and os.path.exists(f"{inner.folder}/.git") and inner.ask("cat-file", "-t", entry[2]):
+        return inner, entry[2]
+    raise Refusal(
+        f"In {revision}, {folder.NAME} is a link, or a submodule whose commit is not here. Nothing was checked.",
+        "fetch the submodule with its history.",
+    )
+
+
 def of_commit(top: str, revision: str) -> Loaded:
+    """A partial clone fetches what this needs."""
     from ..core import limits
-    from ..project.code_git import CodeGit
     from . import team_format
 
-    git, loaded = CodeGit(top, False), Loaded([], {})
-    listed = git.run("ls-tree", "-z", "-l", "--full-tree", "--end-of-options", revision, f"{folder.NAME}/rules/")
+    (git, tree), loaded = _folder_in(Git(top, personal=True), revision), Loaded([], {})
+    listed = git.run("ls-tree", "-z", "-l", "--full-tree", tree, "rules/") if tree else b""
     entries = [entry.split("\t", 1) for entry in os.fsdecode(listed).split("\0")[:-1]]
     if len(entries) > limits.TEAM_FILES["rules"]:
         raise Refusal(f"{revision} has more than the limit of {limits.TEAM_FILES['rules']:,} rules.", "merge some.")
-    for about, path in entries:
-        (mode, _, oid, size), name = about.split(), os.path.basename(path)
-        if name.startswith(".") or name.lower() == "readme.md":
+    for about, place in entries:
+        (mode, _, oid, size), name, path = about.split(), os.path.basename(place), f"{folder.NAME}/{place}"
+        if folder.is_passed_over(name):
             continue
         try:
             if not (mode.startswith("100") and name.lower().endswith(".md")):

@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ def project(me):
     me.git("commit", "-m", "Begin")
     for name in ("no-print", "no-plan", "test-too", "lint-first"):
         me.ok(*example(name))
+        me.ok("rule", "level", name, "block")
     return me
 
 
@@ -82,3 +84,85 @@ def test_the_real_pre_commit_installs_the_hook_and_refuses_a_breach(project, whe
     assert "src/a.py:1: no-print" in done.stderr, done
     me.git("checkout", "src")
     me.commit("notes.txt")
+
+
+def stage(me, path, content):
+    write(me.cwd / path, content)
+    me.git("add", "-A")
+
+
+def lines_that_print(me, *flags, **env):
+    found = json.loads(me.run("check", "--json", *flags, **env).out)
+    return [(row["file"], row["line"]) for row in found if row["rule"] == "no-print"]
+
+
+SETTINGS = [
+    *("color.ui always", "color.diff always", "diff.noprefix true", "diff.mnemonicPrefix true", "diff.renames copies"),
+    *("diff.external false", "diff.context 9", "diff.algorithm patience", "diff.suppressBlankEmpty true"),
+    *("core.quotePath true", "core.bigFileThreshold 1", "diff.odd.binary true", "diff.odd.textconv true"),
+    *("diff.orderFile missing", "diff.relative true", "diff.renameLimit 1", "diff.interHunkContext 9"),
+]
+ATTRIBUTES = ["-diff", "binary", "diff=odd", "text=auto", "linguist-generated"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_setting_or_attribute_of_git_changes_the_answer(project, seed):
+    chance = random.Random(seed)
+    stage(project, "src/a.py", "print(0)\n\nx = 1\n\nprint(2)\n")
+    stage(project, "src/é.py", "print(3)\n")
+    stage(project, ".gitattributes", f"*.py {ATTRIBUTES[seed % len(ATTRIBUTES)]}\n")
+    for setting in chance.sample(SETTINGS, 10):
+        project.git("config", *setting.split())
+    assert lines_that_print(project) == [("src/a.py", 5), ("src/é.py", 1)]
+
+
+def test_a_file_that_is_moved_under_a_rule_is_read_whole(project):
+    stage(project, "tool.txt", "print(1)\n")
+    project.git("commit", "-m", "A tool")
+    project.git("mv", "tool.txt", "src/tool.py")
+    assert lines_that_print(project) == [("src/tool.py", 1)]
+
+
+def test_only_a_merges_own_lines_count(project):
+    project.git("branch", "work")
+    stage(project, "src/old.py", "print(1)\n")
+    project.git("commit", "-m", "An accepted exception")
+    project.git("checkout", "work")
+    project.git("merge", "--no-ff", "--no-commit", "main")
+    assert lines_that_print(project) == []
+    stage(project, "src/old.py", "print(1)\nprint(2)\n")
+    assert lines_that_print(project) == [("src/old.py", 2)]
+
+
+def test_an_excused_or_waived_line_excuses_only_itself(project):
+    project.ok("rule", "edit", "no-print", "--unless", "noqa")
+    waiver = "# compounded: allow no-print"
+    lines = ["print(1) # noqa", "print(2)", f"print(3) {waiver}: a banner", "print(4)", f"{waiver}: early", "print(6)"]
+    stage(project, "src/b.py", "\n".join([*lines, f"print(7) {waiver}"]))
+    assert [line for _, line in lines_that_print(project)] == [2, 4, 7]
+
+
+def test_a_reminder_warns_and_does_not_fail(project):
+    project.ok("rule", "level", "no-plan", "remind")
+    stage(project, "PLAN.md", "Steps")
+    assert "PLAN.md:1: no-plan" in project.ok("check")
+
+
+def test_pre_commits_range_and_all_files_are_judged(project):
+    stage(project, "src/b.py", "print(1)\n")
+    project.git("commit", "-m", "Print")
+    assert lines_that_print(project, PRE_COMMIT_FROM_REF="HEAD~", PRE_COMMIT_TO_REF="HEAD") == [("src/b.py", 1)]
+    assert lines_that_print(project, PRE_COMMIT="1") == [("src/a.py", 1), ("src/b.py", 1)]
+
+
+def test_the_teams_committed_rules_need_no_yes_and_a_broken_one_fails(me):
+    me.repository()
+    stage(me, ".compounded/rules/no-print.md", "---\nlevel: block\nedit: '*.py'\nadds: print\n---\nLog it\n")
+    me.git("commit", "-m", "A rule")
+    stage(me, "a.py", "print(1)\n")
+    assert lines_that_print(me) == [("a.py", 1)]
+    stage(me, ".compounded/rules/web/deep.md", "Nobody reads this")
+    assert "rules/web" in me.run("check").out
+    me.git("commit", "-m", "A rule in a subfolder")
+    assert "nothing was checked" in me.refused("check")
+    assert "--base is empty" in me.refused("check", "--base", "")
