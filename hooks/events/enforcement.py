@@ -98,7 +98,8 @@ def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
 
 def _way_to_meet(breach: Breach) -> str:
     if needs := wording.needs(breach.rule, breach.missing):
-        return f"To meet it, {needs}."
+        proof = " A pipe hides its exit status, so use none." if breach.rule.needs_command else ""
+        return f"To meet it, {needs}.{proof}"
     if breach.files:
         return f"The commit would hold {text.some([os.path.basename(path) for path in breach.files], 3)}."
     return f"It applies {wording.trigger(breach.rule)}."

@@ -27,19 +27,22 @@ def _in_words(findings: list[str]) -> str:
 
 
 def _claim_turn(hook: Hook) -> float:
-    """The start of the turn that has just stopped, or 0 if it has been judged already."""
+    """When the work that has just stopped began, or 0 if it has been judged already."""
     with hook.state() as state:
         turn = state.get("rules", {}).get("turn", 0)
         is_judged, state["judged"] = state.get("judged") == turn, turn
-    return 0 if is_judged else turn
+        since = state.pop("unjudged_since", turn)
+    return 0 if is_judged else since
 
 
 def at_prompt(hook: Hook) -> str:
-    if not _began(hook):
+    if not (began := _began(hook)):
         return ""
     with hook.state() as state:
-        findings = state.pop("findings", [])
-    hook.detach("begin-turn", {"turn": state.get("rules", {}).get("turn", 0)})
+        findings, turn = state.pop("findings", []), state.get("rules", {}).get("turn", 0)
+        is_new = state.setdefault("unjudged_since", turn) == turn  # No stop comes before a message in mid-turn.
+    if is_new:
+        hook.detach("begin-turn", {"began": began, "turn": turn})
     return _in_words(findings) if findings else ""
 
 

@@ -55,6 +55,8 @@ class CurrentTurn(TypedDict, total=False):
     offset: int  # Where the transcript ended when the turn began.
     unnoted: int  # And when the first turn began that had no stop.
     turn_began: str
+    unjudged_since: float  # The start of the first turn whose changes no model has read yet.
+    told_unjudged: bool
     verify: dict[str, str]  # The proposals that the turn's task can test, with their versions.
     remembered: list[str]  # The subjects of what the agent has saved in it.
     substantial: bool

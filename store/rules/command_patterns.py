@@ -1,6 +1,7 @@
 """Which commands a shell line runs, and whether one of them is what a rule names."""
 
 import os
+from itertools import pairwise
 from typing import NamedTuple
 
 from . import shell, wrappers
@@ -91,7 +92,9 @@ def _has_subcommands(program: str, arguments: list[str], wanted: list[str]) -> b
         before = word
         if matched == len(wanted) or word[:1] == "-" or (program == "git" and is_value and not matched):
             continue
-        if fits(word, wanted[matched]):
+        if word[:1] == "+" and not matched:  # A toolchain, as in `cargo +nightly test`.
+            continue
+        if fits(word, wanted[matched]) or (program.startswith("gradle") and word.endswith(f":{wanted[matched]}")):
             matched += 1
         elif matched < subcommands and not is_value and wanted[matched].replace("-", "").replace(":", "").isalpha():
             return False
@@ -100,18 +103,26 @@ def _has_subcommands(program: str, arguments: list[str], wanted: list[str]) -> b
 
 def _without_run(words: list[str]) -> list[str]:
     """`pnpm run lint` as `pnpm lint`, which is the same."""
-    is_manager = words[0].rpartition("/")[2] in ("npm", "pnpm", "yarn", "bun")
-    if is_manager and len(words) > 2 and words[1] == "run" and words[2] not in wrappers.PACKAGE_VERBS:
-        return [words[0], *words[2:]]
-    return words
+    if words[0].rpartition("/")[2] not in ("npm", "pnpm", "yarn", "bun") or "run" not in words[1:-1]:
+        return words
+    at = words.index("run")
+    are_options = all(word[:1] == "-" or before[:1] == "-" for before, word in pairwise(words[:at]))
+    return [*words[:at], *words[at + 1 :]] if are_options and words[at + 1] not in wrappers.PACKAGE_VERBS else words
+
+
+def _plain_name(program: str) -> str:
+    """`pip3.12` is pip, and the wrapper script `mvnw` is mvn."""
+    return program.removesuffix("w") if program in ("mvnw", "gradlew") else program.rstrip("0123456789.").rstrip("-")
 
 
 def _is(words: list[str], pattern: list[str]) -> bool:
     program, arguments = words[0].rpartition("/")[2], words[1:]
-    if not fits(program, pattern[0].rpartition("/")[2]):
+    if not any(fits(name, pattern[0].rpartition("/")[2]) for name in (program, _plain_name(program))):
         return False
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     flags = [word for word in options if word[:1] == "-"]
+    if program == "git" and "push" in options and any(word[:1] == "+" for word in arguments):
+        flags.append("--force")  # So does a refspec that starts with a plus.
     has_flags = all(_has_flag(flags, word) for word in pattern[1:] if word[:1] == "-" and word != "--")
     return has_flags and _has_subcommands(program, arguments, [word for word in pattern[1:] if word[:1] != "-"])
 

@@ -2,6 +2,7 @@
 
 from ..agents import calls
 from ..agents.protocol import Agent
+from ..core import text
 from ..core.files import Json
 from ..sessions import conversation
 from ..workspace import Reader, Writer
@@ -21,7 +22,8 @@ def for_check(reader: Reader, host: Agent) -> checking.Judge:
 
 
 def begin(writer: Writer, host: Agent, job: Json) -> None:
-    judging.begin_turn(writer, job["turn"])
+    rules = [rule for rule in enforcing.in_force(writer, job["began"], "") if rule.judge]
+    judging.begin_turn(writer, rules, job["turn"])
 
 
 def of_turn(writer: Writer, host: Agent, began: str, turn: float) -> list[str]:
@@ -31,8 +33,14 @@ def of_turn(writer: Writer, host: Agent, began: str, turn: float) -> list[str]:
         rule for rule in enforcing.in_force(writer, began, "") if rule.judge and not deciding.is_lifted(rule, state)
     ]
     try:
-        findings = judging.judge(writer, rules, *judging.changes_of_turn(writer, turn), _asking(writer, host, False), 1)
-    except calls.CallFailed:  # `status` names the cause.
+        changed, top = judging.changes_of_turn(writer, rules, turn)
+        findings = judging.judge(writer, rules, changed, top, _asking(writer, host, False), 1)
+    except calls.CallFailed as failure:
+        with conversation.editing_state(writer) as session:
+            if not session.get("told_unjudged"):
+                names = text.some([rule.name for rule in rules], 3)
+                writer.tell(f"The agent's changes were not judged for {names}: {failure.cause}.")
+            session["told_unjudged"] = True
         return []
     for rule in rules:
         if own := [finding for finding in findings if finding.rule == rule.name]:

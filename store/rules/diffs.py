@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -89,9 +90,10 @@ def with_lines(git: Git, changed: list[FileDiff], *sides: str, context: int = 0)
     return read
 
 
-def between(top: str, *sides: str, context: int = 0) -> list[FileDiff]:
+def between(top: str, is_wanted: Callable[[str], bool], *sides: str, context: int = 0) -> list[FileDiff]:
     git = CodeGit(top, False)
-    return with_lines(git, listed(git, *sides), *sides, context=context)
+    wanted = [diff for diff in listed(git, *sides) if is_wanted(diff.path)]
+    return with_lines(git, wanted, *sides, context=context)
 
 
 def head(top: str) -> str:
@@ -100,17 +102,18 @@ def head(top: str) -> str:
     return git.ask("rev-parse", "--verify", "-q", "HEAD") or git.text("hash-object", "-t", "tree", os.devnull)
 
 
-def brought_in(top: str, base: str, before: float) -> list[FileDiff]:
+def brought_in(top: str, is_wanted: Callable[[str], bool], base: str, before: float) -> list[FileDiff]:
     """What has come since a commit through a merge, a pull or a checkout of commits that were made before a time."""
     older = CodeGit(top, False).ask("rev-list", "-1", f"--min-age={int(before) - 1}", "HEAD", f"^{base}", "--")
-    return between(top, base, older) if older else []
+    return between(top, is_wanted, base, older) if older else []
 
 
-def of_worktree(top: str, base: str, context: int = 0) -> list[FileDiff]:
-    """All that differs from a commit, with the text files that git does not track yet."""
-    found = between(top, base, context=context)
+def of_worktree(top: str, is_wanted: Callable[[str], bool], base: str, context: int = 0) -> list[FileDiff]:
+    """The wanted files that differ from a commit, with the newest text files that git does not track yet."""
+    found = between(top, is_wanted, base, context=context)
     untracked = os.fsdecode(CodeGit(top, False).run("ls-files", "--others", "--exclude-standard", "-z")).split("\0")
-    for path in untracked[:_MOST_NEW_FILES]:
+    wanted = [path for path in untracked if path and is_wanted(path)]
+    for path in sorted(wanted, key=lambda path: -files.modified(os.path.join(top, path)))[:_MOST_NEW_FILES]:
         full = os.path.join(top, path)
         if os.path.isfile(full) and not os.path.islink(full) and os.path.getsize(full) < limits.DOCUMENT:
             content = text.readable(files.read(full) or b"")

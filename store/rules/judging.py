@@ -32,6 +32,11 @@ def _rules_for(diff: FileDiff, rules: list[Rule], call: Call) -> list[Rule]:
     return [rule for rule in rules if rule_matching.is_its_file(rule, call, path, rule.edit or ["**"])]
 
 
+def _is_covered(rules: list[Rule], top: str) -> Callable[[str], bool]:
+    call = Call("after", folder=top, surroundings=enforcing.Places(top))
+    return lambda path: bool(_rules_for(FileDiff(path, {}), rules, call))
+
+
 def _shown(diff: FileDiff, rules: list[Rule]) -> str:
     lines, before = [f"File {diff.path}, under the rules {', '.join(rule.name for rule in rules)}"], 0
     for number, line in sorted({**diff.around, **diff.added}.items()):
@@ -79,26 +84,28 @@ def judge(reader: Reader, rules: list[Rule], changed: list[FileDiff], top: str, 
     return list({finding[:3]: finding for finding in findings}.values())
 
 
-def begin_turn(reader: Reader, time: float) -> None:
+def begin_turn(reader: Reader, rules: list[Rule], time: float) -> None:
     """Note what had changed before a turn that began at this time, so that only its own work is judged."""
     checkout = locating.find(reader.caller.folder)
     if checkout.git_dir:
         head = diffs.head(checkout.top)
-        changed = diffs.of_worktree(checkout.top, head)
+        changed = diffs.of_worktree(checkout.top, _is_covered(rules, checkout.top), head)
         older = (diff for diff in changed if files.modified(os.path.join(checkout.top, diff.path)) < time - 0.01)
         lines = sorted({checksum(diff.path, line) for diff in older for line in diff.added.values()})
         local_state.turn_start(reader).save(reader, {"time": time, "top": checkout.top, "head": head, "lines": lines})
 
 
-def changes_of_turn(reader: Reader, time: float) -> tuple[list[FileDiff], str]:
-    """What the turn that began at this time has added, and the root of its worktree."""
+def changes_of_turn(reader: Reader, rules: list[Rule], time: float) -> tuple[list[FileDiff], str]:
+    """What the turn that began at this time has added to the rules' files, and the root of its worktree."""
     checkout, start = locating.find(reader.caller.folder), local_state.turn_start(reader).load(reader)
     if not checkout.git_dir:
         return [], checkout.top
     is_noted = (start.get("time"), start.get("top")) == (time, checkout.top)
     try:
         base = start["head"] if is_noted else diffs.head(checkout.top)
-        changed, merged = diffs.of_worktree(checkout.top, base, CONTEXT), diffs.brought_in(checkout.top, base, time)
+        is_covered = _is_covered(rules, checkout.top)
+        changed = diffs.of_worktree(checkout.top, is_covered, base, CONTEXT)
+        merged = diffs.brought_in(checkout.top, is_covered, base, time)
     except GitFailed:
         return [], checkout.top
     known, own = set(start["lines"] if is_noted else ()), []

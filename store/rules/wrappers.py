@@ -30,6 +30,7 @@ _WRAPPERS = {
     "timeout": Wrapper("-s -k", 1),
     "xargs": Wrapper("-I -n -P -L -d -a -s"),
     **dict.fromkeys(("dotenv run", "dotenv"), Wrapper("-e -f")),
+    "php": Wrapper("-d -c"),
     "direnv exec": Wrapper("", 1),
     **dict.fromkeys(("bundle exec", "mise exec", "mise x", "go tool"), Wrapper()),
     **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),

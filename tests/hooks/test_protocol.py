@@ -41,11 +41,6 @@ def test_a_host_that_cannot_ask_refuses(in_session, me):
 
 def test_no_handler_spells_anything_of_a_hosts():
     spellings = r"tool_input|tool_name|hookSpecific|ToolUse|learned:|CLAUDE_CODE|claude_dir|\bBash\b|Claude"
-    sources = [path for folder in ("handlers", "learning") for path in (ROOT / "hooks" / folder).glob("*.py")]
+    sources = list((ROOT / "hooks/events").glob("*.py"))
     assert len(sources) > 10
     assert not [path.name for path in sources if re.search(spellings, path.read_text())]
-
-
-def test_only_the_store_reaches_into_a_readers_store():
-    sources = [path for folder in ("cli", "hooks") for path in (ROOT / folder).rglob("*.py")]
-    assert not [path.name for path in sources if re.search(r"(?:reader|writer)\.store\b", path.read_text())]

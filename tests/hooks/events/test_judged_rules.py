@@ -51,10 +51,26 @@ def test_a_finding_that_cannot_be_looked_up_is_dropped(me, model, turn, wrong):
     assert len(model.prompts) == 1
 
 
-def test_the_daily_cap_holds(me, model, turn):
+def test_the_daily_cap_holds_and_the_person_is_told(me, model, turn):
     me.ok("config", "set", "skills.daily_cap", "0")
-    assert late_stop(me) == ""
+    assert "daily cap" in late_stop(me) + str(me.hook("UserPromptSubmit", prompt="go on"))
     assert model.prompts == []
+
+
+def test_an_edit_from_before_a_message_in_mid_turn_is_judged(me, model, turn):
+    finds(model, COPY)
+    time.sleep(0.05)
+    me.hook("UserPromptSubmit", prompt="and round them")
+    me.settle()
+    assert "breaks no-copies" in late_stop(me)
+
+
+def test_untracked_files_that_no_rule_covers_crowd_none_out(me, model, turn):
+    write(me.cwd / "z.py", "NEW_FILE = 1\n")
+    for number in range(500):
+        write(me.cwd / f"data/{number}.csv", "1,2")
+    late_stop(me)
+    assert "NEW_FILE" in model.prompts[0]
 
 
 def test_check_judges_only_when_asked(me, model, turn):

@@ -37,9 +37,10 @@ def by_script(path):
     [
         ("make lint", {"fails": True}, False),
         ("make lint | tail", {"response": {"stdout": "make: *** [lint] Error 1"}}, False),
-        ("make lint | tail", {"response": {"stdout": "All good"}}, True),
+        ("make lint | tail", {"response": {"stdout": "All good"}}, False),
+        ("make lint | tail", {"response": {"stdout": "All checks passed!"}}, True),
         ("make lint || true", {"response": {"stdout": "Found 2 errors."}}, False),
-        ("make lint | grep error", {"fails": True}, True),
+        ("make lint | grep error", {"fails": True}, False),
         ("make lint", {"response": {"backgroundTaskId": "b1"}}, False),
         ("python3 -X dev -u -m make lint", {"fails": True}, False),
         ("make lint &", {}, False),

@@ -52,3 +52,49 @@ def test_the_plain_forms_of_a_read():
 )
 def test_the_marks_of_failure(output, has_failed):
     assert check_results.shows_failure(output) == has_failed
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "has_passed"),
+    [
+        ("check | tail -5", "[ERROR] Re-run with -X", False),
+        ("check | tail -5", "", False),
+        ("check | tail -5", "3 passed in 0.10s", True),
+        ("check | tail -5", "  ✔ shows a 404 error page\n  2 passing (5ms)", True),
+        ("check | tail -5", "Test Suites: 1 passed, 1 total\nTests: 1 passed, 1 total", False),
+        ("check | tail -5", "ok  \tapp/sum\t0.01s", True),
+        ("check | head -1", "ok  \tapp/sum\t0.01s", False),
+        ("timeout 9 check | tail -5", "ok  \tapp/sum\t0.01s", False),
+        ('check; echo "exit=$?"', "exit=0", True),
+        ('check; echo "exit=$?"', "3 passed in 0.10s\nexit=1", False),
+        ('check | tail -5; echo "exit=$?"', "exit=0", False),
+        ('check | tail -5; echo "exit=${PIPESTATUS[0]}"', "exit=0", True),
+        ("check && echo GOOD || echo BAD", "GOOD", True),
+        ("check && echo GOOD || echo BAD", "BAD", False),
+        ("check", "test result: ok. 0 passed; 0 failed; 1 filtered out", False),
+    ],
+)
+def test_a_check_has_passed_only_on_proof(line, output, has_passed):
+    assert check_results.passed(command_patterns.runs(line), 0, "passed", output) == has_passed
+
+
+@pytest.mark.parametrize(
+    "line", ["./gradlew build -x test", "mvn test -DskipTests", "cargo test --no-run", "go test -c"]
+)
+def test_a_run_that_skips_the_tests_is_none(line):
+    assert check_results.only_asks(command_patterns.runs(line)[0], f"{line.split()[0]} test")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("pip install", "pip3.12 install rich"),
+        ("mvn test", "./mvnw test"),
+        ("cargo test", "cargo +nightly test"),
+        ("gradle test", "./gradlew :app:test"),
+        ("pnpm test", "pnpm --filter web run test"),
+        ("git push --force*", "git push origin +main"),
+    ],
+)
+def test_a_command_is_found_in_another_spelling(pattern, line):
+    assert command_patterns.matching(command_patterns.runs(line), [pattern]) == [0]
