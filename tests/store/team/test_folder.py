@@ -214,7 +214,7 @@ def test_everyone_renders_the_same_bytes_and_nobody_erases_a_colleagues(me, othe
 
 def test_ci_takes_the_rules_from_the_base_and_creates_nothing(other):
     other.repository()
-    other.commit(".compounded/rules/no-print.md", "---\nedit: '*.py'\nadds: print\n---\n100% no print\n")
+    other.commit(".compounded/rules/no-print.md", "---\nlevel: ask\nedit: '*.py'\nadds: print\n---\n100% no print\n")
     other.git("checkout", "-b", "change")
     other.git("rm", "-r", ".compounded")
     other.commit("a,b.py", "x = 1\nprint(x)\n")
