@@ -37,7 +37,7 @@ def test_from_one_command_through_an_update_to_an_uninstall(fresh):
     me = fresh
     write(me.config / "skills/deploy/SKILL.md", skill_text("deploy"))
     assert (done := me.from_market()).returncode == 0, done.stderr
-    me.turn("remember this", call("Bash", command="compounded user add 'Prefers PNPM'"), say("done"))
+    me.turn("Remember that I prefer PNPM", call("Bash", command="compounded user add 'Prefers PNPM'"), say("done"))
     assert me.api.saw("compounded:remember")
     assert "Prefers PNPM" in ours(me, "user", "show")
     assert "adopted as autonomous" in me.turn("/compounded:review accept --kind import")["result"]
@@ -57,12 +57,12 @@ def test_from_one_command_through_an_update_to_an_uninstall(fresh):
     assert me.claude("plugin", "update", "compounded@compounded-memory").returncode == 0
     me.turn("go")
     assert me.api.saw("UPDATED preferences")
-    assert me.api.saw("learned:deploy")
+    assert me.api.saw("DESC_deploy")
 
     commits = me.commits()
     assert me.claude("plugin", "uninstall", "compounded@compounded-memory").returncode == 0
-    me.turn("go", call("Skill", skill="learned:deploy"), say("done"))
-    assert not me.api.saw("BODY_deploy")
+    me.turn("go", call("Skill", skill="deploy"), say("done"))
+    assert me.api.saw("BODY_deploy")
     assert not me.api.saw("PNPM")
     assert me.commits() == commits
     me.assert_sound()

@@ -70,7 +70,7 @@ def test_one_persons_lesson_reaches_the_whole_team_and_deleting_it_frees_them(ho
         assert "Use the PELICAN logger" in (fourth.cwd / "AGENTS.md").read_text()
         fourth.commit("a.py", "print(1)\n")
         checked = fourth.spawn("check", "--base", "origin/main", "--json")
-        assert checked.code == 0  # A reminder only warns.
+        assert checked.code == 1
         assert json.loads(checked.out)[0]["rule"] == "no-prints"
         assert not fourth.config.exists()
 
