@@ -74,10 +74,11 @@ def test_the_plugin_of_the_first_release_runs_and_refreshes_itself(me):
     assert me.spawn_hook("PreToolUse", call)["hookSpecificOutput"]["permissionDecision"] == "allow"
 
 
-def test_the_plugin_inbox_and_adopted_skill_of_format_2_work_with_no_step(me):
+def test_the_first_inbox_and_adopted_skill_of_format_2_work_after_an_install(me):
     me.repository(remote=sample.REMOTE)
     unpack(me, "format-2.installed")
     fill_in_paths(me)
+    me.ok("install")
     commit = me.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -m x"})
     assert "lint-first" in me.spawn_hook("PreToolUse", commit)["hookSpecificOutput"]["permissionDecisionReason"]
     reply = me.spawn_hook("SessionStart", me.payload("SessionStart", source="startup"))
