@@ -32,7 +32,7 @@ def set_up(installed: Installed, size: int) -> None:
     installed.fill(size)
     shutil.rmtree(installed.store / "rules", ignore_errors=True)
     installed.timed(
-        installed.command("install") + installed.command("pin", "skill-1")
+        installed.command("install") + installed.command("skill", "pin", "skill-1")
     )  # Pinned, so that corrections leave it in view.
     used = {"type": "tool_use", "name": "Read", "input": {"file_path": "x"}}
     call, result = (

@@ -31,7 +31,7 @@ def test_a_kill_at_every_step_of_a_tier_move_loses_nothing(me):
     outcomes = set()
     for step in itertools.count(1):
         me.ok("skill", "trust", "deploy", "--to", "trusted")
-        code = crash(me, step, "demote", "deploy")
+        code = crash(me, step, "skill", "demote", "deploy")
         tier = me.skill("deploy")["tier"]
         outcomes.add(tier)
         assert [path.parent.name for path in me.store.glob("skills/*/deploy")] == [f".{tier}"]
