@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 MAIN = "refs/heads/main"
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # The folder with nothing in it, which every git knows.
 _SETTINGS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 from ..core import files
 from ..core.errors import Refusal
-from ..git.gateway import Git
+from ..git.gateway import EMPTY_TREE, Git
 from ..project.locating import Checkout
 from . import diffs
 from .diffs import FileDiff
-
-_NOTHING = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # The empty tree, which every git knows.
 
 
 class Range(NamedTuple):
@@ -50,5 +48,5 @@ def find(checkout: Checkout, base: str | None) -> Range:
     staged = Range(git, [("--cached",), *(("--cached", parent) for parent in merged)])
     # `pre-commit run --all-files` stages nothing, and unlike a commit it has no GIT_INDEX_FILE.
     if os.environ.get("PRE_COMMIT") and "GIT_INDEX_FILE" not in os.environ and not staged.listed():
-        return Range(git, [(_NOTHING,)], is_everything=True)
+        return Range(git, [(EMPTY_TREE,)], is_everything=True)
     return staged

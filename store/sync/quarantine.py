@@ -9,14 +9,13 @@ from itertools import accumulate
 from ..core import layout, limits, secrets, text
 from ..core.errors import Refusal, SecretFound
 from ..git import rewrite, validation
-from ..git.gateway import Git
+from ..git.gateway import EMPTY_TREE, Git
 from ..git.migrations import formats
 from ..git.trees import FILE, PROGRAM, Objects, Tree
 from ..skills import ledger, skill_format
 
 UNCHANGED = "the store was not changed. Export it again, and copy the whole file."
 _FOLDER = "040000"
-_EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # The folder with nothing in it, which every git knows.
 
 
 def _outside(ours: str) -> list[str]:
@@ -93,7 +92,9 @@ def _count_changes(git: Git, pairs: set[str], depth: int = 0) -> dict[str, int]:
         counts[pair] += 1
         fields = line[1:96].decode().split()
         if _FOLDER in fields[:2]:
-            folders.append((pair, " ".join(fields[side + 2] if fields[side] == _FOLDER else _EMPTY for side in (0, 1))))
+            folders.append(
+                (pair, " ".join(fields[side + 2] if fields[side] == _FOLDER else EMPTY_TREE for side in (0, 1)))
+            )
     below = _count_changes(git, {inner for _, inner in folders}, depth + 1) if folders else {}
     for pair, inner in folders:
         counts[pair] += below[inner]

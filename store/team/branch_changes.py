@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..core import text
 from ..core.errors import GitFailed
+from ..git.gateway import EMPTY_TREE
 from ..project.code_git import CodeGit
 from ..project.code_history import USUAL_DEFAULTS, CodeHistory
 from ..project.locating import Checkout
@@ -14,7 +15,6 @@ from .folder import NAME
 _SECONDS = 10  # A hook waits this long, since without the answer no rule of the team's could be trusted.
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _FOLDER = ("--", f":(top,icase){NAME}")  # On a disk that ignores case, any spelling lands in the folder.
-_NOTHING = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # The empty tree, which every git knows.
 _MERGING = ("MERGE_HEAD", "CHERRY_PICK_HEAD")
 
 
@@ -99,7 +99,7 @@ def _default_tip(code: CodeHistory) -> str:
     """
     is_guessed = code.default not in USUAL_DEFAULTS and "HEAD" not in code.remote
     if is_guessed and any(move.message.startswith("clone:") for move in code.logs.of_branch(code.default)[:1]):
-        return _NOTHING
+        return EMPTY_TREE
     tip = code.remote.get(code.default, "")
     upstream = code.git.ask("rev-parse", "--verify", "-q", f"refs/remotes/upstream/{code.default}")
     for newer in (upstream, code.local.get(code.default)):
@@ -141,7 +141,7 @@ def find(checkout: Checkout, is_hook: bool, has_yes: Callable[[str], bool]) -> D
         differing = _between(git, tip, head) if head != tip else {}
         if not differing or (NAME in differing and differing[NAME].old.startswith("160000")):  # A submodule.
             continue
-        on_branch = differing if tip == _NOTHING else _between(git, git.ask("merge-base", tip, head) or tip, head)
+        on_branch = differing if tip == EMPTY_TREE else _between(git, git.ask("merge-base", tip, head) or tip, head)
         own: dict[str, list[Change]] = {}
         for step in _own_changes(git) if on_branch.keys() & differing.keys() else []:
             own.setdefault(step.path, []).append(step)
