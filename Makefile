@@ -3,7 +3,7 @@ VENV ?= .venv
 PREFIX ?= $(HOME)/.local
 EXTRAS ?= semantic,mcp
 PYTEST_ARGS ?= -n 2
-CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 prettier@3.10.3
 APP = $(PREFIX)/share/compounded
 
 .PHONY: install uninstall test lint coverage docs client new-git model

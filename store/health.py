@@ -27,10 +27,11 @@ from .git import (
 )
 from .git.gateway import MAIN, Git, read_ref, release
 from .git.trees import snapshot
+from .project import locating
 from .rules import loading
 from .search import connection, whole_store
 from .sync import backups, purge
-from .team import team
+from .team import folder, team
 from .workspace import Check, Reader, Writer
 
 _STALE_LOCK = 60
@@ -177,6 +178,8 @@ def _edits(reader: Reader) -> Iterator[Problem]:
 
 
 def _team(reader: Reader) -> Iterator[Problem]:
+    for cause in folder.in_packages(locating.project_top(reader.caller.folder)):
+        yield Problem(cause, serious=False)
     if reader.has_team_folder() and reader.team().source.exists:
         for cause in team.contents(reader).problems.values():
             yield Problem(cause, "mend it in the project. The rest of the team's folder counts.")

@@ -28,7 +28,11 @@ _GIT_WRITES = {
 def _our_arguments(words: list[str]) -> list[str] | None:
     """The arguments with which a command runs ours, behind any wrapper that the rules see through."""
     spellings = wrappers.spellings(words)
-    is_wrapped = len(spellings) > 1  # Then any word may be the program, behind an option that we do not know.
+    for guess in (guess for spelling in spellings for guess in wrappers.guesses(spelling)):
+        if os.path.basename(guess[0]) in _PROGRAMS and guess[1:] and command_line.read(guess[1:]).exists:
+            return guess[1:]
+    # Behind a wrapper any word may be the program, after an option that we do not know.
+    is_wrapped = len(spellings) > 1 and not wrappers.is_plain(spellings[-1][0])
     for spelling in spellings:
         for at, word in enumerate(spelling):
             if os.path.basename(word).lower() in _PROGRAMS and (at == 0 or is_wrapped):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.core import clock, text
-from compounded.store.rules import calls_for_rules, deciding, enforcing, rule_history, rule_matching
+from compounded.store.core.errors import GitFailed
+from compounded.store.rules import asking, calls_for_rules, deciding, enforcing, rule_history, rule_matching
 from compounded.store.rules import rule as wording
+from compounded.store.rules.places import Places
 from compounded.store.sessions import conversation
 
 from ..protocol import Reply
@@ -39,29 +41,41 @@ def _call(hook: Hook, moment: Moment, began: str) -> Call:
         outcome=event.outcome,
         text=event.prompt if moment == "prompt" else event.output,
         stopped_before=event.stopped_before,
-        surroundings=enforcing.Places(began),
+        surroundings=Places(began),
     )
 
 
-def _concerned(hook: Hook, rules: list[Rule], state: RuleState, call: Call) -> tuple[list[Rule], list[Rule]]:
-    """The rules that have a say in a call, and of those the ones that may hold it."""
+def _concerned(rules: list[Rule], state: RuleState, call: Call) -> tuple[list[Rule], list[Rule], list[Rule]]:
+    """The rules that have a say in a call, of those the ones that may hold it, and those that took too long to tell."""
     if call.moment in ("prompt", "after"):
 
         def has_a_say(rule: Rule) -> bool:
-            is_excused = call.moment == "prompt" and rule_matching.is_asked_for(rule, call.text)
+            is_excused = call.moment == "prompt" and asking.asks_for(rule, call.text) != "no"
             return is_excused or (deciding.may_advise(rule, state, call) and rule_matching.is_a_sign(rule, call))
 
         watching = [rule for rule in rules if rule.holds and call.moment == "after"]
         others = [rule for rule in rules if rule.unless_asked or deciding.may_advise(rule, state, call)]
-        return watching + rule_facts.those_that_fit(hook, others, call, has_a_say), []
+        speaking, slow = rule_facts.those_that_fit(others, call, has_a_say)
+        return watching + speaking, [], slow
     rules = [rule for rule in rules if rule.holds]
     awake = [rule for rule in rules if not deciding.is_lifted(rule, state)]
-    due = rule_facts.those_that_fit(hook, awake, call, lambda rule: rule_matching.moments(rule, call))
+    due, slow = rule_facts.those_that_fit(awake, call, lambda rule: rule_matching.moments(rule, call))
     watchers = [deciding.as_watcher(rule) for rule in rules if rule.needs_something and rule not in due]
-    return due + watchers, [rule for rule in due if not deciding.is_silent(rule, state, call)]
+    return due + watchers, [rule for rule in due if not deciding.is_silent(rule, state, call)], slow
 
 
-def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
+def _is_its_check(rule: Rule, call: Call) -> bool:
+    is_run = call.running(rule.needs_command) or rule_matching.is_tool(call, rule.needs_tool)
+    return call.moment == "after" and bool(rule.since_edit and is_run)
+
+
+class _Decision(NamedTuple):
+    verdict: Verdict
+    is_remembered: bool
+    undecided: dict[str, list[Rule]]  # The rules that could not be checked, by the cause.
+
+
+def _decide(hook: Hook, moment: Moment) -> _Decision:
     """The verdict on the hook's event, and whether the session will remember it.
 
     All that can be slow is found out first, since the state of every session is locked while `decide` runs.
@@ -70,13 +84,20 @@ def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
     began, state = session.get("folder") or event.began_in or event.folder, session.get("rules", {})
     rules = enforcing.in_force(writer, began, hook.host.name)
     call = _call(hook, moment, began)
-    concerned, due = _concerned(hook, rules, state, call)
+    concerned, due, slow = _concerned(rules, state, call)
     looking_back = (rule for rule in (rules if moment == "prompt" else due) if rule.looks_back)
     behind = [rule for rule in looking_back if not deciding.history_of(state, rule).get("complete")]
     pasts = rule_facts.histories(hook, behind, began)
     began_at = state.get("began") or clock.seconds(session.get("began", {}).get("time")) or call.time
-    if asking := [rule for rule in due if rule.asks_git]:
-        rule_facts.ask_git(hook, asking, call, began_at)
+    undecided = {"took too long on this call": slow, "is still reading this session": behind[len(pasts) :]}
+    if about_files := [rule for rule in concerned if (rule.asks_git and rule in due) or _is_its_check(rule, call)]:
+        try:
+            rule_facts.ask_git(about_files, state, call, began_at)
+        except GitFailed:
+            undecided["got no answer from git in time"] = about_files if due else []
+    for cause, unchecked in undecided.items():
+        if unchecked and moment != "prompt":
+            writer.tell(f"The rule {text.some([rule.name for rule in unchecked], 3)} {cause}, and was not checked.")
     verdict = None
     try:
         with conversation.editing_state(writer, must_save=True) as session:
@@ -92,8 +113,8 @@ def _decide(hook: Hook, moment: Moment) -> tuple[Verdict, bool]:
     except OSError:
         if verdict is None:  # It was not the saving that failed.
             raise
-        return verdict, False
-    return verdict, bool(event.session)
+        return _Decision(verdict, False, undecided)
+    return _Decision(verdict, bool(event.session), undecided)
 
 
 def _way_to_meet(breach: Breach) -> str:
@@ -130,14 +151,29 @@ def _note_caught(hook: Hook, verdict: Verdict) -> None:
     enforcing.note_caught(hook.writer, verdict.rules, subject or call.tool or "a stop")
 
 
+def _way_to_allow(rules: list[Rule]) -> str:
+    names = [rule.name for rule in rules] if len(rules) <= 5 else []
+    return f"They can allow it for this session with `{' '.join(['compounded rule pause', *names])}`."
+
+
+def _ask_unchecked(rules: list[Rule], cause: str) -> Reply:
+    lines = [f"This call may break a rule, which {cause}:"]
+    lines += [f"- {rule.name}: {text.one_line(rule.text, 300)}" for rule in rules[:5]]
+    return Reply(decision="ask", reason="\n".join([*lines, _WAYS_OUT["ask"]]), consent=_way_to_allow(rules))
+
+
 def before_tool(hook: Hook) -> Reply:
-    verdict, is_remembered = _decide(hook, "before")
+    verdict, is_remembered, undecided = _decide(hook, "before")
+    if not verdict.level or (verdict.level == "remind" and not is_remembered):
+        for cause, unchecked in undecided.items():
+            if strict := [rule for rule in unchecked if rule.is_strict]:
+                return _ask_unchecked(strict, cause)
     if not verdict.level:
         return Reply()
     _note_caught(hook, verdict)
-    asking = [rule for rule in verdict.rules if rule.level == "ask"]
+    waiting = [rule for rule in verdict.rules if rule.level == "ask"]
     if verdict.level == "remind" and not is_remembered:  # A repeat could not be told, and would be held for ever.
-        if not asking:
+        if not waiting:
             from compounded.store.core import framing
 
             _tell_person(hook, verdict, "could not hold back a call, since nothing can be saved")
@@ -146,16 +182,15 @@ def before_tool(hook: Hook) -> Reply:
     if verdict.level != "ask" or not hook.host.abilities.ask:
         kinds = {"shell": "a command", "edit": "an edit"}
         _tell_person(hook, verdict, f"held back {kinds.get(hook.event.call.action, 'a call')}")
-    names = " ".join(rule.name for rule in asking)
     return Reply(
         decision="ask" if verdict.level == "ask" else "deny",
         reason=_reason("This call breaks", verdict, _WAYS_OUT[verdict.level]),
-        consent=f"They can allow it for this session with `compounded rule pause {names}`.",
+        consent=_way_to_allow(waiting),
     )
 
 
 def _advice(hook: Hook, moment: Moment) -> str:
-    verdict, is_remembered = _decide(hook, moment)
+    verdict, is_remembered, _ = _decide(hook, moment)
     if not (verdict.level and is_remembered):  # It would come again with every call.
         return ""
     from compounded.store.core import framing
@@ -193,7 +228,7 @@ def at_prompt(hook: Hook) -> str:
 
 
 def at_stop(hook: Hook) -> Reply:
-    verdict, is_remembered = _decide(hook, "stop")
+    verdict, is_remembered, _ = _decide(hook, "stop")
     if not verdict.level or (hook.event.stopped_before and not is_remembered):
         return Reply()
     _note_caught(hook, verdict)

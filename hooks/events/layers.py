@@ -43,12 +43,11 @@ def rules(reader: Reader, began: str = "") -> Layer:
         key=lambda held_rule: -rule.LEVELS.index(held_rule.level),
     )
     width = max(_RULES // max(len(held), 1), 100)
-    lines = [
-        text.one_line(
-            f"- {text.one_line(held_rule.as_advice, 300)} ({text.one_line(rule.trigger(held_rule), _TRIGGER)})", width
-        )
-        for held_rule in held
-    ]
+    lines = []
+    for held_rule in held:
+        words = held_rule._replace(text=held_rule.text.partition("```")[0].strip()).as_advice  # Code needs its lines.
+        when = text.one_line(rule.trigger(held_rule), _TRIGGER)
+        lines.append(text.one_line(f"- {text.one_line(words, 300)} ({when})", width))
     shown = lines[: _RULES // 100]
     more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
     content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])

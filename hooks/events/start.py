@@ -64,6 +64,12 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         _warn_of_overflow(writer)
     hook.follow_team()
     with hook.optional():
+        if writer.has_team_folder():
+            from compounded.store.team import folder
+
+            for cause in folder.in_packages(writer.checkout().top, hook.event.folder):
+                writer.tell(cause)
+    with hook.optional():
         conversation.follow_tracked_skills(writer)
     with hook.optional():
         skills = writer.skills()

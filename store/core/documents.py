@@ -41,6 +41,8 @@ def _as_we_write(front: str) -> Json | None:
                 value = line[end:].removeprefix(": ")
             elif not _is_plain(key):
                 return None
+            if key in fields:
+                return None
             fields[key] = json.loads(value)
         except (ValueError, RecursionError):
             return None

@@ -29,5 +29,5 @@ def for_the_person(notices: Sequence[str]) -> str:
 
 
 def advice(instructions: Sequence[str]) -> str:
-    lines = (f"- {text.one_line(instruction)}" for instruction in instructions)
+    lines = map(text.bullet, instructions)
     return block("advice", "\n".join(["The person's own instructions. Follow them where they apply:", *lines]))

@@ -83,6 +83,12 @@ def run_in(text: str, width: int) -> str:
     return one_line(" · ".join(filter(None, (line.strip("# ") for line in text[: 4 * width].splitlines()))), width)
 
 
+def bullet(text: str) -> str:
+    """An item of a Markdown list that keeps its lines, as a code example needs."""
+    first, *rest = printable(text).strip().split("\n")
+    return "\n".join([f"- {first.rstrip()}", *(f"  {line}".rstrip() for line in rest)])
+
+
 def _extends(text: str, at: int) -> bool:
     """Whether the character at this place belongs to the cluster before it."""
     code = ord(text[at])

@@ -11,8 +11,8 @@ _WIDTH = 300
 def rule_bullets(rules: Iterable[Rule]) -> list[str]:
     bullets = []
     for rule in rules:
-        when = "" if rule.is_for_the_start else f" ({text.one_line(trigger(rule._replace(judge=False)))})"
-        bullets.append(f"- {text.one_line(rule.text)}{when}")
+        when = text.one_line(trigger(rule._replace(judge=False)))
+        bullets.append(text.bullet(rule.text if rule.is_for_the_start else rule.text_with(when)))
     return bullets
 
 
@@ -29,5 +29,5 @@ def lines(opening: str, sections: dict[str, list[str]]) -> list[str]:
     found = [opening]
     for heading, bullets in sections.items():
         if bullets:
-            found += ["", f"### {heading}", *bullets]
+            found += ["", f"### {heading}", "", *bullets]
     return found

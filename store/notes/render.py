@@ -1,5 +1,6 @@
 """Writing the team's folder, or else the person's project-wide memory, into the project's own files."""
 
+import codecs
 import os
 import re
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ _NEED_A_RENDER = ("rules", "notes")
 _MARK = "<!-- Written by `compounded render`. Edits are overwritten. -->"
 _OPENING = "Written by `compounded render`. Edits between these markers are overwritten."
 _IN_BLOCK = 15
+_CODEX_READS = 32 * 1024
 _AGENTS_FILES = ("CLAUDE.md", "GEMINI.md", "AGENTS.md")
 OPTED_IN = "render.json"
 
@@ -38,13 +40,18 @@ def _without_imports(content: str) -> str:
     return re.sub(r"(?<!\S)(?=\S*@)([^\s@]*[A-Za-z0-9]@)?(\S*)", escape, content)
 
 
+def _unformatted(words: str) -> str:
+    """Between the marks with which Prettier leaves a text as it is. It would otherwise undo each render."""
+    return f"<!-- prettier-ignore-start -->\n\n{words.strip()}\n\n<!-- prettier-ignore-end -->"
+
+
 def with_block(data: bytes, words: str, name: str) -> bytes:
     """The file with our block put in or replaced. Every other byte stays, whatever the encoding and line ends."""
     content, encoding = text.decode(data, name), text.encoding_of(data)
     begin, end, crlf = (part.encode(encoding) for part in (BEGIN, END, "\r\n"))
     newline = "\r\n" if crlf in data else "\n"
     inert = _without_imports(words.replace("<!--", "&lt;!--"))
-    new = f"{BEGIN}\n{inert}\n{END}".replace("\n", newline).encode(encoding, "replace")
+    new = f"{BEGIN}\n\n{_unformatted(inert)}\n\n{END}".replace("\n", newline).encode(encoding, "replace")
     counts = data.count(begin), data.count(end), len(re.findall(r"<!-*\s*(?:BEGIN|END) COMPOUNDED", content))
     if counts == (0, 0, 0):
         gap = newline * (0 if not data else 1 if data.endswith("\n".encode(encoding)) else 2)
@@ -68,8 +75,16 @@ def _block_in(path: str) -> str:
     return text.readable(files.read(path) or b"").partition(BEGIN)[2].partition(END)[0]
 
 
-def _with_block_at(top: str, name: str, lines: list[str]) -> bytes:
-    return with_block(files.read(os.path.join(top, name)) or b"", "\n".join(lines), name)
+def _with_block_at(store: Store, top: str, name: str, lines: list[str]) -> bytes:
+    """In AGENTS.md, a block that Codex would not reach goes to the top."""
+    data = with_block(files.read(os.path.join(top, name)) or b"", "\n".join(lines), name)
+    start, end = data.find(BEGIN.encode()), data.find(END.encode()) + len(END)
+    if os.path.basename(name) != "AGENTS.md" or start < 0 or end <= _CODEX_READS:
+        return data
+    store.tell(f"Codex reads only the first 32 KiB of {name}, so the block stands at its top. Shorten the file.")
+    mark, newline = codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8), b"\r\n" if b"\r\n" in data else b"\n"
+    parts = (data[start:end], data[len(mark) : start].rstrip(b"\r\n"), data[end:].strip(b"\r\n"))
+    return mark + (newline * 2).join(filter(None, parts)) + newline
 
 
 def _bullet(kind: kinds.Kind, record: Json, file: str) -> str:
@@ -96,13 +111,12 @@ def _of_private_memory(store: Store, view: View, name: str, parts: Sequence[str]
             key=lambda record: (record_format.rank(record), record_format.as_text(record[kind.title]), record["id"])
         )
         path = f".claude/context/{kind.plural}.md"
-        wanted[path] = text.encode(
-            "\n".join([_MARK, f"# {kind.plural.title()}", "", *exporting.markdown_list(kind, records), ""])
-        )
+        listed = "\n".join([f"# {kind.plural.title()}", "", *exporting.markdown_list(kind, records)])
+        wanted[path] = text.encode(f"{_MARK}\n\n{_unformatted(listed)}\n")
         if records:
             bullets = [_bullet(kind, record, path) for record in records[:_IN_BLOCK]]
             sections[kind.plural.title()] = [*bullets, f"All {len(records)}: `{path}`"]
-    return {**wanted, name: _with_block_at(top, name, block.lines(_OPENING, sections))}
+    return {**wanted, name: _with_block_at(store, top, name, block.lines(_OPENING, sections))}
 
 
 def _checked_out(store: Store, top: str) -> folder.Source:
@@ -140,7 +154,9 @@ def _of_teams_folder(store: Store, top: str, name: str) -> dict[str, bytes]:
     lines, problems = team_block.lines(source)
     for cause in problems.values():
         store.tell(f"{cause} It is not rendered.")
-    return {file_name: _with_block_at(top, file_name, lines) for file_name in ([name] if name else _teams_files(top))}
+    return {
+        file_name: _with_block_at(store, top, file_name, lines) for file_name in ([name] if name else _teams_files(top))
+    }
 
 
 def _subjects(content: str) -> dict[str, str]:

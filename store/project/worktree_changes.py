@@ -11,11 +11,13 @@ from .code_git import CodeGit
 _SECONDS = 3
 
 
-def _changed_at(path: str) -> float:
-    """For a file that is gone, this is the time of the nearest folder that is left."""
+def changed_at(path: str) -> float:
+    """A copy can keep the date of its source, but not this one.
+
+    For a file that is gone, this is the time of the nearest folder that is left."""
     for place in files.ancestors(path):
         with suppress(OSError):
-            return os.lstat(place).st_mtime
+            return os.lstat(place).st_ctime
     return 0
 
 
@@ -26,7 +28,7 @@ def of(top: str) -> list[Change]:
     for line in os.fsdecode(CodeGit(top, True, _SECONDS).run("status", *options)).split("\0")[:-1]:
         marks, path = line[:2], os.path.join(top, line[3:].rstrip("/"))
         is_gone = marks[0] == "D" or marks == " D"
-        found.append(Change(path, _changed_at(path), marks[0] not in " ?", marks == "??", is_gone))
+        found.append(Change(path, changed_at(path), marks[0] not in " ?", marks == "??", is_gone))
     return found
 
 
@@ -48,4 +50,4 @@ def committed_since(top: str, git_dir: str, since: float) -> list[Change]:
     except GitSaidNo:  # There is no commit yet.
         return []
     paths = {os.path.join(top, name.strip("\n")) for name in listed.split("\0")[:-1]}
-    return [Change(path, _changed_at(path)) for path in sorted(paths) if os.path.lexists(path)]
+    return [Change(path, changed_at(path)) for path in sorted(paths) if os.path.lexists(path)]

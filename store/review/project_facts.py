@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from compounded.store.rules.places import Places
+
 from ..agents.messages import Entry
 from ..core import secrets, text
 from ..project import locating
-from ..rules import command_patterns, enforcing
+from ..rules import command_patterns
 
 _MOST = 25
 
@@ -33,7 +35,7 @@ def _command_names(line: str) -> Iterable[str]:
 
 def of(top: str, session: Iterable[Entry] = ()) -> str:
     """The project's kinds of files by folder, and what one session has touched, run and called."""
-    touched, commands, tools, places = Counter[str](), Counter[str](), dict[str, str](), enforcing.Places(top)
+    touched, commands, tools, places = Counter[str](), Counter[str](), dict[str, str](), Places(top)
     for call in (entry.call for entry in session if entry.call):
         if call.action in ("read", "edit"):
             touched.update(places.places_of(os.path.join(top, call.subject))[:1])

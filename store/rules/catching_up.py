@@ -14,6 +14,7 @@ from . import (
     rule_matching,
     session_steps,
 )
+from .places import Places
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from .session_steps import Step
 
 
-def _that_matter(rule: Rule, steps: list[Step], places: enforcing.Places) -> list[Step]:
+def _that_matter(rule: Rule, steps: list[Step], places: Places) -> list[Step]:
     """Nothing before the last edit of the rule's files matters to it, unless it needs another edit."""
     for at in range(len(steps) - 1, 0, -1) if rule.since_edit and not rule.needs_edit else ():
         step = steps[at]
@@ -41,7 +42,7 @@ def _that_matter(rule: Rule, steps: list[Step], places: enforcing.Places) -> lis
 def histories(host: Agent, path: str, began: str, rules: list[Rule], now: str = "") -> Iterator[tuple[Rule, History]]:
     """Each rule with its history. `now` is the id of a call that is in the transcript and has yet to run."""
     steps = [step for step in session_steps.read(host.log, path) if not (now and step.entry.id == now)]
-    places = enforcing.Places(began)
+    places = Places(began)
     for rule in rules:
         state: RuleState = {}
         for _, call in replay.calls_of(_that_matter(rule, steps, places), began):

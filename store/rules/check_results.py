@@ -48,12 +48,13 @@ def shows_success(output: str, has_its_end: bool = True) -> bool:
 
 def only_asks(run: Run, pattern: str) -> bool:
     """Whether a command skips the check, or only prints something about it, as `pytest --version` does."""
-    if any(re.fullmatch(_SKIPS_TESTS, word) for word in run.words if word not in pattern.split()):
+    more = (word for word in run.spellings[0] if word not in pattern.split())
+    if any(word in _RUN_NOTHING or re.fullmatch(_SKIPS_TESTS, word) for word in more):
         return True
     excluded = (task for flag, task in pairwise(run.words) if flag in ("-x", "--exclude-task"))
     if run.words[0].startswith("gradle") and any(task.rpartition(":")[2] in pattern.split() for task in excluded):
         return True
-    flags = [*_RUN_NOTHING, "-h", "-V"] if run.words[-1] in ("-h", "-V") else [*_RUN_NOTHING]
+    flags = ["-h", "-V"] if run.words[-1] in ("-h", "-V") else []
     if run.words[0] in ("make", "just"):
         flags.append("-n")
     elif run.words[:2] == ["go", "test"]:

@@ -13,6 +13,7 @@ from ..workspace import Reader
 from . import checked_range, deciding, enforcing, rule_matching
 from .checked_range import Range
 from .diffs import FileDiff
+from .places import Places
 from .rule import Rule
 from .rule_call import Call, Change
 
@@ -68,7 +69,7 @@ def _lines_that_add(rule: Rule, diff: FileDiff) -> list[int]:
 
 def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[str, int]]:
     """Each file is put to `decide` as an edit and as a commit, and then the whole diff as a finished turn."""
-    places = enforcing.Places(top)
+    places = Places(top)
     state: deciding.RuleState = {}
     for diff in changed:
         if rule.adds and diff.path.startswith(".compounded/"):  # A rule's own file names what it forbids.
@@ -109,15 +110,16 @@ def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
     return [Finding(rule.name, path, line, rule.text, rule.level) for path, line in unwaived]
 
 
-def _covered(rules: list[Rule], changed: list[FileDiff], top: str) -> list[FileDiff]:
-    """The files whose lines any of these rules may need. A rule for a model that names no files covers all."""
-    call = Call("before", folder=top, surroundings=enforcing.Places(top))
+def covering(rules: list[Rule], top: str) -> Callable[[str], bool]:
+    """A test of whether these rules may need a file's lines. A rule for a model that names no files covers all."""
+    call = Call("before", folder=top, surroundings=Places(top))
     scopes = [(rule, [*rule.edit, *rule.since_edit] or (["**"] if rule.judge else [])) for rule in rules]
-    return [
-        diff
-        for diff in changed
-        if any(rule_matching.is_its_file(rule, call, f"{top}/{diff.path}", globs) for rule, globs in scopes)
-    ]
+    return lambda path: any(rule_matching.is_its_file(rule, call, f"{top}/{path}", globs) for rule, globs in scopes)
+
+
+def _covered(rules: list[Rule], changed: list[FileDiff], top: str) -> list[FileDiff]:
+    is_covered = covering(rules, top)
+    return [diff for diff in changed if is_covered(diff.path)]
 
 
 def _broken_by(changed: list[FileDiff], top: str) -> list[Finding]:
@@ -153,6 +155,8 @@ def check(reader: Reader, base: str | None, judge: Judge | None = None) -> Check
         raise Refusal("This folder is not in a git repository.", "run it in your project.")
     top, changes = checkout.top, checked_range.find(checkout, base)
     changed = changes.listed()
+    for cause in folder.in_packages(top):
+        reader.tell(cause)
     rules = _rules_for(reader, changes, changed)
     judged = [rule for rule in rules if _can_be_judged(rule) and (rule.adds or not changes.is_everything)]
     # Each rule's files are read by themselves, so that a file which is moved in among them counts as new.

@@ -16,6 +16,11 @@ _NESTING_VERBS = {
     *("stash", "remote", "worktree", "submodule", "bisect", "lfs", "mod", "state", "workspace", "cache", "repo"),
     *("rollout", "migrate", "db"),
 }
+_FOLDER_OPTIONS = {
+    **dict.fromkeys(("git", "go", "make", "env", "poetry", "uv", "ninja"), ("-C", "--directory", "--project")),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("-C", "--prefix", "--dir", "--cwd")),
+    "cargo": ("--manifest-path",),
+}
 _PIPES = ("|", "|&")
 
 
@@ -27,11 +32,26 @@ class Run(NamedTuple):
     redirections: tuple[shell.Redirection, ...] = ()
     folder: str = ""  # Where each earlier `cd` has led, from the folder in which the line began.
     assignments: tuple[str, ...] = ()  # The words before its program.
+    subshells: int = 0  # How many it stands in.
 
     @property
     def words(self) -> list[str]:
         """The words of the program that runs in the end, without the program's path."""
         return [self.spellings[-1][0].rpartition("/")[2], *self.spellings[-1][1:]] if self.spellings else [""]
+
+    @property
+    def place(self) -> str:
+        """The folder that it works in, which an option such as `git -C` can change."""
+        folder = self.folder
+        for words in self.spellings:
+            options = _FOLDER_OPTIONS.get(wrappers.plain_name(words[0]), ())
+            for before, word in pairwise(words[:6]):
+                option, has_value, value = word.partition("=")
+                if before in options and not (before == "-C" and "commit" in words[: words.index(before)]):
+                    folder = joined(folder, word)
+                elif has_value and option in options:
+                    folder = joined(folder, value)
+        return folder
 
     @property
     def is_piped(self) -> bool:
@@ -48,7 +68,9 @@ def joined(folder: str, path: str) -> str:
 
 def _script(command: shell.Command, words: list[str]) -> list[str]:
     """The part of a shell's arguments that it runs as a script."""
-    handed = shell.scripts(shell.Command(words, command.redirections)) if shell.is_shell(words[0]) else []
+    if not shell.is_shell(words[0]):
+        return wrappers.handed_script(words) if " " not in command.words[0] else []
+    handed = shell.scripts(shell.Command(words, command.redirections))
     if words[0] == "eval" or not handed:
         return handed
     flag = next((at for at, word in enumerate(words) if word[:1] == "-" and word[1:2] != "-" and "c" in word), 0)
@@ -66,7 +88,7 @@ def runs(source: str, depth: int = 0, start: str = "") -> list[Run]:
             if inner := runs(script, depth + 1, folder):
                 found += [*inner[:-1], inner[-1]._replace(ending="&&")]  # The shell ends as its last command does.
         leading = command.words[: -len(spelled[0])] if spelled else command.words
-        run = Run(spelled, ending, tuple(command.redirections), folder, tuple(leading))
+        run = Run(spelled, ending, tuple(command.redirections), folder, tuple(leading), len(inside))
         found.append(run)
         if run.words[0] in ("cd", "pushd"):
             folders[inside] = joined(folder, run.words[-1]) if run.words[1:] and run.words[-1] != "-" else start
@@ -110,14 +132,9 @@ def _without_run(words: list[str]) -> list[str]:
     return [*words[:at], *words[at + 1 :]] if are_options and words[at + 1] not in wrappers.PACKAGE_VERBS else words
 
 
-def _plain_name(program: str) -> str:
-    """`pip3.12` is pip, and the wrapper script `mvnw` is mvn."""
-    return program.removesuffix("w") if program in ("mvnw", "gradlew") else program.rstrip("0123456789.").rstrip("-")
-
-
 def _is(words: list[str], pattern: list[str]) -> bool:
     program, arguments = words[0].rpartition("/")[2], words[1:]
-    if not any(fits(name, pattern[0].rpartition("/")[2]) for name in (program, _plain_name(program))):
+    if not any(fits(name, pattern[0].rpartition("/")[2]) for name in (program, wrappers.plain_name(program))):
         return False
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     flags = [word for word in options if word[:1] == "-"]
@@ -131,7 +148,11 @@ def _is_any(words: list[str], patterns: list[list[str]]) -> bool:
     return any(_is(words, pattern) or _is(_without_run(words), _without_run(pattern)) for pattern in patterns)
 
 
+def _candidates(run: Run) -> list[list[str]]:
+    return [*run.spellings, *(guess for words in run.spellings for guess in wrappers.guesses(words))]
+
+
 def matching(found: list[Run], patterns: list[str]) -> list[int]:
     """The positions of the commands that one of the patterns names."""
     split = [pattern.split() for pattern in patterns]
-    return [at for at, run in enumerate(found) if any(_is_any(words, split) for words in run.spellings)]
+    return [at for at, run in enumerate(found) if any(_is_any(words, split) for words in _candidates(run))]

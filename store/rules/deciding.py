@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, TypedDict
 
-from . import rule_history, rule_matching
+from . import asking, rule_history, rule_matching
 from .rule import Rule
 from .rule_call import Call, checksum
 from .rule_history import History
@@ -28,6 +28,7 @@ class RuleState(TypedDict, total=False):
     history: dict[str, History]  # Of each rule that looks back, by `rule_history.key_of`.
     started: dict[str, float]  # When each needed command began that has yet to end.
     excused: list[str]  # The rules that the person's message has lifted for this turn.
+    unclear: list[str]  # Those that it may have lifted, for all we can tell. Of these, a block asks.
     reminders: dict[str, list[str]]  # By key: the calls that were held back once in this turn.
     overridden: dict[str, list[float]]  # By key: the turns in which a reminder was overridden.
     ignored: dict[str, int]  # How often each rule was broken while it was silent.
@@ -180,7 +181,7 @@ def _breaches(rules: list[Rule], state: RuleState, call: Call) -> tuple[list[Bre
     since = max(state.get("began", call.time), turn) if call.moment == "stop" else state.get("began", call.time)
     for rule in (rule for rule in rules if not is_lifted(rule, state)):
         positions = rule_matching.moments(rule, call)
-        if positions and rule.looks_back and call.changes:
+        if positions and rule.looks_back and call.changes is not None:
             history = rule_history.with_changes(rule, history_of(state, rule), call, since, turn)
             state = with_history(state, rule, history)
         breach = next(filter(None, (_breach(rule, state, call, at) for at in positions)), None)
@@ -224,6 +225,10 @@ def _after(rules: list[Rule], state: RuleState, call: Call) -> RuleState:
     for rule in (rule for rule in rules if rule.looks_back):
         old = history_of(state, rule)
         new = rule_history.after(rule, old, call, start, state.get("turn", 0))
+        if rule.since_edit and call.changes is not None and new.get("checks") != old.get("checks"):
+            since = max(state.get("began", start), state.get("turn", 0) if rule.stop else 0)
+            new = rule_history.with_changes(rule, new, call, since, state.get("turn", 0))
+            new = rule_history.with_contents(rule, new, call)
         state = with_history(state, rule, new)
         if new != old and "reminders" in state and rule_history.unmet(rule, new) is None:
             # The reminder was obeyed, so the same call is a new breach next time.
@@ -260,11 +265,17 @@ def decide(rules: list[Rule], state: RuleState, call: Call) -> tuple[Verdict, Ru
     """The verdict on a call, and the state after it. The state that is given is not changed."""
     holding = [rule for rule in rules if rule.holds]
     if call.moment == "prompt":
-        excused = [rule.path for rule in rules if rule_matching.is_asked_for(rule, call.text)]
-        return _advice(rules, {**state, "turn": call.time, "reminders": {}, "open": {}, "excused": excused}, call)
+        answers = {rule.path: asking.asks_for(rule, call.text) for rule in rules if rule.unless_asked}
+        state = {**state, "turn": call.time, "reminders": {}, "open": {}}
+        state["excused"] = [path for path, answer in answers.items() if answer == "yes"]
+        state["unclear"] = [path for path, answer in answers.items() if answer == "unclear"]
+        return _advice(rules, state, call)
     if call.moment == "after":
         return _advice(rules, _after(holding, state, call), call)
-    breaches, state = _breaches(holding, state, call)
+    unclear = [rule for rule in holding if rule.level == "block" and rule.path in state.get("unclear", [])]
+    breaches, state = _breaches(
+        [rule._replace(level="ask") if rule in unclear else rule for rule in holding], state, call
+    )
     if call.moment == "stop":
         return _at_stop(breaches, state, call)
     verdict, state = _before(breaches, state, call) if breaches else (Verdict(), state)

@@ -1,15 +1,12 @@
-"""What a hook needs to hold a call to the rules: which rules, and where a file lies in their project."""
+"""Which rules hold in a session, and which of them open it as advice."""
 
 from __future__ import annotations
 
 import os
-import re
-from functools import cache
 from typing import TYPE_CHECKING
 
 from ..core import files
 from . import loading
-from .rule_call import Change, Surroundings
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -104,64 +101,3 @@ def advice_for_the_start(reader: Reader, rules: list[Rule]) -> tuple[list[Rule],
         elif rule.is_for_the_start:
             left_out.append(rule)
     return given, left_out
-
-
-class Places(Surroundings):
-    """The disk as a session's calls see it, from the project in which it began. It looks at each folder only once."""
-
-    def __init__(self, began: str) -> None:
-        self._began = began
-        self._places_of_folder = cache(self._of_folder)
-        self._places_of_file = cache(self._of_file)
-
-    def _of_folder(self, folder: str) -> tuple[str, ...]:
-        from ..project import locating
-
-        own, project = locating.find(folder), locating.find(self._began)
-        roots = [own.top] if own.git_dir else []
-        if not own.git_dir or own.home != project.home:
-            roots.append(project.top)
-        found = (path for root in roots if (path := files.path_from(root, folder)) is not None)
-        # A past session's worktree may be gone, and then only the usual place for one tells.
-        return tuple(re.sub(r"^(?:\.worktrees|\.claude/worktrees)/[^/]+(?:/|$)", "", path) for path in found)
-
-    def _of_file(self, path: str) -> tuple[str, ...]:
-        folder, name = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)
-        return tuple(os.path.join(place, name) for place in self._places_of_folder(folder))
-
-    def places_of(self, path: str) -> tuple[str, ...]:
-        return self._places_of_file(path)
-
-    def branch_in(self, folder: str) -> str:
-        from ..project import locating
-
-        checkout = locating.find(folder)
-        if checkout.git_dir and os.path.isdir(f"{checkout.common_dir}/reftable"):  # Only git can read its HEAD.
-            from ..project.code_git import CodeGit
-
-            return CodeGit(checkout.top, True).ask("symbolic-ref", "--short", "-q", "HEAD") or ""
-        return checkout.checked_out() if checkout.git_dir else ""
-
-    def is_folder(self, path: str) -> bool:
-        return os.path.isdir(path)
-
-    def exists(self, path: str) -> bool:
-        return os.path.lexists(path)
-
-
-def changes_in(folders: Iterable[str], committed_since: float = 0) -> list[Change]:
-    """What git shows as changed in the worktrees of some folders. Raises GitFailed if it cannot tell in time."""
-    from ..project import locating, worktree_changes
-
-    checkouts = {folder: locating.find(folder) for folder in folders}
-    found = []
-    for top in sorted({checkout.top for checkout in checkouts.values() if checkout.git_dir})[:3]:
-        # The agent's paths may lead through a link, where git's do not.
-        folder = next(folder for folder, checkout in checkouts.items() if checkout.top == top)
-        below = os.path.realpath(folder).removeprefix(top)
-        spelled = folder.removesuffix(below) if folder.endswith(below) else top
-        changes = worktree_changes.of(top)
-        if committed_since:
-            changes += worktree_changes.committed_since(top, checkouts[folder].git_dir, committed_since)
-        found += [change._replace(path=spelled + change.path.removeprefix(top)) for change in changes]
-    return found

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from .command_patterns import GIT_VALUED, Run, joined
+from .rule_call import Call
 from .wildcards import fits, spellings
 
 _VALUED = {
@@ -53,22 +54,25 @@ def _switched_to(git: GitCommand, exists: Callable[[str], bool]) -> str:
         return git.operands[0]
     if git.verb not in ("checkout", "switch") or not git.operands or "--" in git.flags:
         return ""
+    if git.flags & {"-t", "--track"} and len(git.operands) == 1:
+        return git.operands[0].partition("/")[2]
     if git.verb == "switch" or git.flags & {"-b", "-B", "--orphan"}:
         return git.operands[0]
     return git.operands[0] if len(git.operands) == 1 and not exists(joined(git.folder, git.operands[0])) else ""
 
 
-def branches(runs: list[Run], at: int, checked_out: Callable[[str], str], exists: Callable[[str], bool]) -> list[str]:
+def branches(call: Call, at: int) -> list[str]:
     """The branch on which a line's command runs or, for a push, those that it pushes to."""
-    git = read(runs[at])
-    current = previous = first = checked_out(git.folder)
-    for command in map(read, runs[max(at - 100, 0) : at]):
+    git, disk = read(call.runs[at]), call.surroundings
+    current = first = disk.branch_in(call.absolute(git.folder))
+    previous = None
+    for command in map(read, call.runs[max(at - 100, 0) : at]):
+        target = _switched_to(command, lambda path: disk.exists(call.absolute(path)))
         # Two worktrees of a repository are never on one branch.
-        if (target := _switched_to(command, exists)) and (
-            command.folder == git.folder or checked_out(command.folder) == first
-        ):
-            went_back = "" if previous == current else previous
-            previous, current = current, went_back if target == "-" else target
+        if target and (command.folder == git.folder or disk.branch_in(call.absolute(command.folder)) == first):
+            if target in ("-", "@{-1}"):
+                target = disk.branch_before(call.absolute(git.folder)) if previous is None else previous
+            previous, current = current, target
     if git.verb != "push":
         return [current]
     if git.flags & {"--all", "--mirror", "--branches"}:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from ..core import clock, system
 from ..core.errors import Refusal
 from ..sessions import transcripts
-from . import calls_for_rules, deciding, enforcing, session_steps
+from . import calls_for_rules, deciding, session_steps
+from .places import Places
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -35,13 +36,16 @@ def _concerns(rule: Rule) -> list[Action]:
     return ["shell", "edit"] if rule.edit or rule.needs_edit or rule.since_edit else ["shell"]
 
 
-class _PastPlaces(enforcing.Places):
+class _PastPlaces(Places):
     """The branch is the one that the transcript names, and not today's."""
 
     branch = ""
 
     def branch_in(self, folder: str) -> str:
         return self.branch
+
+    def branch_before(self, folder: str) -> str:
+        return ""
 
 
 def calls_of(steps: Sequence[Step], began: str = "") -> Iterator[tuple[Step, Call]]:

@@ -42,8 +42,21 @@ class Rule(NamedTuple):
         return ".compounded/rules/" in self.path
 
     @property
+    def is_for_all_projects(self) -> bool:
+        return self.path.startswith("rules/")
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether a call that breaks it never runs without the person."""
+        return self.level in ("ask", "block")
+
+    def text_with(self, remark: str) -> str:
+        """The remark goes below a text of several lines, whose last may close a code example."""
+        return self.text + ("\n" if "\n" in self.text else " ") + f"({remark})"
+
+    @property
     def as_advice(self) -> str:
-        return f"{self.text} (the team's rule)" if self.is_teams else self.text
+        return self.text_with("the team's rule") if self.is_teams else self.text
 
     @property
     def holds(self) -> bool:

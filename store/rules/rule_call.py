@@ -29,6 +29,25 @@ class Surroundings:
     def branch_in(self, folder: str) -> str:
         return ""
 
+    def branch_before(self, folder: str) -> str:
+        """The branch that `git checkout -` goes to."""
+        return ""
+
+    def other_repository(self, folder: str) -> str:
+        """The repository that a folder is in, or "" if that is the project's, one inside it, or none."""
+        return ""
+
+    def files_meant(self, path: str) -> list[str]:
+        """The files that a word of the shell stands for, with what each is a link to."""
+        return [path]
+
+    def files_below(self, folder: str, included: list[str], excluded: list[str]) -> list[str]:
+        return []
+
+    def content_of(self, path: str) -> str:
+        """A checksum of a file, or "" if it is gone."""
+        return ""
+
     def is_folder(self, path: str) -> bool:
         return False
 
@@ -116,12 +135,26 @@ class Call:
 
     @cached_property
     def reads(self) -> list[str]:
-        """The files that the call reads, by a reading tool or through the shell."""
-        if not self.command:
-            return [self.absolute(self._read)] if self._read else []
+        """The files that the call reads, by a reading tool or through the shell, and those that they are links to."""
+        named = [self._read] if self._read else []
+        if self.command:
+            from . import shell_files
+
+            named = list(shell_files.read(self.runs))
+        return [meant for path in named for meant in self.surroundings.files_meant(self.absolute(path))]
+
+    @cached_property
+    def searches(self) -> list[str]:
+        """The files that a recursive search in the shell reads."""
         from . import shell_files
 
-        return [self.absolute(path) for path in shell_files.read(self.runs)]
+        searched = shell_files.searched(self.runs)
+        return [path for top, *names in searched for path in self.surroundings.files_below(self.absolute(top), *names)]
+
+    def repository_of(self, position: int) -> str:
+        """The other repository in which a line's command runs, or "". A negative position means the whole call."""
+        is_a_command = 0 <= position < len(self.runs)
+        return self.surroundings.other_repository(self.absolute(self.runs[position].place if is_a_command else ""))
 
     def running(self, patterns: list[str]) -> list[int]:
         """The positions of the line's commands that one of the patterns names."""

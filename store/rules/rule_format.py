@@ -30,10 +30,19 @@ def check_name(name: str) -> None:
 def document(path: str, data: bytes) -> Document:
     """A rule's fields with keys as we spell them, and a list wherever there can be several. Nothing is checked."""
     typed, body = documents.parse(data, path, typed_rules.as_json)
-    fields = {typed_rules.key_of(key): value for key, value in typed.items() if value not in (None, [])}
-    for key in fields.keys() & LISTS:
-        values = fields[key] if isinstance(fields[key], list) else [fields[key]]
-        fields[key] = [str(value) if isinstance(value, int | float) else value for value in values]
+    fields: Json = {}
+    for spelling, value in typed.items():
+        key = typed_rules.key_of(spelling.rstrip(typed_rules.AGAIN))
+        if value in (None, []):
+            continue
+        if key in LISTS:
+            values = value if isinstance(value, list) else [value]
+            fields[key] = [
+                *fields.get(key, []),
+                *(str(part) if isinstance(part, int | float) else part for part in values),
+            ]
+        elif fields.setdefault(key, value) != value:
+            raise Refusal(f"{path} gives `{key}` twice, with different values.", "keep one.")
     for key in fields.keys() & {"level", *_SWITCHES}:
         word = str(fields[key]).strip().lower()
         fields[key] = {"true": True, "yes": True, "false": False, "no": False}.get(word, word)
@@ -55,8 +64,8 @@ def _bad_pattern(key: str, value: str) -> str:
             return "must be plain words that start with a program. For a regular expression, use `matches`"
     elif key in typed_rules.TOOLS:
         return "" if re.fullmatch(r"[\w*.-]+", value) else "must be one tool's name, with * as the only wildcard"
-    elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$|\[\w-\w", value) or value.startswith("!"):
-        return "must be a glob, with *, ** and {a,b} as its only wildcards"
+    elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$|\][+{]", value) or value.startswith("!"):
+        return "must be a glob, with *, **, [ab] and {a,b} as its only wildcards"
     elif re.search(r"\s\*+[./]", value):
         return "must be one glob. Put a comma between two"
     elif math.prod(part.count(",") + 1 for part in re.findall(r"\{[^}]*", value)) > 100:

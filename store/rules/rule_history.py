@@ -4,10 +4,11 @@ from typing import TypedDict
 
 from . import rule_matching
 from .rule import Rule
-from .rule_call import Call, Edit, checksum
+from .rule_call import Call, Change, Edit, checksum
 
 _STEP = 1e-5  # Orders the commands of one line, which all count from the line's start.
 _CLOCK_SLACK = 0.01  # A file's time comes from a coarser clock than ours.
+_MOST_CONTENTS = 300  # Where more files have changed, their dates tell.
 _CACHES = ("__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache")  # Clearing one is no edit.
 
 
@@ -15,6 +16,14 @@ class Check(TypedDict):
     start: float
     end: float
     passed: bool
+    repository: str  # Where it ran, if not in the project.
+
+
+class Contents(TypedDict):
+    """The rule's files that git showed as changed when a check ended."""
+
+    time: float
+    checksums: dict[str, str]
 
 
 class History(TypedDict, total=False):
@@ -22,6 +31,7 @@ class History(TypedDict, total=False):
     edited_in_turn: float  # When the turn of that change began.
     companion: float  # When a file of `needs_edit` was last changed.
     checks: dict[str, Check]  # The newest run of each needed command or tool.
+    contents: Contents  # After the newest of those.
     complete: bool  # It reaches back to the session's start.
 
 
@@ -57,7 +67,8 @@ def _checks_in(rule: Rule, call: Call) -> list[tuple[int, str]]:
         return []
     from . import check_results
 
-    return [(at, need) for at, need in named[-50:] if not check_results.only_asks(call.runs[at], need)]
+    real = ((at, need) for at, need in named[-50:] if not check_results.only_asks(call.runs[at], need))
+    return [(at, need) for at, need in real if rule.is_for_all_projects or not call.repository_of(at)]
 
 
 def after(rule: Rule, history: History, call: Call, start: float, turn: float) -> History:
@@ -80,14 +91,52 @@ def after(rule: Rule, history: History, call: Call, start: float, turn: float) -
         # What changed during such a line may be the script's work, and so is not put down to the check.
         end = start if any(map(check_results.runs_a_script, call.runs[at + 1 : at + 50])) else call.time
     for need, (at, passed) in results.items():
-        history = merged(history, {"checks": {need: {"start": start + at * _STEP, "end": end, "passed": passed}}})
+        check = Check(start=start + at * _STEP, end=end, passed=passed, repository=call.repository_of(at))
+        history = merged(history, {"checks": {need: check}})
     return history
+
+
+def _its_changes(rule: Rule, call: Call) -> list[Change]:
+    return [
+        change for change in call.changes or () if rule_matching.is_its_file(rule, call, change.path, rule.since_edit)
+    ]
+
+
+def checksums(rule: Rule, history: History, call: Call) -> dict[str, str] | None:
+    """Of the rule's changed files, and of those that had changed at the last check. None if there are too many."""
+    earlier = history["contents"]["checksums"] if "contents" in history else {}
+    paths = {*(change.path for change in _its_changes(rule, call)), *earlier}
+    return (
+        {path: call.surroundings.content_of(path) for path in sorted(paths)} if len(paths) <= _MOST_CONTENTS else None
+    )
+
+
+def with_contents(rule: Rule, history: History, call: Call) -> History:
+    """The history with what the rule's files hold now that a check has ended."""
+    history = history.copy()
+    history.pop("contents", None)
+    if (now := checksums(rule, history, call)) is not None:
+        history["contents"] = {"time": call.time, "checksums": now}
+    return history
+
+
+def _by_content(rule: Rule, history: History, call: Call) -> list[Change]:
+    """The call's changes. A file that differs since the last check is newer than that, and one that does not is out."""
+    if "contents" not in history or (now := checksums(rule, history, call)) is None:
+        return call.changes or []
+    then, checked = history["contents"]["checksums"], history["contents"]["time"]
+    changes = {change.path: change for change in call.changes or ()}
+    for path, content in now.items():
+        change = changes.pop(path, Change(path, 0, is_gone=not content))
+        if then.get(path) != content:
+            changes[path] = change._replace(time=max(change.time, checked + _STEP))
+    return list(changes.values())
 
 
 def with_changes(rule: Rule, history: History, call: Call, since: float, turn: float) -> History:
     """The history with what git shows as changed after `since`. What a check changed itself does not count."""
     checks = history.get("checks", {}).values()
-    for change in sorted(call.changes or (), key=lambda change: -change.time):
+    for change in sorted(_by_content(rule, history, call), key=lambda change: -change.time):
         is_by_check = any(check["start"] - _CLOCK_SLACK <= change.time <= check["end"] for check in checks)
         wanted = [history.get("edited", 0)] if rule.since_edit else []
         if rule.needs_edit:
@@ -109,8 +158,13 @@ def before_command(rule: Rule, history: History, call: Call, position: int, turn
 
         if check_results.stops(call.runs, at, position):
             start = call.time + at * _STEP
-            history = merged(history, {"checks": {need: {"start": start, "end": start, "passed": True}}})
-    return history
+            check = Check(start=start, end=start, passed=True, repository=call.repository_of(at))
+            history = merged(history, {"checks": {need: check}})
+    checks, here = history.get("checks", {}), call.repository_of(position)
+    own = {
+        need: check for need, check in checks.items() if need in rule.needs_tool or check.get("repository", "") == here
+    }
+    return {**history, "checks": own}
 
 
 def unmet(rule: Rule, history: History) -> list[str] | None:

@@ -9,24 +9,10 @@ from .rule import Rule
 from .rule_call import Call, Edit
 
 WHOLE_CALL = -1  # In the place of a command's position, for a call that is no shell line.
-# What stands before a word that is not asked for: a denial, perhaps of a list, or the person's own intent.
-_DENIAL = r"(?:\b(?:do not|not to|no|never|dont|without|stop|avoid)|n['’]t) +(?!(?:\w+ +)?(?:work|care|matter))"
-_NOT_ASKING = (
-    rf"(?i){_DENIAL}(?:[\w-]+ +){{0,4}}\Z|{_DENIAL}(?:[\w-]+(?: \w+)?, +)+(?:\w+ +)?(?:(?:or|and) +)\Z"
-    r"|\b(?:not|last|previous|latest|that|i['’]ll|i will|let me) +\Z|[\w-]\Z"
-)
 
 
 def found(patterns: list[str], content: str) -> bool:
     return any(re.search(pattern, content, re.MULTILINE) for pattern in patterns)
-
-
-def is_asked_for(rule: Rule, message: str) -> bool:
-    """Whether the person's message excuses the rule. "Don't commit yet" does not ask for a commit."""
-    matches = (match for pattern in rule.unless_asked for match in re.finditer(pattern, message, re.I | re.M))
-    openings = (message[max(match.start() - 80, 0) : match.start()] for match in matches)
-    clauses = (re.split(r"(?i)[.;!?\n]|\b(?:but|then|just|so) ", opening)[-1] for opening in openings)
-    return any(not re.search(_NOT_ASKING, clause) for clause in clauses)
 
 
 def _is_below(place: str, folder: str) -> bool:
@@ -37,6 +23,8 @@ def is_its_file(rule: Rule, call: Call, path: str, globs: list[str]) -> bool:
     """Whether a file fits one of the globs, and lies in the rule's folder."""
     if not call.is_among(path, globs):
         return False
+    if not rule.is_for_all_projects and call.surroundings.other_repository(path.rpartition("/")[0]):
+        return call.is_among(path, [glob for glob in globs if glob.startswith(("/", "~/"))])
     return not rule.folder or any(_is_below(place, rule.folder) for place in call.surroundings.places_of(path))
 
 
@@ -63,12 +51,7 @@ def _is_on_branch(rule: Rule, call: Call, position: int, folder: str) -> bool:
     else:
         from . import git_commands
 
-        names = git_commands.branches(
-            call.runs,
-            position,
-            lambda place: call.surroundings.branch_in(call.absolute(place)),
-            lambda path: call.surroundings.exists(call.absolute(path)),
-        )
+        names = git_commands.branches(call, position)
         if git_commands.EVERY_BRANCH in names:
             return True
     globs = [spelling.replace("**", "*") for glob in rule.branch for spelling in wildcards.spellings(glob)]
@@ -125,7 +108,7 @@ def _commands(rule: Rule, call: Call) -> list[int]:
     if not (is_any_command or positions) or (rule.matches and not found(rule.matches, call.command)):
         return []
     if is_any_command:
-        if not (rule.unless or rule.branch):
+        if not (rule.unless or rule.branch or "cd" in call.command):
             return [0]
         positions = [at for at in range(len(call.runs)) if not rule.matches or found(rule.matches, _own_text(call, at))]
         if not positions:  # The pattern spans several commands, so the line is judged as one.
@@ -139,8 +122,10 @@ def _by_other_routes(rule: Rule, call: Call) -> Iterator[str]:
     """The arguments of Read or WebFetch that a line amounts to. A rule on a tool as such says nothing of the shell."""
     names = [name.lower() for name in rule.tool] if rule.matches else []
     if "read" in names:
-        yield from (json.dumps({"file_path": path}, ensure_ascii=False) for path in call.reads)
-        yield from call.reads if not rule.unless else ()
+        paths = [*call.reads, *call.searches] if "grep" in call.command else call.reads
+        yield from (json.dumps({"file_path": path}, ensure_ascii=False) for path in paths)
+        if not rule.unless:
+            yield from paths
         if call.tool == "Grep":
             yield from re.findall(r'"(?:path|glob)": *"[^"]*"', call.arguments)
     if "webfetch" in names and call.command:
@@ -157,6 +142,8 @@ def moments(rule: Rule, call: Call) -> list[int]:
     edits = call.edits if rule.edit else call.tool_edits if rule.tool else []
     positions = [edit.position for edit in edits if is_its_edit(rule, call, edit)]
     own = _commands(rule, call) if call.command else []
+    if not rule.is_for_all_projects:
+        own = [at for at in own if not call.repository_of(at)]
     texts = [call.arguments] if not (call.command or call.tool_edits) and is_tool(call, rule.tool) else []
     if not (call.command and is_tool(call, rule.tool)):
         texts += _by_other_routes(rule, call)

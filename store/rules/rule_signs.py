@@ -42,7 +42,11 @@ def needed_by(pattern: str) -> tuple[str, ...]:
 
 def _of_globs(globs: list[str]) -> list[tuple[str, ...]]:
     spelled = [spelling for glob in globs for spelling in wildcards.spellings(glob)]
-    return [plain_words(pattern) for pattern in spelled] if len(spelled) <= _MOST_SPELLINGS else [()]
+    return (
+        [plain_words(re.sub(r"\[[^]]*]", " ", pattern)) for pattern in spelled]
+        if len(spelled) <= _MOST_SPELLINGS
+        else [()]
+    )
 
 
 def _of_commands(patterns: list[str]) -> Iterator[Sign]:
@@ -68,8 +72,8 @@ def _of_calls(rule: Rule) -> Iterator[Sign]:
             yield from (Sign("shell", content=words) for words in matches)
         if name != "bash":
             yield Sign("tool", tool=name)
-        if name in ("read", "webfetch") and rule.matches:  # The shell can do the same.
-            yield from (Sign("shell", words) for words in matches)
+        if name in ("read", "webfetch") and rule.matches:  # The shell can do the same, by a link or a wildcard too.
+            yield Sign("shell")
             yield Sign("tool", tool="grep")
 
 

@@ -3,10 +3,14 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
+from . import wildcards
 from .command_patterns import Run, joined
 
 _ELSEWHERE = ("docker", "docker-compose", "podman", "kubectl")  # Their paths are a container's.
+_OPENERS, _CLOSERS = ("{", "if", "for", "while", "until", "case"), ("}", "fi", "done", "esac")
+_MOST_IN_GROUP = 200
 _PRINTERS = (
     "cat",
     "head",
@@ -116,13 +120,33 @@ def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterato
         yield from _copies(words, lambda path: is_folder(joined(run.folder, path)))
 
 
+def _printed_by_group(runs: list[Run], end: int, outer: int | None) -> str:
+    """What is printed in the group that ends before `end`.
+
+    That is a subshell if `outer` says how many others surround it, and else braces, a loop or a condition.
+    """
+    printed, depth = list[str](), 1
+    for run in reversed(runs[max(end - _MOST_IN_GROUP, 0) : end]):
+        if depth <= 0 if outer is None else run.subshells <= outer:
+            break
+        if not any(redirection.writes and redirection.operator[0] != "2" for redirection in run.redirections):
+            printed.append(_printed(run))
+        depth += (run.words[0] in _CLOSERS) - sum(word in _OPENERS for word in (*run.assignments, run.words[0]))
+    return "\n".join(filter(None, reversed(printed)))
+
+
 def written(runs: list[Run], is_folder: Callable[[str], bool]) -> Iterator[tuple[int, str, str | None]]:
     """Each file that a line changes: the command's position, the path, and the text it adds, or None if it goes."""
+    fed = ""
     for at, run in enumerate(runs):
-        fed = _printed(runs[at - 1]) if at and runs[at - 1].is_piped else ""
+        if run.words[0] in _CLOSERS:
+            fed = _printed_by_group(runs, at, None)
+        elif at and runs[at - 1].subshells > run.subshells and (runs[at - 1].is_piped or not run.spellings):
+            fed = _printed_by_group(runs, at, run.subshells)
         for path, added in _written_by(run, fed, is_folder):
             if _is_known(joined("", path)) and path:
                 yield at, joined(run.folder, path), added
+        fed = (_printed(run) or fed) if run.is_piped else ""
 
 
 def read(runs: list[Run]) -> Iterator[str]:
@@ -134,6 +158,21 @@ def read(runs: list[Run]) -> Iterator[str]:
         elif run.words[0] in _SCRIPTED and not _is_in_place(run.words):
             paths += _script_and_files(run.words)[1]
         yield from (joined(run.folder, path) for path in paths if _is_known(joined("", path)))
+
+
+def searched(runs: list[Run]) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each folder whose files a recursive grep prints from, with the names that it includes and excludes."""
+    for run in (run for run in runs if run.words[0] in ("grep", "egrep", "fgrep")):
+        letters = "".join(word for word in run.words if word[:1] == "-" and word[1:].isalpha())
+        if not ({*letters} & {*"rR"} or "--recursive" in run.words) or {*letters} & {*"lLcq"}:
+            continue
+        words = [part for word in run.words for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+        included, excluded = (
+            [name for before, word in pairwise(words) if before in options for name in wildcards.spellings(word)]
+            for options in (("--include",), ("--exclude", "--exclude-dir"))
+        )
+        for path in _script_and_files(run.words)[1] or ["."]:
+            yield joined(run.folder, path), included, excluded
 
 
 def fetched(runs: list[Run]) -> list[str]:

@@ -2,12 +2,15 @@
 
 import json
 import re
+from collections import Counter
 
 REGEXES = ("adds", "matches", "unless", "unless-asked", "prompt")
 GLOBS = ("edit", "needs-edit", "since-edit", "staged", "branch")
 COMMANDS = ("command", "needs-command")
 TOOLS = ("tool", "needs-tool")
 LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS, "loaded-by", "instead-of")
+
+AGAIN = "_"  # Added to a key that is given once more, since YAML would keep only its last value.
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|“[^”]*”"""
 _REMARK = r"(?:\s+#.*)?"
@@ -50,11 +53,15 @@ def _several(key: str, typed: str) -> list[str]:
 
 def as_json(front_matter: str) -> str:
     """Front matter with each list of patterns written as JSON. Other fields, and YAML's block forms, are left alone."""
-    fields = []
+    fields, names = [], Counter[str]()
     for field in re.split(r"\n(?=[^\s#-])", front_matter.removesuffix("\n")):
         name, _, rest = field.partition(":")
         first, *below = (line.strip() for line in rest.split("\n"))
         key, below = key_of(name), [line for line in below if line and not line.startswith("#")]
+        if names[key] and key.replace("-", "").isalpha():
+            name = name.strip() + AGAIN * min(names[key], 200)
+            field = f"{name}:{rest}"
+        names[key] += 1
         values = None
         if below and all(line.startswith("- ") for line in below) and first[:1] in ("", "#"):
             values = [_one(key, line[2:].strip()) for line in below]
@@ -68,7 +75,9 @@ def as_json(front_matter: str) -> str:
 def patterns_in(front_matter: str, keys: tuple[str, ...]) -> list[str]:
     """The globs that another tool's front matter has under one of these keys."""
     renamed = re.sub(rf"(?m)^(?:{'|'.join(keys)})\s*:", "edit:", front_matter)
-    return [load for found in re.findall(r"(?m)^edit: (\[.*\])$", as_json(renamed)) for load in json.loads(found)]
+    return [
+        load for found in re.findall(rf"(?m)^edit{AGAIN}*: (\[.*\])$", as_json(renamed)) for load in json.loads(found)
+    ]
 
 
 def meant(key: str, value: str) -> list[str]:

@@ -26,12 +26,21 @@ def spellings(glob: str) -> list[str]:
     return [before + choice + tail for choice in choices.split(",") for tail in spellings(after)] if closed else [glob]
 
 
+def _fits_name(name: str, pattern: str) -> bool:
+    """Brackets are a choice of letters, as in `*.[jt]s`, or else part of the name, as in `[id].tsx`."""
+    if "[" not in pattern:
+        return fits(name, pattern)
+    import fnmatch
+
+    return fits(name, pattern) or fnmatch.fnmatchcase(name, pattern)
+
+
 def _covers(parts: list[str], names: list[str]) -> bool:
     reached = {0}
     for part in parts:
         if part == "**":
             reached = set(range(min(reached), len(names) + 1))
-        elif not (reached := {at + 1 for at in reached if at < len(names) and fits(names[at], part)}):
+        elif not (reached := {at + 1 for at in reached if at < len(names) and _fits_name(names[at], part)}):
             return False
     return True  # What is below a folder belongs to it.
 

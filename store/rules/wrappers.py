@@ -1,6 +1,8 @@
-"""Programs that run another, such as `sudo` and `uv run`. The guard and the rules see through the same ones."""
+"""Programs that run another, such as `sudo` and `uv run`. A program that we do not know may be one too."""
 
 from typing import NamedTuple
+
+from . import shell
 
 
 class Wrapper(NamedTuple):
@@ -54,6 +56,74 @@ PACKAGE_VERBS = {
     *("publish", "pack", "list", "ls", "why", "audit", "outdated", "env", "config", "patch", "create", "info", "run"),
 }
 
+# Programs that we know to run nothing: their arguments are text, files or verbs of their own.
+_PLAIN_NAMES = """
+    echo printf cat head tail less more tee ls cd pushd popd cp mv rm ln mkdir rmdir touch chmod chown test [ [[ file
+    stat wc sort uniq cut tr diff du tree tar zip unzip grep egrep fgrep rg ag ack fd find sed gsed awk perl jq yq
+    which whereis type command hash man tldr info help whatis apropos alias unalias export unset set read for case
+    select function local declare return exit trap source . kill pkill pgrep killall pidof ps lsof open code vi vim
+    nvim nano emacs curl wget ssh scp rsync git hg svn jj gh glab docker docker-compose podman kubectl helm terraform
+    aws az gcloud gsutil make just rake gradle gradlew mvn mvnw cargo go dotnet npm pnpm yarn bun deno node pip pipx
+    uv poetry conda mamba micromamba mise gem bundle composer brew apt apt-get dnf yum apk pacman systemctl journalctl
+    python ruby java claude codex gemini opencode compounded cmem
+"""
+_PLAIN_PROGRAMS = frozenset(_PLAIN_NAMES.split())
+# How runners say that a command follows. One more word may name its environment, as in `rustup run nightly`.
+_RUN_VERBS = ("run", "exec", "execute", "x", "shell", "develop", "with", "proxy", "wrap", "enter", "exec-env", "env")
+_SCRIPT_OPTIONS = ("-c", "--command", "--run", "--exec", "--cmd", "-x", "--")
+_TEXT_OPTIONS = ("-m", "--message", "--title", "--body", "--name", "--grep", "--query", "--search", "--help", "-h")
+_MOST_BEFORE = 24  # Words between a runner and its command.
+
+
+def plain_name(program: str) -> str:
+    """`bin/pip3.12` is pip, and the wrapper script `mvnw` is mvn."""
+    name = program.rpartition("/")[2]
+    return name.removesuffix("w") if name in ("mvnw", "gradlew") else name.rstrip("0123456789.").rstrip("-") or name
+
+
+def is_plain(program: str) -> bool:
+    return plain_name(program) in _PLAIN_PROGRAMS
+
+
+def _is_known(program: str) -> bool:
+    return is_plain(program) or plain_name(program) in _NAMES or shell.is_shell(program)
+
+
+def guesses(words: list[str]) -> list[list[str]]:
+    """The commands that a program may run, if we do not know it.
+
+    Only options, paths, numbers and a verb such as `run` may stand before one, unless `--` does. So there is a command
+    in `rtk pytest` and in `op run -- pytest`, and none in `somepkg install pytest`.
+    """
+    if _is_known(words[0]):
+        return []
+    found, is_open, spare = [], True, 0
+    for at, word in enumerate(words[1:_MOST_BEFORE], 1):
+        before = words[at - 1]
+        if word[:1] == "-" or before in _TEXT_OPTIONS:
+            continue
+        is_open = is_open or before == "--"
+        if is_open and not (word in _RUN_VERBS and before != "--"):
+            found.append(words[at:])
+        is_value = (before[:1] == "-" and "=" not in before) or not word.replace("-", "").isalpha()
+        if word in _RUN_VERBS:
+            spare = 1
+        elif _is_known(word) or not (is_value or spare):
+            is_open = False
+        elif not is_value:
+            spare = 0
+    return found
+
+
+def handed_script(words: list[str]) -> list[str]:
+    """The quoted line that a runner hands to a shell, as in `nix-shell --run 'make test'`, if there is one."""
+    if len(words[0].split()) > 1:  # A known runner has left only that, as in `watch 'make test'`.
+        return words[:1]
+    if _is_known(words[0]):
+        return []
+    pairs = zip(words, words[1:_MOST_BEFORE], strict=False)
+    return [word for before, word in pairs if before in (*_SCRIPT_OPTIONS, *_RUN_VERBS) and " " in word][:1]
+
 
 def _behind(name: str, arguments: list[str]) -> list[str]:
     """What the wrapper of this name runs, or nothing if the arguments are for another of its program's verbs."""
@@ -74,6 +144,11 @@ def _behind(name: str, arguments: list[str]) -> list[str]:
     return []
 
 
+def _is_a_command(words: list[str]) -> bool:
+    """`mytool test`, `linter .` and `mypy compounded` name a program only by chance."""
+    return len(words) > 1 and words[0] not in ("test", ".", "info", "help", "set", "file", "compounded", "cmem")
+
+
 def _unwrapped(words: list[str]) -> list[str]:
     program = words[0].rpartition("/")[2]
     if program.startswith("python") and "-m" in words[1:6]:
@@ -84,7 +159,11 @@ def _unwrapped(words: list[str]) -> list[str]:
         return words[words.index("-exec") + 1 :]
     if program == "command" and words[1:2] in (["-v"], ["-V"]):
         return []
-    return next(filter(None, (_behind(name, words[1:]) for name in _NAMES.get(program, ()))), [])
+    if words[:3] == ["git", "bisect", "run"]:
+        return words[3:]
+    if program in _NAMES:
+        return next(filter(None, (_behind(name, words[1:]) for name in _NAMES[program])), [])
+    return next((guess for guess in guesses(words) if _is_known(guess[0]) and _is_a_command(guess)), [])
 
 
 def spellings(words: list[str]) -> list[list[str]]:

@@ -110,6 +110,22 @@ def strays(top: str) -> Problems:
     return {path: f"{path} is not read: it belongs in {', '.join(PARTS[:-1])} or {PARTS[-1]}." for path in odd}
 
 
+def in_packages(top: str, start: str = "") -> list[str]:
+    """A sentence on each team's folder below the root, where none counts: those above `start`, or all of them."""
+    from ..project import locating
+
+    if start:
+        above = (files.path_from(top, place) for place in files.ancestors(os.path.realpath(start)) if exists(place))
+        packages = [package for package in above if package]
+    else:
+        paths = locating.project_files(top, [f"*/{NAME}/*"])
+        packages = sorted({path.partition(f"/{NAME}/")[0] for path in paths})
+    return [
+        f"{package}/{NAME} is not read. Move its files to the root's {NAME}, and give each rule `folder: {package}`."
+        for package in packages[:5]
+    ]
+
+
 def read(source: Source, path: str) -> bytes:
     if source.replaced.get(path):
         data = source.read_replaced(path)

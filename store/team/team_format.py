@@ -15,6 +15,7 @@ from ..rules.rule import Rule
 
 FOLDER = ".compounded"
 RECORD_KINDS = ("decision", "knowledge", "pattern")
+_PRETTIER_WIDTH = 80
 _PRIVATE = (
     *kinds.TIMES,
     "sessionId",
@@ -68,9 +69,28 @@ def parse_rule(path: str, data: bytes) -> Rule:
     return rule_format.build(f"{FOLDER}/rules/{name}.md", own, body, label=path)
 
 
+def _scalar(value: object) -> str:
+    """A text with a quote or a backslash goes in single quotes, where Prettier would put it."""
+    is_escaped = isinstance(value, str) and value.isprintable() and '"' in value
+    return "'" + str(value).replace("'", "''") + "'" if is_escaped else documents.inline(value)
+
+
+def _as_prettier_would(document: Document) -> bytes:
+    """Most projects run Prettier over all their Markdown, and fail CI where it would change something."""
+    lines = []
+    for line, value in zip(documents.render(document).decode().split("\n")[1:], document.fields.values(), strict=False):
+        key = line.removesuffix(f" {documents.inline(value)}")
+        if isinstance(value, list) and (len(line) > _PRETTIER_WIDTH or '\\"' in line):
+            lines += [key, *(f"  - {_scalar(part)}" for part in value)]
+        else:
+            lines.append(f"{key} {_scalar(value)}")
+    body = document.body.strip("\n")
+    return text.encode("\n".join(["---", *lines, "---", *(["", body] if body else []), ""]))
+
+
 def render_rule(rule: Rule, reason: str = "") -> bytes:
     fields = rule_format.fields_of(rule._replace(review=False, loaded_by=[], instead_of=[]))
-    return documents.render(Document({**fields, "reason": reason} if reason else fields, f"{rule.text}\n"))
+    return _as_prettier_would(Document({**fields, "reason": reason} if reason else fields, f"{rule.text}\n"))
 
 
 def _cited(typed: object) -> dict[str, str]:
@@ -83,6 +103,7 @@ def parse_note(path: str, data: bytes) -> Note:
     """A record says so with `kind`. Anything else is a topic."""
     check_text(path, data)
     typed, body = documents.parse(data, path)
+    body = body.lstrip("\n")
     typed = {key.lower() if key.lower() in ("kind", "files") else key: value for key, value in typed.items()}
     named = next((kind for kind in RECORD_KINDS if any(key.lower() == kind for key in typed)), "topic")
     name, cited = str(typed.pop("kind", None) or named).strip().lower(), _cited(typed.pop("files", None))
@@ -111,6 +132,7 @@ def render_note(note: Note) -> bytes:
     if "files" in fields:
         fields["files"] = sorted(fields["files"])
     if note.kind != "topic":
-        return record_format.render(kinds.KINDS[note.kind], {**fields, "kind": note.kind})
+        stored = record_format.render(kinds.KINDS[note.kind], {**fields, "kind": note.kind})
+        return _as_prettier_would(documents.parse(stored, note.title))
     body = fields.pop("body")
-    return documents.render(Document(fields, body))
+    return _as_prettier_would(Document(fields, body))

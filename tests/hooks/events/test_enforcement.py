@@ -101,7 +101,7 @@ def test_a_pause_is_for_one_session_and_a_rule_for_one_project(me, agent):
     me.ok("rule", "pause", "--resume", "--session", "s1")
     assert agent.bash("rm x") == "deny"
     me.cwd = me.repository(me.home / "elsewhere")
-    assert (Agent(me, "elsewhere").bash("rm x"), agent.bash("rm x")) == ("ran", "deny")
+    assert (Agent(me, "elsewhere").bash("rm x"), agent.bash("cd ../project && rm x")) == ("ran", "deny")
 
 
 @pytest.mark.parametrize(

@@ -225,7 +225,7 @@ def test_a_catch_up_that_runs_out_of_time_goes_on_in_the_background(me, agent, m
     monkeypatch.setattr("compounded.store.rules.catching_up.histories", lambda *_: time.sleep(60))
     monkeypatch.setattr(rule_facts, "_SECONDS", 0.1)
     assert agent.bash("git commit") == "ran"
-    assert "still being read" in agent.notice
+    assert "still reading" in agent.notice
     me.settle()
     assert agent.bash("git commit") == "deny"
 

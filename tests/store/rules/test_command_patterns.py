@@ -68,6 +68,10 @@ def test_a_needed_command_counts_in_the_same_line_only_behind_and(line, guarded)
         ("docs/", "docs/a/b.md", True),
         ("**", "", False),
         ("/etc/*", "", True),
+        ("lib/*.[jt]s", "lib/cart.ts", True),
+        ("lib/*.[jt]s", "lib/cart.cs", False),
+        ("db/[0-9]*.sql", "db/01-users.sql", True),
+        ("app/[id]/*", "app/[id]/page.tsx", True),
     ],
 )
 def test_globs(glob, path, covers):
@@ -125,4 +129,34 @@ def test_the_shell_reader_finds_the_commands_that_tree_sitter_does(line):
     ],
 )
 def test_runners_are_seen_through_and_arguments_are_no_subcommands(pattern, line, runs_it):
+    assert bool(command_patterns.matching(command_patterns.runs(line), [pattern])) == runs_it
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "runs_it"),
+    [
+        ("cargo test", "rtk cargo test", True),
+        ("pytest", "rtk pytest -x", True),
+        ("git push -f", "op run --env-file=.env -- git push -f", True),
+        ("cargo test", "nix develop .#ci -c cargo test", True),
+        ("cargo test", "rustup run nightly cargo test", True),
+        ("jest", "vaultish exec prod --no-session -- npx jest", True),
+        ("git push", "flock /tmp/lock git push", True),
+        ("git push", "retry 3 ./scripts/with-env.sh git push", True),
+        ("make test", "nix-shell -p gcc --run 'cd app && make test'", True),
+        ("make test", "watch 'make test'", True),
+        ("make test", "git bisect run make test", True),
+        ("pytest", "pip install pytest", False),
+        ("pytest", "somepkg install pytest", False),
+        ("pytest", "rtk pip install pytest", False),
+        ("pytest", "which pytest", False),
+        ("git push", "rtk echo git push", False),
+        ("git push", "notify --title git push", False),
+        ("git push", "notify 'git push'", False),
+        ("git push", "git log -- git push", False),
+        ("git push", "python -c 'git push'", False),
+        ("rm", "docker rm web", False),
+    ],
+)
+def test_a_command_is_found_behind_an_unknown_runner_but_not_as_text(pattern, line, runs_it):
     assert bool(command_patterns.matching(command_patterns.runs(line), [pattern])) == runs_it

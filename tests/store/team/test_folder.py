@@ -42,7 +42,7 @@ def test_sharing_moves_things_without_times_and_undo_takes_it_back_and_forth(me,
     note = f".compounded/notes/queue-jobs-in-postgres-{key[:6]}.md"
     assert written == [".compounded/rules/no-force.md", note, ".compounded/notes/replica.md"]
     assert (me.cwd / note).read_text() == (
-        f'---\nid: "{key}"\ndecision: "Queue jobs in Postgres"\nkind: "decision"\n---\nOne system fewer\n'
+        f'---\nid: "{key}"\ndecision: "Queue jobs in Postgres"\nkind: "decision"\n---\n\nOne system fewer\n'
     )
     assert me.commits() == before + 1
     for kind in ("rule", "decision"):

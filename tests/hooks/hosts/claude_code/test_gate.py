@@ -8,7 +8,8 @@ import time
 import pytest
 
 from compounded.hooks.hosts.claude_code.names import tool_call
-from compounded.store.rules import calls_for_rules, deciding, enforcing, rule_format, rule_signs
+from compounded.store.rules import calls_for_rules, deciding, rule_format, rule_signs
+from compounded.store.rules.places import Places
 from support.machine import write
 
 SHELLS = [shutil.which(name, path="/usr/bin:/bin") for name in ("dash", "bash")]
@@ -87,7 +88,7 @@ def gate(hooked, request, require):
 
 
 def test_no_call_is_turned_away_that_would_change_a_verdict_or_the_state(me, gate):
-    chance, turned_away, places = random.Random(5), 0, enforcing.Places(str(me.cwd))
+    chance, turned_away, places = random.Random(5), 0, Places(str(me.cwd))
     (me.cwd / "link").symlink_to(write(me.cwd / "src/target.py", "x"))
     write(me.cwd / "lib/b.c", "x")
     for fields, level in ((trigger, level) for trigger in TRIGGERS for level in ("block", "advise")):

@@ -1,0 +1,35 @@
+import pytest
+
+from compounded.store.rules import asking, rule_format
+
+RULE = rule_format.build(
+    "rules/r.md", {"command": ["git commit"], "unless-asked": ["commit|コミット|커밋"]}, "When asked"
+)
+
+
+@pytest.mark.parametrize(
+    ("message", "answer"),
+    [
+        ("commit", "yes"),
+        ("ok, commit and push", "yes"),
+        ("Looks good. Commit frobnicator work", "yes"),
+        ("Don't commit yet", "no"),
+        ("fix the pre-commit hook", "no"),
+        ("Bitte committen", "yes"),
+        ("Bitte noch nicht committen", "no"),
+        ("Committe das, aber nicht pushen", "unclear"),
+        ("Não faça commit ainda", "no"),
+        ("Ne fais pas de commit", "no"),
+        ("Не делай commit", "no"),
+        ("帮我commit一下", "yes"),
+        ("先不要commit", "no"),
+        ("この変更をコミットして", "yes"),
+        ("まだコミットしないで", "no"),
+        ("아직 커밋하지 마", "no"),
+        ("jangan commit dulu", "unclear"),
+        ("commit etme", "unclear"),
+        ("älä commitoi vielä", "unclear"),
+    ],
+)
+def test_only_a_request_that_we_can_read_excuses_a_rule(message, answer):
+    assert asking.asks_for(RULE, message) == answer
