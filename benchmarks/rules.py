@@ -4,6 +4,7 @@ Run it with a Python that has the wheel installed. The folder holds `transcripts
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -77,6 +78,24 @@ def commit_in_a_large_repository(folder: Path) -> None:
         print(f"{name}, at 50,000 files: {statistics.median(found) * 1000:.0f} ms")
 
 
+def check_at_two_sizes(folder: Path) -> None:
+    """A change of Python files under one rule, beside as many bytes again of data that no rule covers."""
+    for count in (200, 2000):
+        me = Machine(folder / f"check-{count}")
+        me.repository()
+        me.ok("rule", "add", "no-print", "Use the logger", "--edit", "**/*.py", "--adds", r"\bprint\(")
+        for number in range(count):
+            write(me.cwd / f"src/{number}.py", f"value = compute({number})\n" * 200)
+        write(me.cwd / "data.csv", "1,2,3,4,5\n" * count * 3000)
+        me.git("add", ".")
+        started = time.perf_counter()
+        process = subprocess.Popen([me.program, "check", "--staged"], env=me.env, cwd=me.cwd, stdout=subprocess.DEVNULL)
+        peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        print(
+            f"check of {count * 200:,} lines and {count * 0.03:.0f} MB: {time.perf_counter() - started:.2f} s, {peak:.0f} MB"
+        )
+
+
 def replay(folder: Path, data: Path) -> None:
     me, labels = Machine(folder / "replay"), json.loads((data / "commands.json").read_text())
     with tarfile.open(data / "transcripts.tar.gz") as archive:
@@ -90,6 +109,10 @@ def replay(folder: Path, data: Path) -> None:
         ours, theirs = ({*calls} - {*labels["unsure"]} for calls in ((fire["call"] for fire in fires), ids))
         missed, more = len(theirs - ours), len(ours - theirs)
         print(f"{pattern}: {len(theirs)} labelled, {missed} missed, {more} more, {speed:.0f} MB/s")
+    needs = ("--needs-command", "go test", "--needs-command", "mise run test*", "--since-edit", "**/*.go")
+    me.ok("rule", "add", "tested", "Test first", "--command", "git commit", *needs, "--level", "block")
+    held = len(me.json("rule", "test", "tested", "--transcripts", folder / "sessions")["fires"])
+    print(f"Commits held for want of a proven test run: {held} of {len(labels['runs']['git commit'])}")
     output = json.dumps('a line of "output" from a tool\n' * 600).encode()  # About what was taken out of them.
     for path in (folder / "sessions").rglob("*.jsonl"):
         path.write_bytes(path.read_bytes().replace(b'"content": ""', b'"content": ' + output))
@@ -105,6 +128,7 @@ if __name__ == "__main__":
     folders = [Path(argument).resolve() for argument in sys.argv[1:]]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as place:
         scratch.enter(Path(place, "nobody"))
+        check_at_two_sizes(Path(place))
         for session_folder in folders:
             replay(Path(place), session_folder)
         cost(Path(place))

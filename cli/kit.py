@@ -20,6 +20,13 @@ from .app import App
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 _TEXT_MARK = "\0"  # No real argument can hold it.
+# What people look for under another command.
+_ELSEWHERE = {
+    **dict.fromkeys(("search", "find"), "search WORDS"),
+    "conflicts": "review list --kind conflict",
+    "approve": "review accept",
+    "stale": "note list --stale",
+}
 GLOBAL_FLAGS = (
     (("--json",), "Print one JSON value."),
     (("-o", "--output"), "text, json or yaml."),
@@ -141,6 +148,8 @@ def no_such_command(ctx: click.Context, word: str) -> NoReturn:
     hint = f"did you mean `{ctx.command_path} {close}`?" if close else f"see `{ctx.command_path} --help`."
     if word in ("forget", "delete", "remove", "rm", "erase") and not ctx.parent:
         hint = "use `note delete`, `rule delete`, `skill remove` or `user remove`. `undo` reverses each."
+    elif word in _ELSEWHERE:
+        hint = f"use `compounded {_ELSEWHERE[word]}`."
     elif groups := [name for name in commands.COMMANDS if word in commands.verbs_of(name) and not ctx.parent]:
         hint = f"did you mean `{ctx.command_path} {groups[0]} {word}`?" if len(groups) == 1 else hint
     elif "add" in names and commands.COMMANDS[str(ctx.command.name)].implied:

@@ -15,10 +15,10 @@ _TAKE_A_VALUE = (
 )
 # What other programs call our verbs.
 OTHER_VERBS = {
-    **dict.fromkeys(("remove", "rm", "del", "forget", "erase", "drop", "clear"), "delete"),
+    **dict.fromkeys(("remove", "rm", "del", "forget", "erase", "drop", "clear", "destroy"), "delete"),
     **dict.fromkeys(("ls", "all"), "list"),
     **dict.fromkeys(("get", "view", "read", "cat", "open"), "show"),
-    **dict.fromkeys(("update", "change", "set", "rename", "replace", "mv", "append"), "edit"),
+    **dict.fromkeys(("update", "change", "set", "rename", "replace", "mv", "append", "modify", "supersede"), "edit"),
     **dict.fromkeys(("new", "create", "write", "save"), "add"),
 }
 
@@ -63,7 +63,7 @@ def _may_be_a_verb(name: str, words: list[str]) -> bool:
     """Whether the first word after a command is more likely a mistyped verb than the start of a text."""
     first, *rest = words
     rest = list(takewhile(lambda word: word[:1] != "-", rest))
-    if not re.fullmatch(r"[A-Za-z][a-z-]*", first):
+    if not re.fullmatch(r"[A-Za-z][a-z_-]*", first):
         return False
     known = {
         *OTHER_VERBS,
@@ -74,9 +74,11 @@ def _may_be_a_verb(name: str, words: list[str]) -> bool:
     }
     is_near = first.lower() in known or text.nearest(first.lower(), list(commands.verbs_of(name)), 0.7)
     if not first.islower():  # A sentence or a title starts so.
+        if name == "note":
+            return not rest or (bool(is_near) and len(rest) < 3)
         return bool(is_near) and len(rest) < 2 and not any(" " in word for word in rest)
     if name == "note":
-        return bool(is_near) or len(rest) < 2 or any(" " in word for word in rest)
+        return True
     return bool(is_near or (rest and re.fullmatch(r"[0-9a-f]{3,}", rest[0])))  # The second word is an id.
 
 

@@ -19,11 +19,10 @@ _types = click.option("--types", default="", help="Kinds of record, separated by
 backup = kit.Group("backup", help="Write, list and restore backups.")
 
 
-def _export_records(app: App, file: str, form: str, options: Json, personal: bool) -> None:
-    since, until = options["start"], options["end"]
-    period = clock.period(since, until)
-    filters = options["types"], period, options["sanitized"], options["all_branches"]
-    content, total = app.read(reports.export_records, form, *filters, personal, not options["no_metadata"])
+def _export_records(app: App, file: str, form: str, options: Json, personal: bool, project_wide: bool) -> None:
+    wanted, period = exporting.choose_kinds(options["types"]), clock.period(options["start"], options["end"])
+    choice = exporting.Choice(wanted, period, options["sanitized"], options["all_branches"], personal, project_wide)
+    content, total = app.read(reports.export_records, form, choice, not options["no_metadata"])
     if file == "-":
         terminal.write(content.removesuffix("\n"))
         return
@@ -84,7 +83,7 @@ def export(
             "A bundle takes --since, or --skill or --project with --include. The other filters are for other formats."
         )
     if form != "bundle":
-        _export_records(app, file, form, options, bool(extras))
+        _export_records(app, file, form, options, bool(extras), project)
         return
     with terminal.progress("Exporting"):
         file = file or f"compounded-{clock.now()[:10]}.bundle"

@@ -2,6 +2,8 @@
 
 import sys
 
+import click
+
 from .. import kit, terminal
 from ..app import App
 
@@ -16,11 +18,14 @@ _OVERVIEW = (
 )
 
 
-@kit.command("memory")
-def screen(app: App) -> None:
+@kit.command("memory", context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, metavar="")
+def screen(app: App, words: tuple[str, ...]) -> None:
     """Open the memory screen. Without a terminal, print an overview."""
     from . import status
 
+    if words:
+        raise click.UsageError("`memory` takes no arguments.\nHint: see `compounded note --help`, or use `search`.")
     data = app.write(status.gather, app.host)
     if terminal.is_interactive() and sys.stdout.isatty() and app.output == "text":
         from ..screen import window

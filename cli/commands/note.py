@@ -5,7 +5,7 @@ import click
 from compounded.store.core import limits, text
 from compounded.store.core.errors import Refusal
 from compounded.store.core.files import Json
-from compounded.store.notes import note_format, notes
+from compounded.store.notes import citations, note_format, notes
 
 from .. import kit, terminal
 from ..app import App
@@ -31,6 +31,10 @@ def _in_one_line(row: Json) -> str:
 def _check_may_write(app: App) -> None:
     if app.caller.actor == "agent" and not app.settings.memory_auto:
         raise Refusal("memory.auto is off, so the agent does not write notes.", "the person can switch it on.")
+
+
+def _typed_or_piped(words: str) -> str:
+    return text.decode(kit.read_stdin("The note", limits.DOCUMENT), "The note") if words == "-" else words
 
 
 @group.command("add")
@@ -59,9 +63,7 @@ def add(
 ) -> None:
     """Save a note, or with - one from standard input. The agent gets it when a prompt needs it."""
     _check_may_write(app)
-    content = " ".join(words)
-    if content == "-":
-        content = text.decode(kit.read_stdin("The note", limits.DOCUMENT), "The note")
+    content = _typed_or_piped(" ".join(words))
     scope = kit.either(scope, _scope(everywhere), "scope") or ""
     given = {"description": description, "type": label, "examples": list(examples)}
     row = app.write(notes.add, content, name, given, scope, cited)
@@ -72,8 +74,13 @@ def _scope(everywhere: bool) -> str:
     return "global" if everywhere else ""
 
 
-def _list_stale(app: App) -> None:
-    rows, cells = app.read(notes.stale), []
+def _list_stale(app: App, label: str | None, since: str | None, limit: int | None) -> None:
+    rows = [
+        row
+        for row in app.read(lambda reader: citations.stale_memories(reader.view()))
+        if label in (None, row.get("type"))
+    ]
+    rows, cells = kit.recent(rows, since, limit), []
     for row in rows:
         changes = ", ".join(f"{path} ({state})" for path, state in row["stale"].items())
         cells.append((row["id"], row["title"], changes))
@@ -91,12 +98,14 @@ def list_notes(
 ) -> None:
     """List the notes, newest first, with any decisions, facts, patterns and summaries."""
     if stale:
-        _list_stale(app)
+        _list_stale(app, label, since, limit)
         return
     rows = [row for row in app.read(notes.listing, all_branches) if label in (None, row.get("type"))]
     rows = kit.recent(rows, since, limit)
     cells = [(row["id"], _place(row), _in_one_line(row)) for row in rows]
     empty = 'No notes yet. Try: compounded note "Staging is reset every night"'
+    if label or since:
+        empty = "No note fits that."
     app.show(rows, lambda: terminal.table(("NAME", "", "NOTE"), cells, empty))
 
 
@@ -114,13 +123,13 @@ def show(app: App, key: str, everywhere: bool) -> None:
 
 @group.command("edit")
 @_key
-@click.option("--text", "words", help="Its new text. Without this, it opens in the editor.")
+@click.option("--text", "words", help="Its new text, or - for standard input. Without this, it opens in the editor.")
 @_global
 def edit(app: App, key: str, words: str | None, everywhere: bool) -> None:
     """Change a note."""
     _check_may_write(app)
     if words is not None:
-        app.done(app.write(notes.change, key, words, _scope(everywhere)))
+        app.done(app.write(notes.change, key, _typed_or_piped(words), _scope(everywhere)))
         return
     from ..screen import editing
 

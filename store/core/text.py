@@ -78,9 +78,17 @@ def one_line(text: object, width: int = 0) -> str:
     return (cut.rpartition(" ")[0] or cut) + "…"
 
 
+def without_heading_marks(text: str) -> str:
+    """A text without the # signs that make its first line a heading. Any other may be a comment or a name."""
+    start = text.lstrip()
+    return start.lstrip("#").lstrip(" ") if start.lstrip("#").startswith(" ") else start
+
+
 def run_in(text: str, width: int) -> str:
     """Several lines as one, with a dot where each ended."""
-    return one_line(" · ".join(filter(None, (line.strip("# ") for line in text[: 4 * width].splitlines()))), width)
+    return one_line(
+        " · ".join(filter(None, map(str.strip, without_heading_marks(text[: 4 * width]).splitlines()))), width
+    )
 
 
 def bullet(text: str) -> str:

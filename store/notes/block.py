@@ -18,7 +18,7 @@ def rule_bullets(rules: Iterable[Rule]) -> list[str]:
 
 def note_bullet(title: str, prose: str, file: str, heading: str = "") -> str:
     """A note in one line, under its title or another `heading`. A long one points to the file that has all of it."""
-    parts = (line.strip("# ") for line in prose.splitlines())
+    parts = (line.strip() for line in text.without_heading_marks(prose).splitlines())
     rest = "; ".join(part for part in parts if part.rstrip(".") not in ("", title.rstrip(".")))
     whole = text.one_line(f"{heading or title}: {rest}" if rest else heading or title)
     return f"- {whole}" if len(whole) <= _WIDTH else f"- {text.one_line(whole, _WIDTH)} (`{file}`)"

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from typing import NamedTuple
 
 from .. import VERSION
 from ..core import clock, secrets, text
@@ -69,17 +70,32 @@ def for_others(
     return [{**row, "examples": []} for row in rows[: limit if limit > 0 else None]]
 
 
-def collect(
-    view: View, wanted: list[Kind], period: tuple[float, float], sanitized: bool, all_branches: bool, personal: bool
-) -> dict[str, list[Json]]:
-    """The records to export, by kind. Notes about the person are among them only with `personal`."""
-    found = {}
-    for kind in wanted:
-        stored = queries.select(view, kind, closed_too=True, all_branches=all_branches)
+class Choice(NamedTuple):
+    """Which records to export."""
+
+    kinds: list[Kind]
+    period: tuple[float, float] = (0, float("inf"))
+    sanitized: bool = False
+    all_branches: bool = False
+    personal: bool = False  # Notes about the person too, and each note's example prompts.
+    project_wide: bool = False  # No sessions, and nothing of an unmerged branch.
+
+
+def collect(view: View, choice: Choice) -> dict[str, list[Json]]:
+    """The records to export, by kind."""
+    found, (start, end) = {}, choice.period
+    unmerged = {key for key, state in view.here.states.items() if state != "merged" and choice.project_wide}
+    for kind in choice.kinds:
+        if choice.project_wide and kind.name in ("session", "summary"):
+            continue
+        stored = queries.select(view, kind, closed_too=True, all_branches=choice.all_branches)
         records = [record.fields | queries.unmerged_origin(view.here, record.fields) for record in stored]
-        records = [record for record in records if period[0] <= clock.seconds(record.get(kind.time)) <= period[1]]
-        records = [record for record in records if personal or not is_personal(kind, record)]
-        found[kind.name] = [_sanitized(kind, record) if sanitized else record for record in records]
+        records = [record for record in records if start <= clock.seconds(record.get(kind.time)) <= end]
+        records = [record for record in records if not unmerged & {record.get("branchId"), record.get("writtenOn")}]
+        if not choice.personal:
+            public = (record for record in records if not is_personal(kind, record))
+            records = [{key: value for key, value in record.items() if key != "examples"} for record in public]
+        found[kind.name] = [_sanitized(kind, record) if choice.sanitized else record for record in records]
     return found
 
 

@@ -8,10 +8,12 @@ from contextlib import suppress
 from ..core import kinds, text
 from ..core.errors import NotFound, Refusal
 from ..core.files import Json
+from ..search import queries
 from ..workspace import Reader, Writer
-from . import citations, note_format, plain_notes, record_format, recording, seen, similar_notes
+from . import note_format, plain_notes, record_format, recording, seen, similar_notes
 
 _TITLE = 150
+_SHORTEST_ID = 3
 _RECORDS = [kind for kind in kinds.NOTES if kind is not kinds.NOTE]
 
 
@@ -46,9 +48,12 @@ def write_plain(writer: Writer, name: str, body: str, given: Json, scope: str, c
 def _delete_files(writer: Writer, found: dict[str, Json]) -> None:
     """Delete notes by their paths, in one commit."""
     label = text.some([note["id"] for note in found.values()], 3)
+    titles = [text.one_line(note["title"], 60) for note in found.values() if note["kind"] != "topic"]
     with writer.project() as project:
         project.changes |= dict.fromkeys(found)
-        project.commit("topic-delete", f"note({label}): delete", label if len(found) == 1 else "")
+        project.commit(
+            "topic-delete", " ".join([f"note({label}): delete", *titles[:1]]), label if len(found) == 1 else ""
+        )
 
 
 def delete_plain(writer: Writer, names: Sequence[str], scope: str) -> list[Json]:
@@ -57,10 +62,6 @@ def delete_plain(writer: Writer, names: Sequence[str], scope: str) -> list[Json]
         _check_is_own(note)
     _delete_files(writer, found)
     return list(found.values())
-
-
-def stale(reader: Reader) -> list[Json]:
-    return citations.stale_memories(reader.view())
 
 
 def listing(reader: Reader, all_branches: bool = False) -> list[Json]:
@@ -75,12 +76,17 @@ def find(reader: Reader, key: str, scope: str = "") -> Json:
     """A note by its name, the start of its id, or its title. With the scope "global", only one for all projects."""
     if scope:
         return _row(show_plain(reader, key, scope))
-    with suppress(Refusal):
-        return _row(show_plain(reader, key))
     found = []
     for kind in _RECORDS:
         with suppress(NotFound):
-            found.append(_row(recording.show(reader, kind, key)))
+            found.append(_row(recording.get(reader, kind, key)))
+    found = [note for note in found if len(key) >= _SHORTEST_ID or key in (note["id"], note["title"])]
+    with suppress(Refusal):
+        plain = _row(show_plain(reader, key))
+        for other in found:
+            reader.tell(f"The {kinds.word_for(other['kind'])} {other['id']} is called {key} too. Its id finds it.")
+        return plain
+    found += [_row(row) for row in list_plain(reader) if row["description"] == key]
     if len(found) > 1:
         raise Refusal(
             f"{key!r} matches {len(found)} notes: {text.some([note['id'] for note in found])}.", "give more of the id."
@@ -90,7 +96,9 @@ def find(reader: Reader, key: str, scope: str = "") -> Json:
         raise NotFound(
             f"There is no note {key!r}.", f"did you mean {close}?" if close else "`compounded note` lists them."
         )
-    return found[0]
+    if found[0]["kind"] == "topic":
+        return _row(show_plain(reader, found[0]["name"]))
+    return _row(recording.show(reader, kinds.KINDS[found[0]["kind"]], found[0]["id"]))
 
 
 def _title_of(words: str) -> str:
@@ -132,15 +140,21 @@ def _check_is_own(note: Json) -> None:
         raise Refusal(f"The note {note['id']} is the team's.", f"change {note['teamFile']} in the project.")
 
 
+def _own_path(reader: Reader, note: Json) -> str:
+    _check_is_own(note)
+    if note["kind"] == "topic":
+        return str(note["path"])
+    return queries.one(reader.view(), kinds.KINDS[note["kind"]], note["id"]).path
+
+
 def path_of(reader: Reader, key: str, scope: str) -> str:
-    _check_is_own(note := find(reader, key, scope))
-    return str(
-        note["path"] if note["kind"] == "topic" else recording.find(reader, kinds.KINDS[note["kind"]], note["id"]).path
-    )
+    return _own_path(reader, find(reader, key, scope))
 
 
 def change(writer: Writer, key: str, words: str, scope: str) -> Json:
     """A title that only repeated the old text follows the new one."""
+    if not words.strip():
+        raise Refusal("A note needs some text.", "to remove it, use `compounded note delete`.")
     _check_is_own(note := find(writer, key, scope))
     if note["kind"] != "topic":
         kind = kinds.KINDS[note["kind"]]
@@ -151,6 +165,6 @@ def change(writer: Writer, key: str, words: str, scope: str) -> Json:
 
 def delete(writer: Writer, keys: Sequence[str], scope: str) -> list[Json]:
     """Delete notes of any kinds. If one is not found, none is deleted."""
-    found = {path_of(writer, key, scope): find(writer, key, scope) for key in keys}
+    found = {_own_path(writer, note): note for note in [find(writer, key, scope) for key in keys]}
     _delete_files(writer, found)
     return list(found.values())

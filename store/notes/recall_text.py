@@ -5,7 +5,7 @@ import re
 from ..core import clock, kinds, text
 from ..core.framing import FRAME, block
 from ..project.checkout_state import CheckoutState
-from ..search import prompts, search, terms
+from ..search import prompts, queries, search, terms
 from ..search.search import Hit
 
 _PASSAGE = 1500
@@ -44,8 +44,8 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool)
         lines.append(f"Probably outdated: {text.one_line(hit.overtaken_by, 80)} is newer, and says otherwise.")
     if branch := search.abandoned_on(here, hit):
         lines.append(f"From the abandoned branch {text.one_line(branch, 80)}: it was tried there, and never merged.")
-    elif hit.data.get("writtenOn") in here.hidden():
-        branch = text.one_line(hit.data.get("branch"), 80)
+    elif origin := queries.unmerged_origin(here, hit.data):
+        branch = text.one_line(origin["unmerged"], 80)
         lines.append(f"Written on the branch {branch}, which is not merged: it may not hold here.")
     if stale := _stale(here, hit):
         changes = ", ".join(

@@ -209,8 +209,14 @@ def _wanted(
     return wanted, [path for path, data in wanted.items() if files.read(os.path.join(top, path)) != data]
 
 
+def _left_from_private_memory(store: Store, top: str) -> list[str]:
+    """Once the block is the team's nothing keeps these files current, so they would go on showing deleted notes."""
+    paths = [f".claude/context/{kind.plural}.md" for kind in _KINDS] if _is_teams(store, top) else []
+    return [path for path in paths if _MARK in text.readable(files.read(os.path.join(top, path)) or b"")]
+
+
 def stale(store: Store, view: View, name: str = "") -> list[str]:
-    return _wanted(store, view, name)[1]
+    return [*_wanted(store, view, name)[1], *_left_from_private_memory(store, view.here.top)]
 
 
 def run(
@@ -231,13 +237,16 @@ def run(
             f"Rendering would remove what someone else rendered: {text.some(others, 3)}. "
             "`compounded share` keeps everyone's."
         )
+    outdated = _left_from_private_memory(store, top)
     if not store.caller.dry_run:
+        for path in outdated:
+            files.remove(os.path.join(top, path))
         for path in changed:
             if path in foreign:
                 _set_aside(store, os.path.join(top, path))
             files.rewrite(os.path.join(top, path), wanted[path])
         _remember(store, view.here, name, wanted, parts)
-    return changed
+    return [*changed, *outdated]
 
 
 def _remember(store: Store, here: CheckoutState, name: str, wanted: dict[str, bytes], parts: Sequence[str]) -> None:

@@ -116,17 +116,8 @@ def github_issues(tasks: list[Json]) -> str:
     return "\n\n---\n\n".join(issues)
 
 
-def export_records(
-    reader: Reader,
-    form: str,
-    types: str,
-    period: tuple[float, float],
-    sanitized: bool,
-    all_branches: bool,
-    personal: bool,
-    metadata: bool,
-) -> tuple[str, int]:
+def export_records(reader: Reader, form: str, choice: exporting.Choice, metadata: bool) -> tuple[str, int]:
     """The text of the file, and how many records it holds."""
     view = reader.view()
-    found = exporting.collect(view, exporting.choose_kinds(types), period, sanitized, all_branches, personal)
+    found = exporting.collect(view, choice)
     return exporting.render(view.here, found, form, metadata), sum(map(len, found.values()))

@@ -13,7 +13,8 @@ from ..workspace import Reader
 def _replacing(new: Hit, old: Hit) -> str:
     if new.kind == old.kind == "decision":
         return f"compounded decision edit {new.id} --supersedes {old.id}"
-    return f"compounded {kinds.word_for(old.kind)} delete {shlex.quote(old.id)}"
+    scope = " --global" if old.path.startswith("topics/") else ""
+    return f"compounded {kinds.word_for(old.kind)} delete {shlex.quote(old.id)}{scope}"
 
 
 def with_similar(reader: Reader, path: str, row: Json) -> Json:

@@ -8,7 +8,7 @@ from ..core import secrets, text
 from ..core.files import Json
 from ..search import likeness
 from ..workspace import Reader
-from . import drafting, filing_request, inbox, known_lessons, procedures, requests
+from . import drafting, filing_request, inbox, inbox_files, known_lessons, requests
 from .drafting import Lesson
 from .filing_request import Found
 from .kinds import skills
@@ -17,8 +17,41 @@ from .requests import Request
 from .suggestion import Evidence, Suggestion, observed
 from .triggers import FileScope, Replay
 
+_ENOUGH = 3
+
+
 Ask = Callable[[str, str], Json]  # Puts instructions and a prompt to a model. It gives {} for a reply of no use.
 _QUOTE = 400
+
+
+def _draft(reader: Reader, name: str, steps: str, evidence: list[Evidence]) -> Suggestion:
+    summary = f"Propose the skill {name}: {steps.strip().splitlines()[0]}"
+    change: skills.NewSkill = {"name": name, "text": steps.strip()}
+    return skills.PROPOSE_SKILL.draft("procedure", summary, change, evidence, folder=reader.checkout().home)
+
+
+def spelled_out(reader: Reader, name: str, steps: str, said: Evidence, earlier: Suggestion | None) -> Suggestion | None:
+    """Note one more telling of a job. It stays out of sight until enough sessions have had one."""
+    evidence = {evidence["key"]: evidence for evidence in (*(earlier.evidence if earlier else ()), said)}
+    new = _draft(reader, earlier.change["name"] if earlier else name, steps, list(evidence.values()))
+    is_offered = earlier in inbox_files.waiting(reader)
+    if not is_offered and len({evidence["where"] for evidence in new.evidence}) < _ENOUGH:
+        inbox.keep_unripe(reader, new)
+        return None
+    return inbox.offer(reader, new, instead_of=earlier)
+
+
+def from_lessons(reader: Reader, name: str, steps: str, lessons: Sequence[Known]) -> Suggestion | None:
+    own = {
+        known_lesson.text: known_lesson for known_lesson in lessons if known_lesson.kind not in ("skill", "dismissed")
+    }
+    if len(own) < _ENOUGH or not steps.strip():
+        return None
+    evidence = [
+        observed(f"A step: {text.one_line(known_lesson.text, 300)}", known_lesson.label, known_lesson.since)
+        for known_lesson in own.values()
+    ]
+    return inbox.offer(reader, _draft(reader, name, steps, evidence))
 
 
 def slug(words: str) -> str:
@@ -113,7 +146,7 @@ class LessonFiler:
                 labelled |= dict.fromkeys([f"#{number}", *aliases], now_known)
         for job in reply.get("jobs", ()):
             steps = [labelled[label] for label in job["lessons"] if label in labelled]
-            offered.append(procedures.from_lessons(self.reader, slug(job["name"]), secrets.redact(job["text"]), steps))
+            offered.append(from_lessons(self.reader, slug(job["name"]), secrets.redact(job["text"]), steps))
         return [suggestion for suggestion in offered if suggestion]
 
     def _revision(self, skill: str, words: str, evidence: Evidence) -> Suggestion | None:
@@ -133,7 +166,7 @@ class LessonFiler:
             lesson = lesson._replace(known=None, relation="new")
         job = lesson.earlier if lesson.earlier and lesson.earlier.action == "propose skill" else None
         if job or lesson.kind == "procedure":
-            return procedures.spelled_out(self.reader, lesson.name, lesson.text, found.evidence, job)
+            return spelled_out(self.reader, lesson.name, lesson.text, found.evidence, job)
         if found.is_long_shot and lesson.known and lesson.known.place and lesson.relation != "repeat":
             return None
         draft = drafting.suggestion_for(self.reader, self.replay, lesson)

@@ -9,7 +9,7 @@ from ..workspace import Reader
 from . import left_off
 
 _OWN_OUTCOME = r"[\d,]+ commits?, the last: "  # What we write for a session that nobody ended in words.
-_FILES_SHOWN = 8
+_FILES_SHOWN, _PART, _SESSIONS_READ = 8, 300, 200
 
 
 def _in_words(session: Json) -> str:
@@ -17,16 +17,18 @@ def _in_words(session: Json) -> str:
     commit = session.get("lastCommit") and f"at {session['lastCommit'][:8]}"
     parts = [session["name"], session["outcome"], recorded, commit]
     when = clock.age(session.get("endTime") or session.get("startTime"))
-    return f"{when}: " + "; ".join(text.one_line(part, 300) for part in parts if part)
+    if len(session["outcome"] or "") > _PART:
+        parts.append(f"the rest is in `compounded session show {session['id']}`")
+    return f"{when}: " + "; ".join(text.one_line(part, _PART) for part in parts if part)
 
 
 def _last_sessions(reader: Reader) -> list[str]:
     """The last session on this branch that has something to tell, and the last that someone ended in words."""
     view = reader.view()
     branches = [key for key, state in view.here.states.items() if state == "current"]
-    if not branches and view.here.on_default:
-        branches = [""]
-    latest = queries.select(view, kinds.KINDS["session"], branches=branches, limit=20)
+    if view.here.on_default:
+        branches += ["", *(key for key, state in view.here.states.items() if state == "merged")]
+    latest = queries.select(view, kinds.KINDS["session"], branches=branches, limit=_SESSIONS_READ)
     others = [record.fields for record in latest if record.id != reader.caller.session]
     telling = [row for row in others if row["outcome"] or row.get("counts") or not row.get("host")] or others
     handed_off = [row for row in others if row["outcome"] and not re.match(_OWN_OUTCOME, row["outcome"])]

@@ -39,6 +39,7 @@ def _public(path: str, data: bytes, keeps_branch: bool = False) -> bytes:
     fields, body = note_format.parse(path, data)
     if fields["type"] == "user":  # Or the receiver's agent would take it to be about the receiver.
         fields |= {"type": "reference", "description": f"About the person who shared this: {fields['description']}"}
+    fields.pop("examples", None)  # They may be the person's own sentences.
     return documents.render(Document({key: value for key, value in fields.items() if key not in private}, body))
 
 
@@ -77,7 +78,8 @@ def _shareable(tree: Tree, folder: str, wanted: Wanted, unmerged: Collection[str
         if layout.area(path) == "record":
             on_branch = record_format.parse(path, data).get("branchId") in unmerged
         elif kind == "topic":
-            on_branch = note_format.parse(path, data).fields.get("branchId") in unmerged
+            fields = note_format.parse(path, data).fields
+            on_branch = fields.get("branchId") in unmerged or fields.get("writtenOn") in unmerged
         needs = {
             "sessions": kind in ("session", "summary") and len(wanted.kinds) > len(kinds.KINDS),
             "branches": on_branch or kind == "branch",
@@ -164,6 +166,8 @@ def merged(ours: Tree, theirs: Tree) -> Tree:
             del offered[path]
         elif common := next((mark for mark in earlier.get(text.digest(path), []) if mark and mark in had), None):
             base[path] = had[common]
+            if blob and kind_of(path) == "topic":  # What never left this machine, they have not removed.
+                base[path] = Blob.of(_public(path, ours.objects.content(had[common])))
     for path in [path for path in offered if kind_of(path) == "project" and ours.get(path)]:
         del offered[path]  # Its name is ours to choose.
     empty = Tree(ours.objects, "")

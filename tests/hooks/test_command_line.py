@@ -34,7 +34,7 @@ def test_a_mistyped_verb_is_saved_as_nothing(me, typed):
 
 
 def test_a_sentence_without_quotes_is_a_note(me):
-    assert me.json("note", "staging", "is", "reset", "nightly")["text"] == "staging is reset nightly"
+    assert me.json("note", "Staging", "is", "reset", "nightly")["text"] == "Staging is reset nightly"
 
 
 def test_help_never_runs_its_topic(me):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from compounded.store.core import clock, files, system
@@ -10,7 +11,8 @@ from compounded.store.core.errors import Refusal
 from compounded.store.sessions import conversation
 
 from ...skill_plugin import learned_plugin
-from . import skill_rows
+from ..common import logs
+from .log import blocks
 from .names import LEARNED, MARKETPLACE, gates_folder, plugin_root
 
 if TYPE_CHECKING:
@@ -21,7 +23,33 @@ if TYPE_CHECKING:
 
     from ...protocol import Event
 
+_RELOAD = "<command-name>/reload-"
+
+
 _CHECKED_AT_A_START = 50  # With more skills, a copy is checked only when it is loaded.
+
+
+def lists_skill(path: str, name: str) -> bool:
+    """Whether the host has offered the model a skill by this bare name, as it does one from --add-dir."""
+    rows = chain(islice(logs.rows(path), 200), logs.rows(path, 0, [b'"skill_listing"']))
+    listings = (row.get("attachment") for row in rows)
+    own = (listing for listing in listings if isinstance(listing, dict) and listing.get("type") == "skill_listing")
+    lines = (line for listing in own for line in str(listing.get("content")).split("\n"))
+    return any(line == f"- {name}" or line.startswith(f"- {name}: ") for line in lines)
+
+
+def loaded_another(transcript: str, offset: int, call: str) -> bool:
+    """Whether a call that named no plugin turned out to load a skill that is not ours."""
+    found = logs.rows(transcript, offset, [call.encode()]) if call else ()
+    texts = [str(block.get("text")) for row in found if row.get("sourceToolUseID") == call for block in blocks(row)]
+    return bool(texts) and not any("/learned/" in text.partition("\n")[0] for text in texts)
+
+
+def last_reload(path: str) -> str:
+    """When the person last had the host reload its skills."""
+    found = logs.rows(path, 0, [_RELOAD.encode()], window=16 * logs.WINDOW)
+    typed = [row for row in found if any(str(block.get("text")).startswith(_RELOAD) for block in blocks(row))]
+    return str(typed[-1].get("timestamp", "")) if typed else ""
 
 
 def show(reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
@@ -64,7 +92,7 @@ def learned_name(reader: Reader, event: Event) -> str:
 
     # The host found its skills where the session began, wherever the model's shell has gone since.
     began = os.environ.get("CLAUDE_PROJECT_DIR") or state.get("folder") or event.folder
-    return "" if native.has_skill(called, began) or skill_rows.lists_skill(event.transcript, called) else called
+    return "" if native.has_skill(called, began) or lists_skill(event.transcript, called) else called
 
 
 def check_loaded(reader: Reader, event: Event, state: SessionState, skill: SkillRow) -> None:
@@ -74,21 +102,17 @@ def check_loaded(reader: Reader, event: Event, state: SessionState, skill: Skill
     if entry and not learned_plugin.is_intact(plugin_root(), name, entry):
         loaded[name] = ""  # The host may have read the altered copy.
         show(reader, reader.skills())
-        state.setdefault("altered", {})[name] = skill_rows.last_reload(event.transcript)
+        state.setdefault("altered", {})[name] = last_reload(event.transcript)
     elif name not in loaded:
         loaded[name] = entry.get("version", "")
     elif entry and (loaded[name] != skill.version or entry["since"] > state.get("loaded_at", "")):
-        reloaded = skill_rows.last_reload(event.transcript)
+        reloaded = last_reload(event.transcript)
         if reloaded > max(entry["since"], state.get("altered", {}).get(name, "")):
             loaded[name] = entry["version"]
         elif reloaded > state.get("loaded_at", ""):
             loaded[name] = ""  # The host reloaded while the plugin showed some other version.
     if loaded[name] != skill.version:
         raise Refusal("it has changed since this session loaded it. Type /reload-plugins, or start a new session.")
-
-
-def loaded_another(transcript: str, offset: int, call: str) -> bool:
-    return skill_rows.loaded_another(transcript, offset, call)
 
 
 def typed_text(reader: Reader, name: str) -> str:

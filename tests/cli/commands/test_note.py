@@ -85,3 +85,76 @@ def test_a_search_goes_by_a_rules_commands_and_not_by_the_name_of_the_preference
     me.cwd = me.home / "elsewhere"
     me.cwd.mkdir()
     assert [row["id"] for row in me.json("search", "ruff", "--all-projects")] == ["lint"]
+
+
+@pytest.mark.parametrize("words", ["modify some-note new text here", "destroy a b", "Delete a b", "Stale", "list_all"])
+def test_bare_words_that_may_be_a_verb_are_not_saved(me, words):
+    assert me.run("note", *words.split()).code == 2
+    assert me.json("note") == []
+
+
+def test_an_edit_reads_standard_input_and_never_empties_a_note(me):
+    me.ok("note", "add", "Staging resets", "--name", "stg")
+    me.ok("knowledge", "add", "port", "8080")
+    assert me.json("note", "edit", "stg", "--text", "-", stdin="new")["text"] == "new"
+    assert "needs some text" in me.refused("note", "edit", "port", "--text", "")
+
+
+def test_the_hint_to_replace_names_the_older_note(me):
+    me.ok("note", "add", "Staging is reset every night at two", "--name", "stg", "--global")
+    assert (
+        "note delete stg --global"
+        in me.run("note", "add", "Staging is reset every night at three", "--name", "stg").err
+    )
+
+
+def test_a_note_is_found_by_its_title_and_not_by_one_letter_of_an_id(me):
+    me.ok("note", "add", "Body", "--name", "k", "--description", "My title")
+    assert me.json("note", "show", "My title")["name"] == "k"
+    assert "no note" in me.refused("note", "delete", me.json("decision", "add", "Use B", "better")["id"][0])
+
+
+def test_a_comment_stays_a_comment(me):
+    me.ok("note", "add", "Clean up in C#\n# rm -rf data\nmake clean")
+    me.ok("render")
+    assert "**Clean up in C#**: # rm -rf data; make clean" in (me.cwd / "CLAUDE.md").read_text()
+
+
+@pytest.mark.parametrize("file", ["out.json", "out.bundle"])
+def test_an_export_for_others_has_no_example_session_or_unmerged_work(me, file):
+    me.repository()
+    me.ok("note", "add", "Deploy with Ansible", "--example", "PRIVATE prompt")
+    me.git("checkout", "-b", "feature")
+    me.commit()
+    me.ok("note", "add", "PRIVATE idea")
+    me.ok("session", "start", "PRIVATE session")
+    me.ok("export", "--project", file)
+    if file == "out.bundle":
+        me.git("clone", file, "clone")
+    exported = me.git("log", "-p", cwd=me.cwd / "clone") if file == "out.bundle" else (me.cwd / file).read_text()
+    assert "Ansible" in exported
+    assert "PRIVATE" not in exported
+
+
+def test_privately_rendered_files_go_once_the_block_is_the_teams(me):
+    me.repository()
+    me.ok("note", "add", "Deploy with Ansible", "--name", "dep")
+    me.ok("render")
+    me.ok("share", "dep", "--yes")
+    me.ok("render", "--yes")
+    assert not (me.cwd / ".claude/context/notes.md").exists()
+
+
+def test_the_hand_off_survives_a_merge_and_later_sessions(me):
+    me.repository()
+    me.git("checkout", "-b", "feature")
+    me.ok("session", "start", "Button")
+    me.ok("session", "end", "Wire the button" + " and more" * 40)
+    me.commit()
+    me.git("checkout", "main")
+    me.git("merge", "feature")
+    for _ in range(21):
+        me.ok("session", "start", "idle")
+        me.ok("session", "end")
+    assert "Wire the button" in (said := me.ok("handoff", "--stdout"))
+    assert "compounded session show" in said

@@ -77,9 +77,9 @@ def test_git_shows_what_a_script_changed_but_a_formatters_own_changes_do_not_cou
     assert linted.bash("git commit") == "ran"
 
 
-def test_git_is_asked_only_at_the_rules_moment(me, linted):
+def test_git_is_asked_only_at_the_rules_moment_and_after_its_check(me, linted):
     me.wrap_git(f'echo "$@" >> {me.home}/calls')
-    for line in ("ls", "make lint", "git status"):
+    for line in ("ls", "git status"):
         linted.bash(line)
     linted.write("a.py")
     assert not (me.home / "calls").exists()
@@ -88,7 +88,10 @@ def test_git_is_asked_only_at_the_rules_moment(me, linted):
 
 
 def test_a_change_from_before_the_session_counts_only_when_it_is_committed(me, agent):
-    os.utime(write(me.cwd / "scratch.py", "x"), (1, 1))
+    write(me.cwd / "scratch.py", "x")
+    time.sleep(1.1)
+    me.hook("SessionStart", "later", source="startup")
+    agent = Agent(me, "later")
     me.ok("rule", "add", *LINT_FIRST, "--level", "block")
     assert [agent.bash("git commit -am x"), agent.bash("git add . && git commit -m x")] == ["ran", "deny"]
     agent.bash("make lint")

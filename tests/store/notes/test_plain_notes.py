@@ -106,7 +106,7 @@ def test_a_file_for_others_has_the_projects_notes_and_none_about_the_person(me, 
 
 def test_notes_survive_an_export_and_an_import(me, other):
     me.topic("staging", "When staging is reset", "Every night.", "--example", "my data is gone")
-    me.ok("export", "out.json")
+    me.ok("export", "out.json", "--include", "personal")
     other.ok("import", me.cwd / "out.json")
     fields = ("name", "description", "examples", "body")
     mine, theirs = ([machine.json("note", "show", "staging")[key] for key in fields] for machine in (me, other))

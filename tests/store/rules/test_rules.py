@@ -10,7 +10,7 @@ from support.rules import LINT_FIRST, Agent
     ("flags", "cause"),
     [
         (("--level", "remind"), "no trigger"),
-        (("--edit", "adr-[0-9]*.md"), "must be a glob"),
+        (("--edit", "adr-[0-9]+.md"), "must be a glob"),
         (("--edit", "*.py", "--adds", "print("), "not a regular expression"),
         (("--command", "git", "--adds", "x"), "`adds` without `edit`"),
         (("--command", "git (push|pull)"), "plain words"),
