@@ -1,6 +1,7 @@
-"""Times what is done once to a whole store: an export, a rebuild of the index, and an import into a fresh store."""
+"""Times what is done once to a whole store: an export, a rebuild of the index, a rewind, and an import."""
 
 import argparse
+import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,11 @@ def measure(full: Installed, fresh: Installed) -> dict[str, float]:
     for cache in full.store.glob("cache/index*"):
         cache.unlink()
     seconds["Index rebuild"] = full.timed(full.command("recall", "booking"))
+    seconds["`at`, back half of the history"] = full.timed(full.command("at", "main~5000", "--", "/bin/true"))
+    adding = [full.timed(full.command("task", "add", f"Task {time.time()}")) for _ in range(50)]
+    seconds["`task add`"] = statistics.median(adding)
+    full.wait_for_background_work()
+    seconds["`restore` of 50 commits"] = full.timed(full.command("restore", "--at", "main~50", "--yes"))
     with ThreadPoolExecutor() as pool:
         importing, locked = pool.submit(fresh.timed, fresh.command("import", bundle, "--yes")), 0.0
         while not importing.done():
@@ -39,7 +45,7 @@ def main() -> None:
             full = Installed((options.keep or folder) / f"bulk-{size}", python)
             full.fill(size)
             seconds = measure(full, Installed(folder / f"fresh-{size}", python))
-            columns[f"{size:,} records"] = {row: f"{value:.1f} s" for row, value in seconds.items()}
+            columns[f"{size:,} records"] = {row: f"{value:.2f} s" for row, value in seconds.items()}
     installed.print_table(columns)
 
 

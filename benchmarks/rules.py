@@ -91,9 +91,8 @@ def check_at_two_sizes(folder: Path) -> None:
         started = time.perf_counter()
         process = subprocess.Popen([me.program, "check", "--staged"], env=me.env, cwd=me.cwd, stdout=subprocess.DEVNULL)
         peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-        print(
-            f"check of {count * 200:,} lines and {count * 0.03:.0f} MB: {time.perf_counter() - started:.2f} s, {peak:.0f} MB"
-        )
+        seconds = time.perf_counter() - started
+        print(f"check of {count * 200:,} lines and {count * 0.03:.0f} MB: {seconds:.2f} s, {peak:.0f} MB")
 
 
 def replay(folder: Path, data: Path) -> None:

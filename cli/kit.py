@@ -14,7 +14,8 @@ import click
 from compounded.hooks import command_line, commands, hosts
 from compounded.store import VERSION
 from compounded.store.core import clock, config_format, files, kinds, limits, text
-from compounded.store.core.errors import Refusal
+from compounded.store.core.errors import Refusal, rewound_refusal
+from compounded.store.core.store import Store
 
 from .app import App
 
@@ -27,6 +28,7 @@ _ELSEWHERE = {
     "approve": "review accept",
     "stale": "note list --stale",
 }
+_CHANGE_NO_MEMORY = ("check", "report", "handoff", "export", "dashboard", "mcp", "debug turns", "debug outcome")
 GLOBAL_FLAGS = (
     (("--json",), "Print one JSON value."),
     (("-o", "--output"), "text, json or yaml."),
@@ -127,6 +129,10 @@ class Command(click.Command):
             config_format.validate(
                 files.read_input(name, limits.DOCUMENT) if os.path.exists(name) or self.name != "set" else b"", name
             )
+        if rewound_to := Store().rewound_to:
+            spelling = ctx.command_path.partition(" ")[2]
+            if commands.ACCESS.get(spelling) is not commands.READS and spelling not in _CHANGE_NO_MEMORY:
+                raise rewound_refusal(rewound_to)
         if ctx.obj.caller.actor != "agent":  # A sandbox would keep it from the person's folders.
             with suppress(Refusal):  # The command itself says what is wrong with the store, or mends it.
                 ctx.obj.write(hosts.put_back_moved_skills)

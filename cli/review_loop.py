@@ -79,8 +79,8 @@ class _Loop:
             self.accept(member)
 
     def dismiss(self, suggestion: Suggestion) -> None:
-        self.app.read(inbox.dismiss, suggestion, self.review_id)
-        self._go_on(partial(self.app.read, review.restore, suggestion.id))
+        self.app.write(inbox.dismiss, suggestion, self.review_id)
+        self._go_on(partial(self.app.write, review.restore, [suggestion.id], self.review_id))
 
     def dismiss_rest(self, _: Suggestion) -> None:
         for suggestion in self.waiting[self.position :]:

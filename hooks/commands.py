@@ -88,7 +88,7 @@ BY_JOB = {
     },
     "History": {
         **dict.fromkeys(("log", "show", "diff", "why"), Command("history", READS)),
-        **dict.fromkeys(("undo", "purge"), Command("taking_back", DENIED)),
+        **dict.fromkeys(("undo", "restore", "at", "purge"), Command("taking_back", DENIED)),
     },
     "Other machines and tools": {
         **dict.fromkeys(("export", "import", "sync"), Command("exchange", DENIED)),
@@ -122,6 +122,8 @@ EVERYDAY = {
     },
     "Now and then": {
         "dashboard": "Write a page of what it has done for you.",
+        "restore": "Return memory to how it was.",
+        "at": "Run an agent with memory as it was.",
         "why": "Trace something to its source.",
         "status": "Show what is in play.",
         "doctor": "Find and mend problems.",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from compounded.store.core.errors import Refusal
 from compounded.store.core.schedule import BACKGROUND
+from compounded.store.history import watched
 from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
@@ -37,6 +38,14 @@ class Hook:
                 from compounded.store.team import team
 
                 team.follow(self.writer)
+
+    def follow_outside_files(self) -> None:
+        """Commit what has changed in the person's instruction files and in AutoMemory, if they keep that history."""
+        with self.optional():
+            if watched.changed(self.writer.store):
+                from compounded.store.history import outside_files
+
+                outside_files.follow(self.writer)
 
     def index_sessions(self, pause: float = 120) -> None:
         """Have the index of past sessions brought up to date, unless that was done in the last `pause` seconds."""

@@ -12,7 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 
 from .core import files
-from .core.errors import Busy, GitFailed, IndexDamaged, NotFound, Refusal
+from .core.errors import Busy, GitFailed, IndexDamaged, NotFound, Refusal, rewound_refusal
 from .core.store import Store
 
 if TYPE_CHECKING:
@@ -214,7 +214,7 @@ class Reader:
         from .git import scan
 
         store = self.store
-        if not create and not os.path.exists(store.root):
+        if store.rewound_to or (not create and not os.path.exists(store.root)):
             return
         self.prepare()
         if self.caller.dry_run:
@@ -253,6 +253,8 @@ class Reader:
     def _locked(self, caller: Caller, thorough: bool = False) -> Iterator[Transaction]:
         from .git import writing
 
+        if when := self.store.rewound_to:
+            raise rewound_refusal(when)
         self.prepare()
         try:
             upkeep = caller._replace(commit_reason="", review="")  # What was waiting is committed for its own reasons.

@@ -2,7 +2,9 @@
 
 import click
 
+from compounded.hooks import hosts
 from compounded.store.core import config_format, settings
+from compounded.store.history import outside_files, watched
 
 from .. import kit, terminal
 from ..app import App
@@ -42,6 +44,9 @@ def set_value(app: App, key: str, value: str) -> None:
         from .. import past_sessions
 
         past_sessions.delete(app)
+    if key == "memory.history" and stored:
+        places = [place for host in hosts.every() for place in watched.places_of(host, ".")]
+        app.write(outside_files.watch, places)
     app.done({"key": key, "value": stored}, f"{key} = {_spelled(stored)}")
 
 

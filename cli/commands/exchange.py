@@ -33,7 +33,7 @@ def _export_records(app: App, file: str, form: str, options: Json, personal: boo
 @kit.command("export")
 @click.argument("file", default="", shell_complete=kit.paths)
 @kit.project_path
-@click.option("--since", metavar="REV", help="Only the commits after this one.")
+@click.option("--since", metavar="WHEN", help="Only the commits after this one, or since this date or session.")
 @click.option(
     "--project", is_flag=True, help="For other people: this project's present, project-wide memory and rules."
 )

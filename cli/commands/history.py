@@ -1,5 +1,7 @@
 """Reading history."""
 
+from contextlib import suppress
+
 import click
 
 from compounded.store.core import clock
@@ -28,8 +30,8 @@ def _details(entry: Json) -> terminal.Lines:
 @click.option("--action", default="", help="Such as promote, use, hand-edit or task-add.")
 @click.option("--actor", default="", help="user, agent, hook or verifier.")
 @click.option("--session", default="", metavar="ID")
-@click.option("--since", "--from", metavar="DATE")
-@click.option("--until", "--to", metavar="DATE")
+@click.option("--since", "--from", default="", metavar="WHEN")
+@click.option("--until", "--to", default="", metavar="WHEN")
 @click.option("-n", "--limit", type=click.IntRange(1))
 def show_log(
     app: App,
@@ -37,29 +39,27 @@ def show_log(
     action: str,
     actor: str,
     session: str,
-    since: str | None,
-    until: str | None,
+    since: str,
+    until: str,
     limit: int | None,
 ) -> None:
-    """List commits: all, or those of USER.md, a skill, a note or a task."""
-    wanted = log.Filter((), action, actor, session, *clock.period(since, until))
-    entries = app.read(history.entries, wanted, limit or 0, target)
+    """List commits: all, or those of USER.md, a rule, a skill, a note, a task or one of your own files."""
+    entries = app.read(history.entries, log.Filter((), action, actor, session), limit or 0, target, since, until)
     cells = [(entry["commit"][:8], terminal.when(entry["time"]), entry["actor"], entry["subject"]) for entry in entries]
     app.show(entries, lambda: terminal.table(("COMMIT", "TIME (UTC)", "ACTOR", "CHANGE"), cells, "No commit matches."))
 
 
 @kit.command("diff")
-@click.argument("revision", default="main", metavar="[REV]")
-@click.argument("newer", default="", metavar="[REV]")
-def diff(app: App, revision: str, newer: str) -> None:
-    """Show what a commit changed, by default the last, or what lies between two."""
-    revision, dots, rest = revision.partition("..")
-    found = (
-        app.read(history.between, revision, newer or rest or "main")
-        if newer or dots
-        else app.read(history.commit, revision)
-    )
-    app.show({"commit": found["commit"], "diff": found["diff"]}, lambda: terminal.patch(found["diff"]))
+@click.argument("words", nargs=-1, metavar="[WHEN [WHEN]] [TARGET]")
+def diff(app: App, words: tuple[str, ...]) -> None:
+    """Show what a commit or a session changed, what has changed since a date, or what lies between two.
+
+    By default it is the last commit, or the last of the target.
+    """
+    older, dots, newer = "".join(words[:1]).partition("..")
+    is_a_range = bool(dots) and not newer.startswith("/")
+    found = app.read(history.diff, [older, newer or "main", *words[1:]] if is_a_range else list(words))
+    app.show(found, lambda: terminal.patch(found["diff"]))
 
 
 def _memory_at(app: App, when: str, target: str | None) -> None:
@@ -69,7 +69,8 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
         app.show(found, lambda: [content.rstrip() for content in found["files"].values()])
         return
     data = app.read(history.memory_at, when)
-    rows = [("skill", row["name"], row["tier"], row["description"]) for row in data["skills"]]
+    rows = [("rule", row["name"], row["level"], row["text"]) for row in data["rules"]]
+    rows += [("skill", row["name"], row["tier"], row["description"]) for row in data["skills"]]
     rows += [("note", row["name"], row["description"], row["body"]) for row in data["topics"]]
     for row in data["records"]:
         kind = KINDS[row["kind"]]
@@ -84,23 +85,51 @@ def _memory_at(app: App, when: str, target: str | None) -> None:
     )
 
 
+def _session(app: App, typed: str) -> None:
+    found = app.read(history.session, typed)
+    things = [(row["kind"], row["name"], row["version"], terminal.when(row["time"])) for row in found["given"]]
+    taught = [(entry["commit"][:8], entry["subject"]) for entry in found["taught"]]
+    app.show(
+        found,
+        lambda: [
+            terminal.heading(f"Session {found['session']} was given"),
+            *terminal.table(("KIND", "NAME", "VERSION", "TIME (UTC)"), things, "Nothing on this machine."),
+            "",
+            terminal.heading("It taught"),
+            *terminal.table(("COMMIT", "CHANGE"), taught, "Nothing."),
+        ],
+    )
+
+
 @kit.command("show")
-@click.argument("revision", required=False, metavar="[REV|TARGET]")
-@click.option("--at", "when", metavar="DATE|REV", help="Show memory, or one target, as it was then.")
-def show(app: App, revision: str | None, when: str | None) -> None:
-    """Show a commit, a note, a task or a skill, or memory as it was."""
-    if when:
+@click.argument("revision", required=False, metavar="[WHEN|TARGET]")
+@click.option("--at", "when", metavar="WHEN", help="Show memory, or one target, as it was then.")
+@click.option("--session", metavar="ID", help="Show what that session was given, and what it taught.")
+def show(app: App, revision: str | None, when: str | None, session: str | None) -> None:
+    """Show a commit, a session, a note, a task or a skill, or memory as it was."""
+    if session is not None and (revision or when):
+        raise click.UsageError("--session takes no target and no --at.")
+    if session is not None:
+        _session(app, session)
+        return
+    if when is not None:
         _memory_at(app, when, revision)
         return
     try:
         entry = app.read(history.commit, revision or "main")
-    except NotFound as no_commit:
-        try:
+    except NotFound:
+        with suppress(NotFound):
             _memory_at(app, "main", revision)
-        except NotFound:
-            cause = f"There is no commit {revision!r} in the store, and no note, task or skill of that name."
-            raise NotFound(cause, no_commit.hint) from no_commit
-        return
+            return
+        try:
+            point = app.read(history.point, revision or "")
+        except NotFound as unknown:
+            cause = f"There is no commit {revision!r} in the store, and no session, note, task or skill of that name."
+            raise NotFound(cause, unknown.hint) from unknown
+        if point.session:
+            _session(app, point.session)
+            return
+        entry = app.read(history.commit, point.commit)
     app.show(entry, lambda: [*_details(entry), "", *terminal.patch(entry["diff"])])
 
 
@@ -116,6 +145,8 @@ def why(app: App, words: tuple[str, ...]) -> None:
     lines: list[str | terminal.Styled | terminal.Table] = (
         [f"It is {entries[-1]['tier']} now."] if "tier" in entries[-1] else []
     )
+    for last in (entry["lastGiven"] for entry in entries if "lastGiven" in entry):
+        lines.append(f"It was last given {clock.age(last['time'])}, to the session {last['session']}.")
     for entry in entries:
         lines += [*([f"Line {entry['line']}: {entry['text']}"] if "line" in entry else []), *_details(entry)]
     app.show(entries, lambda: lines)

@@ -148,7 +148,7 @@ def dismiss(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> Non
     """Say no. The same thing is not suggested again in that project, and `undo` takes the no back."""
     chosen, review_id = _chosen(app, keys, everything, kind), files.random_id()
     for suggestion in chosen:
-        app.read(inbox.dismiss, suggestion, review_id)
+        app.write(inbox.dismiss, suggestion, review_id)
     app.done([inbox.row(suggestion) for suggestion in chosen], f"Dismissed {text.count(len(chosen), 'suggestion')}.")
 
 
@@ -157,7 +157,7 @@ def dismiss(app: App, keys: tuple[str, ...], everything: bool, kind: str) -> Non
 def restore(app: App, keys: tuple[str, ...]) -> None:
     """Let suggestions that were dismissed in the last week wait again. Without an id, list them."""
     if keys:
-        restored = app.read(review.restore, *keys)
+        restored = app.write(review.restore, keys)
         app.done(
             [inbox.row(suggestion) for suggestion in restored], f"Restored {text.count(len(restored), 'suggestion')}."
         )

@@ -1,10 +1,12 @@
-"""Undoing and purging."""
+"""Undoing, restoring, running with memory as it was, and purging."""
 
 import click
 
-from compounded.store.core import limits, text
+from compounded.hooks import hosts
+from compounded.store.core import limits, system, text
 from compounded.store.core.errors import Refusal
-from compounded.store.history import taking_back
+from compounded.store.core.files import Json
+from compounded.store.history import history, rewound, taking_back
 from compounded.store.review import review
 
 from .. import kit, terminal
@@ -22,13 +24,48 @@ def undo_commit(app: App, revision: str, session: str | None) -> None:
     """
     if revision and session is not None:
         raise click.UsageError("Give either a commit or --session.")
-    if session is not None:
-        result = app.write(taking_back.undo_session, session)
-    elif revision:
-        result = app.write(taking_back.undo_commit, revision)
-    else:
-        result = app.write(review.undo_latest)
+
+    def work(consent: bool) -> Json:
+        app.caller = app.caller._replace(may_write_outside=consent)
+        return app.write(review.undo, revision, session)
+
+    result = app.with_consent("Undoing", work)
     app.done(result, result["subject"])
+
+
+@kit.command("restore")
+@click.argument("target", required=False, shell_complete=kit.completing("skill"))
+@click.option("--at", "when", required=True, metavar="WHEN", help="A commit, a date, or a session for its start.")
+def restore(app: App, target: str | None, when: str) -> None:
+    """Return all of memory, or one thing, to how it was. It shows the difference first, and `undo` takes it back."""
+    app.read(history.catch_up)
+    plan = app.workspace.write(app.caller._replace(dry_run=True), taking_back.restore, when, target).value
+    if not plan["diff"]:
+        app.done(plan, f"{target or 'Memory'} is as it was then.")
+        return
+    if app.output == "text" and not app.quiet:
+        terminal.page(terminal.patch(plan["diff"]))
+    writing = f" It writes to {', '.join(plan['outside'])}." if plan["outside"] else ""
+    app.require_consent(f"This returns {target or 'all of memory'} to how it was at {when}.{writing}")
+    app.caller = app.caller._replace(may_write_outside=bool(writing))
+    app.done(app.write(taking_back.restore, when, target))
+
+
+@kit.command("at", context_settings={"allow_interspersed_args": False})
+@click.argument("when")
+@click.argument("command", nargs=-1, metavar="-- COMMAND...", type=click.UNPROCESSED)
+def run_at(app: App, when: str, command: tuple[str, ...]) -> None:
+    """Run an agent, or any command, with memory as it was then. Nothing is changed or learned.
+
+    WHEN is a commit, a date, or a session for its start. The exit status is the command's.
+    """
+    words = list(command[1:] if command[:1] == ("--",) else command)
+    if not words or (command[0] != "--" and "--" in command[1:4] and not system.which(command[0])):
+        raise click.UsageError('Give one WHEN and a command, as in: compounded at "last tuesday" -- claude')
+    if app.caller.dry_run:
+        app.done({"at": app.read(history.point, when).commit}, f"{words[0]} would run with memory as it was at {when}.")
+        return
+    raise click.exceptions.Exit(app.read(rewound.run, when, words, hosts.prepare_rewound))
 
 
 @kit.command("purge")
@@ -55,4 +92,4 @@ def purge_history(app: App, target: str | None, secret: str | None, push: bool) 
     app.done(result, "\n- ".join([opening, *result["out_of_reach"]]))
 
 
-COMMANDS = [undo_commit, purge_history]
+COMMANDS = [undo_commit, restore, run_at, purge_history]

@@ -180,7 +180,7 @@ def _suggestion(app: App, suggestion: Suggestion) -> Item:
     lines = (line if isinstance(line, str) else suggestion.summary for line in suggestion_cards.card(suggestion))
     actions = {
         "a": Action("accept", partial(suggestion_cards.accept, app, suggestion, files.random_id())),
-        "d": Action("dismiss", partial(app.read, inbox.dismiss, suggestion, files.random_id()), confirm=True),
+        "d": Action("dismiss", partial(app.write, inbox.dismiss, suggestion, files.random_id()), confirm=True),
     }
     return Item(f"{'waiting':9}{suggestion.summary}", partial(str, "\n".join(lines)), actions)
 

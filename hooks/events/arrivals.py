@@ -1,4 +1,4 @@
-"""What a sync brings after a session has had its brief comes with the next prompt."""
+"""What a sync or a checkout brings after a session has had its brief comes with the next prompt."""
 
 from __future__ import annotations
 
@@ -49,5 +49,15 @@ def at_prompt(hook: Hook) -> str:
     found = [layers.preferences(writer), layers.rules(writer, began), layers.advice(writer, hook.host.name, began)]
     found.append(layers.project_brief(writer, layers.room_after(found)))
     note_given(hook, found, now)
-    conversation.mark_seen(writer, found[-1].seen)
+    layers.record(writer, found)
     return "\n".join(filter(None, (_new_part(layer, set(state.get("given", []))) for layer in found)))
+
+
+def after_checkout(hook: Hook) -> str:
+    from . import layers
+
+    brief = layers.project_brief(hook.writer, layers.BUDGET)
+    with hook.state() as state:
+        state["branch"] = hook.writer.checkout().branch
+    layers.record(hook.writer, [brief])
+    return brief.text

@@ -11,7 +11,7 @@ from compounded.store.core.errors import GitFailed
 from compounded.store.rules import asking, calls_for_rules, deciding, enforcing, rule_history, rule_matching
 from compounded.store.rules import rule as wording
 from compounded.store.rules.places import Places
-from compounded.store.sessions import conversation
+from compounded.store.sessions import conversation, given
 
 from ..protocol import Reply
 from . import rule_facts
@@ -114,6 +114,7 @@ def _decide(hook: Hook, moment: Moment) -> _Decision:
         if verdict is None:  # It was not the saving that failed.
             raise
         return _Decision(verdict, False, undecided)
+    given.add(writer.store, ((rule.path, rule.version) for rule in verdict.rules))
     return _Decision(verdict, bool(event.session), undecided)
 
 

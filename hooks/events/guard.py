@@ -34,7 +34,8 @@ def _is_protected(hook: Hook, path: str) -> bool:
     if "\0" in path:
         return False
     spellings = {text.folded(f"{form}/") for form in (os.path.normpath(path), os.path.realpath(path))}
-    roots = (hook.writer.root, hook.host.plugin_folder())
+    real_store = hook.writer.root.partition("/.git/compounded/")[0]  # The copy that `at` makes lies inside it.
+    roots = (real_store, hook.host.plugin_folder())
     starts = tuple(text.folded(f"{form}/") for root in roots for form in (root, os.path.realpath(root)))
     return any(spelling.startswith(starts) for spelling in spellings)
 

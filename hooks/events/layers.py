@@ -1,11 +1,12 @@
 """The context that opens a session, layer by layer. Building it changes no state."""
 
+import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.agents import instructions
 from compounded.store.core import framing, text
 from compounded.store.project import locating
-from compounded.store.sessions import conversation, starting
+from compounded.store.sessions import conversation, given, starting
 from compounded.store.workspace import Reader
 
 if TYPE_CHECKING:
@@ -20,13 +21,23 @@ _SMALLEST_BRIEF = 1000
 class Layer(NamedTuple):
     name: str
     text: str
-    seen: tuple[str, ...] = ()
+    seen: tuple[str, ...] = ()  # The keys of what it holds in full, so that this is not sent again.
+    given: tuple[tuple[str, str], ...] = ()  # The path and version of all that it shows.
+
+
+def record(reader: Reader, found: list[Layer]) -> None:
+    """Note what these layers have given a session. The last is its brief."""
+    given.add(reader.store, (thing for layer in found for thing in layer.given))
+    conversation.mark_seen(reader, found[-1].seen)
 
 
 def preferences(reader: Reader) -> Layer:
     content = reader.preferences().injected()
     heading = "The person's preferences, from their USER.md. Add to them with `compounded user add`."
-    return Layer("USER.md", framing.block("user", f"{heading}\n\n{content}") if content else "")
+    if not content:
+        return Layer("USER.md", "")
+    version = f"{zlib.crc32(text.encode(content)):08x}"
+    return Layer("USER.md", framing.block("user", f"{heading}\n\n{content}"), given=(("USER.md", version),))
 
 
 def rules(reader: Reader, began: str = "") -> Layer:
@@ -52,7 +63,10 @@ def rules(reader: Reader, began: str = "") -> Layer:
     more = [f"({len(lines) - len(shown)} more: `compounded rule list`)"] if len(lines) > len(shown) else []
     content = "\n".join(["The person's rules. A call that breaks one is held back.", *shown, *more])
     whole = [rule for rule, line in zip(held, shown, strict=False) if text.one_line(rule.text) in line]
-    return Layer("Rules", framing.block("rules", content) if held else "", tuple(map(deciding.advice_key, whole)))
+    versions = tuple((rule.path, rule.version) for rule in held)
+    return Layer(
+        "Rules", framing.block("rules", content) if held else "", tuple(map(deciding.advice_key, whole)), versions
+    )
 
 
 def advice(reader: Reader, host: str, began: str = "") -> Layer:
@@ -61,16 +75,23 @@ def advice(reader: Reader, host: str, began: str = "") -> Layer:
         return Layer("Advice", "")
     from compounded.store.rules import deciding, enforcing
 
-    given, left_out = enforcing.advice_for_the_start(reader, enforcing.in_force(reader, began, host))
+    chosen, left_out = enforcing.advice_for_the_start(reader, enforcing.in_force(reader, began, host))
     more = [f"{len(left_out)} more are in `compounded rule list`."] if left_out else []
-    content = framing.advice([*(rule.as_advice for rule in given), *more]) if given else ""
-    return Layer("Advice", content, tuple(map(deciding.advice_key, given)))
+    content = framing.advice([*(rule.as_advice for rule in chosen), *more]) if chosen else ""
+    return Layer(
+        "Advice", content, tuple(map(deciding.advice_key, chosen)), tuple((rule.path, rule.version) for rule in chosen)
+    )
 
 
 def project_brief(reader: Reader, room: int) -> Layer:
     most = _BRIEF if reader.settings.token_optimization else 2 * _BRIEF
-    brief, keys = starting.project_brief(reader, max(min(room, most), _SMALLEST_BRIEF))
-    return Layer("Project brief", framing.block("project", f"{framing.FRAME}\n{brief}") if brief else "", tuple(keys))
+    brief, keys, shown = starting.project_brief(reader, max(min(room, most), _SMALLEST_BRIEF))
+    return Layer(
+        "Project brief",
+        framing.block("project", f"{framing.FRAME}\n{brief}") if brief else "",
+        tuple(keys),
+        tuple(shown),
+    )
 
 
 def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> list[Layer]:

@@ -53,6 +53,11 @@ def _switched_off(skill: SkillRow) -> Reply:
 
 def before_call(hook: Hook) -> Reply:
     skill = _find(hook, hook.event.call.subject)
+    if skill and hook.writer.store.rewound_to and skill.tier in ACTIVE:
+        from . import rewound_skills
+
+        if conversation.tracked_skills(hook.writer)[skill.name]["version"] != skill.version:
+            return Reply(decision="deny", reason=rewound_skills.replacement(hook, skill))
     if skill is None or skill.tier is Tier.AUTONOMOUS:
         return Reply()
     if skill.tier not in ACTIVE:

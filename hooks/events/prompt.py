@@ -45,6 +45,7 @@ def submitted(hook: Hook) -> Reply:
     writer, event = hook.writer, hook.event
     if not writer.exists:
         return Reply()
+    hook.follow_outside_files()  # Before the turn begins, since what has changed so far is not its work.
     with hook.state() as state:
         state["machine"] = stop.was_scheduled(state, event.prompt) or event.from_host
         state["named"] = [] if state["machine"] else list(event.named)
@@ -60,7 +61,9 @@ def submitted(hook: Hook) -> Reply:
         state["offset"] = hook.host.log.size(event.transcript)
         state.pop("verify", None)
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
-        worth_learning = state.pop("substantial", False) and writer.settings.skills_nudge
+        worth_learning = (
+            state.pop("substantial", False) and writer.settings.skills_nudge and not writer.store.rewound_to
+        )
     writer.collect_notices()
     with hook.optional():
         writer.check_own_commits()
@@ -70,6 +73,11 @@ def submitted(hook: Hook) -> Reply:
 
         with hook.optional():
             parts.append(arrivals.at_prompt(hook))
+    with hook.optional():
+        if "branch" in state and state["branch"] != writer.checkout().branch:
+            from . import arrivals
+
+            parts.append(arrivals.after_checkout(hook))
     if conversation.has_rules(writer):
         from . import enforcement, judged_rules
 

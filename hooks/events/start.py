@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from compounded.store.core import clock, files, local_state
 from compounded.store.core.errors import Refusal
 from compounded.store.core.session_state import Login
+from compounded.store.git.gateway import read_ref
+from compounded.store.history import watched
 from compounded.store.review import at_start
-from compounded.store.sessions import conversation, starting
+from compounded.store.sessions import conversation, given, starting
 
 from ..protocol import Reply
 from . import layers, unread_sessions
@@ -46,10 +48,28 @@ def _meet_the_host(hook: Hook) -> None:
             writer.tell(f"{found.summary}?")
 
 
+def _follow_outside_files(hook: Hook) -> None:
+    """Keep the history of the files that steer this agent or, once, offer to."""
+    writer = hook.writer
+    if local_state.HISTORY_OFFERED.exists(writer) and not writer.settings.memory_history:
+        return
+    places = watched.places_of(hook.host, hook.event.folder)
+    if writer.settings.memory_history:
+        watched.add(writer.store, places)
+        hook.follow_outside_files()
+    elif any(map(watched.files_in, places)) and not writer.store.rewound_to:
+        from compounded.store.review import first_run_import
+
+        first_run_import.offer_history(writer, [hook.host], [hook.event.folder])
+
+
 def _open_session(hook: Hook, found: list[Layer]) -> None:
     writer = hook.writer
     skills: list[SkillRow] = []
     writer.collect_notices()
+    with hook.optional():
+        _follow_outside_files(hook)
+    given.add(writer.store, [(given.START, read_ref(writer.store.git_dir))])
     with hook.optional():
         login: Login = {"hidden": ["a start that failed"]}
         try:
@@ -74,6 +94,10 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
     with hook.optional():
         skills = writer.skills()
         hook.host.skills.load(writer, hook.event, skills)
+        if writer.store.rewound_to:
+            from . import rewound_skills
+
+            found.append(layers.Layer("Skills", rewound_skills.context(hook, skills)))
         starting.expire_proposals(writer, skills)
     with hook.optional():
         here = writer.commit_merges(new_keys=True)
@@ -81,9 +105,9 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
             writer.tell(here.remarks[0])
         with hook.state() as state:
             state.setdefault("began", {"time": clock.now(), "head": here.head, "branch": here.branch})
-            state["transcript"] = hook.event.transcript
+            state["transcript"], state["branch"] = hook.event.transcript, here.branch
         found.append(layers.project_brief(writer, layers.room_after(found)))
-        conversation.mark_seen(writer, found[-1].seen)
+        layers.record(writer, found)
     with hook.optional():
         unread_sessions.started(hook, writer.checkout().home)
     with hook.optional():

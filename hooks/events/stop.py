@@ -62,6 +62,7 @@ def turn_stopped(hook: Hook) -> Reply:
                 return held
         with hook.optional():
             judged_rules.at_stop(hook)
+    hook.follow_outside_files()
     with hook.state() as state:
         uses.review_turn(hook, state, is_over=True)
         state.pop("turn_began", None)
@@ -123,6 +124,7 @@ def session_end(hook: Hook) -> Reply:
             uses.review_turn(hook, state, is_over=False)
             uses.record(writer, state.pop("uses", []), "clean", "the person left the session without a complaint")
     conversation.spool_end(writer, state.get("began", {}))
+    hook.follow_outside_files()
     with hook.optional():
         _leave_for_review(hook, firings, unheard)
     with hook.optional():

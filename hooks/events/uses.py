@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from compounded.store.core import files
-from compounded.store.sessions import conversation, transcripts
+from compounded.store.sessions import conversation, given, transcripts
 
 if TYPE_CHECKING:
     from compounded.store.core.session_state import SessionState, Use
@@ -28,6 +28,7 @@ def opened(hook: Hook, state: SessionState, name: str, version: str, is_certain:
         use["call"] = hook.event.call.id
     state["uses"] = [*(old for old in state.get("uses", []) if old["skill"] != name), use][-20:]
     state["last"] = use
+    given.add(hook.writer.store, [(f"events/{name}", version)])
 
 
 def record(reader: Reader, uses: list[Use], verdict: str, evidence: str, actor: str = "") -> None:

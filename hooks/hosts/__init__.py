@@ -66,3 +66,10 @@ def ensure_packages(extra: str = "") -> None:
             market.add_extra(extra)
         else:
             market.await_packages()
+
+
+def prepare_rewound(reader: Reader) -> dict[str, str]:
+    """Write the skills of a rewound store, and return the variables with which Claude Code loads them for `learned`."""
+    from .claude_code import plugin
+
+    return plugin.write_rewound(reader)

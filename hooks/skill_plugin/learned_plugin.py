@@ -21,12 +21,18 @@ if TYPE_CHECKING:
     from compounded.store.workspace import Reader
 
 
+def copies_root(root: str) -> str:
+    """Under `at` the copies lie apart, so that other sessions keep today's."""
+    rewound = os.environ.get(system.REWOUND_FOLDER)
+    return f"{rewound}/skills" if rewound else root
+
+
 def folder(root: str, name: str = "") -> str:
-    return os.path.join(root, "learned", "skills", name).rstrip("/")
+    return os.path.join(copies_root(root), "learned", "skills", name).rstrip("/")
 
 
 def manifest(root: str) -> dict[str, Json]:
-    return files.load(os.path.join(root, "view.json"))
+    return files.load(os.path.join(copies_root(root), "view.json"))
 
 
 def is_intact(root: str, name: str, entry: Json) -> bool:
@@ -53,6 +59,8 @@ def to_copy(reader: Reader, skills: list[SkillRow], loads_itself: Callable[[str]
     own = conversation.tracked_skills(reader)
 
     def needs_copy(skill: SkillRow) -> bool:
+        if reader.store.rewound_to and skill.name in own and own[skill.name]["version"] != skill.version:
+            return True
         if skill.project and skill.adopted:
             return False
         if skill.name not in own:
@@ -96,7 +104,7 @@ def _new_purges(root: str, reader: Reader) -> list[str]:
 
 def refresh(root: str, reader: Reader, skills: list[SkillRow], check_files: bool = True) -> dict[str, Json]:
     """Make the plugin show these skills, and return its manifest. `check_files` also replaces altered copies."""
-    wanted, written = _wanted(reader, skills), manifest(root)
+    root, wanted, written = copies_root(root), _wanted(reader, skills), manifest(root)
     if not os.path.isdir(root) or reader.caller.dry_run:
         return written
     if not (purges := _new_purges(root, reader)) and not _outdated(root, wanted, written, check_files):

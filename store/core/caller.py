@@ -13,6 +13,7 @@ class Caller(NamedTuple):
     is_unattended: bool = False  # A background job that a hook has started.
     dry_run: bool = False
     allow_secret: bool = False
+    may_write_outside: bool = False  # The person has agreed to a restore or an undo of their own files.
     any_login: bool = False  # A session may be sent to a model through another log-in than it had.
     config_file: str = ""
     commit_reason: str = ""  # Added to the reason of each commit that is asked for.

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from datetime import datetime, timezone
+from typing import Any
 
 from .errors import Refusal
 
@@ -44,7 +45,7 @@ def in_utc(text: str) -> str:
 
 
 def day(text: str) -> str | None:
-    """YYYY-MM-DD for a date that can be read only one way. 01/02/2026 cannot."""
+    """YYYY-MM-DD for a date in a record's field, if it can be read only one way. 01/02/2026 cannot."""
     plain = " ".join(text.replace(",", " ").split())
     for spelling in _SPELLINGS:
         try:
@@ -60,16 +61,39 @@ def day(text: str) -> str | None:
     return readings.pop() if len(readings) == 1 else None
 
 
+def _readings(words: str) -> set[float]:
+    """What some words can mean, with the day or the month first. A lone letter or number means nothing."""
+    if len(words) < 3 or words.isdecimal():
+        return set()
+    import dateparser
+
+    orders = ("YMD",) if re.match(r"\d{4}\D", words) else ("DMY", "MDY")
+    base = datetime.now(timezone.utc).replace(tzinfo=None)
+    if words in ("today", "yesterday"):
+        base = base.replace(hour=0, minute=0, second=0, microsecond=0)
+    usual: Any = {
+        "TIMEZONE": "UTC",
+        "RETURN_AS_TIMEZONE_AWARE": True,
+        "PREFER_DATES_FROM": "past",
+        "RELATIVE_BASE": base,
+    }
+    found = (dateparser.parse(words, languages=["en"], settings=usual | {"DATE_ORDER": order}) for order in orders)
+    readings = [moment.timestamp() for moment in found if moment]
+    return {*readings[:1]} if re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", words) else {*readings}  # Dots put the day first.
+
+
 def parse(text: str, end_of_day: bool = False) -> float:
-    """A time as a person types it: a date, an ISO time, `yesterday` or `3 days ago`."""
-    words = text.lower().replace("yesterday", "1 day ago").split()
-    if len(words) == 3 and words[0].isdecimal() and words[1].rstrip("s") in _UNITS and words[2] == "ago":
-        return max(0, time.time() - int(words[0][:9]) * _UNITS[words[1].rstrip("s")])
-    if date := now()[:10] if words == ["today"] else day(text):
-        return seconds(date) + (DAY - 0.001 if end_of_day else 0)
-    if moment := seconds(text):
-        return moment
-    raise Refusal(f"{text!r} is not a date that can be read in only one way.", "write it as YYYY-MM-DD.")
+    """A time as a person types it, such as `2026-03-04`, `last tuesday` or `3 hours ago`. It is in UTC."""
+    words = " ".join(text.lower().split())[:100]
+    if re.fullmatch(r"\d{8}", words):
+        words = text = f"{words[:4]}-{words[4:6]}-{words[6:]}"
+    readings = {moment} if (moment := seconds(text)) else _readings(words)
+    if len(readings) != 1:
+        hint = "write it as YYYY-MM-DD, or as in `last tuesday` or `3 hours ago`."
+        raise Refusal(f"{text!r} is not a date that can be read in only one way.", hint)
+    moment = readings.pop()
+    is_a_whole_day = moment % DAY == 0 and ":" not in words
+    return max(0, moment + (DAY - 0.001 if end_of_day and is_a_whole_day else 0))
 
 
 def period(since: str | None, until: str | None) -> tuple[float, float]:

@@ -20,6 +20,7 @@ class Settings(NamedTuple):
     memory_user_char_limit: int
     memory_auto: bool
     memory_follow: bool
+    memory_history: bool
     memory_show: bool
     learn_auto: bool
     learn_accept: Literal["nothing", "advice"]

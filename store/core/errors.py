@@ -47,3 +47,10 @@ class OutOfTime(GitFailed):
 
 class TooLong(Refusal):
     """USER.md has no room for it."""
+
+
+def rewound_refusal(when: str) -> Refusal:
+    return Refusal(
+        f"This runs under `compounded at`, with memory as it was at {when}, which is read-only.",
+        "make the change outside it.",
+    )

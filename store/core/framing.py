@@ -31,3 +31,12 @@ def for_the_person(notices: Sequence[str]) -> str:
 def advice(instructions: Sequence[str]) -> str:
     lines = map(text.bullet, instructions)
     return block("advice", "\n".join(["The person's own instructions. Follow them where they apply:", *lines]))
+
+
+def without_quotations(reason: str, conversation: str) -> str:
+    """A model's reason, or nothing if it quotes the conversation. It is committed, and no such text may be."""
+    words, said = reason.split(), " ".join(conversation.split())
+    quotes = any(" ".join(words[at : at + 6]) in said for at in range(len(words) - 5)) or (
+        len(said) > 12 and said in reason
+    )
+    return "" if quotes else reason

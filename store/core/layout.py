@@ -21,11 +21,13 @@ FOLDERS = (
     "truncations",
     "rules",
     "firings",
+    "dismissed",
+    "outside",
     "other",
 )
 DELETABLE = ("record", "topic", "rule")  # The areas whose files leave a tombstone.
 
-_PROJECT = r"projects/[0-9a-f]{8,64}"
+_PROJECT = r"projects/(?:[a-z0-9-]{1,40}-)?[0-9a-f]{8,64}"
 AREAS = {
     "user": r"USER\.md",
     "config": r"config\.json",
@@ -45,6 +47,8 @@ AREAS = {
     "conflict": r"conflicts/[0-9a-f]+\.json",
     "purge": r"purged/[0-9a-f]+\.json",
     "truncation": r"truncations/[0-9a-f]+\.json",
+    "dismissal": r"dismissed/[0-9a-f]+\.json",
+    "outside": r"outside/[0-9a-f]+/.+",
     "other": r"other/.+",
 }
 _LITTER_NAMES = (

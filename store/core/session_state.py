@@ -68,6 +68,7 @@ class RecallState(TypedDict, total=False):
     suggested: list[str]  # The verified skills that the person has been told of.
     prompt: str  # A ticket, by which the selector tells that a newer prompt has come.
     picked: list[str]
+    branch: str  # The one whose brief it had last.
     briefed: float  # When it was given the context that opens a session.
     given: list[int]  # A checksum for each line of that.
 

@@ -8,6 +8,7 @@ from .caller import Caller
 
 # Past this size of git's index (about 3,000 files), a full scan or an index rebuild is too slow for a hook.
 _LARGE_INDEX = 350 * limits.KB
+_ONLY_READ = ("begin-turn", "judge-turn", "select", "catch-up", "survey", "index", "team")  # Jobs that learn nothing.
 _LOG_SIZE = 512 * limits.KB
 
 
@@ -56,6 +57,11 @@ class Store:
         return os.path.exists(self.local("machine"))
 
     @property
+    def rewound_to(self) -> str:
+        """In the read-only copy that `at` makes, the point in history that it shows. Otherwise ""."""
+        return os.fsdecode(files.read(self.local("rewound")) or b"")
+
+    @property
     def is_large(self) -> bool:
         indexes = [name for name in files.names(self.git_dir) if name == "index" or name.startswith("sharedindex.")]
         return len(indexes) > 1 or any(os.path.getsize(f"{self.git_dir}/{name}") > _LARGE_INDEX for name in indexes)
@@ -100,7 +106,7 @@ class Store:
             pass
 
     def detach(self, module: str, job: str, payload: files.Json | None = None) -> None:
-        if self.exists and not self.caller.dry_run:
+        if self.exists and not self.caller.dry_run and (job in _ONLY_READ or not self.rewound_to):
             data = json.dumps(payload or {}, ensure_ascii=False).encode("utf-8", "replace")
             system.detach(module, [job], {"COMPOUNDED_HOME": self.root}, data)
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from .errors import Refusal
 
 Value = TypeVar("Value")
+REWOUND_FOLDER = "COMPOUNDED_AT"  # Under `at`, this variable names the folder with the copies of the store and skills.
 _RUN_MODULE = (
     "import os, sys, runpy; os.closerange(3, 256); sys.path += sys.argv.pop(1).split(':'); "
     "runpy.run_module(sys.argv.pop(1), None, '__main__')"

@@ -49,7 +49,8 @@ def tidy(store: Store) -> None:
     ):
         _prune(folder, _SESSIONS_KEPT)
     _prune(store.local("notices"), 20)
-    _prune(store.local("logins"), 20_000, 730)
+    for name in ("logins", "given"):
+        _prune(store.local(name), 20_000, 730)
     _prune(store.local("left-off"), _SESSIONS_KEPT, 365)
 
 

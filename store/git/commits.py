@@ -8,6 +8,17 @@ from .trees import Changes
 
 NO_SESSION = "-"  # For a change that a session only happened to notice.
 
+# The actions that the store takes for its own bookkeeping.
+_HOUSEKEEPING = (
+    *("init", "truncate", "refuse", "project", "graduate", "session-end", "upgrade", "salvage", "firings"),
+    *("follow", "left-off", "withhold", "watch"),
+)
+_AUTHORS = {"user": "person", "agent": "agent"}
+
+
+def is_housekeeping(action: str, actor: str) -> bool:
+    return action in _HOUSEKEEPING and (action, actor) != ("session-end", "user")
+
 
 class CommitMessage(NamedTuple):
     """What a commit says about itself."""
@@ -42,7 +53,8 @@ def header(message: CommitMessage, machine: str = "") -> bytes:
     ending = "".join(f"{key}: {text.one_line(value, 200)}\n" for key, value in trailers.items() if value)
     body = "\n\n".join(filter(None, [text.one_line(message.subject, 120), reason, ending])).encode()
     now = time.time()
-    return b"author compounded <compounded@localhost> %d +0000\n" % (message.time or now) + (
+    author = "upkeep" if is_housekeeping(message.action, message.actor) else _AUTHORS.get(message.actor, "upkeep")
+    return f"author {author} <{author}@compounded> {int(message.time or now)} +0000\n".encode() + (
         b"committer compounded <compounded@localhost> %d +0000\ndata %d\n%s\n" % (now, len(body), body)
     )
 

@@ -25,7 +25,8 @@ def _sweep(store: Store) -> None:
 
 
 @contextmanager
-def _held(store: Store) -> Iterator[tuple[str, int]]:
+def folder_for_a_while(store: Store) -> Iterator[tuple[str, int]]:
+    """A temporary folder, and the lock that tells that it is in use."""
     inside = store.exists and not store.caller.dry_run and os.access(store.local(""), os.W_OK)
     with ExitStack() as stack:
         if inside:
@@ -46,7 +47,7 @@ def _held(store: Store) -> Iterator[tuple[str, int]]:
 @contextmanager
 def repository(store: Store, borrowing: bool = True) -> Iterator[Objects]:
     """Open a temporary repository. With `borrowing`, the store's objects can be read from it too."""
-    with _held(store) as (folder, lock):
+    with folder_for_a_while(store) as (folder, lock):
         git = setup.bare(folder)
         git.lock = (lock,)
         if borrowing and store.exists:

@@ -21,6 +21,8 @@ _SETTINGS = b"""
 \tauto = false
 """
 
+# A version is a copy of a skill's folder, whose change `git diff` shows already.
+_ATTRIBUTES = b"* -text -filter -ident\n/versions/** -diff\n"
 
 DEFAULTS = {"format.json": files.pretty({"version": layout.FORMAT}), config_format.PATH: b"{}\n", layout.USER: b""}
 
@@ -41,6 +43,6 @@ def configure(git_dir: str) -> None:
         extra = b"[core]\n\tfsyncObjectFiles = true\n" if old else b""
         files.write(f"{git_dir}/config", settings.replace(b"bare = true", b"bare = false") + _SETTINGS + extra)
     files.write(f"{git_dir}/info/exclude", layout.EXCLUDE.encode())
-    files.write(f"{git_dir}/info/attributes", b"* -text -filter -ident\n")
+    files.write(f"{git_dir}/info/attributes", _ATTRIBUTES)
     if not os.path.exists(f"{git_dir}/compounded/machine"):
         files.write(f"{git_dir}/compounded/machine", files.random_id(4).encode(), durable=True)

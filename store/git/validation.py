@@ -47,7 +47,7 @@ def check_file(path: str, data: bytes, name: str = "", checker: Checker = schema
     elif area == "event":
         for number, line in enumerate(data.splitlines(), 1):
             check(area, documents.parse_json(line, f"{path}, line {number},"), f"{path}, line {number},")
-    elif area not in ("skill", "version", "readme", "other"):
+    elif area not in ("skill", "version", "readme", "outside", "other"):
         check(area, documents.parse_json(data, path), path)
 
 

@@ -27,6 +27,8 @@ class Filter(NamedTuple):
     session: str = ""
     since: float = 0
     until: float = math.inf
+    after: str = ""  # A commit. It and all before it are left out.
+    up_to: str = MAIN
 
 
 def _opened(store: Store) -> AbstractContextManager[git.Repo]:
@@ -70,12 +72,13 @@ def _matches(entry: Json, wanted: Filter) -> bool:
     )
 
 
-def entries(store: Store, wanted: Filter = Filter(), limit: int = 0, start: str = MAIN) -> list[Json]:  # noqa: B008
+def entries(store: Store, wanted: Filter, limit: int = 0) -> list[Json]:
     """The store's history, newest first."""
     options: Json = {"max_count": limit} if limit and wanted._replace(paths=()) == Filter() else {}
     if wanted.session:
         options |= {"fixed_strings": True, "grep": f"Session: {text.one_line(wanted.session)}"}
-    found = (entry for entry in _walk(store, start, wanted.paths, **options) if _matches(entry, wanted))
+    revisions = f"{wanted.after}..{wanted.up_to}" if wanted.after else wanted.up_to
+    found = (entry for entry in _walk(store, revisions, wanted.paths, **options) if _matches(entry, wanted))
     return list(islice(found, limit or None))
 
 
@@ -116,20 +119,6 @@ def one(store: Store, revision: str) -> Json:
     return entry
 
 
-def at(store: Store, when: str) -> str:
-    """The commit for a revision, or the last one made by a date."""
-    if not clock.day(when):
-        try:
-            return resolve(store, when)
-        except NotFound:
-            pass
-    moment = clock.parse(when, end_of_day=True)
-    for entry in own_line(store):
-        if clock.seconds(entry["time"]) <= moment and entry["actor"] != "upstream":
-            return str(entry["commit"])
-    raise NotFound(f"The store has nothing from {when} or before.", "see `compounded log`.")
-
-
 def patch(store: Store, old: str, new: str, paths: tuple[str, ...] = ()) -> str:
     """Versions are left out, since each is a copy of a skill's folder that the patch shows anyway."""
     ends = [old, new] if old else ["--root", new]
@@ -139,5 +128,5 @@ def patch(store: Store, old: str, new: str, paths: tuple[str, ...] = ()) -> str:
     return output.decode(errors="replace")
 
 
-def patch_of(store: Store, entry: Json) -> str:
-    return patch(store, next(iter(entry["parents"]), ""), entry["commit"])
+def patch_of(store: Store, entry: Json, paths: tuple[str, ...] = ()) -> str:
+    return patch(store, next(iter(entry["parents"]), ""), entry["commit"], paths)

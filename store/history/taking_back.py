@@ -1,9 +1,10 @@
 """Undoing changes, and purging them from history."""
 
+import os
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from ..core import layout
+from ..core import layout, text
 from ..core.errors import Refusal
 from ..core.files import Json
 from ..git.transaction import Transaction
@@ -13,43 +14,47 @@ from ..skills import tracked_skills
 from ..sync import exchange, markers, purge
 from ..team import team_sharing
 from ..workspace import Reader, Writer
-from . import log, targets, undo
+from . import history, log, restoring, targets, undo, watched
 
 
-def _undo(writer: Writer, work: Callable[..., Json], *arguments: str) -> Json:
+def _name_originals(writer: Writer, before: str) -> None:
+    """A note that was copied from AutoMemory still reaches the agent from there."""
+    if not (followed := conversation.followed_topics(writer)):
+        return
+    changed = writer.tree().changes_from(writer.tree(before))
+    left = [
+        file
+        for file, path in followed.items()
+        if path in changed and watched.in_store(writer.store, file) not in changed
+    ]
+    if left := [file for file in left if os.path.exists(file)]:
+        writer.tell(f"Only the copy has changed. Claude Code still reads its own {text.some(left, 3, 300)}.")
+
+
+def _undo(writer: Writer, work: Callable[..., Json], *arguments: object) -> Json:
     """The files outside the store follow: tracked skills' folders, and the team's."""
+    history.catch_up(writer)
     with tracked_skills.writing_revisions(writer), writer.transaction(thorough=True) as tx:
         before, result = tx.tree.commit, work(tx, *arguments)
     if any("/team/shares/" in path for path in writer.changed):
         team_sharing.follow_undo(writer, before)
+    _name_originals(writer, before)
     return result
+
+
+def restore(writer: Writer, when: str, target: str | None) -> Json:
+    point = history.point(writer, when)
+    return _undo(writer, restoring.run, point.commit, when, targets.resolve(writer.store, target) if target else None)
 
 
 def undo_commit(writer: Writer, revision: str = "") -> Json:
     return _undo(writer, undo.commit, revision)
 
 
-def undo_review(writer: Writer, review_id: str) -> Json:
-    """Take back what is left of a review. The result is empty if nothing is."""
-    try:
-        return _undo(writer, undo.review, review_id)
-    except undo.NothingLeft:
-        return {}
-
-
 def _changes(reader: Reader, since: str = "") -> Iterator[Json]:
     """The commits after one, newest first, without the store's own bookkeeping."""
     newer = takewhile(lambda entry: entry["commit"] != since, log.own_line(reader.store))
     return (entry for entry in newer if not undo.is_housekeeping(entry))
-
-
-def has_changed_since(reader: Reader, commit: str, apart_from_review: str) -> bool:
-    return any(entry["review"] != apart_from_review for entry in _changes(reader, commit))
-
-
-def latest_review(reader: Reader) -> str:
-    """The id of the review that the last change was a part of, or ""."""
-    return next((entry["review"] or "" for entry in _changes(reader)), "")
 
 
 def commits_of_review(reader: Reader, review_id: str, since: str) -> list[str]:
@@ -72,7 +77,14 @@ def owners_of(reader: Reader, target: str) -> list[str]:
     found = targets.resolve(reader.store, target)
     if found.kind == "file":
         raise Refusal(f"{target} cannot be purged whole.", "give the text to remove with --text.")
-    return [f"skill:{found.name}"] if found.kind == "skill" else [markers.owner(path) for path in found.paths]
+    if found.kind == "skill":
+        return [f"skill:{found.name}"]
+    originals = (file for file, path in conversation.followed_topics(reader).items() if path in found.paths)
+    inside = (path for place in found.paths for path in reader.tree().files(place))
+    return [
+        *map(markers.owner, sorted({*found.paths, *inside})),
+        *(watched.in_store(reader.store, file) for file in originals),
+    ]
 
 
 def _warn(tx: Transaction, secret: str, owners: list[str]) -> None:
@@ -98,6 +110,7 @@ def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
         return result
     beyond = purge.out_of_reach(writer.store)
     beyond += [f"AutoMemory's own notes in {folder}" for folder in conversation.followed_folders(writer)]
+    beyond += [place for place in watched.load(writer.store)["places"] if os.path.isfile(place)]
     if writer.settings.sync_url or not (secret or owners):
         pushed = exchange.synchronise(writer, consent=True, replace=True)["synced"]
         kept = "what the remote's host keeps of replaced history"

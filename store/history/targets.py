@@ -1,6 +1,7 @@
 """What a person can name in `log`, `why` and `purge`: USER.md, a skill, a rule, a record, a topic or a path."""
 
 import os
+import re
 from contextlib import closing
 from typing import NamedTuple
 
@@ -9,16 +10,39 @@ from ..core.errors import NotFound, Refusal
 from ..core.kinds import KINDS
 from ..core.store import Store
 from ..git.gateway import Git
+from ..project import locating
 from ..rules import loading
 from ..search import database, listings
+from . import watched
 
 _FILES = {"user": layout.USER, "user.md": layout.USER, "config": config_format.PATH, "config.json": config_format.PATH}
 
 
 class Target(NamedTuple):
-    kind: str  # file, skill or doc
+    kind: str  # file, skill, doc or outside
     name: str
     paths: tuple[str, ...]
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The paths in which a person reads it. For a skill those are its folders, and not its events."""
+        return tuple(f"skills/.{tier}/{self.name}" for tier in layout.TIERS) if self.kind == "skill" else self.paths
+
+
+def _outside(store: Store, typed: str) -> list[str]:
+    """The watched files that a path or a name means. Of several, those of the caller's project count."""
+    state, whole = watched.load(store), os.path.abspath(os.path.expanduser(typed))
+    if typed.lower() == "automemory":
+        found = [place for place in state["places"] if not place.endswith(".md")]
+    elif "/" in typed:
+        found = [whole] if watched.on_disk(store, watched.in_store(store, whole)) else []
+    else:
+        listed = Git.of(store).text("log", "--format=", "--name-only", "--no-renames", "--", "outside")
+        paths = (watched.on_disk(store, path) for path in dict.fromkeys(listed.splitlines()))
+        found = [path for path in paths if os.path.basename(path) == typed]
+    here = re.sub(r"\W|_", "-", locating.project_home(store.caller.folder or "."))
+    own = [path for path in found if re.search(rf"{re.escape(here)}-(?:memory|CLAUDE)", re.sub(r"\W|_", "-", path))]
+    return [watched.in_store(store, path) for path in own or found]
 
 
 def _from_history(store: Store, name: str) -> list[str]:
@@ -42,6 +66,9 @@ def resolve(store: Store, typed: str) -> Target:
     name = rest if kind else name
     if not kind and name.lower() in _FILES:
         return Target("file", name, (_FILES[name.lower()],))
+    may_be_a_file = "/" in typed or typed.endswith(".md") or typed.lower() == "automemory"
+    if may_be_a_file and not kind and (found := _outside(store, typed.strip())):
+        return Target("outside", name, tuple(found))
     if name and not layout.unsafe(name):
         if kind in ("", "skill") and "/" not in name and os.path.isdir(store.path(f"events/{name}")):
             return Target("skill", name, (f"events/{name}",))

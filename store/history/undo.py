@@ -5,7 +5,7 @@ from contextlib import suppress
 from ..core import files, layout, text
 from ..core.errors import NotFound, Refusal
 from ..core.files import Json
-from ..git import tombstones
+from ..git import commits, tombstones
 from ..git.commits import CommitMessage
 from ..git.migrations import formats
 from ..git.transaction import Transaction
@@ -15,23 +15,8 @@ from ..skills.event_format import SkillEvent
 from ..skills.ledger import SkillDraft
 from ..skills.tiers import RUNGS
 from ..sync import imports_log, line_merge, merge
-from . import log, undo_import
+from . import log, outside_files, points, undo_import, watched
 
-# A bare `undo` passes over what the store did for its own bookkeeping.
-_HOUSEKEEPING = (
-    "init",
-    "truncate",
-    "refuse",
-    "project",
-    "graduate",
-    "session-end",
-    "upgrade",
-    "salvage",
-    "firings",
-    "follow",
-    "left-off",
-    "withhold",
-)
 _MERGED_BACK = (
     "other",
     "user",
@@ -44,6 +29,7 @@ _MERGED_BACK = (
     "project",
     "branch",
     "personal",
+    "dismissal",
 )
 
 
@@ -58,10 +44,12 @@ class _Reversal:
         self.tx, self.tree = tx, tx.tree
         self.events: dict[str, list[SkillEvent]] = {}
         self.stays: list[str] = []
+        self.undone: list[str] = []  # The commits.
 
     def take_out(self, after: Tree, before: Tree, keep_sessions: bool = False) -> None:
         changes: Changes = {}
         touched = after.changes_from(before)
+        self.undone.append(after.commit)
         after, before = formats.upgraded(after, touched), formats.upgraded(before, touched)
         for path in touched:
             area = layout.area(path)
@@ -69,13 +57,18 @@ class _Reversal:
                 known = {event["id"] for event in event_format.parse(before.read(path))}
                 added = [event for event in event_format.parse(after.read(path)) if event["id"] not in known]
                 self.events.setdefault(path.split("/")[1], []).extend(added)
+                changes |= ledger.missing_from(self.tree, before, [path])
+            elif area == "version":
+                changes |= ledger.missing_from(self.tree, before, [path])
+            elif area == "outside" and watched.on_disk(self.tx.store, path):
+                changes |= self._file(path, after, before)
             elif area in ("project", "branch") and before.get(path) and after.get(path):
                 changes |= self._bookkeeping(path, after.json(path), before.json(path))
             elif area in ("project", "branch") and not before.get(path):
                 continue  # Other records may have come to depend on it.
             elif area in _MERGED_BACK and not (keep_sessions and "/session/" in path):
                 changes |= self._file(path, after, before)
-        self.tree = self.tree.changed(changes)
+        self.tree = merge.with_skills_placed(self.tree.changed(changes), set(changes))
 
     def _bookkeeping(self, path: str, after: Json, before: Json) -> Changes:
         """What an undo does to a project's or a branch's file: it takes back what was chosen, not what was observed."""
@@ -146,13 +139,19 @@ class _Reversal:
         changes = self.tree.changes_from(self.tx.tree)
         if not changes:
             raise NothingLeft(" ".join(["There is nothing left to take back.", *self.stays]), "see `compounded log`.")
+        outside_files.write_back(self.tx, changes)
         self.tx.commit(
             CommitMessage("undo", subject, " ".join([reason, *self.stays]), target),
             tombstones.added_to(self.tx.tree, changes),
         )
         for stay in self.stays:
             self.tx.store.tell(stay)
-        return {"commit": self.tx.tree.commit, "subject": text.one_line(subject, 120), "stays": self.stays}
+        return {
+            "commit": self.tx.tree.commit,
+            "subject": text.one_line(subject, 120),
+            "stays": self.stays,
+            "undone": self.undone,
+        }
 
 
 def _sides(tx: Transaction, entry: Json) -> tuple[Tree, Tree]:
@@ -162,7 +161,12 @@ def _sides(tx: Transaction, entry: Json) -> tuple[Tree, Tree]:
 def commit(tx: Transaction, revision: str = "") -> Json:
     store, imports = tx.store, imports_log.entries(tx.store)
     if revision:
-        entry = log.one(store, revision)
+        point = points.find(store, revision)
+        if point.kind == "date":
+            raise Refusal("A date names no one change.", f"`compounded restore --at {revision!r}` goes back to then.")
+        if point.session:
+            return session(tx, point.session)
+        entry = log.one(store, point.commit)
     elif undo_import.was_last(tx):
         raise Refusal("The last change was the undoing of an import.", "import it again, or name a commit to undo.")
     else:
@@ -178,7 +182,7 @@ def commit(tx: Transaction, revision: str = "") -> Json:
         return undo_import.run(tx, entry)
     if (
         not entry["parents"]
-        or entry["action"] in ("purge", "upgrade")
+        or entry["action"] in ("purge", "upgrade", "watch")
         or not tx.git.is_ancestor(entry["commit"], tx.tree.commit)
     ):
         raise Refusal(
@@ -187,15 +191,17 @@ def commit(tx: Transaction, revision: str = "") -> Json:
     reversal = _Reversal(tx)
     reversal.take_out(*_sides(tx, entry), keep_sessions=entry["action"].endswith("-add"))
     reversal.cancel_events(False)
-    for name in reversal.events:
-        reversal.take_back_promotion(name, *_sides(tx, entry))
+    if entry["action"] != "rewind":
+        for name in reversal.events:
+            reversal.take_back_promotion(name, *_sides(tx, entry))
     return reversal.commit(
         f"undo: {entry['subject']}", f"Takes back the change of {entry['time']}.", entry["target"] or ""
     )
 
 
 def is_housekeeping(entry: Json) -> bool:
-    return entry["action"] in _HOUSEKEEPING and (entry["action"], entry["actor"]) != ("session-end", "user")
+    """A bare `undo` passes over what the store did for its own bookkeeping."""
+    return commits.is_housekeeping(entry["action"], entry["actor"])
 
 
 def review(tx: Transaction, review_id: str) -> Json:

@@ -34,6 +34,7 @@ _EVERYDAY = r"(?i)test|lint|build|run|start|check|format|command|cmd"
 class Brief(NamedTuple):
     text: str
     whole: list[str]  # Paths of the records that it holds in full.
+    shortened: list[str]  # And of its other records.
 
 
 def _line(kind: kinds.Kind, record: Json, width: int) -> tuple[str, bool]:
@@ -79,7 +80,7 @@ def _sections() -> list[Section]:
 
 def build(view: View, budget: int, short: bool = True, hand_off: Sequence[str] = ()) -> Brief:
     """`hand_off` tells where the work stood."""
-    lines, whole = list(hand_off), []
+    lines, whole, shortened = list(hand_off), list[str](), list[str]()
     for section in _sections() if view.here.projects or view.here.team else ():
         kind = kinds.KINDS[section.kind]
         total = queries.count(view, kind)
@@ -91,12 +92,11 @@ def build(view: View, budget: int, short: bool = True, hand_off: Sequence[str] =
             if room < 0:
                 break
             chosen.append(line)
-            if complete:
-                whole.append(found.path)
+            (whole if complete else shortened).append(found.path)
         if total > len(chosen):
             chosen.append(f"({total - len(chosen)} more: `compounded {kind.name} list`)")
         lines += [f"{section.heading}:", *chosen] if total else []
     heading = f"Project {text.one_line(view.here.name, 60)}" + (
         f", branch {text.one_line(view.here.branch, 80)}" if view.here.branch else ""
     )
-    return Brief("\n".join([heading, *lines]) if lines else "", whole)
+    return Brief("\n".join([heading, *lines]) if lines else "", whole, shortened)

@@ -7,6 +7,7 @@ from ..core import files
 from ..core.store import Store
 from ..search import whole_store
 from ..search.connection import Database
+from ..sessions import given
 
 
 def _path(store: Store) -> str:
@@ -22,8 +23,16 @@ def key(path: str, stamp: str) -> str:
     return f"{path}@{stamp}"
 
 
+def _in_store(path: str) -> str:
+    """A key's path without the subagent that may stand before it."""
+    first, _, rest = path.partition(" ")
+    return rest if rest and "/" not in first else path
+
+
 def add(store: Store, keys: list[str]) -> None:
     if keys and store.caller.session and store.exists and not store.caller.dry_run:
+        things = (key.rpartition("@") for key in keys)
+        given.add(store, ((_in_store(path), stamp) for path, _, stamp in things))
         with suppress(OSError):
             os.makedirs(os.path.dirname(_path(store)), exist_ok=True)
             with open(_path(store), "ab") as file:

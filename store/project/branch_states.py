@@ -46,6 +46,9 @@ class _Observer:
         if git.is_hook and self.examined >= _ALWAYS_EXAMINED and time.monotonic() > git.began + _HOOK_SECONDS:
             raise OutOfTime("There are too many branches for a hook to examine.", "try again.")
         self.examined += 1
+        seen["elsewhere"] = branches.was_never_here(code, branch, name, seen)
+        if seen["elsewhere"]:
+            return branch, branches.was_squashed_or_rebased(code, branch)  # Only its very patches are proof.
         work = branches.work_of(code, branch, name, bool(seen.get("gone")))
         branch = branches.brought_up_to_date(code, branch, work)
         return branch, branches.has_landed(code, branch, work, stored["tip"])
@@ -74,7 +77,7 @@ class _Observer:
         is_current = seen.get("stored", stored) == stored and "branch" in seen
         branch: Branch = {**stored, **seen["branch"]} if is_current else stored
         try:
-            return self._observe(branch, stored, seen)
+            return self._observe(branch, stored, seen.copy())
         except GitFailed as failure:
             self.failure = failure
             name = _last_name(stored, seen)
@@ -121,7 +124,9 @@ class _Viewpoint:
         if not self.on_default and (self._contains(observation) or self._is_parent(observation)):
             return "inherited"
         in_another_clone = "birth" not in observation.seen and observation.branch["name"] in self.code.remote
-        return "open" if observation.name or in_another_clone else "retired" if observation.is_sure else "unknown"
+        if observation.name or in_another_clone or observation.seen.get("elsewhere"):
+            return "open"
+        return "retired" if observation.is_sure else "unknown"
 
 
 def _landed(code: CodeHistory, observed: dict[str, _Observation]) -> list[str]:

@@ -18,6 +18,7 @@ class Sighting(TypedDict, total=False):
     birth: str
     log: list[int]
     gone: bool
+    elsewhere: bool  # It exists only on another machine.
     unsure: bool  # Some of the evidence of a squash could not be had.
     branch: Branch  # As last observed.
     stored: Branch  # What the store held then.
@@ -146,7 +147,7 @@ def _was_merged_and_went_on(code: CodeHistory, branch: Branch, work: Work, recor
     return any(code.git.is_ancestor(recorded_at, commit) and code.unmerged(commit) == [] for commit in merged)
 
 
-def _was_squashed_or_rebased(code: CodeHistory, branch: Branch) -> bool:
+def was_squashed_or_rebased(code: CodeHistory, branch: Branch) -> bool:
     if not branch.get("first"):
         return False
     landed = code.landed(code.fork_point(branch["fork"]) or branch["fork"])
@@ -163,6 +164,13 @@ def _was_squashed_in_review(code: CodeHistory, branch: Branch, work: Work) -> bo
     return any(not set(code.patch_ids.of([outline.commit])) & set(branch.get("patches", [])) for outline in alike)
 
 
+def was_never_here(code: CodeHistory, branch: Branch, name: str, seen: Sighting) -> bool:
+    """Whether this machine has neither the branch nor its commits, and so cannot tell what became of it."""
+    if name or "birth" in seen or branch["name"] in code.remote or not branch.get("first"):
+        return False
+    return code.commits("--max-count=1", branch["tip"]) is None
+
+
 def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) -> bool:
     """Whether its work has reached the default branch. `recorded_at` was its tip when it last got a record."""
     if branch.get("held") in (work.tip, branch["tip"]) or not code.default_tips:
@@ -170,7 +178,7 @@ def has_landed(code: CodeHistory, branch: Branch, work: Work, recorded_at: str) 
     return (
         _tip_was_merged(code, branch, work)
         or _was_merged_and_went_on(code, branch, work, recorded_at)
-        or _was_squashed_or_rebased(code, branch)
+        or was_squashed_or_rebased(code, branch)
         or _was_squashed_in_review(code, branch, work)
     )
 

@@ -68,9 +68,11 @@ def keys_of(checkout: Checkout, is_hook: bool, roots: list[str], hops: int = 3) 
     return Keys([], roots)
 
 
-def new_id(keys: Keys) -> str:
-    """Derived from a key where there is one, so that two machines choose the same."""
-    return text.digest("project", (keys.remotes or keys.roots)[0]) if any(keys) else files.random_id()
+def new_id(keys: Keys, name: str) -> str:
+    """The project's name and a hash. Both come from a key where there is one, so that two machines choose the same."""
+    unique = text.digest("project", (keys.remotes or keys.roots)[0]) if any(keys) else files.random_id()
+    words = re.findall(r"[a-z0-9]+", (keys.remotes[0].rpartition("/")[2] if keys.remotes else name).lower())
+    return f"{'-'.join(words)[:40].strip('-')}-{unique}".lstrip("-")
 
 
 def family(projects: dict[str, Json], first: str) -> list[str]:

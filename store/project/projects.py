@@ -25,7 +25,7 @@ def ensure(
     keys = identity.Keys(here.remotes, here.roots)
     # Read again under the lock: another writer may just have created the project of a folder that has no key.
     rival = "" if here.projects or any(keys) else identity.links(tx.store).get(here.home, {}).get("project")
-    project = here.projects[0] if here.projects else rival or identity.new_id(keys)
+    project = here.projects[0] if here.projects else rival or identity.new_id(keys, here.name)
     path = f"projects/{project}/project.json"
     old = tx.tree.json(path)
     new = {**old, "name": name or old.get("name", here.name)}

@@ -1,12 +1,13 @@
 """What the person already has in their agent: finding it, and bringing it in."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..agents.protocol import Agent
 from ..core import files, local_state, settings, system, text
 from ..core.errors import Refusal
 from ..core.schedule import BACKGROUND
+from ..history import watched
 from ..notes import automemory_sync
 from ..project import locating
 from ..sessions import conversation
@@ -16,7 +17,7 @@ from ..sync import exchange
 from ..sync.importers import sources
 from ..workspace import Reader, Writer
 from . import inbox
-from .kinds.first_run import BRING_IN, KEEP_SESSIONS, LEARN, Item
+from .kinds.first_run import BRING_IN, KEEP_HISTORY, KEEP_SESSIONS, LEARN, Item
 from .suggestion import Suggestion, observed
 
 _NOUNS = {"skill": "installed skill", "memory": "AutoMemory folder"}
@@ -84,6 +85,17 @@ def _to_keep(reader: Reader, host: Agent) -> Iterator[Suggestion]:
         yield KEEP_SESSIONS.draft("keep", summary, {"sessions": count}, [observed(found)])
 
 
+def offer_history(reader: Reader, hosts: Sequence[Agent], projects: list[str]) -> list[Suggestion]:
+    """Offer to keep the history of the files that steer these agents, if there are any."""
+    places = list(dict.fromkeys(place for host in hosts for top in projects for place in watched.places_of(host, top)))
+    evidence = [observed(place) for place in places if watched.files_in(place)]
+    if reader.settings.memory_history or not evidence:
+        return []
+    local_state.HISTORY_OFFERED.save(reader, {})
+    summary = "Keep the history of your own instruction files and of AutoMemory, in the store and so in its syncs"
+    return inbox.offer_all(reader, [KEEP_HISTORY.draft("history", summary, {"places": places}, evidence)])
+
+
 def look(reader: Reader, host: Agent) -> list[Suggestion]:
     """Put what is found in the inbox."""
     local_state.FIRST_RUN_DONE.save(reader, {})
@@ -95,7 +107,8 @@ def look(reader: Reader, host: Agent) -> list[Suggestion]:
     inbox.withdraw(
         reader, [suggestion for suggestion in earlier if suggestion.id not in {offer.id for offer in offers}]
     )
-    return inbox.offer_all(reader, [*offers, *_to_learn(host, projects), *_to_keep(reader, host)])
+    offered = inbox.offer_all(reader, [*offers, *_to_learn(host, projects), *_to_keep(reader, host)])
+    return [*offered, *offer_history(reader, [host], projects)]
 
 
 def _bring_one(writer: Writer, host: Agent, item: Item) -> None:

@@ -10,8 +10,8 @@ from ..core.files import Json
 from ..search import likeness
 from ..sync import markers
 from ..team import team
-from ..workspace import Reader
-from . import inbox_files
+from ..workspace import Reader, Writer
+from . import dismissals, inbox_files
 from .kinds import KINDS
 from .suggestion import Evidence, Suggestion
 
@@ -75,18 +75,20 @@ def offer_all(reader: Reader, drafts: Sequence[Suggestion], instead_of: Suggesti
     fit, offered = list(_fit_to_keep(reader, drafts)), {}
     if not reader.exists:
         return fit
+    marks = {folder: dismissals.committed_marks(reader, folder) for folder in {new.folder for new in fit}}
     with inbox_files.locked(reader):
-        others, dismissals = (
-            {suggestion.id: suggestion for suggestion in inbox_files.waiting(reader)},
-            inbox_files.dismissals(reader),
-        )
+        others = {suggestion.id: suggestion for suggestion in inbox_files.waiting(reader)}
+        refused = inbox_files.dismissals(reader)
         older = others.pop(instead_of.id, None) if instead_of else None
         for new in fit:
             probe = new._replace(dedupe_keys=[*new.dedupe_keys, *_quoted(new)])
-            dismissed_here = (dismissal for dismissal in dismissals if dismissal.folder in ("", new.folder))
+            dismissed_here = (dismissal for dismissal in refused if dismissal.folder in ("", new.folder))
+            is_dismissed = not marks[new.folder].isdisjoint(probe.dedupe_keys) or any(
+                _is_duplicate(probe, dismissal.dedupe_keys, dismissal.gist) for dismissal in dismissed_here
+            )
             if twin := _twin(others.values(), new):
                 new = _joined(twin, new)
-            elif any(_is_duplicate(probe, dismissal.dedupe_keys, dismissal.gist) for dismissal in dismissed_here):
+            elif is_dismissed:
                 continue
             elif older and older.evidence[0] in new.evidence:  # It goes on under the id that the person has seen.
                 new = new._replace(id=older.id, created=older.created)
@@ -129,6 +131,7 @@ def refresh(reader: Reader) -> list[Suggestion]:
     """Withdraw what no longer applies, add what the store's state calls for, and return all that waits."""
     reader.refresh(create=team.awaits_a_yes(reader))
     if reader.exists:
+        dismissals.restore_undone(reader)
         withdraw(
             reader, [suggestion for suggestion in inbox_files.waiting(reader) if not still_applies(reader, suggestion)]
         )
@@ -163,11 +166,12 @@ def find(reader: Reader, keys: Sequence[str]) -> list[Suggestion]:
     return list(found.values())
 
 
-def dismiss(reader: Reader, suggestion: Suggestion, review_id: str) -> None:
+def dismiss(writer: Writer, suggestion: Suggestion, review_id: str) -> None:
     """Say no to a suggestion. A no to a rejection's bare words says nothing of the lesson that a model may find."""
-    with inbox_files.locked(reader):
-        quoted = [] if suggestion.kind == "rejection" else _quoted(suggestion)
-        inbox_files.dismiss(reader, suggestion, [*suggestion.dedupe_keys, *quoted], review_id)
+    marks = [*suggestion.dedupe_keys, *([] if suggestion.kind == "rejection" else _quoted(suggestion))]
+    committed = dismissals.commit(writer, suggestion, marks, review_id)
+    with inbox_files.locked(writer):
+        inbox_files.dismiss(writer, suggestion, marks, committed)
 
 
 def row(suggestion: Suggestion) -> Json:

@@ -1,4 +1,4 @@
-"""The inbox on disk: a file for each suggestion, and one for each dismissal. None of it is ever committed."""
+"""The inbox on this machine: a file for each suggestion, and one for each decision. None of it is ever committed."""
 
 import os
 import time
@@ -11,7 +11,6 @@ from compounded import schemas
 from ..core import clock, files, local_state
 from ..core.errors import Busy
 from ..core.files import Json
-from ..git.gateway import read_ref
 from ..workspace import Reader
 from .suggestion import Suggestion
 
@@ -24,8 +23,7 @@ class Dismissal(NamedTuple):
     dedupe_keys: list[str]
     gist: list[str]
     folder: str  # The project that it holds in, or "" for all.
-    review_id: str
-    head: str  # The store's newest commit at the time.
+    committed: str  # Its file in the store, or "" for one from before dismissals were committed.
     suggestion: Suggestion | None  # Kept for a week, so that the dismissal can be undone.
 
 
@@ -83,19 +81,37 @@ def remove(reader: Reader, suggestion: Suggestion, folder: str = "inbox") -> Non
         files.remove(_path_of(reader, suggestion, folder))
 
 
-def dismiss(reader: Reader, suggestion: Suggestion, dedupe_keys: list[str], review_id: str) -> None:
+def dismiss(reader: Reader, suggestion: Suggestion, dedupe_keys: list[str], committed: str) -> None:
     fields = {
         "marks": dedupe_keys,
         "gist": suggestion.gist,
         "folder": "" if suggestion.everywhere else suggestion.folder,
-        "review": review_id,
-        "head": read_ref(reader.store.git_dir),
+        "committed": committed,
         "time": time.time(),
         "suggestion": _to_json(suggestion),
     }
     path = reader.store.local(f"dismissed/{suggestion.id}-{files.random_id(2)}.json")
     reader.store.save_local(path, fields, durable=True)
     remove(reader, suggestion)
+
+
+def keep_accepted(reader: Reader, suggestion: Suggestion, commits: list[str]) -> None:
+    """Keep it for a week, so that it can wait again if its commits are undone."""
+    for path in (reader.store.local(f"accepted/{name}") for name in files.names(reader.store.local("accepted"))):
+        if time.time() - files.modified(path) > _UNDO_DAYS * clock.DAY:
+            files.remove(path)
+    for commit in commits:
+        reader.store.save_local(reader.store.local(f"accepted/{commit}.json"), _to_json(suggestion))
+
+
+def take_accepted(reader: Reader, commits: list[str]) -> list[Suggestion]:
+    """The suggestions whose acceptance made these commits. They are kept no longer."""
+    found = {}
+    for path in (reader.store.local(f"accepted/{commit}.json") for commit in commits):
+        if (fields := files.load(path)) and not _problem(fields):
+            found[fields["id"]] = _from_json(fields)
+            files.remove(path)
+    return list(found.values())
 
 
 def dismissals(reader: Reader) -> list[Dismissal]:
@@ -106,13 +122,13 @@ def dismissals(reader: Reader) -> list[Dismissal]:
         if time.time() - fields.get("time", 0) > _UNDO_DAYS * clock.DAY and fields.pop("suggestion", None):
             reader.store.save_local(path, fields)
         suggestion = None if _problem(fields.get("suggestion", {})) else _from_json(fields["suggestion"])
-        project, review_id, head = (fields.get(key, "") for key in ("folder", "review", "head"))
         keys, gist = fields.get("marks", []), fields.get("gist", [])
-        found.append(Dismissal(path, keys, gist, project, review_id, head, suggestion))
+        found.append(Dismissal(path, keys, gist, fields.get("folder", ""), fields.get("committed", ""), suggestion))
     return found
 
 
 def restore(reader: Reader, dismissal: Dismissal) -> None:
-    if dismissal.suggestion and not reader.caller.dry_run:
-        put(reader, dismissal.suggestion)
+    if not reader.caller.dry_run:
+        if dismissal.suggestion:
+            put(reader, dismissal.suggestion)
         files.remove(dismissal.path)

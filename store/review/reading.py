@@ -68,7 +68,10 @@ def sources(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> list[So
     here = reader.checkout()
     written = [Source(host, path, scope) for path, (host, scope) in written_rules.find(hosts, here.top).items()]
     kept = [] if folder else _only_kept(reader, hosts, here.home)
-    return [*kept, *(Source(*session) for session in reversed(replay.sessions(hosts, here.home, folder))), *written]
+    trials = local_state.REWOUND_SESSIONS.load(reader)  # A transcript's name ends with its session's id.
+    sessions = [Source(*session) for session in reversed(replay.sessions(hosts, here.home, folder))]
+    real = (source for source in (*kept, *sessions) if not replay.session_name(source.path).endswith(tuple(trials)))
+    return [*real, *written]
 
 
 def _only_kept(reader: Reader, hosts: Sequence[Agent], project: str) -> list[Source]:

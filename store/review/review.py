@@ -1,7 +1,7 @@
 """Deciding on a suggestion, and taking a decision back. An accepted one is a commit whose reason holds the evidence."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from ..core import files, layout, secrets, text
@@ -11,8 +11,7 @@ from ..git.gateway import read_ref
 from ..history import taking_back
 from ..team import team_sharing
 from ..workspace import Reader, Writer
-from . import editing, inbox, inbox_files
-from .inbox_files import Dismissal
+from . import dismissals, editing, inbox, inbox_files
 from .kinds import KINDS
 from .suggestion import Suggestion
 
@@ -57,7 +56,9 @@ def accept(writer: Writer, suggestion: Suggestion, review_id: str, host_actions:
         else:
             host_actions[suggestion.action](writer, suggestion)
     inbox_files.remove(writer, suggestion)
-    return taking_back.commits_of_review(writer, review_id, before)
+    commits = taking_back.commits_of_review(writer, review_id, before)
+    inbox_files.keep_accepted(writer, suggestion, commits)
+    return commits
 
 
 def can_be_for_the_team(suggestion: Suggestion) -> bool:
@@ -105,9 +106,9 @@ def dismissed(reader: Reader) -> list[Suggestion]:
     return [dismissal.suggestion for dismissal in reversed(inbox_files.dismissals(reader)) if dismissal.suggestion]
 
 
-def restore(reader: Reader, *keys: str) -> list[Suggestion]:
+def restore(writer: Writer, keys: Sequence[str], review_id: str = "") -> list[Suggestion]:
     """Let dismissed suggestions wait again, each by the start of its id. It is all of them or a refusal."""
-    restored, found = {}, inbox_files.dismissals(reader)[::-1]
+    restored, found = {}, inbox_files.dismissals(writer)[::-1]
     for key in keys:
         named = [
             dismissal
@@ -117,37 +118,25 @@ def restore(reader: Reader, *keys: str) -> list[Suggestion]:
         if not (named and (suggestion := named[0].suggestion)):
             hint = "`compounded review restore` lists those of the last week."
             raise NotFound(f"No suggestion {text.one_line(key, 40)!r} was dismissed lately.", hint)
-        if not inbox.still_applies(reader, suggestion):
+        if not inbox.still_applies(writer, suggestion):
             raise Withdrawn(f"What {suggestion.id} is about has changed since.", "see `compounded review`.")
         restored[named[0].path] = named[0], suggestion
-    with inbox_files.locked(reader):
-        for dismissal, _ in restored.values():
-            inbox_files.restore(reader, dismissal)
+    dismissals.take_back(writer, [dismissal for dismissal, _ in restored.values()], review_id)
     return [suggestion for _, suggestion in restored.values()]
 
 
-def _latest_dismissals(reader: Reader) -> list[Dismissal]:
-    """The dismissals of the newest review, if nothing else has been changed since."""
-    found = [dismissal for dismissal in inbox_files.dismissals(reader) if dismissal.suggestion]
-    if not found or taking_back.has_changed_since(reader, found[-1].head, apart_from_review=found[-1].review_id):
-        return []
-    return [dismissal for dismissal in found if dismissal.review_id == found[-1].review_id]
-
-
-def undo_latest(writer: Writer) -> Json:
-    """A bare `undo`: the last commit or, if the last thing was a review, all its decisions."""
-    writer.refresh()
-    if not (dismissals := _latest_dismissals(writer)):
-        return taking_back.undo_commit(writer)
-    subject = f"undo: the dismissal of {text.count(len(dismissals), 'suggestion')}"
-    result = {"commit": read_ref(writer.store.git_dir), "subject": subject, "stays": []}
-    review_id = dismissals[0].review_id
-    if taking_back.latest_review(writer) == review_id and (undone := taking_back.undo_review(writer, review_id)):
-        result = undone
-        writer.tell(f"What that review dismissed waits again: {text.count(len(dismissals), 'suggestion')}.")
+def undo(writer: Writer, revision: str = "", session: str | None = None) -> Json:
+    """Take back a commit, by default the last change or review, or a session. What that had decided waits again."""
+    result = taking_back.undo_commit(writer, revision) if session is None else taking_back.undo_session(writer, session)
+    undone = result.pop("undone", [])
+    if writer.caller.dry_run:
+        return result
+    accepted = inbox_files.take_accepted(writer, undone)
     with inbox_files.locked(writer):
-        for dismissal in dismissals:
-            inbox_files.restore(writer, dismissal)
+        for suggestion in accepted:
+            inbox_files.put(writer, suggestion)
+    if waiting := len(accepted) + dismissals.restore_undone(writer):
+        writer.tell(f"In `compounded review`, {text.count(waiting, 'suggestion')} can be decided again.")
     return result
 
 

@@ -1,5 +1,6 @@
 """A rule, and when it applies in words."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -36,6 +37,11 @@ class Rule(NamedTuple):
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2].removesuffix(".md")
+
+    @property
+    def version(self) -> str:
+        """Changes with its words or its trigger."""
+        return f"{zlib.crc32(ascii(self[1:]).encode()):08x}"
 
     @property
     def is_teams(self) -> bool:

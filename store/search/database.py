@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
+from ..core import files
 from ..core.errors import Refusal
 from ..core.store import Store
 from ..git.gateway import read_ref
@@ -70,3 +71,21 @@ def catch_up(store: Store, tree: "Tree | None" = None) -> None:
     """Keep up with a write. If that fails, the next reader does it."""
     with suppress(Refusal, OSError, sqlite3.Error):
         open_current(store, tree).close()
+
+
+def copy(store: Store, other: Store) -> None:
+    """Give a copy of the store its index and vectors. Starting from this one's, only what differs has to be read."""
+    os.makedirs(other.cache(""), exist_ok=True)
+    for name in files.names(store.cache("")):
+        if name == connection.FILE or (name.startswith("embeddings-") and name.endswith(".db")):
+            with (
+                suppress(sqlite3.Error),
+                closing(sqlite3.connect(store.cache(name))) as source,
+                closing(sqlite3.connect(other.cache(name))) as target,
+            ):
+                source.backup(target)
+    ordinary_prompts = [f"sessions/{name}" for name in files.names(store.cache("sessions")) if name.endswith(".json")]
+    for name in (connection.CITED, "deep-ready", *ordinary_prompts):
+        if (data := files.read(store.cache(name))) is not None:
+            files.write(other.cache(name), data)
+    open_current(other).close()

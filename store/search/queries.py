@@ -22,7 +22,7 @@ class View(NamedTuple):
 
 def among(values: list[str]) -> str:
     """An SQL list of ids or kind names. Anything that is not a plain word is left out."""
-    return "(" + ",".join(f"'{value}'" for value in values if value.isalnum() or not value) + ")"
+    return "(" + ",".join(f"'{value}'" for value in values if value.replace("-", "").isalnum() or not value) + ")"
 
 
 def folder_key(folder: str) -> str:

@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import os
 import zlib
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypedDict, cast
 
 from ..core import clock, files
+from ..core.errors import Refusal
 
 if TYPE_CHECKING:
     from ..workspace import Reader, Writer
 
+RECEIVED = "left-off-elsewhere"  # In this machine's state: what the other machines have sent.
 _FILES = 50
 _MESSAGE = 400
 
@@ -66,38 +69,30 @@ def _branch_key(branch: str) -> str:
     return f"{zlib.crc32(os.fsencode(branch)):08x}"
 
 
-def commit_all(writer: Writer) -> None:
-    """Commit what has changed since the last sync. Each machine has files of its own, so none ever conflicts."""
-    from contextlib import suppress
-
-    from ..core.errors import Refusal
-    from ..git.trees import Blob
-
-    store = writer.store
-    for path in (
-        ()
-        if writer.caller.dry_run
-        else (store.local(f"left-off/{name}") for name in files.names(store.local("left-off")))
-    ):
-        work = files.load(path) if path.endswith(".json") else {}
-        travels = {"files": work.get("files", []), "failing": [*work.get("failing", {})]}
-        sent = {**travels, "session": work.get("session")}
-        if not os.path.isdir(work.get("top", "")) or files.load(f"{path}.sent") == sent:
+def to_send(writer: Writer) -> dict[str, bytes]:
+    """The files that a sync carries beside the history, by their paths. A project that is new gets its commit first."""
+    store, found = writer.store, {}
+    for name in files.names(store.local("left-off")):
+        work = files.load(store.local(f"left-off/{name}"))
+        if writer.caller.dry_run or not os.path.isdir(work.get("top", "")):
             continue
-        with (
-            suppress(Refusal),
-            writer.acting_as(writer.caller._replace(folder=work["top"])),
-            writer.project() as project,
-        ):
-            own = f"projects/{project.open_project()}/left-off/{_branch_key(work['branch'])}/{store.machine}.json"
-            project.changes[own] = Blob.of(files.pretty({**travels, "time": work["time"]}))
-            project.commit("left-off", f"session({project.here.name}): where we left off")
-            store.save_local(f"{path}.sent", sent)
+        with suppress(Refusal), writer.acting_as(writer.caller._replace(folder=work["top"])):
+            if not writer.checkout().projects:
+                with writer.project() as project:
+                    project.open_project()
+                    project.commit("project", f"project({project.here.name}): first seen")
+            path = (
+                f"projects/{writer.checkout().projects[0]}/left-off/{_branch_key(work['branch'])}/{store.machine}.json"
+            )
+            found[path] = files.pretty({"files": work["files"], "failing": [*work["failing"]], "time": work["time"]})
+    return found
 
 
 def _from_other_machines(reader: Reader) -> list[Work]:
     here, store, found = reader.checkout(), reader.store, list["Work"]()
-    for folder in (store.path(f"projects/{project}/left-off/{_branch_key(here.branch)}") for project in here.projects):
+    roots = (store.local(RECEIVED), store.root)  # Format 2 committed them.
+    places = (f"projects/{project}/left-off/{_branch_key(here.branch)}" for project in here.projects)
+    for folder in (f"{root}/{place}" for place in places for root in roots):
         for theirs in (
             files.load(f"{folder}/{name}") for name in files.names(folder) if name != f"{store.machine}.json"
         ):

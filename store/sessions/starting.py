@@ -10,7 +10,7 @@ from ..core import clock, files, schedule
 from ..core.errors import Refusal
 from ..git import outer_repository
 from ..notes import brief, seen, user_file
-from ..search import revisions, second_stage
+from ..search import revisions, second_stage, whole_store
 from . import hand_off
 
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 _DOUBTED = 90 * clock.DAY
 
 
-def project_brief(reader: Reader, budget: int) -> tuple[str, list[str]]:
-    """The brief, and the keys of the records that it holds in full."""
+def project_brief(reader: Reader, budget: int) -> tuple[str, list[str], list[tuple[str, str]]]:
+    """The brief, the keys of the records that it holds in full, and the path and version of those that it shortens."""
     view = reader.view()
     made = brief.build(view, budget, reader.settings.token_optimization, hand_off.lines(reader))
-    return made.text, seen.keys_of(view.db, made.whole)
+    return made.text, seen.keys_of(view.db, made.whole), whole_store.stamps(view.db, made.shortened)
 
 
 def record_truncation(writer: Writer, preferences: Preferences) -> None:

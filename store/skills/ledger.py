@@ -1,5 +1,6 @@
 """A skill as it is stored: its events, the content of each version, and the folders that show its tier."""
 
+from collections.abc import Iterable
 from typing import Any, cast
 
 from ..core import clock, files, layout, text
@@ -82,6 +83,19 @@ def placement(tree: Tree, name: str) -> Changes:
         wanted[f"skills/.rejected/{name}/{folders.REASON_FILE}"] = Blob.of(text.encode(skill.current.reason + "\n"))
     changes: Changes = {**dict.fromkeys(shown(tree, name)), **wanted}
     return {path: blob for path, blob in changes.items() if not same(blob, tree.get(path))}
+
+
+def missing_from(tree: Tree, earlier: Tree, paths: Iterable[str]) -> Changes:
+    """What an earlier tree has of these events and versions and a later one lacks, as after a plain `git revert`."""
+    changes: Changes = {}
+    for path in paths:
+        if layout.area(path) == "event":
+            now, then = (event_format.parse(side.read(path)) for side in (tree, earlier))
+            if {event["id"] for event in then} - {event["id"] for event in now}:
+                changes[path] = Blob.of(event_format.render([*then, *now]))
+        elif (blob := earlier.get(path)) and not tree.get(path):
+            changes[path] = blob
+    return changes
 
 
 class SkillDraft:

@@ -174,7 +174,7 @@ def _follow_to_this_worktree(writer: Writer) -> None:
 
 def follow(writer: Writer, only: str = "") -> None:
     """Make a version of each tracked skill, or of the one named, whose folder has changed."""
-    if writer.caller.dry_run or not (names := tracked.touched(writer.store, only)):
+    if writer.caller.dry_run or writer.store.rewound_to or not (names := tracked.touched(writer.store, only)):
         return
     upkeep, commits = writer.caller._replace(commit_reason="", review=""), list(writer.commits)
     with writer.acting_as(upkeep), writer.transaction() as tx:

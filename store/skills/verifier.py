@@ -5,7 +5,7 @@ from ..agents.protocol import Agent
 from ..core import local_state, text
 from ..core.errors import Refusal
 from ..core.files import Json
-from ..core.framing import block
+from ..core.framing import block, without_quotations
 from ..sessions import transcripts
 from ..workspace import Reader, Writer
 from . import skill_format, skills
@@ -53,13 +53,6 @@ def _material(reader: Reader, name: str, version: Version, task: str) -> str:
     return "\n".join(block(name, content) for name, content in parts.items() if content)
 
 
-def _without_quotations(reason: str, task: str) -> str:
-    """The reason is committed, and no text of a conversation may be."""
-    words, said = reason.split(), " ".join(task.split())
-    quotes = any(" ".join(words[at : at + 6]) in said for at in range(len(words) - 5))
-    return "" if quotes else reason
-
-
 def verify(writer: Writer, host: Agent, name: str, task: str = "", version: str = "") -> None:
     """A `version` marks a background call, which obeys the cap and the back-off. Any failure leaves it proposed."""
     name, pending = waiting(writer, name)
@@ -73,7 +66,7 @@ def verify(writer: Writer, host: Agent, name: str, task: str = "", version: str 
             tally.setdefault("problems", {})[pending.id] = failure.cause
         cause = f"{name} stays proposed, because it could not be verified: {failure.cause}."
         raise Refusal(cause, failure.hint) from failure
-    verdict["reason_text"] = _without_quotations(verdict.get("reason_text", ""), task)
+    verdict["reason_text"] = without_quotations(verdict.get("reason_text", ""), task)
     skills.apply_verdict(writer, name, pending.id, verdict)
 
 

@@ -12,10 +12,12 @@ from ..git.transaction import Transaction
 from ..git.trees import Blob, Changes, Tree
 from ..notes import note_format, record_format
 from ..rules import rule_format
-from .file_merge import LINE, WHOLE
+from .file_merge import LINE, TEXT, WHOLE
 
 
 def _title(tree: Tree, path: str) -> str:
+    if layout.area(path) in ("rule", "topic"):
+        return f"{kinds.word_for(layout.area(path) or '')} {path.rpartition('/')[2].removesuffix('.md')}"
     if layout.area(path) != "record" or not (data := tree.read(path)):
         return path
     kind = kinds.of_path(path)
@@ -39,7 +41,8 @@ def _with_other(conflict: Json, data: bytes) -> bytes:
         return config_format.render({**config_format.parse(data), field: other})
     if area in ("topic", "rule") and field != LINE:
         fields, body = (note_format.parse if area == "topic" else rule_format.document)(path, data)
-        return documents.render(Document({**fields, field: other}, body))
+        is_the_text = (area, field) == ("rule", TEXT)
+        return documents.render(Document(fields, other) if is_the_text else Document({**fields, field: other}, body))
     if area not in ("user", "topic", "rule", "readme"):
         raise Refusal(f"{path} is not a file that can have a conflict.", "dismiss it.")
     lines = text.decode(data, path).removesuffix("\n").split("\n")

@@ -11,7 +11,7 @@ from ..core.files import Json
 from ..git import scan, scratch
 from ..git.gateway import Git
 from ..git.trees import Objects, Tree
-from ..history import log
+from ..history import points
 from ..sessions import left_off
 from ..skills import ledger
 from ..workspace import Reader, Writer
@@ -78,7 +78,7 @@ def export(
     part = (
         partial(_share, writer, skill, snapshots.Wanted(_kinds_to_share(types), extras)) if skill or project else None
     )
-    return bundles.export(writer.store, path, since and log.resolve(writer.store, since), part, force)
+    return bundles.export(writer.store, path, since and points.find(writer.store, since, False).commit, part, force)
 
 
 def _catch_up(writer: Writer) -> None:
@@ -124,9 +124,8 @@ def check_remote(reader: Reader, url: str, consent: bool) -> None:
 def synchronise(writer: Writer, url: str = "", consent: bool = False, replace: bool = False) -> Json:
     url = sync.remote(writer.store, url)
     _catch_up(writer)
-    left_off.commit_all(writer)
     receive = partial(_receive, writer, options=Options(consent=consent, fast_forward=True))
-    return sync.run(writer.store, url, receive, replace)
+    return sync.run(writer.store, url, receive, replace, left_off.to_send(writer))
 
 
 def list_conflicts(reader: Reader) -> list[Json]:

@@ -14,7 +14,7 @@ from ..rules import rule_format
 from ..skills import event_format
 from . import text_merge
 
-LINE, WHOLE = "line", "whole file"
+LINE, TEXT, WHOLE = "line", "text", "whole file"
 _ABSENT: Any = object()
 _EARLIEST = {"createdAt", "firstSeen", "startTime", "timestamp"}
 _SETS = {
@@ -110,8 +110,11 @@ def _topic(path: str, sides: list[bytes]) -> Merged:
 def _rule(path: str, sides: list[bytes]) -> Merged:
     rules = [rule_format.document(path, side) for side in sides]
     front, conflicts = fields(*(rule.fields for rule in rules))
-    body, lost = _lines(*(rule.body for rule in rules))
-    return documents.render(Document({key: value for key, value in front.items() if value}, body)), conflicts + lost
+    # A rule is one instruction, which lines from two wordings could turn into its opposite.
+    body, lost = _field(TEXT, *(rule.body for rule in rules))
+    return documents.render(
+        Document({key: value for key, value in front.items() if value}, body or "")
+    ), conflicts + lost
 
 
 def _config(_: str, sides: list[bytes]) -> Merged:
@@ -136,6 +139,7 @@ def _one_whole(_: str, sides: list[bytes]) -> Merged:
 _BY_AREA: dict[str | None, Callable[[str, list[bytes]], Merged]] = {
     "user": _text,
     "readme": _text,
+    "outside": _text,
     "record": _record,
     "topic": _topic,
     "rule": _rule,

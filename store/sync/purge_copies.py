@@ -12,6 +12,7 @@ from ..core.store import Store
 from ..git import cleaning, scratch, worktree
 from ..git.gateway import MAIN
 from ..git.transaction import Transaction
+from ..sessions import given
 from . import backups, markers
 
 _STASH = "refs/stash"
@@ -80,9 +81,21 @@ def _scrub_loose_files(tx: Transaction, wanted: dict[str, Json]) -> None:
                 scrub_file(path, os.path.relpath(path, folder).split("/", 1)[-1], wanted)
 
 
+def _scrub_given(store: Store, wanted: dict[str, Json]) -> None:
+    """The record of what sessions were given names notes, whose names are made from their words."""
+    for session in given.sessions(store):
+        entries = given.of(store, session)
+        paths = {entry: f"{entry.path}/" if entry.path.startswith("events/") else entry.path for entry in entries}
+        kept = [entry for entry in entries if not any(markers.removes(mark, paths[entry]) for mark in wanted.values())]
+        data = _scrubbed(wanted, "".join(f"{json.dumps(entry)}\n" for entry in kept).encode())
+        if data != files.read(path := store.local(f"{given.FOLDER}/{session}.jsonl")):
+            files.write(path, data)
+
+
 def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
     """A suggestion goes whole, as does where we left off, since they may hold a clipped part of the text."""
-    shutil.rmtree(store.local("left-off"), ignore_errors=True)
+    for name in ("left-off", "left-off-elsewhere"):
+        shutil.rmtree(store.local(name), ignore_errors=True)
     files.remove(store.local("caught.json"))
 
     def is_purged(suggestion: Json) -> bool:
@@ -94,7 +107,7 @@ def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
     with ExitStack() as stack:
         if (lock := system.lock(store.local("inbox.lock"), 600)) is not None:
             stack.callback(os.close, lock)
-        folders = (store.local("inbox"), store.local("unripe"))
+        folders = map(store.local, ("inbox", "unripe", "accepted"))
         for path in (f"{folder}/{name}" for folder in folders for name in files.names(folder)):
             data = files.read(path) or b""
             if _scrubbed(wanted, data) != data or is_purged(files.load(path)):
@@ -143,5 +156,6 @@ def destroy(tx: Transaction, wanted: dict[str, Json]) -> None:
         _remove_old_objects(tx)
         _scrub_loose_files(tx, wanted)
         _scrub_inbox(store, wanted)
+        _scrub_given(store, wanted)
         backups.scrub(store, wanted)
         scratch.clear(store)

@@ -10,6 +10,7 @@ from ..core.errors import GitFailed, NeedsConsent, OutOfTime, Refusal
 from ..core.store import Store
 from ..git.gateway import MAIN, Git
 from ..project import identity, locating
+from .side_refs import PREFIX
 
 _CHECKS = "remote-checks.json"  # In this machine's state, by a hash of the URL: until when it needs no new look.
 _SECONDS = 8
@@ -18,7 +19,9 @@ _NEW_ONE = "make a new, empty, private repository for it."
 
 def check_only_a_store(git: Git, refs: dict[str, str], tip: str) -> None:
     """Refuse a remote with branches or tags that are no part of the store's history. `tip` is its main, if any."""
-    others = [ref for ref in refs if ref not in ("HEAD", MAIN) and f"{ref}^{{}}" not in refs]
+    others = [
+        ref for ref in refs if ref not in ("HEAD", MAIN) and f"{ref}^{{}}" not in refs and not ref.startswith(PREFIX)
+    ]
     if tip:  # A host adds refs of its own, as for pull requests.
         named = (ref for ref in others if ref.startswith(("refs/heads/", "refs/tags/")))
         others = [ref for ref in named if git.ask("cat-file", "-e", f"{refs[ref]}:format.json") is None]

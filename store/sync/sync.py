@@ -4,6 +4,7 @@ import os
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from ..core import clock, config, files, secrets
 from ..core.errors import GitFailed, Refusal
@@ -12,7 +13,7 @@ from ..core.store import Store
 from ..git import scratch
 from ..git.gateway import MAIN, Git, read_ref
 from ..git.trees import Objects
-from . import imports_log, own_commits, remote_checks
+from . import imports_log, own_commits, remote_checks, side_refs
 
 LAST = "synced.json"  # In this machine's state.
 _ATTEMPTS = 8
@@ -69,8 +70,8 @@ def _talk(objects: Objects, *arguments: str) -> bytes:
     return git.run(*arguments, watch=watch)
 
 
-def _fetch(objects: Objects, url: str, ours: str) -> str:
-    """Return the remote's main, or "" if it is empty."""
+def _fetch(objects: Objects, url: str, ours: str) -> tuple[str, dict[str, str]]:
+    """Return the remote's main, or "" if it is empty, and all its refs."""
     lines = _talk(objects, "ls-remote", "--", url).decode(errors="replace").splitlines()
     refs = {ref: commit for commit, _, ref in (line.partition("\t") for line in lines)}
     if any(len(commit) != 40 for commit in refs.values()):
@@ -81,16 +82,32 @@ def _fetch(objects: Objects, url: str, ours: str) -> str:
         _talk(objects, *fetch, "--", url, f"+{MAIN}:refs/incoming")
         tip = read_ref(objects.git.git_dir, "refs/incoming")
     remote_checks.check_only_a_store(objects.git, refs, tip)
-    return tip
+    return tip, refs
 
 
-def _push(objects: Objects, url: str, commit: str, *options: str) -> None:
-    _talk(objects, "push", "--progress", "--no-verify", *options, "--", url, f"{commit}:{MAIN}")
+def _push(store: Store, objects: Objects, url: str, *refspecs: str, lease: str = "") -> None:
+    remote_checks.check_private(store, url)
+    options = [f"--force-with-lease={MAIN}:{lease}"] if lease else []
+    if store.caller.is_unattended and (url.startswith("file:") or os.path.exists(url)):
+        options.append(f"--receive-pack={_RUNS_NOTHING}")
+    _talk(objects, "push", "--progress", "--no-verify", *options, "--", url, *refspecs)
 
 
-def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
+def _exchange_side_refs(store: Store, objects: Objects, url: str, refs: dict[str, str], own: dict[str, bytes]) -> bool:
+    def talk(verb: str, *refspecs: str) -> None:
+        if verb == "push":
+            _push(store, objects, url, *refspecs)
+        else:
+            _talk(objects, "fetch", "--no-tags", "--no-recurse-submodules", "--", url, *refspecs)
+
+    with suppress(GitFailed):  # Some hosts take branches alone, and the history has arrived all the same.
+        return not store.caller.dry_run and side_refs.exchange(store, objects, refs, own, talk)
+    return False
+
+
+def _round(store: Store, url: str, receive: Receive, replace: bool, left_off: dict[str, bytes]) -> Json:
     with scratch.repository(store) as objects:
-        theirs = _fetch(objects, url, read_ref(store.git_dir))
+        theirs, refs = _fetch(objects, url, read_ref(store.git_dir))
         received = None
         if theirs and not objects.git.is_ancestor(theirs, read_ref(store.git_dir)):
             received = receive(objects, theirs)
@@ -103,24 +120,21 @@ def _round(store: Store, url: str, receive: Receive, replace: bool) -> Json:
                     "run `compounded purge --push` to replace it.",
                 )
             own_commits.check(store, objects, ours, theirs)
-            remote_checks.check_private(store, url)
-            options = [f"--force-with-lease={MAIN}:{theirs}"] if diverged else []
-            if store.caller.is_unattended and (url.startswith("file:") or os.path.exists(url)):
-                options.append(f"--receive-pack={_RUNS_NOTHING}")
-            _push(objects, url, ours, *options)
+            _push(store, objects, url, f"{ours}:{MAIN}", lease=theirs if diverged else "")
+        has_news = _exchange_side_refs(store, objects, url, refs, left_off) or bool(received and received["changed"])
     imports_log.mark_shared(store)
-    arrived = time.time() if received and received["changed"] else files.load(store.local(LAST)).get("arrived", 0)
+    arrived = time.time() if has_news else files.load(store.local(LAST)).get("arrived", 0)
     store.save_local(store.local(LAST), {"commit": ours, "time": clock.now(), "arrived": arrived})
     return {"synced": True, "received": received, "sent": ours != theirs}
 
 
-def run(store: Store, url: str, receive: Receive, replace: bool = False) -> Json:
-    """Merge the remote's history and push the result. Only `replace`, which purge alone passes, ever forces."""
+def run(store: Store, url: str, receive: Receive, replace: bool, left_off: dict[str, bytes]) -> Json:
+    """Merge the remote's history and push the result. Only `replace`, which purge alone passes, forces main."""
     attempt = 0
     while True:
         attempt += 1
         try:
-            result = _round(store, url, receive, replace)
+            result = _round(store, url, receive, replace, left_off)
             break
         except GitFailed as failure:
             cause = secrets.redact(failure.cause)

@@ -26,6 +26,7 @@ from .names import (
 
 if TYPE_CHECKING:
     from compounded.store.core.files import Json
+    from compounded.store.workspace import Reader
 
 PLUGINS = {"compounded": "Git-native memory with versioned skills", "learned": "The skills that compounded has learned"}
 
@@ -192,3 +193,16 @@ def refresh(store: str) -> None:
         folder = os.path.join(plugin_root(), "compounded", "bin").replace("'", "'\\''")
         with open(script, "ab") as file:
             file.write(os.fsencode(f"export PATH=\"$PATH\":'{folder}'\n"))
+
+
+def write_rewound(reader: Reader) -> dict[str, str]:
+    """A plugin that the variable names takes the place of an installed one of the same name."""
+    from . import skills
+
+    root = learned_plugin.copies_root(plugin_root())
+    about = {"name": "learned", "version": VERSION, "description": PLUGINS["learned"], "author": _OWNER}
+    files.write(f"{root}/learned/.claude-plugin/plugin.json", files.pretty(about))
+    os.makedirs(learned_plugin.folder(root), exist_ok=True)
+    skills.show(reader, reader.skills())
+    folders = [os.environ.get("CLAUDE_CODE_PLUGIN_DIRS"), f"{root}/learned"]
+    return {"CLAUDE_CODE_PLUGIN_DIRS": os.pathsep.join(filter(None, folders))}

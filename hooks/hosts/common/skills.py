@@ -47,7 +47,7 @@ class TypedSkills:
         own_files = OwnFiles(self.host)
         skills = learned_plugin.to_copy(reader, skills, lambda name: bool(own_files.skill_folder(name, "/")))
         written = learned_plugin.refresh(self.root, reader, skills)
-        if os.path.isdir(self.root) and not reader.caller.dry_run:
+        if os.path.isdir(self.root) and not (reader.caller.dry_run or reader.store.rewound_to):
             unasked = [
                 row.name
                 for row in skills

@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from ...core import settings
+from ...history import outside_files
 from ...workspace import Writer
 from ..suggestion import Suggestion
 from .kind import Kind
@@ -27,6 +28,15 @@ class Keeping(TypedDict):
     sessions: int  # How many there were when it was offered.
 
 
+class Places(TypedDict):
+    places: list[str]
+
+
+def _keep_history(writer: Writer, change: Places, _: Suggestion) -> None:
+    settings.change_setting(writer, "memory.history", True)
+    outside_files.watch(writer, change["places"])
+
+
 def _keep_sessions(writer: Writer, *_: object) -> None:
     settings.change_setting(writer, "sessions.keep", True)
 
@@ -43,4 +53,13 @@ KEEP_SESSIONS = Kind(
     lambda *_: ["keep sessions"],
     _keep_sessions,
     lambda reader, *_: reader.settings.sessions_index and not reader.settings.sessions_keep,
+)
+
+
+KEEP_HISTORY = Kind(
+    "keep history",
+    Places,
+    lambda *_: ["keep history"],
+    _keep_history,
+    lambda reader, *_: not reader.settings.memory_history,
 )

@@ -1,0 +1,55 @@
+"""The record of what each session was given, by name and version. It stays on this machine, and holds no text."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..core import clock, files
+from ..core.store import Store
+
+FOLDER = "given"
+START = "start"  # In the place of a path. Its version is the store's commit when the session began.
+
+
+class Entry(NamedTuple):
+    time: str
+    path: str  # In the store. For a skill, `events/NAME`.
+    version: str
+
+
+def add(store: Store, things: Iterable[tuple[str, str]]) -> None:
+    """Note that the caller's session was given these paths, each in a version."""
+    lines = "".join(json.dumps([clock.now(), *thing]) + "\n" for thing in things)
+    if lines and store.caller.session and store.exists and not store.caller.dry_run:
+        with suppress(OSError):
+            os.makedirs(store.local(FOLDER), exist_ok=True)
+            with open(
+                store.local(f"{FOLDER}/{os.path.basename(store.session_file())}l"), "a", encoding="ascii"
+            ) as file:
+                file.write(lines)
+
+
+def sessions(store: Store) -> list[str]:
+    return [name.removesuffix(".jsonl") for name in files.names(store.local(FOLDER))]
+
+
+def of(store: Store, session: str) -> list[Entry]:
+    """Oldest first. A line that a kill has cut short is passed over."""
+    entries = []
+    for line in (files.read(store.local(f"{FOLDER}/{session}.jsonl")) or b"").splitlines():
+        with suppress(ValueError, TypeError):
+            entries.append(Entry(*json.loads(line)))
+    return entries
+
+
+def last(store: Store, paths: Iterable[str]) -> tuple[str, str] | None:
+    """When one of these paths was last given, and to which session."""
+    wanted, found = set(paths), ("", "")
+    written = {session: files.modified(store.local(f"{FOLDER}/{session}.jsonl")) for session in sessions(store)}
+    for session in sorted(written, key=lambda session: -written[session]):
+        if written[session] + 1 < clock.seconds(found[0]):
+            break
+        found = max([found, *((entry.time, session) for entry in of(store, session) if entry.path in wanted)])
+    return found if found[0] else None
