@@ -6,15 +6,50 @@ from functools import cache
 from itertools import pairwise
 
 from . import shell
-from .command_patterns import Run
+from .command_patterns import CLOSERS, Run
+from .wrappers import plain_name
 
 _MOST_OUTPUT = 30_000
 _MOST_COMMANDS = 200  # That can stand between a check and what it guards.
 _RUN_NOTHING = ("--version", "--help", "--collect-only", "--co", "--dry-run", "--list", "--listTests", "--fixtures")
-_SKIPS_TESTS = r"(?i)-+(?:no-run|list-tests|D?skip-?tests(?:=true)?|Dmaven\.test\.skip(?:=true)?)"
-_NONE_RAN = r"Tests are skipped|\[no tests to run\]|^test result: ok\. 0 passed"
-# Go and cargo sum up each package by itself, which proves a pass only if the end of the output was not cut.
-_PACKAGE_PASSED = r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?! \[no tests)|^test result: ok\. [1-9]"
+_SKIPS_TESTS = (
+    r"(?i)-+(?:no-run|list-?tests|show-?config|D?skip-?tests|Dmaven\.test\.(?:skip|failure\.ignore))(?:=true)?"
+)
+# The words with which a program only lists or plans its work, or leaves it to the background.
+_PLANS_ONLY = {
+    **dict.fromkeys(("make", "just"), ("-n",)),
+    "go": ("-c", "-list", "-n"),
+    "gradle": ("-m", "help"),
+    "ctest": ("-N",),
+    "dotnet": ("-t",),
+    "vitest": ("list",),
+}
+_NONE_RAN = (
+    r"(?im)\btests (?:are|were) skipped|\bno (?:tests?|examples|specs) (?:to run|ran|found|executed|match|were)"
+    r"|^\W*(?:Ran )?0 (?:examples|tests|runs|passing)\b(?!\n+test result)|\b0 passed;.* [1-9]\d* filtered out"
+)
+_SOME_RAN = r"(?m)\b[1-9]\d* (?:passed|passing|examples?,|tests?,)|(?:Tests run|Passed): +[1-9]|^ok\s+\S+\s+\S+$"
+# Commands that print nothing that could pass for a check's summary.
+_QUIET = (
+    "",
+    "cd",
+    "pushd",
+    "popd",
+    "set",
+    "export",
+    "source",
+    ".",
+    "git",
+    "ls",
+    "mkdir",
+    "rm",
+    "sleep",
+    "true",
+    "echo",
+)
+_FILTERS = ("tail", "head", "tee", "cat", "grep", "egrep", "rg", "sed", "awk", "sort", "uniq", "cut", "tr", "wc")
+# Go, cargo and dotnet sum up each package by itself, which proves a pass only if the end of the output was not cut.
+_PACKAGE_PASSED = r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?! \[no tests)|^test result: ok\. [1-9]|^Passed! +- Failed: +0,"
 _PASSED_TEST = (
     r"(?m)^\s*(?:[✔✓√]|ok \d+ |--- PASS|PASS(?:ED)? ).*|^.* (?:PASSED|\.\.\. ok)\b.*"  # Its name is no verdict.
 )
@@ -48,33 +83,49 @@ def shows_success(output: str, has_its_end: bool = True) -> bool:
 
 def only_asks(run: Run, pattern: str) -> bool:
     """Whether a command skips the check, or only prints something about it, as `pytest --version` does."""
-    more = (word for word in run.spellings[0] if word not in pattern.split())
+    more, program = [word for word in run.spellings[0] if word not in pattern.split()], plain_name(run.words[0])
     if any(word in _RUN_NOTHING or re.fullmatch(_SKIPS_TESTS, word) for word in more):
         return True
-    excluded = (task for flag, task in pairwise(run.words) if flag in ("-x", "--exclude-task"))
-    if run.words[0].startswith("gradle") and any(task.rpartition(":")[2] in pattern.split() for task in excluded):
+    if run.spellings[0][0].startswith(("docker", "podman")) and {"-d", "--detach"} & {*more} - {*run.words}:
         return True
-    flags = ["-h", "-V"] if run.words[-1] in ("-h", "-V") else []
-    if run.words[0] in ("make", "just"):
-        flags.append("-n")
-    elif run.words[:2] == ["go", "test"]:
-        flags += ["-c", "-list", "-n"]
-    return any(flag in run.words and flag not in pattern.split() for flag in flags)
+    excluded = (task.rpartition(":")[2] for flag, task in pairwise(run.words) if flag in ("-x", "--exclude-task"))
+    if program == "gradle" and {*excluded} & {"test", "check", *pattern.split()}:
+        return True
+    asks = run.words[-1] in ("-h", "-V") and program != "mvn"
+    return asks or any(word in more for word in run.words[1:] if word in _PLANS_ONLY.get(program, ()))
 
 
 def runs_a_script(run: Run) -> bool:
     """Whether a command is a script or a generator, which may change files unseen."""
     own = run.spellings[-1] if run.spellings else [""]
-    is_script = own[0].startswith("./") or any(word.endswith((".py", ".sh", ".js", ".ts", ".rb")) for word in own[1:2])
-    is_run = own[0].startswith(("./", "python", "node", "sh", "bash", "tsx", "ruby"))
-    return (is_script and is_run) or any(re.search(r"\b(?:code)?gen(?:erate)?\b", word) for word in own[:3])
+    script = own[-1] if own[0] == "tsx" else own[0]
+    return (
+        script.startswith("./")
+        or script.endswith((".py", ".sh", ".js", ".ts", ".rb"))
+        or any(re.search(r"\b(?:code)?gen(?:erate)?\b", word) for word in own[:3])
+    )
 
 
 def _shell_options(runs: list[Run]) -> tuple[bool, bool]:
-    """Whether these commands have set `-e`, and `pipefail`."""
-    words = [word for run in runs[:_MOST_COMMANDS] if run.words[0] == "set" for word in run.words]
-    exits = "errexit" in words or any(word[:1] == "-" and "e" in word for word in words)
-    return exits, "pipefail" in words
+    """Whether these commands have left `-e` set, and `pipefail`."""
+    exits = has_pipefail = False
+    for words in (run.words for run in runs[:_MOST_COMMANDS] if run.words[0] == "set"):
+        for before, word in pairwise(words):
+            if word == "errexit" or (word[:1] in "-+" and "e" in word):
+                exits = (before if word == "errexit" else word)[:1] == "-"
+            elif word == "pipefail":
+                has_pipefail = before[:1] == "-"
+    return exits, has_pipefail
+
+
+def _is_group_piped(runs: list[Run], check: int, later: int) -> bool:
+    """Whether a subshell, a script or braces around a check end in a pipe before the command at `later`."""
+    depth = runs[check].depth
+    for run, following in pairwise(runs[check : later + 1]):
+        if following.depth < depth and run.is_piped:
+            return True
+        depth = min(depth, following.depth)
+    return False
 
 
 def stops(runs: list[Run], check: int, later: int) -> bool:
@@ -84,17 +135,52 @@ def stops(runs: list[Run], check: int, later: int) -> bool:
     if check and runs[check - 1].ending == "||":  # It may not run at all.
         return False
     exits_at_error, has_pipefail = _shell_options(runs[:check])
-    endings = [run.ending for run in runs[check:later] if run.ending != shell.NESTED]
-    while has_pipefail and endings[:1] in (["|"], ["|&"]):
-        del endings[0]
+    if "!" in runs[check].assignments or (_is_group_piped(runs, check, later) and not has_pipefail):
+        return False
+    between = [run for run in runs[check:later] if run.ending != shell.NESTED]
+    while has_pipefail and between[1:] and between[0].is_piped:
+        del between[0]
+    endings = [run.ending for run in between]
+    if {"if", "elif", "while", "until"} & {*runs[check].assignments}:
+        branch = [*between[1:], *runs[later : later + 1]]
+        is_inside = all(
+            run.braces >= runs[check].braces and not {"else", "elif"} & {*run.assignments} for run in branch
+        )
+        return later < len(runs) and "if" in runs[check].assignments and "then" in branch[0].assignments and is_inside
+    if endings[:1] == ["||"] and between[1:] and between[1].words[0] == "exit" and between[1].words[1:] != ["0"]:
+        return True
     if exits_at_error and endings[:1] in ([";"], ["\n"]):
         return True
     return endings[:1] == ["&&"] and all(ending in ("&&", "|", "|&") for ending in endings)
 
 
-def _status_shows(runs: list[Run], check: int) -> bool:
-    """Whether the whole line fails if the command at `check` does."""
+def _status_shows(runs: list[Run], check: int, end: int) -> bool:
+    """Whether the whole line fails if the command at `check` does, whose pipeline goes to `end`."""
+    status = "$?" if check == end or _shell_options(runs[:check])[1] else "${PIPESTATUS[0]}"
+    if end + 1 < len(runs) and runs[-1].words[0] == "exit" and runs[end].ending in (";", "\n"):
+        kept = [f"${word.partition('=')[0]}" for word in runs[end + 1].assignments if word.endswith(f"={status}")]
+        if runs[-1].words[-1] in (*kept, *([status] if end + 2 == len(runs) else [])):
+            return True
     return stops([*runs[:-1], runs[-1]._replace(ending="&&")], check, len(runs))
+
+
+def _own_output(runs: list[Run], check: int, output: str) -> str:
+    """The part of a line's output that is surely a check's. Another program's summary proves nothing of it."""
+    shells = [at for at, run in enumerate(runs) if at > check and 0 < run.subshells <= runs[check].subshells]
+    loud = [
+        at
+        for at, run in enumerate(runs)
+        if at != check
+        and run.words[0] not in (*_QUIET, *_FILTERS, *CLOSERS)
+        and not (at in shells and " " in run.words[-1])
+    ]
+    echoed = {" ".join(run.words[1:]) for run in runs if run.words[0] == "echo"}
+    lines = [line for line in _plain(output).splitlines() if line not in echoed]
+    if not loud:
+        return "\n".join(lines)
+    is_filtered = any(run.words[0] in _FILTERS and run.words[0] not in _KEEP_THE_END for run in runs[check:])
+    is_last = loud[-1] < check and not is_filtered and not any(to.writes for to in runs[check].redirections)
+    return "".join(lines[-1:]) if is_last else ""
 
 
 def _echoed_result(runs: list[Run], check: int, end: int, output: str) -> bool | None:
@@ -118,15 +204,18 @@ def passed(runs: list[Run], check: int, outcome: str, output: str) -> bool:
     end = next((at for at in range(check, len(runs)) if not runs[at].is_piped), len(runs) - 1)
     if runs[end].ending == "&" or outcome not in ("passed", "failed"):
         return False
-    if _status_shows(runs, check):
-        ran_nothing = re.search(_NONE_RAN, _plain(output), re.MULTILINE) and not shows_success(output)
-        return outcome == "passed" and not ran_nothing
+    if re.search(_NONE_RAN, _plain(output)) and not re.search(_SOME_RAN, _plain(output)):
+        return False
+    if _status_shows(runs, check, end):
+        return outcome == "passed"
     if (echoed := _echoed_result(runs, check, end, output)) is not None:
         return echoed
     if outcome == "failed" and runs[-1].words[0] not in _SEARCHES:
         return False
     if outcome == "failed":
         output = re.sub(r"(?im)^exit code:? 1$", "", output)
-    has_its_end = all(run.words[0] in _KEEP_THE_END for run in runs[check + 1 : end + 1])
+    has_its_end = all(run.words[0] in _KEEP_THE_END for before, run in pairwise(runs[check:]) if before.is_piped)
     can_be_cut_off = any(words[0] == "timeout" for words in runs[check].spellings)
-    return shows_success(output, has_its_end and not can_be_cut_off)
+    return not shows_failure(output) and shows_success(
+        _own_output(runs, check, output), has_its_end and not can_be_cut_off
+    )

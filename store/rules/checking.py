@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..core import system
@@ -19,7 +20,7 @@ from .rule_call import Call, Change
 
 _SECONDS_A_RULE = 20
 _CONTEXT = 6
-_WAIVER = r"compounded: *allow +{}(?: *:| +--?) +[^\W_]"  # With a rule's name, and then a reason.
+_WAIVER = r"compounded: *allow +{}(?: *:| +--?) +[\"'`(]*[^\W_]"  # With a rule's name, and then a reason.
 
 
 class Finding(NamedTuple):
@@ -92,12 +93,13 @@ def _breaches(rule: Rule, changed: list[FileDiff], top: str) -> Iterator[tuple[s
 
 
 def _is_waived(rule: Rule, diff: FileDiff, line: int) -> bool:
-    """A waiver stands on the line, or alone on the one above. For a rule on a whole file, on any added line."""
+    """A waiver stands on the line, or alone just above it. For a rule on a whole file, on any added line."""
     waiver = _WAIVER.format(re.escape(rule.name))
     if not rule.adds:
         return any(re.search(waiver, added) for added in diff.added.values())
-    above = diff.added.get(line - 1) or diff.around.get(line - 1, "")
-    return bool(re.search(waiver, diff.added.get(line, "")) or re.match(rf"\W*{waiver}", above))
+    lines = (diff.added.get(at) or diff.around.get(at, "") for at in range(line - 1, 0, -1))
+    above = takewhile(lambda words: re.match(r"\W*(?i:rem )?compounded:", words), lines)
+    return any(re.search(waiver, words) for words in (diff.added.get(line, ""), *above))
 
 
 def _findings(rule: Rule, changed: list[FileDiff], top: str) -> list[Finding]:
@@ -165,7 +167,7 @@ def check(reader: Reader, base: str | None, judge: Judge | None = None) -> Check
         by_files.setdefault(tuple(diff.path for diff in _covered([rule], changed, top)), []).append(rule)
     findings, by_path = _broken_by(changed, top), {diff.path: diff for diff in changed}
     for paths, group in by_files.items():
-        read = by_path | {diff.path: diff for diff in changes.with_lines([by_path[path] for path in paths], 1)}
+        read = by_path | {diff.path: diff for diff in changes.with_lines([by_path[path] for path in paths], 3)}
         findings += [finding for rule in group for finding in _findings(rule, list(read.values()), top)]
     if judge and not changes.is_everything and (by_model := [rule for rule in rules if rule.judge]):
         findings += judge(by_model, changes.with_lines(_covered(by_model, changed, top), _CONTEXT), top)

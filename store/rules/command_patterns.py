@@ -8,7 +8,16 @@ from . import shell, wrappers
 from .wildcards import fits
 
 GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
-_TAKE_TARGETS = ("make", "just", "rake", "gradle", "gradlew", "mvn", "mvnw")  # Any of their words is a subcommand.
+_TAKE_TARGETS = (
+    "make",
+    "just",
+    "rake",
+    "rails",
+    "gradle",
+    "gradlew",
+    "mvn",
+    "mvnw",
+)  # Any of their words is a subcommand.
 # After these programs' subcommands, and after these subcommands of any program, comes a second subcommand.
 _NESTING_PROGRAMS = ("gh", "glab", "aws", "az", "gcloud", "tea", "fly", "wrangler", "supabase")
 _NESTING_VERBS = {
@@ -17,10 +26,20 @@ _NESTING_VERBS = {
     *("rollout", "migrate", "db"),
 }
 _FOLDER_OPTIONS = {
-    **dict.fromkeys(("git", "go", "make", "env", "poetry", "uv", "ninja"), ("-C", "--directory", "--project")),
+    **dict.fromkeys(("go", "make", "env", "poetry", "uv", "ninja"), ("-C", "--directory", "--project")),
+    "git": ("-C", "--git-dir"),
+    "mvn": ("-f", "--file"),
+    "gradle": ("-p", "--project-dir"),
+    "dotnet": ("test", "build"),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("-C", "--prefix", "--dir", "--cwd")),
     "cargo": ("--manifest-path",),
 }
+# Short forms that mean the same, by program.
+_ALIASES = {
+    **dict.fromkeys(("npm", "pnpm", "bun"), {"i": "install", "t": "test", "run-script": "run", "un": "uninstall"}),
+    "cargo": {"t": "test", "b": "build", "c": "check", "r": "run"},
+}
+OPENERS, CLOSERS = ("{", "if", "for", "while", "until", "case"), ("}", "fi", "done", "esac")
 _PIPES = ("|", "|&")
 
 
@@ -32,7 +51,8 @@ class Run(NamedTuple):
     redirections: tuple[shell.Redirection, ...] = ()
     folder: str = ""  # Where each earlier `cd` has led, from the folder in which the line began.
     assignments: tuple[str, ...] = ()  # The words before its program.
-    subshells: int = 0  # How many it stands in.
+    subshells: int = 0  # How many it stands in, with each shell that it was handed to.
+    braces: int = 0  # And how many braces, loops and conditions. What closes one is still inside it.
 
     @property
     def words(self) -> list[str]:
@@ -42,16 +62,21 @@ class Run(NamedTuple):
     @property
     def place(self) -> str:
         """The folder that it works in, which an option such as `git -C` can change."""
-        folder = self.folder
+        named = (word.removeprefix("GIT_DIR=") for word in self.assignments if word.startswith("GIT_DIR="))
+        folder = joined(self.folder, next(named, ""))
         for words in self.spellings:
             options = _FOLDER_OPTIONS.get(wrappers.plain_name(words[0]), ())
-            for before, word in pairwise(words[:6]):
+            for before, word in pairwise(words[:10]):
                 option, has_value, value = word.partition("=")
                 if before in options and not (before == "-C" and "commit" in words[: words.index(before)]):
                     folder = joined(folder, word)
                 elif has_value and option in options:
                     folder = joined(folder, value)
-        return folder
+        return folder.removesuffix(".git") if os.path.basename(folder) == ".git" else folder
+
+    @property
+    def depth(self) -> int:
+        return self.subshells + self.braces
 
     @property
     def is_piped(self) -> bool:
@@ -66,30 +91,42 @@ def joined(folder: str, path: str) -> str:
     return path if path.startswith("~") else os.path.normpath(os.path.join(folder, path))[:4096]
 
 
-def _script(command: shell.Command, words: list[str]) -> list[str]:
-    """The part of a shell's arguments that it runs as a script."""
+def _scripts(command: shell.Command, spelled: list[list[str]]) -> list[str]:
+    """The parts of a command's arguments that a shell runs as a script."""
+    words = spelled[-1]
     if not shell.is_shell(words[0]):
-        return wrappers.handed_script(words) if " " not in command.words[0] else []
-    handed = shell.scripts(shell.Command(words, command.redirections))
-    if words[0] == "eval" or not handed:
-        return handed
+        handed = (script for spelling in spelled for script in wrappers.handed_scripts(spelling))
+        return list(dict.fromkeys(handed)) if " " not in command.words[0] else []
+    handed_to_shell = shell.scripts(shell.Command(words, command.redirections))
+    if words[0] == "eval" or not handed_to_shell:
+        return handed_to_shell
     flag = next((at for at, word in enumerate(words) if word[:1] == "-" and word[1:2] != "-" and "c" in word), 0)
-    return words[flag + 1 : flag + 2] if flag else handed[len(words) - 1 :]
+    return words[flag + 1 : flag + 2] if flag else handed_to_shell[len(words) - 1 :]
 
 
 def runs(source: str, depth: int = 0, start: str = "") -> list[Run]:
     """Each simple command of a line in order, also those that it hands to another shell."""
-    line, found = shell.read(source), []
+    line, found, braces = shell.read(source), list[Run](), 0
     folders: dict[tuple[int, ...], str] = {(): start}  # A `cd` holds to the end of its own subshell.
     for command, ending, inside in zip(line.commands, line.endings, line.subshells, strict=True):
         folder = next(folders[inside[:at]] for at in range(len(inside), -1, -1) if inside[:at] in folders)
-        spelled = wrappers.spellings(command.words)
-        for script in _script(command, spelled[-1]) if spelled and depth < 3 else ():
-            if inner := runs(script, depth + 1, folder):
-                found += [*inner[:-1], inner[-1]._replace(ending="&&")]  # The shell ends as its last command does.
+        spelled, subshells = wrappers.spellings(command.words), len(inside)
         leading = command.words[: -len(spelled[0])] if spelled else command.words
-        run = Run(spelled, ending, tuple(command.redirections), folder, tuple(leading), len(inside))
+        braces += sum(word in OPENERS for word in command.words[: len(leading) + 1])
+        for script in _scripts(command, spelled) if spelled and depth < 3 else ():
+            if inner := runs(script, depth + 1, folder):
+                subshells = len(inside) + 1
+                found += [
+                    run._replace(subshells=run.subshells + subshells, braces=run.braces + braces) for run in inner
+                ]
+                found[-1] = (
+                    found[-1]._replace(ending="&&") if inner[-1].ending != "&" else found[-1]
+                )  # It ends the shell.
+        run = Run(spelled, ending, tuple(command.redirections), folder, tuple(leading), subshells, braces)
+        if run.words[0] == "}" and found and found[-1].ending in (";", "\n"):
+            found[-1] = found[-1]._replace(ending="&&")
         found.append(run)
+        braces -= run.words[0] in CLOSERS and braces > 0
         if run.words[0] in ("cd", "pushd"):
             folders[inside] = joined(folder, run.words[-1]) if run.words[1:] and run.words[-1] != "-" else start
         elif run.words[0] == "popd":
@@ -125,34 +162,46 @@ def _has_subcommands(program: str, arguments: list[str], wanted: list[str]) -> b
 
 def _without_run(words: list[str]) -> list[str]:
     """`pnpm run lint` as `pnpm lint`, which is the same."""
-    if words[0].rpartition("/")[2] not in ("npm", "pnpm", "yarn", "bun") or "run" not in words[1:-1]:
+    if words[0].rpartition("/")[2] not in ("npm", "pnpm", "yarn", "bun") or not {"run", "run-script"} & {*words[1:-1]}:
         return words
+    words = ["run" if word == "run-script" else word for word in words]
     at = words.index("run")
     are_options = all(word[:1] == "-" or before[:1] == "-" for before, word in pairwise(words[:at]))
     return [*words[:at], *words[at + 1 :]] if are_options and words[at + 1] not in wrappers.PACKAGE_VERBS else words
 
 
+def _is_program(typed: str, wanted: str) -> bool:
+    """A pattern that names a version other than 3, as `python2` does, means only that one."""
+    name, wanted = typed.rpartition("/")[2], wanted.rpartition("/")[2]
+    if fits(name, wanted):
+        return True
+    names_a_version = wanted[-1:].isdecimal() and wanted not in ("pip3", "python3")
+    return not names_a_version and fits(wrappers.plain_name(name), wrappers.plain_name(wanted))
+
+
 def _is(words: list[str], pattern: list[str]) -> bool:
-    program, arguments = words[0].rpartition("/")[2], words[1:]
-    if not any(fits(name, pattern[0].rpartition("/")[2]) for name in (program, wrappers.plain_name(program))):
+    if not _is_program(words[0], pattern[0]):
         return False
+    program = wrappers.plain_name(words[0])
+    arguments = [_ALIASES.get(program, {}).get(word, word) for word in words[1:2]] + words[2:]
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     flags = [word for word in options if word[:1] == "-"]
     if program == "git" and "push" in options and any(word[:1] == "+" for word in arguments):
-        flags.append("--force")  # So does a refspec that starts with a plus.
+        flags += ["--force", "-f"]  # So does a refspec that starts with a plus.
+    if program == "git" and "commit" in options and _has_flag(flags, "-n"):
+        flags.append("--no-verify")
     has_flags = all(_has_flag(flags, word) for word in pattern[1:] if word[:1] == "-" and word != "--")
     return has_flags and _has_subcommands(program, arguments, [word for word in pattern[1:] if word[:1] != "-"])
 
 
-def _is_any(words: list[str], patterns: list[list[str]]) -> bool:
-    return any(_is(words, pattern) or _is(_without_run(words), _without_run(pattern)) for pattern in patterns)
-
-
-def _candidates(run: Run) -> list[list[str]]:
-    return [*run.spellings, *(guess for words in run.spellings for guess in wrappers.guesses(words))]
+def _runs_it(run: Run, pattern: list[str]) -> bool:
+    """Two words of a pattern in a row are no chance, so those are looked for behind any word of an unknown program."""
+    guessed = (guess for words in run.spellings for guess in wrappers.guesses(words, anywhere=len(pattern) > 1))
+    candidates = (*run.spellings, *guessed)
+    return any(_is(words, pattern) or _is(_without_run(words), _without_run(pattern)) for words in candidates)
 
 
 def matching(found: list[Run], patterns: list[str]) -> list[int]:
     """The positions of the commands that one of the patterns names."""
-    split = [pattern.split() for pattern in patterns]
-    return [at for at, run in enumerate(found) if any(_is_any(words, split) for words in _candidates(run))]
+    split = [wrappers.without_interpreter(pattern.split()) for pattern in patterns]
+    return [at for at, run in enumerate(found) if any(_runs_it(run, pattern) for pattern in split)]

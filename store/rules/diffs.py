@@ -14,7 +14,7 @@ from ..project.code_git import CodeGit
 _MOST_NEW_FILES = 500
 _PATHS_AT_ONCE = 1000
 # These override each setting and attribute that changes which lines git prints, or how.
-_LISTING = ("--no-relative", "--no-color", "--ignore-submodules=all", f"-O{os.devnull}")
+_LISTING = ("--no-relative", "--no-color", "--ignore-submodules=dirty", "--submodule=short", f"-O{os.devnull}")
 _PATCH = (
     *("--text", "--no-ext-diff", "--no-textconv", "--find-renames=50%", "-l0", "--src-prefix=a/", "--dst-prefix=b/"),
     *("--diff-algorithm=myers", "--indent-heuristic", "--inter-hunk-context=0"),
@@ -85,7 +85,10 @@ def with_lines(git: Git, changed: list[FileDiff], *sides: str, context: int = 0)
     read = []
     for diff in changed:
         added, around = lines.get((diff.path, b"+"), {}), lines.get((diff.path, b" "), {})
-        is_binary = "\0" in "".join(islice(added.values(), 100))[:8000]  # As git itself tells, without attributes.
+        sample = "".join(islice(added.values(), 100))[:8000]
+        is_binary = "\0" in sample and sample.count("\ufffd") > 2 + len(sample) // 50
+        if sample[:1] == "\ufeff" or ("\0" in sample and not is_binary):  # Without its zeros, UTF-16 reads as ASCII.
+            added = {at: line.replace("\0", "").lstrip("\ufeff\ufffd").removesuffix("\r") for at, line in added.items()}
         read.append(diff if is_binary else diff._replace(added=added, around=around))
     return read
 
@@ -106,6 +109,25 @@ def brought_in(top: str, is_wanted: Callable[[str], bool], base: str, before: fl
     """What has come since a commit through a merge, a pull or a checkout of commits that were made before a time."""
     older = CodeGit(top, False).ask("rev-list", "-1", f"--min-age={int(before) - 1}", "HEAD", f"^{base}", "--")
     return between(top, is_wanted, base, older) if older else []
+
+
+def left_behind(top: str, is_wanted: Callable[[str], bool], since: float, context: int) -> list[FileDiff]:
+    """What was committed since a time on a branch that is no longer checked out."""
+    git = CodeGit(top, False)
+    moves = (
+        line.split(" ", 2)
+        for line in (git.ask("reflog", "-50", "--date=unix", "--format=%H %gd %gs") or "").splitlines()
+    )
+    made = [
+        commit for commit, at, what in moves if what.startswith("commit") and int(re.sub(r"\D", "", at)) >= int(since)
+    ]
+    elsewhere = (git.ask("rev-list", "--no-merges", *made, "^HEAD", "--") or "").split() if made else []
+    return [
+        diff
+        for commit in made
+        if commit in elsewhere
+        for diff in between(top, is_wanted, f"{commit}^!", context=context)
+    ]
 
 
 def of_worktree(top: str, is_wanted: Callable[[str], bool], base: str, context: int = 0) -> list[FileDiff]:

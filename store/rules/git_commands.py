@@ -22,15 +22,15 @@ class GitCommand(NamedTuple):
 
 
 def read(run: Run) -> GitCommand:
-    verb, folder, flags, operands = "", run.folder, set[str](), list[str]()
+    verb, folder, flags, operands = "", run.place, set[str](), list[str]()
     rest = iter(run.words[1:] if run.words[0] == "git" else ())
     for word in rest:
         if not verb and word in GIT_VALUED:
-            value = next(rest, "")
-            folder = joined(folder, value) if word == "-C" else folder
+            next(rest, "")
         elif word == "--":
-            flags.add(word)
-            operands += rest
+            if paths := list(rest):
+                flags.add(word)
+                operands += paths
         elif word[:1] != "-" or word == "-":
             if verb:
                 operands.append(word)
@@ -52,6 +52,8 @@ def _switched_to(git: GitCommand, exists: Callable[[str], bool]) -> str:
     """The branch that a command checks out, or ""."""
     if git.verb == "branch" and git.flags & {"-m", "-M", "--move"} and len(git.operands) == 1:
         return git.operands[0]
+    if git.verb == "rebase" and len(git.operands) == 2 and "--onto" not in git.flags:
+        return git.operands[1]
     if git.verb not in ("checkout", "switch") or not git.operands or "--" in git.flags:
         return ""
     if git.flags & {"-t", "--track"} and len(git.operands) == 1:
@@ -77,10 +79,12 @@ def branches(call: Call, at: int) -> list[str]:
         return [current]
     if git.flags & {"--all", "--mirror", "--branches"}:
         return [EVERY_BRANCH]
-    targets = [spec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for spec in git.operands[1:]]
+    targets = [
+        spec.lstrip("+").rpartition(":")[2].removeprefix("refs/").removeprefix("heads/") for spec in git.operands[1:]
+    ]
     if targets or "--tags" in git.flags:
         return [current if target in ("HEAD", "@") or target.startswith("$") else target for target in targets]
-    return [current]
+    return [disk.pushed_to(call.absolute(git.folder), current)]
 
 
 def named(paths: Iterable[str], git: GitCommand, absolute: Callable[[str], str]) -> set[str]:

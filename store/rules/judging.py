@@ -1,13 +1,17 @@
 """Rules that a model judges: what it is shown of a diff, and which of its findings are believed."""
 
 import os
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from ..core import local_state, secrets, text
+from ..core import files, local_state, secrets, text
 from ..core.errors import GitFailed
 from ..core.files import Json
 from ..core.framing import block
 from ..project import locating
+from ..project.locating import Checkout
 from ..project.worktree_changes import changed_at
 from ..workspace import Reader
 from . import checking, diffs, rule_matching
@@ -19,7 +23,7 @@ from .rule_call import Call, checksum
 
 Ask = Callable[[str, str], Json]  # Puts instructions and a prompt to a model.
 CONTEXT = 6  # Unchanged lines on each side.
-_ROOM, _LINE = 40_000, 300
+_ROOM, _LINE = 40_000, 2000
 _INSTRUCTIONS = """You check a change to some code against its owner's rules. Each file is shown with the rules that \
 apply to it. Lines with + are new, and the others are context, which is not to be judged.
 Report only a clear breach of a listed rule by new lines: one that the owner would certainly want changed. Give the \
@@ -88,8 +92,20 @@ def begin_turn(reader: Reader, rules: list[Rule], time: float) -> None:
         head = diffs.head(checkout.top)
         changed = diffs.of_worktree(checkout.top, checking.covering(rules, checkout.top), head)
         older = (diff for diff in changed if changed_at(os.path.join(checkout.top, diff.path)) < time - 0.01)
-        lines = sorted({checksum(diff.path, line) for diff in older for line in diff.added.values()})
+        lines = sorted(checksum(diff.path, line) for diff in older for line in diff.added.values())
         local_state.turn_start(reader).save(reader, {"time": time, "top": checkout.top, "head": head, "lines": lines})
+
+
+def _in_other_trees(checkout: Checkout, is_covered: Callable[[str], bool]) -> Iterator[FileDiff]:
+    """What is uncommitted in the submodules and worktrees inside a checkout, by the paths from its root."""
+    listed = re.findall(r"(?m)^\s*path = (.+)", os.fsdecode(files.read(f"{checkout.top}/.gitmodules") or b""))
+    worktrees = (files.path_from(checkout.top, top) for top in locating.worktrees(checkout.home))
+    for inner in filter(None, [*listed, *worktrees][:20]):
+        if os.path.exists(f"{checkout.top}/{inner}/.git"):
+            top = f"{checkout.top}/{inner}"
+            is_wanted = partial(lambda folder, path: is_covered(f"{folder}/{path}"), inner)
+            for diff in diffs.of_worktree(top, is_wanted, diffs.head(top), CONTEXT):
+                yield diff._replace(path=f"{inner}/{diff.path}")
 
 
 def changes_of_turn(reader: Reader, rules: list[Rule], time: float) -> tuple[list[FileDiff], str]:
@@ -101,15 +117,19 @@ def changes_of_turn(reader: Reader, rules: list[Rule], time: float) -> tuple[lis
     try:
         base = start["head"] if is_noted else diffs.head(checkout.top)
         is_covered = checking.covering(rules, checkout.top)
-        changed = diffs.of_worktree(checkout.top, is_covered, base, CONTEXT)
+        changed = [*diffs.of_worktree(checkout.top, is_covered, base, CONTEXT), *_in_other_trees(checkout, is_covered)]
         merged = diffs.brought_in(checkout.top, is_covered, base, time)
     except GitFailed:
         return [], checkout.top
-    known, own = set(start["lines"] if is_noted else ()), []
-    known |= {checksum(diff.path, line) for diff in merged for line in diff.added.values()}
+    known, own = Counter(start["lines"] if is_noted else ()), []
+    known.update(checksum(diff.path, line) for diff in merged for line in diff.added.values())
     for diff in (diff for diff in changed if changed_at(os.path.join(checkout.top, diff.path)) >= time - 0.01):
-        new = {number: line for number, line in diff.added.items() if checksum(diff.path, line) not in known}
+        new = {}
+        for number, line in diff.added.items():  # A second copy of a known line is new.
+            known[key := checksum(diff.path, line)] -= 1
+            if known[key] < 0:
+                new[number] = line
         near = {at for number in new for at in range(number - CONTEXT, number + CONTEXT + 1)} - new.keys()
         around = {number: line for number, line in {**diff.around, **diff.added}.items() if number in near}
         own.append(diff._replace(added=new, around=around))
-    return own, checkout.top
+    return [*own, *diffs.left_behind(checkout.top, is_covered, time, CONTEXT)], checkout.top

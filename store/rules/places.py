@@ -5,9 +5,11 @@ import re
 import stat
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 
 from ..core import files, limits
+from ..core.errors import GitFailed
 from . import wildcards
 from .rule_call import Change, Surroundings
 
@@ -74,6 +76,15 @@ class Places(Surroundings):
         from ..project.code_git import CodeGit
 
         return CodeGit(folder, True).ask("rev-parse", "--abbrev-ref", "@{-1}") or "" if os.path.isdir(folder) else ""
+
+    def pushed_to(self, folder: str, branch: str) -> str:
+        from ..project.code_git import CodeGit
+
+        target = ""
+        if branch and os.path.isdir(folder):
+            with suppress(GitFailed):
+                target = CodeGit(folder, True).text("for-each-ref", "--format=%(push:lstrip=3)", f"refs/heads/{branch}")
+        return target or branch
 
     def _other_repository(self, folder: str) -> str:
         from ..project import locating

@@ -44,6 +44,9 @@ class _PastPlaces(Places):
     def branch_in(self, folder: str) -> str:
         return self.branch
 
+    def pushed_to(self, folder: str, branch: str) -> str:
+        return branch
+
     def branch_before(self, folder: str) -> str:
         return ""
 

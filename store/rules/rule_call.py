@@ -19,6 +19,16 @@ def checksum(*parts: object) -> str:
     return f"{zlib.crc32(repr(parts).encode(errors='replace')):x}"
 
 
+def sure_words(pattern: str) -> list[str]:
+    """The words that a line has wherever it runs a pattern's command, however that is spelled."""
+    program, *others = (word.rpartition("/")[2].partition("*")[0] for word in pattern.split() if word[0] != "-")
+    if program in ("npm", "pnpm", "bun", "cargo"):  # Their verbs have short forms.
+        return [program]
+    if program.rstrip("3") in ("php", "ruby", "node", "python", "sh", "bash", "zsh") and others:
+        program, *others = others
+    return [program.partition("@")[0].removesuffix(".phar").rstrip("3w"), *(word for word in others if word != "run")]
+
+
 class Surroundings:
     """What a call can ask about the disk. This one knows only that paths start at a project's root."""
 
@@ -32,6 +42,10 @@ class Surroundings:
     def branch_before(self, folder: str) -> str:
         """The branch that `git checkout -` goes to."""
         return ""
+
+    def pushed_to(self, folder: str, branch: str) -> str:
+        """The remote's branch that a bare `git push` of this one goes to."""
+        return branch
 
     def other_repository(self, folder: str) -> str:
         """The repository that a folder is in, or "" if that is the project's, one inside it, or none."""
@@ -165,5 +179,4 @@ class Call:
         return command_patterns.matching(self.runs, patterns)
 
     def _has_words_of(self, pattern: str) -> bool:
-        words = (word.rpartition("/")[2].partition("*")[0] for word in pattern.split() if word[0] != "-")
-        return all(word in self.command for word in words if word != "run")
+        return all(word in self.command for word in sure_words(pattern))

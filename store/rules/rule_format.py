@@ -64,9 +64,9 @@ def _bad_pattern(key: str, value: str) -> str:
             return "must be plain words that start with a program. For a regular expression, use `matches`"
     elif key in typed_rules.TOOLS:
         return "" if re.fullmatch(r"[\w*.-]+", value) else "must be one tool's name, with * as the only wildcard"
-    elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$|\][+{]", value) or value.startswith("!"):
+    elif re.search(r"[\\?^|]|(?:^|/)\.\.(?:/|$)|\$$|\][+{]|[+@!*]\(", value) or value.startswith("!"):
         return "must be a glob, with *, **, [ab] and {a,b} as its only wildcards"
-    elif re.search(r"\s\*+[./]", value):
+    elif re.search(r"\s\*+[./]|\*\s+\S", value):
         return "must be one glob. Put a comma between two"
     elif math.prod(part.count(",") + 1 for part in re.findall(r"\{[^}]*", value)) > 100:
         return "has more than 100 choices in braces"
@@ -98,6 +98,9 @@ def _problem(fields: Json, body: str) -> str:
     checks = {
         "has no trigger: it needs a command, an edit, a tool or a stop": not has_moment
         and (not is_advice or any(key.startswith(("needs-", "unless-")) for key in fields) and "level" not in fields),
+        "must have one `folder`, with no wildcard. For several, use globs in `edit`": re.search(
+            r"[*{]|, ", fields.get("folder", "")
+        ),
         "has `adds` without `edit`": fields.get("adds") and not fields.get("edit"),
         "has `needs-all` with nothing that it needs": fields.get("needs-all")
         and not any(fields.get(key) for key in ("needs-command", "needs-tool", "needs-edit")),

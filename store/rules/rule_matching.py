@@ -21,10 +21,12 @@ def _is_below(place: str, folder: str) -> bool:
 
 def is_its_file(rule: Rule, call: Call, path: str, globs: list[str]) -> bool:
     """Whether a file fits one of the globs, and lies in the rule's folder."""
+    if rule.folder:  # A glob may be meant from the root, or from that folder.
+        globs = [*globs, *(f"{rule.folder}/{glob}" for glob in globs)]
     if not call.is_among(path, globs):
         return False
     if not rule.is_for_all_projects and call.surroundings.other_repository(path.rpartition("/")[0]):
-        return call.is_among(path, [glob for glob in globs if glob.startswith(("/", "~/"))])
+        return any(wildcards.covers(glob, path, "") for glob in globs)
     return not rule.folder or any(_is_below(place, rule.folder) for place in call.surroundings.places_of(path))
 
 
@@ -95,7 +97,7 @@ def is_its_edit(rule: Rule, call: Call, edit: Edit) -> bool:
         added = without_excused_lines(rule, edit.added)
         is_meant = found(rule.adds, added)
     else:
-        is_meant, added = True, edit.added
+        is_meant, added = True, without_excused_lines(rule, edit.added) if rule.matches else edit.added
     if not (is_meant and _is_narrowed_to(rule, f"{edit.path}\n{added}")):
         return False
     return _is_on_branch(rule, call, WHOLE_CALL, edit.path.rpartition("/")[0])

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from ..core import text
 from . import wildcards
 from .rule import Rule
+from .rule_call import sure_words
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
 _MOST_WORDS, _MOST_SPELLINGS = 3, 20
@@ -50,9 +51,7 @@ def _of_globs(globs: list[str]) -> list[tuple[str, ...]]:
 
 
 def _of_commands(patterns: list[str]) -> Iterator[Sign]:
-    for pattern in patterns:
-        words = (word.rpartition("/")[2].partition("*")[0] for word in pattern.split() if word[0] != "-")
-        yield Sign("shell", content=plain_words(" ".join(word for word in words if word != "run")))
+    return (Sign("shell", content=plain_words(" ".join(sure_words(pattern)))) for pattern in patterns)
 
 
 def _of_edits(globs: list[str], adds: list[str]) -> Iterator[Sign]:

@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from . import wildcards
-from .command_patterns import Run, joined
+from . import shell, wildcards
+from .command_patterns import CLOSERS, Run, joined
 
 _ELSEWHERE = ("docker", "docker-compose", "podman", "kubectl")  # Their paths are a container's.
-_OPENERS, _CLOSERS = ("{", "if", "for", "while", "until", "case"), ("}", "fi", "done", "esac")
 _MOST_IN_GROUP = 200
 _PRINTERS = (
     "cat",
@@ -120,29 +119,21 @@ def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterato
         yield from _copies(words, lambda path: is_folder(joined(run.folder, path)))
 
 
-def _printed_by_group(runs: list[Run], end: int, outer: int | None) -> str:
-    """What is printed in the group that ends before `end`.
-
-    That is a subshell if `outer` says how many others surround it, and else braces, a loop or a condition.
-    """
-    printed, depth = list[str](), 1
-    for run in reversed(runs[max(end - _MOST_IN_GROUP, 0) : end]):
-        if depth <= 0 if outer is None else run.subshells <= outer:
-            break
-        if not any(redirection.writes and redirection.operator[0] != "2" for redirection in run.redirections):
-            printed.append(_printed(run))
-        depth += (run.words[0] in _CLOSERS) - sum(word in _OPENERS for word in (*run.assignments, run.words[0]))
-    return "\n".join(filter(None, reversed(printed)))
+def _printed_by_group(runs: list[Run], end: int, depth: int) -> str:
+    """What the commands before `end` print that stand at least so deep in groups."""
+    inside = takewhile(lambda run: run.depth >= depth, reversed(runs[max(end - _MOST_IN_GROUP, 0) : end]))
+    shown = (run for run in inside if not any(to.writes and to.operator[0] != "2" for to in run.redirections))
+    return "\n".join(reversed([*filter(None, map(_printed, shown))]))
 
 
 def written(runs: list[Run], is_folder: Callable[[str], bool]) -> Iterator[tuple[int, str, str | None]]:
     """Each file that a line changes: the command's position, the path, and the text it adds, or None if it goes."""
     fed = ""
     for at, run in enumerate(runs):
-        if run.words[0] in _CLOSERS:
-            fed = _printed_by_group(runs, at, None)
+        if run.words[0] in CLOSERS or (shell.is_shell(run.words[0]) and run.subshells):
+            fed = _printed_by_group(runs, at, run.depth)
         elif at and runs[at - 1].subshells > run.subshells and (runs[at - 1].is_piped or not run.spellings):
-            fed = _printed_by_group(runs, at, run.subshells)
+            fed = _printed_by_group(runs, at, run.depth + 1)
         for path, added in _written_by(run, fed, is_folder):
             if _is_known(joined("", path)) and path:
                 yield at, joined(run.folder, path), added

@@ -13,6 +13,16 @@ LISTS = (*COMMANDS, *GLOBS, *REGEXES, *TOOLS, "loaded-by", "instead-of")
 AGAIN = "_"  # Added to a key that is given once more, since YAML would keep only its last value.
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|“[^”]*”"""
+_ONE_GLOB = r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|[^,])+"
+_POSIX_CLASSES = {
+    "space": r"\s",
+    "blank": r" \t",
+    "digit": "0-9",
+    "alpha": "A-Za-z",
+    "alnum": "A-Za-z0-9",
+    "upper": "A-Z",
+    "lower": "a-z",
+}
 _REMARK = r"(?:\s+#.*)?"
 # Typed alone, as in `edit: .ts`, these mean a kind of file.
 _ENDINGS = "c cc cpp cs css go h html java js json jsx kt md php py rb rs sh sql swift toml ts tsx vue yaml yml"
@@ -83,8 +93,13 @@ def patterns_in(front_matter: str, keys: tuple[str, ...]) -> list[str]:
 def meant(key: str, value: str) -> list[str]:
     """The patterns that one typed value stands for. Several may be given with commas between them."""
     if key in REGEXES:
+        for name, letters in _POSIX_CLASSES.items():
+            value = value.replace(f"[:{name}:]", letters)
+        as_in_javascript = re.fullmatch(r"/([^/]*\\[^/]*)/([gimsu]*)", value)
+        if as_in_javascript:
+            value = ("(?i)" if "i" in as_in_javascript[2] else "") + as_in_javascript[1]
         return [value.replace("\b", r"\b")]
-    parts = re.split(r",\s+|,(?=[\w.-]+ \w)", value) if key in COMMANDS else re.findall(r"(?:\{[^{}]*\}|[^,])+", value)
+    parts = re.split(r",\s+|,(?=[\w.-]+ \w)", value) if key in COMMANDS else re.findall(_ONE_GLOB, value)
     parts = [part.strip() for part in parts if part.strip()] or [value]
     if key == "branch":
         return [re.sub(r"^(?:origin|upstream|refs/heads)/", "", part) for part in parts]

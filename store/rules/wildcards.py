@@ -20,10 +20,16 @@ def fits(word: str, pattern: str) -> bool:
 
 
 def spellings(glob: str) -> list[str]:
-    """One for each choice in braces."""
-    before, _, rest = glob.partition("{")
-    choices, closed, after = rest.partition("}")
-    return [before + choice + tail for choice in choices.split(",") for tail in spellings(after)] if closed else [glob]
+    """One for each choice in braces, which may be nested."""
+    inner, closed, after = glob.partition("}")
+    before, opened, choices = inner.rpartition("{")
+    if not (opened and closed):
+        return [glob]
+    return list(
+        dict.fromkeys(
+            spelled for choice in choices.split(",") for spelled in spellings(before + choice.strip() + after)
+        )
+    )
 
 
 def _fits_name(name: str, pattern: str) -> bool:
@@ -51,16 +57,18 @@ def comparable(path: str) -> str:
 
 
 def covers(glob: str, path: str, relative: str) -> bool:
-    """`relative` is the path from its worktree's root, or "" outside one. A glob with no slash holds at any depth."""
+    """`relative` is the path from its worktree's root, or "" outside one.
+
+    A glob with no slash holds at any depth. One that starts with a slash counts from the disk's root and from that one.
+    """
     path, relative = comparable(path), comparable(relative)
-    for spelling in spellings(comparable(glob)):
-        if spelling.startswith(("/", "~/")):
-            parts, names = comparable(os.path.expanduser(spelling)).strip("/").split("/"), path.strip("/").split("/")
-        else:
-            parts = (["**"] if "/" not in spelling.rstrip("/") else []) + spelling.removeprefix("./").rstrip("/").split(
-                "/"
-            )
-            names = relative.split("/")
-        if names != [""] and _covers(parts, names):
+    for spelling in spellings(comparable(glob).replace("**.", "**/*.")):
+        is_rooted = spelling.startswith(("/", "~/"))
+        if is_rooted and _covers(
+            comparable(os.path.expanduser(spelling)).strip("/").split("/"), path.strip("/").split("/")
+        ):
+            return True
+        parts = spelling.removeprefix("./").strip("/").split("/")
+        if relative and _covers(parts if "/" in spelling.rstrip("/") else ["**", *parts], relative.split("/")):
             return True
     return False

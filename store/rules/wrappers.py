@@ -1,5 +1,6 @@
 """Programs that run another, such as `sudo` and `uv run`. A program that we do not know may be one too."""
 
+import re
 from typing import NamedTuple
 
 from . import shell
@@ -32,9 +33,8 @@ _WRAPPERS = {
     "timeout": Wrapper("-s -k", 1),
     "xargs": Wrapper("-I -n -P -L -d -a -s"),
     **dict.fromkeys(("dotenv run", "dotenv"), Wrapper("-e -f")),
-    "php": Wrapper("-d -c"),
     "direnv exec": Wrapper("", 1),
-    **dict.fromkeys(("bundle exec", "mise exec", "mise x", "go tool"), Wrapper()),
+    **dict.fromkeys(("bundle exec", "composer exec", "mise exec", "mise x", "go tool"), Wrapper()),
     **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),
     **{f"{name} run": Wrapper("-n --name -p --prefix -e --environment -C --directory") for name in _ENVIRONMENTS},
     "yarn workspace": Wrapper("", 1),
@@ -54,6 +54,7 @@ for _name in _WRAPPERS:
 PACKAGE_VERBS = {
     *("add", "install", "i", "ci", "remove", "rm", "uninstall", "update", "up", "upgrade", "link", "unlink", "init"),
     *("publish", "pack", "list", "ls", "why", "audit", "outdated", "env", "config", "patch", "create", "info", "run"),
+    *("view", "explain", "search", "show"),
 }
 
 # Programs that we know to run nothing: their arguments are text, files or verbs of their own.
@@ -66,18 +67,21 @@ _PLAIN_NAMES = """
     aws az gcloud gsutil make just rake gradle gradlew mvn mvnw cargo go dotnet npm pnpm yarn bun deno node pip pipx
     uv poetry conda mamba micromamba mise gem bundle composer brew apt apt-get dnf yum apk pacman systemctl journalctl
     python ruby java claude codex gemini opencode compounded cmem
+    php realpath readlink dirname basename pytest jest vitest prettier eslint ruff mypy
 """
 _PLAIN_PROGRAMS = frozenset(_PLAIN_NAMES.split())
 # How runners say that a command follows. One more word may name its environment, as in `rustup run nightly`.
 _RUN_VERBS = ("run", "exec", "execute", "x", "shell", "develop", "with", "proxy", "wrap", "enter", "exec-env", "env")
 _SCRIPT_OPTIONS = ("-c", "--command", "--run", "--exec", "--cmd", "-x", "--")
 _TEXT_OPTIONS = ("-m", "--message", "--title", "--body", "--name", "--grep", "--query", "--search", "--help", "-h")
+_SHOW_TEXT = ("echo", "printf", "grep", "rg", "man", "help", "which", "install", "add", "log", "commit")
+_INTERPRETERS = ("php", "ruby", "node", "python", "sh", "bash", "zsh")
 _MOST_BEFORE = 24  # Words between a runner and its command.
 
 
 def plain_name(program: str) -> str:
-    """`bin/pip3.12` is pip, and the wrapper script `mvnw` is mvn."""
-    name = program.rpartition("/")[2]
+    """`bin/pip3.12` is pip, `npm@10` npm, `composer.phar` composer, and the wrapper script `mvnw` is mvn."""
+    name = program.rpartition("/")[2].partition("@")[0].removesuffix(".phar")
     return name.removesuffix("w") if name in ("mvnw", "gradlew") else name.rstrip("0123456789.").rstrip("-") or name
 
 
@@ -89,40 +93,57 @@ def _is_known(program: str) -> bool:
     return is_plain(program) or plain_name(program) in _NAMES or shell.is_shell(program)
 
 
-def guesses(words: list[str]) -> list[list[str]]:
-    """The commands that a program may run, if we do not know it.
+def guesses(words: list[str], anywhere: bool = False) -> list[list[str]]:
+    """The commands that a program may run, if we do not know it to run none.
 
-    Only options, paths, numbers and a verb such as `run` may stand before one, unless `--` does. So there is a command
-    in `rtk pytest` and in `op run -- pytest`, and none in `somepkg install pytest`.
+    Unless `anywhere`, only options, paths, numbers and a verb such as `run` may stand before one, or else `--`. So
+    there is a command in `rtk pytest` and in `op run -- pytest`, and none in `somepkg install pytest`.
     """
     if _is_known(words[0]):
-        return []
+        is_a_runner = "--" in words[:-1] and any(_behind(name, words[1:]) for name in _NAMES.get(words[0], ()))
+        return [words[words.index("--") + 1 :]] if is_a_runner and words[0] not in ("npm", "pnpm", "yarn") else []
     found, is_open, spare = [], True, 0
     for at, word in enumerate(words[1:_MOST_BEFORE], 1):
         before = words[at - 1]
         if word[:1] == "-" or before in _TEXT_OPTIONS:
             continue
         is_open = is_open or before == "--"
-        if is_open and not (word in _RUN_VERBS and before != "--"):
+        if (is_open or anywhere) and not (word in _RUN_VERBS and before != "--"):
             found.append(words[at:])
         is_value = (before[:1] == "-" and "=" not in before) or not word.replace("-", "").isalpha()
         if word in _RUN_VERBS:
             spare = 1
-        elif _is_known(word) or not (is_value or spare):
+        elif word in _SHOW_TEXT:
+            break
+        elif (_is_known(word) and word != ".") or not (is_value or spare):
             is_open = False
         elif not is_value:
             spare = 0
     return found
 
 
-def handed_script(words: list[str]) -> list[str]:
-    """The quoted line that a runner hands to a shell, as in `nix-shell --run 'make test'`, if there is one."""
+def handed_scripts(words: list[str]) -> list[str]:
+    """The quoted lines that a runner hands to a shell, as in `nix-shell --run 'make test'`."""
     if len(words[0].split()) > 1:  # A known runner has left only that, as in `watch 'make test'`.
         return words[:1]
-    if _is_known(words[0]):
+    if words[0] in ("concurrently", "hyperfine", "parallel") or words[:3] == ["git", "submodule", "foreach"]:
+        return [word for word in words[1:_MOST_BEFORE] if " " in word]
+    if _is_known(words[0]) and words[:2] != ["git", "rebase"]:
         return []
     pairs = zip(words, words[1:_MOST_BEFORE], strict=False)
     return [word for before, word in pairs if before in (*_SCRIPT_OPTIONS, *_RUN_VERBS) and " " in word][:1]
+
+
+def without_interpreter(words: list[str]) -> list[str]:
+    """`ruby bin/rails test` as `bin/rails test`. Any other command stays as it is."""
+    if plain_name(words[0]) not in _INTERPRETERS:
+        return words
+    for at, word in enumerate(words[1:], 1):
+        if re.fullmatch(r"-[a-z]*[celmnpr][a-z]*|--(?:check|eval|print)", word):  # It runs no file, or only reads one.
+            break
+        if word[:1] != "-" and words[at - 1] not in ("-d", "-X", "-W", "-I", "-o"):
+            return words[at:]
+    return words
 
 
 def _behind(name: str, arguments: list[str]) -> list[str]:
@@ -161,6 +182,10 @@ def _unwrapped(words: list[str]) -> list[str]:
         return []
     if words[:3] == ["git", "bisect", "run"]:
         return words[3:]
+    if program == "fd" and "-x" in words:
+        return words[words.index("-x") + 1 :]
+    if (script := without_interpreter(words)) != words:
+        return script
     if program in _NAMES:
         return next(filter(None, (_behind(name, words[1:]) for name in _NAMES[program])), [])
     return next((guess for guess in guesses(words) if _is_known(guess[0]) and _is_a_command(guess)), [])

@@ -5,6 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from compounded.store.rules import check_results, command_patterns, shell, wildcards
+from compounded.store.rules.rule_call import Call
 
 
 @pytest.mark.parametrize(
@@ -45,6 +46,9 @@ def test_a_pattern_means_what_the_line_runs(pattern, line, runs):
         ("set -e\nlint\ncommit", True),
         ("echo $(lint) && commit", False),
         ("sh -c lint && commit", True),
+        ("sh -c lint | tail && commit", False),
+        ("if lint; then commit; fi", True),
+        ("if lint; then true; else commit; fi", False),
         ("lint; commit", False),
         ("lint || true && commit", False),
         ("lint && add; commit", False),
@@ -69,6 +73,8 @@ def test_a_needed_command_counts_in_the_same_line_only_behind_and(line, guarded)
         ("**", "", False),
         ("/etc/*", "", True),
         ("lib/*.[jt]s", "lib/cart.ts", True),
+        ("/src/**", "src/a.ts", True),
+        ("src/**.{js, {ts,tsx}}", "src/x/a.tsx", True),
         ("lib/*.[jt]s", "lib/cart.cs", False),
         ("db/[0-9]*.sql", "db/01-users.sql", True),
         ("app/[id]/*", "app/[id]/page.tsx", True),
@@ -160,3 +166,60 @@ def test_runners_are_seen_through_and_arguments_are_no_subcommands(pattern, line
 )
 def test_a_command_is_found_behind_an_unknown_runner_but_not_as_text(pattern, line, runs_it):
     assert bool(command_patterns.matching(command_patterns.runs(line), [pattern])) == runs_it
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "runs_it"),
+    [
+        ("prisma migrate reset", "npx prisma@latest migrate reset", True),
+        ("rails db:drop", "ruby bin/rails db:migrate db:drop", True),
+        ("composer update", "php composer.phar update", True),
+        ("php artisan migrate:fresh", "sail artisan migrate:fresh", True),
+        ("./gradlew publish", "gradle publish", True),
+        ("pip3 install", "pip install x", True),
+        ("python2", "python3 x.py", False),
+        ("./deploy.sh", "bash deploy.sh", True),
+        ("npm publish", "devcontainer exec --workspace-folder . npm publish", True),
+        ("npm publish", "su node -c 'npm publish'", True),
+        ("npm publish", "mise exec node -- npm publish", True),
+        ("npm publish", "docker run --cpus 2 node npm publish", True),
+        ("npm publish", "git rebase -x 'npm publish' main", True),
+        ("npm install", "npm i x", True),
+        ("npm test", "npm run-script test", True),
+        ("git commit --no-verify", "git commit -nm x", True),
+        ("jest", "pnpm view jest", False),
+        ("phpunit", "php -l vendor/bin/phpunit", False),
+        ("npm", "prettier --write packages/npm", False),
+    ],
+)
+def test_a_program_is_the_same_by_a_version_an_interpreter_or_a_short_form(pattern, line, runs_it):
+    assert bool(Call("before", command=line).running([pattern])) == runs_it
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "passed"),
+    [
+        ("sh -c 'npm test' 2>&1 | tail -5", "1 failing", False),
+        ("sh -c 'npm test' 2>&1 | tail -5", "3 passing (2ms)", True),
+        ("(npm test && echo done) | tail", "", False),
+        ("{ npm test; } | tail", "", False),
+        ("{ npm test; } 2>&1", "", True),
+        ("npm test >log; prettier --check .", "All matched files use Prettier code style!", False),
+        ("ruff check && npm test | tail", "All checks passed!\nKilled", False),
+        ("ruff check && npm test | tail", "All checks passed!\n3 passing (2ms)", True),
+        ("npm test | tail; echo 'BUILD SUCCESS'", "BUILD SUCCESS", False),
+        ("npm test", "Tests are skipped.\nBUILD SUCCESS", False),
+        ("npm test", "No tests found, exiting with code 0", False),
+        ("npm test", "running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 filtered out", True),
+        ("! npm test", "", False),
+        ("set -e; if npm test; then echo y; fi", "", False),
+        ("set -o pipefail; set +o pipefail; npm test | tail", "", False),
+        ("npm test || exit 1", "", True),
+        ("npm test >log; rc=$?; tail log; exit $rc", "", True),
+        ("npm test | tail; exit ${PIPESTATUS[0]}", "", True),
+        ("npm test | head", "Passed!  - Failed: 0, Passed: 3", False),
+    ],
+)
+def test_only_its_own_status_or_summary_proves_a_check(line, output, passed):
+    found = command_patterns.runs(line)
+    assert check_results.passed(found, command_patterns.matching(found, ["npm test"])[0], "passed", output) == passed
