@@ -1,5 +1,7 @@
 """Undoing, restoring, running with memory as it was, and purging."""
 
+import os
+
 import click
 
 from compounded.hooks import hosts
@@ -11,6 +13,8 @@ from compounded.store.review import review
 
 from .. import kit, terminal
 from ..app import App
+
+_ENDS_A_BISECT = 128  # With a lower status, git would blame the commit for a failure of ours.
 
 
 @kit.command("undo")
@@ -45,7 +49,7 @@ def restore(app: App, target: str | None, when: str) -> None:
         return
     if app.output == "text" and not app.quiet:
         terminal.page(terminal.patch(plan["diff"]))
-    writing = f" It writes to {', '.join(plan['outside'])}." if plan["outside"] else ""
+    writing = f" It {plan['acts']}." if plan["outside"] else ""
     app.require_consent(f"This returns {target or 'all of memory'} to how it was at {when}.{writing}")
     app.caller = app.caller._replace(may_write_outside=bool(writing))
     app.done(app.write(taking_back.restore, when, target))
@@ -65,7 +69,14 @@ def run_at(app: App, when: str, command: tuple[str, ...]) -> None:
     if app.caller.dry_run:
         app.done({"at": app.read(history.point, when).commit}, f"{words[0]} would run with memory as it was at {when}.")
         return
-    raise click.exceptions.Exit(app.read(rewound.run, when, words, hosts.prepare_rewound))
+    try:
+        status = app.read(rewound.run, when, words, hosts.prepare_rewound)
+    except Refusal as refusal:
+        if not os.path.exists(f"{app.workspace.root}/.git/BISECT_START"):
+            raise
+        terminal.warn(f"Error: {refusal.cause}")
+        status = _ENDS_A_BISECT
+    raise click.exceptions.Exit(status)
 
 
 @kit.command("purge")

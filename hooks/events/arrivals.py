@@ -7,6 +7,7 @@ import time
 import zlib
 from typing import TYPE_CHECKING
 
+from compounded.store.core import framing
 from compounded.store.sessions import conversation
 
 if TYPE_CHECKING:
@@ -60,4 +61,6 @@ def after_checkout(hook: Hook) -> str:
     with hook.state() as state:
         state["branch"] = hook.writer.checkout().branch
     layers.record(hook.writer, [brief])
-    return brief.text
+    return brief.text or framing.block(
+        "project", "The branch has changed. The earlier brief's open work is not its own."
+    )

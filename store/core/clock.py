@@ -61,10 +61,12 @@ def day(text: str) -> str | None:
     return readings.pop() if len(readings) == 1 else None
 
 
-def _readings(words: str) -> set[float]:
-    """What some words can mean, with the day or the month first. A lone letter or number means nothing."""
-    if len(words) < 3 or words.isdecimal():
+def _readings(words: str, latest: bool) -> set[float]:
+    """What some words can mean, with the day or the month first. A lone letter, a number or a hash means nothing."""
+    if re.fullmatch(r"\D?|\D\D|\d+|[\da-f]{4,}", words):
         return set()
+    if (year_first := re.match(r"\d{4}[-/.]\d+[-/.]\d+", words)) and not day(year_first[0]):
+        return set()  # The library would swap the month and the day.
     import dateparser
 
     orders = ("YMD",) if re.match(r"\d{4}\D", words) else ("DMY", "MDY")
@@ -75,6 +77,7 @@ def _readings(words: str) -> set[float]:
         "TIMEZONE": "UTC",
         "RETURN_AS_TIMEZONE_AWARE": True,
         "PREFER_DATES_FROM": "past",
+        "PREFER_DAY_OF_MONTH": "last" if latest else "first",
         "RELATIVE_BASE": base,
     }
     found = (dateparser.parse(words, languages=["en"], settings=usual | {"DATE_ORDER": order}) for order in orders)
@@ -87,7 +90,7 @@ def parse(text: str, end_of_day: bool = False) -> float:
     words = " ".join(text.lower().split())[:100]
     if re.fullmatch(r"\d{8}", words):
         words = text = f"{words[:4]}-{words[4:6]}-{words[6:]}"
-    readings = {moment} if (moment := seconds(text)) else _readings(words)
+    readings = {moment} if (moment := seconds(text)) else _readings(words, end_of_day)
     if len(readings) != 1:
         hint = "write it as YYYY-MM-DD, or as in `last tuesday` or `3 hours ago`."
         raise Refusal(f"{text!r} is not a date that can be read in only one way.", hint)

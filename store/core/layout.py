@@ -120,3 +120,15 @@ def check_format(version: object, what: str) -> None:
             f"{what} has format {version}, which is newer than this compounded understands ({FORMAT}).",
             "upgrade compounded. Nothing was changed.",
         )
+
+
+def without_project_name(path: str) -> str:
+    """A path as it is on every machine. The name in a project's folder may differ, and the hash does not."""
+    return re.sub(r"^projects/[^/]*-([0-9a-f]{12})(?=/|$)", r"projects/\1", path)
+
+
+def first_twins(projects: list[str]) -> dict[str, str]:
+    """For each project, the folder that holds its memory: the first of those that differ only in their names."""
+    keys = {project: without_project_name(f"projects/{project}") for project in sorted(projects, reverse=True)}
+    first = {key: project for project, key in keys.items()}
+    return {project: first[key] for project, key in keys.items()}

@@ -148,8 +148,8 @@ def memory_at(reader: Reader, when: str) -> Json:
 def target_at(reader: Reader, target: str, when: str) -> Json:
     from . import provenance
 
-    found = point(reader, when).commit
-    contents = provenance.contents_at(reader.tree(found), targets.resolve(reader.store, target))
+    then = reader.tree(found := point(reader, when).commit)
+    contents = provenance.contents_at(then, targets.resolve(reader.store, target, then))
     if not contents:
         raise NotFound(f"{target} did not exist then.", f"see `compounded log {target}`.")
     return {"commit": found, "files": contents}

@@ -5,7 +5,6 @@ import time
 
 from ..core import clock, files, layout, limits, secrets, text
 from ..core.errors import NeedsConsent, Refusal
-from ..git import worktree
 from ..git.commits import NO_SESSION, CommitMessage
 from ..git.transaction import Transaction
 from ..git.trees import Blob, Changes, same
@@ -64,19 +63,22 @@ def follow(writer: Writer) -> None:
         state = watched.load(tx.store)
         for place, is_read in state["places"].items():
             known = (path for path in state["stamps"] if f"{path}/".startswith(f"{place}/"))
-            changes: dict[str, Blob | None] = {}
+            changes: dict[bool, dict[str, Blob | None]] = {True: {}, False: {}}  # By whether a history begins.
             for path in sorted({*watched.files_in(place), *known}):
                 if state["stamps"].get(path) == (stamp := watched.stamp(path)):
                     continue
-                state["stamps"][path], stored = stamp, watched.in_store(tx.store, path)
+                stored = watched.in_store(tx.store, path)
+                was_refused = path in state["stamps"] and not tx.tree.get(stored)
+                state["stamps"][path] = stamp
                 try:
                     if not same(blob := _content(tx, path, stored), tx.tree.get(stored)):
-                        changes[path] = blob
+                        changes[was_refused or not is_read][path] = blob
                 except Refusal as refusal:
                     writer.tell(f"{refusal.cause} That change is not in its history.")
-            if changes:
-                stored_changes = {watched.in_store(tx.store, path): blob for path, blob in changes.items()}
-                tx.commit(_message(writer, list(changes), not is_read), stored_changes)
+            for is_first, found in changes.items():
+                if found:
+                    stored_changes = {watched.in_store(tx.store, path): blob for path, blob in found.items()}
+                    tx.commit(_message(writer, list(found), is_first), stored_changes)
             state["places"][place] = True
         state["stamps"] = {path: stamp for path, stamp in state["stamps"].items() if stamp != "-"}
         watched.save(tx.store, state)
@@ -94,21 +96,42 @@ def touched_by(tx: Transaction, changes: Changes) -> dict[str, str]:
     return {path: watched.on_disk(tx.store, path) for path in changes if layout.area(path) == "outside"}
 
 
+def as_on_disk(tx: Transaction, changes: Changes) -> Changes:
+    """What the files that these changes would write to hold now, without what was purged."""
+    found = {stored: files.read(path) for stored, path in touched_by(tx, changes).items()}
+    purges = markers.of(tx.tree) if found else {}
+    return {
+        stored: None if data is None else Blob.of(markers.scrub_all(purges, data)) for stored, data in found.items()
+    }
+
+
+def acts(tx: Transaction, changes: Changes) -> str:
+    """As in "writes a and deletes b"."""
+    touched = touched_by(tx, changes)
+    return ", ".join(f"{'writes' if changes[stored] else 'deletes'} {path}" for stored, path in sorted(touched.items()))
+
+
+def _with_own_lines(tx: Transaction, data: bytes, own: bytes) -> bytes:
+    """A purge changed the history alone, so a line that it touched there stays in the file as the person has it."""
+    purges = markers.of(tx.tree)
+    originals = {markers.scrub_all(purges, line): line for line in own.split(b"\n")}
+    return b"\n".join(originals.get(line, line) for line in data.split(b"\n"))
+
+
 def write_back(tx: Transaction, changes: Changes) -> None:
     """Write what a restore or an undo changes outside the store. It comes before the commit, in case of a kill."""
     targets = touched_by(tx, changes)
     if not targets or tx.store.caller.dry_run:
         return
     if not tx.store.caller.may_write_outside:
-        acts = [f"{'writes' if changes[stored] else 'deletes'} {path}" for stored, path in targets.items()]
-        raise NeedsConsent(f"This {', '.join(acts)}.")
-    for stored, path in targets.items():
-        found, last = worktree.read(os.path.realpath(path)), tx.tree.get(stored)
-        if found and not (last and last.oid == found.oid):
+        raise NeedsConsent(f"This {acts(tx, changes)}.")
+    for stored, found in as_on_disk(tx, changes).items():
+        path = targets[stored]
+        if found and not same(found, tx.tree.get(stored)):
             copy = tx.store.local(f"set-aside/{files.random_id()}/{stored}")
-            files.write(copy, files.read(path) or b"", 0o600, durable=True)
+            files.write(copy, tx.objects.content(found), 0o600, durable=True)
             tx.store.tell(f"{path} held something that no commit has. A copy of it is {copy}.")
         if blob := changes[stored]:
-            files.rewrite(path, tx.objects.content(blob))
+            files.rewrite(path, _with_own_lines(tx, tx.objects.content(blob), files.read(path) or b""))
         else:
             files.remove(path)

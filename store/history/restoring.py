@@ -1,6 +1,6 @@
 """Returning all of memory, or one thing, to how it was at an earlier commit."""
 
-from ..core import layout, text
+from ..core import layout, secrets, text
 from ..core.errors import Refusal
 from ..core.files import Json
 from ..git import tombstones
@@ -99,7 +99,10 @@ def run(tx: Transaction, commit: str, when: str, target: Target | None) -> Json:
         restored = _skill(tx, restored, then, name)
     changes, subject = restored.changes_from(now), f"restore: {target.name if target else 'all memory'} as at {when}"
     outside = sorted(outside_files.touched_by(tx, changes).values())
-    result = {"at": commit, "subject": subject, "diff": _described(now, restored, changes, skills), "outside": outside}
+    diff = _described(now.changed(outside_files.as_on_disk(tx, changes)), restored, changes, skills)
+    diff = secrets.redact(diff) if outside else diff
+    result = {"at": commit, "subject": subject, "diff": diff, "outside": outside}
+    result["acts"] = outside_files.acts(tx, changes)
     if not changes:
         return {**result, "commit": None}
     outside_files.write_back(tx, changes)

@@ -64,12 +64,13 @@ def _make_copy(reader: Reader, root: str, commit: str, when: str) -> Store:
     return copy
 
 
-def _wait_for(command: list[str], variables: dict[str, str]) -> int:
+def _wait_for(reader: Reader, command: list[str], variables: dict[str, str]) -> int:
     """The exit status as a shell gives it. Ctrl-C is the command's to handle."""
     try:
         process = subprocess.Popen(command, env={**os.environ, **variables})
     except OSError as error:
-        raise Refusal(f"{command[0]} cannot be run: {error.strerror}.", "check the command.") from error
+        reader.tell(f"{command[0]} cannot be run: {error.strerror}.")
+        return 127 if isinstance(error, FileNotFoundError) else 126
     before = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
     for number in (signal.SIGTERM, signal.SIGHUP):
         before[number] = signal.signal(number, lambda caught, _: process.send_signal(caught))
@@ -106,7 +107,7 @@ def run(reader: Reader, when: str, command: list[str], prepare: Prepare) -> int:
         finally:
             del os.environ[system.REWOUND_FOLDER]
         try:
-            return _wait_for(command, variables)
+            return _wait_for(reader, command, variables)
         finally:  # Their transcripts stay with the agent, where `learn` would find them.
             if sessions := [name.removesuffix(".json") for name in files.names(copy.local("sessions"))]:
                 earlier = local_state.REWOUND_SESSIONS.load(reader)

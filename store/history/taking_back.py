@@ -44,7 +44,8 @@ def _undo(writer: Writer, work: Callable[..., Json], *arguments: object) -> Json
 
 def restore(writer: Writer, when: str, target: str | None) -> Json:
     point = history.point(writer, when)
-    return _undo(writer, restoring.run, point.commit, when, targets.resolve(writer.store, target) if target else None)
+    wanted = None if target is None else targets.resolve(writer.store, target, writer.tree(point.commit))
+    return _undo(writer, restoring.run, point.commit, when, wanted)
 
 
 def undo_commit(writer: Writer, revision: str = "") -> Json:
@@ -90,6 +91,8 @@ def owners_of(reader: Reader, target: str) -> list[str]:
 def _warn(tx: Transaction, secret: str, owners: list[str]) -> None:
     if any(layout.area(owner) == "record" for owner in owners):
         tx.store.tell("A summary or a note that quotes the record keeps those words. `purge --text -` takes them too.")
+    if any(layout.area(owner) == "outside" for owner in owners):
+        tx.store.tell("The file itself stays. Its history ends here, since its next change would bring the text back.")
     branches = survey.stored_branches(tx.store, tx.tree.names("projects")) if secret else []
     for branch in branches:
         if secret in branch["name"] and not branch.get("merged"):

@@ -10,7 +10,8 @@ from ..core.errors import NotFound, Refusal
 from ..core.kinds import KINDS
 from ..core.store import Store
 from ..git.gateway import Git
-from ..project import locating
+from ..git.trees import Tree
+from ..project import locating, state
 from ..rules import loading
 from ..search import database, listings
 from . import watched
@@ -31,9 +32,9 @@ class Target(NamedTuple):
 
 def _outside(store: Store, typed: str) -> list[str]:
     """The watched files that a path or a name means. Of several, those of the caller's project count."""
-    state, whole = watched.load(store), os.path.abspath(os.path.expanduser(typed))
+    places, whole = watched.load(store)["places"], os.path.abspath(os.path.expanduser(typed))
     if typed.lower() == "automemory":
-        found = [place for place in state["places"] if not place.endswith(".md")]
+        found = [place for place in places if not place.endswith(".md")]
     elif "/" in typed:
         found = [whole] if watched.on_disk(store, watched.in_store(store, whole)) else []
     else:
@@ -59,7 +60,22 @@ def _from_history(store: Store, name: str) -> list[str]:
     ]
 
 
-def resolve(store: Store, typed: str) -> Target:
+def _nearest(store: Store, paths: list[str]) -> list[str]:
+    """Of several things with one name, the caller's project's is meant, and else the one that holds everywhere."""
+    if len(paths := list(dict.fromkeys(paths))) < 2:
+        return paths
+    here = tuple(f"projects/{project}/" for project in state.find(store, store.caller.folder).projects)
+    own, everywhere = ([path for path in paths if path.startswith(start)] for start in (here, ("rules/", "topics/")))
+    return own or everywhere or paths
+
+
+def _named_in(tree: Tree, name: str, kind: str) -> list[str]:
+    areas = {"": ("rule", "topic"), "rule": ("rule",), "topic": ("topic",)}.get(kind, ())
+    return [path for path in tree.files() if path.endswith(f"/{name}.md") and layout.area(path) in areas]
+
+
+def resolve(store: Store, typed: str, then: Tree | None = None) -> Target:
+    """With `then`, what bore the name at that commit counts as well as what does today."""
     name = typed.strip().removeprefix("/").removeprefix("learned:")
     prefix, _, rest = name.replace("/", ":", 1).partition(":")
     kind = kinds.named(prefix) if rest and prefix in ("skill", "note", "rule", *kinds.ALL) else ""
@@ -73,7 +89,10 @@ def resolve(store: Store, typed: str) -> Target:
         if kind in ("", "skill") and "/" not in name and os.path.isdir(store.path(f"events/{name}")):
             return Target("skill", name, (f"events/{name}",))
         rules = (f"{folder}/{name}.md" for folder in loading.folders(store) if kind in ("", "rule"))
-        if found := [path for path in rules if os.path.isfile(store.path(path))] or _docs(store, name, kind):
+        found = [path for path in rules if os.path.isfile(store.path(path))]
+        if found := _nearest(store, [*(_named_in(then, name, kind) if then else []), *found]) or _docs(
+            store, name, kind
+        ):
             return Target("doc", name, tuple(found))
         if name.split("/")[0] in layout.FOLDERS and os.path.exists(store.path(name)):
             return Target("doc" if layout.area(name) in layout.DELETABLE else "file", name, (name,))
@@ -92,7 +111,9 @@ def _docs(store: Store, name: str, kind: str) -> list[str]:
         )
     exact = [path for path, _, key, _ in rows if key == name]
     prefixed = [path for path, found, _, _ in rows if found != "topic" and len(name) > 3]
-    paths = exact or named or prefixed or _from_history(store, name)
+    paths = _nearest(store, exact) or named or prefixed or _from_history(store, name)
+    if len({os.path.basename(path) for path in paths}) == 1:
+        return _nearest(store, paths)
     if len(paths) > 1 and not exact:
         raise Refusal(f"{name!r} matches {text.count(len(paths), 'record')}.", "give more of the id.")
     return paths

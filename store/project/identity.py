@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..core import files, text
+from ..core import files, layout, text
 from ..core.errors import GitFailed
 from ..core.files import Json
 from ..core.store import Store
@@ -69,7 +69,7 @@ def keys_of(checkout: Checkout, is_hook: bool, roots: list[str], hops: int = 3) 
 
 
 def new_id(keys: Keys, name: str) -> str:
-    """The project's name and a hash. Both come from a key where there is one, so that two machines choose the same."""
+    """The project's name and a hash. The hash comes from a key where there is one, so two machines choose the same."""
     unique = text.digest("project", (keys.remotes or keys.roots)[0]) if any(keys) else files.random_id()
     words = re.findall(r"[a-z0-9]+", (keys.remotes[0].rpartition("/")[2] if keys.remotes else name).lower())
     return f"{'-'.join(words)[:40].strip('-')}-{unique}".lstrip("-")
@@ -96,6 +96,7 @@ def match(projects: dict[str, Json], keys: Keys, linked: str = "") -> list[str]:
     direct = ([linked] if linked in projects else []) + by_remote + unplaced
     if not keys.remotes and not any(projects[name]["remotes"] for name in direct):
         direct += [name for name in by_root if name not in unplaced][:1]
+    direct = [*map(layout.first_twins([*projects]).__getitem__, direct[:1]), *direct]
     return list(dict.fromkeys(member for name in direct for member in family(projects, name)))
 
 

@@ -49,6 +49,7 @@ def new(secret: str, owners: list[str], blobs: set[str]) -> Json:
         {"size": len(form), "sum": sum(form) % 256, "hash": _hash(salt, form), "encoding": encoding}
         for form, encoding in (spellings(secret) if secret else [])
     ]
+    owners = [layout.without_project_name(name) for name in owners]
     paths, contents = (sorted(_hash(salt, name.encode()) for name in names) for names in (owners, blobs))
     in_paths = f"purged{salt[:6]}"  # Its own, so that two purges cannot give two files one name.
     return {"salt": salt, "time": clock.now(), "texts": texts, "paths": paths, "blobs": contents, "inPaths": in_paths}
@@ -73,8 +74,15 @@ def scrub(marker: Json, data: bytes) -> bytes:
     return data
 
 
+def scrub_all(markers: dict[str, Json], data: bytes) -> bytes:
+    for marker in markers.values():
+        data = scrub(marker, data)
+    return data
+
+
 def removes(marker: Json, path: str) -> bool:
-    return _hash(marker["salt"], owner(path).encode(errors="surrogateescape")) in marker["paths"]
+    name = layout.without_project_name(owner(path))
+    return _hash(marker["salt"], name.encode(errors="surrogateescape")) in marker["paths"]
 
 
 def has_seen(marker: Json, blob: Blob) -> bool:

@@ -51,8 +51,21 @@ def _keep_used_projects(merged: Tree, base: Tree, touched: set[str]) -> Changes:
     return changes
 
 
+def _in_one_folder(tree: Tree, homes: dict[str, str]) -> Tree:
+    """Two machines can begin one project under two names. Its memory moves together, and both ids stay valid."""
+    changes: Changes = {}
+    for project, home in homes.items():
+        for path, blob in tree.files(f"projects/{project}").items() if project != home else ():
+            moved = path.replace(project, home, 1)
+            if not (path.endswith("/project.json") or tree.get(moved) or moved in changes):
+                changes |= {path: None, moved: blob}
+    return tree.changed(changes)
+
+
 def trees(base: Tree, ours: Tree, theirs: Tree) -> Tree:
     """`ours`, with the changes that make it the merge laid over it."""
+    homes = layout.first_twins([*ours.names("projects"), *theirs.names("projects")])
+    base, ours, theirs = (_in_one_folder(side, homes) for side in (base, ours, theirs))
     incoming = theirs.changes_from(base)
     changes: Changes = {}
     for path in incoming:

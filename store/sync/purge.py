@@ -142,6 +142,8 @@ def out_of_reach(store: Store) -> list[str]:
     places = ["bundles and files that you exported", "other machines, until they import or sync"]
     places += ["Claude Code's own transcripts", "files that `render`, `handoff` or `dashboard` wrote", "system backups"]
     places += [f"the store's worktree {name}" for name in files.names(f"{store.git_dir}/worktrees")]
+    if any(os.path.isdir(store.local(f"scratch/{name}/compounded")) for name in files.names(store.local("scratch"))):
+        places.append("the copy that a running `compounded at` reads, until its command ends")
     if own := [tracked.folder_of(entry) for entry in tracked.load(store).values()]:
         places.append(f"your own skills' folders ({text.some(own, 3, 200)})")
     ours = (*layout.FOLDERS, ".git", "cache", "logs", "format.json", "README.md")

@@ -19,12 +19,6 @@ _STASH = "refs/stash"
 _OBJECT = r"[0-9a-f]{2}/[0-9a-f]{38}|pack/[\w-]+\.\w+|info/.*"
 
 
-def _scrubbed(wanted: dict[str, Json], data: bytes) -> bytes:
-    for marker in wanted.values():
-        data = markers.scrub(marker, data)
-    return data
-
-
 def _clean_object(tx: Transaction, oid: str, wanted: dict[str, Json]) -> str:
     """A commit with its history, or a tag with its message and what it names."""
     kind = tx.git.text("cat-file", "-t", oid)
@@ -32,7 +26,7 @@ def _clean_object(tx: Transaction, oid: str, wanted: dict[str, Json]) -> str:
         return markers.clean_history(tx.objects, oid, wanted) if kind == "commit" else oid
     head, _, message = (old := tx.objects.read(oid)).partition(b"\n\n")
     target = _clean_object(tx, head[7:47].decode(), wanted).encode()
-    new = b"object %s%s\n\n%s" % (target, head[47:], _scrubbed(wanted, message))
+    new = b"object %s%s\n\n%s" % (target, head[47:], markers.scrub_all(wanted, message))
     return oid if new == old else tx.git.run("hash-object", "-w", "-t", "tag", "--stdin", stdin=new).decode().strip()
 
 
@@ -61,7 +55,7 @@ def clean_refs(tx: Transaction, wanted: dict[str, Json]) -> None:
 def scrub_file(path: str, relative: str, wanted: dict[str, Json]) -> None:
     """`relative` is the path in the store that the file stands for."""
     data = (worktree.read(path) or worktree.UNSTORABLE).data or b""
-    clean = _scrubbed(wanted, data)
+    clean = markers.scrub_all(wanted, data)
     if any(markers.removes(marker, relative) for marker in wanted.values()):
         files.remove(path)
     elif clean != data:
@@ -87,7 +81,7 @@ def _scrub_given(store: Store, wanted: dict[str, Json]) -> None:
         entries = given.of(store, session)
         paths = {entry: f"{entry.path}/" if entry.path.startswith("events/") else entry.path for entry in entries}
         kept = [entry for entry in entries if not any(markers.removes(mark, paths[entry]) for mark in wanted.values())]
-        data = _scrubbed(wanted, "".join(f"{json.dumps(entry)}\n" for entry in kept).encode())
+        data = markers.scrub_all(wanted, "".join(f"{json.dumps(entry)}\n" for entry in kept).encode())
         if data != files.read(path := store.local(f"{given.FOLDER}/{session}.jsonl")):
             files.write(path, data)
 
@@ -100,7 +94,7 @@ def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
 
     def is_purged(suggestion: Json) -> bool:
         data, quoted = json.dumps(suggestion).encode(), suggestion.get("paths", [])
-        return _scrubbed(wanted, data) != data or any(
+        return markers.scrub_all(wanted, data) != data or any(
             markers.removes(marker, at) for marker in wanted.values() for at in quoted
         )
 
@@ -110,7 +104,7 @@ def _scrub_inbox(store: Store, wanted: dict[str, Json]) -> None:
         folders = map(store.local, ("inbox", "unripe", "accepted"))
         for path in (f"{folder}/{name}" for folder in folders for name in files.names(folder)):
             data = files.read(path) or b""
-            if _scrubbed(wanted, data) != data or is_purged(files.load(path)):
+            if markers.scrub_all(wanted, data) != data or is_purged(files.load(path)):
                 files.remove(path)
         for path in (store.local(f"dismissed/{name}") for name in files.names(store.local("dismissed"))):
             if is_purged((dismissal := files.load(path)).pop("suggestion", {})):

@@ -21,13 +21,20 @@ _MOST = 500  # Machines, and files from each.
 
 
 def _keep(store: Store, ours: Tree, theirs: Tree) -> None:
-    purges = markers.of(ours).values()
+    purges = markers.of(ours)
     for path, data in theirs.objects.contents(dict(list(theirs.files().items())[:_MOST])):
-        is_purged = any(markers.scrub(marker, data) != data for marker in purges)
+        is_purged = markers.scrub_all(purges, data) != data
         if layout.area(path) == "personal" and not (layout.unsafe(path) or is_purged) and len(data) < limits.DOCUMENT:
             with suppress(Refusal):
                 validation.check_from_outside(path, data)
                 files.write(store.local(f"{RECEIVED}/{path}"), data, 0o600)
+
+
+def remove_all(refs: dict[str, str], talk: Callable[..., object]) -> dict[str, str]:
+    """For a purge, since a machine may never come back to replace its own. Returns the refs that are left."""
+    if gone := [name for name in refs if name.startswith(PREFIX)]:
+        talk("push", *(f":{name}" for name in gone))
+    return {name: commit for name, commit in refs.items() if name not in gone}
 
 
 def exchange(
@@ -41,6 +48,8 @@ def exchange(
     for name in news:
         _keep(store, Tree(objects, read_ref(store.git_dir)), Tree(objects, read_ref(objects.git.git_dir, name)))
         known[name] = refs[name]
+    purges = markers.of(Tree(objects, read_ref(store.git_dir)))  # One may have arrived a moment ago.
+    own = {path: data for path, data in own.items() if markers.scrub_all(purges, data) == data}
     content = text.digest(repr(own))
     if (own or ref in refs) and [content, refs.get(ref)] != known.get("sent"):
         head = commits.header(commits.CommitMessage("left-off", "session: where we left off"))

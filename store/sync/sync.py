@@ -93,7 +93,9 @@ def _push(store: Store, objects: Objects, url: str, *refspecs: str, lease: str =
     _talk(objects, "push", "--progress", "--no-verify", *options, "--", url, *refspecs)
 
 
-def _exchange_side_refs(store: Store, objects: Objects, url: str, refs: dict[str, str], own: dict[str, bytes]) -> bool:
+def _exchange_side_refs(
+    store: Store, objects: Objects, url: str, refs: dict[str, str], own: dict[str, bytes], replace: bool
+) -> bool:
     def talk(verb: str, *refspecs: str) -> None:
         if verb == "push":
             _push(store, objects, url, *refspecs)
@@ -101,7 +103,8 @@ def _exchange_side_refs(store: Store, objects: Objects, url: str, refs: dict[str
             _talk(objects, "fetch", "--no-tags", "--no-recurse-submodules", "--", url, *refspecs)
 
     with suppress(GitFailed):  # Some hosts take branches alone, and the history has arrived all the same.
-        return not store.caller.dry_run and side_refs.exchange(store, objects, refs, own, talk)
+        if not store.caller.dry_run:
+            return side_refs.exchange(store, objects, side_refs.remove_all(refs, talk) if replace else refs, own, talk)
     return False
 
 
@@ -121,7 +124,8 @@ def _round(store: Store, url: str, receive: Receive, replace: bool, left_off: di
                 )
             own_commits.check(store, objects, ours, theirs)
             _push(store, objects, url, f"{ours}:{MAIN}", lease=theirs if diverged else "")
-        has_news = _exchange_side_refs(store, objects, url, refs, left_off) or bool(received and received["changed"])
+        has_news = _exchange_side_refs(store, objects, url, refs, left_off, replace)
+        has_news = has_news or bool(received and received["changed"])
     imports_log.mark_shared(store)
     arrived = time.time() if has_news else files.load(store.local(LAST)).get("arrived", 0)
     store.save_local(store.local(LAST), {"commit": ours, "time": clock.now(), "arrived": arrived})

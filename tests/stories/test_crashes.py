@@ -3,7 +3,10 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support import faults
+from support.kept import unpack
 from support.machine import ROOT
 from support.model import LINT
 
@@ -78,3 +81,20 @@ def test_a_kill_at_every_step_of_accepting_leaves_the_rule_or_the_suggestion(me,
         shutil.rmtree(me.store)
         shutil.copytree(before, me.store)
     assert step > 5
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_kill_at_every_step_of_an_upgrade_leaves_a_store_that_opens_whole(me, name):
+    trees = set()
+    for step in itertools.count(1):
+        shutil.rmtree(me.store, ignore_errors=True)
+        unpack(me, name)
+        shutil.rmtree(me.store / ".git/compounded/spool")
+        code = crash(me, step, "user", "show")
+        assert "Metric units" in me.ok("user", "show")
+        me.assert_sound()
+        trees.add(me.tree())
+        if code == 0:
+            break
+    assert step > 1
+    assert len(trees) == 1

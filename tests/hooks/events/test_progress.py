@@ -59,3 +59,29 @@ def test_the_handoff_file_tells_what_the_brief_does_without_the_agents_words(fea
     assert "`pytest`" in handoff
     assert "FAILED" not in handoff
     assert "NEXTSTEP" not in handoff
+
+
+def test_where_we_left_off_travels_beside_the_history_and_a_purge_takes_it_from_the_remote(me, other):
+    me.git("init", "--bare", remote := me.home / "remote.git")
+    for machine in (me, other):
+        machine.repository(remote="https://example.com/a/b.git")
+        machine.ok("install")
+    turn(me, "s1", *ran("Write", file_path=str(me.cwd / "acmeclient.py"), content="x"))
+    for machine in (me, other):
+        machine.ok("sync", remote, "--yes")
+    assert "acmeclient.py" in other.context("SessionStart")
+    assert "left-off" not in me.store_git("log", "--name-only")
+    other.ok("note", "add", "acmeclient is the customer")
+    other.ok("purge", "--text", "acmeclient", "--yes")
+    assert "acmeclient" not in me.git("log", "--all", "-p", cwd=remote)
+    me.ok("sync", "--yes")
+    assert "acmeclient" not in me.git("log", "--all", "-p", cwd=remote)
+
+
+def test_a_checkout_is_told_even_where_the_new_branch_has_no_brief(me):
+    me.repository()
+    me.git("checkout", "-b", "work")
+    me.ok("task", "add", "On work")
+    me.hook("SessionStart", source="startup")
+    me.git("checkout", "main")
+    assert "branch" in me.context("UserPromptSubmit", prompt="hi")

@@ -74,3 +74,35 @@ def test_a_purge_of_a_copied_note_takes_the_history_of_its_original(me, own):
     write(own[1] / "word.md", "---\nname: word\ndescription: A word\n---\nmarzipan again\n")
     me.ok("log")
     assert "marzipan" not in me.store_git("log", "-p")
+
+
+def test_a_file_whose_first_content_was_refused_is_not_deleted_by_a_restore(hooked):
+    me, instructions = hooked, write(hooked.config / "CLAUDE.md", f"The token is {TOKEN}\n")
+    me.ok("config", "set", "memory.history", "true")
+    me.hook("SessionStart", source="startup")
+    then = me.store_git("rev-parse", "main")
+    write(instructions, "Be brief.\n")
+    me.ok("restore", "--at", then, "--yes")
+    assert instructions.read_text() == "Be brief.\n"
+
+
+def test_an_undo_after_a_purge_leaves_the_files_other_lines(me, own):
+    write(own[0], "The client is Zorbcorp\n")
+    me.ok("log")
+    me.ok("purge", "--text", "Zorbcorp", "--yes")
+    write(own[0], "The client is Zorbcorp\nMore\n")
+    me.ok("undo", "--yes")
+    assert own[0].read_text() == "The client is Zorbcorp\n"
+    assert not list(me.store.glob(".git/compounded/set-aside/*"))
+
+
+def test_a_restore_says_what_happens_to_each_file_as_it_is_on_disk(me, own):
+    then = me.store_git("rev-parse", "main")
+    write(own[0], "Be brief.\nThird\n")
+    added = write(own[1] / "new.md", "New\n")
+    me.ok("log")
+    me.ok("config", "set", "memory.history", "false")
+    write(own[0], "Be brief.\nThird\nFourth\n")
+    asked = me.run("restore", "--at", then)
+    assert "-Third\n-Fourth" in asked.out
+    assert f"deletes {added}" in asked.err

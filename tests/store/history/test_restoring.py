@@ -146,3 +146,43 @@ def test_after_any_history_restore_gives_what_at_shows_and_undo_what_was_before(
             me.ok("undo")
         assert memory(me.json) == before
     me.assert_sound()
+
+
+def test_a_name_that_two_projects_use_means_the_callers(me):
+    me.repository()
+    elsewhere = me.repository(me.home / "elsewhere")
+    for folder in (elsewhere, me.cwd):
+        me.ok("rule", "add", "three", f"In {folder.name}", "--command", "t", cwd=folder)
+        me.ok("note", "add", "It uses redis", "--name", "redis", cwd=folder)
+    then = head(me)
+    me.ok("rule", "delete", "three", "--yes")
+    me.ok("note", "delete", "redis")
+    me.ok("rule", "level", "three", "block", cwd=elsewhere)
+    me.ok("rule", "add", "three", "Everywhere", "--command", "u", "--global")
+    assert f"In {me.cwd.name}" in me.ok("show", "--at", then, "three")
+    for name in ("three", "redis"):
+        me.ok("restore", "--at", then, name, "--yes")
+    assert [len(list(me.store.glob(f"**/{name}.md"))) for name in ("three", "redis")] == [3, 2]
+    assert me.json("rule", "show", "three", cwd=elsewhere)["level"] == "block"
+    assert "Nothing in the store" in me.refused("restore", "--at", then, "", "--yes")
+
+
+@pytest.mark.parametrize("typed", ["2026-13-01", "2026/31/12", "12d4", "1234d"])
+def test_nonsense_and_a_mistyped_hash_are_no_dates(me, typed):
+    me.ok("user", "add", "A line")
+    assert "not a date" in me.refused("log", "--until", typed)
+
+
+def test_a_failure_of_at_itself_ends_a_bisect(me):
+    for line in "abc":
+        me.ok("user", "add", f"Line {line}")
+    script = write(me.home / "trial.sh", "exit 0\n")
+    assert me.spawn("at", "main", "--", script).code == 126
+    me.store_git("bisect", "start", "--no-checkout", "main", "main~2")
+    assert me.spawn("at", "no-such-time", "--", "true").code == 128
+
+
+def test_a_purge_names_the_copy_of_a_running_at(me):
+    me.ok("user", "add", "The word is marzipan")
+    purge = ("env", "-u", "COMPOUNDED_HOME", me.program, "purge", "--text", "marzipan", "--yes")
+    assert "running `compounded at`" in me.spawn("at", "main", "--", *purge).out

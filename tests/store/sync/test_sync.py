@@ -44,3 +44,25 @@ def test_a_remote_that_never_answers_is_given_up_with_its_ssh(me):
     assert select.select([pipe], [], [], 30)[0]
     assert os.read(pipe, 1) == b""  # Closed only once ssh has ended.
     os.close(pipe)
+
+
+def test_a_project_that_two_machines_began_under_two_names_becomes_one(me, other):
+    me.repository()
+    me.git("clone", me.cwd, laptop := other.home / "laptop")
+    me.git("remote", "remove", "origin", cwd=laptop)
+    other.cwd = laptop
+    for machine, words in ((me, "Never ship"), (other, "Never ship on a Friday")):
+        machine.ok("note", "add", "The word is marzipan", "--name", "word")
+        machine.ok("rule", "add", "ship", words, "--command", "shipit")
+    me.send_to(other)
+    me.ok("task", "add", "Meanwhile")
+    me.send_to(other)
+    other.send_to(me)
+    for machine in (me, other):
+        machine.ok("note", "add", "Later", "--name", "later")
+    other.send_to(me)
+    assert [len(me.json(kind, "list")) for kind in ("note", "rule", "task")] == [2, 1, 1]
+    assert me.conflicts()
+    me.ok("purge", "word", "--yes")
+    assert "marzipan" not in me.store_git("log", "-p", "-m")
+    me.assert_sound()
