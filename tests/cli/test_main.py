@@ -7,7 +7,7 @@ from support.machine import write
 def test_help_suggestions_and_exit_codes(me):
     assert all(part in me.ok("help", "--all") for part in ("Project records", "handoff", "--allow-secret"))
     listed = [line.split()[0] for line in me.ok("--help").splitlines() if line[:2] == "  " and line[2].islower()]
-    assert len(listed) == 18
+    assert len(listed) == 20
     assert all(me.ok(name, "--help") for name in listed)
     assert "add-bulk" in me.ok("help", "task")
     assert me.ok("-v").startswith("compounded 2")

@@ -42,7 +42,7 @@ def test_one_yes_brings_everything_in_under_its_own_project(lived_in):
     assert "Keep the history of 4 installed skills" in offers
     assert "Bring in 2 AutoMemory folders" in offers
     assert me.json("skill", "list") == []
-    assert "4 suggestions to decide on: compounded review" in me.ok()
+    assert "5 suggestions to decide on: compounded review" in me.ok()
     Model(me).answers(found(LINT))
     assert "leaky was left where it is" in me.run("review", "accept", "--all").err
     me.settle()

@@ -19,7 +19,7 @@ from support.transcripts import rejected, save
 PINNED = ROOT / "tests/data/pinned"
 REPIN = bool(os.environ.get("PIN"))
 # They print no JSON, or need a terminal or a model. Other tests drive them.
-NOT_PINNED = {"mcp", "help", "completion", "debug outcome", "debug turns", "skill verify"}
+NOT_PINNED = {"at", "restore", "mcp", "help", "completion", "debug outcome", "debug turns", "skill verify"}
 _VARYING = (
     (r"\d{4}-\d\d-\d\dT[\d:.-]+Z", "<time>"),
     (r"Session of \d{4}-\d\d-\d\d", "Session of <day>"),

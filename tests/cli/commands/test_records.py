@@ -75,7 +75,7 @@ def test_two_values_for_one_field_are_refused(me, arguments):
 
 def test_show_takes_a_records_id_and_forget_is_not_sent_to_purge(me):
     assert "Renew it" in me.ok("show", me.json("task", "add", "Renew it")["id"])
-    assert "no note" in me.refused("show", "nothing-here")
+    assert "note, task or skill" in me.refused("show", "nothing-here")
     assert "purge" not in me.run("forget", "x").err + me.run("merge").err
     assert "purge" in me.run("prge").err
 

@@ -41,7 +41,7 @@ def test_each_accept_is_one_traced_commit_and_the_review_is_undone_as_one(me, id
     assert "Accepted" not in me.ok("why", "by hand")
     me.ok("undo")
     assert memory(me) == (0, "- by hand", 0)
-    assert me.json("review", "list") == []
+    assert len(me.json("review", "list")) == 3
 
 
 def test_a_suggestion_lands_in_its_own_project(me, ids):
@@ -123,13 +123,13 @@ def test_one_key_goes_back_and_one_dismisses_the_rest(me, ids, terminal):
     assert memory(me) == (1, "- first", 0)
     me.ok("undo")
     assert memory(me) == (0, "- first", 0)
-    assert len(me.json("review", "list")) == 2
+    assert len(me.json("review", "list")) == 3
 
 
 def test_undo_takes_back_a_dismissal_before_the_review_that_came_earlier(me, ids):
     me.ok("review", "accept", ids["rule"])
     me.ok("review", "dismiss", ids["note"])
-    assert "the dismissal of 1 suggestion" in me.ok("undo")
+    assert "no to a suggestion" in me.ok("undo")
     assert memory(me)[0] == 1
     assert ids["note"] in me.ok("review", "list")
     me.ok("review", "dismiss", ids["note"])
@@ -192,12 +192,10 @@ def test_undo_passes_over_a_review_that_was_taken_back_and_restores_its_dismissa
         app.write(
             review.take_back_acceptance, suggestion, "sitting", suggestion_cards.accept(app, suggestion, "sitting")
         )
-        app.read(inbox.dismiss, suggestion, "sitting")
+        app.write(inbox.dismiss, suggestion, "sitting")
     me.ok("undo")
     assert len(me.json("review", "list")) == 1
     assert me.tasks() == ["Earlier work"]
-    me.ok("undo")
-    assert me.tasks() == []
 
 
 def test_a_lesson_for_all_projects_is_not_swallowed_by_one_projects(me, model):
