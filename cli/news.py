@@ -27,10 +27,6 @@ def moves(reader: Reader) -> list[Json]:
 
 def gather(reader: Reader, every_project: bool = False) -> News:
     held = rules.listing(reader, every_project)
-    unverified = (row for row in reader.skills() if row.awaits_verifier)
-    chores = [(f"The skill {row.name} is unverified", f"skill verify {row.name}") for row in unverified]
-    chores += [
-        (f"The rule {rule['name']} cannot work", f"rule show {rule['name']}") for rule in held if rule["problem"]
-    ]
+    chores = [(f"The rule {rule['name']} cannot work", f"rule show {rule['name']}") for rule in held if rule["problem"]]
     fired = sorted((rule for rule in held if rule["fired"]), key=lambda rule: -rule["fired"])
     return News(inbox.refresh(reader), chores, fired[:_MOST], moves(reader))

@@ -33,7 +33,7 @@ _TASK_STEPS = dict.fromkeys(("add", "add-bulk", "start", "complete", "reopen"), 
 _SKILL_READS = dict.fromkeys(("list", "show", "versions", "diff", "trust-status"), READS)
 _SKILL_MOVES = dict.fromkeys(
     (
-        *("use", "correct", "rollback", "approve", "reject", "scope", "adopt", "export", "remove"),
+        *("use", "correct", "rollback", "approve", "reject", "scope", "add", "update", "adopt", "export", "remove"),
         *("verify", "trust", "demote", "pin", "unpin"),
     ),
     DENIED,

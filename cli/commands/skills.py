@@ -10,9 +10,9 @@ from compounded.store.core import layout, limits, text
 from compounded.store.core.errors import Refusal
 from compounded.store.core.files import Json
 from compounded.store.core.schedule import BACKGROUND
-from compounded.store.review import first_run_import
+from compounded.store.review import first_run_import, inbox
 from compounded.store.sessions import conversation
-from compounded.store.skills import revising, skills, verifier
+from compounded.store.skills import installing, revising, skills, updating, verifier
 from compounded.store.skills.skill_format import MAIN_FILE
 from compounded.store.skills.skill_row import SkillRow
 from compounded.store.skills.tiers import RUNGS, Tier
@@ -24,7 +24,8 @@ from ..app import App
 _NONE_YET = "No skills yet. Claude proposes them as it works, or try `compounded skill propose FOLDER --hint TEXT`."
 _candidate = click.option("--candidate", is_flag=True, help="Act on the candidate, not on the live version.")
 _reason = click.option("--reason", default="", help="Why, for the log.")
-group = kit.Group("skill", help="Propose, trust, inspect and restore skills.")
+_ref = click.option("--ref", default="", help="A tag, branch or commit.")
+group = kit.Group("skill", help="Install, propose, trust, inspect and restore skills.")
 
 
 def _changed(app: App, row: SkillRow) -> None:
@@ -61,7 +62,38 @@ def propose(app: App, path: str, hint: str, name: str, approve: bool, is_local: 
         row = app.write(skills.set_scope, row.name, True)
     if asked and asked != row.name:
         app.tell(f"--name was not used, since SKILL.md names the skill {row.name}.")
+    app.read(verifier.at_once, app.host, row, app.host.shell().sandboxed)
     _changed(app, row)
+
+
+@group.command("add")
+@click.argument("source", shell_complete=kit.paths)
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@_ref
+def add(app: App, source: str, names: tuple[str, ...], ref: str) -> None:
+    """Install skills from a git URL or a folder: those named, or all. They wait in `review`, unless you give --yes."""
+    with terminal.progress("Fetching"):
+        rows = app.write(installing.add, source, names, ref, hosts.has_native_skill, app.force, app.yes)
+    if rows and not app.caller.dry_run and app.read(inbox.refresh) and not app.yes:
+        app.tell("Read and accept with `compounded review`.")
+    app.done([row.as_json() for row in rows], "" if rows else "Nothing was added.")
+
+
+@group.command("update")
+@click.argument("names", nargs=-1, metavar="[NAME]...", shell_complete=kit.completing("skill"))
+@_ref
+def update(app: App, names: tuple[str, ...], ref: str) -> None:
+    """Fetch upstream's changes of these skills, or of all. Each waits in `review`, merged with your own."""
+    with terminal.progress("Fetching"):
+        outcomes = app.write(updating.fetch, names, ref, app.force)
+    app.read(inbox.refresh)
+    if failures := [outcome.message for outcome in outcomes if outcome.state == "failed"]:
+        app.notices += [outcome.message for outcome in outcomes if outcome.state != "failed"]
+        raise Refusal("\n".join(failures))
+    lines = [outcome.message for outcome in outcomes] or [
+        "No skill has an upstream. `compounded skill add` installs one."
+    ]
+    app.done([outcome._asdict() for outcome in outcomes], "\n".join(lines))
 
 
 @group.command("adopt")
@@ -133,6 +165,8 @@ def show(app: App, name: str, candidate: bool) -> None:
     row = app.read(read)
     shown = ("tier", "version", "uses", "corrections", "next", "hint", "reason", "candidate", "problem", "record")
     facts = [(key, row[key]) for key in shown if row[key] not in (None, "")] + [("files", ", ".join(row["files"]))]
+    if origin := row["upstream"]:
+        facts.append(("upstream", text.one_line(f"{origin['url']} {origin['ref']} {origin['commit'][:8]}")))
     app.show(row, lambda: [terminal.heading(row["name"]), terminal.Table(("", ""), facts), "", row["content"].rstrip()])
 
 
@@ -149,7 +183,11 @@ def use(app: App, name: str) -> None:
 def correct(app: App, name: str, reason: str) -> None:
     """Record a use that went wrong. A reason leads to a revision."""
     row = app.write(skills.use, name, "corrected", reason.rstrip(".") or "the person said so")
-    app.read(revising.corrected, row.name, reason)
+    if reason.strip() and (suggestion := app.read(revising.note, row.name, reason)):
+        job = {"host": app.host.name, "session": app.caller.session, "folder": os.getcwd(), "suggestion": suggestion.id}
+        if app.host.has_client():
+            app.read(lambda reader: reader.detach(BACKGROUND, "revise", job))
+        app.tell("Your reason waits in `compounded review`, as a revision of the skill.")
     _changed(app, row)
 
 
@@ -158,7 +196,7 @@ def correct(app: App, name: str, reason: str) -> None:
 def versions(app: App, name: str) -> None:
     """List a skill's versions, each with its own record."""
     rows = app.read(skills.versions, name)
-    keys = ("number", "version", "state", "tier", "uses", "corrections")
+    keys = ("number", "version", "state", "origin", "tier", "uses", "corrections")
     cells = [(*(row[key] for key in keys), terminal.when(row["created"])) for row in rows]
     app.show(rows, lambda: [terminal.Table(("#", *map(str.upper, keys[1:]), "CREATED"), cells)])
 

@@ -1,5 +1,6 @@
 """What the dashboard shows of the whole store."""
 
+import re
 from collections import Counter
 
 from compounded.store.core import kinds, layout, text
@@ -9,7 +10,7 @@ from compounded.store.notes import record_format
 from compounded.store.project import checkouts
 from compounded.store.rules import rules
 from compounded.store.search import listings
-from compounded.store.skills import catalog
+from compounded.store.skills import catalog, ledger
 from compounded.store.workspace import Reader
 
 from .. import news
@@ -34,11 +35,18 @@ def _branches(reader: Reader, project: str) -> list[tuple[str, str, int]]:
     return [(row["name"], "merged" if row.get("merged") else row["state"], row["records"]) for row in rows]
 
 
+def _readable_patch(reader: Reader, entry: Json) -> str:
+    """A commit's diff without the store's own JSON, which its subject puts in words."""
+    parts = re.split(r"(?m)^(?=diff --git )", log.patch_of(reader.store, entry))
+    return text.cut("".join(part for part in parts if not re.match(r"diff .* b/(?!skills/).*\.jsonl?\n", part)), _PATCH)
+
+
 def _skills(reader: Reader) -> list[Json]:
     rows = reader.skills()
     timelines = {row.name: catalog.timeline(reader.tree(), row.name) for row in rows}
     shown = {name: [event for event in events if event["type"] != "cancelled"] for name, events in timelines.items()}
-    return [{**row.as_json(), "timeline": shown[row.name][-_EVENTS:]} for row in rows]
+    versions = {row.name: catalog.versions(ledger.load(reader.tree(), row.name)) for row in rows}
+    return [{**row.as_json(), "timeline": shown[row.name][-_EVENTS:], "versions": versions[row.name]} for row in rows]
 
 
 def gather(reader: Reader) -> Json:
@@ -66,5 +74,5 @@ def gather(reader: Reader) -> Json:
             {**row, "records": sizes[row["id"]], "branches": _branches(reader, row["id"])} for row in projects
         ],
         "records": [_cells(entry, names) for entry in entries],
-        "commits": [{**entry, "patch": text.cut(log.patch_of(reader.store, entry), _PATCH)} for entry in recent],
+        "commits": [{**entry, "patch": _readable_patch(reader, entry)} for entry in recent],
     }

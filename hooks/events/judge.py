@@ -8,7 +8,7 @@ from compounded.store.core.files import Json
 from compounded.store.core.framing import block, without_quotations
 from compounded.store.core.session_state import Use
 from compounded.store.sessions import conversation
-from compounded.store.skills import skills
+from compounded.store.skills import reviser, revising, skills
 from compounded.store.skills.skill_format import MAIN_FILE
 from compounded.store.workspace import Writer
 
@@ -40,7 +40,12 @@ def run(writer: Writer, host: Agent, job: Json) -> None:
         prompt = "\n".join([*shown, f"This is {job['source']}:", block("message", job["message"])])
         reply = calls.ask(writer, host, "judge", _INSTRUCTIONS, prompt)
         reason = without_quotations(secrets.redact(text.one_line(reply.get("reason", ""))), job["message"]).rstrip(".")
-        uses.record(writer, job["uses"], reply["outcome"], f"a model judged {job['source']}{reason and f'. {reason}'}")
+        verdict = reply["outcome"]
+        uses.record(writer, job["uses"], verdict, f"a model judged {job['source']}{reason and f'. {reason}'}")
     except calls.CallFailed:
-        uses.judge_locally(writer, job["uses"], job["message"], job["source"])
+        verdict = uses.judge_locally(writer, job["uses"], job["message"], job["source"])
+    blamed = job["uses"][-1]
+    suggestion = revising.note(writer, blamed["skill"], job["message"], job["time"]) if verdict == "corrected" else None
     conversation.flush(writer)
+    if suggestion:
+        reviser.run(writer, host, {**job, "suggestion": suggestion.id, "offset": blamed["offset"]})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from typing import TYPE_CHECKING
 
@@ -16,21 +17,28 @@ TEXT = (
     "as a skill with compounded:authoring once the current request is done. If not, say nothing about this."
 )
 _PAUSE = 30 * 60
+_ENOUGH = 3
+_ONLY_LOOKS = (
+    r"\s*(?:(?:ls|cat|head|tail|grep|rg|find|pwd|wc|which|tree|sed -n|git (?:status|diff|log|show|blame))\b[^;&>]*)?"
+)
 
 
-def is_substantial(turn: Turn) -> bool:
+def work_in(turn: Turn) -> int:
+    """How many things a turn did, or 0 if too few for a procedure. Looking around is no work."""
     edited = {call.subject for call in turn.calls if call.action == "edit"}
-    commands = [call.subject for call in turn.calls if call.action == "shell"]
+    commands = {
+        part.strip() for call in turn.calls if call.action == "shell" for part in call.subject[:2000].split("&&")
+    }
     if turn.stopped or any("skill propose" in command for command in commands):
-        return False
-    signs = ((2, len(turn.calls) >= 5), (2, len(edited) >= 2), (2, turn.recovered), (1, len(commands) >= 2))
-    score = sum(points for points, is_seen in signs if is_seen)
-    return score >= 3 and len(turn.calls) >= 4
+        return 0
+    work = len(edited) + sum(not re.fullmatch(rf"cd \S+|{_ONLY_LOOKS}", command) for command in commands)
+    return work if work >= _ENOUGH else 0
 
 
-def is_due(reader: Reader) -> bool:
-    """Whether to nudge now. There is at most one nudge in half an hour, over all sessions."""
-    if abs(time.time() - local_state.LAST_NUDGE.load(reader).get("time", 0)) < _PAUSE:
+def is_due(reader: Reader, work: int) -> bool:
+    """Over all sessions, a nudge within half an hour of the last needs a turn that did half as much again."""
+    last = local_state.LAST_NUDGE.load(reader)
+    if abs(time.time() - last.get("time", 0)) < _PAUSE and work < 1.5 * last.get("work", 0):
         return False
-    local_state.LAST_NUDGE.save(reader, {"time": time.time()})
+    local_state.LAST_NUDGE.save(reader, {"time": time.time(), "work": work})
     return True

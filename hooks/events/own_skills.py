@@ -39,11 +39,12 @@ def _find(hook: Hook, called: str) -> SkillRow | None:
     return None
 
 
-def _open_use(hook: Hook, skill: SkillRow) -> None:
-    """The use counts for the version in the folder, which a revision may not have reached yet."""
+def _open_use(hook: Hook, skill: SkillRow) -> str:
+    """The use counts for the version in the folder, which a revision may not have reached. Returns its corrections."""
     version = conversation.tracked_skills(hook.writer)[skill.name]["version"]
     with hook.state() as state:
         uses.opened(hook, state, skill.name, version, is_certain=True)
+    return uses.corrections(hook, skill.name)
 
 
 def _switched_off(skill: SkillRow) -> Reply:
@@ -72,9 +73,8 @@ def before_call(hook: Hook) -> Reply:
     return Reply(decision="ask", reason=reason, consent=f"They can type {typed}.")
 
 
-def after_call(hook: Hook) -> None:
-    if skill := _find(hook, hook.event.call.subject):
-        _open_use(hook, skill)
+def after_call(hook: Hook) -> str:
+    return _open_use(hook, skill) if (skill := _find(hook, hook.event.call.subject)) else ""
 
 
 def typed(hook: Hook) -> Reply:
@@ -85,5 +85,4 @@ def typed(hook: Hook) -> Reply:
         return _switched_off(skill)
     if conversation.state_of(hook.writer).get("machine") and skill.tier is not Tier.AUTONOMOUS:
         return Reply(decision="deny", reason=f"{skill.name} is {skill.tier}, so a scheduled prompt may not load it.")
-    _open_use(hook, skill)
-    return Reply()
+    return Reply(_open_use(hook, skill))

@@ -13,8 +13,6 @@ from ..protocol import Reply
 from . import nudge, recall, stop, uses
 
 if TYPE_CHECKING:
-    from compounded.store.core.session_state import SessionState
-
     from ..context import Hook
 
 
@@ -27,18 +25,12 @@ def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
     }
 
 
-def _nudge(hook: Hook) -> str:
+def _nudge(hook: Hook, work: int) -> str:
     from compounded.store.skills import outcome
 
     if outcome.judge(hook.event.prompt) == "corrected" or re.match(r"(?i)\s*(?:no|stop|don'?t)\b", hook.event.prompt):
         return ""
-    return framing.block("nudge", nudge.TEXT) if nudge.is_due(hook.writer) else ""
-
-
-def _revision(state: SessionState, doubted: str) -> str:
-    from compounded.store.skills import revising
-
-    return revising.due(state) or revising.perhaps(doubted)
+    return framing.block("nudge", nudge.TEXT) if nudge.is_due(hook.writer, work) else ""
 
 
 def submitted(hook: Hook) -> Reply:
@@ -54,16 +46,19 @@ def submitted(hook: Hook) -> Reply:
             return Reply()
         if asked := asked_to_remember.requests(event.prompt):
             state["asked"] = asked
-        doubted = uses.message_arrived(hook, state) if state.get("uses") else ""
-        parts = [_revision(state, doubted)] if doubted or state.get("revise") else []
+        if state.get("uses"):
+            uses.message_arrived(hook, state)
+        parts = []
+        if state.get("revise"):
+            from compounded.store.skills import revising
+
+            parts.append(revising.due(state))
         if "offset" in state:
             state.setdefault("unnoted", state["offset"])
         state["offset"] = hook.host.log.size(event.transcript)
         state.pop("verify", None)
         turn_began = state.setdefault("turn_began", clock.now())  # A message in mid-turn begins no new one.
-        worth_learning = (
-            state.pop("substantial", False) and writer.settings.skills_nudge and not writer.store.rewound_to
-        )
+        work = state.pop("substantial", 0)
     writer.collect_notices()
     with hook.optional():
         writer.check_own_commits()
@@ -85,7 +80,7 @@ def submitted(hook: Hook) -> Reply:
             parts.append(enforcement.at_prompt(hook))
         with hook.optional():
             parts.append(judged_rules.at_prompt(hook))
-    parts.append(_nudge(hook) if worth_learning else "")
+    parts.append(_nudge(hook, work) if work and writer.settings.skills_nudge and not writer.store.rewound_to else "")
     with hook.optional():
         conversation.flush(writer)
     if event.named:

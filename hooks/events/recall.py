@@ -32,9 +32,18 @@ def name_in(reader: Reader, host: Host, skill: SkillRow) -> str:
     return skill.name if skill.name in conversation.tracked_skills(reader) else host.skill_namespace + skill.name
 
 
+def _command_for(reader: Reader, host: Host, skill: SkillRow) -> str:
+    return host.skill_prefix.removesuffix(host.skill_namespace) + name_in(reader, host, skill)
+
+
 def context_of(reader: Reader, host: Host, recalled: Recalled) -> str:
     usable = ", ".join(name_in(reader, host, skill) for skill in recalled.skills if skill.tier is not Tier.VERIFIED)
-    skills = usable and framing.block("skills", f"Learned skills that may fit this request: {usable}")
+    typed = ", ".join(_command_for(reader, host, skill) for skill in recalled.skills if skill.tier is Tier.VERIFIED)
+    lines = [usable and f"Learned skills that may fit this request: {usable}"]
+    lines.append(
+        typed and f"A verified skill may fit, which only the person can load. If it does, offer them to type: {typed}"
+    )
+    skills = framing.block("skills", "\n".join(filter(None, lines))) if any(lines) else ""
     return "\n".join(filter(None, [recalled.notes, skills]))
 
 
@@ -42,15 +51,14 @@ def _suggest_verified(hook: Hook, state: SessionState, skills: list[SkillRow]) -
     """Suggestions go to the person, who remembers them through a compaction."""
     for skill in skills if hook.host.abilities.hide_skills else ():
         if skill.tier is Tier.VERIFIED and skill.name not in state.get("suggested", []):
-            command = hook.host.skill_prefix.removesuffix(hook.host.skill_namespace)
-            command += name_in(hook.writer, hook.host, skill)
+            command = _command_for(hook.writer, hook.host, skill)
             hook.writer.tell(f"a verified skill may fit this task. Type {command} to use it.")
             state.setdefault("suggested", []).append(skill.name)
 
 
 def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
     """Hooks run side by side, so what is new is settled under the session's lock. A subagent has its own context."""
-    if not hits:
+    if not (hits := [hit for hit in hits if not (hit.kind == "skill" and hit.data["name"] in hook.event.named)]):
         return ""
     writer, own = hook.writer, f"{hook.event.subagent} " if hook.event.subagent else ""
     with hook.state() as state:

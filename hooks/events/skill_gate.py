@@ -78,13 +78,13 @@ def before_skill(hook: Hook) -> Reply:
     )
 
 
-def after_skill(hook: Hook) -> None:
+def after_skill(hook: Hook) -> str:
     if name := hook.host.skills.learned_name(hook.writer, hook.event):
         with hook.state() as state:
             if version := learned_plugin.loaded_version(hook.host.plugin_folder(), state, name):
                 uses.opened(hook, state, name, version)
-    else:
-        own_skills.after_call(hook)
+        return uses.corrections(hook, name)
+    return own_skills.after_call(hook)
 
 
 def typed(hook: Hook) -> Reply:
@@ -98,7 +98,7 @@ def typed(hook: Hook) -> Reply:
         return Reply(decision="deny", reason=refusal.cause)
     with hook.state() as state:
         uses.opened(hook, state, name, skill.version)
-    return Reply()
+    return Reply(uses.corrections(hook, name))
 
 
 def named_in_prompt(hook: Hook) -> str:
@@ -109,6 +109,7 @@ def named_in_prompt(hook: Hook) -> str:
             skill = _live(hook, name)
             if content := hook.host.skills.typed_text(hook.writer, name):
                 texts.append(framing.block("skill", f"The person asks you to follow the skill {name}.\n{content}"))
+                texts.append(uses.corrections(hook, name))
                 with hook.state() as state:
                     uses.opened(hook, state, name, skill.version)
-    return "\n".join(texts)
+    return "\n".join(filter(None, texts))

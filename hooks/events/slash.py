@@ -65,7 +65,10 @@ def _record_correction(hook: Hook, use: Use, named: str, remark: str) -> str:
     with hook.state() as state:
         uses.record(hook.writer, [use], "corrected", "the person said so", actor="user")
         state["uses"] = [other for other in state.get("uses", []) if named and other["skill"] != named]
-        state.setdefault("revise", {})[use["skill"]] = remark
+        if not remark:
+            state.setdefault("revise", {})[use["skill"]] = ""
+    if remark:
+        uses.keep_correction(hook, use, remark)
     with hook.optional():
         conversation.flush(hook.writer)
     return f"The last use of {use['skill']} is recorded as corrected."

@@ -1,4 +1,4 @@
-"""The end of a turn, and of a session. Only a rule or a correction speaks to the model here, as that forces a call."""
+"""The end of a turn, and of a session. Only a rule speaks to the model here, as that forces a call."""
 
 from __future__ import annotations
 
@@ -72,35 +72,27 @@ def turn_stopped(hook: Hook) -> Reply:
             turn = transcripts.turn(hook.host.log, path, offset)
             _note_scheduled(hook, state, turn)
             has_worked = _note_progress(hook, state, turn)
-            state["substantial"] = not state.get("uses") and nudge.is_substantial(turn)
+            state["substantial"] = 0 if state.get("uses") else nudge.work_in(turn)
             if proposals := state.pop("verify", None):
                 hook.detach("verify", {"proposals": proposals, "transcript": path, "offset": offset})
         _show_remembered(hook, state)
-        request = ""
-        if state.get("revise") and not hook.event.stopped_before:  # At a rejected call, where no hook heard of it.
-            from compounded.store.skills import revising
-
-            request = revising.due(state)
+        if proposals := state.pop("proposed", None):
+            hook.detach("verify", {"proposals": proposals})
     hook.writer.collect_notices()
     with hook.optional():
         conversation.flush(hook.writer)
     with hook.optional():
         conversation.push_later(hook.writer, has_worked)
     hook.index_sessions()
-    return Reply(request)
+    return Reply()
 
 
-def _leave_for_review(hook: Hook, firings: dict[str, dict[str, int]], unheard: dict[str, str]) -> None:
-    from compounded.store.skills import revising
-
+def _leave_for_review(hook: Hook, firings: dict[str, dict[str, int]]) -> None:
     from . import unread_sessions
 
     unread_sessions.ended(hook)
     if hook.writer.settings.memory_follow and files.names(hook.host.native.auto_memory(hook.event.folder).folder):
         hook.detach("follow", {})
-    for skill, words in unheard.items():
-        if words:
-            revising.to_inbox(hook.writer, skill, words)
     if firings:
         from compounded.store.review import rule_signals
 
@@ -111,7 +103,7 @@ def session_end(hook: Hook) -> Reply:
     """A host allows little time here. Everything is spooled first, so being cut short loses nothing."""
     writer = hook.writer
     with hook.state() as state:
-        ignored, unheard = state.get("rules", {}).pop("ignored", {}), state.pop("revise", {})
+        ignored = state.get("rules", {}).pop("ignored", {})
         firings = {  # A call that broke a silent reminder would have been held and overridden too.
             path: {what: counts[what] + ignored.get(path, 0) for what in ("fired", "overridden")}
             for path, counts in state.get("rules", {}).get("firings", {}).items()
@@ -126,7 +118,7 @@ def session_end(hook: Hook) -> Reply:
     conversation.spool_end(writer, state.get("began", {}))
     hook.follow_outside_files()
     with hook.optional():
-        _leave_for_review(hook, firings, unheard)
+        _leave_for_review(hook, firings)
     with hook.optional():
         conversation.flush(writer)
     conversation.sync_later(writer)

@@ -85,7 +85,7 @@ def _after_part(hook: Hook) -> Reply:
     if event.call.action == "skill" and not event.failed:
         from . import skill_gate
 
-        skill_gate.after_skill(hook)
+        return Reply(skill_gate.after_skill(hook))
     if event.call.action == "shell" and event.failed and event.output and writer.exists and writer.settings.memory_auto:
         from . import recall
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from compounded.store.core import files
+from compounded.store.core import clock, files
 from compounded.store.sessions import conversation, given, transcripts
 
 if TYPE_CHECKING:
@@ -38,11 +38,31 @@ def record(reader: Reader, uses: list[Use], verdict: str, evidence: str, actor: 
         conversation.spool_use(reader, use, verdict, evidence, actor)
 
 
-def judge_locally(reader: Reader, uses: list[Use], message: str, source: str) -> None:
+def corrections(hook: Hook, name: str) -> str:
+    """What goes to the agent beside a skill's text."""
+    from compounded.store.skills import revising
+
+    with hook.optional():
+        return revising.beside(hook.writer, name)
+    return ""
+
+
+def keep_correction(hook: Hook, use: Use, words: str) -> None:
+    from compounded.store.skills import revising
+
+    with hook.optional():
+        if (suggestion := revising.note(hook.writer, use["skill"], words)) and hook.host.has_client():
+            hook.detach(
+                "revise", {"suggestion": suggestion.id, "transcript": hook.event.transcript, "offset": use["offset"]}
+            )
+
+
+def judge_locally(reader: Reader, uses: list[Use], message: str, source: str) -> str:
     from compounded.store.skills import outcome
 
     verdict = outcome.judge(message)
     record(reader, uses, verdict, f"{source} {'complained' if verdict == 'corrected' else 'accepted it or moved on'}")
+    return verdict
 
 
 def _has_model(hook: Hook) -> bool:
@@ -52,9 +72,18 @@ def _has_model(hook: Hook) -> bool:
 
 def _judge(hook: Hook, uses: list[Use], message: str, source: str) -> None:
     if _has_model(hook):
-        hook.detach("judge", {"uses": uses, "message": message[:_MESSAGE], "source": source})
-    else:
-        judge_locally(hook.writer, uses, message, source)
+        hook.detach(
+            "judge",
+            {
+                "uses": uses,
+                "message": message[:_MESSAGE],
+                "source": source,
+                "transcript": hook.event.transcript,
+                "time": clock.now(),
+            },
+        )
+    elif judge_locally(hook.writer, uses, message, source) == "corrected":
+        keep_correction(hook, uses[-1], message)
 
 
 def _judge_feedback(hook: Hook, state: SessionState, use: Use, feedback: list[str]) -> None:
@@ -64,7 +93,7 @@ def _judge_feedback(hook: Hook, state: SessionState, use: Use, feedback: list[st
     if not _has_model(hook) and any(outcome.judge(words) == "corrected" for words in feedback):
         record(hook.writer, [use], "corrected", f"{source} complained")
         state["uses"] = []
-        state.setdefault("revise", {})[use["skill"]] = ""
+        keep_correction(hook, use, "\n".join(feedback))
     else:  # Should the next message be a complaint too, the use's id keeps it from counting twice.
         _judge(hook, [use], "\n".join(feedback), source)
 
@@ -83,21 +112,13 @@ def review_turn(hook: Hook, state: SessionState, is_over: bool) -> None:
         _judge_feedback(hook, state, use, turn.feedback)
 
 
-def message_arrived(hook: Hook, state: SessionState) -> str:
-    """Returns the skill that the message may correct, where the local rule cannot tell."""
-    from compounded.store.skills import outcome
-
+def message_arrived(hook: Hook, state: SessionState) -> None:
     review_turn(hook, state, is_over=False)
     uses = state.get("uses", [])
     if not uses:
-        return ""
+        return
     _judge(hook, uses, hook.event.prompt, "the next message")
     # A message typed in the middle of a turn can correct a use, but the use goes on until the turn ends.
     state["uses"] = [use for use in uses if use["phase"] == "running" and not use.get("spoken")]
     for use in state["uses"]:
         use["spoken"] = True
-    verdict = outcome.judge(hook.event.prompt)
-    if verdict == "corrected" and not _has_model(hook):
-        state.setdefault("revise", {})[uses[-1]["skill"]] = ""
-        return ""
-    return uses[-1]["skill"] if verdict != "clean" else ""

@@ -33,6 +33,7 @@ _STAND_INS = {"@": "\uff20", "$": "\uff04"}  # Their full-width forms, which a m
 PURPOSES = {
     "verifier": "verdict",
     "judge": "outcome",
+    "reviser": "revision",
     "selector": "selection",
     "lessons": "lessons",
     "filing": "filing",
@@ -99,6 +100,20 @@ def _check_login(reader: Reader, host: Agent, transcript: str) -> None:
             "that session had another log-in, endpoint or region than the one set up here",
             "run `compounded learn` with that log-in, or with --force to use this one.",
         )
+
+
+def may_send(reader: Reader, host: Agent, transcript: str) -> bool:
+    """Whether a past session's words may go into a call from here, as one of several."""
+    if reader.caller.any_login:
+        return True
+    with tempfile.TemporaryDirectory(prefix="compounded-", ignore_cleanup_errors=True) as scratch:
+        try:
+            _check_login(reader, host, transcript)
+            request = ModelRequest(reader.settings.skills_verifier_model, "", {}, reader.checkout().home, transcript)
+            host.model.launch(reader, request, scratch)
+        except Refusal:
+            return False
+    return True
 
 
 def _call(reader: Reader, host: Agent, request: ModelRequest, prompt: str, abandoned: Callable[[], bool]) -> ModelReply:

@@ -75,7 +75,7 @@ class TurnStart(TypedDict):
 
 
 CALL_TALLIES = LocalFile[dict[str, CallTally]]("model.json")
-LAST_NUDGE = LocalFile[Moment]("nudge.json")
+LAST_NUDGE = LocalFile[dict[str, float]]("nudge.json")  # Its time, and how much work it was for.
 LAST_INBOX_REMINDER = LocalFile[Moment]("reminded.json")
 FIRST_RUN_DONE = LocalFile[Moment]("looked")
 HISTORY_OFFERED = LocalFile[Moment]("offered-history")

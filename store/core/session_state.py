@@ -43,7 +43,7 @@ class SkillUses(TypedDict, total=False):
 
     uses: list[Use]  # Those that are still open, oldest first.
     last: Use
-    revise: dict[str, str]  # Corrected skills that the agent has yet to hear of, with any words given to a command.
+    revise: dict[str, str]  # Its keys are the skills that were corrected without words, until the agent is told.
 
 
 class CurrentTurn(TypedDict, total=False):
@@ -59,7 +59,8 @@ class CurrentTurn(TypedDict, total=False):
     told_unjudged: bool
     verify: dict[str, str]  # The proposals that the turn's task can test, with their versions.
     remembered: list[str]  # The subjects of what the agent has saved in it.
-    substantial: bool
+    substantial: int  # How much work the last turn did.
+    proposed: dict[str, str]  # What it proposed from a sandbox, with the versions.
     judged: float  # The start of the last turn whose changes a model was given.
     findings: list[str]  # What it found, for the next prompt.
 

@@ -144,16 +144,12 @@ def is_specific(prompt: str) -> bool:
 
 def proposals_for(reader: Reader, prompt: str) -> list[SkillRow]:
     """The proposals whose hint describes this task."""
-
-    def fits(hint: frozenset[str]) -> bool:
-        return len(hint & prompts.specific_terms(prompt)) >= max(min(2, len(hint)), 0.25 * len(hint), 1)
-
     waiting = (
         skill
         for skill in whole_store.pending_skills(reader.index())
         if skill.awaits_verifier and conversation.is_for_here(reader, skill)
     )
-    return [skill for skill in waiting if skill.pending and fits(prompts.specific_terms(skill.pending.hint))]
+    return [skill for skill in waiting if skill.pending and prompts.fits_hint(skill.pending.hint, prompt)]
 
 
 def _rules_to_search(reader: Reader, all_projects: bool) -> Iterator[tuple[Json, str]]:

@@ -17,7 +17,12 @@ def refresh_inbox(reader: Reader, skills: list[SkillRow], review_command: str) -
     """Bring the inbox up to date, if something has changed from which suggestions follow."""
     here, before = reader.checkout(), local_state.INBOX_CHECKED_FOR.load(reader)
     seen = {
-        "skills": [f"{row.version} {row.tier} {row.corrections} {row.candidate} {row.approved}" for row in skills],
+        "skills": [
+            repr(
+                (row.version, row.tier, row.corrections, row.candidate, row.approved, row.offered, row.may_stop_asking)
+            )
+            for row in skills
+        ],
         "conflicts": reader.names_in("conflicts"),
         "rules": [files.stamp(reader.store.cache("rules.json"))] if conversation.has_rules(reader) else [],
         here.home: list(here.deleted_branches),

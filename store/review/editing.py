@@ -28,9 +28,10 @@ def changed(
         _check_worded(suggestion)
         if not words.strip():
             raise Refusal("A suggestion needs some text.", "dismiss it instead.")
-        suggestion = suggestion._replace(
-            summary=text.one_line(words, 400), change={**suggestion.change, "text": words.strip()}
-        )
+        kept = {key: value for key, value in suggestion.change.items() if key not in ("edits", "diff")}
+        if suggestion.action == "revise skill":
+            kept.pop("check", None)
+        suggestion = suggestion._replace(summary=text.one_line(words, 400), change={**kept, "text": words.strip()})
     if level and "trigger" in suggestion.change:
         fields = suggestion.change.get("check") if level != "advise" else None
         kept = {key: value for key, value in suggestion.change["trigger"].items() if key == "instead-of"}
@@ -45,7 +46,7 @@ def changed(
     elif level:
         raise Refusal(f"{suggestion.id} is not a rule, so it has no level.", "accept it without --level.")
     if everywhere is not None:
-        if suggestion.action not in ("add rule", "write note", "add preference"):
+        if suggestion.action not in ("add rule", "write note", "add preference", "propose skill"):
             raise Refusal(f"{suggestion.id} changes something that has its place already.", "accept it as it is.")
         action = "write note" if suggestion.action == "add preference" and not everywhere else suggestion.action
         suggestion = suggestion._replace(
@@ -55,7 +56,7 @@ def changed(
 
 
 def with_the_other_side(suggestion: Suggestion) -> Suggestion:
-    if suggestion.kind != "conflict":
+    if suggestion.kind not in ("conflict", "update"):
         raise Refusal(f"{suggestion.id} is not a conflict, so it has no other side.", "accept it without --other.")
     return suggestion._replace(change={**suggestion.change, "other": True})
 

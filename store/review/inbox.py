@@ -169,6 +169,8 @@ def find(reader: Reader, keys: Sequence[str]) -> list[Suggestion]:
 def dismiss(writer: Writer, suggestion: Suggestion, review_id: str) -> None:
     """Say no to a suggestion. A no to a rejection's bare words says nothing of the lesson that a model may find."""
     marks = [*suggestion.dedupe_keys, *([] if suggestion.kind == "rejection" else _quoted(suggestion))]
+    with writer.acting_as(writer.caller._replace(review=review_id)):
+        KINDS[suggestion.action].decline(writer, suggestion.change)
     committed = dismissals.commit(writer, suggestion, marks, review_id)
     with inbox_files.locked(writer):
         inbox_files.dismiss(writer, suggestion, marks, committed)

@@ -7,7 +7,7 @@ from ..core import files
 from ..core.errors import Busy, IndexDamaged, Refusal
 from ..core.store import Store
 
-FILE = "index-4.db"  # A new layout takes a new name.
+FILE = "index-5.db"  # A new layout takes a new name.
 STATEMENTS = ("decision", "knowledge", "topic")  # The kinds that say how things are, and so can be overtaken.
 CITED = "cited"  # The last names of the files that memories cite, a line each, for a hook that must leave quickly.
 _OUTDATED = ("vectors.db", *(f"index-{number}.db{end}" for number in (1, 2, 3) for end in ("", "-wal", "-shm")))

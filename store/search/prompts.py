@@ -105,3 +105,9 @@ def parse(db: Database, prompt: str, ordinary: Ordinary = NO_HISTORY) -> tuple[Q
     in_order = terms.stems(words)
     query = Query(weights, specific, rarest, max(size, 1) / max(total, 1), total, length, ordinary)
     return query._replace(absent=frozenset(in_order).difference(found), pairs=frozenset(pairwise(in_order))), holding
+
+
+def fits_hint(hint: str, prompt: str) -> bool:
+    """Whether a skill's hint describes this task."""
+    wanted = specific_terms(hint)
+    return len(wanted & specific_terms(prompt)) >= max(min(2, len(wanted)), 0.25 * len(wanted), 1)

@@ -5,6 +5,7 @@ from ..core.errors import Refusal
 from ..core.files import Json
 from ..git.trees import Tree
 from . import ladder, ledger, skill_format
+from .folders import Folder
 from .ladder import Skill
 from .skill_row import Pending, SkillRow
 from .tiers import RUNGS, Tier
@@ -18,7 +19,7 @@ def next_move(skill: Skill) -> str:
     if skill.pinned:
         return "pinned"
     if skill.tier is Tier.PROPOSED:
-        return "waits for the verifier"
+        return "waits for your yes in `compounded review`" + ("" if skill.current.upstream else ", or for the verifier")
     if skill.tier is Tier.AUTONOMOUS:
         return "a correction drops it to trusted"
     above = RUNGS[RUNGS.index(skill.tier) + 1]
@@ -58,6 +59,8 @@ def row(tree: Tree, skill: Skill, known: SkillRow | None = None) -> SkillRow:
         pending=pending and Pending(pending.id, pending.hint, pending.since, pending.origin),
         project=skill.project or None,
         adopted=skill.adopted,
+        upstream=live.upstream,
+        offered=skill.offered["id"] if skill.offered else "",
     )
 
 
@@ -66,12 +69,24 @@ def rows(tree: Tree, only: str = "") -> list[SkillRow]:
     return [row(tree, skill) for skill in skills if skill.live]
 
 
+def _origin(version: ladder.Version) -> str:
+    upstream = version.upstream and (version.upstream["ref"] or version.upstream["commit"][:8])
+    if version.source in ("upstream", "merged"):
+        return f"{'merged with upstream' if version.source == 'merged' else 'upstream'} {upstream or ''}".strip()
+    if version.source == "proposed" and version.origin:
+        return f"proposed in session {version.origin[:8]}"
+    return version.source
+
+
 def versions(skill: Skill) -> list[Json]:
     return [
         {
             "number": number,
             "version": version.id,
-            "state": {skill.live: "live", skill.candidate: "candidate"}.get(version.id, "earlier"),
+            "state": {skill.live: "live", skill.candidate: "candidate"}.get(
+                version.id, "earlier" if version.since else "fetched"
+            ),
+            "origin": _origin(version),
             "live": version.id == skill.live,
             **{key: getattr(version, key) for key in ("tier", "uses", "corrections", "created", "reason", "approved")},
         }
@@ -92,14 +107,18 @@ def default_pair(skill: Skill) -> tuple[str, str]:
     """The live version and its candidate, or else the version before the live one and the live one."""
     if skill.candidate:
         return skill.live, skill.candidate
-    earlier = [version for version in skill.versions.values() if version.id != skill.live]
+    earlier = [version for version in skill.versions.values() if version.id != skill.live and version.since]
     return max(earlier, key=lambda version: version.since).id if earlier else "", skill.live
 
 
 def diff(tree: Tree, name: str, old: str, new: str) -> str:
+    before, after = (ledger.content(tree, name, version) if version else {} for version in (old, new))
+    return diff_of(tree, before, after, (old or "none", new))
+
+
+def diff_of(tree: Tree, before: Folder, after: Folder, names: tuple[str, str]) -> str:
     import difflib
 
-    before, after = (ledger.content(tree, name, version) if version else {} for version in (old, new))
     lines: list[str] = []
     for path in sorted(before.keys() | after.keys(), key=lambda path: (path != skill_format.MAIN_FILE, path)):
         old_file, new_file = before.get(path), after.get(path)
@@ -110,6 +129,6 @@ def diff(tree: Tree, name: str, old: str, new: str) -> str:
             if sides[0] != sides[1]:
                 lines.append(f"{path}: binary content differs")
         else:
-            labels = f"{old or 'none'}/{path}", f"{new}/{path}"
+            labels = f"{names[0]}/{path}", f"{names[1]}/{path}"
             lines += difflib.unified_diff(sides[0].splitlines(), sides[1].splitlines(), *labels, lineterm="")
     return "\n".join(lines)

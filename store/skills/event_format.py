@@ -11,6 +11,18 @@ from ..core.files import Json
 Outcome = Literal["clean", "corrected"]
 
 
+class _Origin(TypedDict):
+    url: str
+    path: str  # Of the skill's folder in there.
+    ref: str  # The tag, branch or commit that was asked for, or "" for the default branch.
+    commit: str
+    version: str  # The one that holds upstream's content as it was then, or "" if that has not been fetched yet.
+
+
+class Upstream(_Origin, total=False):
+    lock: str  # The hash in the lock file of the `skills` tool.
+
+
 class _Stamped(TypedDict):
     id: str
     clock: int
@@ -37,6 +49,8 @@ class SkillEvent(_Stamped, total=False):
     corrections: int
     streak: int
     record: Json
+    source: str
+    upstream: Upstream
 
 
 def parse(data: bytes | None) -> list[SkillEvent]:

@@ -4,13 +4,13 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 
 from ..core import files, layout, limits, text
 from ..core.documents import Document
 from ..core.errors import Refusal
 from ..git import worktree
-from ..git.trees import Blob, Objects, same
-from ..sync import text_merge
+from ..git.trees import Blob
 from . import skill_format
 from .skill_format import MAIN_FILE
 
@@ -45,28 +45,32 @@ def _paths(root: str, tracked: Collection[str], left_out: list[str]) -> Iterator
                 yield relative
 
 
+def check_paths(root: str, paths: list[str]) -> None:
+    if len(paths) > limits.SKILL_FILES:
+        raise Refusal(f"{root} has more than the limit of {limits.SKILL_FILES} files.", "leave some out.")
+    for path in paths:
+        if reason := layout.unsafe(path):
+            raise Refusal(f"{os.path.join(root, path)} {reason}.", "rename it.")
+    if len({unicodedata.normalize("NFC", path).casefold() for path in paths}) < len(paths):
+        raise Refusal(f"{root} has files whose names differ only in case.", "rename one of them.")
+
+
 def read(
     root: str, tracked: Collection[str] = (), left_out: list[str] | None = None, skip: Collection[str] = ()
 ) -> Folder:
     """Every file of the folder, less `skip`, our own notes, and litter that is not `tracked`, which `left_out` gets."""
     folder: Folder = {}
     size = 0
-    for relative in _paths(root, tracked, [] if left_out is None else left_out):
-        if relative in skip:
-            continue
+    found = (path for path in _paths(root, tracked, [] if left_out is None else left_out) if path not in skip)
+    check_paths(root, paths := list(islice(found, limits.SKILL_FILES + 1)))
+    for relative in paths:
         path = os.path.join(root, relative)
-        if reason := layout.unsafe(relative):
-            raise Refusal(f"{path} {reason}.", "rename it.")
         size += os.lstat(path).st_size
         limits.check_size(root, size, limits.SKILL_FOLDER)
-        if len(folder) >= limits.SKILL_FILES:
-            raise Refusal(f"{root} has more than the limit of {limits.SKILL_FILES} files.", "leave some out.")
         blob = worktree.read(path)
         if blob is None or blob.data is None:
             raise Refusal(f"{path} is a link or a special file.", "put a plain copy in its place.")
         folder[relative] = blob
-    if len({unicodedata.normalize("NFC", path).casefold() for path in folder}) < len(folder):
-        raise Refusal(f"{root} has files whose names differ only in case.", "rename one of them.")
     return folder
 
 
@@ -94,24 +98,3 @@ def version_of(folder: Folder) -> str:
 
 def document(folder: Folder, label: str = MAIN_FILE) -> Document:
     return skill_format.parse(folder[MAIN_FILE].data if MAIN_FILE in folder else None, label)
-
-
-def merged(objects: Objects, base: Folder, ours: Folder, theirs: Folder) -> Folder | None:
-    """A folder with the changes of both sides, or None if they clash."""
-    result: Folder = {}
-    for path in {*ours, *theirs}:
-        old, mine, other = (side.get(path) for side in (base, ours, theirs))
-        if same(old, other) or same(mine, other):
-            blob = mine
-        elif same(old, mine):
-            blob = other
-        elif old and mine and other and path.endswith(".md"):
-            content, clashes = text_merge.merge(*(text.readable(objects.content(side)) for side in (old, mine, other)))
-            if clashes:
-                return None
-            blob = Blob.of(text.encode(content), mine.mode)
-        else:
-            return None
-        if blob:
-            result[path] = blob
-    return result

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..core import clock
 from ..core.files import Json
-from .event_format import SkillEvent
+from .event_format import SkillEvent, Upstream
 from .tiers import ACTIVE, RUNGS, Tier
 
 TRUSTED_STREAK = 3
@@ -36,6 +36,8 @@ class Version(NamedTuple):
     trial_ends: int = 0
     earned: Tier | None = None  # The tier that it had proven before it was proposed again.
     record: Json | None = None  # What it had earned in the store that shared it.
+    source: str = ""  # How it came to be, such as "edited" or "upstream".
+    upstream: Upstream | None = None  # What it builds on.
 
 
 class Skill(NamedTuple):
@@ -46,6 +48,7 @@ class Skill(NamedTuple):
     pinned: bool = False
     project: str = ""  # The one that it is for.
     adopted: bool = False
+    offered: SkillEvent | None = None  # The fetch of a newer upstream version, until the person decides on it.
 
     @property
     def current(self) -> Version:
@@ -189,7 +192,7 @@ def _removed(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     if version.id != skill.live:
         return skill
     return skill._replace(
-        live="" if skill.candidate == event.get("base") else skill.candidate, candidate="", pinned=False
+        live="" if skill.candidate == event.get("base") else skill.candidate, candidate="", pinned=False, offered=None
     )
 
 
@@ -217,11 +220,13 @@ _RULES: dict[str, Callable[[Skill, Version, SkillEvent], Skill]] = {
     "used": _used,
     "removed": _removed,
     "approved": lambda skill, version, _: skill.put(version._replace(approved=True)),
+    "fetched": lambda skill, version, event: skill.put(version)._replace(offered=event),
+    "based": lambda skill, version, _: skill.put(version)._replace(offered=None),
     "pinned": lambda skill, _, __: skill._replace(pinned=bool(skill.live)),
     "scoped": lambda skill, _, event: skill._replace(project=event.get("project", "")),
     "unpinned": lambda skill, _, __: skill._replace(pinned=False),
 }
-INTRODUCING = ("proposed", "edited", "adopted")
+INTRODUCING = ("proposed", "edited", "adopted", "fetched")
 _KNOWN = {*_RULES, "cancelled", "refused", "history"}  # Any other is a later release's, and counts for nothing here.
 
 
@@ -229,10 +234,15 @@ def step(skill: Skill, event: SkillEvent) -> Skill:
     # A pin is the skill's, and outlives the undoing of the version that was live when it was set.
     version = skill.versions.get(skill.live if event["type"] in ("pinned", "unpinned", "scoped") else event["version"])
     if version is None and event["type"] in INTRODUCING:
-        version = Version(event["version"], event["time"])
+        source = event.get("source") or ("upstream" if event["type"] == "fetched" else event["type"])
+        version = Version(
+            event["version"], event["time"], source=source, upstream=skill.current.upstream if skill.live else None
+        )
     if version is None or event["type"] not in _RULES:
         return skill
-    version = version._replace(verdict=event.get("verdict") or version.verdict)
+    version = version._replace(
+        verdict=event.get("verdict") or version.verdict, upstream=event.get("upstream") or version.upstream
+    )
     skill = _RULES[event["type"]](skill, version, event)
     if skill.candidate and not skill.active:  # Only one version can have the folder in .proposed.
         return skill._replace(live=skill.candidate, candidate="")
@@ -279,3 +289,15 @@ def progress(skill: Skill) -> tuple[int, int]:
     if version.tier is Tier.TRUSTED:
         return version.streak, max(AUTONOMOUS_STREAK - version.streak, AUTONOMOUS_USES - version.uses, 1)
     return version.streak, 0
+
+
+def tier_before_correction(name: str, events: Iterable[SkillEvent]) -> Tier | None:
+    """The tier that a skill had before corrections took it down, unless the person has moved it since."""
+    skill, held = Skill(name, {}), None
+    for event in effective(events):
+        before, skill = skill, step(skill, event)
+        if event.get("outcome") == "corrected" and before.active:
+            held = max(held or before.tier, before.tier, key=RUNGS.index)
+        elif event["type"] in ("moved", "restored", "adopted", "removed"):
+            held = None
+    return held

@@ -60,6 +60,12 @@ def content(tree: Tree, name: str, version: str) -> Folder:
     return {path[len(root) + 1 :]: blob for path, blob in tree.files(root).items()}
 
 
+def loaded(tree: Tree, name: str, version: str) -> Folder:
+    """A version with the bytes of its files."""
+    folder = content(tree, name, version)
+    return {path: folder[path]._replace(data=data) for path, data in tree.objects.contents(folder)}
+
+
 def main_file(tree: Tree, name: str, version: str) -> bytes:
     return tree.read(f"versions/{name}/{version}/{skill_format.MAIN_FILE}") or b""
 

@@ -1,5 +1,7 @@
 """Everything that happens to a skill after its proposal. Each function makes at most one commit."""
 
+from collections.abc import Sequence
+
 from ..core import layout, text
 from ..core.errors import Refusal
 from ..core.files import Json
@@ -7,7 +9,7 @@ from ..git import worktree
 from ..git.commits import NO_SESSION, CommitMessage
 from ..git.transaction import Transaction
 from ..git.trees import Changes, same
-from . import folders, ladder, ledger
+from . import edits, folder_merge, ladder, ledger
 from .event_format import Outcome
 from .folders import Folder
 from .ladder import Skill
@@ -116,54 +118,88 @@ def pin(tx: Transaction, name: str, pinned: bool) -> Skill:
     return commit(tx, draft, CommitMessage(word.removesuffix("ned"), f"{word} at {draft.skill.tier}", reason))
 
 
-def vouch_for(draft: SkillDraft, version: str, reason: str) -> None:
-    """Put a version live at autonomous and pinned, with no trial, because the person has said so."""
-    was_approved = draft.before.current.approved
+def put_live(draft: SkillDraft, version: str, tier: Tier, reason: str, source: str = "edited") -> None:
+    """Put a version live at a tier, with no trial, because the person has said so."""
     if version != draft.skill.live:
-        draft.add("edited", version, base=draft.skill.live)
-    draft.add("moved", version, to=Tier.AUTONOMOUS, base=draft.skill.live, reason=reason)
-    if not draft.skill.pinned:
-        draft.add("pinned", version)
-    if was_approved and not draft.skill.current.approved:
-        draft.add("approved", version)
+        draft.add("edited", version, base=draft.skill.live, source=source)
+    if draft.skill.tier is not tier:
+        draft.add("moved", version, to=tier, base=draft.skill.live, reason=reason)
+
+
+def keep_approval(draft: SkillDraft) -> None:
+    if draft.before.current.approved and not draft.skill.current.approved:
+        draft.add("approved", draft.skill.live)
 
 
 def put_own_edit(draft: SkillDraft, version: str, reason: str) -> None:
     """Put a version live at once, because it is the person's own. The skill keeps its tier, or a demotion."""
-    if draft.skill.is_vouched_for:
-        vouch_for(draft, version, reason)
-        return
-    tier, was_approved = draft.skill.tier, draft.skill.current.approved
-    draft.add("edited", version, base=draft.skill.live)
-    if draft.skill.tier is not tier:
-        draft.add("moved", version, to=tier, base=draft.skill.live, reason=reason)
-    if was_approved and not draft.skill.current.approved:
-        draft.add("approved", version)
+    put_live(draft, version, draft.skill.tier, reason)
+    keep_approval(draft)
 
 
-def rebased_candidate(draft: SkillDraft, skill: Skill, onto: Folder) -> Folder | None:
-    """`onto` with the changes of a skill's waiting revision, or None if they clash."""
+def _rebased(draft: SkillDraft, onto: Folder) -> Folder | None:
+    """`onto` with the changes of the revision that was waiting, or None if they clash."""
+    skill = draft.before
     made = [event for event in ladder.uncancelled(draft.events) if event["version"] == skill.candidate]
     origin = [event for event in made if event["type"] in ladder.INTRODUCING][-1]
     base = origin["base"] if origin.get("base") in skill.versions else skill.live
     old, revision = (ledger.content(draft.tree, draft.name, version) for version in (base, skill.candidate))
-    return folders.merged(draft.tree.objects, old, onto, revision)
+    return folder_merge.without_clashes(draft.tree.objects, old, onto, revision)
 
 
-def let_load_unasked(tx: Transaction, name: str, version: str = "") -> Skill:
-    """Vouch for a version, by default the live one."""
-    draft = begin(tx, name)
-    version = version or draft.skill.live
-    if draft.skill.is_vouched_for and version == draft.skill.live:
-        return draft.skill
-    reason = "The person said that it may load unasked."
-    if version == draft.skill.candidate:  # Another machine may have made it from a version that is no longer live.
-        both = rebased_candidate(draft, draft.skill, ledger.content(tx.tree, name, draft.skill.live))
-        vouch_for(draft, version, reason)
+def rebase_candidate(draft: SkillDraft, onto: Folder) -> None:
+    """After another version has gone live, so that a yes to the waiting revision does not take that back."""
+    before = draft.before
+    if not (before.candidate and draft.skill.candidate):
+        return
+    if not (revision := _rebased(draft, onto)):
+        draft.add("rejected", before.candidate, code="stale", reason="The same lines were changed since.")
+        draft.store.tell(f"A waiting revision of {draft.name} clashed with that change. `skill versions` still has it.")
+    elif (version := draft.keep(revision)) == draft.skill.live:
+        draft.add("rejected", before.candidate, code="redundant", reason="The live version has its changes.")
+    else:
+        draft.add("proposed", version, base=draft.skill.live, hint=before.versions[before.candidate].hint)
+
+
+def tier_for_a_yes(draft: SkillDraft) -> Tier:
+    """A revision gives back the tier that a correction took. Any other yes makes a skill at least trusted."""
+    held = ladder.tier_before_correction(draft.name, draft.events)
+    return max(held or Tier.TRUSTED, draft.skill.tier, key=_HEIGHT.index)
+
+
+def accept(tx: Transaction, name: str, version: str) -> Skill:
+    """The person's yes to a proposal."""
+    draft, reason = begin(tx, name), "The person said yes."
+    skill, tier = draft.skill, tier_for_a_yes(draft)
+    if version == skill.candidate:  # Another machine may have made it from a version that is no longer live.
+        both = _rebased(draft, ledger.content(tx.tree, name, skill.live))
+        put_live(draft, version, tier, reason)
         version = draft.keep(both) if both else version
-    if not (draft.skill.is_vouched_for and version == draft.skill.live):
-        vouch_for(draft, version, reason)
+    put_live(draft, version, max(tier, Tier.TRUSTED, key=_HEIGHT.index) if version == skill.live else tier, reason)
+    if skill.is_vouched_for:
+        keep_approval(draft)
     return commit(tx, draft, CommitMessage("promote", f"version {version} goes live", reason))
+
+
+def revise(tx: Transaction, name: str, words: str, drafted: Sequence[edits.Edit]) -> Skill:
+    """The person's yes to a correction: its edit where that still fits, and else their own words."""
+    draft, reason = begin(tx, name), "Revised after a correction."
+    old = ledger.loaded(tx.tree, draft.name, draft.skill.live)
+    new = edits.applied(old, drafted) or edits.with_words(old, words)
+    tier = ladder.tier_before_correction(draft.name, draft.events) or draft.skill.tier
+    put_live(
+        draft, draft.keep(new), max(tier, draft.skill.tier, key=_HEIGHT.index), reason, "revised after a correction"
+    )
+    if edits.has_same_privileges(old, new):
+        keep_approval(draft)
+    rebase_candidate(draft, new)
+    return commit(tx, draft, CommitMessage("revise", "revised", reason)) if draft.changes else draft.skill
+
+
+def decline_update(tx: Transaction, name: str) -> Skill:
+    draft = begin(tx, name)
+    draft.add("based", draft.skill.live)
+    return commit(tx, draft, CommitMessage("decline", "stays as it is", "The person said no to upstream's version."))
 
 
 def demote_and_unpin(tx: Transaction, name: str) -> Skill:
@@ -199,7 +235,7 @@ def previous(skill: Skill) -> str:
     """The version that was last in use before the live one."""
     others = [version for version in skill.versions.values() if version.id not in (skill.live, skill.candidate)]
     proven = [version for version in others if version.tier in ACTIVE or version.earned]
-    proven = proven if skill.active else proven or others
+    proven = proven if skill.active else proven or [version for version in others if version.since]
     if not proven:
         hint = f"name one from `compounded skill versions {skill.name}`."
         raise Refusal(f"{skill.name} has no earlier version that was in use.", hint)

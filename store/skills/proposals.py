@@ -13,6 +13,25 @@ from .ledger import SkillDraft
 from .tiers import RUNGS
 
 
+def check(
+    tx: Transaction, folder: Folder, name: str, hint: str, is_native: Callable[[str], bool], force: bool
+) -> list[checks.Finding]:
+    """Refuse what no proposal may have. Returns the findings that `force` has overridden."""
+    body = folders.document(folder).body
+    _check_structure(name, hint, is_native)
+    if not tx.store.caller.allow_secret:
+        secrets.check("The hint", text.encode(hint))
+        for path, blob in folder.items():
+            secrets.check(path, blob.data or b"")
+    findings = [*checks.scan(folder), *_duplicates(tx, name, body)]
+    if findings and not force:
+        raise Refusal(
+            f"The proposal has findings: {'; '.join(map(str, findings))}.",
+            "mend them. The person can override them with --force.",
+        )
+    return findings
+
+
 def propose(
     tx: Transaction,
     read: Callable[[], Folder],
@@ -25,21 +44,11 @@ def propose(
     name = fallback_name
     try:
         folder = read()
-        fields, body = folders.document(folder)
+        fields = folders.document(folder).fields
         name = _name(str(fields.get("name") or "").strip(), fallback_name, is_native)
         if fields.get("name") and name != str(fields["name"]).strip():
             tx.store.tell(f"SKILL.md has a name that cannot be used, so the skill is called {name}.")
-        _check_structure(name, hint, is_native)
-        if not tx.store.caller.allow_secret:
-            secrets.check("The hint", text.encode(hint))
-            for path, blob in folder.items():
-                secrets.check(path, blob.data or b"")
-        findings = [*checks.scan(folder), *_duplicates(tx, name, body)]
-        if findings and not force:
-            raise Refusal(
-                f"The proposal has findings: {'; '.join(map(str, findings))}.",
-                "mend them. The person can override them with --force.",
-            )
+        findings = check(tx, folder, name, hint, is_native, force)
     except GitFailed:
         raise
     except Refusal as refusal:
@@ -52,7 +61,7 @@ def propose(
         waiting and (waiting.id, waiting.hint) == (version, hint)
     ):
         return draft.skill
-    draft.add("proposed", version, hint=hint)
+    draft.add("proposed", version, hint=hint, base=draft.skill.live)
     overridden = f" Findings overridden: {'; '.join(map(str, findings))}." if findings else ""
     subject = f"candidate {version} proposed" if draft.skill.candidate else "proposed"
     return moves.commit(tx, draft, CommitMessage("propose", subject, f"To be verified on: {hint}{overridden}"))

@@ -1,47 +1,56 @@
-"""Having a correction improve the skill: the agent is asked for a revision, or else the person's words wait."""
+"""From a correction to a revision. It waits in review, and until then the skill loads with the correction beside it."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..core import clock
+from ..core import clock, text
 from ..core.framing import block
-from ..sessions import conversation
 
 if TYPE_CHECKING:
     from ..core.session_state import SessionState
+    from ..review.suggestion import Suggestion
     from ..workspace import Reader
 
-_REVISE = "propose a revision of it that includes the correction, with compounded:authoring."
-
-
-def perhaps(skill: str) -> str:
-    """Ask for a revision conditionally, where only a model can judge the message and would answer too late."""
-    return block("revise", f"If this message corrects how the skill {skill} works, put that right and then {_REVISE}")
+_WORDS = 1000
 
 
 def due(state: SessionState) -> str:
-    """What the agent is to be asked, once."""
+    """A correction without words can only be put into words by the agent. It is asked once."""
     lines = [
-        f"The person corrected the skill {skill}{f': “{words}”' if words else ''}. Once that is put right, {_REVISE}"
-        for skill, words in state.pop("revise", {}).items()
+        f"The person corrected the skill {skill}. Once that is put right, propose a revision with compounded:authoring."
+        for skill in state.pop("revise", {})
     ]
     return block("revise", "\n".join(lines)) if lines else ""
 
 
-def to_inbox(reader: Reader, skill: str, words: str) -> None:
+def note(reader: Reader, skill: str, words: str, time: str = "") -> Suggestion | None:
+    """Put a correction in the inbox. The words stay on this machine until the person accepts them."""
     from ..review import inbox
     from ..review.kinds import skills
     from ..review.suggestion import observed
 
-    inbox.offer(reader, skills.revision(skill, words, observed(words, "skill correct", clock.now(), "typed")))
+    session, words = reader.caller.session, text.one_line(words, _WORDS)
+    evidence = observed(words, f"session {session}" if session else "skill correct", time or clock.now(), "typed")
+    return inbox.offer(reader, skills.revision(skill, words, evidence, reader.checkout().home if session else ""))
 
 
-def corrected(reader: Reader, skill: str, words: str) -> None:
-    """Follow up a correction that a command recorded. In a session, the next prompt asks the agent to revise."""
-    if reader.caller.session and conversation.state_of(reader):
-        with conversation.editing_state(reader) as state:
-            state.setdefault("revise", {})[skill] = words
-    elif words.strip():
-        to_inbox(reader, skill, words.strip())
-        reader.tell("Your reason waits in `compounded review`, as a revision of the skill.")
+def beside(reader: Reader, skill: str) -> str:
+    """The corrections that a skill's text does not have yet. Another project gets their edit, and not their words."""
+    if not reader.names_in(".git/compounded/inbox"):
+        return ""
+    from ..review import inbox_files
+
+    lines = []
+    for suggestion in inbox_files.waiting(reader):
+        if (suggestion.action, suggestion.change.get("name")) == ("revise skill", skill):
+            from ..review import inbox
+
+            if inbox.still_applies(reader, suggestion) and suggestion.folder in ("", reader.checkout().home):
+                lines.append(f"- “{suggestion.change['text']}”")
+            elif inbox.still_applies(reader, suggestion):
+                lines += [
+                    f"- In place of “{edit['old']}”: {edit['new']}" for edit in suggestion.change.get("edits", [])
+                ]
+    opening = f"The person corrected an earlier use of {skill}, and its text does not say so yet. This comes first:"
+    return block("correction", "\n".join([opening, *lines])) if lines else ""

@@ -31,7 +31,8 @@ def _place(draft: SkillDraft, tier: Tier, version: str, source: str) -> str:
         draft.add("edited" if revises_live else "proposed", version, base=skill.live, session="")
         what = f"edited by hand, now version {version}"
         if skill.is_vouched_for and source == skill.live and ledger.is_adopted(draft.events):
-            moves.vouch_for(draft, version, "An adopted skill stays the person's own to edit.")
+            moves.put_live(draft, version, Tier.AUTONOMOUS, "An adopted skill stays the person's own to edit.")
+            moves.keep_approval(draft)
     if ledger.slots(draft.before).get(tier) == source:
         return what
     if tier is Tier.AUTONOMOUS:

@@ -3,7 +3,10 @@
 from typing import NamedTuple
 
 from ..core.files import Json
+from .event_format import Upstream
 from .tiers import Tier
+
+_CLEAN_BEFORE_OFFER = 3
 
 
 class Pending(NamedTuple):
@@ -36,6 +39,8 @@ class SkillRow(NamedTuple):
     pending: Pending | None = None
     project: str | None = None  # The one project that it is for.
     adopted: bool = False  # The person had it before.
+    upstream: Upstream | None = None
+    offered: str = ""  # The id of the fetch whose version waits in review.
 
     @property
     def is_vouched_for(self) -> bool:
@@ -44,8 +49,13 @@ class SkillRow(NamedTuple):
 
     @property
     def awaits_verifier(self) -> bool:
-        """A pin holds a proposed skill where it is. The candidate of one that is vouched for waits in review."""
-        return bool(self.pending and (self.candidate or not self.pinned)) and not self.is_vouched_for
+        """A pin holds a proposed skill where it is. One from upstream, or that is vouched for, needs a yes."""
+        is_strangers = self.upstream and not (self.candidate or self.uses)
+        return bool(self.pending and (self.candidate or not self.pinned)) and not (self.is_vouched_for or is_strangers)
+
+    @property
+    def may_stop_asking(self) -> bool:
+        return self.tier is Tier.TRUSTED and not self.pinned and self.streak >= _CLEAN_BEFORE_OFFER
 
     def as_json(self) -> Json:
         return {**self._asdict(), "version": self.version or None, "pending": self.pending and self.pending._asdict()}

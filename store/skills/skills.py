@@ -12,7 +12,7 @@ from ..core.errors import Refusal
 from ..core.files import Json
 from ..git.commits import CommitMessage
 from ..git.transaction import Transaction
-from ..git.trees import PROGRAM, Blob, Tree
+from ..git.trees import PROGRAM, Tree
 from ..sessions import starting
 from ..sync import markers, purge_copies
 from ..team import team
@@ -21,8 +21,6 @@ from . import catalog, folders, ledger, moves, proposals, skill_format, tracked,
 from .ladder import Skill
 from .skill_row import SkillRow
 from .tracked import COPIES
-
-_CORRECTIONS = "\n## Corrections from the person\n\n"
 
 
 class Content(NamedTuple):
@@ -148,7 +146,9 @@ pin = _changing(moves.pin)
 approve = _changing(moves.approve)
 remove = _changing(moves.remove)
 rollback = _changing(moves.rollback, is_a_yes=True)
-let_load_unasked = _changing(moves.let_load_unasked, is_a_yes=True)
+accept = _changing(moves.accept, is_a_yes=True)
+revise = _changing(moves.revise, is_a_yes=True)
+decline_update = _changing(moves.decline_update)
 demote_and_unpin = _changing(moves.demote_and_unpin)
 apply_verdict = _changing(moves.apply_verdict)
 
@@ -181,32 +181,6 @@ def propose(
         if not version.approved and (held := skill_format.privileges(document)):
             command = f"compounded skill approve {skill.name}" + (" --candidate" if skill.candidate else "")
             writer.tell(f"Its {' and '.join(held)} stay out of the agent's copy until the person runs `{command}`.")
-        return catalog.row(tx.tree, skill)
-
-
-def propose_correction(writer: Writer, name: str, words: str) -> SkillRow:
-    """A revision that ends with the person's words. It builds on any candidate, so that none of them is lost.
-
-    Of a skill that is the person's own or that they vouch for, it is the live version with those words, and goes
-    live at once.
-    """
-    with tracked_skills.writing_revisions(writer), writer.transaction() as tx:
-        skill = ledger.require(tx.tree, name)
-        is_own = skill.is_vouched_for or (skill.active and name in tracked.load(tx.store))
-        version = skill.current if is_own else skill.versions[skill.candidate or skill.live]
-        folder = ledger.content(tx.tree, skill.name, version.id)
-        folder = {path: Blob.of(data, folder[path].mode) for path, data in tx.objects.contents(folder)}
-        main = text.decode(folder[skill_format.MAIN_FILE].data or b"", name).rstrip()
-        if (line := f"- {text.one_line(words)}") not in main:
-            is_under_heading = main.rpartition("\n#")[2].startswith(_CORRECTIONS.strip()[1:])
-            revised = f"{main}\n{'' if is_under_heading else _CORRECTIONS}{line}\n"
-            folder[skill_format.MAIN_FILE] = Blob.of(text.encode(revised))
-            if is_own:
-                draft = moves.begin(tx, name)
-                moves.put_own_edit(draft, draft.keep(folder), "Revised with the person's words.")
-                return catalog.row(tx.tree, moves.commit(tx, draft, CommitMessage("revise", "revised")))
-            hint = version.hint or catalog.row(tx.tree, skill).description[:1000]
-            skill = proposals.propose(tx, lambda: folder, hint, skill.name, force=True)
         return catalog.row(tx.tree, skill)
 
 

@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ..core import files, text
+from ..core import files, secrets, text
 from ..core.documents import Document
 from ..core.errors import Busy, GitFailed, Refusal
 from ..core.store import Store
@@ -19,7 +19,7 @@ from ..git.transaction import Transaction
 from ..git.trees import PROGRAM, Blob, Tree, same
 from ..sync import markers
 from ..workspace import Reader, Writer
-from . import catalog, folders, ledger, moves, saved_files, skill_format, tracked
+from . import catalog, folder_merge, folders, ledger, lock_files, moves, saved_files, skill_format, tracked
 from .folders import Folder
 from .ledger import SkillDraft
 from .skill_format import MAIN_FILE
@@ -89,6 +89,8 @@ def adopt(writer: Writer, path: str, is_installed: bool, is_for_this_project: bo
             draft.add("adopted", version, to=Tier.AUTONOMOUS, hint=document.fields["description"][:1000])
             draft.add("approved", version)
             draft.add("pinned", version)
+            if (origin := lock_files.origin_of(path)) and not secrets.find(origin["url"]):
+                draft.add("based", version, upstream=origin)
             if is_for_this_project:
                 draft.add("scoped", version, project=project.open_project())
                 draft.changes |= project.changes
@@ -110,17 +112,10 @@ def _keep_other_changes(tx: Transaction, draft: SkillDraft, old: Folder, edited:
     """After an edit of the folder: add to it what the live version had gained since, and rebase a waiting revision."""
     before = draft.before
     live = ledger.content(tx.tree, draft.name, before.live)
-    both = None if before.project else folders.merged(tx.objects, old, edited, live)
+    both = None if before.project else folder_merge.without_clashes(tx.objects, old, edited, live)
     if both and (version := draft.keep(both)) != draft.skill.live:
         moves.put_own_edit(draft, version, "The change in its folder was merged with a newer version.")
-    if not (before.candidate and draft.skill.candidate):
-        return
-    revision = moves.rebased_candidate(draft, before, both or edited)
-    if revision:
-        draft.add("proposed", draft.keep(revision), base=draft.skill.live, hint=before.versions[before.candidate].hint)
-    else:
-        draft.add("rejected", before.candidate, code="stale", reason="The same lines were changed in its folder.")
-        tx.store.tell(f"A waiting revision of {draft.name} clashed with your edit. `skill versions` still has it.")
+    moves.rebase_candidate(draft, both or edited)
 
 
 def _is_half_written(folder: Folder, old: Folder, new: Folder) -> bool:

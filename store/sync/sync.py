@@ -11,21 +11,16 @@ from ..core.errors import GitFailed, Refusal
 from ..core.files import Json
 from ..core.store import Store
 from ..git import scratch
-from ..git.gateway import MAIN, Git, read_ref
+from ..git.gateway import MAIN, read_ref
+from ..git.remote import check_url, is_offline, talk_to
 from ..git.trees import Objects
 from . import imports_log, own_commits, remote_checks, side_refs
 
 LAST = "synced.json"  # In this machine's state.
 _ATTEMPTS = 8
-_SILENCE = 25  # Seconds without a sign of life from the remote. At a terminal it may be asking for a passphrase.
-_SILENCE_AT_TERMINAL = 180
 _SHA256 = Refusal(
     "The remote is a SHA-256 git repository, and a store is SHA-1.",
     "make it with `git init --bare --object-format=sha1`.",
-)
-_OFFLINE = (
-    *("resolve host", "Connection refused", "unreachable", "No route"),
-    *("Failed to connect", "Couldn't connect", "timed out"),
 )
 # A sandboxed command can set the remote to a folder of its own, and a background sync runs outside the sandbox.
 _RUNS_NOTHING = (
@@ -42,8 +37,7 @@ def remote(store: Store, url: str = "") -> str:
     url = url or config.load(store).sync_url
     if not url:
         raise Refusal("No remote is set for sync.", "run `compounded sync URL` once, with a private git repository.")
-    if url.startswith("-") or "::" in url.partition("/")[0].partition("[")[0]:
-        raise Refusal("That is not the URL of a git repository.", "use an ssh or https URL, or a path.")
+    check_url(url)
     if not store.caller.allow_secret and url != config.load(store).sync_url:
         secrets.check("The URL", url.encode(errors="replace"))
     url = os.path.abspath(url) if os.path.exists(url) else url
@@ -52,34 +46,16 @@ def remote(store: Store, url: str = "") -> str:
     return url
 
 
-def _talk(objects: Objects, *arguments: str) -> bytes:
-    """Run git against the remote. Once that has answered, it gets far longer: checking a large history is silent."""
-    git = Git(objects.git.folder, objects.git.git_dir, personal=True)
-    git.lock, git.apart = objects.git.lock, not os.isatty(2)
-    patience = _SILENCE if git.apart else _SILENCE_AT_TERMINAL
-    printed, since = 0, time.monotonic()
-
-    def watch(now_printed: int) -> None:
-        nonlocal printed, since
-        if now_printed != printed:
-            printed, since = now_printed, time.monotonic()
-        elif time.monotonic() - since > (30 if printed else 1) * patience:
-            hint = "check that `git ls-remote URL` works. Nothing is lost, so sync again later."
-            raise Refusal(f"The remote has not answered for {time.monotonic() - since:.0f} seconds.", hint)
-
-    return git.run(*arguments, watch=watch)
-
-
 def _fetch(objects: Objects, url: str, ours: str) -> tuple[str, dict[str, str]]:
     """Return the remote's main, or "" if it is empty, and all its refs."""
-    lines = _talk(objects, "ls-remote", "--", url).decode(errors="replace").splitlines()
+    lines = talk_to(objects, "ls-remote", "--", url).decode(errors="replace").splitlines()
     refs = {ref: commit for commit, _, ref in (line.partition("\t") for line in lines)}
     if any(len(commit) != 40 for commit in refs.values()):
         raise _SHA256
     tip = refs.get(MAIN, "")
     if tip and not objects.git.is_ancestor(tip, ours):
         fetch = ("fetch", "--keep", "--progress", "--no-tags", "--no-recurse-submodules")
-        _talk(objects, *fetch, "--", url, f"+{MAIN}:refs/incoming")
+        talk_to(objects, *fetch, "--", url, f"+{MAIN}:refs/incoming")
         tip = read_ref(objects.git.git_dir, "refs/incoming")
     remote_checks.check_only_a_store(objects.git, refs, tip)
     return tip, refs
@@ -90,7 +66,7 @@ def _push(store: Store, objects: Objects, url: str, *refspecs: str, lease: str =
     options = [f"--force-with-lease={MAIN}:{lease}"] if lease else []
     if store.caller.is_unattended and (url.startswith("file:") or os.path.exists(url)):
         options.append(f"--receive-pack={_RUNS_NOTHING}")
-    _talk(objects, "push", "--progress", "--no-verify", *options, "--", url, *refspecs)
+    talk_to(objects, "push", "--progress", "--no-verify", *options, "--", url, *refspecs)
 
 
 def _exchange_side_refs(
@@ -100,7 +76,7 @@ def _exchange_side_refs(
         if verb == "push":
             _push(store, objects, url, *refspecs)
         else:
-            _talk(objects, "fetch", "--no-tags", "--no-recurse-submodules", "--", url, *refspecs)
+            talk_to(objects, "fetch", "--no-tags", "--no-recurse-submodules", "--", url, *refspecs)
 
     with suppress(GitFailed):  # Some hosts take branches alone, and the history has arrived all the same.
         if not store.caller.dry_run:
@@ -144,7 +120,7 @@ def run(store: Store, url: str, receive: Receive, replace: bool, left_off: dict[
             cause = secrets.redact(failure.cause)
             if "hash algorithm" in cause:
                 raise _SHA256 from failure
-            if any(sign in cause for sign in _OFFLINE) or (
+            if is_offline(cause) or (
                 url == config.load(store).sync_url and url.startswith("/") and not os.path.exists(url)
             ):
                 store.tell("The remote cannot be reached: you may be offline. Nothing is lost, so sync again later.")

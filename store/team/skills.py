@@ -1,4 +1,4 @@
-"""A team's skills. Each content is proposed to the person's own ladder, and earns its trust there."""
+"""A team's skills. The yes to its folder makes each content trusted, unless the person has moved the skill down."""
 
 import os
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ..git.trees import Blob, Changes, Tree
 from ..skills import checks, folders, moves
 from ..skills.folders import Folder
 from ..skills.ledger import SkillDraft
-from ..skills.tiers import ACTIVE
+from ..skills.tiers import ACTIVE, Tier
 from . import choices, folder, team_format
 
 
@@ -81,9 +81,18 @@ def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Chang
     if version != before.live and version in before.versions and before.versions[version].tier in ACTIVE:
         draft.add("restored", version)
     elif version not in (before.live, before.candidate):
-        for finding in checks.scan(skill.files):
-            tx.store.tell(f"Read the team's skill {skill.name} before you verify it: {finding}.")
-        draft.add("proposed", version, hint=skill.description)
+        draft.add("proposed", version, hint=skill.description, source="team")
+        if findings := checks.scan(skill.files):
+            tx.store.tell(f"The team's skill {skill.name} waits in `compounded review`, because of {findings[0]}.")
+        elif before.tier is not Tier.REJECTED:
+            is_held_down = (
+                before.tier is Tier.VERIFIED
+                and not before.current.reason.startswith("PASS")
+                and not before.current.corrections
+            )
+            moves.put_live(
+                draft, version, Tier.VERIFIED if is_held_down else Tier.TRUSTED, "It is in the team's folder."
+            )
     if not before.live:
         draft.add("scoped", version, project=projects[0])
     draft.changes |= {**beside, **mark(projects[0], skill.name, folders.version_of(skill.files))}

@@ -18,6 +18,7 @@ from ...skills.skill_format import MAIN_FILE
 from ...skills.tiers import Tier
 from ...workspace import Writer
 from .. import worktree
+from ..commits import CommitMessage
 from ..transaction import Transaction
 from ..trees import Blob, Tree, same
 
@@ -164,7 +165,10 @@ def _let_load_as_before(tx: Transaction, name: str) -> None:
     skill = ledger.load(tx.tree, name)
     is_unplaced = bool(placings) and (placings[-1]["type"], placings[-1].get("to")) == ("adopted", Tier.TRUSTED)
     if is_unplaced and skill.active:
-        moves.let_load_unasked(tx, name)
+        draft, reason = moves.begin(tx, name), "It was the person's own, and loaded unasked."
+        moves.put_live(draft, skill.live, Tier.AUTONOMOUS, reason)
+        draft.add("pinned", skill.live)
+        moves.commit(tx, draft, CommitMessage("promote", "pinned", reason))
 
 
 def _migrate(tx: Transaction, name: str, path: str, plugins: Sequence[str]) -> None:

@@ -23,6 +23,7 @@ class Kind(Generic[Change]):
     still_applies: Callable[[Reader, Change, Suggestion], bool] = lambda *_: True
     card: Callable[[Change, Suggestion], list[str]] = lambda *_: []  # Lines to show below the evidence.
     find: Callable[[Reader], Iterable[Suggestion]] = lambda _: ()  # Those that follow from the store's own state.
+    decline: Callable[[Writer, Change], object] = lambda *_: None  # What a no does, beside being remembered.
 
     def draft(
         self,

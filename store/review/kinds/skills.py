@@ -1,4 +1,4 @@
-"""Suggestions about skills. One that the person vouches for is never moved without a yes here."""
+"""Suggestions to make, revise, demote or remove a skill. One that the person vouches for moves only on a yes."""
 
 from collections.abc import Iterator
 from typing import TypedDict
@@ -6,6 +6,7 @@ from typing import TypedDict
 from ...core import documents, local_state, text
 from ...core.errors import Refusal
 from ...skills import catalog, ladder, ledger, skill_format, skills, tracked, tracked_skills
+from ...skills.edits import Edit
 from ...skills.skill_row import SkillRow
 from ...skills.tiers import ACTIVE, Tier
 from ...workspace import Reader, Writer
@@ -20,11 +21,21 @@ class OneSkill(TypedDict):
     name: str
 
 
-class Correction(OneSkill):
+class _Drafted(TypedDict, total=False):
+    edits: list[Edit]  # Only of a draft that has passed its check.
+    diff: list[str]
+    check: str
+
+
+class Correction(OneSkill, _Drafted):
     text: str
 
 
-class NewSkill(OneSkill):
+class _Scoped(TypedDict, total=False):
+    everywhere: bool
+
+
+class NewSkill(OneSkill, _Scoped):
     text: str  # A line that says when to use it, and then its steps.
 
 
@@ -32,7 +43,7 @@ class OneVersion(OneSkill):
     version: str
 
 
-def _row(reader: Reader, name: str) -> SkillRow:
+def row_of(reader: Reader, name: str) -> SkillRow:
     return next(iter(reader.skills(name)), SkillRow(name, Tier.REMOVED))
 
 
@@ -52,34 +63,45 @@ def revision(name: str, words: str, evidence: Evidence, folder: str = "") -> Sug
     return REVISE_SKILL.draft("revision", summary, change, [evidence], folder=folder, paths=paths)
 
 
-def _propose(writer: Writer, change: NewSkill, _: Suggestion) -> None:
+def _correction_card(change: Correction, _: Suggestion) -> list[str]:
+    own_words = ["A yes ends the skill with your words:", f"+- {text.one_line(change['text'])}"]
+    if "check" not in change:
+        return own_words
+    drafted = ["A drafted edit:", *change.get("diff", []), f"Its check: {change['check']}"]
+    return drafted if "edits" in change else [*drafted, *own_words]
+
+
+def _is_unanswered(reader: Reader, change: Correction, suggestion: Suggestion) -> bool:
+    """A revision that was proposed since, and has gone live, is taken to answer it."""
+    skill = ledger.load(reader.tree(), change["name"])
+    if skill.tier in (Tier.REMOVED, Tier.REJECTED):
+        return False
+    said = max(evidence["time"] for evidence in suggestion.evidence) or suggestion.created
+    return not (
+        skill.active
+        and skill.current.source == "proposed"
+        and skill.current.created > max(said, min(version.created for version in skill.versions.values()))
+    )
+
+
+def _propose(writer: Writer, change: NewSkill, suggestion: Suggestion) -> None:
     name = free_name(change["name"], {row.name for row in writer.skills()})
     when, _break, steps = change["text"].partition("\n")
     about = text.one_line(when, 900)
     content = documents.render(documents.Document({"name": name, "description": about}, f"{steps.strip() or when}\n"))
-    skills.propose(writer, content, about)
+    row = skills.propose(writer, content, about)
+    if suggestion.folder and not change.get("everywhere"):
+        skills.set_scope(writer, row.name, True)
+    skills.accept(writer, row.name, row.version)
 
 
 def _new_skill_card(change: NewSkill, _: Suggestion) -> list[str]:
-    return [*change["text"].splitlines()[1:], "It starts as proposed, and earns trust by use."]
+    return [*change["text"].splitlines()[1:], "A yes makes it trusted: the agent can pick it, and asks you first."]
 
 
 def _is_still_unused(reader: Reader, change: OneSkill, suggestion: Suggestion) -> bool:
-    row = _row(reader, change["name"])
+    row = row_of(reader, change["name"])
     return row.tier in ACTIVE and not row.pinned and not row.uses and suggestion.basis in ("", row.version)
-
-
-def _candidates(reader: Reader) -> Iterator[Suggestion]:
-    for row in (row for row in reader.skills() if row.is_vouched_for and row.candidate):
-        summary = f"Use the proposed revision of {row.name}, which goes on loading unasked"
-        evidence = _changed_lines(skills.pending_diff(reader, row), row.name)
-        change: OneVersion = {"name": row.name, "version": row.candidate or ""}
-        yield USE_CANDIDATE.draft("revision", summary, change, evidence, paths=[f"skill:{row.name}"])
-
-
-def _is_still_candidate(reader: Reader, change: OneVersion, _: Suggestion) -> bool:
-    row = _row(reader, change["name"])
-    return row.is_vouched_for and row.candidate == change["version"]
 
 
 def _open_correction(reader: Reader, row: SkillRow) -> str:
@@ -148,7 +170,7 @@ def _unapproved(reader: Reader) -> Iterator[Suggestion]:
 
 
 def _is_still_unapproved(reader: Reader, change: OneVersion, _: Suggestion) -> bool:
-    row = _row(reader, change["name"])
+    row = row_of(reader, change["name"])
     return row.tier in ACTIVE and row.version == change["version"] and not row.approved
 
 
@@ -162,9 +184,13 @@ PROPOSE_SKILL = Kind(
 REVISE_SKILL = Kind(
     "revise skill",
     Correction,
-    lambda _, suggestion: [suggestion.summary],
-    lambda writer, change, _: skills.propose_correction(writer, change["name"], change["text"]),
-    lambda reader, change, _: bool(reader.skills(change["name"])),
+    lambda change, suggestion: [
+        suggestion.summary,
+        f"{change['name']} {text.one_line(suggestion.evidence[0]['text'], 200)}",
+    ],
+    lambda writer, change, _: skills.revise(writer, change["name"], change["text"], change.get("edits", [])),
+    _is_unanswered,
+    _correction_card,
 )
 REMOVE_SKILL = Kind(
     "remove skill",
@@ -173,20 +199,12 @@ REMOVE_SKILL = Kind(
     lambda writer, change, _: skills.remove(writer, change["name"]),
     _is_still_unused,
 )
-USE_CANDIDATE: Kind[OneVersion] = Kind(
-    "use candidate",
-    OneVersion,
-    lambda change, _: [f"candidate {change['name']} {change['version']}"],
-    lambda writer, change, _: skills.let_load_unasked(writer, change["name"], change["version"]),
-    _is_still_candidate,
-    find=_candidates,
-)
 DEMOTE_SKILL: Kind[OneSkill] = Kind(
     "demote skill",
     OneSkill,
     lambda change, suggestion: [f"demote {change['name']} {suggestion.basis}"],
     lambda writer, change, _: skills.demote_and_unpin(writer, change["name"]),
-    lambda reader, change, suggestion: _open_correction(reader, _row(reader, change["name"])) == suggestion.basis,
+    lambda reader, change, suggestion: _open_correction(reader, row_of(reader, change["name"])) == suggestion.basis,
     find=_demotions,
 )
 WRITE_SKILL: Kind[OneVersion] = Kind(
