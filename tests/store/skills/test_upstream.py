@@ -71,7 +71,9 @@ def test_a_clean_merge_a_conflict_and_a_rename_reach_a_second_machine(me, other,
     card = update(me)
     assert re.search(r"yours: +2. Do step two, and tell QA.\n +upstream: 2. Do step two slowly.", card)
     assert "tell QA" in files_of(me)["SKILL.md"][0]
-    assert "slowly" in me.ok("skill", "diff", "ship", [row["version"] for row in me.json("skill", "versions", "ship")][-1])
+    assert "slowly" in me.ok(
+        "skill", "diff", "ship", [row["version"] for row in me.json("skill", "versions", "ship")][-1]
+    )
 
     before = files_of(me)
     (upstream.path / "skills/ship/run.sh").unlink()
