@@ -24,6 +24,7 @@ from compounded.store.core.caller import Caller
 from compounded.store.core.errors import Refusal
 from compounded.store.review import reading
 from compounded.store.review import requests as lesson_requests
+from compounded.store.review.sources import Source
 from compounded.store.rules import rule_format
 from compounded.store.sessions import transcripts as logs
 from compounded.store.workspace import Workspace
@@ -88,7 +89,7 @@ def score(transcripts: list[Path], data: Path, out: Path) -> None:
 
 def memory(transcripts: list[Path], _: Path) -> None:
     for count in (100, 1000):
-        sources = (reading.Source(hosts.get(), str(transcripts[number % len(transcripts)])) for number in range(count))
+        sources = (Source(hosts.get(), str(transcripts[number % len(transcripts)])) for number in range(count))
         tracemalloc.start()
         cost = Workspace().read(Caller(), reading.estimate, sources)
         print(f"{cost}: peak {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")

@@ -9,8 +9,9 @@ from compounded.hooks import hosts
 from compounded.store.core import clock, text
 from compounded.store.core.errors import Refusal
 from compounded.store.review import inbox, moments, reading, relations, tidying
-from compounded.store.review.reading import Source
 from compounded.store.review.review import take_advice
+from compounded.store.review.sources import Source
+from compounded.store.review.sources import everything as every_source
 from compounded.store.review.suggestion import Suggestion
 from compounded.store.workspace import Reader, Writer
 
@@ -19,7 +20,7 @@ from ..app import App
 from . import review
 
 
-def _without_model(reader: Reader, sources: list[reading.Source], folder: str, start: float) -> set[str]:
+def _without_model(reader: Reader, sources: list[Source], folder: str, start: float) -> set[str]:
     return {
         suggestion.id
         for suggestion in reading.rejections(reading.filer_for(reader, hosts.every(), folder), sources, start)
@@ -30,8 +31,7 @@ def _with_model(reader: Writer, sources: list[Source], folder: str, since: float
     filer = reading.filer_for(reader, hosts.every(), folder)
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
         progress = reading.Progress(step)
-        for source in reading.failed_last(reader, sources):
-            progress.read(filer, source, since, on_demand=True)
+        progress.read(filer, sources, since, on_demand=True)
     take_advice(reader, progress.found)
     if progress.failures:
         raise Refusal(
@@ -59,11 +59,11 @@ def _in_words(cost: reading.Estimate, titles: list[str]) -> str:
 @kit.command("learn")
 @click.option("--transcripts", default="", metavar="DIR", shell_complete=kit.paths, help="By default this project's.")
 @click.option("--since", metavar="DATE", help="Only what was said from then on.")
-@click.option("--no-model", is_flag=True, help="Only list what you typed at rejected tool calls.")
+@click.option("--no-model", is_flag=True, help="Only the agent's mistakes, and what you typed at rejected calls.")
 def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None:
     """Find lessons in past sessions, and rules in CLAUDE.md, AGENTS.md and their like.
 
-    It says first what that costs, and reads nothing twice. What it finds waits in `review`.
+    It says first what that costs, and takes nothing for new twice. What it finds waits in `review`.
     With --force it also reads sessions that had another log-in than the one set up here.
     """
     if transcripts and not os.path.isdir(transcripts):
@@ -75,11 +75,14 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
         raise Refusal(
             "Another process is reading sessions for lessons.", "what it finds will wait in `compounded review`."
         )
-    everything, found = app.read(reading.sources, hosts.every(), folder), set[str]()
+    everything, found = app.read(every_source, hosts.every(), folder), set[str]()
     sources = [source for source in everything if source.host.has_client() and not no_model]
     if bare := [source for source in everything if source not in sources]:
         app.tell("Where there is no model, only what you typed at rejected tool calls is listed.")
         found = app.read(_without_model, bare, folder, start)
+    found |= app.read(
+        lambda reader: reading.without_a_model(reading.filer_for(reader, hosts.every(), folder), hosts.every())
+    )
     nothing = "Nothing new was found." if everything else "This project has no past sessions to read."
     if (cost := app.read(reading.estimate, sources, start)).calls:
         terminal.warn(_in_words(cost, sorted({source.host.title for source in sources})))

@@ -70,7 +70,7 @@ def rules(reader: Reader, began: str = "") -> Layer:
 
 
 def advice(reader: Reader, host: str, began: str = "") -> Layer:
-    """The advice that has no moment, and that which had to be said again."""
+    """The advice that has no moment."""
     if not conversation.has_rules(reader):
         return Layer("Advice", "")
     from compounded.store.rules import deciding, enforcing

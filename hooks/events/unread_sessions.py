@@ -18,10 +18,11 @@ if TYPE_CHECKING:
     from ..protocol.host import Host
 
 DISCLOSURE = (
-    "After each session, a model reads what you typed, through your own login, and suggests lessons for "
+    "Every few sessions, a model reads what you typed, through your own login, and suggests lessons for "
     "`compounded review`. To switch it off: compounded config set learn.auto false"
 )
 _IDLE = 6 * clock.HOUR
+_TOGETHER, _LONGEST_WAIT = 5, 3 * clock.DAY
 
 
 def _has_ended(entry: UnreadSession) -> bool:
@@ -31,6 +32,10 @@ def _has_ended(entry: UnreadSession) -> bool:
 def _is_over(host: Host, entry: UnreadSession) -> bool:
     """A process id can be reused, so a session that has been idle for hours counts as over too."""
     return _has_ended(entry) or 0 < host.log.changed(entry["transcript"]) < time.time() - _IDLE
+
+
+def _can_wait(entry: UnreadSession) -> bool:
+    return time.time() - entry.get("waits_since", 0) < _LONGEST_WAIT
 
 
 def _listed(reader: Reader, host: Host, home: str) -> dict[LocalFile[UnreadSession], UnreadSession]:
@@ -73,7 +78,7 @@ def started(hook: Hook, home: str) -> None:
         if entry.get("process") == client:  # The client has gone on to this session.
             entry["process"] = 0
             file.save(writer, entry)
-    if any(_is_over(host, entry) for entry in others.values()):
+    if any(_is_over(host, entry) and not _can_wait(entry) for entry in others.values()):
         hook.detach("learn", {"home": home})
 
 
@@ -91,24 +96,37 @@ def ended(hook: Hook) -> None:
             hook.detach("learn", {"home": home})
 
 
+def _is_due(reader: Reader, host: Host, entries: list[UnreadSession]) -> bool:
+    """What recurs shows only over several sessions. A standing instruction should hold in the very next."""
+    from compounded.store.review import requests, sources
+
+    if len(entries) >= _TOGETHER or any("waits_since" in entry and not _can_wait(entry) for entry in entries):
+        return True
+    new = (sources.Source(host, entry["transcript"]) for entry in entries if "waits_since" not in entry)
+    is_first = len(host.log.sessions(reader.checkout().home)) <= 2
+    return is_first or any(requests.may_set_a_rule(said) for source in new for said in sources.unread(reader, source))
+
+
 def run(writer: Writer, host: Host, job: Json) -> None:
     """Read the sessions that are over. One that fails stays listed, comes last next time, and `status` says why."""
-    from compounded.store.agents import calls
-    from compounded.store.review import reading, review
+    from compounded.store.review import reading, review, sources
 
     with reading.alone(writer, 600), writer.acting_as(writer.caller._replace(folder=job["home"])):
-        listed = _listed(writer, host, job["home"])
-        over = {entry["transcript"]: file for file, entry in listed.items() if _is_over(host, entry)}
-        progress = reading.Progress()
-        for source in reading.failed_last(writer, [reading.Source(host, transcript) for transcript in over]):
-            if not writer.settings.learn_auto or progress.has_given_up(host):
-                break
-            if progress.failures:
-                calls.end_pause(writer, "lessons")
-                calls.end_pause(writer, "filing")
-            if host.log.changed(source.path) and not progress.read(reading.filer_for(writer, [host]), source):
+        over = {file: entry for file, entry in _listed(writer, host, job["home"]).items() if _is_over(host, entry)}
+        there = [entry for entry in over.values() if host.log.changed(entry["transcript"])]
+        if not writer.settings.learn_auto:
+            return
+        progress, filer = reading.Progress(), reading.filer_for(writer, [host])
+        left, is_due = {entry["transcript"] for entry in there}, bool(there) and _is_due(writer, host, there)
+        if is_due:
+            paths = sorted(left, key=host.log.changed)
+            left = progress.read(filer, [sources.Source(host, path) for path in paths])
+            reading.without_a_model(filer, [host])
+        for file, entry in over.items():
+            if file.load(writer) != entry:  # It has been resumed.
                 continue
-            file = over[source.path]
-            if file.load(writer) == listed[file] and _has_ended(listed[file]):  # It may have been resumed.
+            if entry["transcript"] not in left and _has_ended(entry):
                 file.remove(writer)
+            elif not is_due:
+                file.save(writer, {**entry, "waits_since": entry.get("waits_since", time.time())})
         review.take_advice(writer, progress.found)

@@ -37,6 +37,7 @@ PURPOSES = {
     "selector": "selection",
     "lessons": "lessons",
     "filing": "filing",
+    "routine": "routine",
     "diffs": "findings",
     "tidy": "relations",
 }

@@ -26,6 +26,7 @@ class UserMessage(NamedTuple):
     answered: str = ""  # The end of what the agent had last said.
     calls: tuple[ToolCall, ...] = ()  # The agent's last few. At a rejection, just the rejected one.
     skill: str = ""  # The learned skill that was running.
+    where: str = ""  # Its session or file.
 
 
 # What a transcript can hold. The first three are the person's own words: typed as a prompt, sent in mid-turn, or given
@@ -59,6 +60,7 @@ class Entry(NamedTuple):
     message_key: str = ""  # Of the person's words: the same in every copy of the conversation.
     in_mid_turn: bool = False  # Typed along with a yes to a tool call, so it opens no turn.
     read_as: str = ""  # Of words that were kept after their transcript went: the key that they had there.
+    is_command: bool = False  # Typed as a slash command and the words after it.
 
 
 class Origin(NamedTuple):

@@ -4,6 +4,7 @@ A missing or damaged file reads as empty. A cache may be deleted at any time.
 """
 
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Generic, TypedDict, TypeVar, cast
@@ -57,7 +58,11 @@ class CallTally(TypedDict, total=False):
     problems: dict[str, str]  # Of the verifier: why each version could not be verified.
 
 
-class UnreadSession(TypedDict):
+class _Put(TypedDict, total=False):
+    waits_since: float  # It was looked at, and is to be read along with later ones.
+
+
+class UnreadSession(_Put):
     host: str
     home: str
     route: str
@@ -85,10 +90,16 @@ FAILED_SOURCES = LocalFile[dict[str, str]]("failed-sources.json")  # When the re
 OVERRIDES_IN_A_ROW = LocalFile[dict[str, int]]("overridden.json")  # By the rule's path.
 LAST_CAUGHT = LocalFile[dict[str, dict[str, str]]]("caught.json")  # By the rule's path: the time, and what it was.
 UNUSED_CHECKS = LocalFile[dict[str, files.Json]]("unused-checks.json")  # By the path of advice: its trigger, and check.
+OFFERED_MISTAKES = LocalFile[dict[str, str]]("mistakes.json")  # When, by the id of each suggestion.
 CLIENT_VERSIONS = LocalFile[dict[str, dict[str, str]]]("clients.json", is_cache=True)
 TIDY_VERDICTS = LocalFile[dict[str, str]]("relations.json", is_cache=True)
 PRIVILEGED_LINES = LocalFile[dict[str, list[str]]]("privileged-lines.json", is_cache=True)  # By a skill's version.
 INBOX_CHECKED_FOR = LocalFile[dict[str, list[str]]]("inbox-checked.json", is_cache=True)
+
+
+def failed_calls(reader: Reader) -> LocalFile[dict[str, files.Json]]:
+    """Of this project's sessions. It lies with the index of past sessions, and is deleted with that."""
+    return LocalFile(f"sessions/failed-{zlib.crc32(os.fsencode(reader.checkout().home)):x}.json", is_cache=True)
 
 
 def turn_start(reader: Reader) -> LocalFile[TurnStart]:

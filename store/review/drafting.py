@@ -7,12 +7,13 @@ from ..core.files import Json
 from ..rules import rule_format
 from ..rules import rules as rule_service
 from ..rules.rule import LEVELS, Rule
+from ..sessions import given
 from ..workspace import Reader
-from . import triggers
+from . import rule_signals, triggers
 from .filing_request import Found
 from .kinds import notes, rules
 from .known_lessons import Known
-from .suggestion import Evidence, Suggestion
+from .suggestion import Evidence, Suggestion, observed
 from .triggers import FileScope, Replay, Trigger
 
 
@@ -39,7 +40,7 @@ class Lesson(NamedTuple):
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [*(self.continued.evidence if self.continued else ()), self.found.evidence]
+        return [*(self.continued.evidence if self.continued else ()), *self.found.also, self.found.evidence]
 
     @property
     def is_older_than_known(self) -> bool:
@@ -102,8 +103,12 @@ def _new_rule(replay: Replay, lesson: Lesson, home: str) -> Suggestion | None:
     trigger = triggers.choose(replay, lesson.entry, before.fields, is_repeat=lesson.relation == "repeat")
     if before.holds and not trigger.holds:
         trigger = before
+    if known and known.rule and lesson.entry.get("keeps") and not trigger.holds:
+        trigger = trigger._replace(fields=triggers.advice(triggers.fields_of(known.rule), trigger.fields))
     if lesson.scope:
         trigger = lesson.scope.fitted(trigger)
+    elif lesson.everywhere and not trigger.holds:
+        trigger = trigger._replace(fields=triggers.for_all_projects(trigger.fields))
     is_given_already = (lesson.scope and not lesson.scope.wants_advice) or (
         known and known.kind == "preference" and lesson.relation == "repeat"
     )
@@ -120,10 +125,23 @@ def _new_rule(replay: Replay, lesson: Lesson, home: str) -> Suggestion | None:
     return draft._replace(dedupe_keys=draft.dedupe_keys[:1]) if is_filed_as_new else draft
 
 
-def _next_level(replay: Replay, rule: Rule, evidence: Evidence, home: str) -> Suggestion | None:
+def _was_broken(reader: Reader, caught: Json, lesson: Lesson) -> bool:
+    """Whether a check matched in the session in which the person objected.
+
+    Where none of the agent's work is on record, there is only their word to go by.
+    """
+    if lesson.entry.get("complaint") is False:
+        return False
+    is_unrecorded = not caught.get("calls") and not given.sessions(reader.store)
+    return is_unrecorded or lesson.found.evidence["where"].removeprefix("session ") in caught.get("broken_in", ())
+
+
+def _next_level(reader: Reader, replay: Replay, rule: Rule, lesson: Lesson) -> Suggestion | None:
     """A stop is held the same way at every level, and a noisy rule must not start to refuse."""
-    caught = triggers.replayed(replay, rule)
+    caught, evidence, home = triggers.replayed(replay, rule), lesson.found.evidence, reader.checkout().home
     if rule.level == LEVELS[-1] or rule.stop or not (caught and triggers.is_quiet(caught, is_repeat=True)):
+        return None
+    if not _was_broken(reader, caught, lesson):
         return None
     level = LEVELS[LEVELS.index(rule.level) + 1]
     change: rules.NewLevel = {"name": rule.name, "everywhere": rule.path.startswith("rules/"), "level": level}
@@ -132,13 +150,17 @@ def _next_level(replay: Replay, rule: Rule, evidence: Evidence, home: str) -> Su
     return rules.SET_LEVEL.draft("level", summary, change, [evidence], folder=home, paths=[rule.path], basis=basis)
 
 
-def _next_trigger(replay: Replay, lesson: Lesson, rule: Rule, is_said_again: bool) -> Trigger:
-    """Advice comes at more signs, and gets its check once it is said again. A check changes only with its words."""
+def _next_trigger(reader: Reader, replay: Replay, lesson: Lesson, rule: Rule, is_said_again: bool) -> Trigger:
+    """Advice comes at more signs, and gets its check once it was broken. A check changes only with its words."""
     waiting = lesson.earlier
     before = Trigger(waiting.change["trigger"], waiting.replay) if waiting else Trigger(triggers.fields_of(rule))
     if not before.holds:
         entry = lesson.entry if is_said_again else {**lesson.entry, "check": {}}
         new = triggers.choose(replay, entry, before.fields, is_repeat=True)
+        if new.holds and not _was_broken(reader, new.replay, lesson):
+            new = triggers.choose(replay, {**entry, "check": {}}, before.fields, is_repeat=True)
+        if rule.is_for_all_projects and not new.holds and new.fields != before.fields:
+            new = new._replace(fields=triggers.for_all_projects(new.fields))
     elif lesson.relation == "refinement":
         entry = {**lesson.entry, "check": triggers.widened(before.fields, lesson.entry.get("check", {}))}
         new = triggers.choose(replay, entry, before.fields, is_repeat=True)
@@ -156,16 +178,36 @@ def _changed_rule(reader: Reader, replay: Replay, lesson: Lesson, known: Known, 
     is_said_again = is_spoken and lesson.relation == "repeat" and not lesson.is_older_than_known
     if is_said_again:
         rule_service.note_said_again(reader, rule.path)
+        rule_signals.said_again(reader, rule)
         if rule.holds and not lesson.earlier:
-            return _next_level(replay, rule, lesson.found.evidence, home)
+            return _next_level(reader, replay, rule, lesson)
     if rule.is_teams:  # Its file is not ours to change. What is new becomes a rule of the person's own.
         return None if lesson.relation == "repeat" else _new_rule(replay, lesson._replace(known=None), home)
-    trigger = _next_trigger(replay, lesson, rule, is_said_again)
+    trigger = _next_trigger(reader, replay, lesson, rule, is_said_again)
     replaces = _replaced(known.everywhere, lesson.found.origin, known._replace(place=""))
     change = _change(lesson, rule.name, known.everywhere, trigger, replaces)
     if not replaces and rules.rule_of(change)._replace(path=rule.path) == rule:
         return None
     return rules.changing(rule, change, lesson.evidence, home)._replace(replay=trigger.replay)
+
+
+def merged(overlapping: list[Known], words: str, home: str) -> Suggestion | None:
+    """One rule in the place of several of the person's own advice, with the moments of them all."""
+    found = [known.rule for known in overlapping if known.rule and not known.suggestion]
+    found = [rule for rule in found if not (rule.holds or rule.is_teams or rule.review or rule.folder or rule.branch)]
+    if len(found) != len(overlapping) or len(found) < 2 or len({rule.is_for_all_projects for rule in found}) > 1:
+        return None
+    first, fields = found[0], triggers.advice(*map(triggers.fields_of, found))
+    fields = triggers.advice({"judge": fields.get("judge")}) if any(rule.is_for_the_start for rule in found) else fields
+    change: rules.NewRule = {
+        "name": first.name,
+        "text": text.one_line(words),
+        "everywhere": first.is_for_all_projects,
+        "trigger": fields,
+    }
+    change["replaces"] = {rule.path: rule.text for rule in found[1:]}
+    suggestion = rules.changing(first, change, [observed(f"{rule.name}: {rule.text}") for rule in found], home)
+    return suggestion._replace(summary=text.one_line(f"Merge {len(found)} rules into one: {words}", 400))
 
 
 def suggestion_for(reader: Reader, replay: Replay, lesson: Lesson) -> Suggestion | None:

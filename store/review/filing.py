@@ -7,51 +7,20 @@ from ..agents.messages import UserMessage
 from ..core import secrets, text
 from ..core.files import Json
 from ..search import likeness
+from ..skills import ledger
 from ..workspace import Reader
-from . import drafting, filing_request, inbox, inbox_files, known_lessons, requests
+from . import drafting, filing_request, inbox, known_lessons, requests, routines
 from .drafting import Lesson
 from .filing_request import Found
-from .kinds import skills
+from .kinds import files, skills
 from .known_lessons import Known
 from .requests import Request
+from .routines import Draft
 from .suggestion import Evidence, Suggestion, observed
 from .triggers import FileScope, Replay
 
-_ENOUGH = 3
-
-
 Ask = Callable[[str, str], Json]  # Puts instructions and a prompt to a model. It gives {} for a reply of no use.
 _QUOTE = 400
-
-
-def _draft(reader: Reader, name: str, steps: str, evidence: list[Evidence]) -> Suggestion:
-    summary = f"Propose the skill {name}: {steps.strip().splitlines()[0]}"
-    change: skills.NewSkill = {"name": name, "text": steps.strip()}
-    return skills.PROPOSE_SKILL.draft("procedure", summary, change, evidence, folder=reader.checkout().home)
-
-
-def spelled_out(reader: Reader, name: str, steps: str, said: Evidence, earlier: Suggestion | None) -> Suggestion | None:
-    """Note one more telling of a job. It stays out of sight until enough sessions have had one."""
-    evidence = {evidence["key"]: evidence for evidence in (*(earlier.evidence if earlier else ()), said)}
-    new = _draft(reader, earlier.change["name"] if earlier else name, steps, list(evidence.values()))
-    is_offered = earlier in inbox_files.waiting(reader)
-    if not is_offered and len({evidence["where"] for evidence in new.evidence}) < _ENOUGH:
-        inbox.keep_unripe(reader, new)
-        return None
-    return inbox.offer(reader, new, instead_of=earlier)
-
-
-def from_lessons(reader: Reader, name: str, steps: str, lessons: Sequence[Known]) -> Suggestion | None:
-    own = {
-        known_lesson.text: known_lesson for known_lesson in lessons if known_lesson.kind not in ("skill", "dismissed")
-    }
-    if len(own) < _ENOUGH or not steps.strip():
-        return None
-    evidence = [
-        observed(f"A step: {text.one_line(known_lesson.text, 300)}", known_lesson.label, known_lesson.since)
-        for known_lesson in own.values()
-    ]
-    return inbox.offer(reader, _draft(reader, name, steps, evidence))
 
 
 def slug(words: str) -> str:
@@ -65,7 +34,22 @@ def evidence_in(said: UserMessage, quote: str, where: str) -> Evidence:
     return observed(words, where, said.time, said.via, said.key)
 
 
-def found_in(request: Request, reply: Json, where: str) -> list[Found]:
+def _cited(request: Request, entry: Json) -> list[Evidence]:
+    """The tellings whose quotes are really there. A model often has the words right and the number wrong."""
+    found = []
+    for cited in entry.get("also", ()):
+        quote, named = text.one_line(cited["quote"]).lower(), request.messages[max(int(cited["message"]) - 1, 0) :][:1]
+        holding = (said for said in (*named, *request.messages) if quote and quote in text.one_line(said.text).lower())
+        if said := next(holding, None):
+            found.append(evidence_in(said, cited["quote"], said.where))
+    return sorted({evidence["key"]: evidence for evidence in found}.values(), key=lambda evidence: evidence["time"])
+
+
+def against_rules(request: Request, reply: Json) -> dict[str, list[Evidence]]:
+    return {entry["rule"]: _cited(request, entry) for entry in reply.get("unwanted", ())}
+
+
+def found_in(request: Request, reply: Json) -> list[Found]:
     """The lessons and procedures of a finding call's reply."""
     found = []
     for entry in [
@@ -74,9 +58,12 @@ def found_in(request: Request, reply: Json, where: str) -> list[Found]:
     ]:
         if 0 < entry["message"] <= len(request.messages) and entry["lesson"].strip():
             said = request.messages[int(entry["message"]) - 1]
-            evidence = evidence_in(said, entry.get("quote", ""), where)
+            evidence = evidence_in(said, entry.get("quote", ""), said.where)
             context = f"written: {evidence['text']}" if said.via == "file" else requests.shown(said)
-            found.append(Found(text.one_line(secrets.redact(entry["lesson"])), evidence, context, entry, said.skill))
+            also = [other for other in _cited(request, entry) if other["key"] != evidence["key"]]
+            found.append(
+                Found(text.one_line(secrets.redact(entry["lesson"])), evidence, context, entry, said.skill, also=also)
+            )
     return found
 
 
@@ -92,6 +79,8 @@ def _lesson(lesson: Found, entry: Json, known: Known | None, scope: FileScope | 
     words = secrets.redact(entry.get("text", "")).strip() or lesson.text
     if known and relation == "repeat":
         words = known.text
+    if relation == "reversal" and (rest := secrets.redact(entry.get("keeps", "")).strip()) not in words:
+        words = f"{words} {rest}"
     name = slug(entry.get("name") or lesson.guess.get("name") or words)
     subject = slug(entry["subject"]) if entry.get("subject") else ""
     return Lesson(words, name, entry.get("kind", "rule"), relation, known, subject, entry, lesson, scope)
@@ -100,7 +89,7 @@ def _lesson(lesson: Found, entry: Json, known: Known | None, scope: FileScope | 
 def _as_known(lesson: Lesson, offered: Suggestion | None) -> Known | None:
     """What a later lesson of the same request means by this one."""
     known = lesson.known or lesson.found.origin
-    if not offered or offered.action in ("set level", "revise skill"):
+    if not offered or offered.action in ("set level", "revise skill", "edit file"):
         return known
     if known and offered.action == "change rule":
         return known._replace(text=offered.change["text"], suggestion=offered)
@@ -110,18 +99,28 @@ def _as_known(lesson: Lesson, offered: Suggestion | None) -> Known | None:
 class LessonFiler:
     """Files the lessons of the reader's project."""
 
-    def __init__(self, reader: Reader, replay: Replay) -> None:
+    def __init__(self, reader: Reader, replay: Replay, folder: str = "") -> None:
         self.reader, self.replay, self.home = reader, replay, reader.checkout().home
+        self.folder = folder  # Of the transcripts, if they lie apart.
 
-    def file(self, found: Sequence[Found], ask: Ask, project: str, scope: FileScope | None = None) -> list[Suggestion]:
+    def file(
+        self,
+        found: Sequence[Found],
+        ask: Ask,
+        project: str,
+        scope: FileScope | None = None,
+        draft: Draft = lambda job, _: job,
+    ) -> list[Suggestion]:
         """`project` tells the model of real paths, commands and tools. `scope` is for an instruction file's lessons."""
         offered: dict[str, Suggestion] = {}
         for start in range(0, len(found), filing_request.AT_ONCE):
             batch = found[start : start + filing_request.AT_ONCE]
-            offered |= {suggestion.id: suggestion for suggestion in self._file_batch(batch, ask, project, scope)}
+            offered |= {suggestion.id: suggestion for suggestion in self._file_batch(batch, ask, project, scope, draft)}
         return list(offered.values())
 
-    def _file_batch(self, batch: Sequence[Found], ask: Ask, project: str, scope: FileScope | None) -> list[Suggestion]:
+    def _file_batch(
+        self, batch: Sequence[Found], ask: Ask, project: str, scope: FileScope | None, draft: Draft
+    ) -> list[Suggestion]:
         own = {lesson.origin.label for lesson in batch if lesson.origin}
         others = [
             known_lesson for known_lesson in known_lessons.everything(self.reader) if known_lesson.label not in own
@@ -133,47 +132,77 @@ class LessonFiler:
         for number, found_lesson in enumerate(batch, 1):
             entry = entries.get(number) or _guessed_entry(found_lesson)
             if entry["relation"] == "none" or (
-                number not in entries and (found_lesson.origin or found_lesson.is_long_shot)
+                number not in entries and (found_lesson.origin or found_lesson.sessions_needed == 3)
             ):
                 continue
             label = entry.get("known", "").partition(",")[0].strip() if entry["relation"] != "new" else ""
             lesson = _lesson(found_lesson, entry, labelled.get(label), scope)
             if not lesson.known and any(old.place and likeness.is_same(old.text, lesson.text) for old in others):
                 continue
-            offered.append(self._offer(lesson))
+            offered.append(self._offer(lesson, draft))
             if now_known := _as_known(lesson, offered[-1]):
                 aliases = [key for key, old in labelled.items() if old == lesson.known]
                 labelled |= dict.fromkeys([f"#{number}", *aliases], now_known)
         for job in reply.get("jobs", ()):
             steps = [labelled[label] for label in job["lessons"] if label in labelled]
-            offered.append(from_lessons(self.reader, slug(job["name"]), secrets.redact(job["text"]), steps))
+            offered.append(routines.from_lessons(self.reader, slug(job["name"]), secrets.redact(job["text"]), steps))
+        for merge in reply.get("merges", ()):
+            overlapping = [labelled[label] for label in dict.fromkeys(merge["rules"]) if label in labelled]
+            if joined := drafting.merged(overlapping, secrets.redact(merge["text"]), self.home):
+                offered.append(inbox.offer(self.reader, joined))
         return [suggestion for suggestion in offered if suggestion]
 
     def _revision(self, skill: str, words: str, evidence: Evidence) -> Suggestion | None:
+        """A correction that was judged in its session has had its card."""
+        events = ledger.events_of(self.reader.tree(), skill)
+        corrected = tuple(
+            event["session"] for event in events if event.get("outcome") == "corrected" and event["session"]
+        )
+        if evidence["where"].endswith(corrected):
+            return None
         return inbox.offer(self.reader, skills.revision(skill, words, evidence, self.home))
 
-    def _offer(self, lesson: Lesson) -> Suggestion | None:
+    def _addition(self, known: Known, lesson: Lesson) -> Suggestion | None:
+        """One more step for a skill or command that the person has."""
+        if len({evidence["where"] for evidence in lesson.evidence}) < min(lesson.found.sessions_needed, 2):
+            return None
+        words = text.one_line(lesson.text if lesson.entry.get("text") else lesson.found.text)
+        if known.kind == "skill":
+            return self._revision(known.name, words, lesson.found.evidence)
+        edit: files.FileEdit = {"path": known.file, "line": 0, "old": "", "new": words}
+        summary = f"Add to your /{known.name}: {words}"
+        return inbox.offer(
+            self.reader, files.EDIT_FILE.draft("revision", summary, edit, lesson.evidence, folder=self.home)
+        )
+
+    def _offer(self, lesson: Lesson, draft_skill: Draft) -> Suggestion | None:
         known, found = lesson.known, lesson.found
         if found.origin and lesson.kind != "rule":
             return None
-        if known and known.kind in ("dismissed", "skill") and lesson.relation == "repeat":
+        if known and known.kind in ("dismissed", "skill", "command") and lesson.relation == "repeat":
             return None
-        if known and known.kind == "skill":
-            return self._revision(known.name, found.text, found.evidence)
+        if known and known.kind in ("skill", "command"):
+            return self._addition(known, lesson)
         if lesson.kind == "correction" and found.skill and self.reader.skills(found.skill):
             return self._revision(found.skill, lesson.text, found.evidence)
         if known and known.kind == "dismissed":
             lesson = lesson._replace(known=None, relation="new")
         job = lesson.earlier if lesson.earlier and lesson.earlier.action == "propose skill" else None
         if job or lesson.kind == "procedure":
-            return spelled_out(self.reader, lesson.name, lesson.text, found.evidence, job)
-        if found.is_long_shot and lesson.known and lesson.known.place and lesson.relation != "repeat":
+            return routines.asked_for(
+                self.reader, lesson.name, lesson.text, [*found.also, found.evidence], job, draft_skill
+            )
+        is_ripe = len({evidence["where"] for evidence in lesson.evidence}) >= found.sessions_needed
+        is_had = bool(lesson.known and lesson.known.place)
+        if (
+            not is_ripe
+            and is_had
+            and lesson.relation != "repeat"
+            and (found.sessions_needed == 3 or lesson.relation == "refinement")
+        ):
             return None
         draft = drafting.suggestion_for(self.reader, self.replay, lesson)
-        if draft and found.is_long_shot and len({evidence["where"] for evidence in draft.evidence}) < 2:
-            if not lesson.known:  # It is offered once another session has said it too.
-                inbox.keep_unripe(self.reader, draft)
-                return None
-            if lesson.earlier and not lesson.known.place and lesson.earlier not in inbox.waiting(self.reader):
-                return None
+        if draft and not (is_ripe or is_had or (lesson.earlier and lesson.earlier in inbox.waiting(self.reader))):
+            inbox.keep_unripe(self.reader, draft._replace(id=lesson.earlier.id) if lesson.earlier else draft)
+            return None
         return draft and inbox.offer(self.reader, draft, instead_of=lesson.earlier)

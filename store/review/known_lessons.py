@@ -1,10 +1,10 @@
 """What the person has already asked for, against which a new lesson is held."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from ..core import clock, text
+from ..core import clock, files, text
 from ..notes import notes
 from ..rules import enforcing
 from ..rules.rule import Rule
@@ -12,7 +12,7 @@ from ..search import likeness
 from ..sessions import conversation
 from ..skills.tiers import Tier
 from ..workspace import Reader
-from . import inbox_files
+from . import inbox_files, own_files
 from .suggestion import Suggestion
 
 _ROOM = 12_000  # Characters of known lessons in one request.
@@ -21,7 +21,9 @@ _NEW_LESSONS = ("add rule", "write note", "add preference", "propose skill")
 
 
 class Known(NamedTuple):
-    kind: str  # rule, preference, note, skill, waiting, dismissed, or fact for a note that no lesson may replace
+    kind: (
+        str  # rule, preference, note, skill, command, waiting, dismissed, or fact for a note that no lesson may replace
+    )
     name: str
     text: str
     everywhere: bool = False
@@ -29,6 +31,7 @@ class Known(NamedTuple):
     since: str = ""  # When it last changed.
     rule: Rule | None = None
     suggestion: Suggestion | None = None  # Itself if it waits, or else the change to it that waits.
+    file: str = ""  # Of a command or skill of the person's own.
 
     @property
     def label(self) -> str:
@@ -78,6 +81,17 @@ def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]
     for skill in reader.skills() if reader.exists else ():
         if skill.tier is not Tier.REJECTED and conversation.is_for_here(reader, skill):
             yield Known("skill", skill.name, skill.description)
+    for name, path in own_files.commands(reader).items():
+        if not (reader.exists and reader.skills(name)):
+            yield Known("command", name, text.one_line(text.readable(files.read_start(path)), 200), file=path)
+
+
+def of_advice(reader: Reader) -> list[Known]:
+    """The person's own advice that holds here, as much as fits a request."""
+    rules = takewhile(lambda known: known.kind == "rule", _accepted(reader, {}))
+    return [
+        known for known in rules if known.rule and not (known.rule.holds or known.rule.is_teams or known.rule.review)
+    ][-60:]
 
 
 def everything(reader: Reader) -> list[Known]:

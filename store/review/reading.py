@@ -1,50 +1,43 @@
 """Having a model read what is new in transcripts and instruction files, one call at a time."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from ..agents import calls
 from ..agents.messages import UserMessage
 from ..agents.protocol import Agent
-from ..core import clock, files, limits, local_state, text
-from ..core.errors import Busy, Refusal
+from ..core import clock, local_state, text
+from ..core.errors import Busy
 from ..core.files import Json
 from ..rules import replay
-from ..sessions import kept_sessions, lines, past_sessions, transcripts
 from ..workspace import Reader, Writer
-from . import filing, inbox, project_facts, read_marks, requests, review, written_rules
+from . import (
+    filing,
+    inbox,
+    known_lessons,
+    mistakes,
+    project_facts,
+    read_marks,
+    requests,
+    review,
+    routines,
+    rule_signals,
+    sources,
+)
 from . import rejections as bare_rejections
 from .filing import LessonFiler
+from .past import Past
+from .sources import Source, unread
 from .suggestion import Suggestion
-from .triggers import FileScope
 
-_PART = 2500
 _REPLAY_SECONDS = 3
 _FAILURES_IN_A_ROW = 3
+_FOR_FACTS = 5  # The sessions whose files and commands a filing call is shown.
 UNDER_WAY = "Sessions are being read in the background. What is found will wait in `compounded review`."
-
-
-class Source(NamedTuple):
-    host: Agent  # Only through this one is it ever sent to a model.
-    path: str
-    scope: FileScope | None = None  # Of an instruction file.
-
-    @property
-    def is_transcript(self) -> bool:
-        return self.scope is None
-
-    @property
-    def where(self) -> str:
-        return f"session {replay.session_name(self.path)}" if self.is_transcript else self.path
-
-    @property
-    def key(self) -> str:
-        """Changes as it grows."""
-        return text.digest(self.path, files.stamp(self.path), str(self.host.log.changed(self.path)), size=16)
 
 
 class Estimate(NamedTuple):
@@ -57,85 +50,39 @@ class Estimate(NamedTuple):
 def filer_for(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> LessonFiler:
     """It replays triggers over the project's sessions in these hosts, or over those in a folder."""
     home = reader.checkout().home
-    return LessonFiler(reader, lambda rule: replay.run(hosts, rule, home, folder, _REPLAY_SECONDS))
+    return LessonFiler(reader, lambda rule: replay.run(hosts, rule, home, folder, _REPLAY_SECONDS), folder)
 
 
-def sources(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> list[Source]:
-    """What there is to read, oldest first so that a lesson keeps its first wording.
-
-    Each goes to a host that reads it.
-    """
-    here = reader.checkout()
-    written = [Source(host, path, scope) for path, (host, scope) in written_rules.find(hosts, here.top).items()]
-    kept = [] if folder else _only_kept(reader, hosts, here.home)
-    trials = local_state.REWOUND_SESSIONS.load(reader)  # A transcript's name ends with its session's id.
-    sessions = [Source(*session) for session in reversed(replay.sessions(hosts, here.home, folder))]
-    real = (source for source in (*kept, *sessions) if not replay.session_name(source.path).endswith(tuple(trials)))
-    return [*real, *written]
+def _groups(reader: Reader, wanted: Iterable[Source]) -> list[list[Source]]:
+    """A host's sessions are read together. One that has failed before, or had another log-in, comes last and alone."""
+    failed, together, alone = local_state.FAILED_SOURCES.load(reader), dict[str, list[Source]](), []
+    for source in (source for source in wanted if not read_marks.has(reader.store, source.key)):
+        if source.is_transcript and source.path not in failed and calls.may_send(reader, source.host, source.path):
+            together.setdefault(source.host.name, []).append(source)
+        else:
+            alone.append(source)
+    return [*together.values(), *([source] for source in sorted(alone, key=lambda source: failed.get(source.path, "")))]
 
 
-def _only_kept(reader: Reader, hosts: Sequence[Agent], project: str) -> list[Source]:
-    """The project's sessions that have lost their transcripts, and whose words were kept."""
-    own = [session for session in kept_sessions.sessions(reader) if past_sessions.is_part_of(session.home, project)]
-    gone = [
-        Source(host, session.path)
-        for session in own
-        for host in hosts
-        if host.name == session.host and not host.log.changed(session.path)
-    ]
-    return sorted(gone, key=lambda source: [line.time for line in kept_sessions.lines_of(reader, source.path)[:1]])
-
-
-def _messages(reader: Reader, source: Source) -> Iterator[UserMessage]:
-    if not source.is_transcript:
-        return _parts(source.path)
-    if source.host.log.changed(source.path):
-        return transcripts.user_messages(source.host.log, source.path)
-    return transcripts.messages_among(lines.as_entries(kept_sessions.lines_of(reader, source.path)))
-
-
-def _parts(path: str) -> Iterator[UserMessage]:
-    """An instruction file by its sections, so that an edit has only its own section read again."""
-    content = text.decode(files.read_input(path, limits.DOCUMENT), path)
-    for rest in re.split(r"(?m)^(?=#{2,3} )", content):
-        while rest.strip():
-            part = text.cut(rest, _PART) or rest[:_PART]
-            rest = rest[len(part) :]
-            yield UserMessage(text.digest(path, part.strip(), size=16), part.strip(), "file", clock.modified(path))
-
-
-def unread(
-    reader: Reader, source: Source, since: float = 0, problems: list[str] | None = None
-) -> Iterator[UserMessage]:
-    """Why a source cannot be read is told to the person, and added to `problems`."""
-    if read_marks.has(reader.store, source.key):
-        return
-    try:
-        for said in _messages(reader, source):
-            is_early = source.is_transcript and 0 < clock.seconds(said.time) < since
-            if not is_early and not read_marks.has(reader.store, said.key):
-                yield said
-    except (Refusal, OSError) as error:
-        reader.tell(
-            f"{error.cause} It is not read until you {error.hint}"
-            if isinstance(error, Refusal)
-            else f"{source.path} cannot be read: {error.strerror}."
-        )
-        if problems is not None:
-            problems.append(source.path)
-
-
-def _request(source: Source, batch: list[UserMessage]) -> requests.Request:
-    return requests.build(batch, with_advice=bool(source.scope and source.scope.wants_advice))
+def _batches(reader: Reader, group: list[Source], since: float, problems: list[str]) -> list[list[UserMessage]]:
+    """A resumed session repeats the messages of the one that it goes on from."""
+    found: dict[str, UserMessage] = {}
+    for said in (said for source in group for said in unread(reader, source, since, problems)):
+        found.setdefault(said.key, said)
+    return list(requests.batches(found.values()))
 
 
 def estimate(reader: Reader, wanted: Iterable[Source], since: float = 0) -> Estimate:
     total = Estimate()
-    for source in wanted:
-        batches = filter(requests.may_hold_a_lesson, requests.batches(unread(reader, source, since)))
-        if sizes := [_request(source, batch).tokens for batch in batches]:
-            more = (source.is_transcript, not source.is_transcript, len(sizes), sum(sizes))
-            total = Estimate(*map(sum, zip(total, more, strict=True)))
+    for group in _groups(reader, wanted):
+        batches = list(filter(requests.may_hold_a_lesson, _batches(reader, group, since, [])))
+        earlier, tokens, scope = list[UserMessage](), 0, group[0].scope
+        for batch in batches:
+            tokens += requests.build(batch, bool(scope and scope.wants_advice), [] if scope else earlier[-400:]).tokens
+            earlier += batch
+        places = len({said.where for said in earlier})
+        more = (0 if scope else places, places if scope else 0, len(batches), tokens)
+        total = Estimate(*map(sum, zip(total, more, strict=True)))
     return total
 
 
@@ -172,41 +119,25 @@ def asking_to_file(filer: LessonFiler, host: Agent, on_demand: bool, transcript:
     return ask
 
 
-def _lessons_in(filer: LessonFiler, source: Source, batch: list[UserMessage], on_demand: bool) -> list[Suggestion]:
+def _lessons_in(
+    filer: LessonFiler, past: Past, own: list[Source], batch: list[UserMessage], on_demand: bool
+) -> list[Suggestion]:
     """One call finds them, and a second files any that it found."""
-    reader, request, host = filer.reader, _request(source, batch), source.host
-    transcript = source.path if source.is_transcript else ""
+    reader, (host, path, scope) = filer.reader, own[-1]
+    transcript = "" if scope else path
+    advice = [] if scope else known_lessons.of_advice(reader)
+    request = requests.build(batch, bool(scope and scope.wants_advice), [] if scope else past.earlier(batch), advice)
     reply = calls.ask(reader, host, "lessons", *request[:2], on_demand, bool, filer.home, transcript)
-    if not (found := filing.found_in(request, reply, source.where)):
-        return []
-    facts = project_facts.of(reader.checkout().top, host.log.entries(transcript) if transcript else ())
-    return filer.file(found, asking_to_file(filer, host, on_demand, transcript), facts, source.scope)
-
-
-def read(filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> Iterator[list[Suggestion]]:
-    """What each call has put in the inbox. Messages count as read only once their lessons are on disk."""
-    reader, key, problems = filer.reader, source.key, list[str]()
-    for batch in filter(requests.may_hold_a_lesson, requests.batches(unread(reader, source, since, problems))):
-        found = _lessons_in(filer, source, batch, on_demand)
-        keys = {said.key for said in batch}
-        bare = (suggestion for suggestion in inbox.waiting(reader) if suggestion.kind == "rejection")
-        inbox.withdraw(
-            reader, [suggestion for suggestion in bare if all(item["key"] in keys for item in suggestion.evidence)]
-        )
-        read_marks.add(reader.store, sorted(keys))
-        yield found
-    if not (since or problems):
-        read_marks.add(reader.store, [key])
-
-
-def failed_last(reader: Reader, wanted: list[Source]) -> list[Source]:
-    """The sources in an order in which those that always fail hold up no other."""
-    failed = local_state.FAILED_SOURCES.load(reader)
-    return sorted(wanted, key=lambda source: failed.get(source.path, ""))
+    unwanted = rule_signals.retire(reader, advice, filing.against_rules(request, reply))
+    if not (found := filing.found_in(request, reply)):
+        return unwanted
+    entries = (entry for source in own[-_FOR_FACTS:] if transcript for entry in host.log.entries(source.path))
+    facts, draft = project_facts.of(reader.checkout().top, entries), partial(routines.from_runs, past, on_demand)
+    return [*unwanted, *filer.file(found, asking_to_file(filer, host, on_demand, transcript), facts, scope, draft)]
 
 
 class Progress:
-    """Reads one source after another. A failure ends only its own source, until a host has failed three in a row."""
+    """Reads one batch after another. A failure ends only its own sources, until a host has failed three in a row."""
 
     def __init__(self, on_call: Callable[[], object] = lambda: None) -> None:
         self.found: set[str] = set()  # The ids of suggestions.
@@ -216,26 +147,52 @@ class Progress:
     def has_given_up(self, host: Agent) -> bool:
         return self._in_a_row[host.name] >= _FAILURES_IN_A_ROW
 
-    def read(self, filer: LessonFiler, source: Source, since: float = 0, on_demand: bool = False) -> bool:
-        """Returns whether the source was read to its end."""
-        if self.has_given_up(source.host):
+    def _read_batch(
+        self, filer: LessonFiler, past: Past, own: list[Source], batch: list[UserMessage], on_demand: bool
+    ) -> bool:
+        """Messages count as read only once their lessons are on disk."""
+        reader, keys, host = filer.reader, {said.key for said in batch}, past.host
+        if self.has_given_up(host):
             return False
+        if self.failures and not on_demand:
+            calls.end_pause(reader, "lessons")
+            calls.end_pause(reader, "filing")
         try:
-            for suggestions in read(filer, source, since, on_demand):
-                self.found.update(suggestion.id for suggestion in suggestions)
-                self._in_a_row[source.host.name] = 0
-                self._on_call()
+            self.found.update(suggestion.id for suggestion in _lessons_in(filer, past, own, batch, on_demand))
         except calls.NotNow:
-            self._in_a_row[source.host.name] = _FAILURES_IN_A_ROW
+            self._in_a_row[host.name] = _FAILURES_IN_A_ROW
             return False
         except calls.CallFailed as failure:
-            self.failures.append((source, failure))
+            self.failures.append((own[0], failure))
             if not isinstance(failure, calls.Withheld):  # That says nothing of the next source.
-                self._in_a_row[source.host.name] += 1
-            earlier = list(local_state.FAILED_SOURCES.load(filer.reader).items())[-1000:]
-            local_state.FAILED_SOURCES.save(filer.reader, {**dict(earlier), source.path: clock.now()})
+                self._in_a_row[host.name] += 1
+            earlier = dict(list(local_state.FAILED_SOURCES.load(reader).items())[-1000:])
+            local_state.FAILED_SOURCES.save(reader, earlier | {source.path: clock.now() for source in own})
             return False
+        bare = (suggestion for suggestion in inbox.waiting(reader) if suggestion.kind == "rejection")
+        inbox.withdraw(
+            reader, [suggestion for suggestion in bare if all(item["key"] in keys for item in suggestion.evidence)]
+        )
+        read_marks.add(reader.store, sorted(keys))
+        self._in_a_row[host.name] = 0
+        self._on_call()
         return True
+
+    def read(self, filer: LessonFiler, wanted: Sequence[Source], since: float = 0, on_demand: bool = False) -> set[str]:
+        """Returns the paths of the sources that were not read to their ends."""
+        reader, left, pasts = filer.reader, set[str](), dict[str, Past]()
+        for group in _groups(reader, wanted):
+            host, keys, problems = group[0].host, {source.path: source.key for source in group}, list[str]()
+            past = pasts.setdefault(host.name, Past(reader, host, filer.folder, since))
+            for batch in filter(requests.may_hold_a_lesson, _batches(reader, group, since, problems)):
+                own = [source for source in group if any(said.where == source.where for said in batch)]
+                if all(source.path in left for source in own) or not self._read_batch(
+                    filer, past, own, batch, on_demand
+                ):
+                    left |= {source.path for source in own}
+            if not since:
+                read_marks.add(reader.store, [key for path, key in keys.items() if path not in (*left, *problems)])
+        return left
 
     def trouble(self) -> str:
         """What went wrong, with the first source of each cause."""
@@ -245,8 +202,15 @@ class Progress:
         return "; ".join(f"{cause} ({source.where})" for cause, source in list(causes.items())[:3])
 
 
+def without_a_model(filer: LessonFiler, hosts: Sequence[Agent]) -> set[str]:
+    """Offer what the agent's calls show by themselves: its mistakes, and advice that it may leave unheeded."""
+    sessions = sources.sessions(filer.reader, hosts, filer.folder)
+    found = [*mistakes.suggest(filer.reader, sessions), *rule_signals.let_pass(filer.reader, filer.replay)]
+    return {suggestion.id for suggestion in found}
+
+
 def rejections(filer: LessonFiler, wanted: Iterable[Source], since: float = 0) -> Iterator[Suggestion]:
-    """All that can be done without a model. The messages stay unread for one."""
+    """The words typed at rejected calls, as they are. They stay unread for a model."""
     for source in (source for source in wanted if source.is_transcript):
         for said in unread(filer.reader, source, since):
             if said.via != "rejection":
@@ -262,8 +226,8 @@ def run(writer: Writer, host: Agent, job: Json) -> None:
         for folder in filter(os.path.isdir, job["folders"]):
             with writer.acting_as(writer.caller._replace(folder=folder)):
                 progress, filer = Progress(), filer_for(writer, [host])
-                for source in failed_last(writer, sources(writer, [host])):
-                    progress.read(filer, source, on_demand=True)
+                progress.read(filer, sources.everything(writer, [host]), on_demand=True)
+                progress.found |= without_a_model(filer, [host])
                 found |= progress.found
                 review.take_advice(writer, progress.found)
                 if progress.failures:

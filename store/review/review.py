@@ -12,7 +12,7 @@ from ..history import taking_back
 from ..team import team_sharing
 from ..workspace import Reader, Writer
 from . import dismissals, editing, inbox, inbox_files
-from .kinds import KINDS
+from .kinds import KINDS, rules
 from .suggestion import Suggestion
 
 HostActions = Mapping[str, Callable[[Writer, Suggestion], object]]  # For the kinds that the store cannot apply itself.
@@ -141,7 +141,13 @@ def undo(writer: Writer, revision: str = "", session: str | None = None) -> Json
 
 
 def take_advice(writer: Writer, found: Collection[str]) -> None:
-    """With `learn.accept advice`, accept the plain advice among these ids. It must come from the person's own words."""
+    """Accept those of these ids that need no question: a change of moments, and with `learn.accept` plain advice."""
+    for suggestion in () if writer.caller.dry_run else inbox.waiting(writer):
+        if suggestion.id in found and suggestion.kind == rules.MOMENTS:
+            with suppress(Refusal), writer.acting_as(writer.caller._replace(folder=suggestion.folder)):
+                if inbox.still_applies(writer, suggestion):
+                    rules.move_moments(writer, suggestion)
+                inbox_files.remove(writer, suggestion)
     if writer.settings.learn_accept != "advice" or writer.caller.dry_run:
         return
     review_id, taken, commits = files.random_id(), [], []

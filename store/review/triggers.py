@@ -1,7 +1,9 @@
 """Making a rule's fields from what a model proposed. A replay over past sessions decides whether it may hold."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import permutations
 from typing import NamedTuple
 
 from ..core import secrets, text
@@ -79,6 +81,7 @@ def replayed(replay: Replay, rule: Rule) -> Json | None:
     fires = result["fires"]
     shown = (text.one_line(secrets.redact(fire["subject"]) or fire["tool"], 100) for fire in fires)
     caught = {"sessions": result["sessions"], "fires": len(fires), "examples": list(dict.fromkeys(shown))[:3]}
+    caught |= {"calls": result["calls"], "broken_in": list(dict.fromkeys(fire["session"] for fire in fires))[:50]}
     return {**caught, "silent": result["silent"]} if result["silent"] else caught
 
 
@@ -101,12 +104,36 @@ def advice(*sources: Json) -> Json:
     return fields
 
 
+def for_all_projects(fields: Json) -> Json:
+    """Advice whose signs name one project's code comes at code of any kind."""
+
+    def general(glob: str) -> str:
+        if re.search(r"\.(?:md|txt|rst|ya?ml|json)$|^(?:\*\*/)?[^./]*$", glob):
+            return glob
+        return "**/*test*" if re.search("test|spec", glob) else "**"
+
+    return {**fields, "edit": list(dict.fromkeys(map(general, fields["edit"])))} if fields.get("edit") else fields
+
+
+def _unless_asked(check: Json) -> Json:
+    """A command that a lesson forbids outright is not held when the person asks for it by its own words."""
+    if not check.get("command") or check.keys() - {"command", "folder"}:
+        return check
+    patterns = []
+    for command in check["command"]:
+        words = re.findall(r"\w+", command)
+        orders = permutations(words[1:4] or words)
+        patterns.append(r"\b(?:" + "|".join(r"\W+(?:\w+\W+)?".join(order) for order in orders) + r")\b")
+    return {**check, "unless-asked": patterns}
+
+
 def widened(old: Json, check: Json) -> Json:
     """A check that holds all that the old one did, and what the new one adds. It is empty where no one rule could."""
     if any(bool(old.get(key)) != bool(check.get(key)) for key in ("adds", "matches", "branch", "since-edit")):
-        return {}
+        covers = all({*old.get(key, ())} <= {*check.get(key, ())} for key in ("command", "edit", "tool", "staged"))
+        return check if covers else {}
     both = {**old, **{key: value for key, value in check.items() if value}}
-    for key in ("command", "edit", "tool", "staged", "adds", "matches", "branch", "since-edit"):
+    for key in ("command", "edit", "tool", "staged", "adds", "matches", "branch", "since-edit", "unless-asked"):
         if old.get(key) and check.get(key):
             both[key] = list(dict.fromkeys([*old[key], *check[key]]))
     return both
@@ -116,6 +143,7 @@ def choose(replay: Replay, entry: Json, earlier: Json, is_repeat: bool) -> Trigg
     """The check of a model's entry if it is quiet, or else advice. `earlier` are the rule's fields so far."""
     given = {key: value for key, value in entry.get("check", {}).items() if value}
     check = {key: value for key, value in given.items() if key in (*typed_rules.LISTS, "stop", "needs-all", "folder")}
+    check = check if Trigger(earlier).holds else _unless_asked(check)
     as_advice = advice(earlier, entry.get("signs", {}), check, {"judge": entry.get("judge")})
     rule = rule_with({**check, "level": "remind"})
     if not rule or (caught := replayed(replay, rule)) is None:

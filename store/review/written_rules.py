@@ -14,6 +14,10 @@ from .triggers import FileScope
 
 # For the file names that count in any folder: the hosts that load one when they work there.
 _NESTED = {"CLAUDE.md": ["claude-code"], "AGENTS.md": ["codex", "opencode"], "GEMINI.md": ["gemini"]}
+_OF_OTHER_AGENTS = (
+    *(".cursor/rules/**/*.mdc", ".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md"),
+    *(".windsurf/rules/**/*.md", ".windsurfrules", ".clinerules/**/*.md", ".clinerules"),
+)
 
 
 def _globs(path: str) -> list[str]:
@@ -23,7 +27,7 @@ def _globs(path: str) -> list[str]:
         return []
     return [
         glob
-        for value in typed_rules.patterns_in(front, ("paths", "globs"))
+        for value in typed_rules.patterns_in(front, ("paths", "globs", "applyTo"))
         for glob in typed_rules.meant("edit", value)
     ]
 
@@ -43,7 +47,13 @@ def _scoped_files(hosts: Sequence[Agent], top: str) -> Iterator[tuple[str, FileS
             yield f"{top}/{place}", FileScope((), folder, _NESTED[name], bool(in_use - {*_NESTED[name]}))
         elif "/.cursor/rules/" in f"/{place}" and not place.startswith(".cursor/"):
             yield f"{top}/{place}", FileScope(_globs(f"{top}/{place}"), place.partition("/.cursor/")[0], (), True)
-    for path in _below(top, ".cursor/rules/**/*.mdc"):
+    for place in locating.project_files(top, ["*/.claude/rules/*.md"]):
+        folder = place.partition("/.claude/")[0]
+        yield (
+            f"{top}/{place}",
+            FileScope(_globs(f"{top}/{place}"), folder, ["claude-code"], bool(in_use - {"claude-code"})),
+        )
+    for path in (path for pattern in _OF_OTHER_AGENTS for path in _below(top, pattern) if os.path.isfile(path)):
         yield path, FileScope(_globs(path), wants_advice=True)
 
 

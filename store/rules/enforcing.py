@@ -90,14 +90,13 @@ def times_said(reader: Reader) -> dict[str, int]:
 
 def advice_for_the_start(reader: Reader, rules: list[Rule]) -> tuple[list[Rule], list[Rule]]:
     """The advice that opens a session, the most often said first, and the advice with no moment that is left out."""
-    advice = [rule for rule in rules if not rule.holds]
-    said = times_said(reader) if advice else {}
-    wanted = [rule for rule in advice if rule.is_for_the_start or (said.get(rule.path, 0) > 1 and not rule.branch)]
+    wanted = [rule for rule in rules if rule.is_for_the_start]
+    said = times_said(reader) if len(wanted) > 1 else {}
     given, left_out, room = [], [], _START_ADVICE
-    for rule in sorted(wanted, key=lambda rule: (not rule.is_for_the_start, -said.get(rule.path, 0))):
+    for rule in sorted(wanted, key=lambda rule: -said.get(rule.path, 0)):
         if len(rule.text) < room:
             given.append(rule)
             room -= len(rule.text) + 3
-        elif rule.is_for_the_start:
+        else:
             left_out.append(rule)
     return given, left_out

@@ -36,7 +36,7 @@ def _said_or_done(entry: Entry, folder: str, top: str) -> Iterable[tuple[LineKin
     if entry.call:
         return _of_call(entry.call, entry.folder or folder, top)
     if entry.kind == "typed":
-        return [("queued" if entry.in_mid_turn else "typed", entry.text)]
+        return [("queued" if entry.in_mid_turn else "request" if entry.is_command else "typed", entry.text)]
     if entry.kind == "host prompt":
         return [("request", entry.text)]
     if entry.kind == "queued" or entry.kind == "rejection" or (entry.kind == "agent" and not entry.subagent):

@@ -72,7 +72,7 @@ def account(log: Log, path: str, offset: int) -> str:
             lines.append(f"tool {entry.call.tool}: {f'{entry.call.subject} {entry.call.text}'.strip()[:300]}")
         elif entry.kind == "result" and entry.outcome in ("failed", "refused"):
             lines.append("(that tool call failed)")
-        elif entry.kind in ("typed", "queued", "rejection", "agent") and entry.text:
+        elif entry.kind in ("typed", "host prompt", "queued", "rejection", "agent") and entry.text:
             lines.append(f"{'assistant' if entry.kind == 'agent' else 'user'}: {entry.text[:2000]}")
     return text.both_ends(lines, 60)
 

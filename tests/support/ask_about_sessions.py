@@ -4,15 +4,13 @@ import sys
 
 from compounded.hooks import hosts
 from compounded.store.core.caller import Caller
-from compounded.store.review import reading
+from compounded.store.review import reading, sources
 from compounded.store.workspace import Workspace
 
 
 def read_all(reader):
     progress = reading.Progress()
-    for source in reading.sources(reader, hosts.every()):
-        if source.is_transcript:
-            progress.read(reading.filer_for(reader, []), source)
+    progress.read(reading.filer_for(reader, []), sources.sessions(reader, hosts.every()))
     return progress.trouble() or None
 
 

@@ -14,7 +14,7 @@ from compounded.store.agents.messages import Entry, EntryKind, Origin, Outcome
 from compounded.store.core import files
 
 from ..common import logs
-from ..common.fields import text_of
+from ..common.fields import list_of, part_of, text_of
 from .names import LEARNED, tool_call
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ _BY_HOST = (
     r"<(?:command-|local-command|bash-|scheduled|teammate-|[\w-]+-(?:notification|hook)\b)|\[Request interrupted"
     r"|Implement the following plan:|This session is being continued|Caveat: The messages below|\w+ hook feedback:"
     r"|Unknown (?:slash command|skill):|Warmup\Z|Continue from where you left off\.\Z|The user wants to clarify"
+    r'|Tool loaded\.\Z|\{\s*"task_id"'
 )
+_PROGRAMS = ("sdk-cli", "sdk-py")  # How a script runs the client, as in `claude -p`.
 _REJECTED = ("The user doesn't want to proceed", "Permission for this tool use was denied")
 _FEEDBACK = r"(?s).{0,350}?[Tt]he user said:(.*?)(?:\n+Note: The user's next message may contain.*)?"
 # Most of a transcript is the output of tools. A line that holds none of its kind's marks is not parsed.
@@ -39,7 +41,7 @@ _MARKS: dict[EntryKind, tuple[bytes, ...]] = {
     "typed": _PROMPT_MARKS,
     "host prompt": _PROMPT_MARKS,
 }
-_MARKS_OF_WORDS = (b'"assistant"', b'"queue', b'"is_error":true', b'"userFeedback"', *_PROMPT_MARKS)
+_MARKS_OF_WORDS = (b'"assistant"', b'"queue', b'"is_error":true', b'"userFeedback"', b'"answers"', *_PROMPT_MARKS)
 _KNOWN_ROWS = ("user", "assistant", "system", "summary", "attachment", "file-history-snapshot", "queue-operation")
 
 
@@ -69,12 +71,35 @@ def _own_words(content: str) -> str:
     return "" if re.match(_BY_HOST, words) else words
 
 
-def _request_in(content: str) -> str:
-    """Of what the host wrote for the person: a plan that they approved, or a command with its arguments."""
-    if content.startswith("Implement the following plan:"):
-        return content
-    found = re.search(r"(?s)<command-name>(.*?)</command-name>.*?<command-args>(.+?)</command-args>", content[:9000])
-    return f"{found[1]} {found[2]}" if found else ""
+def _command_in(content: str) -> tuple[str, bool]:
+    """A slash command as it was typed, and whether it has words for the agent. The client's own only take a setting."""
+    name = (
+        re.search(r"<command-name>/?(.*?)</command-name>", content[:400])
+        if content.lstrip()[:9] == "<command-"
+        else None
+    )
+    if not name:
+        return "", False
+    given = re.search(r"(?s)<command-args>(.*?)</command-args>", content)
+    words, is_the_clients = given[1].strip() if given else "", content.lstrip().startswith("<command-name>")
+    if name[1].startswith("compounded:") or name[1] == "compact" or (is_the_clients and len(words.split()) < 3):
+        return f"/{name[1]} {words}" if words else "", False
+    return f"/{name[1]} {words}".strip(), bool(words)
+
+
+def _typed_answers(row: Json) -> Iterator[str]:
+    """What the person wrote in a dialog of questions, as opposed to what they picked."""
+    dialog = part_of(row, "toolUseResult")
+    labels = [
+        text_of(option, "label") for question in list_of(dialog, "questions") for option in list_of(question, "options")
+    ]
+    for answer in part_of(dialog, "answers").values():
+        words = f"{answer}, "
+        for label in filter(None, labels):
+            words = words.removeprefix(f"{label}, ")
+        if isinstance(answer, str) and words and not all(part in labels for part in answer.split(", ")):
+            yield words.removesuffix(", ")
+    yield from filter(None, (text_of(note, "notes") for note in part_of(dialog, "annotations").values()))
 
 
 def _outcome(row: Json, block: Json, output: str) -> Outcome:
@@ -148,15 +173,20 @@ class _Reader:
         results = [block for block in blocks(row) if block.get("type") == "tool_result"]
         for block in results:
             yield from self._result(row, block)
+        if results and not self.subagent and (answers := "\n".join(_typed_answers(row))):
+            yield self._message("typed", row, answers, in_mid_turn=True)
         content = _text(blocks(row))
         if not content.strip() or self.subagent or any(map(row.get, ("isMeta", "isSidechain", "isCompactSummary"))):
             return
+        command, has_words = _command_in(content)
+        words = (command if has_words else _own_words(content)) if _is_the_persons(row) else ""
         if content.lstrip().startswith(_INTERRUPTED):
             yield self._entry("interruption", row)
-        elif _is_the_persons(row) and (words := _own_words(content)):
-            yield self._message("typed", row, words, in_mid_turn=bool(results))
+        elif words and row.get("entrypoint") not in _PROGRAMS:
+            yield self._message("typed", row, words, in_mid_turn=bool(results), is_command=has_words)
         else:
-            yield self._entry("host prompt", row, text=_request_in(content), in_mid_turn=bool(results))
+            plan = content if content.startswith("Implement the following plan:") else ""
+            yield self._entry("host prompt", row, text=plan or command or words, in_mid_turn=bool(results))
         if typed := re.search(f"<command-name>/{LEARNED}([\\w-]+)", content[:400]):
             yield self._entry("typed skill", row, text=typed[1])
 
@@ -214,7 +244,8 @@ class Sessions(logs.Log):
     def is_readable(self, path: str) -> bool:
         start = list(islice(logs.rows(path), 50))
         if not start:  # A first row may be half written.
-            return not self.size(path) or (files.read_start(path).lstrip() or b"{").startswith(b"{")
+            first = files.read_start(path).strip() or b"{"
+            return not self.size(path) or (first.startswith(b"{") and b"\n" not in first)
         is_only_labels = len(start) < 10 and all("sessionId" in row and "type" in row for row in start)
         return is_only_labels or any(row.get("type") in _KNOWN_ROWS for row in start)
 

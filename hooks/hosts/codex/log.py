@@ -11,6 +11,8 @@ from ..common import events, logs
 from ..common.fields import list_of, part_of, text_of
 from . import older_rows, payloads
 
+_REQUEST = "## My request for Codex:"
+_BY_THE_APP = ("# Context from my IDE setup", "# Files mentioned by the user", "PLEASE IMPLEMENT THIS PLAN:")
 _KNOWN_ROWS = ("item_completed", "user_message", "agent_message", "message", "function_call", "task_started")
 
 
@@ -38,10 +40,10 @@ def _calls(item: Json) -> list[ToolCall]:
 
 
 def _typed(prompt: str) -> str:
-    """The editor extension puts the open tabs and the selected text before the person's words."""
-    if not prompt.lstrip().startswith(("# Context from my IDE setup", "# Files mentioned by the user")):
-        return prompt
-    return prompt.rpartition("## My request for Codex:")[2] if "## My request for Codex:" in prompt else ""
+    """The editor and the app put their own text before a heading, and send an approved plan as a prompt."""
+    if prompt.lstrip().startswith("#") and _REQUEST in prompt:
+        return prompt.rpartition(_REQUEST)[2]
+    return "" if prompt.lstrip().startswith(_BY_THE_APP) else prompt
 
 
 def _outcome(item: Json) -> Outcome:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from . import first_run, merges, notes, rules, skill_versions, skills, team
+from . import files, first_run, merges, notes, rules, skill_versions, skills, team
 from .kind import Kind
 
 KINDS: dict[str, Kind[Any]] = {
     kind.action: kind
-    for module in (rules, notes, skills, skill_versions, merges, first_run, team)
+    for module in (rules, notes, skills, skill_versions, files, merges, first_run, team)
     for kind in vars(module).values()
     if isinstance(kind, Kind)
 }

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from ...core import files, layout, text
 from ...core.errors import Refusal
@@ -12,8 +12,12 @@ from ...rules import enforcing, loading, rule_format, rules
 from ...rules.rule import LEVELS, Rule, trigger
 from ...workspace import Reader, Writer
 from ..suggestion import Evidence, Suggestion, observed
+from . import files as own_files
+from .files import FileEdit
 from .kind import Kind, free_name, lesson_identity
 from .notes import NewNote, replaced_on_card
+
+MOMENTS = "moments"  # The label of a change that needs no question.
 
 
 class _Triggered(NewNote):
@@ -23,6 +27,7 @@ class _Triggered(NewNote):
 class NewRule(_Triggered, total=False):
     subject: str  # The word under which `review` groups it.
     check: Json  # The fields with which it would hold, where that was too noisy to offer.
+    fix: FileEdit  # Of the line that causes a mistake.
 
 
 class OneRule(TypedDict):
@@ -64,6 +69,8 @@ def _add(writer: Writer, change: NewRule, suggestion: Suggestion) -> None:
     name, gone = free_name(change["name"], others), _still_there(writer, change)
     added = rules.add(writer, name, change["text"], change["trigger"], suggestion.everywhere, gone, said)
     rules.keep_check_for_later(writer, added, change.get("check", {}))
+    if "fix" in change:
+        own_files.write(writer, change["fix"])
 
 
 def _rewrite(writer: Writer, change: NewRule, suggestion: Suggestion) -> None:
@@ -71,6 +78,11 @@ def _rewrite(writer: Writer, change: NewRule, suggestion: Suggestion) -> None:
         writer, suggestion.paths[0], change["text"], change["trigger"], _still_there(writer, change)
     )
     rules.keep_check_for_later(writer, changed, change.get("check", {}))
+
+
+def move_moments(writer: Writer, suggestion: Suggestion) -> None:
+    with writer.acting_as(writer.caller._replace(commit_reason=suggestion.evidence[0]["text"], actor="hook")):
+        _rewrite(writer, cast("NewRule", suggestion.change), suggestion)
 
 
 def _caught(replay: Json, subject: str) -> list[str]:
@@ -92,6 +104,7 @@ def _rule_card(change: NewRule, suggestion: Suggestion) -> list[str]:
         return [refusal.cause]
     lines = [f"Level {rule.level}, {trigger(rule)}."]
     lines += replaced_on_card(change, suggestion)
+    lines += own_files.card(change["fix"]) if "fix" in change else []
     if rule.judge:
         lines.append("After each turn that changes such a file, the turn's diff is sent to your agent's model.")
     if "check" in change and not rule.holds:
@@ -119,6 +132,9 @@ def changing(rule: Rule, change: NewRule, evidence: list[Evidence], home: str) -
         label, what = "level", f"You said it again, so raise {rule.name} from {rule.level} to {new.level}"
     elif new.text != rule.text:
         label, what = "rule", f"Reword {rule.name}"
+    elif not paths[1:] and not new.holds and new.judge == rule.judge:
+        label, what = MOMENTS, f"Let {rule.name} come at better moments"
+        evidence = [observed("It came too late or not at all, and was said again.")]
     else:
         label, what = "rule", f"Let {rule.name} {'take their place' if paths[1:] else 'come at better moments'}"
     summary = f"{what}: {new.text}"
@@ -178,4 +194,13 @@ APPROVE_RULE: Kind[OneRule] = Kind(
     lambda writer, _, suggestion: rules.change_at(writer, suggestion.paths[0], {"review": False}),
     _is_unchanged,
     find=_shared_rules,
+)
+
+
+RETIRE_RULE = Kind(
+    "retire rule",
+    OneRule,
+    lambda _, suggestion: [f"retire {suggestion.paths[0]} {suggestion.basis}"],
+    lambda writer, _, suggestion: rules.delete_at(writer, suggestion.paths[0]),
+    _is_unchanged,
 )
