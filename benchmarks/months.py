@@ -219,9 +219,8 @@ def live(me: Machine, data: Path, out: Path) -> None:
     me.ok("dashboard", out / "dashboard.html", "--force")
     _report(groups, list(contents))
     print(f"Suggestions a session: {len(suggestions) / len(played):.2f}")
-    print(
-        f"Model calls a session: {sum(calls[purpose]['run'] for purpose in ('lessons', 'filing', 'routine')) / len(played):.2f}"
-    )
+    made = sum(calls[purpose]["run"] for purpose in ("lessons", "filing", "routine"))
+    print(f"Model calls a session: {made / len(played):.2f}")
     print(f"Tokens of advice, median of the last quarter: {statistics.median(len(s.given) / 4 for s in late):.0f}")
     print(f"Repeats of an accepted lesson, delivered first: {sum(repeats)} of {len(repeats)}")
     print(f"Calls and stops held: {len(review['held'])}")

@@ -108,10 +108,14 @@ def found_in(seen: Seen, passed: Counter[str]) -> Iterator[Mistake]:
         """Of the names for the same failures: one that the error gives, and else one that says enough."""
         words, error = mistake.pattern.split(), mistake.seen[-1][1].error
         is_named = len(words) > 1 and _is_named(mistake.pattern, error)
+        mended = [(where, failure) for where, failure in mistake.seen if mistake.remedy in map(tuple, failure.remedies)]
+        reach = (
+            _sessions_in(mistake.seen) if mistake.is_doomed else _sessions_in(mended) ** 2 / _sessions_in(mistake.seen)
+        )
         size = abs(len(words) - 2) if mistake.is_doomed else -len([word for word in words if word[0] != "-"])
         return (
             not mistake.is_doomed,
-            -_sessions_in(mistake.seen),
+            -reach,
             not is_named,
             error == UNTOLD,
             size,

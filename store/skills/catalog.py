@@ -19,7 +19,7 @@ def next_move(skill: Skill) -> str:
     if skill.pinned:
         return "pinned"
     if skill.tier is Tier.PROPOSED:
-        return "waits for your yes in `compounded review`" + ("" if skill.current.upstream else ", or for the verifier")
+        return "waits for your yes in `compounded review`" if skill.current.upstream else "waits for the verifier"
     if skill.tier is Tier.AUTONOMOUS:
         return "a correction drops it to trusted"
     above = RUNGS[RUNGS.index(skill.tier) + 1]

@@ -1,22 +1,22 @@
 """Merging two edits of a skill's folder, three ways and file by file."""
 
 import os
-import re
-import subprocess
-import tempfile
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..core import files, text
-from ..core.errors import GitFailed
-from ..git import gateway
+from ..core import text
 from ..git.trees import Blob, Objects, same
-from ..sync import line_merge
 from .folders import Folder
 
 _ALIKE = 0.5  # The share of its lines by which a file is known under a new name, as in git.
-_MARK = 40  # Signs in a conflict marker. A file may hold markers of the usual length as text.
-_HUNK = rb"(?ms)^<{%d} [^\n]*\n(.*?)^\|{%d} [^\n]*\n(.*?)^={%d}\r?\n(.*?)^>{%d} [^\n]*\n" % ((_MARK,) * 4)
+
+
+class _Change(NamedTuple):
+    start: int  # The lines of the base that it replaces.
+    end: int
+    lines: list[bytes]
+    is_ours: bool
 
 
 class Clash(NamedTuple):
@@ -54,28 +54,36 @@ def _renames(base: Folder, side: Folder) -> dict[str, str]:
     return found
 
 
-def _with_markers(mine: bytes, old: bytes, other: bytes) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="compounded-") as place:
-        for name, data in zip("abc", (mine, old, other), strict=True):
-            files.write(f"{place}/{name}", data)
-        command = gateway.command("merge-file", "-p", "--diff3", f"--marker-size={_MARK}", *"abc", is_store=False)
-        done = subprocess.run(command, cwd=place, env=gateway.environment(), capture_output=True)
-    if not 0 <= done.returncode <= 127:  # Up to there it is the number of conflicts.
-        raise GitFailed(f"git could not merge a file: {text.readable(done.stderr).strip()}", "try again.")
-    return done.stdout
+def _changes(base: list[bytes], side: list[bytes], is_ours: bool) -> Iterator[_Change]:
+    for tag, start, end, first, last in SequenceMatcher(None, base, side, len(base) > 2000).get_opcodes():
+        if tag == "replace" and end - start == last - first:  # Each line was rewritten by itself.
+            yield from (
+                _Change(start + at, start + at + 1, [line], is_ours) for at, line in enumerate(side[first:last])
+            )
+        elif tag != "equal":
+            yield _Change(start, end, side[first:last], is_ours)
 
 
-def _prose(mine: bytes, old: bytes, other: bytes) -> tuple[bytes, list[tuple[str, str]]]:
-    """git gives up on neighbouring lines, which in a list of steps are seldom one thought."""
-    own, base, theirs = (side.decode(errors="surrogateescape").splitlines() for side in (mine, old, other))
-    lines, found = line_merge.merge(base, own, theirs)
-    clashes = [(first, second) if first in own else (second, first) for first, second in found]
-    for (written, _), (kept, _) in zip(found, clashes, strict=True):
-        lines = [kept if line == written else line for line in lines]
-    for line in (line for line in line_merge.rewritten("\n".join(base), "\n".join(theirs)) if line not in own):
-        if line not in line_merge.rewritten("\n".join(base), "\n".join(own)):  # Deleted here, and changed there.
-            return mine, [("\n".join(own), "\n".join(theirs))]
-    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"), clashes
+def _overlapping(changes: list[_Change], is_prose: bool) -> list[list[_Change]]:
+    """In code, as for git, changes that only touch overlap. In a list of steps they are seldom one thought."""
+    groups: list[list[_Change]] = []
+    end = -1
+    for change in sorted(changes):
+        is_same_gap = bool(groups) and groups[-1][-1].start == groups[-1][-1].end == change.end
+        if change.start < end or (change.start == end and (is_same_gap or not is_prose)):
+            groups[-1].append(change)
+        else:
+            groups.append([change])
+        end = max(end, change.end)
+    return groups
+
+
+def _applied(base: list[bytes], start: int, end: int, changes: Iterable[_Change]) -> list[bytes]:
+    lines = []
+    for change in changes:
+        lines += [*base[start : change.start], *change.lines]
+        start = change.end
+    return [*lines, *base[start:end]]
 
 
 def _content(path: str, mine: bytes, old: bytes, other: bytes, clashes: list[Clash]) -> bytes:
@@ -84,17 +92,20 @@ def _content(path: str, mine: bytes, old: bytes, other: bytes, clashes: list[Cla
     if b"\0" in mine + old + other:
         clashes.append(Clash(path, "(a binary file)", "(another binary file)"))
         return mine
-
-    def settle(hunk: re.Match[bytes]) -> bytes:
-        sides = [(text.readable(hunk[1]).rstrip(), text.readable(hunk[3]).rstrip())]
-        kept, sides = _prose(*hunk.groups()) if path.endswith(".md") else (hunk[1], sides)
-        clashes.extend(Clash(path, own or "(deleted)", theirs or "(deleted)") for own, theirs in sides)
-        return kept
-
     # An editor that changes every line's ending, or adds a mark or a last newline, has not changed the lines.
-    plain = [side.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n") for side in (mine, old, other)]
-    whole = re.sub(_HUNK, settle, _with_markers(*(side.removesuffix(b"\n") + b"\n" if side else b"" for side in plain)))
-    return whole.replace(b"\n", b"\r\n") if b"\r\n" in mine else whole
+    own, base, theirs = (side.removeprefix(b"\xef\xbb\xbf").splitlines() for side in (mine, old, other))
+    settled = []
+    for group in _overlapping([*_changes(base, own, True), *_changes(base, theirs, False)], path.endswith(".md")):
+        start, end = group[0].start, max(change.end for change in group)
+        by_side = ([change for change in group if change.is_ours is side] for side in (True, False))
+        results = [_applied(base, start, end, changes) for changes in by_side if changes]
+        if results[0] != results[-1]:
+            clashes.append(
+                Clash(path, *(text.readable(b"\n".join(lines)) if lines else "(deleted)" for lines in results))
+            )
+        settled.append(_Change(start, end, results[0], True))
+    ending = b"\r\n" if b"\r\n" in mine else b"\n"
+    return b"".join(line + ending for line in _applied(base, 0, len(base), settled))
 
 
 def _file(path: str, mine: Blob | None, old: Blob | None, other: Blob | None, clashes: list[Clash]) -> Blob | None:

@@ -21,7 +21,7 @@ def _words(folder: Folder) -> str:
     return "\n".join(text.readable(blob.data or b"") for blob in folder.values())
 
 
-def _siblings(folder: Folder, places: dict[str, str]) -> set[str]:
+def siblings(folder: Folder, places: dict[str, str]) -> set[str]:
     """The other skills that one refers to: by a path, as a command, in backticks, or as "the NAME skill"."""
     forms = r"(?:\.\./|skills/|(?<![\w./])/|\w:|`)([a-z0-9-]+)|\b([a-z0-9-]+)\W{0,2} skill\b"
     named = {word for match in re.findall(forms, _words(folder)) for word in match if word}
@@ -31,7 +31,9 @@ def _siblings(folder: Folder, places: dict[str, str]) -> set[str]:
 def _chosen(source: sources.Source, places: dict[str, str], names: Sequence[str]) -> list[str]:
     if not places:
         raise NotFound(f"{source.url} has no SKILL.md.", "check the source, and --ref.")
-    known = {os.path.basename(place): name for name, place in places.items()} | {name: name for name in places}
+    known = {key: name for name, place in places.items() for key in (place, os.path.basename(place))} | {
+        name: name for name in places
+    }
     if missing := [name for name in names if name not in known]:
         raise NotFound(f"{source.url} has no skill {missing[0]!r}.", f"it has {text.some(sorted(places), 20, 64)}.")
     return [known[name] for name in names] or sorted(places)
@@ -45,7 +47,7 @@ def _read(
     for name in waiting:
         try:
             found[name] = source.read(places[name])
-            waiting += sorted(_siblings(found[name], places) - {*waiting})
+            waiting += sorted(siblings(found[name], places) - {*waiting})
         except Refusal as refusal:
             refused[name] = refusal
     return found, refused
@@ -88,10 +90,20 @@ def add(
 ) -> list[SkillRow]:
     """Propose the named skills of a source, or all. Each comes with all that it refers to, or not at all."""
     writer.prepare()
-    with sources.opened(writer.store, sources.address(writer.store, typed), ref) as source:
-        places = source.skills()
+    url, inside = sources.address(writer.store, typed)
+    with sources.opened(writer.store, url, ref) as source:
+        places = source.skills(inside)
         wanted = _chosen(source, places, names)
         found, refused = _read(source, places, wanted)
+    for name in list(found):  # Where a sibling reaches a skill by its folder, that is its name.
+        own = os.path.basename(places[name])
+        if (
+            own not in places
+            and folders.is_name(own)
+            and any(f"../{own}/" in _words(other) for other in found.values())
+        ):
+            found[own], places[own] = found.pop(name), places.pop(name)
+            wanted += [own] * (name in wanted)
     with writer.acting_as(writer.caller._replace(review=files.random_id())), writer.transaction() as tx:
         new = []
         for name, folder in found.items():
@@ -105,7 +117,7 @@ def add(
                 raise
             except Refusal as refusal:
                 refused[name] = refusal
-        needs = {name: _siblings(found[name], places) for name in new}
+        needs = {name: siblings(found[name], places) for name in new}
         while lacking := [name for name in new if name not in refused and needs[name] & refused.keys()]:
             refused |= {name: Refusal(f"It needs {min(needs[name] & refused.keys())}.") for name in lacking}
         causes = " ".join(f"{name} cannot be added. {refusal.cause}" for name, refusal in refused.items())

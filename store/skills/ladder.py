@@ -298,6 +298,6 @@ def tier_before_correction(name: str, events: Iterable[SkillEvent]) -> Tier | No
         before, skill = skill, step(skill, event)
         if event.get("outcome") == "corrected" and before.active:
             held = max(held or before.tier, before.tier, key=RUNGS.index)
-        elif event["type"] in ("moved", "restored", "adopted", "removed"):
+        elif event["type"] in ("moved", "restored", "adopted", "removed") and event.get("code") != "kept":
             held = None
     return held

@@ -137,7 +137,7 @@ def put_own_edit(draft: SkillDraft, version: str, reason: str) -> None:
     keep_approval(draft)
 
 
-def _rebased(draft: SkillDraft, onto: Folder) -> Folder | None:
+def rebased(draft: SkillDraft, onto: Folder) -> Folder | None:
     """`onto` with the changes of the revision that was waiting, or None if they clash."""
     skill = draft.before
     made = [event for event in ladder.uncancelled(draft.events) if event["version"] == skill.candidate]
@@ -152,7 +152,7 @@ def rebase_candidate(draft: SkillDraft, onto: Folder) -> None:
     before = draft.before
     if not (before.candidate and draft.skill.candidate):
         return
-    if not (revision := _rebased(draft, onto)):
+    if not (revision := rebased(draft, onto)):
         draft.add("rejected", before.candidate, code="stale", reason="The same lines were changed since.")
         draft.store.tell(f"A waiting revision of {draft.name} clashed with that change. `skill versions` still has it.")
     elif (version := draft.keep(revision)) == draft.skill.live:
@@ -172,7 +172,7 @@ def accept(tx: Transaction, name: str, version: str) -> Skill:
     draft, reason = begin(tx, name), "The person said yes."
     skill, tier = draft.skill, tier_for_a_yes(draft)
     if version == skill.candidate:  # Another machine may have made it from a version that is no longer live.
-        both = _rebased(draft, ledger.content(tx.tree, name, skill.live))
+        both = rebased(draft, ledger.content(tx.tree, name, skill.live))
         put_live(draft, version, tier, reason)
         version = draft.keep(both) if both else version
     put_live(draft, version, max(tier, Tier.TRUSTED, key=_HEIGHT.index) if version == skill.live else tier, reason)

@@ -10,7 +10,9 @@ from ..core.errors import GitFailed, NotFound, Refusal
 from ..core.store import Store
 from ..git import remote, scratch
 from ..git.trees import FILE, PROGRAM, Blob, Objects
-from . import folders
+from ..project import locating
+from ..project.code_git import CodeGit
+from . import folders, saved_files
 from .folders import Folder
 from .skill_format import MAIN_FILE
 
@@ -41,16 +43,23 @@ class Source:
         return files.read_input(os.path.join(self.url, path), limits.SKILL_FILE)
 
     def read(self, place: str) -> Folder:
-        return folders.read_source(os.path.join(self.url, place), self.store.tell)
+        folder = folders.read(root := os.path.join(self.url, place), skip=saved_files.ignored(self.store, root))
+        return {MAIN_FILE if path.lower() == "skill.md" else path: blob for path, blob in folder.items()}
 
     def earlier(self, place: str, tree: str) -> Iterator[Folder]:
         """What the folder has held, newest first. If `tree` is git's hash of one such content, that alone."""
         yield self.read(place)
 
-    def skills(self) -> dict[str, str]:
+    def _main_files(self) -> list[str]:
+        return [path for path in self.paths() if os.path.basename(path).upper() == MAIN_FILE.upper()]
+
+    def places(self) -> list[str]:
+        return [*map(os.path.dirname, self._main_files())]
+
+    def skills(self, inside: str = "") -> dict[str, str]:
         """The folder of each skill, by its name. Of several copies, the one in the plainest place counts."""
-        mains = [path for path in self.paths() if os.path.basename(path).upper() == MAIN_FILE.upper()]
-        mains = [path for path in mains if not re.search(_NOT_FOR_USE, os.path.dirname(path))] or mains
+        mains = [path for path in self._main_files() if path.startswith(inside)]
+        mains = [path for path in mains if not re.search(_NOT_FOR_USE, os.path.dirname(os.path.dirname(path)))] or mains
         found: dict[str, str] = {}
         for path in sorted(mains, key=lambda path: (path.count("/"), path.startswith("."), path)):
             place, name = os.path.dirname(path), ""
@@ -102,7 +111,8 @@ class Repository(Source):
         folders.check_paths(label, list(kept))
         blobs = {MAIN_FILE if path.lower() == "skill.md" else path: blob for path, (blob, _) in kept.items()}
         if links := [path for path, blob in blobs.items() if blob.mode not in (FILE, PROGRAM)]:
-            raise Refusal(f"{label} has a link or a submodule: {text.some(links)}.", "add it from a copy without any.")
+            self.store.tell(f"Left out of {label}, as links or submodules: {text.some(links)}.")
+        blobs = {path: blob for path, blob in blobs.items() if path not in links}
         return {path: Blob.of(data, blobs[path].mode) for path, data in self.objects.contents(blobs)}
 
     def read(self, place: str) -> Folder:
@@ -122,19 +132,29 @@ def _is_litter(name: str) -> bool:
     return layout.is_litter(name) or layout.is_tool_litter(name) or name == folders.REASON_FILE
 
 
-def address(store: Store, typed: str) -> str:
-    """A source as it is recorded. A path is made whole, and that of a SKILL.md stands for its folder."""
+def _in_repository(path: str) -> tuple[str, str]:
+    """A folder that is all committed stands for that part of its repository."""
+    top, git = locating.project_top(path), CodeGit(path, False)
+    with suppress(GitFailed):
+        if top != path and git.text("ls-files", "--", ".") and not git.text("status", "--porcelain", "--", "."):
+            return top, f"{os.path.relpath(path, top)}/"
+    return path, ""
+
+
+def address(store: Store, typed: str) -> tuple[str, str]:
+    """A source as it is recorded, and the part of it that is meant. The path of a SKILL.md stands for its folder."""
     remote.check_url(typed := typed.strip())
     if not store.caller.allow_secret:
         secrets.check("The URL", typed.encode(errors="replace"))
     path = os.path.abspath(os.path.join(store.caller.folder, os.path.expanduser(typed)))
     if typed and os.path.exists(path):
-        return os.path.dirname(path) if os.path.basename(path).upper() == MAIN_FILE.upper() else path
+        path = os.path.dirname(path) if os.path.basename(path).upper() == MAIN_FILE.upper() else path
+        return _in_repository(os.path.realpath(path)) if os.path.isdir(path) else (path, "")
     if ":" not in typed:
         raise NotFound(
             f"There is no folder {typed!r}.", "give a path, or a whole URL such as https://github.com/OWNER/REPO."
         )
-    return typed
+    return typed, ""
 
 
 @contextmanager

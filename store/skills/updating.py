@@ -11,7 +11,19 @@ from ..git.commits import CommitMessage
 from ..git.transaction import Transaction
 from ..git.trees import Tree
 from ..workspace import Writer
-from . import checks, folder_merge, folders, ledger, lock_files, moves, sources, tracked, tracked_skills
+from . import (
+    checks,
+    edits,
+    folder_merge,
+    folders,
+    installing,
+    ledger,
+    lock_files,
+    moves,
+    sources,
+    tracked,
+    tracked_skills,
+)
 from .event_format import Upstream
 from .folders import Folder
 from .ladder import Skill
@@ -32,15 +44,23 @@ def _origin(writer: Writer, skill: Skill) -> Upstream | None:
     return locked if locked and (not known or known.get("lock", locked["lock"]) != locked["lock"]) else known
 
 
+def _likeness(tree: Tree, first: Folder, second: Folder) -> float:
+    sides = (
+        [line for _, data in tree.objects.contents(folder) for line in data.splitlines() if line.strip(b"- ")]
+        for folder in (first, second)
+    )
+    return SequenceMatcher(None, next(sides), next(sides)).quick_ratio()
+
+
+def _has_moved(tree: Tree, skill: Skill, found: Folder) -> bool:
+    """Whether a skill of this name in another place is the same one."""
+    return _likeness(tree, ledger.content(tree, skill.name, skill.live), found) >= 0.5
+
+
 def _closest(tree: Tree, skill: Skill, source: sources.Source, place: str, lock: str) -> Folder:
     """The content of upstream's that a skill was installed from, where no commit was recorded."""
-
-    def lines(folder: Folder) -> list[bytes]:
-        return [line for _, data in tree.objects.contents(dict(sorted(folder.items()))) for line in data.splitlines()]
-
-    own = lines(ledger.content(tree, skill.name, skill.live))
-    earlier = list(source.earlier(place, lock))[::-1] or [{}]
-    return max(earlier, key=lambda folder: SequenceMatcher(None, own, lines(folder), False).quick_ratio())
+    own = ledger.content(tree, skill.name, skill.live)
+    return max(list(source.earlier(place, lock))[::-1] or [{}], key=lambda folder: _likeness(tree, own, folder))
 
 
 def _fetch(tx: Transaction, name: str, origin: Upstream, source: sources.Source, ref: str, force: bool) -> Outcome:
@@ -48,8 +68,8 @@ def _fetch(tx: Transaction, name: str, origin: Upstream, source: sources.Source,
     if source.is_fixed and not ref and origin["commit"] not in ("", source.commit):
         cause = f"The tag {origin['ref']} has moved from {origin['commit'][:8]} to {source.commit[:8]}."
         raise Refusal(cause, f"if you trust that, run `compounded skill update {name} --ref {origin['ref']}`.")
-    place = places.get(name, origin["path"])
-    if place not in places.values():
+    place = origin["path"] if origin["path"] in source.places() else places.get(name)
+    if place is None or not (place == origin["path"] or _has_moved(tx.tree, draft.skill, source.read(place))):
         return Outcome(name, "removed", f"Upstream has removed {name}. Yours stays as it is.")
     folder = source.read(place)
     folders.document(folder, f"Upstream's SKILL.md of {name}")
@@ -71,10 +91,18 @@ def _fetch(tx: Transaction, name: str, origin: Upstream, source: sources.Source,
     if is_changed := new["version"] != origin["version"]:
         if not (draft.skill.offered and draft.skill.offered["upstream"] == new):
             draft.add("fetched", new["version"], upstream=new)
-    elif new["ref"] != origin["ref"] or draft.skill.offered:
+    elif new["ref"] != origin["ref"] or (draft.skill.offered and draft.skill.offered["upstream"]["ref"] == new["ref"]):
         draft.add("based", draft.skill.live, upstream=new)
     if draft.changes:
         moves.commit(tx, draft, CommitMessage("fetch", f"upstream is at {at}", f"From {source.url}."))
+    if is_changed and (
+        lacking := sorted(
+            other
+            for other in installing.siblings(folder, places)
+            if not ledger.load(tx.tree, other).live and places[other] != place
+        )
+    ):
+        tx.store.tell(f"{name} refers to skills that you lack: compounded skill add {source.url} {' '.join(lacking)}")
     if is_changed:
         return Outcome(name, "changed", f"{name} has changed upstream. That waits in `compounded review`.")
     return Outcome(
@@ -133,7 +161,8 @@ def merged(tree: Tree, skill: Skill, upstream_wins: bool = False) -> tuple[Folde
 
 def accept(writer: Writer, name: str, upstream_wins: bool) -> None:
     """The skill keeps its tier. Upstream's shell lines need a yes of their own, as any version's do."""
-    with tracked_skills.writing_revisions(writer), writer.transaction() as tx:
+    tracked_skills.follow(writer)
+    with writer.transaction() as tx:
         draft = moves.begin(tx, name)
         offered = draft.skill.offered
         assert offered
@@ -142,9 +171,15 @@ def accept(writer: Writer, name: str, upstream_wins: bool) -> None:
         version, origin = draft.keep(folder), offered["upstream"]
         reason = f"Merged with {origin['url']} at {origin['commit'][:8] or 'its present state'}."
         moves.put_live(draft, version, draft.skill.tier, reason, "merged")
+        draft.add("moved", version, to=draft.before.tier, base=version, code="kept")  # Whatever another machine did.
         draft.add("based", version, upstream=origin)
         moves.rebase_candidate(draft, folder)
         moves.commit(tx, draft, CommitMessage("update", "updated from upstream", reason))
+        is_harmless = edits.has_same_privileges(ledger.loaded(tx.tree, name, draft.before.live), folder)
+    if name in tracked.load(writer.store) and is_harmless:
+        tracked_skills.write_live_version(writer, name)
+    elif name in tracked.load(writer.store):
+        writer.tell(f"Upstream changed what {name} may run. Writing that to your folder waits in `compounded review`.")
     if clashes:
         other = draft.before.live if upstream_wins else offered["version"]
         paths = text.some(list(dict.fromkeys(clash.path for clash in clashes)))

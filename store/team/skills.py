@@ -8,7 +8,7 @@ from ..core.errors import Refusal
 from ..git.commits import CommitMessage
 from ..git.transaction import Transaction
 from ..git.trees import Blob, Changes, Tree
-from ..skills import checks, folders, moves
+from ..skills import checks, folder_merge, folders, ladder, ledger, moves
 from ..skills.folders import Folder
 from ..skills.ledger import SkillDraft
 from ..skills.tiers import ACTIVE, Tier
@@ -66,6 +66,31 @@ def last_followed(tree: Tree, projects: list[str], name: str) -> str:
     return next((str(mark["version"]) for mark in marks if mark.get("version")), "")
 
 
+def _with_own_changes(draft: SkillDraft, last: str, new: Folder) -> Folder:
+    """The team's new content with the person's own revisions of its last."""
+    skill = draft.before
+    base = ledger.content(draft.tree, draft.name, last) if last else {}
+    if not (base and skill.live) or last in (skill.live, skill.candidate):
+        return new
+    merged, clashes = folder_merge.merge(
+        draft.tree.objects, base, ledger.content(draft.tree, draft.name, skill.live), new
+    )
+    if clashes:
+        draft.store.tell(
+            f"You and the team changed the same lines of {draft.name}. Yours hold for you: {text.one_line(clashes[0].kept, 100)}"
+        )
+    return merged
+
+
+def _tier_after_a_change(draft: SkillDraft) -> Tier:
+    """Trusted, unless the person has moved, pinned or corrected the skill to below that."""
+    is_placed = any(
+        event["type"] in ("moved", "pinned", "rejected") or event.get("outcome") == "corrected"
+        for event in ladder.uncancelled(draft.events)
+    )
+    return ladder.capped(draft.before.tier) if draft.before.live and is_placed else Tier.TRUSTED
+
+
 def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Changes) -> None:
     """Make the folder's content the one that counts, with whatever it has earned here before.
 
@@ -76,23 +101,26 @@ def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Chang
     if before.live and version not in before.versions and not last_followed(tx.tree, projects, skill.name):
         tx.store.tell(f"The team's skill {skill.name} is left out, since you have another skill of that name.")
         return
-    if before.candidate not in ("", version):
+    last = last_followed(tx.tree, projects, skill.name)
+    if before.candidate == last != version and last:
         draft.add("rejected", before.candidate, base=before.live, reason="The team's folder no longer has it.")
-    if version != before.live and version in before.versions and before.versions[version].tier in ACTIVE:
+    content = _with_own_changes(draft, last, skill.files)
+    version = draft.keep(content)
+    if (
+        version != before.live
+        and version in before.versions
+        and before.versions[version].tier in ACTIVE
+        and before.tier is Tier.TRUSTED
+    ):
         draft.add("restored", version)
-    elif version not in (before.live, before.candidate):
+    elif version != before.live and (findings := checks.scan(skill.files)):
         draft.add("proposed", version, hint=skill.description, source="team")
-        if findings := checks.scan(skill.files):
-            tx.store.tell(f"The team's skill {skill.name} waits in `compounded review`, because of {findings[0]}.")
-        elif before.tier is not Tier.REJECTED:
-            is_held_down = (
-                before.tier is Tier.VERIFIED
-                and not before.current.reason.startswith("PASS")
-                and not before.current.corrections
-            )
-            moves.put_live(
-                draft, version, Tier.VERIFIED if is_held_down else Tier.TRUSTED, "It is in the team's folder."
-            )
+        tx.store.tell(f"The team's skill {skill.name} waits in `compounded review`, because of {findings[0]}.")
+    elif version != before.live:
+        if not before.live:
+            draft.add("proposed", version, hint=skill.description, source="team")
+        moves.put_live(draft, version, _tier_after_a_change(draft), "It is in the team's folder.", "team")
+        moves.rebase_candidate(draft, content)
     if not before.live:
         draft.add("scoped", version, project=projects[0])
     draft.changes |= {**beside, **mark(projects[0], skill.name, folders.version_of(skill.files))}

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from ...core import text
-from ...skills import catalog, checks, edits, ladder, ledger, skills, updating
+from ...skills import catalog, checks, edits, ladder, ledger, moves, skills, updating
+from ...skills.ledger import SkillDraft
 from ...skills.skill_row import SkillRow
 from ...skills.tiers import Tier
 from ...workspace import Reader, Writer
@@ -25,8 +26,10 @@ class ShownVersion(OneVersion, _Shown):
 
 
 def _fitted(lines: list[str], command: str) -> list[str]:
-    shown = text.cut("\n".join(line[:400] for line in lines), _ROOM).splitlines()
-    return shown if len(shown) >= len(lines) else [*shown, f"`compounded skill {command}` shows the rest."]
+    shown = text.cut("\n".join(lines), _ROOM).splitlines()
+    return (
+        shown if shown == "\n".join(lines).splitlines() else [*shown, f"`compounded skill {command}` shows the rest."]
+    )
 
 
 def _without_context(diff: str) -> list[str]:
@@ -64,17 +67,26 @@ def _about(reader: Reader, row: SkillRow, version: ladder.Version) -> list[Evide
 def _proposals(reader: Reader) -> Iterator[Suggestion]:
     for row in (row for row in reader.skills() if _awaited(row)):
         tree = reader.tree()
-        version = ledger.load(tree, row.name).versions[_awaited(row)]
+        draft = SkillDraft(reader.store, tree, row.name)
+        version = draft.skill.versions[_awaited(row)]
         if row.candidate:
             label, summary = "revision", f"Use the proposed revision of {row.name}"
-            lines = _fitted(_without_context(skills.pending_diff(reader, row)), f"diff {row.name}")
+            live = ledger.content(tree, row.name, row.version)
+            revised = moves.rebased(draft, live) or ledger.content(tree, row.name, version.id)
+            lines = _fitted(
+                _without_context(catalog.diff_of(tree, live, revised, ("now", "revised"))), f"diff {row.name}"
+            )
         else:
             label, summary = "skill", f"Trust the skill {row.name}, so that the agent can pick it"
             folder = ledger.loaded(tree, row.name, version.id)
             others = [f"Its files: {text.some(sorted(folder), 10)}."] if len(folder) > 1 else []
             lines = _fitted([*others, *edits.main_text(folder).splitlines()], f"show {row.name}")
         change: ShownVersion = {"name": row.name, "version": version.id, "lines": lines}
-        yield USE_CANDIDATE.draft(label, summary, change, _about(reader, row, version), paths=[f"skill:{row.name}"])
+        again = " again" * (
+            sum((event["type"], event["version"]) == ("proposed", version.id) for event in draft.events) - 1
+        )
+        evidence = _about(reader, row, version)
+        yield USE_CANDIDATE.draft(label, summary, change, evidence, paths=[f"skill:{row.name}"], basis=again)
 
 
 def _reject(writer: Writer, change: ShownVersion) -> None:
@@ -126,7 +138,7 @@ def _updates(reader: Reader) -> Iterator[Suggestion]:
 USE_CANDIDATE: Kind[ShownVersion] = Kind(
     "use candidate",
     ShownVersion,
-    lambda change, _: [f"candidate {change['name']} {change['version']}"],
+    lambda change, suggestion: [f"candidate {change['name']} {change['version']}{suggestion.basis}"],
     lambda writer, change, _: skills.accept(writer, change["name"], change["version"]),
     lambda reader, change, _: _awaited(row_of(reader, change["name"])) == change["version"],
     _card,

@@ -72,16 +72,13 @@ def _correction_card(change: Correction, _: Suggestion) -> list[str]:
 
 
 def _is_unanswered(reader: Reader, change: Correction, suggestion: Suggestion) -> bool:
-    """A revision that was proposed since, and has gone live, is taken to answer it."""
-    skill = ledger.load(reader.tree(), change["name"])
-    if skill.tier in (Tier.REMOVED, Tier.REJECTED):
-        return False
-    said = max(evidence["time"] for evidence in suggestion.evidence) or suggestion.created
-    return not (
-        skill.active
-        and skill.current.source == "proposed"
-        and skill.current.created > max(said, min(version.created for version in skill.versions.values()))
-    )
+    """A revision that the agent made after it in the same session, and that has gone live, answers it."""
+    skill, said = ledger.load(reader.tree(), change["name"]), suggestion.evidence[-1]
+    if not skill.active:
+        return skill.tier is Tier.PROPOSED
+    live = skill.current
+    is_later = len(skill.versions) > 1 and live.source == "proposed" and live.created > said["time"]
+    return not (is_later and live.origin and said["where"].endswith(live.origin))
 
 
 def _propose(writer: Writer, change: NewSkill, suggestion: Suggestion) -> None:
@@ -130,11 +127,16 @@ def _demotions(reader: Reader) -> Iterator[Suggestion]:
 def _folders_behind(reader: Reader) -> Iterator[Suggestion]:
     """A version can go live without a yes here, as by a sync. The person's own folder waits for one."""
     for row in tracked_skills.behind(reader):
-        if row.project:  # git brings a project's versions, and another machine may have seen a stranger's branch.
+        if (
+            row.project and not row.upstream
+        ):  # git brings a project's versions, and another machine may have seen a stranger's branch.
             continue
         entry = tracked.load(reader.store)[row.name]
         summary = f"Write the newer version of {row.name} to {tracked.folder_of(entry)}"
         evidence = _changed_lines(catalog.diff(reader.tree(), row.name, entry["version"], row.version), row.name)
+        evidence[:0] = [
+            observed(f"It runs without a permission prompt: {line}") for line in _privileged_lines(reader, row)[:10]
+        ]
         change: OneVersion = {"name": row.name, "version": row.version}
         yield WRITE_SKILL.draft("revision", summary, change, evidence, paths=[f"skill:{row.name}"])
 

@@ -30,7 +30,7 @@ def _untrusted(reader: Reader) -> Iterator[Suggestion]:
         return
     rules = sorted(held.rules, key=lambda rule: not rule.holds)
     lines = [f"Rule {rule.name} ({rule.level}, {trigger(rule)}): {rule.text}" for rule in rules]
-    lines += [f"Skill {name}, which arrives as proposed: {about}" for name, about in held.skills.items()]
+    lines += [f"Skill {name}, which the agent may then pick: {about}" for name, about in held.skills.items()]
     lines += [f"Note: {title}" for title in list(held.notes.values())[:_NOTES_SHOWN]]
     lines += [f"Not read: {cause}" for cause in held.problems.values()]
     if any(rule.judge for rule in rules):

@@ -55,6 +55,6 @@ def test_a_relevant_skill_is_named_to_whoever_can_load_it(hooked):
     reply = hooked.hook("UserPromptSubmit", prompt=QUESTION)
     assert "/learned:redis-availability" in reply["systemMessage"]
     assert "learned:availability-redis" in json.dumps(reply["hookSpecificOutput"])
-    assert "learned:redis" not in json.dumps(reply["hookSpecificOutput"])
+    assert "to type: /learned:redis-availability" in json.dumps(reply["hookSpecificOutput"])
     hooked.hook("SessionStart", source="compact")
     assert "systemMessage" not in hooked.hook("UserPromptSubmit", prompt=QUESTION)

@@ -43,7 +43,7 @@ def test_a_shared_rule_waits_in_review(me, other):
 def test_a_skills_shell_lines_wait_in_review_once_it_is_in_use(hooked):
     me = hooked
     me.propose("deploy", body="Today is !`date`.", front="allowed-tools: Bash(make *)\n")
-    assert waiting(me) == []
+    assert waiting(me) == ["use candidate"]
     me.ok("skill", "trust", "deploy", "--to", "verified")
     assert "!`date`" in (card := me.ok("review", "list"))
     assert "Bash(make *)" in card

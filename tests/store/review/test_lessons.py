@@ -161,7 +161,7 @@ def test_advice_that_is_said_again_gets_its_check_and_the_record_shows_it(me, mo
     assert "and 1 since" in me.ok()
 
 
-def test_a_job_spelled_out_in_three_sessions_becomes_a_proposed_skill(me, model):
+def test_a_job_spelled_out_in_three_sessions_becomes_a_skill(me, model):
     job = {**NOTE, "name": "release", "kind": "procedure", "text": "Use when releasing.\n1. Tag.\n2. Push.\n3. Tell."}
     assert model.learn([typed("tag, push, tell")], job) == []
     model.learn([typed("something else")], {**NOTE, "relation": "none"}, session="look")
@@ -169,7 +169,7 @@ def test_a_job_spelled_out_in_three_sessions_becomes_a_proposed_skill(me, model)
     assert model.learn([typed("tag it and so on")], job, session="second") == []
     (suggestion,) = model.learn([typed("tag it as ever")], job, session="third")
     me.ok("review", "accept", suggestion["id"])
-    assert me.skill("release")["tier"] == "proposed"
+    assert me.skill("release")["tier"] == "trusted"
     assert "2. Push." in me.skill("release")["content"]
     assert "tag it as ever" in me.ok("why", "release")
 
@@ -253,15 +253,14 @@ def test_a_dismissed_lesson_does_not_return_and_soon_leaves_no_text(me, model, w
     assert len(model.learn([typed("be brief")], NOTE, session="third")) == 1
 
 
-def test_a_lesson_about_the_running_skill_becomes_its_candidate(me, model):
+def test_a_lesson_about_the_running_skill_revises_it(me, model):
     me.propose("deploy", "trusted")
     for number in range(2):
         rows = [*ran("Skill", skill="learned:deploy"), typed(f"tag it {number}")]
         lesson = {"message": 1, "form": "skill", "lesson": ["Tag the release.", "Warn the team."][number]}
         me.ok("review", "accept", model.learn(rows, lesson, session=str(number))[0]["id"])
-    assert "Tag" not in me.skill("deploy")["content"]
     assert me.skill("deploy")["tier"] == "trusted"
-    assert me.json("skill", "show", "deploy", "--candidate")["content"].endswith(
+    assert me.skill("deploy")["content"].endswith(
         "BODY_deploy\n\n## Corrections from the person\n\n- Tag the release.\n- Warn the team.\n"
     )
 

@@ -28,6 +28,7 @@ def test_a_no_rejects_the_proposal_and_undo_takes_both_back(me):
 
 def test_a_yes_to_the_agents_revision_gives_back_the_tier_and_answers_the_correction(me):
     me.propose("ship", "autonomous")
+    me.env["CLAUDE_CODE_SESSION_ID"] = "s1"
     me.ok("skill", "correct", "ship", "--reason", "Sign it")
     me.propose("ship", body="Sign it too")
     candidate = next(row["id"] for row in me.json("review", "list") if row["action"] == "use candidate")

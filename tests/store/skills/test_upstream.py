@@ -187,3 +187,46 @@ def test_an_update_loses_no_line_of_the_persons_and_names_any_of_upstreams_that_
         result = {line for blob in merged.values() for line in blob.data.decode().splitlines()}
         assert {*mine} - {*base, ""} <= result
         assert {*theirs} - {*base, ""} <= result | {line for clash in clashes for line in clash.other.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "is_conflict"),
+    [("a B c", "a c", True), ("a b X c", "a b Y c", True), ("a B c", "a b C", False), ("a b X c", "a b C", False)],
+)
+def test_only_changes_of_different_lines_merge_unasked(mine, theirs, is_conflict):
+    sides = ({"SKILL.md": Blob.of("\n".join(words.split()).encode())} for words in ("a b c", mine, theirs))
+    assert bool(folder_merge.merge(Objects(None), *sides)[1]) == is_conflict
+
+
+def test_an_update_keeps_to_its_own_folder_and_its_own_ref(me, upstream):
+    upstream.git("tag", "v1")
+    me.ok("skill", "add", upstream.path / "skills/ship", "--ref", "v1", "--yes")
+    upstream.replace("step one.", "step 1.")
+    me.ok("skill", "update", "--ref", "main")
+    me.ok("skill", "update")
+    assert len(me.json("review", "list", "--kind", "update")) == 1
+    upstream.git("rm", "-r", "skills")
+    upstream.commit({"plugins/b/skills/ship/SKILL.md": skill_md("ship", ["Sail", "to", "Oslo", "now"])})
+    assert "has removed" in me.ok("skill", "update", "--ref", "main")
+
+
+def test_a_folders_env_stays_out_and_a_skill_can_be_added_again_after_a_no(me):
+    write(me.home / "test/.env", "A=b")
+    main = write(me.home / "test/SKILL.md", skill_md("test"))
+    for _ in range(2):
+        me.ok("skill", "add", main)
+        assert len(me.json("review", "dismiss", "--all")) == 1
+    assert ".env" not in me.store_git("ls-files")
+
+
+def test_new_shell_lines_reach_the_persons_own_folder_only_with_a_second_yes(me, upstream):
+    own = write(me.config / "skills/ship/SKILL.md", skill_md("ship"))
+    entry = {"sourceUrl": f"file://{upstream.path}", "skillPath": "skills/ship/SKILL.md"}
+    write(me.home / ".agents/.skill-lock.json", json.dumps({"skills": {"ship": entry}}))
+    me.ok("skill", "adopt", "--all")
+    upstream.replace("step one.", "step !`date`.")
+    update(me)
+    assert "date" not in own.read_text()
+    assert "without a permission prompt" in me.ok("review", "list")
+    me.ok("review", "accept", "--all")
+    assert "date" in own.read_text()

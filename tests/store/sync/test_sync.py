@@ -3,7 +3,7 @@ import select
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
-from compounded.store.sync import sync
+from compounded.store.git import remote as talking
 from support.machine import write
 
 
@@ -38,7 +38,7 @@ def test_a_remote_that_never_answers_is_given_up_with_its_ssh(me):
     ssh = write(me.home / "ssh", f"#!/bin/sh\nexec sleep 600 3<>{me.home}/pipe\n", 0o755)
     os.mkfifo(me.home / "pipe")
     pipe = os.open(me.home / "pipe", os.O_RDONLY | os.O_NONBLOCK)
-    with mock.patch.object(sync, "_SILENCE", 0.5):
+    with mock.patch.object(talking, "_SILENCE", 0.5):
         said = me.refused("sync", "fake:repo.git", GIT_SSH_COMMAND=str(ssh), GIT_SSH_VARIANT="ssh")
     assert "has not answered" in said
     assert select.select([pipe], [], [], 30)[0]

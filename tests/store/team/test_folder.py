@@ -176,18 +176,21 @@ def test_the_agent_changes_the_folder_only_through_a_dialog(me, joined, command,
     assert decision(me, tool_name="Write", tool_input={"file_path": str(joined / "rules/a.md")}) == "ask"
 
 
-def test_a_teams_skill_is_proposed_earns_trust_by_content_and_goes_with_its_folder(me, joined):
+def test_a_teams_skill_is_trusted_keeps_the_persons_revision_and_goes_with_its_folder(me, joined):
     me.propose("mine", "trusted")
     write(joined / "skills/mine/SKILL.md", skill_text("mine", "THEIRS"))
     path = write(joined / "skills/release/SKILL.md", skill_text("release"))
     assert "another skill of that name" in told(me)
     assert not me.skill("mine")["candidate"]
-    assert me.skill("release")["tier"] == "proposed"
-    me.ok("skill", "trust", "release", "--to", "autonomous")
-    live = me.skill("release")["version"]
+    assert me.skill("release")["tier"] == "trusted"
+    me.ok("skill", "correct", "release", "--reason", "Sign the tag")
+    me.ok("review", "accept", "--kind", "revision")
     write(path, skill_text("release", "OTHER STEPS"))
-    assert me.skill("release")["version"] == live
-    assert me.skill("release")["candidate"]
+    assert all(words in me.skill("release")["content"] for words in ("OTHER STEPS", "Sign the tag"))
+    assert me.skill("release")["tier"] == "trusted"
+    me.ok("skill", "trust", "release", "--to", "proposed")
+    write(path, skill_text("release", "THIRD STEPS"))
+    assert me.skill("release")["tier"] == "proposed"
     shutil.rmtree(path.parent)
     assert decision(me, tool_name="Skill", tool_input={"skill": "learned:release"}) == "deny"
 
@@ -259,7 +262,7 @@ def test_a_skill_follows_a_revert_with_the_trust_that_its_content_had(me, joined
         write(path, skill_text("release", "BAD STEPS"))
         told(me)
         if is_verified:
-            me.ok("skill", "trust", "release", "--candidate", "--to", "verified")
+            me.ok("skill", "trust", "release", "--to", "trusted")
         write(path, skill_text("release"))
         assert [me.skill("release")[key] for key in ("version", "tier", "candidate")] == [first, "trusted", None]
 
