@@ -50,6 +50,7 @@ class Session:
         self.transcript = transcript
         self.me, self.name, self.given, self.holds = me, name, "", []
         self.given_before = {}  # For each message: the instructions that the agent had by then.
+        self.given_with = {}  # And once that message had been sent.
         self.prompt, self.prompts = "", []
         self._send("SessionStart", source="startup")
 
@@ -78,7 +79,7 @@ class Session:
         call = {"tool_name": block["name"], "tool_input": block["input"], "tool_use_id": block["id"]}
         if self._send("PreToolUse", **call):
             holds = self.holds[:]
-            self._send("PreToolUse", **call)
+            self._send("PreToolUse", **{**call, "tool_use_id": f"{block['id']}-again"})
             self.holds = holds
         self._send("PostToolUseFailure" if block["id"] in failed else "PostToolUse", **call)
 
@@ -102,6 +103,7 @@ class Session:
                     self.prompt = said["text"][:300]
                     self.prompts.append(self.prompt)
                     self._send("UserPromptSubmit", prompt=said["text"])
+                self.given_with[said["time"]] = self.given
             for block in row["message"]["content"] if row.get("type") == "assistant" else ():
                 if block.get("type") == "tool_use":
                     has_worked = True
@@ -205,7 +207,11 @@ def live(me: Machine, data: Path, out: Path) -> None:
                 for told in group["times"]
                 if told["session"] == name and told["time"] in session.given_before
             ]
-            repeats += [any(text in session.given_before[time] for text in texts) for time in times]
+            repeats += [
+                [any(text in had[time] for text in texts) for had in (session.given_before, session.given_with)]
+                for time in times
+                if texts
+            ]
         session.end(re.sub(_TIME, lambda found: f'"timestamp":"{shift(found[1])}"', content))
         suggestions += _accept_all(me, groups, number, shift)
         played.append(session)
@@ -222,7 +228,8 @@ def live(me: Machine, data: Path, out: Path) -> None:
     made = sum(calls[purpose]["run"] for purpose in ("lessons", "filing", "routine"))
     print(f"Model calls a session: {made / len(played):.2f}")
     print(f"Tokens of advice, median of the last quarter: {statistics.median(len(s.given) / 4 for s in late):.0f}")
-    print(f"Repeats of an accepted lesson, delivered first: {sum(repeats)} of {len(repeats)}")
+    before, along = (sum(repeat[side] for repeat in repeats) for side in (0, 1))
+    print(f"Repeats of an accepted lesson: {len(repeats)}. Delivered first: {before}, or with that message: {along}")
     print(f"Calls and stops held: {len(review['held'])}")
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from compounded.store.core.errors import Refusal
 from compounded.store.core.schedule import BACKGROUND
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from .protocol import Event
     from .protocol.host import Host
 
+_RETRY_SECONDS, _MOST_HANDLED = 60, 30
+
 
 class Hook:
     def __init__(self, host: Host, event: Event, writer: Writer) -> None:
@@ -27,6 +31,21 @@ class Hook:
 
     def state(self) -> AbstractContextManager[SessionState]:
         return conversation.editing_state(self.writer)
+
+    def _key(self, part: str) -> str:
+        call = self.event.call
+        return f"{part} {self.event.moment} {self.event.key} {zlib.crc32(ascii((call, self.event.prompt)).encode()):x}"
+
+    def record(self, state: SessionState, part: str, outcome: list[Any]) -> None:
+        """Keep what an event has used up. If its worker dies before it replies, the hook handles the event again."""
+        if outcome and self.event.key:
+            recent = [item for item in state.get("handled", {}).items() if item[1][0] > time.time() - _RETRY_SECONDS]
+            state["handled"] = dict([*recent[-_MOST_HANDLED:], (self._key(part), (time.time(), outcome))])
+
+    def recorded(self, state: SessionState, part: str) -> list[Any]:
+        """What `record` kept when this very event was handled before."""
+        when, outcome = state["handled"].get(self._key(part), (0, [])) if "handled" in state else (0, [])
+        return outcome if when > time.time() - _RETRY_SECONDS else []
 
     def detach(self, job: str, payload: Json) -> None:
         whose = {"host": self.host.name, "session": self.event.session, "folder": self.event.folder}

@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import os
 import sys
+import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from compounded.store.core import files
 from compounded.store.core.caller import Caller
 from compounded.store.workspace import Workspace, Writer
 
-from . import hosts
+from . import hosts, workers
 from .context import Hook
 from .protocol import Event, Moment, Reply
 
@@ -22,12 +23,10 @@ if TYPE_CHECKING:
     from .protocol.host import Host
 
 _LOCK_WAIT = 0.4
-_UNSEEN = ("end", "after prompt")  # The host shows the person nothing then, so a notice waits for the next hook.
 _HANDLERS: dict[Moment, tuple[str, str]] = {
     "start": ("start", "session_start"),
     "subagent": ("start", "subagent_start"),
     "prompt": ("prompt", "submitted"),
-    "after prompt": ("recall", "after_prompt"),
     "command": ("slash", "typed"),
     "typed skill": ("skill_gate", "typed"),
     "typed own skill": ("own_skills", "typed"),
@@ -60,11 +59,9 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
             hook, opening = contexts.follow(hook)
     with hook.optional():
         reply = _handler(event)(hook)
-    with hook.optional(), suppress(OSError):
-        host.after_hook(writer, event)
     if opening:
         reply = reply._replace(context=f"{opening}\n{reply.context}".strip())
-    if event.moment in _UNSEEN:
+    if event.moment == "end":  # The host shows the person nothing then, so a notice waits for the next hook.
         writer.post_notices()
     if reply.decision == "ask" and not host.abilities.ask:
         reply = reply._replace(
@@ -77,24 +74,45 @@ def _handle(writer: Writer, host: Host, event: Event) -> Reply:
     return reply
 
 
+def request_key(process: int, data: bytes) -> str:
+    """Names one run of a hook, for an event to which its host gives no id."""
+    return f"{process}-{zlib.crc32(data):x}"
+
+
+def reply_to(host: Host, event: Event, request: str = "") -> str:
+    caller = Caller("hook", event.session, event.folder, host.title, _LOCK_WAIT, is_hook=True)
+    event = event._replace(key=event.key or event.call.id or request)
+    result = Workspace(followers=[hosts.follow_store]).write(caller, _handle, host, event)
+    return host.write_reply(event, result.value, () if event.moment == "end" else result.notices)
+
+
 def answer(host: Host, name: str, payload: Json) -> str:
     event = host.read_event(name, payload)
-    if event is None:
-        return ""
-    caller = Caller("hook", event.session, event.folder, host.title, _LOCK_WAIT, is_hook=True)
-    result = Workspace(followers=[hosts.follow_store]).write(caller, _handle, host, event)
-    return host.write_reply(event, result.value, () if event.moment in _UNSEEN else result.notices)
+    return reply_to(host, event) if event else ""
 
 
-def main(name: str, data: bytes, host: str = hosts.NAMES[0]) -> None:
-    """Installed plugins call this."""
+def parsed(data: bytes) -> Json | None:
     try:
         payload = json.loads(data.decode(errors="replace"))
     except (ValueError, RecursionError):
+        return None
+    return payload if isinstance(payload, dict) else None
+
+
+def main(name: str, data: bytes, host: str = hosts.NAMES[0]) -> None:
+    """Installed plugins call this, where no worker has answered."""
+    folder, _, process = os.environ.pop("COMPOUNDED_REQUEST", "").rpartition("/")
+    if folder:
+        files.remove(f"{folder}/{process}.data")
+    payload = parsed(data)
+    if payload is None or not (event := hosts.get(host).read_event(name, payload)):
         return
-    if isinstance(payload, dict):
-        output = answer(hosts.get(host), name, payload).encode(errors="replace")
-        if name == "Stop.late" and output:  # This is how a hook wakes the agent.
-            os.write(sys.stderr.fileno(), output)
-            os._exit(2)
-        os.write(sys.stdout.fileno(), output)
+    if folder and event.moment != "end":
+        workers.start(folder)
+    output = reply_to(hosts.get(host), event, request_key(int(process), data) if folder else "").encode(
+        errors="replace"
+    )
+    if name == "Stop.late" and output:  # This is how a hook wakes the agent.
+        os.write(sys.stderr.fileno(), output)
+        os._exit(2)
+    os.write(sys.stdout.fileno(), output)

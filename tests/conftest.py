@@ -35,7 +35,9 @@ def scratch(monkeypatch):
 
 @pytest.fixture
 def machines(scratch):
-    return lambda name, **options: Machine(scratch / name, **options)
+    yield lambda name, **options: Machine(scratch / name, **options)
+    for bell in scratch.glob("*/.*/**/workers/*/bell"):  # Its agent is the test run, so it would stay.
+        bell.unlink()
 
 
 @pytest.fixture

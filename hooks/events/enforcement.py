@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from compounded.store.core import clock, text
 from compounded.store.core.errors import GitFailed
@@ -75,6 +75,14 @@ class _Decision(NamedTuple):
     undecided: dict[str, list[Rule]]  # The rules that could not be checked, by the cause.
 
 
+def _as_before(recorded: list[Any], rules: list[Rule]) -> Verdict | None:
+    by_path = {rule.path: rule for rule in rules} if recorded else {}
+    breaches = [
+        deciding.Breach(by_path[path], missing, files) for _, path, missing, files in recorded if path in by_path
+    ]
+    return deciding.Verdict(recorded[0][0], tuple(breaches)) if breaches else None
+
+
 def _decide(hook: Hook, moment: Moment) -> _Decision:
     """The verdict on the hook's event, and whether the session will remember it.
 
@@ -107,7 +115,10 @@ def _decide(hook: Hook, moment: Moment) -> _Decision:
             for rule, past in pasts:
                 history = rule_history.merged(past, deciding.history_of(state, rule))
                 state = deciding.with_history(state, rule, history)
-            verdict, state = deciding.decide(concerned, state, call)
+            if not (verdict := _as_before(hook.recorded(session, "rules"), rules)):
+                verdict, state = deciding.decide(concerned, state, call)
+                outcome = [(verdict.level, rule.path, missing, files) for rule, missing, files in verdict.breaches]
+                hook.record(session, "rules", outcome)
             if state:
                 session["rules"] = state
     except OSError:

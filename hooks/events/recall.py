@@ -1,4 +1,4 @@
-"""Recall at the moment of need: with a prompt, just after it, with a file, and with a failure. Each note comes once."""
+"""Recall at the moment of need: with a prompt, with a file, and with a failure. Each note comes once."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 
 from compounded.store.core import files, framing, text
 from compounded.store.notes import recalling
-from compounded.store.search import search, second_stage
+from compounded.store.search import search
 from compounded.store.sessions import conversation
 from compounded.store.skills.tiers import Tier
-
-from ..protocol import Reply
 
 if TYPE_CHECKING:
     from compounded.store.core.session_state import SessionState
@@ -63,7 +61,8 @@ def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
     writer, own = hook.writer, f"{hook.event.subagent} " if hook.event.subagent else ""
     with hook.state() as state:
         known = {key.removeprefix(own) for key in conversation.seen_keys(writer) if key.startswith(own)}
-        recalled = recalling.unknown(writer, hits, about, known, most)
+        recalled = recalling.unknown(writer, hits, about, known - {*hook.recorded(state, "recall")}, most)
+        hook.record(state, "recall", [hit.key for hit in recalled.hits])
         conversation.mark_seen(writer, [own + hit.key for hit in recalled.hits])
         _suggest_verified(hook, state, recalled.skills)
     titles = [text.one_line(hit.title, 50) for hit in recalled.hits if hit.kind != "skill"]
@@ -75,11 +74,10 @@ def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
 
 def for_prompt(hook: Hook) -> str:
     writer, prompt, started = hook.writer, hook.event.prompt, time.monotonic()
-    has_late_hook = hook.host.abilities.late_context
-    hits = recalling.for_prompt(writer, prompt, more_to_come=has_late_hook and second_stage.is_ready(writer))
+    hits = recalling.for_prompt(writer, prompt)
     context = _send(hook, hits, prompt)
     writer.log("recall", chosen=[hit.path for hit in hits], seconds=round(time.monotonic() - started, 4))
-    if writer.settings.recall_selector == "model" and not has_late_hook:
+    if writer.settings.recall_selector == "model":
         ticket = _new_ticket(hook)
         if recalling.is_specific(prompt):
             hook.detach("select", {"prompt": prompt[:3000], "ticket": ticket})
@@ -92,28 +90,6 @@ def _new_ticket(hook: Hook) -> str:
         state.pop("picked", None)
         state["prompt"] = ticket = files.random_id()
     return ticket
-
-
-def after_prompt(hook: Hook) -> Reply:
-    """The second stage and the selector. The host does not wait for this hook."""
-    from . import stop
-
-    writer, event, hits = hook.writer, hook.event, []
-    if not (writer.exists and writer.settings.memory_auto) or event.from_host:
-        return Reply()
-    if stop.was_scheduled(conversation.state_of(writer), event.prompt):
-        return Reply()
-    ticket = _new_ticket(hook) if writer.settings.recall_selector == "model" else ""
-    if not recalling.is_specific(event.prompt):
-        return Reply()
-    if ticket:
-        from compounded.store.notes import selector
-
-        hits += search.by_path(writer.view(), selector.pick(writer, hook.host, event.prompt, ticket))
-    if second_stage.is_ready(writer):
-        with hook.optional():
-            hits += recalling.after_prompt(writer, event.prompt)
-    return Reply(_send(hook, hits, event.prompt))
 
 
 def picked(hook: Hook) -> str:

@@ -101,9 +101,7 @@ def after(hook: Hook) -> Reply:
         with hook.optional():
             advice = enforcement.after_tool(hook)
     replies = [Reply(advice), *(_after_part(part) for part in _for_each_part(hook))]
-    if not (hook.host.abilities.late_context or hook.event.subagent) and conversation.state_of(hook.writer).get(
-        "picked"
-    ):
+    if not hook.event.subagent and conversation.state_of(hook.writer).get("picked"):
         from . import recall
 
         replies.append(Reply(recall.picked(hook)))

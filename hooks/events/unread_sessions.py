@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from typing import TYPE_CHECKING
 
@@ -63,7 +62,7 @@ def _list(hook: Hook, home: str, process: int) -> None:
 
 def started(hook: Hook, home: str) -> None:
     """List this session, and have those read that ended without their hook."""
-    writer, host, client = hook.writer, hook.host, os.getppid()
+    writer, host, client = hook.writer, hook.host, system.client_process()
     own = local_state.unread_session(writer)
     if not (writer.settings.learn_auto and hook.event.session and hook.event.transcript):
         own.remove(writer)

@@ -8,7 +8,6 @@ Moment = Literal[
     "start",
     "subagent",
     "prompt",
-    "after prompt",
     "command",
     "typed skill",
     "typed own skill",
@@ -40,6 +39,7 @@ class Event(NamedTuple):
     outcome: Outcome = "passed"  # After a tool.
     output: str = ""  # Of a command or a failed tool, or at a stop the agent's last message.
     stopped_before: bool = False  # At a stop: a hook has already held one in this turn.
+    key: str = ""  # The same when it is handled again.
 
     @property
     def failed(self) -> bool:
@@ -57,7 +57,6 @@ class Reply(NamedTuple):
 class Abilities(NamedTuple):
     ask: bool  # It can put a question to the person before a tool call.
     hide_skills: bool  # It can keep a skill from the model and still let the person type its name.
-    late_context: bool = False  # It runs a hook without waiting, and passes its context on when it comes.
     wake: bool = False  # A hook that it does not wait for can make the agent go on.
     announces_contexts: bool = True  # It tells of a compaction, and which subagent makes a call.
     context_before_tool: bool = True

@@ -88,9 +88,6 @@ class Host(Agent, Protocol):
     def refresh_plugin(self, reader: Reader) -> None:
         """Write the plugin again if this package was upgraded since."""
 
-    def after_hook(self, reader: Reader, event: Event) -> None:
-        """Bring up to date whatever decides which of the session's events reach us."""
-
     def own_command(self) -> str:
         """How the agent's shell names our command."""
 

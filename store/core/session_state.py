@@ -1,6 +1,6 @@
 """What the hooks keep about a host's session from one event to the next. Each part has one owner."""
 
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 if TYPE_CHECKING:
     from ..rules.deciding import RuleState
@@ -82,6 +82,7 @@ class RunningSubagent(TypedDict):
 class SessionState(LoadedSkills, SkillUses, CurrentTurn, RecallState, total=False):
     folder: str  # Where the session began.
     transcript: str
+    handled: dict[str, tuple[float, list[Any]]]  # What the last events have used up, and when.
     began: Beginning
     worked: bool  # It has edited or run something.
     scheduled: list[int]  # Checksums of the prompts that the model has scheduled.

@@ -108,7 +108,7 @@ class Store:
     def detach(self, module: str, job: str, payload: files.Json | None = None) -> None:
         if self.exists and not self.caller.dry_run and (job in _ONLY_READ or not self.rewound_to):
             data = json.dumps(payload or {}, ensure_ascii=False).encode("utf-8", "replace")
-            system.detach(module, [job], {"COMPOUNDED_HOME": self.root}, data)
+            system.spawn([*system.python_command(module), job], {"COMPOUNDED_HOME": self.root}, data)
 
     def post_notices(self) -> None:
         """Keep the notices of a process that has no screen for the next hook or command."""

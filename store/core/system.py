@@ -11,6 +11,7 @@ from .errors import Refusal
 
 Value = TypeVar("Value")
 REWOUND_FOLDER = "COMPOUNDED_AT"  # Under `at`, this variable names the folder with the copies of the store and skills.
+known_client = 0  # In a worker, whose parent is not the agent.
 _RUN_MODULE = (
     "import os, sys, runpy; os.closerange(3, 256); sys.path += sys.argv.pop(1).split(':'); "
     "runpy.run_module(sys.argv.pop(1), None, '__main__')"
@@ -58,15 +59,20 @@ def python_command(module: str) -> list[str]:
     ]
 
 
-def detach(module: str, arguments: list[str], environment: dict[str, str], stdin: bytes = b"") -> None:
-    """Start a module in its own session, so that it outlives the hook and holds none of its pipes or locks.
+def client_process() -> int:
+    """The id of the agent that runs this hook."""
+    return known_client or os.getppid()
+
+
+def spawn(command: list[str], environment: dict[str, str], stdin: bytes = b"") -> None:
+    """Start a program in its own session, so that it outlives the hook and holds none of its pipes or locks.
 
     `stdin` must fit a pipe's buffer, which is 16 KB on macOS.
     """
     source, sink = os.pipe()
     os.write(sink, stdin)
     os.close(sink)
-    command, variables = [*python_command(module), *arguments], {**os.environ, **environment}
+    variables = {**os.environ, **environment}
     try:
         silenced = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
         os.posix_spawn(

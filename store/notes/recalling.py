@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from ..core import files
+from ..core.errors import Refusal
 from ..core.files import Json
 from ..search import (
     fulltext,
@@ -62,9 +63,9 @@ def _ordinary(reader: Reader) -> Ordinary:
     return ordinary_prompts.load(reader.store, reader.checkout().home)
 
 
-def first_stage(view: View, prompt: str, gate: bool, limit: int, ordinary: Ordinary, sure: float = 1) -> list[Hit]:
+def first_stage(view: View, prompt: str, gate: bool, limit: int, ordinary: Ordinary) -> list[Hit]:
     """More are ranked than are wanted, since near-duplicates will share a slot."""
-    if not (hits := search.recall(view, prompt, gate, 3 * limit, sure=sure, ordinary=ordinary)):
+    if not (hits := search.recall(view, prompt, gate, 3 * limit, ordinary=ordinary)):
         return []
     from ..search import current
 
@@ -103,15 +104,12 @@ def unknown(reader: Reader, hits: list[Hit], prompt: str, known: set[str], most:
     return Recalled(written, [SkillRow.from_json(hit.data) for hit in new if hit.kind == "skill"], new)
 
 
-def for_prompt(reader: Reader, prompt: str, more_to_come: bool = False) -> list[Hit]:
-    """With a second stage to come, only what the words make sure of."""
-    return first_stage(reader.view(), prompt, True, _MOST_NOTES, _ordinary(reader), ranking.SURE if more_to_come else 1)
-
-
-def after_prompt(reader: Reader, prompt: str) -> list[Hit]:
-    """What the second stage adds."""
-    sent = {hit.path for hit in for_prompt(reader, prompt, more_to_come=True)}
-    return [hit for hit, _ in recall(reader, prompt, True, _MOST_NOTES, both_stages=True) if hit.path not in sent]
+def for_prompt(reader: Reader, prompt: str) -> list[Hit]:
+    """By meaning too where the sentence model is ready, and else by words alone."""
+    if is_specific(prompt) and second_stage.is_ready(reader):
+        with suppress(Refusal, ImportError):
+            return [found.hit for found in recall(reader, prompt, True, _MOST_NOTES, both_stages=True)]
+    return first_stage(reader.view(), prompt, True, _MOST_NOTES, _ordinary(reader))
 
 
 def for_file(reader: Reader, path: str) -> list[Hit]:

@@ -33,7 +33,7 @@ def pick(writer: Writer, host: Agent, prompt: str, ticket: str) -> list[str]:
 
 
 def run(writer: Writer, host: Agent, job: Json) -> None:
-    """In a host that has no hook beside the turn, the picks wait for the end of the agent's next tool call."""
+    """The picks wait for the end of the agent's next tool call."""
     if picked := pick(writer, host, job["prompt"], job["ticket"]):
         with conversation.editing_state(writer) as state:
             state["picked"] = picked

@@ -30,10 +30,11 @@ short-slug. subject: one word such as tests, git, docs or style. everywhere: tru
 this project, its language or its tools. A change to a lesson for all projects is for all too, unless they say that it \
 is only here.
 signs say when to give a rule to the agent. It must come before the agent acts, and it comes once. Give the early \
-signs of the work that it is about, and none that nearly every session has: edit, globs of the files whose reading or \
-editing leads up to it; command, plain words of shell commands that come before it, such as "git diff" before a \
-commit; tool, names with * as a wildcard; prompt, regexes for words in a request that leads to it. Leave signs empty \
-only for a rule about every kind of work. The signs of one that holds everywhere name no language's files or tools.
+signs of the work that leads up to it, and none for other work. A habit of finishing comes with the edits that it \
+follows: edit, globs of the files whose reading or editing leads up to it; command, plain words of shell commands that \
+come before it, such as "git diff" before a commit; tool, names with * as a wildcard; prompt, regexes for words in a \
+request that leads to it. Leave signs empty only for a rule about every kind of work. The signs of one that holds \
+everywhere name no language's files or tools.
 check, only if a pattern can tell a breach from good work with near certainty, since it holds the agent back. Lists \
 mean "any of". It needs one of command, edit, tool, staged (globs in a commit) or stop. adds is a regex on an edit's \
 new text; matches and unless are regexes on the command line or on a tool's arguments as JSON; branch is a glob; \
@@ -43,7 +44,7 @@ commit"],"needs-command":["make lint"],"since-edit":["**/*.py"]} Tests along wit
 commit"],"needs-edit":["**/test_*.py"],"since-edit":["src/**/*.py"]}
 A check must not hold what the person may well ask for outright: give unless-asked. Give none for a habit that they \
 want only some of the time.
-judge: true if a reader of the diff alone could tell a breach, and no pattern could.
+judge: true if a reader of one file's diff could tell a breach, and no pattern could. It costs a call each turn.
 Give signs, check and judge for a repeat or a refinement too: signs add to what it has, and a check must cover all of \
 the new text. Use only paths, commands and tools that you are shown.
 merges is nearly always empty. If known rules say much the same or share one narrow point, give their labels and one \

@@ -187,5 +187,5 @@ def row(suggestion: Suggestion) -> Json:
         "evidence": [
             {key: value for key, value in evidence.items() if key != "key"} for evidence in suggestion.evidence
         ],
-        "replay": suggestion.replay or None,
+        "replay": {key: value for key, value in suggestion.replay.items() if key not in ("calls", "broken_in")} or None,
     }

@@ -10,6 +10,7 @@ from ..rules import enforcing
 from ..rules.rule import Rule
 from ..search import likeness
 from ..sessions import conversation
+from ..skills import ledger
 from ..skills.tiers import Tier
 from ..workspace import Reader
 from . import inbox_files, own_files
@@ -80,7 +81,8 @@ def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]
             yield Known("fact", row["id"], f"{row['title']}: {row['text']}"[:_OF_A_FACT], is_global)
     for skill in reader.skills() if reader.exists else ():
         if skill.tier is not Tier.REJECTED and conversation.is_for_here(reader, skill):
-            yield Known("skill", skill.name, skill.description)
+            steps = ledger.main_file(reader.tree(), skill.name, skill.version) if skill.project else b""
+            yield Known("skill", skill.name, text.readable(steps) or skill.description)
     for name, path in own_files.commands(reader).items():
         if not (reader.exists and reader.skills(name)):
             yield Known("command", name, text.one_line(text.readable(files.read_start(path)), 200), file=path)

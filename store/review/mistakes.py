@@ -204,19 +204,16 @@ def _suggestion(reader: Reader, mistake: Mistake) -> Suggestion:
 
 
 def suggest(reader: Reader, sessions: Sequence[Source]) -> list[Suggestion]:
-    """Each mistake is offered once, also if the person later deletes its rule."""
-    offered, known = local_state.OFFERED_MISTAKES.load(reader), enforcing.here(reader).rules
-    found = (_suggestion(reader, mistake) for mistake in found_in(*_gathered(reader, sessions)))
-    new = [
-        suggestion
-        for suggestion in found
-        if suggestion.id not in offered
-        and triggers.rule_with(suggestion.change["trigger"])
-        and not any(rule.name == suggestion.change["name"] for rule in known)
-    ]
+    """Each mistake is offered once, also if the person later deletes its rule, or a wider name comes to fit it."""
+    everywhere, home = local_state.OFFERED_MISTAKES.load(reader), reader.checkout().home
+    offered, known, new = everywhere.get(home, {}), {rule.name for rule in enforcing.here(reader).rules}, []
+    for mistake in found_in(*_gathered(reader, sessions)):
+        words, suggestion = set(mistake.pattern.split()), _suggestion(reader, mistake)
+        is_had = any(words <= {*old.split()} or words >= {*old.split()} for old in offered.values())
+        if not (is_had or suggestion.change["name"] in known) and triggers.rule_with(suggestion.change["trigger"]):
+            offered[suggestion.change["name"]] = mistake.pattern
+            new.append(suggestion)
     kept = inbox.offer_all(reader, new)
-    if kept:
-        local_state.OFFERED_MISTAKES.save(
-            reader, {**offered, **{suggestion.id: suggestion.created for suggestion in kept}}
-        )
+    if new:
+        local_state.OFFERED_MISTAKES.save(reader, {**everywhere, home: offered})
     return kept

@@ -143,7 +143,7 @@ def choose(replay: Replay, entry: Json, earlier: Json, is_repeat: bool) -> Trigg
     """The check of a model's entry if it is quiet, or else advice. `earlier` are the rule's fields so far."""
     given = {key: value for key, value in entry.get("check", {}).items() if value}
     check = {key: value for key, value in given.items() if key in (*typed_rules.LISTS, "stop", "needs-all", "folder")}
-    check = check if Trigger(earlier).holds else _unless_asked(check)
+    check = _unless_asked(check) if "number" in entry and not Trigger(earlier).holds else check
     as_advice = advice(earlier, entry.get("signs", {}), check, {"judge": entry.get("judge")})
     rule = rule_with({**check, "level": "remind"})
     if not rule or (caught := replayed(replay, rule)) is None:

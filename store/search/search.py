@@ -78,7 +78,6 @@ def recall(
     gate: bool = True,
     limit: int = 5,
     solved_too: bool = False,
-    sure: float = 1,
     ordinary: Ordinary = NO_HISTORY,
 ) -> list[Hit]:
     """What is open and visible here, best first. With the gate, only what is probably relevant."""
@@ -94,7 +93,7 @@ def recall(
         hits.sort(key=lambda hit: -hit.evidence.overlap)
     best = max((hit.confidence for hit in hits[:5]), default=0)
     needed = min(1, max(best * _FOLLOWERS, ordinary.weight))
-    return [hit for hit in hits if best >= sure and hit.confidence >= needed * sure]
+    return [hit for hit in hits if best >= 1 and hit.confidence >= needed]
 
 
 def the_few(hits: list[Hit]) -> list[Hit]:

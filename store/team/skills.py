@@ -76,9 +76,8 @@ def _with_own_changes(draft: SkillDraft, last: str, new: Folder) -> Folder:
         draft.tree.objects, base, ledger.content(draft.tree, draft.name, skill.live), new
     )
     if clashes:
-        draft.store.tell(
-            f"You and the team changed the same lines of {draft.name}. Yours hold for you: {text.one_line(clashes[0].kept, 100)}"
-        )
+        own = text.one_line(clashes[0].kept, 100)
+        draft.store.tell(f"You and the team changed the same lines of {draft.name}. Yours hold for you: {own}")
     return merged
 
 

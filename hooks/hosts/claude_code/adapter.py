@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 class ClaudeCode(BaseHost):
     name, title, program = "claude-code", "Claude Code", "claude"
-    abilities = Abilities(ask=True, hide_skills=True, late_context=True, wake=True)
+    abilities = Abilities(ask=True, hide_skills=True, wake=True)
     session_variable, inside_variable = "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"
     route_variables = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
     command_prefix, skill_prefix = "/compounded:", f"/{names.LEARNED}"
@@ -66,11 +66,6 @@ class ClaudeCode(BaseHost):
         if failure := os.environ.get("COMPOUNDED_START_FAILURE"):  # From the marketplace plugin's hook.sh.
             reader.tell(json.loads(failure)["systemMessage"].removeprefix("compounded "))
         plugin.refresh(reader.root)
-
-    def after_hook(self, reader: Reader, event: Event) -> None:
-        from . import gate_upkeep
-
-        gate_upkeep.keep_current(reader, event)
 
     @property
     def skills(self) -> Skills:

@@ -93,7 +93,7 @@ def hidden() -> list[str]:
     if not os.environ.get("CLAUDE_CODE_ENTRYPOINT"):
         return []
     named = os.environ.get("CLAUDE_PID", "")
-    launch = client_launch.of(int(named) if named.isdecimal() else os.getppid())
+    launch = client_launch.of(int(named) if named.isdecimal() else system.client_process())
     if launch is None:
         return [client_launch.UNKNOWN]
     cloud_keys = [_CLOUD_KEY] if uses_a_cloud(dict(os.environ)) else []

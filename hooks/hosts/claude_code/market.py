@@ -128,7 +128,7 @@ def prepare() -> None:
     # From here on the hooks run, whatever else fails.
     if not os.path.isdir(packages()):
         files.remove(f"{data}/failed")
-        system.detach(__name__, [], {"COMPOUNDED_HOME": store})
+        system.spawn(system.python_command(__name__), {"COMPOUNDED_HOME": store})
     links.add("learned")
 
 

@@ -31,11 +31,6 @@ def plugin_root() -> str:
     return os.path.join(system.claude_dir(), "compounded-plugin")
 
 
-def gates_folder() -> str:
-    """Where each session's patterns lie. A hook runs them as shell, so they are kept out of the sandbox's reach."""
-    return os.path.join(plugin_root(), "gates")
-
-
 def market_data() -> str:
     """The client's folder for our data, if this code runs from the marketplace's plugin. Otherwise ""."""
     return next((os.path.dirname(path) for path in sys.path if os.path.basename(path) == LINK_FOLDER), "")

@@ -21,7 +21,6 @@ _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
     "SubagentStart": "subagent",
     "UserPromptSubmit": "prompt",
-    "UserPromptSubmit.late": "after prompt",
     "UserPromptExpansion": "command",
     "PreToolUse": "before tool",
     "PostToolUse": "after tool",
@@ -99,9 +98,11 @@ def read(name: str, payload: Json) -> Event | None:
         output=text_of(payload, "last_assistant_message"),
         stopped_before=payload.get("stop_hook_active") is True,
     )
+    if event.moment == "prompt":
+        event = event._replace(key=text_of(payload, "prompt_id"))
     if event.moment == "after tool":
         return _with_result(event, payload)
-    if event.moment in ("prompt", "after prompt"):
+    if event.moment == "prompt":
         return _prompt(event, payload)
     return _expansion(event, payload) if event.moment == "command" else event
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -35,33 +34,21 @@ _WAKING = {
     "rewakeSummary": "compounded: the last changes break a rule",
     "rewakeMessage": "compounded checked the last turn:",
 }
+# No path of the plugin is written down, since a container may see the same folder at another one.
+_FIND_PLUGIN = """plugin=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/compounded-plugin
+[ -d "$plugin" ] || plugin=${0%/compounded/hooks/client.sh}
+launcher=$plugin/compounded/hooks/launch.py"""
 _OWNER = {"name": "compounded"}
 _ASSETS = os.path.join(os.path.dirname(__file__), "assets")
 
 
 def _in_shell(script: str, event: str, timeout: int) -> list[Json]:
-    """A script that is gone must not fail the hook."""
-    arguments = ["-c", '[ ! -f "$0" ] || . "$0"', f"${{CLAUDE_PLUGIN_ROOT}}/{script}", event]
-    return [{"type": "command", "command": "/bin/sh", "args": arguments, "timeout": timeout}]
-
-
-def _gate(store: str, runtimes: list[Runtime]) -> bytes:
-    """Where a Python has lost the package it is started all the same, so that the launcher says so."""
-    import shlex
-
-    tests = [(runtime.shell_test(), runtime.python) for runtime in runtimes]
-    tests += [(f"[ -x {shlex.quote(runtime.python)} ]", runtime.python) for runtime in runtimes]
-    options = shlex.join(launcher.command("", "")[1:-2])
-    values = {
-        "CHOOSE_PYTHON": "if " + "\nelif ".join(f"{test}; then python={shlex.quote(path)}" for test, path in tests),
-        "LAUNCH": f'"$python" {options} "$plugin/compounded/hooks/launch.py"',
-        "USUAL_STORE": "${plugin%-plugin}" if store == system.usual_store() else shlex.quote(store),
-    }
-    return os.fsencode(re.sub("|".join(values), lambda found: values[found[0]], asset("gate.sh").decode()))
+    program, *arguments = launcher.in_shell(f"${{CLAUDE_PLUGIN_ROOT}}/{script}", event)
+    return [{"type": "command", "command": program, "args": arguments, "timeout": timeout}]
 
 
 def _hook(event: str, timeout: int) -> list[Json]:
-    return _in_shell("hooks/gate.sh", event, timeout)
+    return _in_shell("hooks/client.sh", event, timeout)
 
 
 def _market_hook(event: str, timeout: int) -> list[Json]:
@@ -69,12 +56,10 @@ def _market_hook(event: str, timeout: int) -> list[Json]:
 
 
 def hooks(hook: Callable[[str, int], list[Json]] = _hook) -> Json:
-    """The host reads this only at its start, so what depends on the rules is decided by the gate."""
-    plain = ("SessionStart", "SubagentStart", "SessionEnd")
-    late = [{**hook("UserPromptSubmit.late", 600)[0], "async": True}]
+    """The host reads this only at its start, so it cannot depend on the rules."""
+    plain = ("SessionStart", "SubagentStart", "UserPromptSubmit", "SessionEnd")
     return {
         **{event: [{"hooks": hook(event, 20)}] for event in plain},
-        "UserPromptSubmit": [{"hooks": hook("UserPromptSubmit", 20) + late}],
         "Stop": [{"hooks": [*hook("Stop", 20), {**hook("Stop.late", 600)[0], **_WAKING}]}],
         "UserPromptExpansion": [{"hooks": hook("UserPromptExpansion", 300)}],
         "PreToolUse": [{"matcher": "*", "hooks": hook("PreToolUse", 60)}],
@@ -129,9 +114,11 @@ def contents(store: str) -> dict[str, bytes]:
         ".claude-plugin/marketplace.json": files.pretty(marketplace),
         "learned/.gitignore": b"*\n",  # The client copies each plugin into a folder of its own.
         "compounded/hooks/hooks.json": files.pretty({"hooks": hooks()}),
-        "compounded/hooks/gate.sh": _gate(store, runtimes),
         "compounded/hooks/fallback.py": asset("fallback.py.txt"),
-        **{f"compounded/{path}": data for path, data in launcher.contents(store, "claude-code", runtimes).items()},
+        **{
+            f"compounded/{path}": data
+            for path, data in launcher.contents(store, "claude-code", runtimes, _FIND_PLUGIN).items()
+        },
         **{f"compounded/skills/{name}/SKILL.md": bundled.main_file(name) for name in bundled.NAMES},
     }
     gate = {"dependencies": [PUBLIC_ID if market_data() else "compounded"]}  # So that `learned` never loads without it.
@@ -164,6 +151,8 @@ def knows_this_home() -> bool:
 
 
 def write(store: str) -> None:
+    import shutil
+
     root, made = plugin_root(), contents(store)
     launcher.write(root, made)
     for name in files.names(f"{root}/compounded/commands"):
@@ -171,6 +160,7 @@ def write(store: str) -> None:
             files.remove(f"{root}/compounded/commands/{name}")
     # The host reloads skills only from a folder that it saw at start.
     os.makedirs(f"{root}/learned/skills", exist_ok=True)
+    shutil.rmtree(f"{root}/gates", ignore_errors=True)  # An earlier release's, with words of rules in it.
     files.save(f"{root}/installed.json", _installation(store))
 
 

@@ -13,6 +13,7 @@ from compounded.store.core.errors import Refusal
 from compounded.store.project import locating
 from compounded.store.workspace import Check, Reader
 
+from ... import workers
 from ...skill_plugin import learned_plugin
 from ..common import clients
 from ..common.fields import part_of, text_of
@@ -124,7 +125,7 @@ def uninstall(reader: Reader) -> None:
         elif current.get(key):
             del current[key]
     settings_files.save_own(current)
-    for name in (".claude-plugin", "gates", *plugin.PLUGINS):
+    for name in (".claude-plugin", "gates", "workers", *plugin.PLUGINS):
         shutil.rmtree(os.path.join(plugin_root(), name), ignore_errors=True)
     for name in ("installed.json", "view.json", "view.lock", "purged.json", ".gitignore"):
         files.remove(os.path.join(plugin_root(), name))
@@ -209,4 +210,9 @@ def _check_plugin(reader: Reader) -> Iterator[Problem]:
 
 
 def checks() -> dict[str, Check]:
-    return {"client": _check_client, "plugin": _check_plugin, "sandbox": sandbox.problems}
+    return {
+        "client": _check_client,
+        "plugin": _check_plugin,
+        "sandbox": sandbox.problems,
+        "worker": lambda _: workers.problems(plugin_root()),
+    }

@@ -13,7 +13,7 @@ from compounded.store.sessions import conversation
 from ...skill_plugin import learned_plugin
 from ..common import logs
 from .log import blocks
-from .names import LEARNED, MARKETPLACE, gates_folder, plugin_root
+from .names import LEARNED, MARKETPLACE, plugin_root
 
 if TYPE_CHECKING:
     from compounded.store.core.files import Json
@@ -64,7 +64,7 @@ def refresh(reader: Reader) -> None:
         if reader.names_in("purged"):
             import shutil
 
-            for folder in (gates_folder(), *(f"{unread}/{version}/skills" for version in files.names(unread))):
+            for folder in (f"{unread}/{version}/skills" for version in files.names(unread)):
                 shutil.rmtree(folder, ignore_errors=True)
         show(reader, reader.skills(), check_files=False)  # A copy is checked when it is loaded.
 

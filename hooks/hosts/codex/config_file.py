@@ -18,6 +18,7 @@ from . import toml_editing
 from .payloads import MOMENTS
 
 _BYTE_ORDER_MARK = "\ufeff"
+_OUR_SCRIPTS = ("/compounded/hooks/client.sh", "/compounded/hooks/launch.py")  # An earlier release wrote the second.
 _CONTEXT_TOKENS = 30_000
 _WITH_CONTEXT = ("SessionStart", "SubagentStart", "UserPromptSubmit")
 _SERVER = ("mcp_servers", "compounded")
@@ -42,7 +43,7 @@ class Place(NamedTuple):
 
 def _is_our_hook(hook: object) -> bool:
     with suppress(ValueError):
-        return any(word.endswith("/compounded/hooks/launch.py") for word in shlex.split(text_of(hook, "command")))
+        return any(word.endswith(_OUR_SCRIPTS) for word in shlex.split(text_of(hook, "command")))
     return False
 
 

@@ -106,6 +106,9 @@ class Installer(setup.BaseSetup):
         if sorted(place.event for place in ours) != sorted(MOMENTS) or not all(map(os.path.exists, programs)):
             cause = f"Our hooks in {self._config} are missing or out of date."
             yield Problem(cause, "run `compounded install --host codex`.", mend, serious=not ours)
+        elif not all("client.sh" in command for command in commands):
+            advice = "run `compounded install --host codex`, and approve the hooks again there."
+            yield Problem("Our hooks in Codex start Python at every call, which is slow.", advice, serious=False)
         features = part_of(config.data, "features")
         if features.get("hooks", features.get("codex_hooks")) is False:
             yield _HOOKS_OFF

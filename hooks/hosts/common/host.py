@@ -76,9 +76,11 @@ class BaseHost(Places):
         """A hook is the client's own child. One that some other program runs has no client to look at."""
         from . import client_launch
 
-        if not any(self.program in os.path.basename(word) for word in client_launch.arguments_of(os.getppid())[:4]):
+        if not any(
+            self.program in os.path.basename(word) for word in client_launch.arguments_of(system.client_process())[:4]
+        ):
             return {"hidden": [], "account": self.account()}
-        launch = client_launch.of(os.getppid())
+        launch = client_launch.of(system.client_process())
         return {"hidden": self.hidden_login(launch) if launch else [client_launch.UNKNOWN], "account": self.account()}
 
     def hidden_login(self, launch: ClientLaunch) -> list[str]:
@@ -103,9 +105,6 @@ class BaseHost(Places):
 
     def refresh_plugin(self, reader: Reader) -> None:
         self._installer().refresh(reader)
-
-    def after_hook(self, reader: Reader, event: Event) -> None:
-        """Every event reaches us."""
 
     @property
     def log(self) -> Log:

@@ -12,6 +12,7 @@ from compounded.store import VERSION
 from compounded.store.core import files, system
 from compounded.store.core.diagnosis import Problem
 
+from ... import workers
 from ...skill_plugin import bundled
 from . import launcher
 from .skills import TypedSkills
@@ -58,7 +59,7 @@ class BaseSetup:
         return os.path.isdir(self.root)
 
     def hook_command(self) -> list[str]:
-        return launcher.command(f"{self.root}/hooks/launch.py", "any")
+        return launcher.in_shell(f"{self.root}/hooks/client.sh", "any")
 
     def mcp_command(self) -> list[str]:
         """Empty without the `mcp` extra."""
@@ -138,6 +139,7 @@ class BaseSetup:
             yield Problem(
                 f"The {self.host.name} client is not on the PATH.", "lessons from it need that.", serious=False
             )
+        yield from workers.problems(self.root)
         yield from (found := list(self._obstacles(reader)))
         if not any(problem.serious for problem in found):
             yield from (problem for problem in self.client_problems() if problem not in found)

@@ -45,7 +45,11 @@ def rule_of(change: NewRule | Json) -> Rule:
 
 def _new_rule_identity(change: NewRule, suggestion: Suggestion) -> list[str]:
     keys = [lesson_identity(change["name"], change["text"], suggestion)]
-    check = {key: value for key, value in change.get("check", change["trigger"]).items() if key != "prompt"}
+    check = {
+        key: value
+        for key, value in change.get("check", change["trigger"]).items()
+        if key not in ("prompt", "unless-asked")
+    }
     if len(check) > 1 and check.get("level") != "advise":  # A bare `git commit` is the moment of many lessons.
         keys.append(json.dumps(check))
     return keys

@@ -14,19 +14,19 @@ def sessions(me, count):
     return "learn", "--transcripts", me.home / "sessions"
 
 
-def test_it_says_the_cost_first_resumes_and_reads_nothing_twice(me, model):
+def test_it_says_the_cost_first_reads_sessions_together_and_after_a_failure_apart(me, model):
     command = sessions(me, 3)
-    assert "3 sessions takes 3 calls through your Claude Code" in me.run(*command, "--dry-run").err
+    assert "3 sessions takes 1 call through your Claude Code" in me.run(*command, "--dry-run").err
     assert model.prompts == []
-    model.answers(found(LINT), {"is_error": True, "api_error_status": 529}, found())
-    assert "overloaded" in me.refused(*command)
+    overloaded = {"is_error": True, "api_error_status": 529}
+    model.answers(overloaded, found(LINT), overloaded, found())
+    for _ in range(2):
+        assert "overloaded" in me.refused(*command)
     assert len(me.json("review", "list")) == 1
-    failed = model.prompts[1].partition("MESSAGE")[2][0]
     model.answers(found())
     result = me.run(*command)
     assert "takes 1 call" in result.err
     assert "1 of 1" in result.err
-    assert f"MESSAGE{failed}" in model.prompts[0]
     write(me.home / "sessions/copy.jsonl", (me.home / "sessions/0.jsonl").read_bytes())
     assert "nothing new to read" in me.ok(*command)
     assert len(model.prompts) == 1
@@ -37,13 +37,13 @@ def test_what_since_leaves_out_can_be_read_later(me, model):
     assert len(model.prompts) == 1
     assert "MESSAGE2" in model.prompts[0]
     me.ok("learn", "--transcripts", me.home / "sessions")
-    assert len(model.prompts) == 3
+    assert "MESSAGE0" in model.prompts[1]
 
 
 def test_a_long_session_is_read_whole_in_calls_of_bounded_size(model):
     model.learn([typed(f"START{number} {'word ' * 900} END{number}") for number in range(20)])
     assert 1 < len(model.prompts) < 6
-    assert max(map(len, model.prompts)) < 8200
+    assert max(map(len, model.prompts)) < 34_000
     assert all(f"{end}{number}" in "".join(model.prompts) for number in range(20) for end in ("START", "END"))
 
 

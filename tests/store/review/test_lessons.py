@@ -94,10 +94,10 @@ def test_a_lesson_said_again_strengthens_one_suggestion(me, model, sign):
     assert "2 times, in 2 places" in me.ok("review")
 
 
-def test_a_long_shot_is_offered_once_another_session_has_said_it(model):
-    assert model.learn([typed("shorter?")], {**NOTE, "sure": 1, "kind": "rule"}) == []
+def test_a_correction_is_offered_once_another_session_has_said_it(model):
+    assert model.learn([typed("shorter?")], {**NOTE, "sure": 2, "kind": "rule"}) == []
     model.learn([typed("something else")], LINT, session="look")
-    again = {**NOTE, "sure": 1, "relation": "repeat", "known": re.search(r"waiting/short\S+(?=:)", model.filings[0])[0]}
+    again = {**NOTE, "sure": 2, "relation": "repeat", "known": re.search(r"waiting/short\S+(?=:)", model.filings[0])[0]}
     (suggestion,) = model.learn([typed("too long")], again, session="second")
     assert [item["text"] for item in suggestion["evidence"]] == ["shorter?", "too long"]
 

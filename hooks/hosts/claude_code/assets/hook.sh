@@ -30,5 +30,5 @@ if ! can_launch; then
   exit 0
 fi
 [ -z "$failure" ] || export COMPOUNDED_START_FAILURE="$failure"
-case $1 in *ToolUse* | *.late) [ ! -f "${launcher%launch.py}gate.sh" ] || . "${launcher%launch.py}gate.sh" ;; esac
+case $1 in *ToolUse* | Stop* | *Submit) [ ! -f "${launcher%launch.py}client.sh" ] || . "${launcher%launch.py}client.sh" ;; esac
 exec "$python" -I -S -Xutf8 -c "import sys;exec(open(sys.argv[1],'rb').read())" "$launcher" "$1"
