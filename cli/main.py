@@ -109,6 +109,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # The store's file names are UTF-8 whatever the locale.
         os.execv(sys.executable, [*system.python_command("compounded.cli.main"), *sys.argv[1:]])
+    system.waiting_room.append(terminal.warn)
     code = run(sys.argv[1:])
     gc.freeze()  # Spares the collections at exit.
     sys.exit(code)

@@ -113,6 +113,10 @@ class Worker:
             while os.waitpid(-1, os.WNOHANG)[0]:  # The jobs that it has detached.
                 pass
 
+    def _is_waited_for(self) -> bool:
+        """A program that runs hooks may adopt what they leave running, and not end before that has."""
+        return os.getppid() == self.client and files.read(f"/proc/{self.client}/wchan") == b"do_wait"
+
     def serve(self) -> None:
         last = time.monotonic()
         while self.is_wanted() and system.is_running(self.client) and time.monotonic() - last < _IDLE:
@@ -124,6 +128,8 @@ class Worker:
                     self._answer(int(name[:-4]))
                     last = time.monotonic()
             self._tidy()
+            if time.monotonic() - last > 0.4 and self._is_waited_for():
+                return
             if "onnxruntime" in sys.modules and time.monotonic() - last > _IDLE_WITH_MODEL:
                 os.execv(sys.executable, sys.orig_argv)
 

@@ -10,10 +10,8 @@ from compounded.store.core import text
 from compounded.store.core.errors import Refusal
 from compounded.store.core.files import Json
 from compounded.store.notes import recording
-from compounded.store.project import locating
 from compounded.store.rules import replay, rules
 from compounded.store.rules.rule import LEVELS, Rule
-from compounded.store.workspace import Reader
 
 from .. import kit, terminal
 from ..app import App
@@ -63,10 +61,10 @@ def _given(app: App, options: Json) -> Json:
 
 
 def _replayed(app: App, rule: Rule, folder: str = "", seconds: float = float("inf")) -> tuple[Json, str]:
-    from compounded.store.sessions import searching
+    from compounded.store.sessions import past_sessions, searching
 
-    app.read(searching.own_project)
-    result = replay.run(hosts.every(), rule, locating.project_home(app.read(Reader.checkout).top), folder, seconds)
+    folders = app.read(past_sessions.folders_of, app.read(searching.own_project))
+    result = replay.run(hosts.every(), rule, folders, folder, seconds)
     if not result["sessions"]:
         return result, "There are no past sessions here to try it on."
     past = f"{text.count(result['sessions'], 'past session')} with {text.count(result['calls'], 'call')} of its kind"

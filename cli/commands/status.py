@@ -8,9 +8,10 @@ from compounded.store import VERSION, diagnostics
 from compounded.store.agents import calls, instructions
 from compounded.store.core import clock, config_format, files, layout, text
 from compounded.store.core.files import Json
-from compounded.store.notes import notes, reports
+from compounded.store.notes import reports
 from compounded.store.review import inbox, reading
 from compounded.store.rules import rules
+from compounded.store.search import listings
 from compounded.store.skills import skills, verifier
 from compounded.store.sync import exchange
 from compounded.store.team import team
@@ -40,7 +41,7 @@ def gather(writer: Writer, host: Host) -> Json:
         "instructions": [file.path for file in instructions.find(writer, host, top, top) if file.text],
         "auto_memory": auto_memory if files.names(auto_memory) else None,
         "user": {"characters": len(preferences.text), "limit": preferences.limit, "truncated": preferences.overflows},
-        "topics": len(notes.list_plain(writer)),
+        "topics": listings.count_plain(writer.view()),
         "recall": writer.settings.memory_auto,
         "project": project,
         "skills": {tier: sum(row.tier == tier for row in rows) for tier in layout.TIERS},
@@ -118,6 +119,7 @@ def lines(data: Json) -> terminal.Lines:
 
 def front_door(app: App) -> None:
     """What `compounded` alone prints: the state, and the next step."""
+    app.caller = app.caller._replace(only_counts=True)
     data = app.write(gather, app.host)
     app.read(Reader.collect_notices)
     project = data["project"]
@@ -155,6 +157,7 @@ def status(app: App) -> None:
 
     With --debug it adds recall diagnostics and the tokens that background calls have used.
     """
+    app.caller = app.caller._replace(only_counts=True)
     data = app.write(gather, app.host)
     app.read(Reader.collect_notices)
     more: terminal.Lines = []

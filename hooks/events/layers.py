@@ -4,7 +4,7 @@ import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.agents import instructions
-from compounded.store.core import framing, text
+from compounded.store.core import files, framing, text
 from compounded.store.project import locating
 from compounded.store.sessions import conversation, given, starting
 from compounded.store.workspace import Reader
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..protocol.host import Host
 
 BUDGET = 8600
+_BEYOND_THE_BUDGET = 400  # Claude Code takes 10,000 characters, with its line breaks counted twice.
 _RULES, _TRIGGER = 2400, 70
 _BRIEF = 3200
 _SMALLEST_BRIEF = 1000
@@ -112,6 +113,26 @@ def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> l
         )
         room -= len(layers[-1].text)
     return layers
+
+
+def list_of_notes(reader: Reader, host: "Host", before: list[Layer]) -> Layer:
+    """It takes the room that is left, and leaves out what the brief shows and what the host has loaded itself."""
+    from compounded.store.notes import contents
+
+    if not (reader.exists and reader.settings.memory_auto):
+        return Layer("Notes", "")
+    known = {key.rpartition("@")[0] for layer in before for key in layer.seen}
+    known |= {path for layer in before for path, _ in layer.given}
+    if (followed := conversation.followed_topics(reader)) and (
+        own := host.native.auto_memory(reader.caller.folder).folder
+    ):
+        index = text.readable(files.read(f"{own}/MEMORY.md") or b"").split("\n")[:200]
+        loaded = "\n".join(["MEMORY.md", *index])
+        known |= {
+            path for file, path in followed.items() if file.startswith(f"{own}/") and file[len(own) + 1 :] in loaded
+        }
+    listing = contents.build(reader.view(), room_after(before) + _BEYOND_THE_BUDGET, known)
+    return Layer("Notes", framing.block("list", listing) if listing else "")
 
 
 def room_after(layers: list[Layer]) -> int:

@@ -58,6 +58,7 @@ def _send(hook: Hook, hits: list[Hit], about: str, most: int = 5) -> str:
     """Hooks run side by side, so what is new is settled under the session's lock. A subagent has its own context."""
     if not (hits := [hit for hit in hits if not (hit.kind == "skill" and hit.data["name"] in hook.event.named)]):
         return ""
+    hits = recalling.as_on_disk(hook.writer, hits)
     writer, own = hook.writer, f"{hook.event.subagent} " if hook.event.subagent else ""
     with hook.state() as state:
         known = {key.removeprefix(own) for key in conversation.seen_keys(writer) if key.startswith(own)}

@@ -10,6 +10,7 @@ from compounded.store.core.errors import Refusal
 from compounded.store.core.session_state import Login
 from compounded.store.git.gateway import read_ref
 from compounded.store.history import watched
+from compounded.store.project import places
 from compounded.store.review import at_start
 from compounded.store.sessions import conversation, given, starting
 
@@ -53,11 +54,11 @@ def _follow_outside_files(hook: Hook) -> None:
     writer = hook.writer
     if local_state.HISTORY_OFFERED.exists(writer) and not writer.settings.memory_history:
         return
-    places = watched.places_of(hook.host, hook.event.folder)
+    own = watched.places_of(hook.host, hook.event.folder)
     if writer.settings.memory_history:
-        watched.add(writer.store, places)
+        watched.add(writer.store, own)
         hook.follow_outside_files()
-    elif any(map(watched.files_in, places)) and not writer.store.rewound_to:
+    elif any(map(watched.files_in, own)) and not writer.store.rewound_to:
         from compounded.store.review import first_run_import
 
         first_run_import.offer_history(writer, [hook.host], [hook.event.folder])
@@ -101,6 +102,7 @@ def _open_session(hook: Hook, found: list[Layer]) -> None:
         starting.expire_proposals(writer, skills)
     with hook.optional():
         here = writer.commit_merges(new_keys=True)
+        places.note(writer.store, here)
         if here.failure:
             writer.tell(here.remarks[0])
         with hook.state() as state:
@@ -171,6 +173,8 @@ def session_start(hook: Hook) -> Reply:
                 arrivals.note_given(hook, found, began)
     with hook.optional():
         found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
+    with hook.optional():
+        found.append(layers.list_of_notes(hook.writer, hook.host, found))
     return Reply("\n".join(filter(None, [layers.joined(found), _how_to_save(hook)])))
 
 

@@ -42,6 +42,7 @@ EntryKind = Literal[
     "call",
     "result",
     "compaction",
+    "title",
 ]
 
 

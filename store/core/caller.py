@@ -11,6 +11,7 @@ class Caller(NamedTuple):
     wait: float = 60  # Seconds, for the write lock.
     is_hook: bool = False  # A hook: slow upkeep goes to a detached process.
     is_unattended: bool = False  # A background job that a hook has started.
+    only_counts: bool = False  # It can do without a large team folder being read first.
     dry_run: bool = False
     allow_secret: bool = False
     may_write_outside: bool = False  # The person has agreed to a restore or an undo of their own files.

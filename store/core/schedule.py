@@ -26,9 +26,9 @@ def after_commits(store: Store, made: int) -> None:
 
 
 def at_most_every(
-    store: Store, job: str, seconds: float, payload: files.Json | None = None, module: str = JOBS
+    store: Store, job: str, seconds: float, payload: files.Json | None = None, module: str = JOBS, whose: str = ""
 ) -> None:
-    mark = store.cache(f"started-{job}")
+    mark = store.cache(f"started-{job}{whose}")
     if not os.path.exists(mark) or abs(time.time() - os.path.getmtime(mark)) > seconds:
         store.save_local(mark, {})
         if os.path.exists(mark):

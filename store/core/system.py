@@ -12,6 +12,7 @@ from .errors import Refusal
 Value = TypeVar("Value")
 REWOUND_FOLDER = "COMPOUNDED_AT"  # Under `at`, this variable names the folder with the copies of the store and skills.
 known_client = 0  # In a worker, whose parent is not the agent.
+waiting_room: list[Callable[[str], None]] = []  # The command line adds a function that tells the person at once.
 _RUN_MODULE = (
     "import os, sys, runpy; os.closerange(3, 256); sys.path += sys.argv.pop(1).split(':'); "
     "runpy.run_module(sys.argv.pop(1), None, '__main__')"
@@ -85,6 +86,11 @@ def spawn(command: list[str], environment: dict[str, str], stdin: bytes = b"") -
         subprocess.Popen(command, env=variables, stdin=source, stdout=silent, stderr=silent, start_new_session=True)
     finally:
         os.close(source)
+
+
+def say_why_slow(words: str) -> None:
+    for tell in waiting_room:
+        tell(words)
 
 
 def which(program: str) -> str | None:

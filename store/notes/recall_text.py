@@ -38,7 +38,11 @@ def note(here: CheckoutState, hit: Hit, prompt: str, room: int, versioned: bool)
     command = f"compounded {kinds.word_for(hit.kind)} show {text.one_line(hit.id, 80)}"
     age, place = clock.age(hit.time), f", for {text.one_line(hit.data['folder'], 80)}" if hit.data.get("folder") else ""
     saved = age if age.startswith(("just", "dated")) else f"{clock.in_utc(hit.time)[:10]}, {age}"
-    about = f"({name}{place}, the team's)" if "teamFile" in hit.data else f"({name}{place}, saved {saved})"
+    about = (
+        f"({name}{place}"
+        + (", the team's" if "teamFile" in hit.data else "")
+        + (")" if "isUndated" in hit.data else f", saved {saved})")
+    )
     lines = [f"## {text.one_line(hit.title, 200)} {about}"]
     if hit.overtaken_by:
         lines.append(f"Probably outdated: {text.one_line(hit.overtaken_by, 80)} is newer, and says otherwise.")

@@ -97,6 +97,30 @@ def recall(reader: Reader, prompt: str, gate: bool, limit: int, both_stages: boo
         return ask(prompt, gate, limit)
 
 
+def _is_current(reader: Reader, hit: Hit) -> bool:
+    if "teamFile" in hit.data:
+        from ..team import team_notes
+
+        return team_notes.is_current(reader.index(), reader.team().source, hit.data["teamFile"])
+    return 0 < files.modified(reader.store.path(hit.path)) <= files.modified(f"{reader.store.git_dir}/index")
+
+
+def as_on_disk(reader: Reader, hits: list[Hit]) -> list[Hit]:
+    """The hits as their files are now. A hook does not look at every file before it searches."""
+    stale = [hit for hit in hits if hit.kind != "skill" and not _is_current(reader, hit)]
+    if not stale:
+        return hits
+    from ..team import team_notes
+
+    if any("teamFile" not in hit.data for hit in stale):
+        reader.refresh(thorough=True)
+    if any("teamFile" in hit.data for hit in stale):
+        team_notes.follow(reader.store, reader.index(), reader.team().source, is_outdated=True)
+    now = {hit.path: hit for hit in search.by_path(reader.view(), [hit.path for hit in stale])}
+    fresh = (now.get(hit.path) if hit in stale else hit for hit in hits)
+    return [hit for hit in fresh if hit and ("teamFile" not in hit.data or _is_current(reader, hit))]
+
+
 def unknown(reader: Reader, hits: list[Hit], prompt: str, known: set[str], most: int = _MOST_NOTES) -> Recalled:
     """Write out the hits that a conversation has not had. This changes no state."""
     new = list({hit.path: hit for hit in hits if hit.key not in known}.values())[:most]

@@ -14,6 +14,7 @@ from ..core import clock, local_state, text
 from ..core.errors import Busy
 from ..core.files import Json
 from ..rules import replay
+from ..sessions import past_sessions
 from ..workspace import Reader, Writer
 from . import (
     filing,
@@ -49,8 +50,8 @@ class Estimate(NamedTuple):
 
 def filer_for(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> LessonFiler:
     """It replays triggers over the project's sessions in these hosts, or over those in a folder."""
-    home = reader.checkout().home
-    return LessonFiler(reader, lambda rule: replay.run(hosts, rule, home, folder, _REPLAY_SECONDS), folder)
+    homes = past_sessions.folders_of(reader, reader.checkout().home)
+    return LessonFiler(reader, lambda rule: replay.run(hosts, rule, homes, folder, _REPLAY_SECONDS), folder)
 
 
 def _groups(reader: Reader, wanted: Iterable[Source]) -> list[list[Source]]:

@@ -38,10 +38,10 @@ class Source(NamedTuple):
 
 def sessions(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> list[Source]:
     """The project's sessions or those in a folder, oldest first so that a lesson keeps its first wording."""
-    home = reader.checkout().home
-    kept = [] if folder else _only_kept(reader, hosts, home)
+    homes = past_sessions.folders_of(reader, reader.checkout().home)
+    kept = [] if folder else _only_kept(reader, hosts, homes)
     trials = local_state.REWOUND_SESSIONS.load(reader)  # A transcript's name ends with its session's id.
-    found = [Source(*session) for session in reversed(replay.sessions(hosts, home, folder))]
+    found = [Source(*session) for session in reversed(replay.sessions(hosts, homes, folder))]
     found = [source for source in found if not (folder and source.host.log.origin(source.path).is_subagents)]
     return [source for source in (*kept, *found) if not replay.session_name(source.path).endswith(tuple(trials))]
 
@@ -52,9 +52,9 @@ def everything(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> list
     return [*sessions(reader, hosts, folder), *(Source(host, path, scope) for path, (host, scope) in written.items())]
 
 
-def _only_kept(reader: Reader, hosts: Sequence[Agent], project: str) -> list[Source]:
+def _only_kept(reader: Reader, hosts: Sequence[Agent], homes: list[str]) -> list[Source]:
     """The project's sessions that have lost their transcripts, and whose words were kept."""
-    own = [session for session in kept_sessions.sessions(reader) if past_sessions.is_part_of(session.home, project)]
+    own = [session for session in kept_sessions.sessions(reader) if past_sessions.is_among(session.home, homes)]
     gone = [
         Source(host, session.path)
         for session in own

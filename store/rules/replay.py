@@ -84,9 +84,14 @@ def _firings(rule: Rule, steps: list[Step]) -> tuple[list[tuple[Step, Call]], in
     return found, state.get("ignored", {}).get(rule.path, 0)
 
 
-def sessions(hosts: Sequence[Agent], project: str, folder: str = "") -> list[tuple[Agent, str]]:
+def sessions(hosts: Sequence[Agent], project: Sequence[str], folder: str = "") -> list[tuple[Agent, str]]:
     """The past sessions of every host, newest first. A file in a folder goes to the last host that knows its format."""
-    found = {path: host for host in hosts for path in transcripts.sessions(host.log, project, folder)}
+    found = {
+        path: host
+        for host in hosts
+        for home in project[: 1 if folder else None]
+        for path in transcripts.sessions(host.log, home, folder)
+    }
     return sorted(((host, path) for path, host in found.items()), key=lambda pair: -pair[0].log.changed(pair[1]))
 
 
@@ -94,8 +99,10 @@ def session_name(path: str) -> str:
     return os.path.basename(path).removesuffix(".jsonl")
 
 
-def run(hosts: Sequence[Agent], rule: Rule, project: str, folder: str = "", seconds: float = float("inf")) -> Json:
-    """Replay rules over past sessions, newest first, for as long as there is time."""
+def run(
+    hosts: Sequence[Agent], rule: Rule, project: Sequence[str], folder: str = "", seconds: float = float("inf")
+) -> Json:
+    """Replay a rule over the past sessions in a project's folders, newest first, for as long as there is time."""
     if folder and not os.path.isdir(folder):
         raise Refusal(f"{folder} is not a folder.", "name the folder that holds the transcripts.")
     deadline, count, calls, silent, fires = time.monotonic() + seconds, 0, 0, 0, []

@@ -10,7 +10,7 @@ from ..core.store import Store
 FILE = "index-5.db"  # A new layout takes a new name.
 STATEMENTS = ("decision", "knowledge", "topic")  # The kinds that say how things are, and so can be overtaken.
 CITED = "cited"  # The last names of the files that memories cite, a line each, for a hook that must leave quickly.
-_OUTDATED = ("vectors.db", *(f"index-{number}.db{end}" for number in (1, 2, 3) for end in ("", "-wal", "-shm")))
+_OUTDATED = ("vectors.db", *(f"index-{number}.db{end}" for number in (1, 2, 3, 4) for end in ("", "-wal", "-shm")))
 
 
 _SCHEMA = """
@@ -23,6 +23,7 @@ CREATE TABLE IF NOT EXISTS docs (
 CREATE INDEX IF NOT EXISTS by_kind ON docs (
     kind, project, rank, time DESC, path, closed, branch, folder, id, status, due
 );
+CREATE INDEX IF NOT EXISTS by_time ON docs (time DESC, kind, project, closed);
 CREATE INDEX IF NOT EXISTS by_id ON docs (id);
 CREATE INDEX IF NOT EXISTS by_key ON docs (key);
 CREATE INDEX IF NOT EXISTS by_session ON docs (session);

@@ -41,7 +41,7 @@ def is_repeat(first: Hit, second: Hit) -> bool:
 def revises(newer: Hit, older: Hit) -> bool:
     if newer.kind not in STATEMENTS or older.kind not in STATEMENTS or newer.time <= older.time:
         return False
-    if "teamFile" in newer.data or "teamFile" in older.data:  # Its time is only that of the checkout.
+    if "isUndated" in newer.data or "isUndated" in older.data:
         return False
     if newer.data.get("folder") != older.data.get("folder") or newer.kind == older.kind == "knowledge":
         return False  # A key has one value in its category, and another category is another matter.
@@ -89,7 +89,8 @@ def close_to(view: View, hit: Hit) -> list[Hit]:
 
 
 def _successor(view: View, hit: Hit) -> Hit | None:
-    if hit.kind not in STATEMENTS or not revisions.may_be_revised(view.db, hit.path):
+    """A team's notes are not compared beforehand, since each worktree has its own copy of them."""
+    if hit.kind not in STATEMENTS or not (view.here.team or revisions.may_be_revised(view.db, hit.path)):
         return None
     newer = neighbours(view, statement(hit), STATEMENTS, hit.time)
     return next((other for other in newer if revises(other, hit)), None)

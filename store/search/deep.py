@@ -49,7 +49,7 @@ def recall(view: View, embeddings: Embeddings, prompt: str, gate: bool, limit: i
     for hit in {hit.path: hit for hit in found if search.is_worth_recalling(view.here, hit)}.values():
         cosine = cosines.get(hit.stamp, 0)
         margin = ranking.margin(cosine, hit.confidence, length)
-        if ordinary.prompts:
+        if gate:
             usual = embeddings.usual_cosines.get(hit.stamp, 0)
             margin = min(margin, ranking.margin_over_ordinary(cosine, usual, hit.evidence.overlap, ordinary))
         hits.append(hit._replace(score=margin, confidence=1 + margin, evidence=hit.evidence._replace(cosine=cosine)))

@@ -1,6 +1,7 @@
-"""The sentence model of the second stage of recall. It needs the `semantic` extra, and no hook waits for it."""
+"""The sentence model of the second stage of recall. It needs the `semantic` extra."""
 
 import os
+from functools import lru_cache
 
 import numpy
 from numpy.typing import NDArray
@@ -62,3 +63,9 @@ class Encoder:
         wanted = {model_input.name: given[model_input.name] for model_input in self._session.get_inputs()}
         mean = self._session.run(None, wanted)[0][0].mean(axis=0)
         return numpy.asarray(mean / numpy.linalg.norm(mean), "float32")
+
+
+@lru_cache(maxsize=1)
+def loaded(folder: str, version: str) -> Encoder:
+    """A worker keeps it from one prompt to the next."""
+    return Encoder(folder)

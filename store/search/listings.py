@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..core.files import Json
 from .connection import Database
-from .queries import TEAMS, View, among, scope
+from .queries import TEAMS, View, among, is_open, scope
 
 
 class Heading(NamedTuple):
@@ -27,6 +27,12 @@ def newest(view: View, kinds: list[str], limit: int = -1) -> list[Heading]:
     where = f"kind IN {among(kinds)} AND {scope(view.here)}"
     rows = view.db.rows(f"SELECT path, kind, id, title FROM docs WHERE {where} ORDER BY time DESC LIMIT ?", limit)
     return [Heading(*row) for row in rows]
+
+
+def open_newest(view: View, kinds: list[str], limit: int) -> list[Heading]:
+    where = f"kind IN {among(kinds)} AND {scope(view.here)} AND {is_open(view.here)}"
+    query = f"SELECT path, kind, id, title FROM docs INDEXED BY by_time WHERE {where} ORDER BY time DESC LIMIT ?"
+    return [Heading(*row) for row in view.db.rows(query, limit)]
 
 
 def citing(view: View) -> list[tuple[Heading, dict[str, str]]]:
@@ -61,3 +67,7 @@ def of_branch(db: Database, branch: str) -> list[Heading]:
     """A branch's open records, apart from its sessions."""
     query = "SELECT path, kind, id, title FROM docs WHERE branch = ? AND closed = 0 AND kind != 'session'"
     return [Heading(*row) for row in db.rows(f"{query} ORDER BY time DESC", branch)]
+
+
+def count_plain(view: View) -> int:
+    return int(view.db.rows(f"SELECT count(*) FROM docs WHERE kind = 'topic' AND {scope(view.here)}")[0][0])

@@ -9,11 +9,12 @@ _K1, _B = 1.2, 0.75
 _TITLE_WEIGHT = 3
 _CHUNK = 30  # Terms, which is about 50 words.
 _CHUNK_WEIGHT = 0.6
-SURE = 1.5  # The confidence that words alone need, where a second stage will look at the rest.
+SURE = 1.5
 _USUAL_NOTES = 2
-_FULL_HISTORY = 50  # So many past prompts tighten the gate all the way.
-_OVERLAP = 0.31  # What the gate asks for then.
-_OVERLAP_AND_MEANING = 0.65
+_FULL_HISTORY = 50  # So many past prompts show which words are ordinary in a project.
+# What the gate asks for then, by words and by both stages. Until then ordinary words count too, so it asks for more.
+_OVERLAP, _BOTH = 0.31, 0.65
+_OVERLAP_AT_FIRST, _BOTH_AT_FIRST = 0.47, 1.15
 _UNKNOWN_WORD = 0.3  # What a word that no note holds adds to a prompt's size.
 
 
@@ -27,6 +28,9 @@ class Ordinary(NamedTuple):
     def weight(self) -> float:
         """From 0 with no history, to 1."""
         return math.sqrt(min(self.prompts / _FULL_HISTORY, 1))
+
+    def between(self, at_first: float, later: float) -> float:
+        return at_first + (later - at_first) * self.weight
 
     def rarity(self, term: str) -> float:
         """From 1 for a term that is new, to near 0 for one that is in every prompt."""
@@ -107,7 +111,7 @@ def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:
         * (1 if term in query.specific else 0.25)
         for term in best
     )
-    overlap = _overlap(query, list(best), title + body) if query.ordinary.prompts else 0
+    overlap = _overlap(query, list(best), title + body)
     return Evidence(lexical, sorted(counts), strength, None, overlap)
 
 
@@ -118,7 +122,7 @@ def confidence(query: Query, evidence: Evidence) -> float:
         return 0
     crowding = 1 + 0.15 * math.log10(max(query.documents / 100, 1))
     enough = evidence.strength / (0.6 * math.sqrt(min(size, 24) + 1) * crowding)
-    return min(enough, evidence.overlap / (_OVERLAP * query.ordinary.weight)) if query.ordinary.prompts else enough
+    return min(enough, evidence.overlap / query.ordinary.between(_OVERLAP_AT_FIRST, _OVERLAP))
 
 
 def is_among_the_few(place: int, confidence: float) -> bool:
@@ -128,7 +132,7 @@ def is_among_the_few(place: int, confidence: float) -> bool:
 
 def margin_over_ordinary(cosine: float, usual_cosine: float, overlap: float, ordinary: Ordinary) -> float:
     """A note that is near every prompt is near none. `usual_cosine` is its mean over the project's past prompts."""
-    return cosine + 1.5 * overlap - (usual_cosine + _OVERLAP_AND_MEANING) * ordinary.weight
+    return cosine + 1.5 * overlap - ordinary.between(_BOTH_AT_FIRST, usual_cosine + _BOTH)
 
 
 def margin(cosine: float, by_words: float, length: int) -> float:

@@ -16,7 +16,6 @@ from .ranking import NO_HISTORY, Evidence, Ordinary, Query
 EVERY_KIND = [*kinds.ALL, "skill"]
 _CANDIDATES = 40
 _POSTINGS = 1200  # What one prompt may read, however large the store.
-_FOLLOWERS = 0.6  # Of the best confidence, for a further memory to come along.
 _FAILED = (
     r"\b(?:tried|attempt|fail|abandon|revert|reject|gave up|dead end|broke|too (?:slow|big|much|many|costly|complex)"
     r"|ruled out|worse|slower|no good)|(?:\bnot|n['’]t) (?:work|help|scale|pay|worth|viable)"
@@ -89,11 +88,7 @@ def recall(
     hits = [hit for hit in _rank(within, query, docs, limit) if is_worth_recalling(view.here, hit)]
     if not gate:
         return hits
-    if ordinary.prompts:
-        hits.sort(key=lambda hit: -hit.evidence.overlap)
-    best = max((hit.confidence for hit in hits[:5]), default=0)
-    needed = min(1, max(best * _FOLLOWERS, ordinary.weight))
-    return [hit for hit in hits if best >= 1 and hit.confidence >= needed]
+    return sorted((hit for hit in hits if hit.confidence >= 1), key=lambda hit: -hit.evidence.overlap)
 
 
 def the_few(hits: list[Hit]) -> list[Hit]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..workspace import Reader
     from .embeddings import Embeddings
 
-READY = "deep-ready"  # In the cache. The plugin's launcher looks for it too.
+READY = "deep-ready"  # In the cache.
 _SECONDS_IN_A_HOOK = 1
 
 
@@ -50,11 +50,10 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
     try:
         if not (named or is_hook or encoder.weights_in(folder)):
             encoder.download(folder)
-        model = encoder.Encoder(folder)
+        model = encoder.loaded(folder, version := text.digest(files.stamp(encoder.weights_in(folder))))
     except Refusal:
         files.remove(store.cache(READY))
         raise
-    version = text.digest(files.stamp(encoder.weights_in(folder)))
     with closing(Embeddings(store, version, model)) as embeddings:
         if not deep.embed(fulltext.instructive(view), embeddings, _SECONDS_IN_A_HOOK if is_hook else float("inf")):
             schedule.at_most_every(store, "embed", 300)

@@ -18,6 +18,8 @@ STOP = frozenset(
 )
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PARTS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+# The letters that Unicode does not take apart.
+_STROKES = str.maketrans({"ß": "ss", **dict(zip("đĐłŁøØħĦı", "dDlLoOhHi", strict=True))})
 _stems: dict[str, str] = {}
 
 
@@ -28,7 +30,7 @@ def is_unspaced(word: str) -> bool:
 def _plain(content: str) -> str:
     """The text without accents, and with runs of a script that has no spaces cut into overlapping pairs."""
     content = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", content))
-    content = unicodedata.normalize("NFC", content).replace("ß", "ss")
+    content = unicodedata.normalize("NFC", content).translate(_STROKES)
     if max(content, default=" ") < "\u0e00":
         return content
     pieces = re.split(f"([{_UNSPACED}]+)", content)

@@ -32,6 +32,7 @@ class _Indexer:
     def __init__(self, reader: Reader, index: SessionIndex, project: str) -> None:
         self.reader, self.index, self.project = reader, index, project
         self.keeps = reader.settings.sessions_keep and not reader.caller.dry_run and os.access(reader.root, os.W_OK)
+        self.folders = past_sessions.folders_of(reader, project) if project else [""]
         self.home_of = cache(locating.project_home)
         self.changed_homes: set[str] = set()
         self.unknown: list[str] = []  # Transcripts whose format we do not know.
@@ -44,7 +45,8 @@ class _Indexer:
 
     def work_for(self, host: Agent) -> dict[str, str]:
         """The new stamp of each transcript that needs reading, or "" for one that is gone."""
-        states, listed = self.index.states(host.name), host.log.listing(self.project)
+        states = self.index.states(host.name)
+        listed = {path: stamp for folder in self.folders for path, stamp in host.log.listing(folder).items()}
         if self.keeps:  # So that each is looked at again when the setting is switched on.
             listed = {path: f"{stamp} kept" for path, stamp in listed.items()}
         self.known |= states.keys()
@@ -53,7 +55,7 @@ class _Indexer:
         waiting = {path for path in listed if states.get(path) == (listed[path], "listed")}
         missing = [path for path in states.keys() - listed.keys() if states[path][1] != "only kept"]
         if waiting or missing:
-            own = self.index.paths_in([*past_sessions.homes_of(self.index, self.project), ""])
+            own = self.index.paths_in([*past_sessions.homes_of(self.reader, self.index, self.project), ""])
             work |= {path: listed[path] for path in waiting & own}
             work |= {path: "" for path in missing if path in own and not host.log.changed(path)}
         for path in self.homeless.intersection(listed):  # Its project may be this one, known only by a hash.
@@ -91,7 +93,7 @@ class _Indexer:
         if not (session and session.home):
             session = self._first_look(host, path)
         session = session._replace(stamp=stamp)
-        is_others = self.project and not past_sessions.is_part_of(session.home, self.project)
+        is_others = self.project and not past_sessions.is_among(session.home, self.folders)
         if session.state == "skipped" or (is_others and session.home):
             self.index.save(session if session.state == "skipped" else session._replace(state="listed"), positions)
         elif not (positions or host.log.is_readable(path)):

@@ -37,9 +37,11 @@ def _said_or_done(entry: Entry, folder: str, top: str) -> Iterable[tuple[LineKin
         return _of_call(entry.call, entry.folder or folder, top)
     if entry.kind == "typed":
         return [("queued" if entry.in_mid_turn else "request" if entry.is_command else "typed", entry.text)]
+    if entry.kind == "title":
+        return [("agent", entry.text)]
     if entry.kind == "host prompt":
         return [("request", entry.text)]
-    if entry.kind == "queued" or entry.kind == "rejection" or (entry.kind == "agent" and not entry.subagent):
+    if entry.kind == "queued" or entry.kind == "rejection" or entry.kind == "agent":
         return [(entry.kind, entry.text)]
     return ()
 

@@ -28,10 +28,12 @@ class PastSession(NamedTuple):
 
 
 def in_turns(lines: list[Line]) -> list[list[Line]]:
-    """Each prompt opens a turn."""
+    """Each prompt opens a turn. A title has no time, and is no turn by itself."""
     turns: list[list[Line]] = []
     for line in lines:
-        if line.kind in ("typed", "request") or not turns:
+        if not turns or (
+            line.kind in ("typed", "request") and any(earlier.time or earlier.kind != "agent" for earlier in turns[-1])
+        ):
             turns.append([])
         turns[-1].append(line)
     return turns

@@ -1,12 +1,12 @@
 """The index of past sessions: what may go into it, and what can be asked of it. `hooks.past_sessions` fills it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from ..core import clock, files, local_state, secrets, text
 from ..core.errors import Busy, Refusal
-from ..project import locating
+from ..project import locating, places
 from ..search import ordinary_prompts
 from ..workspace import Reader
 from . import session_index, session_search
@@ -83,14 +83,25 @@ def is_part_of(home: str, project: str) -> bool:
     return home == project or (home.startswith(f"{project}/") and locating.is_in_project(home, project))
 
 
-def homes_of(index: SessionIndex, project: str) -> list[str]:
+def folders_of(reader: Reader, project: str) -> list[str]:
+    """A project's folder and, if it is the caller's, its other clones and earlier folders."""
+    here = reader.checkout()
+    return [project, *(places.others(reader.store, here) if project == here.home else ())]
+
+
+def is_among(home: str, folders: Sequence[str]) -> bool:
+    return any(is_part_of(home, folder) for folder in folders)
+
+
+def homes_of(reader: Reader, index: SessionIndex, project: str) -> list[str]:
     """Without a project, all."""
-    return [home for home in index.homes() if not project or is_part_of(home, project)]
+    folders = folders_of(reader, project) if project else []
+    return [home for home in index.homes() if not project or is_among(home, folders)]
 
 
 def note_prompts(reader: Reader, index: SessionIndex, project: str) -> None:
     """Tell recall what an ordinary prompt in this project looks like now."""
-    ordinary_prompts.save(reader.store, project, index.prompts(homes_of(index, project), ordinary_prompts.MOST))
+    ordinary_prompts.save(reader.store, project, index.prompts(homes_of(reader, index, project), ordinary_prompts.MOST))
 
 
 def search(reader: Reader, index: SessionIndex, words: str, project: str, since: float, limit: int) -> list[SessionHit]:
@@ -98,7 +109,9 @@ def search(reader: Reader, index: SessionIndex, words: str, project: str, since:
     typed = os.path.join(reader.caller.folder, os.path.expanduser(words.replace("\0", "")))
     if words.startswith(("/", "./", "../", "~")):
         words = os.path.relpath(os.path.realpath(typed), here.top).rpartition("../")[2]
-    scope = session_search.Scope(homes_of(index, project), clock.iso(since) if since else "", reader.caller.session)
+    scope = session_search.Scope(
+        homes_of(reader, index, project), clock.iso(since) if since else "", reader.caller.session
+    )
     return session_search.search(index, words, scope, limit)
 
 
@@ -107,7 +120,7 @@ def mention(reader: Reader, words: str) -> bool:
     if not (session_index.exists(reader.store) and reader.settings.sessions_index):
         return False
     with opened(reader) as index:
-        scope = session_search.Scope(homes_of(index, reader.checkout().home), "", reader.caller.session)
+        scope = session_search.Scope(homes_of(reader, index, reader.checkout().home), "", reader.caller.session)
         return session_search.is_mentioned(index, words, scope)
 
 

@@ -71,7 +71,7 @@ def around(reader: Reader, hosts: Sequence[Agent], place: str, all_projects: boo
         indexing.catch_up(reader, index, hosts, reader.checkout().home)
         session, turns = past_sessions.around(index, place)
     is_limited = reader.caller.actor == "agent" and not all_projects
-    if is_limited and not past_sessions.is_part_of(session.home, own_project(reader)):
+    if is_limited and not past_sessions.is_among(session.home, past_sessions.folders_of(reader, own_project(reader))):
         raise _needs_a_yes("That session")
     shown = [
         {

@@ -15,7 +15,7 @@ from ..search import connection, terms
 from .past_session import PERSONS, Line, PastSession, in_turns
 
 FOLDER = "sessions"  # In the cache. It holds all that is derived from transcripts.
-_FILE = f"{FOLDER}/index-1.db"
+_FILE = f"{FOLDER}/index-2.db"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sessions (
     number INTEGER PRIMARY KEY, path BLOB UNIQUE, host TEXT, id TEXT, folder BLOB, home BLOB, state TEXT, stamp TEXT,
@@ -40,11 +40,13 @@ class Match(NamedTuple):
 
 
 def _searchable(lines: list[Line], kinds: Sequence[str]) -> str:
-    """SQLite splits neither `packedRefs` nor a script without spaces, so their parts are added."""
+    """SQLite splits neither `packedRefs` nor Chinese, and keeps the stroke of ł. So our own terms are added."""
     content = "\n".join(line.text for line in lines if line.kind in kinds)
     whole = {word for word in set(content.split()) if not (word.isascii() and word[1:] == word[1:].lower())}
-    unsplit = (word for word in sorted(whole) if re.search("[a-z][A-Z]|[\u0e00-\u0e7f\u3040-\ud7af]", word))
-    return f"{content}\n{' '.join(terms.words(' '.join(unsplit)))}"
+    unsplit = (word for word in sorted(whole) if re.search("[a-z][A-Z]", word) or not word.isascii())
+    parts = terms.words(" ".join(unsplit))
+    letters = sorted({letter for part in parts if "\u3400" <= part[0] <= "\u9fff" for letter in part})
+    return f"{content}\n{' '.join([*parts, *letters])}"
 
 
 def _session(row: Sequence[bytes | str]) -> PastSession:
@@ -194,6 +196,8 @@ def opened(store: Store) -> Iterator[SessionIndex]:
             db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
             if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'words'").fetchone():
                 db.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+                for ending in ("", "-wal", "-shm") if is_on_disk(store) else ():
+                    files.remove(store.cache(f"{FOLDER}/index-1.db{ending}"))
             yield SessionIndex(db)
     except sqlite3.DatabaseError as error:
         if not connection.is_damage(error):

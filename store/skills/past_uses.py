@@ -27,7 +27,7 @@ def account(lines: list[Line]) -> str:
 def _index(reader: Reader, host: Agent) -> Iterator[tuple[SessionIndex, list[str]]]:
     with past_sessions.opened(reader) as index:
         indexing.catch_up(reader, index, [host], reader.checkout().home)
-        yield index, past_sessions.homes_of(index, reader.checkout().home)
+        yield index, past_sessions.homes_of(reader, index, reader.checkout().home)
 
 
 def _may_be_sent(reader: Reader, host: Agent, session: PastSession) -> bool:

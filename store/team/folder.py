@@ -79,7 +79,7 @@ def _names(source: Source, part: str) -> list[str]:
     return sorted(names)
 
 
-def listing(source: Source, part: str) -> Listing:
+def listing(source: Source, part: str, with_stamps: bool = True) -> Listing:
     for path in (NAME, f"{NAME}/{part}"):
         if path in source.replaced or not os.path.lexists(f"{source.top}/{path}"):
             break
@@ -97,7 +97,9 @@ def listing(source: Source, part: str) -> Listing:
         if not name.isprintable():
             found.problems[ascii(path)] = f"{path!a} has a name that is not plain text."
         elif part == "skills" or name.lower().endswith(".md"):
-            found.stamps[path] = source.replaced.get(path) or files.stamp(f"{source.top}/{path}")
+            found.stamps[path] = (
+                (source.replaced.get(path) or files.stamp(f"{source.top}/{path}")) if with_stamps else ""
+            )
         else:
             found.problems[path] = f"{path} is not read: only .md files right in {NAME}/{part} are."
     return found

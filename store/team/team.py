@@ -18,12 +18,12 @@ from . import choices, folder, rules
 if TYPE_CHECKING:
     from .branch_changes import Change
 
-_MOST_NAMED = 3
+_MOST_NAMED, _NOTES_READ = 3, 100
 
 
 class Contents(NamedTuple):
     rules: list[Rule]
-    notes: dict[str, str]  # The title of each, by its path.
+    notes: dict[str, str]  # By its path, the title of each. Only the first have one, and only before the yes.
     skills: dict[str, str]  # The description of each, by its name.
     problems: folder.Problems
 
@@ -33,15 +33,23 @@ class Contents(NamedTuple):
 
 
 def contents(reader: Reader) -> Contents:
-    """All of it, read afresh, whether or not the person has said yes."""
-    from . import skills, team_format
+    """What the folder holds, whether or not the person has said yes. Once they have, the index knows its notes."""
+    from . import skills, team_format, team_notes
 
     source = reader.team().source
     loaded = rules.of_folder(reader.store, source)
-    notes, broken_notes = folder.parsed(source, "notes", team_format.parse_note)
+    stamps, broken_notes = folder.listing(source, "notes", with_stamps=False)
+    if is_indexed := reader.exists and reader.has_team():
+        broken_notes |= team_notes.problems(reader.view().db, source.top)
+    titles = dict.fromkeys(stamps, "")
+    for path in () if is_indexed else list(stamps)[:_NOTES_READ]:
+        try:
+            titles[path] = team_format.parse_note(path, folder.read(source, path)).title
+        except Refusal as refusal:
+            broken_notes[path] = refusal.cause
     own, broken_skills = skills.everything(source)
     problems = {**loaded.broken, **broken_notes, **broken_skills, **folder.strays(source.top)}
-    titles = {path: note.title for path, note in notes.items()}
+    titles = {path: title for path, title in titles.items() if path not in broken_notes}
     return Contents(loaded.rules, titles, {skill.name: skill.description for skill in own}, problems)
 
 

@@ -6,7 +6,7 @@ import time
 import zlib
 from contextlib import suppress
 
-from ..core import files
+from ..core import files, system
 from ..core.store import Store
 from ..search.connection import Database
 from . import folder
@@ -23,7 +23,25 @@ def _place(top: str, path: str) -> str:
     return f"{top}/{path}".encode(errors="replace").decode()
 
 
-def _add(db: sqlite3.Connection, source: folder.Source, path: str) -> str:
+def _committed_at(store: Store, top: str, paths: list[str]) -> dict[str, float] | None:
+    """When each of the notes was last committed, unless it has changed since. None if git does not say in time."""
+    from ..core.errors import Refusal
+    from ..project.code_git import CodeGit
+
+    git, times, moment = CodeGit(top, store.caller.is_hook, 0.3), dict[str, float](), 0.0
+    wanted = ["--", *((f":(literal){path}" for path in paths) if len(paths) < 20 else [f"{folder.NAME}/notes"])]
+    try:
+        listed = git.run("log", "-z", "--no-show-signature", "--no-renames", "--format=%at", "--name-only", *wanted)
+        changed = git.run("diff", "-z", "--name-only", "--no-ext-diff", "HEAD", *wanted)
+    except Refusal:
+        return None
+    for word in os.fsdecode(listed).replace("\0\n", "\0").split("\0"):
+        moment = float(word) if word.isdecimal() else moment
+        times.setdefault(word, moment)
+    return {path: times[path] for path in times.keys() - {*os.fsdecode(changed).split("\0")}}
+
+
+def _add(db: sqlite3.Connection, source: folder.Source, path: str, times: dict[str, float] | None) -> str:
     """Returns the problem, if it cannot be read."""
     from ..core import clock, kinds, text
     from ..core.errors import Refusal
@@ -42,8 +60,12 @@ def _add(db: sqlite3.Connection, source: folder.Source, path: str) -> str:
         key(top),
         name,
         note.title,
-        clock.modified(top if path in source.replaced else f"{top}/{path}"),
+        clock.iso(times[path])
+        if times and path in times
+        else clock.modified(top if path in source.replaced else f"{top}/{path}"),
     )
+    if times is None:
+        fields["isUndated"] = True  # Its time is only that of the checkout.
     stamp = text.digest(text.readable(data))
     if note.kind == "topic":
         words = "\n".join([*fields.get("examples", []), note.prose])
@@ -80,9 +102,14 @@ def _update(store: Store, db: sqlite3.Connection, source: folder.Source, stamps:
     known = _known(db, top)
     _drop(db, top, [path for path, stamp in known.items() if stamps.get(path) != stamp])
     left = [path for path, stamp in stamps.items() if known.get(path) != stamp]
+    if len(left) > 10 * _FEW:
+        system.say_why_slow(f"Reading {len(left):,} notes of the team's folder, which is done once.")
+    times = _committed_at(store, top, left) if left else {}
     while left and time.monotonic() < deadline:
         path = left.pop()
-        db.execute("INSERT INTO team_files VALUES (?, ?, ?, ?)", (key(top), path, stamps[path], _add(db, source, path)))
+        db.execute(
+            "INSERT INTO team_files VALUES (?, ?, ?, ?)", (key(top), path, stamps[path], _add(db, source, path, times))
+        )
     row = (key(top), os.fsencode(top), "" if left else whole, len(stamps), files.random_id())
     db.execute("REPLACE INTO teams VALUES (?, ?, ?, ?, ?)", row)
     if store.exists:
@@ -90,16 +117,20 @@ def _update(store: Store, db: sqlite3.Connection, source: folder.Source, stamps:
     return not left
 
 
-def follow(store: Store, index: Database, source: folder.Source) -> None:
+def follow(store: Store, index: Database, source: folder.Source, is_outdated: bool = False) -> None:
     """If the index cannot be written now, it serves as it is."""
     top, db, notes = source.top, index.connection, f"{folder.NAME}/notes"
     whole = f"{files.stamp(f'{top}/{notes}')} {zlib.crc32(ascii(source.below(notes)).encode())}"
     before, count = next(iter(index.rows("SELECT stamp, files FROM teams WHERE team = ?", key(top))), ("", 0))
-    if before == whole and count > _FEW and store.caller.is_hook:
+    if before == whole and count > _FEW and (store.caller.is_hook or store.caller.only_counts) and not is_outdated:
         return
     stamps = folder.listing(source, "notes").stamps
+    is_done = False
     with suppress(sqlite3.OperationalError, ImportError):
-        if before == whole and _known(db, top) == stamps:
+        if (known := _known(db, top)) == stamps and before == whole:
+            return
+        if store.caller.only_counts and len(stamps.items() - known.items()) > _FEW:
+            _follow_later(store, top)
             return
         db.execute("BEGIN IMMEDIATE")
         try:
@@ -107,20 +138,27 @@ def follow(store: Store, index: Database, source: folder.Source) -> None:
             db.commit()
         finally:
             db.rollback()
-        if not is_done:
-            _follow_later(store, top)
+    if not is_done and store.caller.is_hook:
+        _follow_later(store, top)
 
 
 def _follow_later(store: Store, top: str) -> None:
     from ..core import schedule
 
-    schedule.at_most_every(store, "team", 5, {"folder": top})
+    schedule.at_most_every(store, "team", 5, {"folder": top}, whose=key(top))
 
 
 def look_again(store: Store, index: Database, top: str) -> None:
     """Have every file of a large folder looked at, in the background."""
     if index.rows("SELECT 1 FROM teams WHERE team = ? AND files > ?", key(top), _FEW):
         _follow_later(store, top)
+
+
+def is_current(index: Database, source: folder.Source, path: str) -> bool:
+    stamp = source.replaced.get(path) or files.stamp(f"{source.top}/{path}")
+    return bool(
+        index.rows("SELECT 1 FROM team_files WHERE team = ? AND path = ? AND stamp = ?", key(source.top), path, stamp)
+    )
 
 
 def versions(index: Database, top: str) -> dict[str, str]:

@@ -41,7 +41,17 @@ _MARKS: dict[EntryKind, tuple[bytes, ...]] = {
     "typed": _PROMPT_MARKS,
     "host prompt": _PROMPT_MARKS,
 }
-_MARKS_OF_WORDS = (b'"assistant"', b'"queue', b'"is_error":true', b'"userFeedback"', b'"answers"', *_PROMPT_MARKS)
+_MARKS_OF_WORDS = (
+    b'"assistant"',
+    b'"queue',
+    b'"is_error":true',
+    b'"userFeedback"',
+    b'"answers"',
+    b'"summary"',
+    b'Title"',
+    *_PROMPT_MARKS,
+)
+_TITLES = {"summary": "summary", "custom-title": "customTitle", "ai-title": "aiTitle"}
 _KNOWN_ROWS = ("user", "assistant", "system", "summary", "attachment", "file-history-snapshot", "queue-operation")
 
 
@@ -194,11 +204,13 @@ class _Reader:
         inner = row["data"].get("message") if isinstance(row.get("data"), dict) else None
         if isinstance(inner, dict):  # In older versions a subagent's row lies inside one that reports progress.
             row = {**row, **inner, "isSidechain": True}
-        kind, attachment = row.get("type"), row.get("attachment")
+        kind, attachment = text_of(row, "type"), row.get("attachment")
         if kind == "assistant":
             yield from self._assistant(row)
         elif kind == "user":
             yield from self._user(row)
+        elif kind in _TITLES:
+            yield self._entry("title", row, text=text_of(row, _TITLES[kind]))
         elif kind == "queue-operation":
             yield from self._queue_operation(row)
         elif isinstance(attachment, dict) and attachment.get("type") == "queued_command":
