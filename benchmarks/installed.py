@@ -2,6 +2,7 @@
 
 import json
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -56,6 +57,37 @@ class Installed:
             self.run(process)
         return time.perf_counter() - started
 
+    def _workers(self) -> list[Path]:
+        return [process for process in self._processes() if b"\0worker\0" in _read(process / "cmdline")]
+
+    def _processes(self) -> list[Path]:
+        mark = f"HOME={self.home}\0".encode()
+        return [process for process in Path("/proc").glob("[0-9]*") if mark in _read(process / "environ")]
+
+    def _cpu(self) -> float:
+        """Of the processes that have ended, and of the workers."""
+        threads = (thread for worker in self._workers() for thread in worker.glob("task/*/schedstat"))
+        ended = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        return ended + sum(int(_read(thread).split()[0]) for thread in threads) / 1e9
+
+    def cpu_in_b(self, processes: list[Process]) -> float:
+        bare, began = [Process([self.python, "-c", "pass"])] * 4, self._cpu()
+        self.timed(processes)
+        time.sleep(0.05)  # A worker tidies up after its last hook.
+        spent = self._cpu() - began
+        self.wait_for_background_work()
+        return spent / (self.timed(bare) / 4)
+
+    def memory_of_worker(self) -> str:
+        sizes = [int(re.search(rb"VmHWM:\s*(\d+)", _read(worker / "status"))[1]) for worker in self._workers()]
+        return f"{max(sizes) / 1024:.0f} MB" if sizes else ""
+
+    def stop_workers(self) -> None:
+        for bell in self.home.glob(".*/**/workers/*/bell"):
+            shutil.rmtree(bell.parent)
+        while self._workers():
+            time.sleep(0.1)
+
     def in_b(self, processes: list[Process]) -> float:
         """Their time as a multiple of `python -c pass`, timed just before and after, since a machine's pace drifts."""
         bare = [Process([self.python, "-c", "pass"])]
@@ -86,14 +118,13 @@ class Installed:
 
     def wait_for_background_work(self) -> None:
         """On a machine with few cores, a job that one step has detached would be counted against the next."""
-        mark = f"HOME={self.home}\0".encode()
-        while any(mark in _environment_of(process) for process in Path("/proc").glob("[0-9]*")):
+        while set(self._processes()) - set(self._workers()):
             time.sleep(0.05)
 
 
-def _environment_of(process: Path) -> bytes:
+def _read(path: Path) -> bytes:
     try:
-        return (process / "environ").read_bytes()
+        return path.read_bytes()
     except OSError:
         return b""
 

@@ -1,4 +1,7 @@
-"""Times whole cold processes of the installed wheel, in interleaved runs, as multiples of `python -c pass`."""
+"""Times the installed wheel as its clients run it, in interleaved runs, as multiples of `python -c pass`.
+
+This script stands for the agent, so each host gets one worker. A row marked CPU counts the worker's time too.
+"""
 
 import argparse
 import itertools
@@ -7,25 +10,26 @@ import os
 import platform
 import shutil
 import statistics
-import sys
+import tarfile
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 import installed
+import scratch
 import stores
 from installed import Installed, Process, median
 
-from compounded.store.rules import rule_format
-
-_BYTES_A_TOKEN = 3.5
-# A child's peak memory counts that of the process which started it, so a bare interpreter does the starting.
-_PEAK = (
-    "import os,sys;print(os.wait4(os.posix_spawn(sys.argv[1],sys.argv[1:],os.environ),0)[2].ru_maxrss,file=sys.stderr)"
-)
+# For each host: its events before and after a call, and the fields of a shell command.
+_HOSTS = {
+    "codex": ("PreToolUse", "PostToolUse", "tool_name", "Bash", "tool_input"),
+    "gemini": ("BeforeTool", "AfterTool", "tool_name", "run_shell_command", "tool_input"),
+    "opencode": ("before tool", "after tool", "tool", "bash", "args"),
+}
+_COMMAND_OF = """import json, sys
+from compounded.hooks import hosts
+print(json.dumps(hosts.get(sys.argv[1]).setup.hook_command()))"""
 _SKILL = {"tool_name": "Skill", "tool_input": {"skill": "learned:skill-1"}}
-_NOT_IN_A_RULES_FILE = {"name", "scope", "text", "trigger", "path", "problem", "last_caught"}
-_NOT_IN_A_RULES_FILE |= {"fired", "heeded", "overridden", "said_before", "said_since"}
 
 
 def set_up(installed: Installed, size: int) -> None:
@@ -34,6 +38,10 @@ def set_up(installed: Installed, size: int) -> None:
     installed.timed(
         installed.command("install") + installed.command("skill", "pin", "skill-1")
     )  # Pinned, so that corrections leave it in view.
+    installed.timed(installed.command("config", "set", "recall.semantic", "false"))
+    for number in range(50):
+        shape = (word.format(number) for word in stores.SHAPES[number % 5])
+        installed.timed(installed.command("rule", "add", f"rule-{number}", "Mind this", "--global", *shape))
     used = {"type": "tool_use", "name": "Read", "input": {"file_path": "x"}}
     call, result = (
         {"type": "assistant", "message": {"content": [used]}},
@@ -49,8 +57,11 @@ def single_steps(installed: Installed, session: str) -> dict[str, list[Process]]
     return {
         "(An earlier session)": hooks("SessionStart", f"before-{session}", source="startup"),
         "Session start": hooks("SessionStart", session, source="startup"),
-        "Prompt, recall included": hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
+        "Prompt, by words": hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
         "(Its late hook)": hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)[1:],
+        "A call that a rule holds": hooks(
+            "PreToolUse", session, tool_name="Bash", tool_input={"command": "git push --force"}
+        ),
         "Skill gate": hooks("PreToolUse", session, **_SKILL),
         "Bash guard": hooks("PreToolUse", session, tool_name="Bash", tool_input={"command": "compounded task list"}),
         "Stop": hooks("Stop", session),
@@ -77,82 +88,105 @@ def time_single_steps(releases: list[Installed], runs: int) -> list[dict[str, st
     ]
 
 
-def peak_memory(installed: Installed) -> str:
-    steps, peaks = single_steps(installed, f"{os.getpid()}-peak"), []
-    for name in ("Session start", "Prompt, recall included", "Prompt of 1 MB"):
-        command, stdin = steps[name][0]
-        peaks.append(int(installed.run(Process([installed.python, "-IS", "-c", _PEAK, *command], stdin)).stderr))
-    return f"{max(peaks) / (1024**2 if sys.platform == 'darwin' else 1024):.0f} MB"
+def real_calls(data: Path, count: int) -> list[list[dict]]:
+    """The first 20 tool calls of some sessions."""
+    with tarfile.open(data / "transcripts.tar.gz") as archive:
+        sessions = [archive.extractfile(member).read().splitlines() for member in archive if member.isfile()]
+    found = []
+    for lines in sessions:
+        contents = (json.loads(line).get("message", {}).get("content", []) for line in lines)
+        calls = [
+            block
+            for blocks in contents
+            for block in blocks
+            if isinstance(block, dict) and block.get("type") == "tool_use"
+        ]
+        found += [calls[:20]] * (len(calls) >= 20)
+    return found[:count]
 
 
-def turn(installed: Installed, session: str, file: str) -> list[Process]:
-    """Every hook that the client starts for a prompt, 20 tool calls and the stop, whether or not it waits."""
-    path = str(installed.project / file)
-    calls = [("Read", {"file_path": path})] * 2 + [("Bash", {"command": "cd app && git status | head"})] * 2
-    calls.append(("Write", {"file_path": path, "content": "x = 1\n" * 200}))
-    processes = installed.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)
-    for (tool, arguments), event in itertools.product(calls * 4, ("PreToolUse", "PostToolUse")):
-        processes += installed.hooks(event, session, True, tool_name=tool, tool_input=arguments)
-    return processes + installed.hooks("Stop", session, True)
+def calls_in(installed: Installed, host: str, session: str, calls: list[dict]) -> list[Process]:
+    """Another host gets each call as a shell command, which is the dearest kind."""
+    if host == "claude-code":
+        fields = ({"tool_name": call["name"], "tool_input": call["input"], "tool_use_id": call["id"]} for call in calls)
+        return [
+            hook
+            for call in fields
+            for event in ("PreToolUse", "PostToolUse")
+            for hook in installed.hooks(event, session, **call)
+        ]
+    command = json.loads(installed.run(Process([installed.python, "-c", _COMMAND_OF, host])).stdout)
+    *events, name, shell, arguments = _HOSTS[host]
+    lines = (call["input"].get("command") or f"cat {call['input'].get('file_path', 'README.md')}" for call in calls)
+    payloads = (
+        {
+            "hook_event_name": event,
+            "session_id": session,
+            "cwd": str(installed.project),
+            name: shell,
+            arguments: {"command": line},
+        }
+        for line in lines
+        for event in events
+    )
+    return [Process(command, json.dumps(payload).encode()) for payload in payloads]
 
 
-def _tokens_added(installed: Installed, process: Process) -> str:
-    added = json.loads(installed.run(process).stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
-    return f"{len(added.encode()) / _BYTES_A_TOKEN:.0f}"
+def time_calls(installed: Installed, sessions: list[list[dict]]) -> dict[str, str]:
+    rows = {}
+    for host in ("claude-code", *_HOSTS):
+        installed.timed(installed.command("install", "--host", host))
+        times = []
+        for number, calls in enumerate([sessions[0], *sessions]):
+            session = f"{os.getpid()}-{host}-{number}"
+            installed.timed(installed.hooks("SessionStart", session, source="startup"))
+            installed.timed(installed.hooks("UserPromptSubmit", session, True, prompt="go on"))
+            processes = calls_in(installed, host, session, calls)
+            installed.wait_for_background_work()
+            times.append(installed.cpu_in_b(processes))
+        rows[f"20 real calls in {host}, CPU"] = median(times[1:], 0)
+    return rows
 
 
-def time_turns(releases: list[Installed], label: str, file: str, runs: int) -> list[dict[str, str]]:
-    """Each turn is the first of its session, in which all advice is still to be given."""
-    times = [[] for _ in releases]
-    for number, (release, found) in itertools.product(range(runs), list(zip(releases, times, strict=True))):
-        session = f"{os.getpid()}-{label}-{number}".replace(" ", "-")
-        release.timed(release.hooks("SessionStart", session, source="startup"))
-        release.wait_for_background_work()
-        found.append(release.in_b(turn(release, session, file)))
-    columns = []
-    for release, found in zip(releases, times, strict=True):
-        start = release.hooks("SessionStart", f"{os.getpid()}-{label}", source="startup")[0]
-        column = {f"A turn of 20 calls, {label}": median(found, 0)}
-        columns.append(column | {f"Tokens added at the start, {label}": _tokens_added(release, start)})
-    return columns
+def time_with_model(installed: Installed, runs: int) -> dict[str, str]:
+    for setting in (("recall.semantic", "true"), ("recall.model", scratch.ROOT / ".tools/model")):
+        installed.timed(installed.command("config", "set", *setting))
+    installed.timed(installed.command("recall", "--deep", "booking"))
+    times = []
+    for number in range(runs + 1):
+        installed.timed(installed.hooks("SessionStart", session := f"{os.getpid()}-model-{number}", source="startup"))
+        installed.wait_for_background_work()
+        times.append(installed.cpu_in_b(installed.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)))
+    return {
+        "Prompt, with the sentence model, CPU": median(times[1:]),
+        "The worker with the model": installed.memory_of_worker(),
+    }
 
 
-def add_fifty_rules(installed: Installed) -> None:
-    for number in range(50):
-        shape = (word.format(number) for word in stores.SHAPES[number % 5])
-        installed.timed(installed.command("rule", "add", f"rule-{number}", "Mind this", "--global", *shape))
-
-
-def replace_rules(installed: Installed, rows: list[dict]) -> None:
-    """`rows` are as `rule list --json` gives them."""
-    shutil.rmtree(installed.store / "rules")
-    (installed.store / "rules").mkdir()
-    for row in rows:
-        fields = {key: value for key, value in row.items() if key not in _NOT_IN_A_RULES_FILE}
-        rule = rule_format.build(f"rules/{row['name']}.md", fields, row["text"])
-        (installed.store / rule.path).write_bytes(rule_format.render(rule))
-    installed.timed(installed.command("status"))
+def time_with_team(installed: Installed) -> dict[str, str]:
+    (notes := installed.project / ".compounded/notes").mkdir(parents=True)
+    for number in range(20_000):
+        (notes / f"note-{number}.md").write_text(f"---\ndescription: Part{number}\n---\nIt uses item{number * 7}.\n")
+    installed.environment["COMPOUNDED_TRUST_TEAM"] = "1"
+    installed.timed(installed.command("search", "item7") + installed.command("status"))
+    commands = {"`status`": installed.command("status"), "The bare command": installed.command()}
+    rows = {
+        f"{name}, with 20,000 team notes": median([installed.in_b(command) for _ in range(3)], 0)
+        for name, command in commands.items()
+    }
+    shutil.rmtree(notes.parent)
+    return rows
 
 
 def measure(releases: list[Installed], options: argparse.Namespace) -> list[dict[str, str]]:
     for release in releases:
         set_up(release, options.size)
-    parts = [
-        time_single_steps(releases, options.runs),
-        [{"Peak memory of a hook": peak_memory(release)} for release in releases],
-    ]
-    turns = max(options.runs // 2, 1)
-    parts.append(time_turns(releases, "no rules", "src/a.py", turns))
-    for release in releases:
-        add_fifty_rules(release)
-    parts.append(time_turns(releases, "50 rules", "src/a.py", turns))
-    if options.learned:
-        replace_rules(releases[0], rows := json.loads(options.learned.read_text())["rules"])
-        parts.append(time_turns(releases[:1], f"{len(rows)} learned rules", "cmd/entire/cli/state.go", turns))
-    columns = [{} for _ in releases]
-    for part in parts:
-        for column, rows in zip(columns, part, strict=False):
-            column |= rows
+    columns = time_single_steps(releases, options.runs)
+    for release, column in zip(releases, columns, strict=True):
+        column |= time_calls(release, real_calls(options.sessions, 5)) if options.sessions else {}
+        column["The worker"] = release.memory_of_worker()
+        column |= time_with_model(release, options.runs) | time_with_team(release)
+        release.stop_workers()
     return columns
 
 
@@ -161,7 +195,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=10_000, help="how many records")
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--against", metavar="COMMIT", help="a release to time in the same run")
-    parser.add_argument("--learned", type=Path, help="the memory.json of months.py, for a turn with its rules")
+    parser.add_argument("--sessions", type=Path, help="a folder with transcripts.tar.gz, for its tool calls")
     parser.add_argument("--keep", type=Path, help="build the stores here, and use them again next time")
     parser.add_argument("--python", type=Path, help="a Python that already has this tree's wheel")
     options = parser.parse_args()

@@ -12,6 +12,7 @@ from support.machine import TOOLS, Machine, write
 from support.mock_api import call, say
 from support.model import LINT
 from support.rules import example
+from support.workers import disturbing_workers
 
 COMMIT = "git -c user.name=A -c user.email=a@example.com commit --allow-empty -m unlinted"
 every_agent = pytest.mark.parametrize("kind", [Codex, Gemini, OpenCode])
@@ -289,3 +290,13 @@ def test_a_past_session_is_found_by_its_words_and_by_a_file_that_it_changed(star
         assert hit["host"] == kind.name
         assert hit["session"] in hit["resume"]
     assert hit["from"] == "changed"
+
+
+@every_agent
+def test_a_rule_holds_with_a_worker_and_when_that_is_killed_or_hangs(start, kind):
+    me, agent = start(kind)
+    me.ok("rule", "add", "no-commits", "LEAVE COMMITS TO ME", "--command", "git commit", "--level", "block")
+    with disturbing_workers(me) as met:
+        agent.turn("go", *(agent.shell(COMMIT) for _ in range(6)))
+    assert met
+    assert "unlinted" not in me.git("log")

@@ -6,6 +6,7 @@ import pytest
 from support.machine import TOOLS, write
 from support.mock_api import call, say
 from support.rules import LINT_FIRST, example
+from support.workers import disturbing_workers
 
 COMMIT = "git -c user.name=A -c user.email=a@example.com commit --allow-empty -m {}"
 BROWSER = """
@@ -108,3 +109,15 @@ def test_the_manuals_rules_on_a_stop(host):
     assert host.api.saw("- screenshot: ")
     assert not host.api.saw("- test-too: ")
     assert [host.json("rule", "show", "screenshot")[key] for key in ("fired", "overridden")] == [1, 0]
+
+
+def test_a_rule_holds_with_a_worker_and_when_that_is_killed_or_hangs(host):
+    host.repository()
+    allow_tools(host)
+    host.ok("rule", "add", "no-commits", "Leave commits to me", "--command", "git commit", "--level", "block")
+    commits = [{**call("Bash", command=COMMIT.format(f"try{number}")), "delay": 0.5} for number in range(10)]
+    with disturbing_workers(host) as met:
+        result = host.turn("go", *commits, say("done"))
+    assert len(met) > 1
+    assert len(result["permission_denials"]) == 10
+    assert "try" not in host.git("log")

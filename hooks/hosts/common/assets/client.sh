@@ -35,7 +35,7 @@ done
 if [ -e "$at/$$.reply" ]; then
   . "$at/$$.reply"
 else
-  rm -f "$at/$$.ask" "$at/bell"
+  ${bin}rm -f "$at/$$.ask" "$at/bell"
 fi 2>/dev/null
 trap - PIPE
 [ -r "$at/$$.data" ] && command exec <"$at/$$.data" && exec LAUNCH "$event"
