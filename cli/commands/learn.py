@@ -27,6 +27,10 @@ def _without_model(reader: Reader, sources: list[Source], folder: str, start: fl
     }
 
 
+def _from_failed_calls(reader: Reader, folder: str, start: float) -> set[str]:
+    return reading.without_a_model(reading.filer_for(reader, hosts.every(), folder), hosts.every(), start)
+
+
 def _with_model(reader: Writer, sources: list[Source], folder: str, since: float, total: int) -> set[str]:
     filer = reading.filer_for(reader, hosts.every(), folder)
     with reading.alone(reader, 5), terminal.counting("Reading", total) as step:
@@ -80,9 +84,7 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
     if bare := [source for source in everything if source not in sources]:
         app.tell("Where there is no model, only what you typed at rejected tool calls is listed.")
         found = app.read(_without_model, bare, folder, start)
-    found |= app.read(
-        lambda reader: reading.without_a_model(reading.filer_for(reader, hosts.every(), folder), hosts.every())
-    )
+    found |= app.read(_from_failed_calls, folder, start)
     nothing = "Nothing new was found." if everything else "This project has no past sessions to read."
     if (cost := app.read(reading.estimate, sources, start)).calls:
         terminal.warn(_in_words(cost, sorted({source.host.title for source in sources})))
@@ -92,6 +94,8 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
             found |= app.write(_with_model, sources, folder, start, cost.calls)
     elif sources:
         nothing = "There is nothing new to read."
+    if found and app.caller.dry_run:
+        nothing = f"Without any call, {text.count(len(found), 'suggestion')} would be made."
     review.show(app, [suggestion for suggestion in app.read(inbox.waiting) if suggestion.id in found], nothing)
 
 

@@ -17,6 +17,11 @@ MISUSE = (
     r"(?:option|flag|argument|(?:sub)?command|field|skill|tool)|command not found|missing script|no rule to make target"
 )
 _ERROR = r"(?i)\b(?:error|fatal|failed|cannot|could not|not found|no such|denied|blocked|ignored|not permitted)|ERR_"
+_PLAIN = r"--[a-z][a-z-]*(?:=[a-z]+)?|-[A-Za-z]{1,3}|[A-Z_]+=(?:\d|true|false|/[\w./-]+)|[\w@./][\w@:,./+-]{0,50}"
+_NO_REMEDY = (
+    r"(?i)force|no-verify|skip|insecure|allow|ignore|--hard|--admin|husky|\b(?:sudo|rm|stash|reset|clean|restore|kill)\b"
+    r"|^-[fkn]$|checkout"
+)
 UNTOLD = "It fails."
 _NEXT = 4  # Calls among which a remedy is sought.
 
@@ -25,7 +30,8 @@ class Step(NamedTuple):
     runs: list[list[str]]  # The words of each command. For a tool other than the shell, its name and its subject.
     error: str  # The line that says what went wrong, or "" if it passed.
     time: str
-    is_shell: bool = True
+    is_shell: bool
+    call: str
 
 
 class Failure(NamedTuple):
@@ -34,6 +40,7 @@ class Failure(NamedTuple):
     remedies: list[tuple[str, str, str]]  # Each a way, what it takes out, and what it puts in.
     time: str
     is_shell: bool
+    call: str
 
 
 def _is_look(words: list[str]) -> bool:
@@ -59,7 +66,7 @@ def steps_of(entries: Iterable[Entry]) -> list[Step | None]:
             if is_shell := entry.call.action == "shell":
                 runs = [command.words for command in shell.read(entry.call.subject[:2000]).commands if command.words]
             places[entry.id] = len(steps)
-            steps.append(Step(runs, "", entry.time, is_shell))
+            steps.append(Step(runs, "", entry.time, is_shell, entry.id))
         elif entry.kind == "typed" or (entry.call and entry.call.action == "edit"):
             steps.append(None)
         elif entry.kind == "result" and entry.id in places and (step := steps[places[entry.id]]):
@@ -80,8 +87,10 @@ def patterns_of(words: list[str]) -> list[str]:
 
 
 def _shown(words: Iterable[str]) -> str:
-    """Only words that are no part of one occasion."""
-    return " ".join(word for word in words if re.fullmatch(r"[\w@:=,./+-]{1,60}", word) and not secrets.find(word))
+    """The words of a remedy, or "" if one could be a password, or a way round a guard."""
+    line = " ".join(words)
+    is_plain = all(re.fullmatch(_PLAIN, word) for word in line.split())
+    return line if is_plain and not (re.search(_NO_REMEDY, line) or secrets.find(line)) else ""
 
 
 def _remedies(failed: Step, words: list[str], later: list[Step]) -> Iterator[tuple[str, str, str]]:
@@ -94,13 +103,20 @@ def _remedies(failed: Step, words: list[str], later: list[Step]) -> Iterator[tup
             if not (gone or new):
                 own = [run for run in step.runs[: step.runs.index(other)] if run not in failed.runs]
                 yield from (("from", "", run[1]) for run in own if run[0] == "cd" and len(run) == 2)
-                yield from (("first", "", _shown(run[:4])) for run in [*between, *own] if not _is_look(run))
+                yield from (
+                    ("first", "", _shown(run[:4])) for run in [*between, *own] if not _is_look(run) and _shown(run[:4])
+                )
                 return
-            if len(words) - len(gone) >= max(len(gone), 1) or (
+            if other[-len(words) :] == words and _shown(other[: -len(words)]):
+                yield "behind", "", _shown(other[: -len(words)])
+            elif len(words) - len(gone) >= max(len(gone), 1) or (
                 len(words) == len(other) and words[1:] == other[1:] != []
             ):
+                is_same_act = not any(word.isalpha() or word.startswith("-") for word in gone)
                 yield from (("without", word, "") for word in gone if word == _shown([word]) and not new)
-                yield from (("with", "", word) for word in new if re.match(r"-|\w+=", word) and word == _shown([word]))
+                yield from (
+                    ("with", "", word) for word in new if is_same_act and re.match(r"-|\w+=", word) and _shown([word])
+                )
                 yield from (
                     ("from", "", run[1])
                     for run in step.runs
@@ -109,7 +125,11 @@ def _remedies(failed: Step, words: list[str], later: list[Step]) -> Iterator[tup
                 if 0 < len(gone) <= 2 >= len(new) > 0 and _shown(gone) and _shown(new):
                     yield "instead", _shown(gone), _shown(new)
             elif not _is_look(other) and other not in failed.runs and (names := patterns_of(other[:3])):
-                yield "other", "", [name for name in names if " -" not in name][-1]
+                yield from (
+                    ("other", "", name)
+                    for name in [_shown([name for name in names if " -" not in name][-1].split())]
+                    if name
+                )
         between += [run for run in step.runs if run not in failed.runs]
 
 
@@ -122,5 +142,10 @@ def failures(steps: list[Step | None]) -> Iterator[Failure]:
         for run in named or [run for run in step.runs if not _is_look(run)][:4]:
             patterns = patterns_of(run) if step.is_shell else [" ".join(run)]
             yield Failure(
-                patterns, step.error, list(dict.fromkeys(_remedies(step, run, later))), step.time, step.is_shell
+                patterns,
+                step.error,
+                list(dict.fromkeys(_remedies(step, run, later))),
+                step.time,
+                step.is_shell,
+                step.call,
             )

@@ -16,7 +16,7 @@ from .kinds import files, skills
 from .known_lessons import Known
 from .requests import Request
 from .routines import Draft
-from .suggestion import Evidence, Suggestion, observed
+from .suggestion import UNQUOTED, Evidence, Suggestion, observed
 from .triggers import FileScope, Replay
 
 Ask = Callable[[str, str], Json]  # Puts instructions and a prompt to a model. It gives {} for a reply of no use.
@@ -61,6 +61,11 @@ def found_in(request: Request, reply: Json) -> list[Found]:
             evidence = evidence_in(said, entry.get("quote", ""), said.where)
             context = f"written: {evidence['text']}" if said.via == "file" else requests.shown(said)
             also = [other for other in _cited(request, entry) if other["key"] != evidence["key"]]
+            is_unquoted = text.one_line(entry.get("quote", "")).lower() not in text.one_line(said.text).lower()
+            if is_unquoted and also:
+                evidence = also.pop()
+            elif is_unquoted:
+                entry = {**entry, "is_unquoted": True}
             found.append(
                 Found(text.one_line(secrets.redact(entry["lesson"])), evidence, context, entry, said.skill, also=also)
             )
@@ -132,7 +137,8 @@ class LessonFiler:
         for number, found_lesson in enumerate(batch, 1):
             entry = entries.get(number) or _guessed_entry(found_lesson)
             if entry["relation"] == "none" or (
-                number not in entries and (found_lesson.origin or found_lesson.sessions_needed == 3)
+                number not in entries
+                and (found_lesson.origin or found_lesson.sessions_needed > len(found_lesson.also) + 2)
             ):
                 continue
             label = entry.get("known", "").partition(",")[0].strip() if entry["relation"] != "new" else ""
@@ -205,4 +211,6 @@ class LessonFiler:
         if draft and not (is_ripe or is_had or (lesson.earlier and lesson.earlier in inbox.waiting(self.reader))):
             inbox.keep_unripe(self.reader, draft._replace(id=lesson.earlier.id) if lesson.earlier else draft)
             return None
+        if draft and draft.action == "add rule" and found.guess.get("is_unquoted"):
+            draft = draft._replace(basis=UNQUOTED)
         return draft and inbox.offer(self.reader, draft, instead_of=lesson.earlier)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..core import files, local_state, text
+from ..core import clock, files, local_state, text
 from ..core.errors import Refusal
 from ..core.files import Json
 from ..rules import enforcing
@@ -21,9 +21,10 @@ from .sources import Source
 from .suggestion import Suggestion, observed
 
 _SESSIONS, _ENOUGH = 100, 3
+_UNIQUE = 20  # Letters from which a call's id is taken to be random, and not a counter.
 _USUAL = 0.4  # The share of a mistake's sessions in which its remedy must have been the way out.
 _DOOMED = 0.7  # The share of a call's runs that must fail for a check to hold it.
-_WAYS = ("without", "with", "from", "first", "instead", "other")  # The likelier remedy first.
+_WAYS = ("without", "behind", "with", "from", "first", "instead", "other")  # The likelier remedy first.
 
 Seen = list[tuple[str, Failure]]  # Each with its session.
 
@@ -42,7 +43,7 @@ def _of_session(source: Source, clean: past_sessions.Cleaner) -> Json:
     return {"passed": Counter(name for run in passed for name in failed_calls.patterns_of(run)), "failures": failures}
 
 
-def _gathered(reader: Reader, sessions: Sequence[Source]) -> tuple[Seen, Counter[str]]:
+def _gathered(reader: Reader, sessions: Sequence[Source], since: float) -> tuple[Seen, Counter[str]]:
     """Each session is read once, until it grows."""
     cache = local_state.failed_calls(reader)
     known, found, clean = cache.load(reader), {}, past_sessions.cleaner(reader)
@@ -54,7 +55,13 @@ def _gathered(reader: Reader, sessions: Sequence[Source]) -> tuple[Seen, Counter
             passed.update(summary["passed"])
     if found.keys() != known.keys() and reader.settings.sessions_index:
         cache.save(reader, found)
-    return seen, passed
+    first: dict[str, str] = {}  # A resumed or forked session repeats the calls of the one that it goes on from.
+    own = (
+        (where, failure)
+        for where, failure in seen
+        if len(failure.call) < _UNIQUE or first.setdefault(failure.call, where) == where
+    )
+    return [entry for entry in own if not 0 < clock.seconds(entry[1].time) < since], passed
 
 
 def _kind_of(error: str) -> str:
@@ -78,7 +85,7 @@ def _remedy(seen: Seen) -> tuple[str, str, str] | None:
             (remedy for remedy in usual if counts[remedy] >= 0.6 * most),
             key=lambda remedy: (_WAYS.index(remedy[0]), -counts[remedy], remedy),
         )
-    return ("none", "", "") if is_misuse else None
+    return ("none", "", "") if is_misuse and re.search("(?i)option|flag|skill", seen[-1][1].error) else None
 
 
 def _is_named(pattern: str, error: str) -> bool:
@@ -107,12 +114,13 @@ def found_in(seen: Seen, passed: Counter[str]) -> Iterator[Mistake]:
     def rank(mistake: Mistake) -> tuple[object, ...]:
         """Of the names for the same failures: one that the error gives, and else one that says enough."""
         words, error = mistake.pattern.split(), mistake.seen[-1][1].error
-        is_named = len(words) > 1 and _is_named(mistake.pattern, error)
+        is_named = (len(words) > 1 or "command not found" in error) and _is_named(mistake.pattern, error)
         mended = [(where, failure) for where, failure in mistake.seen if mistake.remedy in map(tuple, failure.remedies)]
         reach = (
             _sessions_in(mistake.seen) if mistake.is_doomed else _sessions_in(mended) ** 2 / _sessions_in(mistake.seen)
         )
-        size = abs(len(words) - 2) if mistake.is_doomed else -len([word for word in words if word[0] != "-"])
+        is_short = mistake.is_doomed and words[-1][0] != "-"  # An option belongs to its whole subcommand.
+        size = abs(len(words) - 2) if is_short else -len([word for word in words if word[0] != "-"])
         return (
             not mistake.is_doomed,
             -reach,
@@ -142,6 +150,7 @@ def _words(mistake: Mistake, top: str) -> str:
     folder = os.path.relpath(new, top) if os.path.isabs(new) and files.is_inside(new, top) else new
     remedy = {
         "without": f"Run it without `{old}`.",
+        "behind": f"Run it as `{new} {mistake.pattern}`.",
         "with": f"Run it with `{new}`.",
         "from": "Run it from the project's top folder." if folder == "." else f"Run it from `{folder}`.",
         "first": f"Run `{new}`, and then try it again.",
@@ -155,24 +164,28 @@ def _words(mistake: Mistake, top: str) -> str:
     return f"If `{mistake.pattern}` fails{error}, {remedy[0].lower()}{remedy[1:]}"
 
 
+def _fixed(line: str, mistake: Mistake, words: str) -> str:
+    """The command itself is put right where the remedy lies within it. Otherwise the remedy follows the line."""
+    (way, old, new), own = mistake.remedy, mistake.pattern.split()
+    found = re.search(rf"(?:^\s*|`|&& ){re.escape(mistake.pattern)}(?![\w:-])", line)
+    if found and (way == "behind" or (way in ("without", "instead") and old in own)):
+        right = [new, *own] if way == "behind" else [new if word == old else word for word in own]
+        start = found.end() - len(mistake.pattern)
+        return line[:start] + " ".join(filter(None, right)) + line[found.end() :]
+    return f"{line} {'# ' * line.lstrip().startswith(mistake.pattern)}{words}"
+
+
 def _fix(reader: Reader, mistake: Mistake, words: str) -> FileEdit | None:
-    """The line of an instruction file that leads the agent into a mistake, and that line put right."""
-    way, old, new = mistake.remedy
-    wanted = [rf"(?<![\w-]){re.escape(mistake.pattern)}(?![\w:-])"]
+    """The line of the project's instructions that leads the agent into a mistake, and that line put right."""
+    way, old, _ = mistake.remedy
+    wanted = [rf"(?:^\s*|`|&& ){re.escape(mistake.pattern)}(?![\w:-])"]
     if way == "without" and old[0] != "-":
         wanted.append(rf"(?i)\b(?:always|must|every|all)\b.*`{re.escape(old)}`")
-    lines = list(own_files.lines(reader)) if " " in mistake.pattern else []
+    lines = list(own_files.lines(reader))
     for path, number, line in (entry for pattern in wanted for entry in lines if re.search(pattern, entry[2])):
         if words in line or re.search(r"(?i)\b(?:not|never|don't|fails?)\b", line.partition(".")[0]):
             return None
-        is_literal = way in ("without", "instead") and re.search(wanted[0], line) and f"{old} " in f"{line} "
-        fixed = re.sub(rf"(?<![\w-]){re.escape(old)}(?![\w:-]){'' if new else ' ?'}", lambda _: new, line, count=1)
-        return {
-            "path": path,
-            "line": number,
-            "old": line,
-            "new": fixed if is_literal else f"{line} {'# ' * line.lstrip().startswith(mistake.pattern)}{words}",
-        }
+        return {"path": path, "line": number, "old": line, "new": _fixed(line, mistake, words)}
     return None
 
 
@@ -189,8 +202,9 @@ def _suggestion(reader: Reader, mistake: Mistake) -> Suggestion:
         and mistake.remedy[1] not in mistake.pattern.split()
     ):
         fields["level"] = "advise"  # A check could not tell the call that was put right from the one that fails.
-    elif way == "with":
-        fields["unless"] = [re.escape(new)]
+    else:  # A rule takes `python3` or `./mvnw` for the same program, and here that is the very difference.
+        fields["matches"] = [rf"(?<![\w./-]){re.escape(mistake.pattern.split()[0])}(?![\w.-])"]
+        fields |= {"unless": [rf"{re.escape(new)}(?![\w:-])"]} if way in ("with", "behind") else {}
     name = "-".join(re.findall(r"[a-z0-9]+", f"{mistake.pattern} fails".lower()))[:50].strip("-")
     change: rules.NewRule = {"name": name, "text": words, "trigger": fields, "subject": "mistakes"}
     if mistake.is_doomed and (fix := _fix(reader, mistake, words)):
@@ -203,15 +217,15 @@ def _suggestion(reader: Reader, mistake: Mistake) -> Suggestion:
     return suggestion._replace(id=key[:8], dedupe_keys=[key])
 
 
-def suggest(reader: Reader, sessions: Sequence[Source]) -> list[Suggestion]:
+def suggest(reader: Reader, sessions: Sequence[Source], since: float) -> list[Suggestion]:
     """Each mistake is offered once, also if the person later deletes its rule, or a wider name comes to fit it."""
     everywhere, home = local_state.OFFERED_MISTAKES.load(reader), reader.checkout().home
     offered, known, new = everywhere.get(home, {}), {rule.name for rule in enforcing.here(reader).rules}, []
-    for mistake in found_in(*_gathered(reader, sessions)):
-        words, suggestion = set(mistake.pattern.split()), _suggestion(reader, mistake)
+    for mistake in found_in(*_gathered(reader, sessions, since)):
+        words, suggestion = set(map(text.digest, mistake.pattern.split())), _suggestion(reader, mistake)
         is_had = any(words <= {*old.split()} or words >= {*old.split()} for old in offered.values())
         if not (is_had or suggestion.change["name"] in known) and triggers.rule_with(suggestion.change["trigger"]):
-            offered[suggestion.change["name"]] = mistake.pattern
+            offered[text.digest(suggestion.change["name"])] = " ".join(sorted(words))
             new.append(suggestion)
     kept = inbox.offer_all(reader, new)
     if new:

@@ -22,12 +22,11 @@ def commands(reader: Reader) -> dict[str, str]:
 
 
 def lines(reader: Reader) -> Iterator[tuple[str, int, str]]:
-    """Each line of them with its file and number, the project's instructions first."""
+    """Each line of the project's own, with its file and number. The instructions come first."""
     top = reader.checkout().top
     local = _matching(
         top, "CLAUDE.md", "AGENTS.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md"
     )
-    inside = (path for path in local if files.is_inside(os.path.realpath(path), top))
-    for path in (*inside, *_matching(system.claude_dir(), "CLAUDE.md"), *commands(reader).values()):
+    for path in (path for path in (*local, *commands(reader).values()) if files.is_inside(os.path.realpath(path), top)):
         for number, line in enumerate(text.readable(files.read(path) or b"").splitlines(), 1):
             yield path, number, line

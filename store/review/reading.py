@@ -203,10 +203,10 @@ class Progress:
         return "; ".join(f"{cause} ({source.where})" for cause, source in list(causes.items())[:3])
 
 
-def without_a_model(filer: LessonFiler, hosts: Sequence[Agent]) -> set[str]:
+def without_a_model(filer: LessonFiler, hosts: Sequence[Agent], since: float = 0) -> set[str]:
     """Offer what the agent's calls show by themselves: its mistakes, and advice that it may leave unheeded."""
     sessions = sources.sessions(filer.reader, hosts, filer.folder)
-    found = [*mistakes.suggest(filer.reader, sessions), *rule_signals.let_pass(filer.reader, filer.replay)]
+    found = [*mistakes.suggest(filer.reader, sessions, since), *rule_signals.let_pass(filer.reader, filer.replay)]
     return {suggestion.id for suggestion in found}
 
 

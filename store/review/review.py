@@ -13,7 +13,7 @@ from ..team import team_sharing
 from ..workspace import Reader, Writer
 from . import dismissals, editing, inbox, inbox_files
 from .kinds import KINDS, rules
-from .suggestion import Suggestion
+from .suggestion import UNQUOTED, Suggestion
 
 HostActions = Mapping[str, Callable[[Writer, Suggestion], object]]  # For the kinds that the store cannot apply itself.
 
@@ -156,6 +156,7 @@ def take_advice(writer: Writer, found: Collection[str]) -> None:
     ):
         rule = editing.rule_of(suggestion)
         is_plain = rule and not (rule.holds or rule.judge or rule.instead_of or suggestion.change.get("replaces"))
+        is_plain = is_plain and suggestion.basis != UNQUOTED
         if rule and is_plain and all(item["via"] not in ("file", "observed") for item in suggestion.evidence):
             with suppress(Refusal):  # It then goes on waiting.
                 commits += accept(writer, suggestion, review_id, {})

@@ -54,10 +54,12 @@ def asked_for(
     name = earlier.change["name"] if earlier else name
     if earlier and earlier in inbox_files.waiting(reader):
         return inbox.offer(reader, _suggestion(reader, name, earlier.change["text"], evidence), instead_of=earlier)
-    if len({item["where"] for item in evidence}) < _ENOUGH:
+    is_ripe = len({item["where"] for item in evidence}) >= _ENOUGH
+    steps = draft(steps, evidence) if is_ripe else steps
+    if not is_ripe or "\n" not in steps.strip():  # Without steps it is no skill yet, and its next telling tries again.
         inbox.keep_unripe(reader, _suggestion(reader, name, steps, evidence))
         return None
-    return inbox.offer(reader, _suggestion(reader, name, draft(steps, evidence), evidence), instead_of=earlier)
+    return inbox.offer(reader, _suggestion(reader, name, steps, evidence), instead_of=earlier)
 
 
 def from_lessons(reader: Reader, name: str, steps: str, lessons: Sequence[Known]) -> Suggestion | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import clock, local_state
+from ..core import clock, local_state, text
 from ..rules import enforcing, firings, rule_format
 from ..rules.rule import LEVELS, Rule
 from ..sessions import given
@@ -37,7 +37,8 @@ def session_ended(reader: Reader, firings: dict[str, dict[str, int]]) -> None:
         runs[rule.path] = (
             runs.get(rule.path, 0) + counts["overridden"] if counts["overridden"] >= counts["fired"] else 0
         )
-        is_mistake = rule.name in local_state.OFFERED_MISTAKES.load(reader).get(reader.checkout().home, {})
+        mistakes = local_state.OFFERED_MISTAKES.load(reader).get(reader.checkout().home, {})
+        is_mistake = text.digest(rule.name) in mistakes
         if runs[rule.path] >= _IN_A_ROW and not is_mistake:  # To run a call that fails is no reason to allow it.
             inbox.offer(reader, _loosening(reader.checkout().home, rule, runs.pop(rule.path)))
     local_state.OVERRIDES_IN_A_ROW.save(reader, runs)

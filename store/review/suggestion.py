@@ -5,6 +5,8 @@ from typing import NamedTuple, TypedDict
 from ..core import text
 from ..core.files import Json
 
+UNQUOTED = "unquoted"  # The basis of a lesson whose quote is not in the message. It is never accepted unasked.
+
 
 class Evidence(TypedDict):
     text: str  # The person's own sentence, or what was observed.

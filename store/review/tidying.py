@@ -117,8 +117,9 @@ def run(reader: Reader, judge: Callable[[list[Pair]], list[Pair]] = lambda _: []
     view = reader.view()
     view = view._replace(here=view.here._replace(team=""))  # The team's notes are tidied in the team's own review.
     home, top = view.here.home, view.here.top
-    paths = fulltext.stamps(fulltext.recallable(view._replace(here=view.here._replace(folder=""))))
-    hits = [hit for hit in search.by_path(view, list(paths), anywhere=True) if hit.kind not in ("skill", "summary")]
+    found = fulltext.paths_by_stamp(fulltext.recallable(view._replace(here=view.here._replace(folder=""))))
+    paths = [path for same in found.values() for path in same]
+    hits = [hit for hit in search.by_path(view, paths, anywhere=True) if hit.kind not in ("skill", "summary")]
     pairs = [pair for pair in clusters.pairs(hits) if _is_seen_wherever(reader, pair)]
     undecided = sorted((pair for pair in pairs if not pair.relation), key=lambda pair: -pair.likeness)
     groups = clusters.grouped([*(pair for pair in pairs if pair.relation), *judge(undecided)])

@@ -1,7 +1,7 @@
 """The second stage: candidates by meaning as well as by words, and a gate that weighs both."""
 
-import heapq
 import time
+from itertools import islice
 
 from . import current, fulltext, prompts, ranking, search
 from .embeddings import Embeddings
@@ -25,12 +25,12 @@ def _passages(hit: Hit) -> list[str]:
 def embed(within: Within, embeddings: Embeddings, seconds: float = float("inf")) -> bool:
     """Add the vectors that are missing, and return whether there was time for all."""
     deadline = time.monotonic() + seconds
-    for path, stamp in fulltext.stamps(within).items():
-        if stamp not in embeddings.stamps:
-            if time.monotonic() > deadline:
-                return False
-            for hit in search.by_path(within.view, [path], anywhere=True):
-                embeddings.add(stamp, _passages(hit))
+    paths = fulltext.paths_by_stamp(within)
+    for stamp in paths.keys() - embeddings.stamps:
+        if time.monotonic() > deadline:
+            return False
+        for hit in search.by_path(within.view, paths[stamp][:1], anywhere=True):
+            embeddings.add(stamp, _passages(hit))
     return True
 
 
@@ -39,18 +39,19 @@ def recall(view: View, embeddings: Embeddings, prompt: str, gate: bool, limit: i
     if gate and not length:
         return []
     cosines = embeddings.cosines(prompts.mended(view.db, prompts.clipped(prompt, 1200)))
-    stamps = fulltext.stamps(fulltext.instructive(view))
-    near = heapq.nlargest(max(_CANDIDATES, limit), stamps, key=lambda path: cosines.get(stamps[path], 0))
+    paths = fulltext.paths_by_stamp(fulltext.instructive(view))
+    nearest = (path for stamp in cosines.nearest_first() for path in paths.get(stamp, ()))
+    near = list(islice(nearest, max(_CANDIDATES // 2 if gate else _CANDIDATES, min(limit, 10**9))))
     found = [
         *search.by_path(view, near, anywhere=True),
         *search.recall(view, prompt, False, _CANDIDATES, ordinary=ordinary),
     ]
     hits = []
     for hit in {hit.path: hit for hit in found if search.is_worth_recalling(view.here, hit)}.values():
-        cosine = cosines.get(hit.stamp, 0)
+        cosine = cosines.of(hit.stamp)
         margin = ranking.margin(cosine, hit.confidence, length)
         if gate:
-            usual = embeddings.usual_cosines.get(hit.stamp, 0)
+            usual = embeddings.usual_cosines.of(hit.stamp) if embeddings.usual_cosines else 0
             margin = min(margin, ranking.margin_over_ordinary(cosine, usual, hit.evidence.overlap, ordinary))
         hits.append(hit._replace(score=margin, confidence=1 + margin, evidence=hit.evidence._replace(cosine=cosine)))
     floor = max([0, *(hit.score - _FOLLOWERS for hit in hits)])

@@ -1,7 +1,8 @@
 """The vectors of memories, in a cache of their own. They are kept by the stamp of a content, and hold no text."""
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy
 from numpy.typing import NDArray
@@ -15,6 +16,30 @@ from .encoder import Encoder
 _SCALE = 300  # Of a unit vector's parts, to fill a byte.
 
 
+class _Vectors(NamedTuple):
+    places: dict[str, int]  # The number of each stamp, in the order of the rows.
+    starts: NDArray[numpy.intp]  # The first row of each.
+    matrix: NDArray[numpy.float32]
+
+
+_kept: dict[tuple[str, int, int], _Vectors] = {}  # The last that were read, for a worker's next prompt.
+
+
+class Cosines:
+    """For each document's stamp, how near its nearest passage is to one text."""
+
+    def __init__(self, vectors: _Vectors, wanted: NDArray[numpy.float32]) -> None:
+        self._places = vectors.places
+        self._values = numpy.maximum.reduceat(vectors.matrix @ wanted, vectors.starts) if vectors.places else wanted[:0]
+
+    def of(self, stamp: str) -> float:
+        return float(self._values[self._places[stamp]]) if stamp in self._places else 0
+
+    def nearest_first(self) -> Iterator[str]:
+        stamps = list(self._places)
+        return (stamps[at] for at in numpy.argsort(-self._values))
+
+
 class Embeddings:
     def __init__(self, store: Store, model: str, encoder: Encoder) -> None:
         """`model` tells one model's file from another's."""
@@ -24,13 +49,25 @@ class Embeddings:
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = OFF")
             self._db.execute("CREATE TABLE IF NOT EXISTS vectors (stamp TEXT, vector BLOB, UNIQUE (stamp, vector))")
-            self._rows: list[tuple[str, bytes]] = self._db.execute("SELECT stamp, vector FROM vectors").fetchall()
+            self.stamps = set(self._vectors().places)
         except sqlite3.Error as error:
             if connection.is_damage(error):
                 files.remove(self._path)
             raise Busy(f"The cache of vectors cannot be read: {error}.", "try again.") from error
-        self.stamps = {stamp for stamp, _ in self._rows}
-        self.usual_cosines: dict[str, float] = {}  # See `compare_with`.
+        self.usual_cosines: Cosines | None = None  # See `compare_with`.
+
+    def _vectors(self) -> _Vectors:
+        last = self._db.execute("SELECT rowid, stamp FROM vectors ORDER BY rowid DESC LIMIT 1").fetchone() or (0, "")
+        if not (vectors := _kept.get(key := (self._path, last[0], hash(last[1])))):
+            rows = self._db.execute("SELECT stamp, vector FROM vectors ORDER BY stamp").fetchall()
+            starts = [at for at, row in enumerate(rows) if at == 0 or row[0] != rows[at - 1][0]]
+            packed = numpy.frombuffer(b"".join(vector for _, vector in rows), "int8")
+            matrix = packed.reshape(len(rows), len(rows[0][1]) if rows else 0).astype("float32") / _SCALE
+            _kept.clear()
+            vectors = _kept[key] = _Vectors(
+                {rows[at][0]: number for number, at in enumerate(starts)}, numpy.array(starts), matrix
+            )
+        return vectors
 
     def close(self) -> None:
         self._db.close()
@@ -39,9 +76,9 @@ class Embeddings:
         vectors = (
             numpy.rint(self._encoder.encode(passage) * _SCALE).clip(-127, 127).astype("int8") for passage in passages
         )
-        rows = [(stamp, vector.tobytes()) for vector in vectors]
-        self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-        self._rows += rows
+        self._db.executemany(
+            "INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(stamp, vector.tobytes()) for vector in vectors]
+        )
         self.stamps.add(stamp)
 
     def keep_only(self, stamps: Collection[str]) -> None:
@@ -49,9 +86,8 @@ class Embeddings:
             "DELETE FROM vectors WHERE stamp = ?", [(stamp,) for stamp in self.stamps.difference(stamps)]
         )
 
-    def cosines(self, content: str) -> dict[str, float]:
-        """For each document's stamp, the cosine of its nearest passage."""
-        return self._nearest(self._encoder.encode(content))
+    def cosines(self, content: str) -> Cosines:
+        return Cosines(self._vectors(), self._encoder.encode(content))
 
     def mean_of(self, contents: Sequence[str]) -> list[float]:
         return [
@@ -61,11 +97,4 @@ class Embeddings:
 
     def compare_with(self, mean: list[float]) -> None:
         """Note how near each document is to some texts on average, which is how near it is to their mean."""
-        self.usual_cosines = self._nearest(numpy.array(mean, "float32"))
-
-    def _nearest(self, wanted: NDArray[numpy.float32]) -> dict[str, float]:
-        found: dict[str, float] = {}
-        matrix = numpy.frombuffer(b"".join(vector for _, vector in self._rows), "int8").reshape(-1, len(wanted))
-        for (stamp, _), value in zip(self._rows, (matrix @ wanted / _SCALE).tolist(), strict=True):
-            found[stamp] = max(value, found.get(stamp, -1))
-        return found
+        self.usual_cosines = Cosines(self._vectors(), numpy.array(mean, "float32"))

@@ -10,6 +10,8 @@ from . import queries
 from .connection import Database
 from .queries import View
 
+_last_listed: dict[str, dict[str, list[str]]] = {}
+
 
 class Within(NamedTuple):
     """The documents that a search may find."""
@@ -146,6 +148,14 @@ def document(db: Database, doc: int) -> tuple[str, str, str, str, str, str, Json
     return None
 
 
-def stamps(within: Within) -> dict[str, str]:
-    """The stamps of documents, by path."""
-    return dict(within.view.db.rows(f"SELECT path, stamp FROM docs WHERE {within.condition}"))
+def paths_by_stamp(within: Within) -> dict[str, list[str]]:
+    """The documents with each content. A worker keeps the answer until the index changes."""
+    db = within.view.db
+    key = repr([within.condition, db.rows("SELECT * FROM state"), db.rows("SELECT revision FROM teams")])
+    if (found := _last_listed.get(key)) is None:
+        found = {}
+        for path, stamp in db.rows(f"SELECT path, stamp FROM docs WHERE {within.condition}"):
+            found.setdefault(stamp, []).append(path)
+        _last_listed.clear()
+        _last_listed[key] = found
+    return found

@@ -41,6 +41,7 @@ def opened(reader: Reader) -> Iterator[Embeddings]:
     """A hook never downloads the model, and leaves it to a detached process if many memories lack their vectors."""
     if not is_installed():
         raise Refusal("The second stage needs the `semantic` extra.", 'install "compounded[semantic]".')
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin after each prompt.
     from . import deep, encoder, fulltext, ordinary_prompts
     from .embeddings import Embeddings
 
@@ -71,5 +72,5 @@ def prepare(reader: Reader) -> None:
 
         everything = fulltext.open_anywhere(reader.view())
         deep.embed(everything, embeddings)
-        embeddings.keep_only(set(fulltext.stamps(everything).values()))
+        embeddings.keep_only(fulltext.paths_by_stamp(everything))
     files.remove(reader.store.cache("started-embed"))

@@ -93,7 +93,7 @@ def _command_in(content: str) -> tuple[str, bool]:
     given = re.search(r"(?s)<command-args>(.*?)</command-args>", content)
     words, is_the_clients = given[1].strip() if given else "", content.lstrip().startswith("<command-name>")
     if name[1].startswith("compounded:") or name[1] == "compact" or (is_the_clients and len(words.split()) < 3):
-        return f"/{name[1]} {words}" if words else "", False
+        return f"{name[1]} {words}" if words else "", False
     return f"/{name[1]} {words}".strip(), bool(words)
 
 
@@ -195,8 +195,10 @@ class _Reader:
         elif words and row.get("entrypoint") not in _PROGRAMS:
             yield self._message("typed", row, words, in_mid_turn=bool(results), is_command=has_words)
         else:
+            is_typed = _is_the_persons(row) and row.get("entrypoint") not in _PROGRAMS
+            request = command if is_typed else (command or words).lstrip("/")  # A slash marks it as the person's.
             plan = content if content.startswith("Implement the following plan:") else ""
-            yield self._entry("host prompt", row, text=plan or command or words, in_mid_turn=bool(results))
+            yield self._entry("host prompt", row, text=plan or request, in_mid_turn=bool(results))
         if typed := re.search(f"<command-name>/{LEARNED}([\\w-]+)", content[:400]):
             yield self._entry("typed skill", row, text=typed[1])
 

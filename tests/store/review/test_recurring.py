@@ -2,8 +2,11 @@
 
 import re
 
+import pytest
+
 from support.machine import write
 from support.model import found
+from support.rules import Agent
 from support.transcripts import ran, save, typed
 
 HABIT = {"message": 1, "quote": "the changelog", "lesson": "Update the changelog.", "form": "rule", "sure": 1}
@@ -115,3 +118,36 @@ def test_advice_is_retired_when_the_person_asks_otherwise_and_moments_move_unask
     me.ok("learn", "--transcripts", me.home / "sessions")
     me.ok("review", "accept", "--kind", "retire")
     assert me.json("rule", "list") == []
+
+
+def mistake(me, wrong, error, right):
+    for number in range(3):
+        past(
+            me,
+            f"s{number}",
+            typed("go"),
+            *ran("Bash", f"Exit code 1\n{error}", True, command=wrong),
+            *ran("Bash", command=right),
+        )
+    return me.json("learn", "--no-model")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [("python manage.py test", "python3 manage.py test"), ("pytest tests -q", "uv run pytest tests -q")],
+)
+def test_a_mistakes_check_lets_its_remedy_through_and_only_the_command_is_mended(hooked, wrong, right):
+    hooked.repository()
+    instructions = write(hooked.cwd / "CLAUDE.md", f"A python project with pytest. Run `{wrong}`.\n")
+    (suggestion,) = mistake(hooked, wrong, f"bash: {wrong.split()[0]}: command not found", right)
+    hooked.ok("review", "accept", suggestion["id"])
+    assert [Agent(hooked).bash(command) for command in (wrong, right)] == ["deny", "ran"]
+    assert instructions.read_text() == f"A python project with pytest. Run `{right}`.\n"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [("git push", "git push --force"), ("git commit", "git commit --no-verify"), ("mysql shop", "mysql -pXk29fj shop")],
+)
+def test_a_way_round_a_guard_and_a_password_are_no_remedies(me, wrong, right):
+    assert mistake(me, wrong, "error: denied", right) == []
