@@ -24,6 +24,7 @@ from . import hosts, main
 from .protocol import Event
 
 _IDLE_WITH_MODEL, _IDLE = 300, 3600  # Seconds after which it starts anew without the sentence model, and leaves.
+_MOST_OBJECTS = 200_000  # About 30 MB.
 _STUCK = 15  # Seconds for one event. Its hook has long since answered by itself.
 _WARM = ("prompt", "before tool", "after tool", "stop", "after stop")
 _PRELOADED = ("prompt", "tools", "stop", "enforcement", "guard")
@@ -35,6 +36,11 @@ def _may_call_a_model(event: Event) -> bool:
         return any(rule.judge for rule in enforcing.of_session(reader, began).rules)
 
     return Workspace().read(Caller("hook", event.session, event.folder, is_hook=True), has_judged_rules)
+
+
+def _has_grown(idle: float) -> bool:
+    """Whether to start anew, which gives back the sentence model, or all that caches have gathered."""
+    return idle > _IDLE_WITH_MODEL if "onnxruntime" in sys.modules else sys.getallocatedblocks() > _MOST_OBJECTS
 
 
 class Worker:
@@ -130,7 +136,7 @@ class Worker:
             self._tidy()
             if time.monotonic() - last > 0.4 and self._is_waited_for():
                 return
-            if "onnxruntime" in sys.modules and time.monotonic() - last > _IDLE_WITH_MODEL:
+            if time.monotonic() - last > 0.4 and _has_grown(time.monotonic() - last):
                 os.execv(sys.executable, sys.orig_argv)
 
 

@@ -47,9 +47,17 @@ def start(folder: str) -> None:
 
 
 def problems(plugin: str) -> "Iterator[Problem]":
-    """For `doctor`: the running agents whose worker was started and does not listen."""
+    """For `doctor`: why no worker can be used, and the running agents whose worker does not listen."""
     from compounded.store.core.diagnosis import Problem
 
+    try:
+        if os.path.isdir(plugin):
+            os.makedirs(f"{plugin}/workers", 0o700, exist_ok=True)
+            files.write(probe := f"{plugin}/workers/doctor", b"-")
+            files.remove(probe)
+    except OSError as error:
+        cause = f"Hooks run cold, and are slower, if they cannot write to {plugin}/workers either: {error.strerror}."
+        yield Problem(cause, "outside a sandbox, make room there or mend its permissions.", serious=False)
     for name in (name for name in files.names(f"{plugin}/workers") if name.isdecimal()):
         folder = f"{plugin}/workers/{name}"
         is_due = time.time() - files.modified(f"{folder}/started") > _PAUSE

@@ -220,7 +220,7 @@ def _for_the_start(hook: Hook) -> str:
     if not (writer.has_team_folder() and "folder" in state):
         return ""
     had, rules = (
-        set(state.get("rules", {}).get("advised", {}).get("", [])),
+        set(state.get("rules", {}).get("advised", {}).get("", [])) - {*hook.recorded(state, "advice")},
         enforcing.in_force(writer, state["folder"], hook.host.name),
     )
     if not any(rule.is_teams and rule.is_for_the_start and deciding.advice_key(rule) not in had for rule in rules):
@@ -232,6 +232,7 @@ def _for_the_start(hook: Hook) -> str:
 
     with hook.state() as state:
         state["rules"] = deciding.with_advised(state.get("rules", {}), "", [*map(deciding.advice_key, new)])
+        hook.record(state, "advice", [*map(deciding.advice_key, new)])
     return framing.advice([rule.as_advice for rule in new])
 
 

@@ -1,10 +1,13 @@
 """The context that opens a session, layer by layer. Building it changes no state."""
 
+import os
+import re
 import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from compounded.store.agents import instructions
 from compounded.store.core import files, framing, text
+from compounded.store.core.errors import Refusal
 from compounded.store.project import locating
 from compounded.store.sessions import conversation, given, starting
 from compounded.store.workspace import Reader
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
     from ..protocol.host import Host
 
 BUDGET = 8600
-_BEYOND_THE_BUDGET = 400  # Claude Code takes 10,000 characters, with its line breaks counted twice.
+_BEYOND_THE_BUDGET = 400  # A host takes 10,000 characters, with its line breaks counted twice.
 _RULES, _TRIGGER = 2400, 70
 _BRIEF = 3200
 _SMALLEST_BRIEF = 1000
@@ -115,8 +118,8 @@ def instruction_files(reader: Reader, host: "Host", folder: str, room: int) -> l
     return layers
 
 
-def list_of_notes(reader: Reader, host: "Host", before: list[Layer]) -> Layer:
-    """It takes the room that is left, and leaves out what the brief shows and what the host has loaded itself."""
+def _list_of_notes(reader: Reader, host: "Host", before: list[Layer], room: int) -> Layer:
+    """It leaves out what the brief shows and what the host has loaded itself."""
     from compounded.store.notes import contents
 
     if not (reader.exists and reader.settings.memory_auto):
@@ -127,12 +130,25 @@ def list_of_notes(reader: Reader, host: "Host", before: list[Layer]) -> Layer:
         own := host.native.auto_memory(reader.caller.folder).folder
     ):
         index = text.readable(files.read(f"{own}/MEMORY.md") or b"").split("\n")[:200]
-        loaded = "\n".join(["MEMORY.md", *index])
-        known |= {
-            path for file, path in followed.items() if file.startswith(f"{own}/") and file[len(own) + 1 :] in loaded
-        }
-    listing = contents.build(reader.view(), room_after(before) + _BEYOND_THE_BUDGET, known)
+        named = {"MEMORY.md", *re.findall(r"[^\s()\[\]<>`]+\.md", "\n".join(index))}
+        loaded = {os.path.normpath(os.path.join(own, name)) for name in named}
+        known |= {path for file, path in followed.items() if file in loaded}
+    try:
+        listing = contents.build(reader.store, reader.view(), room + _BEYOND_THE_BUDGET, known)
+    except Refusal:  # The person has been told why the store cannot be read, and the instructions still count.
+        listing = ""
     return Layer("Notes", framing.block("list", listing) if listing else "")
+
+
+def closing(reader: Reader, host: "Host", folder: str, before: list[Layer]) -> list[Layer]:
+    """The instruction files and the list of notes. Each has half of the room, and what the other does not need."""
+    room = room_after(before)
+    found = instruction_files(reader, host, folder, room)
+    if room_after([*before, *found]) < room // 2:
+        reserved = len(_list_of_notes(reader, host, before, room // 2).text)
+        found = instruction_files(reader, host, folder, room - reserved)
+    notes = _list_of_notes(reader, host, before, room_after([*before, *found]))
+    return [*found, notes] if notes.text else found
 
 
 def room_after(layers: list[Layer]) -> int:

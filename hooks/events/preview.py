@@ -33,8 +33,7 @@ def everything_given(reader: Reader, host: Host, typed: str) -> list[Layer]:
     found = [layers.preferences(reader)]
     found += [layer for layer in (rules, layers.advice(reader, host.name)) if layer.text]
     found.append(layers.project_brief(reader, layers.room_after(found)))
-    found += layers.instruction_files(reader, host, folder, layers.room_after(found))
-    found += [layer for layer in [layers.list_of_notes(reader, host, found)] if layer.text]
+    found += layers.closing(reader, host, folder, found)
     if typed and reader.settings.memory_auto:
         recalled = recalling.unknown(
             reader, recalling.for_prompt(reader, typed), typed, {key for layer in found for key in layer.seen}

@@ -13,7 +13,11 @@ from ..protocol import Reply
 from . import nudge, recall, stop, uses
 
 if TYPE_CHECKING:
+    from compounded.store.core.session_state import SessionState
+
     from ..context import Hook
+
+_USED_UP = ("branch", "briefed", "given", "findings", "revise", "substantial")
 
 
 def _matching_proposals(hook: Hook, turn_began: str) -> dict[str, str]:
@@ -33,12 +37,21 @@ def _nudge(hook: Hook, work: int) -> str:
     return framing.block("nudge", nudge.TEXT) if nudge.is_due(hook.writer, work) else ""
 
 
+def _as_at_the_first_try(hook: Hook, state: SessionState) -> None:
+    """What is said once is said again if this prompt is handled twice, since the first reply never arrived."""
+    if earlier := hook.recorded(state, "prompt"):
+        state.update(earlier[0])
+    else:
+        hook.record(state, "prompt", [{key: value for key, value in state.items() if key in _USED_UP}])
+
+
 def submitted(hook: Hook) -> Reply:
     writer, event = hook.writer, hook.event
     if not writer.exists:
         return Reply()
     hook.follow_outside_files()  # Before the turn begins, since what has changed so far is not its work.
     with hook.state() as state:
+        _as_at_the_first_try(hook, state)
         state["machine"] = stop.was_scheduled(state, event.prompt) or event.from_host
         state["named"] = [] if state["machine"] else list(event.named)
         state.pop("asked", None)

@@ -172,9 +172,7 @@ def session_start(hook: Hook) -> Reply:
 
                 arrivals.note_given(hook, found, began)
     with hook.optional():
-        found += layers.instruction_files(hook.writer, hook.host, hook.event.folder, layers.room_after(found))
-    with hook.optional():
-        found.append(layers.list_of_notes(hook.writer, hook.host, found))
+        found += layers.closing(hook.writer, hook.host, hook.event.folder, found)
     return Reply("\n".join(filter(None, [layers.joined(found), _how_to_save(hook)])))
 
 

@@ -117,8 +117,8 @@ def run(reader: Reader, judge: Callable[[list[Pair]], list[Pair]] = lambda _: []
     view = reader.view()
     view = view._replace(here=view.here._replace(team=""))  # The team's notes are tidied in the team's own review.
     home, top = view.here.home, view.here.top
-    found = fulltext.paths_by_stamp(fulltext.recallable(view._replace(here=view.here._replace(folder=""))))
-    paths = [path for same in found.values() for path in same]
+    by_stamp = fulltext.paths_by_stamp(fulltext.recallable(view._replace(here=view.here._replace(folder=""))))
+    paths = [path for same in by_stamp.values() for path in same]
     hits = [hit for hit in search.by_path(view, paths, anywhere=True) if hit.kind not in ("skill", "summary")]
     pairs = [pair for pair in clusters.pairs(hits) if _is_seen_wherever(reader, pair)]
     undecided = sorted((pair for pair in pairs if not pair.relation), key=lambda pair: -pair.likeness)

@@ -15,7 +15,7 @@ _NOT_ASKING = r"\b(?:last|previous|latest|that|i['’]ll|i will|let me) +\Z|[a-z
 # What an English request has before the words and after them. Anything else may be a question, or another language.
 _LEADS = (
     r"(?:^|[,:(]|[-–—] |&&|\+|\b(?:and|then|but|so|just|please|pls|now|ok|okay|yes|also|lgtm|first|finally|ahead"
-    r"|(?:can|could|would|will) you|you (?:can|may|should)|let['’]?s|(?:free|time|ready|you|good|forget|ok) to))"
+    r"|yet|(?:can|could|would|will) you|you (?:can|may|should)|let['’]?s|(?:free|time|ready|you|good|forget|ok) to))"
     r" *(?:(?:make|create|do|open|run|cut|send|add|start) +(?:(?:an?|the|one|two) +(?:\w+ +)?)?)?(?:git +)?\Z"
 )
 _FOLLOWS = (

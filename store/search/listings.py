@@ -1,4 +1,4 @@
-"""Lists that commands, the screen and the dashboard show. No hook needs them."""
+"""Lists for commands, the screen, the dashboard and the start of a session."""
 
 import json
 from typing import Literal, NamedTuple
@@ -33,6 +33,12 @@ def open_newest(view: View, kinds: list[str], limit: int) -> list[Heading]:
     where = f"kind IN {among(kinds)} AND {scope(view.here)} AND {is_open(view.here)}"
     query = f"SELECT path, kind, id, title FROM docs INDEXED BY by_time WHERE {where} ORDER BY time DESC LIMIT ?"
     return [Heading(*row) for row in view.db.rows(query, limit)]
+
+
+def open_among(view: View, kinds: list[str], paths: list[str]) -> list[Heading]:
+    where = f"+kind IN {among(kinds)} AND {scope(view.here)} AND {is_open(view.here)}"
+    query = f"SELECT path, kind, id, title FROM docs WHERE path IN ({', '.join('?' * len(paths))}) AND {where}"
+    return [Heading(*row) for row in view.db.rows(query, *paths)]
 
 
 def citing(view: View) -> list[tuple[Heading, dict[str, str]]]:

@@ -15,6 +15,7 @@ _FULL_HISTORY = 50  # So many past prompts show which words are ordinary in a pr
 # What the gate asks for then, by words and by both stages. Until then ordinary words count too, so it asks for more.
 _OVERLAP, _BOTH = 0.31, 0.65
 _OVERLAP_AT_FIRST, _BOTH_AT_FIRST = 0.47, 1.15
+_SKILL_AT_FIRST = 0.15
 _UNKNOWN_WORD = 0.3  # What a word that no note holds adds to a prompt's size.
 
 
@@ -115,14 +116,18 @@ def weigh(query: Query, title: list[str], body: list[str]) -> Evidence:
     return Evidence(lexical, sorted(counts), strength, None, overlap)
 
 
-def confidence(query: Query, evidence: Evidence) -> float:
-    """1 or more passes the gate. A longer prompt must match more, and so must a larger store, which has more tries."""
+def confidence(query: Query, evidence: Evidence, is_skill: bool = False) -> float:
+    """1 or more passes the gate. A longer prompt must match more, and so must a larger store, which has more tries.
+
+    A note that is not sent is still in the session's list. A skill is not, and naming one costs a single line.
+    """
     size = query.length
     if not size:
         return 0
     crowding = 1 + 0.15 * math.log10(max(query.documents / 100, 1))
     enough = evidence.strength / (0.6 * math.sqrt(min(size, 24) + 1) * crowding)
-    return min(enough, evidence.overlap / query.ordinary.between(_OVERLAP_AT_FIRST, _OVERLAP))
+    at_first = _SKILL_AT_FIRST if is_skill else _OVERLAP_AT_FIRST
+    return min(enough, evidence.overlap / query.ordinary.between(at_first, _OVERLAP))
 
 
 def is_among_the_few(place: int, confidence: float) -> bool:

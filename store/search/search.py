@@ -54,7 +54,7 @@ def _rank(within: Within, query: Query, docs: list[int], limit: int) -> list[Hit
         (ranking.weigh(query, candidate.title.split(), candidate.body.split()), candidate) for candidate in candidates
     ]
     return [
-        Hit(*document, found.lexical, ranking.confidence(query, found), found)
+        Hit(*document, found.lexical, ranking.confidence(query, found, document[1] == "skill"), found)
         for found, candidate in sorted(weighed, key=lambda item: -item[0].lexical)[:limit]
         if (document := fulltext.document(within.view.db, candidate.doc))
     ]

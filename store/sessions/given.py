@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from ..core import clock, files
 from ..core.store import Store
 
 FOLDER = "given"
+_LATELY = 30  # Sessions.
 START = "start"  # In the place of a path. Its version is the store's commit when the session began.
 
 
@@ -44,12 +46,23 @@ def of(store: Store, session: str) -> list[Entry]:
     return entries
 
 
+def _written(store: Store) -> dict[str, float]:
+    """When each session was last given something, the latest first."""
+    times = ((session, files.modified(store.local(f"{FOLDER}/{session}.jsonl"))) for session in sessions(store))
+    return dict(sorted(times, key=lambda pair: -pair[1]))
+
+
+def lately(store: Store) -> Counter[str]:
+    """By path, how many of the latest sessions were given it."""
+    latest = list(_written(store))[:_LATELY]
+    return Counter(path for session in latest for path in {entry.path for entry in of(store, session)})
+
+
 def last(store: Store, paths: Iterable[str]) -> tuple[str, str] | None:
     """When one of these paths was last given, and to which session."""
     wanted, found = set(paths), ("", "")
-    written = {session: files.modified(store.local(f"{FOLDER}/{session}.jsonl")) for session in sessions(store)}
-    for session in sorted(written, key=lambda session: -written[session]):
-        if written[session] + 1 < clock.seconds(found[0]):
+    for session, written in _written(store).items():
+        if written + 1 < clock.seconds(found[0]):
             break
         found = max([found, *((entry.time, session) for entry in of(store, session) if entry.path in wanted)])
     return found if found[0] else None

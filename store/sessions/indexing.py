@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from ..agents.protocol import Agent
 from ..core import files
-from ..project import locating
+from ..project import locating, places
 from ..workspace import Reader
 from . import kept_sessions, past_sessions
 from .past_session import Line, PastSession
@@ -146,7 +146,14 @@ class _Indexer:
 
 def catch_up(reader: Reader, index: SessionIndex, hosts: Sequence[Agent], project: str) -> list[str]:
     """Index a project's sessions, or without one all. Returns the transcripts whose format we do not know."""
-    indexer = _Indexer(reader, index, project)
+    unknown = _read_what_is_new(_Indexer(reader, index, project), hosts)
+    for folder, until, name in places.given_up(reader.store):
+        index.rehome(folder, until, name)
+    return unknown
+
+
+def _read_what_is_new(indexer: _Indexer, hosts: Sequence[Agent]) -> list[str]:
+    reader, index, project = indexer.reader, indexer.index, indexer.project
     work = [(host, indexer.work_for(host)) for host in hosts]
     if not (any(paths for _, paths in work) or any(kept_sessions.sessions(reader, frozenset(indexer.known)))):
         return indexer.unknown

@@ -69,6 +69,13 @@ class SessionIndex:
         rows = self._db.execute(f"SELECT path FROM sessions WHERE {_among(homes)}")
         return {os.fsdecode(path) for (path,) in rows}
 
+    def rehome(self, home: str, until: str, new_home: str) -> None:
+        """File the sessions that ended before a time under another folder."""
+        query = "SELECT number FROM sessions JOIN turns ON session = number WHERE home = ? GROUP BY number"
+        for (number,) in self._db.execute(f"{query} HAVING max(time) < ?", (os.fsencode(home), until)).fetchall():
+            with self._db:
+                self._db.execute("UPDATE sessions SET home = ? WHERE number = ?", (os.fsencode(new_home), number))
+
     def by_path(self, path: str) -> tuple[PastSession, dict[str, int]] | None:
         """A session, and how far its transcript has been read."""
         query = f"SELECT positions, {_COLUMNS} FROM sessions WHERE path = ?"

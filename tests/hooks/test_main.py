@@ -44,7 +44,7 @@ def test_a_fault_breaks_no_hook_and_closes_only_our_gate(hooked, fault):
             fcntl.flock(lock, fcntl.LOCK_EX)
         elif fault == "corrupt store":
             shutil.rmtree(me.store / ".git/objects")
-            write(me.store / "cache/index-4.db", "garbage" * 1000)
+            write(me.store / "cache/index-5.db", "garbage" * 1000)
         elif fault == "no store":
             shutil.rmtree(me.store)
         elif fault == "no package":
@@ -98,7 +98,7 @@ def test_the_usual_path_imports_only_light_standard_modules(machines, wheel_pyth
     payload = me.payload(event, prompt="flush the redis cache", tool_name="Skill", tool_input={"skill": "x"})
     for warming in ("SessionStart", "SessionStart"):
         me.spawn_hook(warming, me.payload(warming))
-    _, *arguments, _ = launcher.command(f"{me.plugin}/compounded/hooks/launch.py", "")  # Not through the gate.
+    _, *arguments, _ = launcher.command(f"{me.plugin}/compounded/hooks/launch.py", "")  # Not through the worker.
     trace = subprocess.run(
         [me.python, "-X", "importtime", *arguments, event],
         input=json.dumps(payload),

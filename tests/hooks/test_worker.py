@@ -4,12 +4,14 @@ import contextlib
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -120,3 +122,28 @@ def test_it_leaves_with_its_agent(hooked):
         assert workers_of(hooked)
     wait_until(lambda: not workers_of(hooked))
     assert list((hooked.plugin / "workers").iterdir()) == []
+
+
+def test_a_new_branchs_brief_comes_again_with_a_prompt_that_is_handled_twice(hooked):
+    hooked.repository()
+    hooked.hook("SessionStart", source="startup")
+    hooked.git("checkout", "-b", "feature")
+    hooked.ok("task", "add", "Paint the fence")
+    replies = [hooked.context("UserPromptSubmit", prompt="go on", prompt_id=key) for key in "aab"]
+    assert ["Paint the fence" in reply for reply in replies] == [True, True, False]
+
+
+def test_doctor_says_when_no_worker_can_start(hooked):
+    write(hooked.plugin / "workers", "not a folder")
+    assert "run cold" in hooked.run("doctor").out
+
+
+def test_it_gives_back_what_its_caches_have_gathered(me, folder):
+    me.ok("note", "add", "The staging gateway port is 8080")
+    (process,) = workers_of(me)
+    chance, status = random.Random(1), Path(f"/proc/{process}/status")
+    for _ in range(400):
+        words = " ".join("".join(chance.choices("bcdfgklmnoprstuv", k=7)) for _ in range(150))
+        me.spawn_hook("UserPromptSubmit", me.payload("UserPromptSubmit", prompt=words))
+    wait_until(lambda: int(re.search(r"VmRSS:\s*(\d+)", status.read_text())[1]) < 35_000)
+    assert decision(me) == "deny"

@@ -73,7 +73,7 @@ def test_rendered_files_follow_a_merge(me, rendered, noticed_by):
 
 def damage_index(me):
     """So that it opens, and fails only in a query."""
-    with closing(sqlite3.connect(me.store / "cache/index-4.db")) as db:
+    with closing(sqlite3.connect(me.store / "cache/index-5.db")) as db:
         db.execute("DROP TABLE docs")
 
 

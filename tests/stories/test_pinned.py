@@ -18,8 +18,9 @@ from support.transcripts import rejected, save
 
 PINNED = ROOT / "tests/data/pinned"
 REPIN = bool(os.environ.get("PIN"))
-# They print no JSON, or need a terminal or a model. Other tests drive them.
+# They print no JSON, or need a terminal, a model or a second repository. Other tests drive them.
 NOT_PINNED = {"at", "restore", "mcp", "help", "completion", "debug outcome", "debug turns", "skill verify"}
+NOT_PINNED |= {"skill add", "skill update"}
 _VARYING = (
     (r"\d{4}-\d\d-\d\dT[\d:.-]+Z", "<time>"),
     (r"Session of \d{4}-\d\d-\d\d", "Session of <day>"),

@@ -11,11 +11,11 @@ def call(me, session="s1", command="ls"):
     )
 
 
-def test_the_gates_shell_lies_outside_the_store(hooked):
+def test_the_shell_that_hooks_run_lies_outside_the_store(hooked):
     hooked.hook("SessionStart", source="startup")
     call(hooked)
     assert list(hooked.store.rglob("*.sh")) == []
-    assert (hooked.plugin / "gates/s1.sh").exists()
+    assert (hooked.plugin / "compounded/hooks/client.sh").exists()
 
 
 @pytest.mark.parametrize("place", ["config", "included", "commondir"])
@@ -37,13 +37,12 @@ def test_a_program_that_the_stores_git_config_names_is_not_run(hooked, place):
     assert not (me.home / "ran").exists()
 
 
-def test_after_clear_the_new_session_has_a_gate_and_a_pause_reaches_it(hooked):
+def test_after_clear_rules_hold_in_the_new_session_and_a_pause_reaches_it(hooked):
     me = hooked
     me.ok("rule", "add", "no-ship", "Never ship", "--command", "shipit", "--level", "block")
     me.hook("SessionStart", source="startup")
     me.hook("SessionEnd", reason="clear")
     me.hook("SessionStart", "s2", source="clear")
     assert call(me, "s2", "shipit")["hookSpecificOutput"]["permissionDecision"] == "deny"
-    assert (me.plugin / "gates/s2.sh").exists()
     me.ok("rule", "pause", "no-ship")
     assert call(me, "s2", "shipit") == {}

@@ -105,6 +105,7 @@ def _add_rarities(me):
     me.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git push --force"})
     me.hook("SessionEnd", reason="other")
     me.settle()
+    me.ok("config", "set", "memory.history", "false")  # A local setting, which no bundle carries.
 
 
 def keep(target):

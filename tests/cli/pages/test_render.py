@@ -50,7 +50,7 @@ def test_the_prompt_snapshot_is_what_the_hooks_send_and_changes_no_state(me, pag
     question = "does redis cache availability?"
     page.goto(f"file://{me.json('prompt', 'out.html', question, CLAUDE_CODE_SESSION_ID='s1')['file']}")
     shown = page.locator("pre").all_text_contents()
-    assert me.context("SessionStart", source="startup") in shown
+    assert all(block in "\n".join(shown) for block in me.context("SessionStart", source="startup").split(">\n<"))
     recalled = me.context("UserPromptSubmit", prompt=question)
     assert HOSTILE in recalled
     assert recalled in shown

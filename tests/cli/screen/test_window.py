@@ -11,7 +11,7 @@ def test_every_tab_of_the_memory_screen(me, terminal):
     me.propose("deploy", body="new step")
     write(me.cwd / "AGENTS.md", "rule\r\n")
     with terminal("memory") as screen:
-        assert "moved    skill(deploy)" in screen.wait("waiting  The skill deploy is unverified")
+        assert "moved    skill(deploy)" in screen.wait("waiting  Use the proposed revision of deploy")
         screen.press("1")
         assert "q quit" in screen.wait("7 of 1500")
         screen.press("Down", "Enter")

@@ -45,7 +45,9 @@ def test_long_files_are_cut_to_their_best_passage_and_two_are_sent(me):
         me.topic(
             f"n{number}", f"Notes {number}", f"{filler}Redis shows stale availability until PASSAGE {number}.\n{filler}"
         )
-    context = me.context("UserPromptSubmit", prompt=QUESTION)
+    for number in range(40):
+        me.topic(f"other{number}", f"Invoice layout {number}", "Margins")
+    context = me.context("UserPromptSubmit", prompt="why redis shows stale availability")
     assert context.count("PASSAGE") == context.count("compounded note show") == 2
 
 

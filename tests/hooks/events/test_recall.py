@@ -1,9 +1,11 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
 from support.machine import write
+from support.transcripts import save, typed
 
 FAILURE = "Exit code 1\ncollecting...\npsycopg.OperationalError: remaining connection slots are reserved\n1 failed"
 
@@ -39,24 +41,23 @@ def test_a_solved_pattern_arrives_once_with_its_failure(hooked):
     assert fail(FAILURE) == ""
 
 
-def test_the_second_stage_adds_a_paraphrase_once_and_nothing_that_the_first_sent(hooked, sentence_model):
-    def both(prompt):
-        return [hooked.context(name, prompt=prompt) for name in ("UserPromptSubmit", "UserPromptSubmit.late")]
-
-    question = "customers complain about being billed two times"
+def test_the_sentence_model_finds_a_paraphrase_within_the_prompts_hook(hooked, sentence_model):
+    question = "customers complain that a payment gets billed two times"
     hooked.topic("retry", "Payments can be charged twice", "Send an idempotency key so a card is not debited again.")
     hooked.topic("fonts", "Fonts are served from our own domain", "See the stylesheet.")
-    assert both(question) == ["", ""]
+    earlier = ({**typed(f"rename the widget number {number}"), "cwd": str(hooked.cwd)} for number in range(50))
+    save(hooked.home / f".claude/projects/{re.sub(r'[^a-zA-Z0-9]', '-', str(hooked.cwd))}/one.jsonl", *earlier)
+    assert hooked.json("search", "--sessions", "widget")
+    assert hooked.context("UserPromptSubmit", prompt=question) == ""
     assert "Only the first stage ran" in hooked.run("recall", "--deep", question).err
     hooked.ok("config", "set", "recall.model", sentence_model)
     hooked.hook("SessionStart")
     hooked.settle()
-    first, second = both(question)
-    assert first == ""
-    assert "idempotency" in second
-    assert "Fonts" not in second
-    assert both(question) == ["", ""]
-    assert [bool(context) for context in both("why are fonts served from our own domain?")] == [True, False]
+    found = hooked.context("UserPromptSubmit", prompt=question)
+    assert "idempotency" in found
+    assert "Fonts" not in found
+    assert hooked.context("UserPromptSubmit", prompt=question) == ""
+    assert "stylesheet" in hooked.context("UserPromptSubmit", prompt="why are fonts served from our own domain?")
     assert [row["id"] for row in hooked.json("recall", "--deep", question)] == ["retry"]
     assert hooked.json("recall", "--deep", "write a haiku about autumn leaves") == []
 

@@ -27,7 +27,7 @@ def test_saving_something_close_says_how_to_replace_the_old(me):
     olders = [row["id"] for row in slog["similar"]]
     me.ok("decision", "edit", slog["id"], *(word for key in olders for word in ("--supersedes", key)))
     assert len(olders) == 3
-    assert [row["id"] for row in me.json("recall", "zap")] == [slog["id"]]
+    assert [row["id"] for row in me.json("recall", "zap", "--no-gate")] == [slog["id"]]
     assert "supersedes it" in me.refused("decision", "edit", olders[2], "--supersedes", slog["id"])
 
 
@@ -63,4 +63,4 @@ def test_once_notes_are_compared_a_prompt_searches_only_for_what_has_a_revision(
     me.settle()
     assert may_be_revised(old)
     assert not may_be_revised(other)
-    assert [row.get("overtakenBy") is None for row in me.json("recall", "zap logging")] == [True, False]
+    assert [row.get("overtakenBy") is None for row in me.json("recall", "zap logging", "--no-gate")] == [True, False]

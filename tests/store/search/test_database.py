@@ -23,7 +23,7 @@ def test_the_index_is_only_a_cache(me, damage):
 @pytest.mark.parametrize("is_behind", [False, True])
 def test_an_index_that_cannot_be_written_is_read_and_not_built_again(me, monkeypatch, is_behind):
     me.ok("task", "add", "old kestrel")
-    index = me.store / "cache/index-4.db"
+    index = me.store / "cache/index-5.db"
     before = index.read_bytes()
     me.ok("task", "add", "new kestrel")
     if is_behind:

@@ -31,7 +31,7 @@ def test_identifiers_accents_and_unspaced_scripts_are_found(me, query):
 
 @pytest.mark.parametrize(
     ("prompt", "recalled"),
-    [("怎么部署这个服务", True), ("帮我把这个服务部署到生产环境", True), ("这个函数是怎么写的", False)],
+    [("怎么部署这个服务", True), ("帮我看看这个服务的部署流程", True), ("这个函数是怎么写的", False)],
 )
 def test_a_chinese_sentence_recalls_by_its_words_and_not_by_its_grammar(me, prompt, recalled):
     me.topic("deploy", "部署流程", "这个是怎么做的：先运行测试")

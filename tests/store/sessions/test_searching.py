@@ -288,3 +288,26 @@ def test_uninstall_deletes_the_words_unless_the_person_keeps_them(me, keep):
     assert found(me, "marigold") == ["one"]
     me.ok("uninstall")
     assert bool(holders(me.store, "marigold")) == keep
+
+
+def test_sessions_follow_a_project_that_is_renamed_and_gets_its_first_remote(me):
+    session(me, "one", typed("the bison is in the ledger"))
+    assert found(me, "bison") == ["one"]
+    me.cwd = me.cwd.rename(me.cwd.with_name("renamed"))
+    me.git("remote", "add", "origin", "https://example.com/x/renamed")
+    assert found(me, "bison") == ["one"]
+
+
+def test_sessions_do_not_pass_to_another_project_in_the_same_folder(me):
+    session(me, "one", typed("the zebra is in the ledger"))
+    assert found(me, "zebra") == ["one"]
+    first = me.cwd
+    moved = me.cwd = first.rename(first.with_name("renamed"))
+    assert found(me, "zebra") == ["one"]
+    first.mkdir()
+    me.cwd = first
+    me.git("init")
+    me.git("commit", "--allow-empty", "-m", "Another beginning")
+    assert found(me, "zebra") == []
+    me.cwd = moved
+    assert found(me, "zebra") == ["one"]

@@ -75,7 +75,7 @@ def test_any_config_means_after_an_uninstall_what_it_meant(me, source, meddle):
         write(config, meddle(installed))
         setup.register()
         data = read(config)
-        assert all(str(data["hooks"][event]).count("launch.py") == 1 for event in MOMENTS)
+        assert all(str(data["hooks"][event]).count("client.sh") == 1 for event in MOMENTS)
         assert all("command" in server for server in data["mcp_servers"].values())
         setup.unregister()
     assert codex_configs.without_empty(read(config)) == codex_configs.without_empty(tomli.loads(source))
