@@ -13,6 +13,7 @@ from compounded.cli import kit, main
 from compounded.hooks.commands import BY_JOB
 from compounded.hooks.hosts.claude_code import plugin
 from compounded.store.core import config_format, files
+from compounded.store.core.kinds import KINDS
 
 DOCS = Path(__file__).parent
 NOTE = "<!-- Written by `make docs`. Change the code, not this page. -->"
@@ -24,11 +25,16 @@ project's folder, by default the current one. Each command's `--help` explains i
 
 These options, `--version` apart, work with every command and in any position:
 """
+SHARED = (
+    "Every kind has `list`, `show` and `delete` as `decision` has. `list` takes a status, or for `knowledge`\n"
+    "a category and for `summary` a type."
+)
 VARIABLES = {
     "COMPOUNDED_HOME": "The store. By default `$CLAUDE_CONFIG_DIR/compounded`, or else `~/.claude/compounded`.",
     "COMPOUNDED_INSTRUCTION_FILE": "The name of the instruction file, in place of `AGENTS.md`.",
     "COMPOUNDED_TRUST_TEAM": "With `1`, a team's folder counts without your yes.",
     "COMPOUNDED_WAIT": "Seconds that a command waits for another writer. The default is 60.",
+    "COMPOUNDED_WORKER": "With `0`, hooks run without a worker, and more slowly.",
     "COMPOUNDED_ACTOR": "The actor that commits name. By default `agent` inside Claude Code, and `user` outside.",
     "CLAUDE_CODE_SESSION_ID": "The session that a command belongs to. Claude Code sets it.",
     "CLAUDE_MEMORY_CONFIG": "A settings file, as with `--config`.",
@@ -44,12 +50,17 @@ def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> Iterator[st
     yield ""
 
 
+def is_shared(group: str | None, verb: str | None) -> bool:
+    """Whether a verb is the same for every kind of record, and so is shown for one alone."""
+    return group in KINDS and group != "decision" and verb in ("list", "show", "delete")
+
+
 def rows_for(command: click.Command, parent: click.Context) -> Iterator[tuple[str, str]]:
     context = click.Context(command, parent, command.name)
     if isinstance(command, click.Group):
         yield f"**`{command.name}`**", " ".join(inspect.cleandoc(command.help or "").split())
         for verb in command.commands.values():
-            yield from () if verb.hidden else rows_for(verb, context)
+            yield from () if verb.hidden or is_shared(command.name, verb.name) else rows_for(verb, context)
         return
     arguments = [piece for piece in command.collect_usage_pieces(context) if piece not in ("", "[OPTIONS]")]
     records = (param.get_help_record(context) for param in command.params if isinstance(param, click.Option))
@@ -57,6 +68,8 @@ def rows_for(command: click.Command, parent: click.Context) -> Iterator[tuple[st
     flags = re.sub(r" (?:TEXT|INTEGER RANGE|INTEGER|FLOAT RANGE|FLOAT)`", "`", flags).replace(" / ", "/")
     about = " ".join((command.help or "").partition("\n\n")[0].split())
     usage = " ".join([*context.command_path.split()[1:], *arguments]).replace(" [OPTIONS]", "")
+    if usage.startswith("rule edit"):
+        flags = "`--text`, and the options of `rule add`"
     yield f"`{usage}`", f"{about}<br>{flags}" if flags else about
 
 
@@ -66,6 +79,7 @@ def commands() -> Iterator[str]:
     root = click.Context(main.root, info_name="compounded")
     for job, names in BY_JOB.items():
         yield from (f"## {job}", "")
+        yield from (SHARED, "") if "decision" in names else ()
         rows = [row for name in names for row in rows_for(main.root.get_command(root, name), root)]
         yield from table(("Command", "What it does"), rows)
 

@@ -103,18 +103,20 @@ def _check_login(reader: Reader, host: Agent, transcript: str) -> None:
         )
 
 
-def may_send(reader: Reader, host: Agent, transcript: str) -> bool:
-    """Whether a past session's words may go into a call from here, as one of several."""
-    if reader.caller.any_login:
-        return True
+def provider_for(reader: Reader, host: Agent, transcript: str = "") -> str | None:
+    """Where a call about a session goes, by default about our own. None if its words may not be sent from here.
+
+    Only sessions with the same provider may share a call.
+    """
+    transcript = transcript or conversation.state_of(reader).get("transcript", "")
     with tempfile.TemporaryDirectory(prefix="compounded-", ignore_cleanup_errors=True) as scratch:
         try:
-            _check_login(reader, host, transcript)
+            if not reader.caller.any_login:
+                _check_login(reader, host, transcript)
             request = ModelRequest(reader.settings.skills_verifier_model, "", {}, reader.checkout().home, transcript)
-            host.model.launch(reader, request, scratch)
+            return host.model.launch(reader, request, scratch).provider
         except Refusal:
-            return False
-    return True
+            return None
 
 
 def _call(reader: Reader, host: Agent, request: ModelRequest, prompt: str, abandoned: Callable[[], bool]) -> ModelReply:

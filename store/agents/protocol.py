@@ -46,6 +46,7 @@ class Launch(NamedTuple):
     environment: dict[str, str]
     folder: str
     attaching_signs: str = "@"  # Those by which a prompt would have the client attach a file or a skill.
+    provider: str = ""  # Where it goes, for a host whose sessions can each have another.
 
 
 class ModelReply(NamedTuple):

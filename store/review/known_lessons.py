@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from ..core import clock, files, text
+from ..core import clock, documents, files, text
 from ..notes import notes
 from ..rules import enforcing
 from ..rules.rule import Rule
@@ -52,6 +52,12 @@ def of_suggestion(suggestion: Suggestion, kind: str = "waiting") -> Known:
     )
 
 
+def _purpose_of(path: str) -> str:
+    """A command's or a skill's description or, without front matter, its start."""
+    front_matter, body = documents.split(text.readable(files.read_start(path)))
+    return text.one_line(body if front_matter is None else front_matter, 200)
+
+
 def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]:
     for rule in enforcing.here(reader).rules:
         is_global, change = rule.path.startswith("rules/"), changes.get(rule.path)
@@ -85,7 +91,7 @@ def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]
             yield Known("skill", skill.name, text.readable(steps) or skill.description)
     for name, path in own_files.commands(reader).items():
         if not (reader.exists and reader.skills(name)):
-            yield Known("command", name, text.one_line(text.readable(files.read_start(path)), 200), file=path)
+            yield Known("command", name, _purpose_of(path), file=path)
 
 
 def of_advice(reader: Reader) -> list[Known]:

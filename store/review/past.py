@@ -6,7 +6,6 @@ from functools import cached_property
 
 from ..agents import calls
 from ..agents.messages import UserMessage
-from ..agents.protocol import Agent
 from ..core import clock
 from ..core.errors import Refusal
 from ..sessions import indexing, kept_sessions, lines, past_sessions
@@ -23,16 +22,19 @@ _RUNS, _TURNS_OF_A_RUN = 4, 3
 
 
 class Past:
-    """The newest sessions that a host may send together. `folder` holds their transcripts, if they lie apart."""
+    """The newest sessions that may be sent along with one. `folder` holds their transcripts, if they lie apart."""
 
-    def __init__(self, reader: Reader, host: Agent, folder: str = "", since: float = 0) -> None:
-        self.reader, self.host, self.folder, self.since = reader, host, folder, since
+    def __init__(self, reader: Reader, source: Source, folder: str = "", since: float = 0) -> None:
+        self.reader, self.host, self.folder, self.since = reader, source.host, folder, since
+        self.transcript = source.path if source.is_transcript else ""
 
     @cached_property
     def sessions(self) -> list[Source]:
         """Oldest first."""
         found = sources.sessions(self.reader, [self.host], self.folder)[-_SESSIONS:]
-        return [source for source in found if calls.may_send(self.reader, self.host, source.path)]
+        if (provider := calls.provider_for(self.reader, self.host, self.transcript)) is None:
+            return []
+        return [source for source in found if calls.provider_for(self.reader, self.host, source.path) == provider]
 
     def _read(self, source: Source) -> list[Line]:
         if not self.host.log.changed(source.path):

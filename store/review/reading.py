@@ -55,13 +55,15 @@ def filer_for(reader: Reader, hosts: Sequence[Agent], folder: str = "") -> Lesso
 
 
 def _groups(reader: Reader, wanted: Iterable[Source]) -> list[list[Source]]:
-    """A host's sessions are read together. One that has failed before, or had another log-in, comes last and alone."""
-    failed, together, alone = local_state.FAILED_SOURCES.load(reader), dict[str, list[Source]](), []
+    """One provider's sessions are read together. One that has failed, or had another log-in, comes last and alone."""
+    failed, together, alone = local_state.FAILED_SOURCES.load(reader), dict[tuple[str, str], list[Source]](), []
     for source in (source for source in wanted if not read_marks.has(reader.store, source.key)):
-        if source.is_transcript and source.path not in failed and calls.may_send(reader, source.host, source.path):
-            together.setdefault(source.host.name, []).append(source)
-        else:
+        is_usual = source.is_transcript and source.path not in failed
+        provider = calls.provider_for(reader, source.host, source.path) if is_usual else None
+        if provider is None:
             alone.append(source)
+        else:
+            together.setdefault((source.host.name, provider), []).append(source)
     return [*together.values(), *([source] for source in sorted(alone, key=lambda source: failed.get(source.path, "")))]
 
 
@@ -181,10 +183,10 @@ class Progress:
 
     def read(self, filer: LessonFiler, wanted: Sequence[Source], since: float = 0, on_demand: bool = False) -> set[str]:
         """Returns the paths of the sources that were not read to their ends."""
-        reader, left, pasts = filer.reader, set[str](), dict[str, Past]()
+        reader, left = filer.reader, set[str]()
         for group in _groups(reader, wanted):
-            host, keys, problems = group[0].host, {source.path: source.key for source in group}, list[str]()
-            past = pasts.setdefault(host.name, Past(reader, host, filer.folder, since))
+            keys, problems = {source.path: source.key for source in group}, list[str]()
+            past = Past(reader, group[-1], filer.folder, since)
             for batch in filter(requests.may_hold_a_lesson, _batches(reader, group, since, problems)):
                 own = [source for source in group if any(said.where == source.where for said in batch)]
                 if all(source.path in left for source in own) or not self._read_batch(

@@ -35,7 +35,9 @@ def from_runs(past: Past, on_demand: bool, job: str, evidence: Sequence[Evidence
     material = "\n".join([block("job", job), block("asked", asked), *(block("run", run) for run in runs)])
     with suppress(calls.CallFailed):
         home = past.reader.checkout().home
-        reply = calls.ask(past.reader, past.host, "routine", _INSTRUCTIONS, material, on_demand, bool, home)
+        reply = calls.ask(
+            past.reader, past.host, "routine", _INSTRUCTIONS, material, on_demand, bool, home, past.transcript
+        )
         return secrets.redact(f"{text.one_line(reply['description'])}\n{reply['skill']}")
     return job
 

@@ -31,7 +31,8 @@ def _index(reader: Reader, host: Agent) -> Iterator[tuple[SessionIndex, list[str
 
 
 def _may_be_sent(reader: Reader, host: Agent, session: PastSession) -> bool:
-    return session.host == host.name and calls.may_send(reader, host, session.path)
+    provider = calls.provider_for(reader, host, session.path) if session.host == host.name else None
+    return provider is not None and provider == calls.provider_for(reader, host)
 
 
 def fitting(reader: Reader, host: Agent, hint: str, but: str) -> list[str]:

@@ -85,6 +85,7 @@ def agent(request, scratch, wheel_python, require):
     me.repository()
     agent = kind(me)
     me.ok("config", "set", "learn.auto", "false")
+    me.ok("config", "set", "sessions.index", "false")  # It would hold the words that the tests look for.
     agent.turn(SAID.format(me.cwd, me.home / ".codex/skills/deploy"))
     yield agent
     agent.hold.clear()
@@ -169,6 +170,8 @@ def test_a_session_of_a_codex_profile_is_read_and_another_ones_failure_is_named(
     assert "Codex said: " in (error := me.refused("learn"))
     assert "`gone`" in error
     assert ["yarn at work" in request for request in agent.background_requests] == [False, True]
+    assert not any("yarn at gone" in request for request in agent.background_requests)
+    assert "SAIDWORD" not in agent.background_requests[1]
 
 
 @pytest.mark.parametrize("agent", [Codex], indirect=True)

@@ -107,7 +107,7 @@ def test_feedback_at_a_rejected_tool_call_corrects_and_a_reload_admits_a_new_ver
         terminal.press("Up", "Tab")
         terminal.enter("use pnpm instead")
         terminal.wait("autonomous -> trusted")
-        terminal.wait("The person corrected the skill notes")
+        terminal.wait("UNDERSTOOD")
 
         write(host.store / "skills/.trusted/notes/SKILL.md", skill_text("notes", "EDITED"))
         terminal.enter("/learned:notes")

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import pytest
@@ -24,9 +25,9 @@ def test_a_paraphrase_a_file_and_a_failure_each_bring_their_note_once(host, sent
     host.ok("recall", "--deep", "prepare")
     settings = host.config / "settings.json"
     write(settings, {**json.loads(settings.read_text()), "permissions": {"allow": ["Bash"]}})
-    write(host.cwd / "check", "sleep 3; echo OperationalError: remaining connection slots are reserved; exit 1")
+    write(host.cwd / "check", "echo OperationalError: remaining connection slots are reserved; exit 1")
     steps = [call("Read", file_path=str(cited)), call("Bash", command="sh check")]
-    host.turn("customers complain about being billed two times", *steps * 2, say("done"))
+    host.turn("can a payment be billed twice?", *steps * 2, say("done"))
     first, last = (json.dumps(host.api.requests[at]) for at in (0, -1))
-    assert "NOTE" not in first
+    assert re.findall(r"NOTE\d", first) == ["NOTE1"]
     assert [last.count(f"NOTE{number}") for number in (1, 2, 3)] == [1, 1, 1]

@@ -28,7 +28,7 @@ _BY_HOST = (
     r"|Unknown (?:slash command|skill):|Warmup\Z|Continue from where you left off\.\Z|The user wants to clarify"
     r'|Tool loaded\.\Z|\{\s*"task_id"'
 )
-_PROGRAMS = ("sdk-cli", "sdk-py")  # How a script runs the client, as in `claude -p`.
+_TYPED_AT_A_SHELL = 300  # Characters.
 _REJECTED = ("The user doesn't want to proceed", "Permission for this tool use was denied")
 _FEEDBACK = r"(?s).{0,350}?[Tt]he user said:(.*?)(?:\n+Note: The user's next message may contain.*)?"
 # Most of a transcript is the output of tools. A line that holds none of its kind's marks is not parsed.
@@ -66,6 +66,12 @@ def blocks(row: Json) -> list[Json]:
 
 def _text(content: object) -> str:
     return "\n".join(text_of(block, "text") for block in content) if isinstance(content, list) else str(content or "")
+
+
+def _is_a_programs(row: Json, prompt: str) -> bool:
+    """People run `claude -p` too. They type a line, and a program puts a text together."""
+    is_composed = "\n" in prompt.strip() or len(prompt) > _TYPED_AT_A_SHELL
+    return row.get("entrypoint") == "sdk-py" or (row.get("entrypoint") == "sdk-cli" and is_composed)
 
 
 def _is_the_persons(row: Json) -> bool:
@@ -192,10 +198,10 @@ class _Reader:
         words = (command if has_words else _own_words(content)) if _is_the_persons(row) else ""
         if content.lstrip().startswith(_INTERRUPTED):
             yield self._entry("interruption", row)
-        elif words and row.get("entrypoint") not in _PROGRAMS:
+        elif words and not _is_a_programs(row, content):
             yield self._message("typed", row, words, in_mid_turn=bool(results), is_command=has_words)
         else:
-            is_typed = _is_the_persons(row) and row.get("entrypoint") not in _PROGRAMS
+            is_typed = _is_the_persons(row) and not _is_a_programs(row, content)
             request = command if is_typed else (command or words).lstrip("/")  # A slash marks it as the person's.
             plan = content if content.startswith("Implement the following plan:") else ""
             yield self._entry("host prompt", row, text=plan or request, in_mid_turn=bool(results))

@@ -115,7 +115,8 @@ class SideCall(model.TextCall):
             home = f"{scratch}/home"
             files.write(f"{home}/config.toml", text.encode(tomlkit.dumps(settings)), 0o600)
         os.mkdir(empty := f"{scratch}/empty")
-        return Launch([*command, "-"], self.environment(CODEX_HOME=home), empty, attaching_signs="@$")
+        provider = settings.get("model_provider", "openai")
+        return Launch([*command, "-"], self.environment(CODEX_HOME=home), empty, "@$", provider)
 
     def read_reply(self, output: str) -> ModelReply:
         rows = list(model.objects(output))

@@ -55,7 +55,7 @@ class SideCall(model.TextCall):
         command = [self.client(), "run", "--pure", "--agent", "compounded", "--title", "compounded", "--format", "json"]
         if chosen:
             command += ["--model", chosen]
-        return Launch(command, environment, empty)
+        return Launch(command, environment, empty, provider=(chosen or text_of(settings, "model")).partition("/")[0])
 
     def read_reply(self, output: str) -> ModelReply:
         rows = list(model.objects(output))
