@@ -128,4 +128,6 @@ def run(writer: Writer, host: Host, job: Json) -> None:
                 file.remove(writer)
             elif not is_due:
                 file.save(writer, {**entry, "waits_since": entry.get("waits_since", time.time())})
+            elif entry["transcript"] in left:  # It stays due.
+                file.save(writer, {**entry, "waits_since": 0})
         review.take_advice(writer, progress.found)
