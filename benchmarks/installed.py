@@ -44,7 +44,8 @@ class Installed:
         """Build the store with this release's own code, unless an earlier run has."""
         if not self.store.exists():
             build = f"import pathlib, stores; stores.build(pathlib.Path.cwd(), {size})"
-            environment = {**self.environment, "PYTHONPATH": str(scratch.ROOT / "benchmarks")}
+            own = self.python.parents[2] / "source/benchmarks"
+            environment = {**self.environment, "PYTHONPATH": str(own if own.is_dir() else scratch.ROOT / "benchmarks")}
             subprocess.run([self.python, "-c", build], cwd=self.project, env=environment, check=True)
 
     def run(self, process: Process) -> subprocess.CompletedProcess:

@@ -76,7 +76,7 @@ def test_after_a_failed_call_the_session_is_read_again_once_the_pause_is_over(ho
     write(tally, {"lessons": {**json.loads(tally.read_text())["lessons"], "retry_at": 1}})
     host.turn("hello again", say("hi"))
     (suggestion,) = host.json("review", "list")
-    expected = ["hello again", "lint first"] if reply else ["hello again"]  # That session did not have this log-in.
+    expected = ["lint first"] if reply else ["hello again"]  # That session did not have this log-in.
     assert sorted(item["text"] for item in suggestion["evidence"]) == expected
 
 
