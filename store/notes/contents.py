@@ -41,7 +41,7 @@ def _most_useful_first(store: Store, view: View, newest: list[Heading]) -> list[
     """Those that recent sessions had, then the newest, with every fourth place for a note for all projects."""
     used = given.lately(store)
     lately = listings.open_among(view, _KINDS, [path for path, _ in used.most_common(_MOST_NOTES)])
-    for_all = listings.open_newest(view._replace(here=view.here._replace(projects=[], team="")), _KINDS, _MOST_NOTES)
+    for_all = listings.newest_for_all(view.db, _MOST_NOTES // 4)
     places = {note: float(place) for place, note in enumerate(newest)}
     places |= {note: 3 * place + 0.5 for place, note in enumerate(for_all)}
     places |= {note: -used[note.path] for note in lately}

@@ -42,12 +42,14 @@ def _that_matter(rule: Rule, steps: list[Step], places: Places) -> list[Step]:
 def histories(host: Agent, path: str, began: str, rules: list[Rule], now: str = "") -> Iterator[tuple[Rule, History]]:
     """Each rule with its history. `now` is the id of a call that is in the transcript and has yet to run."""
     steps = [step for step in session_steps.read(host.log, path) if not (now and step.entry.id == now)]
-    places = Places(began)
+    places, by_reach = Places(began), dict[int, list["Rule"]]()
     for rule in rules:
+        by_reach.setdefault(len(_that_matter(rule, steps, places)), []).append(rule)
+    for reach, together in sorted(by_reach.items()):
         state: RuleState = {}
-        for _, call in replay.calls_of(_that_matter(rule, steps, places), began):
-            state = deciding.decide([rule], state, call)[1] if call.moment != "stop" else state
-        yield rule, {**deciding.history_of(state, rule), "complete": True}
+        for _, call in replay.calls_of(steps[len(steps) - reach :], began):
+            state = deciding.decide(together, state, call)[1] if call.moment != "stop" else state
+        yield from ((rule, {**deciding.history_of(state, rule), "complete": True}) for rule in together)
 
 
 def run(writer: Writer, host: Agent, job: Json) -> None:

@@ -35,6 +35,12 @@ def open_newest(view: View, kinds: list[str], limit: int) -> list[Heading]:
     return [Heading(*row) for row in view.db.rows(query, limit)]
 
 
+def newest_for_all(db: Database, limit: int) -> list[Heading]:
+    where = "path > 'topics/' AND path < 'topics0'"
+    query = f"SELECT path, kind, id, title FROM docs WHERE {where} ORDER BY +time DESC LIMIT ?"
+    return [Heading(*row) for row in db.rows(query, limit)]
+
+
 def open_among(view: View, kinds: list[str], paths: list[str]) -> list[Heading]:
     where = f"+kind IN {among(kinds)} AND {scope(view.here)} AND {is_open(view.here)}"
     query = f"SELECT path, kind, id, title FROM docs WHERE path IN ({', '.join('?' * len(paths))}) AND {where}"
