@@ -118,7 +118,7 @@ def _decide(hook: Hook, moment: Moment) -> _Decision:
             if not (verdict := _as_before(hook.recorded(session, "rules"), rules)):
                 verdict, state = deciding.decide(concerned, state, call)
                 outcome = [(verdict.level, rule.path, missing, files) for rule, missing, files in verdict.breaches]
-                hook.record(session, "rules", outcome)
+                hook.record(session, "rules", outcome if verdict.level != "block" else [])  # That uses nothing up.
             if state:
                 session["rules"] = state
     except OSError:
