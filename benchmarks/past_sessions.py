@@ -1,6 +1,6 @@
 """Searching past sessions, and recall's gate on real prompts, measured through the command line.
 
-python benchmarks/past_sessions.py EVAL_FOLDER MODEL_FOLDER [questions] [prompts] [speed]
+python benchmarks/past_sessions.py EVAL_FOLDER MODEL_FOLDER [questions] [prompts] [speed], with absolute paths
 
 Constants were chosen on the first, third, fifth row of each set and so on. The other rows are reported.
 """

@@ -11,7 +11,7 @@ _CHUNK = 30  # Terms, which is about 50 words.
 _CHUNK_WEIGHT = 0.6
 SURE = 1.5
 _USUAL_NOTES = 2
-_FULL_HISTORY = 50  # So many past prompts show which words are ordinary in a project.
+_FULL_HISTORY = 300  # So many past prompts show which words are ordinary in a project.
 # What the gate asks for then, by words and by both stages. Until then ordinary words count too, so it asks for more.
 _OVERLAP, _BOTH = 0.31, 0.65
 _OVERLAP_AT_FIRST, _BOTH_AT_FIRST = 0.47, 1.15

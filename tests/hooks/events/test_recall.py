@@ -45,7 +45,7 @@ def test_the_sentence_model_finds_a_paraphrase_within_the_prompts_hook(hooked, s
     question = "customers complain that a payment gets billed two times"
     hooked.topic("retry", "Payments can be charged twice", "Send an idempotency key so a card is not debited again.")
     hooked.topic("fonts", "Fonts are served from our own domain", "See the stylesheet.")
-    earlier = ({**typed(f"rename the widget number {number}"), "cwd": str(hooked.cwd)} for number in range(50))
+    earlier = ({**typed(f"rename the widget number {number}"), "cwd": str(hooked.cwd)} for number in range(300))
     save(hooked.home / f".claude/projects/{re.sub(r'[^a-zA-Z0-9]', '-', str(hooked.cwd))}/one.jsonl", *earlier)
     assert hooked.json("search", "--sessions", "widget")
     assert hooked.context("UserPromptSubmit", prompt=question) == ""
