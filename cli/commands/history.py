@@ -28,7 +28,7 @@ def _details(entry: Json) -> terminal.Lines:
 @kit.command("log")
 @click.argument("target", required=False, shell_complete=kit.completing("skill"))
 @click.option("--action", default="", help="Such as promote, use, hand-edit or task-add.")
-@click.option("--actor", default="", help="user, agent, hook or verifier.")
+@click.option("--actor", default="", help="user, agent, hook or verifier, or the author person or upkeep.")
 @click.option("--session", default="", metavar="ID")
 @click.option("--since", "--from", default="", metavar="WHEN")
 @click.option("--until", "--to", default="", metavar="WHEN")

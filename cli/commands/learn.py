@@ -8,7 +8,7 @@ import click
 from compounded.hooks import hosts
 from compounded.store.core import clock, text
 from compounded.store.core.errors import Refusal
-from compounded.store.review import inbox, moments, reading, relations, tidying
+from compounded.store.review import first_run_import, inbox, moments, reading, relations, tidying
 from compounded.store.review.review import take_advice
 from compounded.store.review.sources import Source
 from compounded.store.review.sources import everything as every_source
@@ -92,6 +92,8 @@ def learn(app: App, transcripts: str, since: str | None, no_model: bool) -> None
             nothing = "Nothing was sent."
         else:
             found |= app.write(_with_model, sources, folder, start, cost.calls)
+            if not (folder or start):
+                app.read(first_run_import.withdraw_learning)
     elif sources:
         nothing = "There is nothing new to read."
     if found and app.caller.dry_run:

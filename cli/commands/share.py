@@ -13,7 +13,10 @@ from ..app import App
 def share(app: App, names: tuple[str, ...]) -> None:
     """Put rules, notes, decisions and skills into .compounded, for you to commit. `undo` takes that back."""
     written = app.write(team_sharing.share, names, app.force)
-    app.done(written, "\n".join([*(f"Wrote {path}" for path in written), "Commit that to give it to your team."]))
+    lines = [*(f"Wrote {path}" for path in written), "Commit that to give it to your team."]
+    if any("/notes/" in path for path in written):
+        lines.append("A project's note has moved there from your store. `compounded undo` brings it back.")
+    app.done(written, "\n".join(lines))
 
 
 COMMANDS = [share]

@@ -155,9 +155,11 @@ def show(app: App, name: str, candidate: bool) -> None:
         skill = skills.row(reader, skills.get(reader, name))
         folder = skills.content(reader, skill.name, (candidate and skill.candidate) or skill.version)
         content = text.readable(folder[MAIN_FILE].data) if MAIN_FILE in folder else ""
+        own = conversation.tracked_skills(reader).get(skill.name)
         return {
             **skill.as_json(),
             "files": sorted(folder),
+            "folder": own["path"] if own else reader.store.path(f"skills/.{skill.tier}/{skill.name}"),
             "content": content,
             "problem": verifier.problem(reader, skill),
         }
@@ -165,6 +167,7 @@ def show(app: App, name: str, candidate: bool) -> None:
     row = app.read(read)
     shown = ("tier", "version", "uses", "corrections", "next", "hint", "reason", "candidate", "problem", "record")
     facts = [(key, row[key]) for key in shown if row[key] not in (None, "")] + [("files", ", ".join(row["files"]))]
+    facts.append(("edit it in", row["folder"]))
     if origin := row["upstream"]:
         facts.append(("upstream", text.one_line(f"{origin['url']} {origin['ref']} {origin['commit'][:8]}")))
     app.show(row, lambda: [terminal.heading(row["name"]), terminal.Table(("", ""), facts), "", row["content"].rstrip()])

@@ -18,7 +18,7 @@ def _exclude(top: str, git_dir: str, store: Store) -> None:
 
 
 def keep_out(store: Store) -> None:
-    if store.caller.dry_run:
+    if store.caller.dry_run or store.rewound_to:
         return
     with suppress(OSError):  # A sandbox may forbid it, and the next session's start does it then.
         if os.path.isdir(store.backups):

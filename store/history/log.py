@@ -66,7 +66,7 @@ def _walk(store: Store, start: str = MAIN, paths: tuple[str, ...] = (), **option
 def _matches(entry: Json, wanted: Filter) -> bool:
     return (
         (not wanted.action or wanted.action in (entry["action"], *entry["action"].split("-")))
-        and wanted.actor in ("", entry["actor"])
+        and wanted.actor in ("", entry["actor"], entry["author"])
         and (entry["session"] or "").startswith(wanted.session)
         and wanted.since <= clock.seconds(entry["time"]) <= wanted.until
     )
@@ -120,11 +120,13 @@ def one(store: Store, revision: str) -> Json:
 
 
 def patch(store: Store, old: str, new: str, paths: tuple[str, ...] = ()) -> str:
-    """Versions are left out, since each is a copy of a skill's folder that the patch shows anyway."""
-    ends = [old, new] if old else ["--root", new]
-    arguments = ("-r", "-p", "-M", "--no-commit-id", *ends, "--", *(paths or (".", ":!versions")))
+    """Versions are left out, as copies of a skill's folder. Counts and events show only if nothing else changed."""
+    ends, output = [old, new] if old else ["--root", new], b""
     with _opened(store) as repository, repository.git.custom_environment(GIT_LITERAL_PATHSPECS=str(int(bool(paths)))):
-        output: bytes = repository.git.diff_tree(*arguments, stdout_as_string=False, strip_newline_in_stdout=False)
+        for wanted in [paths] if paths else [(".", ":!versions", ":!events", ":!firings"), (".", ":!versions")]:
+            arguments = ("-r", "-p", "-M", "--no-commit-id", *ends, "--", *wanted)
+            if output := repository.git.diff_tree(*arguments, stdout_as_string=False, strip_newline_in_stdout=False):
+                break
     return output.decode(errors="replace")
 
 

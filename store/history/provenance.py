@@ -50,7 +50,7 @@ def why(store: Store, typed: str) -> list[Json]:
                 found = [{**entry, "tier": tier} for entry in found]
     if not found:
         raise NotFound(
-            f"Nothing in the store matches {typed!r}.", "name a skill, a note, a record's id, or words of USER.md."
+            f"Nothing in the store matches {typed!r}.", "name a rule, skill or note, an id, or words of USER.md."
         )
     if last := given.last(store, paths):
         found[0] = {**found[0], "lastGiven": {"time": last[0], "session": last[1]}}

@@ -34,14 +34,18 @@ def evidence_in(said: UserMessage, quote: str, where: str) -> Evidence:
     return observed(words, where, said.time, said.via, said.key)
 
 
+def _holding(request: Request, cited: Json) -> UserMessage | None:
+    """The message in which a quote really is. A model often has the words right and the number wrong."""
+    quote = text.one_line(cited.get("quote", "")).lower()
+    named = request.messages[max(int(cited["message"]) - 1, 0) :][:1]
+    holding = (said for said in (*named, *request.messages) if quote and quote in text.one_line(said.text).lower())
+    return next(holding, None)
+
+
 def _cited(request: Request, entry: Json) -> list[Evidence]:
-    """The tellings whose quotes are really there. A model often has the words right and the number wrong."""
-    found = []
-    for cited in entry.get("also", ()):
-        quote, named = text.one_line(cited["quote"]).lower(), request.messages[max(int(cited["message"]) - 1, 0) :][:1]
-        holding = (said for said in (*named, *request.messages) if quote and quote in text.one_line(said.text).lower())
-        if said := next(holding, None):
-            found.append(evidence_in(said, cited["quote"], said.where))
+    """The other tellings of a lesson, whose quotes are really there."""
+    held = ((cited, _holding(request, cited)) for cited in entry.get("also", ()))
+    found = [evidence_in(said, cited["quote"], said.where) for cited, said in held if said]
     return sorted({evidence["key"]: evidence for evidence in found}.values(), key=lambda evidence: evidence["time"])
 
 
@@ -57,7 +61,7 @@ def found_in(request: Request, reply: Json) -> list[Found]:
         *({**procedure, "form": "procedure"} for procedure in reply.get("procedures", ())),
     ]:
         if 0 < entry["message"] <= len(request.messages) and entry["lesson"].strip():
-            said = request.messages[int(entry["message"]) - 1]
+            said = _holding(request, entry) or request.messages[int(entry["message"]) - 1]
             evidence = evidence_in(said, entry.get("quote", ""), said.where)
             context = f"written: {evidence['text']}" if said.via == "file" else requests.shown(said)
             also = [other for other in _cited(request, entry) if other["key"] != evidence["key"]]

@@ -70,8 +70,8 @@ def _to_learn(host: Agent, projects: list[str]) -> Iterator[Suggestion]:
     if counts := {folder: count for folder in projects if (count := len(host.log.sessions(folder)))}:
         total = sum(counts.values())
         summary = (
-            f"Have a model read {text.count(total, 'past session')} and your instruction files for lessons: about "
-            f"{text.count(total, 'call')} of 2,000 tokens through your own login, and one more where it finds something"
+            f"Have a model read {text.count(total, 'past session')} and your instruction files for lessons, through "
+            f"your own login: at most {text.count(total, 'call')}, and one more for each that finds something"
         )
         evidence = [observed(f"{text.count(count, 'session')} in {folder}") for folder, count in counts.items()]
         yield LEARN.draft("learn", summary, {"host": host.name, "folders": list(counts)}, evidence)
@@ -147,3 +147,9 @@ def learn_later(writer: Writer, suggestion: Suggestion) -> None:
         },
     )
     writer.tell("Past sessions are being read in the background. What is found will wait in `compounded review`.")
+
+
+def withdraw_learning(reader: Reader) -> None:
+    """The person has run `learn` in the only project that the offer was about."""
+    offers = (offer for offer in inbox.waiting(reader) if offer.action == LEARN.action)
+    inbox.withdraw(reader, [offer for offer in offers if offer.change["folders"] == [reader.checkout().home]])

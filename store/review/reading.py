@@ -235,4 +235,5 @@ def run(writer: Writer, host: Agent, job: Json) -> None:
                 review.take_advice(writer, progress.found)
                 if progress.failures:
                     writer.tell(f"Not all of {folder} was read: {progress.trouble()}. `compounded learn` goes on.")
-    writer.tell(f"Past sessions gave {text.count(len(found), 'suggestion')}: compounded review")
+    gave = f"{text.count(len(found), 'suggestion')}: compounded review" if found else "no new suggestion."
+    writer.tell(f"Past sessions gave {gave}")

@@ -49,7 +49,8 @@ def histories(host: Agent, path: str, began: str, rules: list[Rule], now: str = 
         state: RuleState = {}
         for _, call in replay.calls_of(steps[len(steps) - reach :], began):
             state = deciding.decide(together, state, call)[1] if call.moment != "stop" else state
-        yield from ((rule, {**deciding.history_of(state, rule), "complete": True}) for rule in together)
+        for rule in together:
+            yield rule, {**deciding.history_of(state, rule), "complete": True}
 
 
 def run(writer: Writer, host: Agent, job: Json) -> None:

@@ -157,6 +157,8 @@ def check(reader: Reader, base: str | None, judge: Judge | None = None) -> Check
         raise Refusal("This folder is not in a git repository.", "run it in your project.")
     top, changes = checkout.top, checked_range.find(checkout, base)
     changed = changes.listed()
+    if not changed:
+        reader.tell("Nothing has changed since the base." if base else "Nothing is staged, so nothing was checked.")
     for cause in folder.in_packages(top):
         reader.tell(cause)
     rules = _rules_for(reader, changes, changed)

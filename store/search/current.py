@@ -102,7 +102,8 @@ def drop_outdated(view: View, hits: list[Hit], limit: int) -> list[Hit]:
     for hit in hits:
         at = next((at for at, kept in enumerate(slots) if is_repeat(kept, hit)), None)
         if at is None and len(slots) < limit:
-            slots.append(hit)
+            older = (at for at, kept in enumerate(slots) if kept.time < hit.time and _differ_in_one_word(kept, hit))
+            slots.insert(next(older, len(slots)), hit)
         elif at is not None and hit.time > slots[at].time:
             slots[at] = hit._replace(score=slots[at].score, confidence=slots[at].confidence)
     ordered: dict[str, Hit] = {}

@@ -213,7 +213,8 @@ def history(reader: Reader, typed: str) -> list[Json]:
         return []
     listing = ("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%x01%at%x01%aN%x01%s%x01%b")
     try:
-        printed = CodeGit(top, False).run(*listing, "--", *(f":(literal){path}" for path in paths))
+        git, wanted = CodeGit(top, False), [f":(literal){path}" for path in paths]
+        printed = git.run(*listing, "--", *wanted) or git.run(*listing, "--branches", "--remotes", "--", *wanted)
     except Refusal:  # The project has no commit yet, or no git.
         printed = b""
     entries = []

@@ -116,7 +116,7 @@ def _check(top: str, thing: _Thing, made: dict[str, Blob], force: bool) -> None:
             raise Refusal(f"{path} is a folder.", "move it away.")
         if thing.is_skill and _QUOTED_IN_A_SKILL in (blob.data or b""):
             cause = f"The skill {thing.name} quotes you, under “Corrections from the person”."
-            raise Refusal(cause, "work those words into its steps first.")
+            raise Refusal(cause, f"work those words into its steps. `skill show {thing.name}` names the folder.")
         if any(os.path.islink(f"{top}/{part}") for part in files.ancestors(path)[:-1]):
             raise Refusal(f"{path} lies behind a link.", "put a plain folder in its place.")
         if files.read(f"{top}/{path}") not in (None, blob.data) and not force:

@@ -166,3 +166,8 @@ def test_the_teams_committed_rules_need_no_yes_and_a_broken_one_fails(me):
     me.git("commit", "-m", "A rule in a subfolder")
     assert "nothing was checked" in me.refused("check")
     assert "--base is empty" in me.refused("check", "--base", "")
+
+
+def test_it_says_when_there_was_nothing_to_check(project):
+    write(project.cwd / "src/a.py", "print(1)\n")
+    assert "Nothing is staged" in project.run("check").err

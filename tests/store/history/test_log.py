@@ -1,3 +1,7 @@
+import json
+import sys
+
+
 def test_log_filters_show_and_why(me):
     me.repository()
     me.ok("user", "add", "first line")
@@ -30,3 +34,21 @@ def test_log_filters_show_and_why(me):
     assert me.ok("show", "USER.md", "--at", earlier) == "- first line\n"
     assert "only one way" in me.refused("log", "--since", "01/02/2026")
     assert "no commit" in me.refused("show", "nothing")
+
+
+def test_a_diff_shows_what_was_learned_and_not_its_bookkeeping(me):
+    me.ok("user", "add", "Be brief")
+    before = me.store_git("rev-parse", "HEAD")
+    me.propose("deploy", "trusted", body="Ship it.")
+    assert "Ship it." in (shown := me.ok("diff", before, "main"))
+    assert "events/" not in shown
+    assert me.json("log", "--actor", "person") == me.json("log", "--actor", "user")
+
+
+def test_a_session_in_the_past_leaves_the_stores_git_settings_alone(hooked):
+    hooked.ok("user", "add", "Be brief")
+    before = (hooked.store / ".git/info/exclude").read_text()
+    payload = json.dumps(hooked.payload("SessionStart", source="startup"))
+    start = "import sys; from compounded.hooks.main import main; main('SessionStart', sys.argv[1].encode())"
+    assert "Be brief" in hooked.spawn("at", "main", "--", sys.executable, "-c", start, payload).out
+    assert (hooked.store / ".git/info/exclude").read_text() == before

@@ -308,3 +308,8 @@ def test_a_fact_about_the_person_replaces_its_line_and_becomes_no_rule(me, model
     assert "Lisbon" in me.ok("user", "show")
     assert "Oslo" not in me.ok("user", "show")
     assert not me.json("rule", "list")
+
+
+def test_a_quote_under_the_wrong_number_is_traced_to_its_own_message(model):
+    (suggestion,) = model.learn([typed("commit the rounding fix"), typed("no, lint first")], LINT)
+    assert [item["text"] for item in suggestion["evidence"]] == ["lint first"]

@@ -64,3 +64,9 @@ def test_once_notes_are_compared_a_prompt_searches_only_for_what_has_a_revision(
     assert may_be_revised(old)
     assert not may_be_revised(other)
     assert [row.get("overtakenBy") is None for row in me.json("recall", "zap logging", "--no-gate")] == [True, False]
+
+
+def test_of_two_notes_that_differ_in_one_word_the_newer_comes_first(me):
+    for version in (14, 16):
+        me.ok("note", "add", f"The orders database is Postgres {version}")
+    assert [row["title"][-2:] for row in me.json("recall", "orders database postgres")] == ["16", "14"]
