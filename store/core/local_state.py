@@ -91,6 +91,7 @@ OVERRIDES_IN_A_ROW = LocalFile[dict[str, int]]("overridden.json")  # By the rule
 LAST_CAUGHT = LocalFile[dict[str, dict[str, str]]]("caught.json")  # By the rule's path: the time, and what it was.
 UNUSED_CHECKS = LocalFile[dict[str, files.Json]]("unused-checks.json")  # By the path of advice: its trigger, and check.
 OFFERED_MISTAKES = LocalFile[dict[str, dict[str, str]]]("mistakes.json")  # By project: hashes of rules and calls.
+ADDED_LINES = LocalFile[dict[str, list[str]]]("added-lines.json")  # By a file of the person's: hashes of our lines.
 CLIENT_VERSIONS = LocalFile[dict[str, dict[str, str]]]("clients.json", is_cache=True)
 TIDY_VERDICTS = LocalFile[dict[str, str]]("relations.json", is_cache=True)
 PRIVILEGED_LINES = LocalFile[dict[str, list[str]]]("privileged-lines.json", is_cache=True)  # By a skill's version.

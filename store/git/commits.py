@@ -20,6 +20,10 @@ def is_housekeeping(action: str, actor: str) -> bool:
     return action in _HOUSEKEEPING and (action, actor) != ("session-end", "user")
 
 
+def author_of(action: str, actor: str) -> str:
+    return "upkeep" if is_housekeeping(action, actor) else _AUTHORS.get(actor, "upkeep")
+
+
 class CommitMessage(NamedTuple):
     """What a commit says about itself."""
 
@@ -53,7 +57,7 @@ def header(message: CommitMessage, machine: str = "") -> bytes:
     ending = "".join(f"{key}: {text.one_line(value, 200)}\n" for key, value in trailers.items() if value)
     body = "\n\n".join(filter(None, [text.one_line(message.subject, 120), reason, ending])).encode()
     now = time.time()
-    author = "upkeep" if is_housekeeping(message.action, message.actor) else _AUTHORS.get(message.actor, "upkeep")
+    author = author_of(message.action, message.actor)
     return f"author {author} <{author}@compounded> {int(message.time or now)} +0000\n".encode() + (
         b"committer compounded <compounded@localhost> %d +0000\ndata %d\n%s\n" % (now, len(body), body)
     )

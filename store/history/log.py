@@ -12,6 +12,7 @@ from ..core import clock, text
 from ..core.errors import NotFound
 from ..core.files import Json
 from ..core.store import Store
+from ..git.commits import author_of
 from ..git.gateway import MAIN, Git
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _walk(store: Store, start: str = MAIN, paths: tuple[str, ...] = (), **option
 def _matches(entry: Json, wanted: Filter) -> bool:
     return (
         (not wanted.action or wanted.action in (entry["action"], *entry["action"].split("-")))
-        and wanted.actor in ("", entry["actor"], entry["author"])
+        and wanted.actor in ("", entry["actor"], author_of(entry["action"], entry["actor"]))
         and (entry["session"] or "").startswith(wanted.session)
         and wanted.since <= clock.seconds(entry["time"]) <= wanted.until
     )

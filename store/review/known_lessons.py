@@ -14,6 +14,7 @@ from ..skills import ledger
 from ..skills.tiers import Tier
 from ..workspace import Reader
 from . import inbox_files, own_files
+from .kinds.files import lines_added_to
 from .suggestion import Suggestion
 
 _ROOM = 12_000  # Characters of known lessons in one request.
@@ -91,7 +92,7 @@ def _accepted(reader: Reader, changes: dict[str, Suggestion]) -> Iterator[Known]
             yield Known("skill", skill.name, text.readable(steps) or skill.description)
     for name, path in own_files.commands(reader).items():
         if not (reader.exists and reader.skills(name)):
-            yield Known("command", name, _purpose_of(path), file=path)
+            yield Known("command", name, " ".join([_purpose_of(path), *lines_added_to(reader, path)]), file=path)
 
 
 def of_advice(reader: Reader) -> list[Known]:

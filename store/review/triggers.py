@@ -117,9 +117,9 @@ def for_all_projects(fields: Json) -> Json:
 
 def _unless_asked(check: Json) -> Json:
     """A command that a lesson forbids outright is not held when the person asks for it by its own words."""
-    if not check.get("command") or check.keys() - {"command", "folder"}:
+    if not check.get("command") or check.keys() - {"command", "folder", "unless-asked"}:
         return check
-    patterns = []
+    patterns = list(check.get("unless-asked", ()))
     for command in check["command"]:
         words = re.findall(r"\w+", command)
         orders = permutations(words[1:4] or words)

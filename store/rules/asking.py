@@ -55,6 +55,9 @@ def _answer(opening: str, closing: str) -> Answer:
 
 def asks_for(rule: Rule, message: str) -> Answer:
     """The answer is yes only for what we can read as a request, and unclear where we can tell neither that nor a no."""
+    typed = message.strip().lstrip("!$` ")
+    if any(re.fullmatch(rf"{re.escape(command)}(?: (?:--?[\w=-]+|#?\d+))*`?", typed) for command in rule.command):
+        return "yes"  # The message is the command itself.
     answers: list[Answer] = ["no"]
     for pattern in rule.unless_asked:
         for match in re.finditer(pattern, message, re.IGNORECASE | re.MULTILINE):

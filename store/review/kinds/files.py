@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from ...core import files, text
+from ...core import files, local_state, text
 from ...workspace import Reader, Writer
 from ..suggestion import Suggestion
 from .kind import Kind
@@ -40,7 +40,17 @@ def write(reader: Reader, edit: FileEdit) -> None:
         copy = reader.store.local(f"set-aside/{files.random_id()}/{edit['path'].rpartition('/')[2]}")
         files.write(copy, files.read(edit["path"]) or b"", 0o600, durable=True)
         files.rewrite(edit["path"], data)
+        added = local_state.ADDED_LINES.load(reader)
+        added.setdefault(edit["path"], []).append(text.digest(edit["new"]))
+        local_state.ADDED_LINES.save(reader, added)
         reader.tell(f"Changed one line of {edit['path']}. `undo` does not reach it: the file as it was is {copy}.")
+
+
+def lines_added_to(reader: Reader, path: str) -> list[str]:
+    """The lines of a file that came from suggestions, and are still there."""
+    if not (ours := local_state.ADDED_LINES.load(reader).get(path)):
+        return []
+    return [line for line in text.readable(files.read(path) or b"").splitlines() if text.digest(line) in ours]
 
 
 def card(edit: FileEdit) -> list[str]:

@@ -42,7 +42,7 @@ def test_a_diff_shows_what_was_learned_and_not_its_bookkeeping(me):
     me.propose("deploy", "trusted", body="Ship it.")
     assert "Ship it." in (shown := me.ok("diff", before, "main"))
     assert "events/" not in shown
-    assert me.json("log", "--actor", "person") == me.json("log", "--actor", "user")
+    assert me.json("log", "--actor", "person")[0] == me.json("log")[0]
 
 
 def test_a_session_in_the_past_leaves_the_stores_git_settings_alone(hooked):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from compounded.store.review import inbox_files
-from support.machine import TOKEN
+from support.machine import TOKEN, write
 from support.model import LINT
 from support.rules import Agent
 from support.transcripts import ran, rejected, typed
@@ -153,7 +153,9 @@ def test_refinements_of_one_rule_are_one_suggestion_that_keeps_both(me, model):
 
 def test_advice_that_is_said_again_gets_its_check_and_the_record_shows_it(me, model):
     me.ok("review", "accept", model.learn([typed("lint first")], {**LINT, "trigger": {}})[0]["id"])
-    (suggestion,) = model.learn([typed("lint!", timestamp=FUTURE)], {**LINT, **AGAIN}, session="second")
+    (suggestion,) = model.learn(
+        [typed("lint!", timestamp=FUTURE)], {**LINT, **AGAIN, "quote": "lint!"}, session="second"
+    )
     me.ok("review", "accept", suggestion["id"])
     assert "from advise to remind" in suggestion["summary"]
     assert me.json("rule", "show", "lint-first")["level"] == "remind"
@@ -313,3 +315,29 @@ def test_a_fact_about_the_person_replaces_its_line_and_becomes_no_rule(me, model
 def test_a_quote_under_the_wrong_number_is_traced_to_its_own_message(model):
     (suggestion,) = model.learn([typed("commit the rounding fix"), typed("no, lint first")], LINT)
     assert [item["text"] for item in suggestion["evidence"]] == ["lint first"]
+
+
+def test_a_step_that_was_added_to_a_command_is_known_from_then_on(me, model):
+    write(me.cwd / ".claude/commands/release.md", "Cut a release.\n" + "Take the next step.\n" * 30)
+    step = {
+        "message": 1,
+        "quote": "always update the README",
+        "lesson": "Bring the README up to date.",
+        "name": "readme",
+    }
+    step |= {"form": "rule", "relation": "refinement", "known": "command/release"}
+    model.learn([typed("always update the README for a release")], step)
+    me.ok("review", "accept", "--all")
+    model.learn([typed("always tag the release too")], {**NOTE, "quote": "always tag the release"}, session="later")
+    assert "Bring the README up to date." in model.filings[-1]
+
+
+def test_a_learned_rule_lets_through_the_very_command_that_the_person_types(me, model):
+    check = {"command": ["gh pr merge"], "unless-asked": ["merge it"]}
+    lesson = {**LINT, "quote": "never merge", "lesson": "Never merge.", "trigger": check, "relation": "new"}
+    model.learn([typed("never merge yourself")], lesson)
+    me.ok("review", "accept", "--all")
+    call = {"tool_name": "Bash", "tool_input": {"command": "gh pr merge 255 --squash"}}
+    assert me.hook("PreToolUse", "unasked", **call)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    me.hook("UserPromptSubmit", prompt="gh pr merge 255 --squash")
+    assert "permissionDecision" not in me.hook("PreToolUse", **call).get("hookSpecificOutput", {})
