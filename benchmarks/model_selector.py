@@ -1,4 +1,4 @@
-"""The model selector on the held-out half of the real prompts, through the hook that runs it.
+"""The model selector on the held-out half of the real prompts, with the words' own picks, through the hooks.
 
 python benchmarks/model_selector.py EVAL_FOLDER OUT. Run it once to write the requests, and again when they have their
 answers: `stand_in.py` says how those are given.
@@ -28,8 +28,11 @@ if __name__ == "__main__":
             me.ok("config", "set", key, value)
         stand_in.install(me, out, waits=False)
         env = {"CLAUDE_PROJECT_DIR": str(me.cwd)}
-        contexts = [
-            me.context("UserPromptSubmit.late", f"s{at}", env=env, prompt=row["query"]) for at, row in enumerate(asked)
-        ]
-    answers = [[corpus[int(name)]["id"] for name in re.findall(r"\(topic (\d+)", context)] for context in contexts]
+        contexts = []
+        for at, row in enumerate(asked):
+            by_words = me.context("UserPromptSubmit", f"s{at}", env=env, prompt=row["query"])
+            me.settle()
+            call = {"tool_name": "Bash", "tool_input": {"command": "true"}}
+            contexts.append(by_words + me.context("PostToolUse", f"s{at}", env=env, **call))
+    answers = [[corpus[int(name)]["id"] for name in re.findall(r"\(note (\d+)", context)] for context in contexts]
     print(f"False fires | Notes that fit | Recall@5\n{scores(asked, answers)}")

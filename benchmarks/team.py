@@ -59,7 +59,6 @@ def steps(installed: Installed, session: str) -> dict[str, list[Process]]:
     return {
         "Session start": installed.hooks("SessionStart", session, source="startup"),
         "Prompt": installed.hooks("UserPromptSubmit", session, prompt=stores.PROMPT),
-        "Its late hook": installed.hooks("UserPromptSubmit", session, True, prompt=stores.PROMPT)[1:],
         "A call that no rule is about": installed.hooks(
             "PreToolUse", session, tool_name="Bash", tool_input={"command": "ls"}
         ),
