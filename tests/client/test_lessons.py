@@ -76,8 +76,10 @@ def test_after_a_failed_call_the_session_is_read_again_once_the_pause_is_over(ho
     write(tally, {"lessons": {**json.loads(tally.read_text())["lessons"], "retry_at": 1}})
     host.turn("hello again", say("hi"))
     (suggestion,) = host.json("review", "list")
-    expected = ["lint first"] if reply else ["hello again"]  # That session did not have this log-in.
-    assert sorted(item["text"] for item in suggestion["evidence"]) == expected
+    # The job that this turn starts may find the turn itself over, and read it too.
+    has_the_same_login = reply is not None
+    assert ("lint first" in json.dumps(host.api.background_requests)) == has_the_same_login
+    assert ("lint first" in [item["text"] for item in suggestion["evidence"]]) == has_the_same_login
 
 
 def test_a_lesson_is_advised_at_the_first_read_of_its_file_and_a_judged_breach_wakes_the_agent(host):
