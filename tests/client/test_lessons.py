@@ -78,7 +78,8 @@ def test_after_a_failed_call_the_session_is_read_again_once_the_pause_is_over(ho
     (suggestion,) = host.json("review", "list")
     # The job that this turn starts may find the turn itself over, and read it too.
     has_the_same_login = reply is not None
-    assert ("lint first" in json.dumps(host.api.background_requests)) == has_the_same_login
+    sent = json.dumps([request["messages"][0] for request in host.api.background_requests])
+    assert ("lint first" in sent) == has_the_same_login
     assert ("lint first" in [item["text"] for item in suggestion["evidence"]]) == has_the_same_login
 
 
