@@ -13,6 +13,7 @@ Value = TypeVar("Value")
 REWOUND_FOLDER = "COMPOUNDED_AT"  # Under `at`, this variable names the folder with the copies of the store and skills.
 known_client = 0  # In a worker, whose parent is not the agent.
 waiting_room: list[Callable[[str], None]] = []  # The command line adds a function that tells the person at once.
+_ALARM_AGAIN = 0.25  # Seconds. Python drops what an alarm raises in a finalizer, so one alarm is not enough.
 _RUN_MODULE = (
     "import os, sys, runpy; os.closerange(3, 256); sys.path += sys.argv.pop(1).split(':'); "
     "runpy.run_module(sys.argv.pop(1), None, '__main__')"
@@ -132,11 +133,12 @@ def within(seconds: float, work: Callable[[], Value]) -> Value:
         return work()
     try:
         try:
-            signal.setitimer(signal.ITIMER_REAL, seconds)
+            signal.setitimer(signal.ITIMER_REAL, seconds, _ALARM_AGAIN)
             return work()
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except _TimeIsUp:
         raise TimeoutError from None
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)  # An alarm may have come just before the line above that ends them.
         signal.signal(signal.SIGALRM, before)
