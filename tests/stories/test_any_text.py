@@ -16,7 +16,7 @@ from support.strategies import WORDS
 )
 def test_free_text(words):
     assert outcome.judge(words) in ("clean", "corrected", "unclear")
-    assert command_rules.judge(words, ["/store"]).decision in ("allow", "deny", None)
+    assert command_rules.judge(words, lambda path: path.startswith("/store")).decision in ("allow", "deny", None)
     assert secrets.redact(words) == words
     assert all(terms.stems(terms.words(words)))
     assert not set(text.printable(words)) & set("\x1b\x07\r\x9b")
