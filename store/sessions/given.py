@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -54,12 +53,9 @@ def _written(store: Store) -> dict[str, float]:
 
 
 def lately(store: Store) -> Counter[str]:
-    """By path, how many of the latest sessions were given it. Parsing every line would slow a session's start."""
-    records = (
-        files.read(store.local(f"{FOLDER}/{session}.jsonl")) or b"" for session in list(_written(store))[:_LATELY]
-    )
-    counts = Counter(path for record in records for path in set(re.findall(rb'Z", ("(?:[^"\\\n]|\\.)*"), "', record)))
-    return Counter({json.loads(path): count for path, count in counts.items()})
+    """By path, how many of the latest sessions were given it."""
+    latest = list(_written(store))[:_LATELY]
+    return Counter(path for session in latest for path in {entry.path for entry in of(store, session)})
 
 
 def last(store: Store, paths: Iterable[str]) -> tuple[str, str] | None:

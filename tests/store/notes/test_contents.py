@@ -44,3 +44,12 @@ def test_each_of_two_notes_with_one_name_can_be_read_as_it_is_listed(me):
     me.topic("deploy", "Here", "By hand.")
     names = [line.partition(":")[0].split() for line in listed(me).splitlines()[1:]]
     assert [me.json("note", "show", *name)["text"].strip() for name in names] == ["By hand.", "By the pipeline."]
+
+
+def test_a_damaged_record_of_what_was_given_does_not_cost_the_list(me):
+    me.topic("deploy-window", "Deploys happen on Tuesday mornings", "Never later.")
+    me.ok("note", "show", "deploy-window", CLAUDE_CODE_SESSION_ID="earlier")
+    bring_in(me, 210)
+    (record,) = me.store.rglob("given/earlier.jsonl")
+    write(record, record.read_bytes().replace(b"deploy", b"de\xffploy") + record.read_bytes())
+    assert listed(me).splitlines()[1].startswith("deploy-window")
