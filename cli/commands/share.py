@@ -2,7 +2,7 @@
 
 import click
 
-from compounded.store.team import team_sharing
+from compounded.store.team import folder, team_sharing
 
 from .. import kit
 from ..app import App
@@ -14,7 +14,7 @@ def share(app: App, names: tuple[str, ...]) -> None:
     """Put rules, notes, decisions and skills into .compounded, for you to commit. `undo` takes that back."""
     written = app.write(team_sharing.share, names, app.force)
     lines = [*(f"Wrote {path}" for path in written), "Commit that to give it to your team."]
-    if any("/notes/" in path for path in written):
+    if any(path.startswith(f"{folder.NAME}/notes/") for path in written):
         lines.append("A project's note has moved there from your store. `compounded undo` brings it back.")
     app.done(written, "\n".join(lines))
 

@@ -305,3 +305,13 @@ def test_a_yes_to_all_is_no_yes_to_another_repository(me, folder):
     told(me, "SessionStart")
     me.ok("review", "accept", "--all", cwd=me.repository(me.home / "elsewhere"))
     assert decision(me) is None
+
+
+def test_only_a_note_is_said_to_have_moved(me, folder):
+    me.propose("ship", "trusted")
+    write(me.store / "skills/.trusted/ship/notes/ports.md", "Port 80\n")
+    me.topic("replica", "How the replica fails over", "Promote it by hand.")
+    shared = me.run("share", "ship").out
+    assert "ship/notes/ports.md" in shared
+    assert "has moved" not in shared
+    assert "has moved" in me.run("share", "replica").out
