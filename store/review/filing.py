@@ -61,11 +61,12 @@ def found_in(request: Request, reply: Json) -> list[Found]:
         *({**procedure, "form": "procedure"} for procedure in reply.get("procedures", ())),
     ]:
         if 0 < entry["message"] <= len(request.messages) and entry["lesson"].strip():
-            said = _holding(request, entry) or request.messages[int(entry["message"]) - 1]
+            quoted = _holding(request, entry)
+            said = quoted or request.messages[int(entry["message"]) - 1]
             evidence = evidence_in(said, entry.get("quote", ""), said.where)
             context = f"written: {evidence['text']}" if said.via == "file" else requests.shown(said)
             also = [other for other in _cited(request, entry) if other["key"] != evidence["key"]]
-            is_unquoted = text.one_line(entry.get("quote", "")).lower() not in text.one_line(said.text).lower()
+            is_unquoted = text.one_line(entry.get("quote", "")) and not quoted
             if is_unquoted and also:
                 evidence = also.pop()
             elif is_unquoted:

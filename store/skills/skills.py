@@ -94,7 +94,7 @@ def set_aside(reader: Reader, copy: str, paths: list[str]) -> None:
         os.makedirs(os.path.dirname(f"{place}/{path}"), exist_ok=True)
         shutil.move(f"{copy}/{path}", f"{place}/{path}")
     reader.tell(f"What was saved in the agent's copy of {name} is now in {place}: {text.some(paths)}.")
-    if "SKILL.md" in paths:
+    if skill_format.MAIN_FILE in paths:
         reader.tell(f"That copy is generated. `compounded skill show {name}` names the folder to edit.")
 
 
