@@ -8,7 +8,6 @@ import itertools
 import json
 import os
 import platform
-import shutil
 import statistics
 import tarfile
 import tempfile
@@ -34,7 +33,6 @@ _SKILL = {"tool_name": "Skill", "tool_input": {"skill": "learned:skill-1"}}
 
 def set_up(installed: Installed, size: int) -> None:
     installed.fill(size)
-    shutil.rmtree(installed.store / "rules", ignore_errors=True)
     installed.timed(
         installed.command("install") + installed.command("skill", "pin", "skill-1")
     )  # Pinned, so that corrections leave it in view.
@@ -170,12 +168,10 @@ def time_with_team(installed: Installed) -> dict[str, str]:
     installed.environment["COMPOUNDED_TRUST_TEAM"] = "1"
     installed.timed(installed.command("search", "item7") + installed.command("status"))
     commands = {"`status`": installed.command("status"), "The bare command": installed.command()}
-    rows = {
+    return {
         f"{name}, with 20,000 team notes": median([installed.in_b(command) for _ in range(3)], 0)
         for name, command in commands.items()
     }
-    shutil.rmtree(notes.parent)
-    return rows
 
 
 def measure(releases: list[Installed], options: argparse.Namespace) -> list[dict[str, str]]:
@@ -196,7 +192,6 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--against", metavar="COMMIT", help="a release to time in the same run")
     parser.add_argument("--sessions", type=Path, help="a folder with transcripts.tar.gz, for its tool calls")
-    parser.add_argument("--keep", type=Path, help="build the stores here, and use them again next time")
     parser.add_argument("--python", type=Path, help="a Python that already has this tree's wheel")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
@@ -204,7 +199,7 @@ def main() -> None:
         pythons = {"This tree": options.python or installed.install(folder / "this")}
         if options.against:
             pythons[options.against] = installed.install(folder / "other", options.against)
-        homes = ((options.keep or folder) / f"{options.size}-{number}" for number in range(len(pythons)))
+        homes = (folder / f"{options.size}-{number}" for number in range(len(pythons)))
         columns = measure([Installed(*pair) for pair in zip(homes, pythons.values(), strict=True)], options)
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores, {options.runs} runs\n")
     installed.print_table(dict(zip(pythons, columns, strict=True)))
