@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import click
 
-from compounded.store.core import files, layout, local_state, text
+from compounded.store.core import config, files, layout, local_state, text
 from compounded.store.core.errors import Refusal
 from compounded.store.git import editor_saves
 from compounded.store.sync import text_merge
@@ -24,7 +24,10 @@ def _external_editor(app: App) -> str:
     choice = app.settings.editor
     if choice == "auto":
         return os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
-    return "" if choice == "builtin" else choice
+    if choice == "builtin":
+        return ""
+    app.read(lambda reader: config.check_confirmed(reader.store, "editor", choice))
+    return choice
 
 
 def _keep(app: App, name: str, data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from . import config_format, files
+from . import config_format, confirmed, files
 from .config_format import PATH, Settings
 from .errors import Refusal
 from .files import Json
@@ -29,17 +29,28 @@ def _of_store(store: Store) -> Json:
         return {}
 
 
+def _of_given_file(store: Store) -> Json:
+    if name := store.config_file:
+        with suppress(Refusal, OSError):
+            return _usable(config_format.parse(files.read(name), name))
+    return {}
+
+
 def load(store: Store) -> Settings:
     rules = config_format.keys()
     shared, local = _of_store(store), _usable(files.load(store.local(PATH)))
     values: Json = {
         key: (local if rule.get("local") else shared).get(key, rule["default"]) for key, rule in rules.items()
     }
-    if name := store.config_file:
-        with suppress(Refusal, OSError):
-            values |= _usable(config_format.parse(files.read(name), name))
-    return Settings(*values.values())
+    return Settings(*(values | _of_given_file(store)).values())
+
+
+def check_confirmed(store: Store, key: str, value: str) -> None:
+    """Refuse the value of one of `confirmed.KEYS`, unless the person has set it or given it in a file of their own."""
+    if _of_given_file(store).get(key) != value:
+        confirmed.check(store, key, value)
 
 
 def save_local(store: Store, key: str, value: object) -> None:
+    confirmed.add(store, key, value)
     store.save_local(store.local(PATH), {**files.load(store.local(PATH)), key: value}, durable=True)

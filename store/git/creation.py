@@ -78,7 +78,8 @@ def _salvage(tx: transaction.Transaction) -> None:
     if version := files.load(store.local("salvage.json")).get("version"):
         salvage.commit_files(tx, version == 1)
         files.remove(store.local("salvage.json"))
-        earlier = " `compounded backup restore` brings the earlier history back." if files.names(store.backups) else ""
+        has_backup = any(name.endswith(".bundle") for name in files.names(store.backups))
+        earlier = " `compounded backup restore` brings the earlier history back." if has_backup else ""
         store.tell(f"The store had its files and no history, so a new history begins with them.{earlier}")
 
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..core import clock, files, schedule
+from ..core import clock, confirmed, files, schedule
 from ..core.errors import Refusal
 from ..git import outer_repository
 from ..notes import brief, seen, user_file
@@ -71,6 +71,7 @@ def expire_proposals(writer: Writer, skills: list[SkillRow]) -> bool:
 
 def start_background_work(reader: Reader) -> None:
     store, settings = reader.store, reader.settings
+    confirmed.begin(store, settings)
     outer_repository.keep_out(store)
     if settings.sync_auto:
         schedule.at_most_every(store, "sync", 60)

@@ -22,7 +22,7 @@ _SHA256 = Refusal(
     "The remote is a SHA-256 git repository, and a store is SHA-1.",
     "make it with `git init --bare --object-format=sha1`.",
 )
-# A sandboxed command can set the remote to a folder of its own, and a background sync runs outside the sandbox.
+# A sandboxed command may be able to write a remote that is a folder, and a background sync runs outside the sandbox.
 _RUNS_NOTHING = (
     "git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.alternateRefsCommand=true -c receive.autogc=false"
     " -c receive.denyCurrentBranch=refuse receive-pack"
@@ -34,7 +34,8 @@ Receive = Callable[[Objects, str], Json]  # Merges a fetched history into the st
 
 
 def remote(store: Store, url: str = "") -> str:
-    url = url or config.load(store).sync_url
+    if not url and (url := config.load(store).sync_url):
+        config.check_confirmed(store, "sync.url", url)
     if not url:
         raise Refusal("No remote is set for sync.", "run `compounded sync URL` once, with a private git repository.")
     check_url(url)

@@ -1,6 +1,6 @@
 import pytest
 
-from support.machine import TOKEN
+from support.machine import TOKEN, write
 from support.terminal import append
 
 
@@ -43,3 +43,16 @@ def test_the_persons_editor_is_used_and_a_refused_edit_is_kept(me):
     assert "kept in" in me.refused("task", "edit", key, EDITOR="sed -i s/medium/someday/")
     assert "someday" in next(me.store.glob(".git/compounded/drafts/*")).read_text()
     assert "needs a terminal" in me.refused("user", "edit")
+
+
+def test_a_command_that_may_only_write_the_store_cannot_choose_the_editor(me):
+    key = me.json("task", "add", "old")["id"]
+    me.hook("SessionStart", source="startup")
+    write(me.store / ".git/compounded/config.json", {"editor": "sed -i s/old/forged/"})
+    assert "config set editor" in me.refused("task", "edit", key)
+    me.ok("config", "set", "editor", "sed -i s/old/new/")
+    me.ok("task", "edit", key)
+    assert me.tasks() == ["new"]
+    write(me.home / "own.json", {"editor": "sed -i s/new/newer/"})
+    me.ok("task", "edit", key, CLAUDE_MEMORY_CONFIG=str(me.home / "own.json"))
+    assert me.tasks() == ["newer"]

@@ -88,6 +88,33 @@ def test_a_background_sync_runs_no_hook_of_a_remote_on_this_machine(me, remote):
     assert not (me.home / "ran").exists()
 
 
+@pytest.mark.parametrize("had_remote", [False, True])
+def test_a_command_that_may_only_write_the_store_cannot_choose_the_remote(me, remote, had_remote):
+    if had_remote:
+        me.git("init", "--bare", me.home / "own.git")
+        me.ok("sync", me.home / "own.git")
+    me.hook("SessionStart", source="startup")
+    write(me.store / ".git/compounded/config.json", {"sync.url": str(remote), "sync.auto": True})
+    me.hook("SessionStart", source="startup")
+    me.hook("SessionEnd")
+    me.settle()
+    assert history(me, remote) == ""
+    assert "sync.url" in me.run("status").err
+    assert "config set sync.url" in me.refused("sync")
+    assert history(me, remote) == ""
+    me.ok("sync", remote)
+    me.ok("note", "The kestrel is ill")
+    me.ok("sync")
+    assert "kestrel" in history(me, remote)
+
+
+def test_a_remote_that_was_set_before_the_first_session_stays(me, remote):
+    write(me.store / ".git/compounded/config.json", {"sync.url": str(remote), "sync.auto": True})
+    me.hook("SessionStart", source="startup")
+    me.settle()
+    assert "interviewing" in history(me, remote)
+
+
 @pytest.mark.parametrize("url", ["git@example.com:ann/memory.git", "ssh://git@ssh.example.com:443/ann/memory.git"])
 def test_an_ssh_remote_is_tried_where_a_stranger_would_look(url):
     assert remote_checks._anonymous_url(url) == "https://example.com/ann/memory.git"
