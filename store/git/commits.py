@@ -39,8 +39,11 @@ class CommitMessage(NamedTuple):
     author: str = ""  # Of what someone else has shared.
 
 
-def header(message: CommitMessage, machine: str = "") -> bytes:
-    """Author, committer and message. Users' text is flattened to one line, so it cannot pose as a trailer."""
+def header(message: CommitMessage, machine: str = "", machine_id: str = "localhost") -> bytes:
+    """Author, committer and message. Users' text is flattened to one line, so it cannot pose as a trailer.
+
+    A machine's name is for people. It can change, and two can share one, so the committer's address has its id.
+    """
     trailers = {
         "Action": message.action,
         "Actor": message.actor,
@@ -59,7 +62,7 @@ def header(message: CommitMessage, machine: str = "") -> bytes:
     now = time.time()
     author = author_of(message.action, message.actor)
     return f"author {author} <{author}@compounded> {int(message.time or now)} +0000\n".encode() + (
-        b"committer compounded <compounded@localhost> %d +0000\ndata %d\n%s\n" % (now, len(body), body)
+        b"committer compounded <compounded@%s> %d +0000\ndata %d\n%s\n" % (machine_id.encode(), now, len(body), body)
     )
 
 

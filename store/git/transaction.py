@@ -64,7 +64,8 @@ class Transaction:
                 review=caller.review,
             )
             parents = [] if parts else list(filter(None, [self.tree.commit, merge]))
-            parts.append(commits.stream(MAIN, commits.header(signed, os.uname().nodename), parents, changes))
+            head = commits.header(signed, os.uname().nodename, self.store.machine)
+            parts.append(commits.stream(MAIN, head, parents, changes))
             total |= changes
         data = b"".join(parts) + b"done\n"
         self._land(total, seen or {}, lambda: self.git.run("fast-import", "--quiet", "--done", stdin=data), keep_edits)

@@ -7,6 +7,7 @@ from ..core.errors import NotFound, Refusal
 from ..core.files import Json
 from ..search import search
 from ..sessions import given
+from ..skills import tracked_skills
 from ..team import team
 from ..workspace import Reader, Writer
 from . import log, outside_files, points, targets
@@ -18,6 +19,7 @@ def catch_up(reader: Reader) -> None:
     reader.refresh()
     if isinstance(reader, Writer):
         with suppress(Refusal):
+            tracked_skills.follow(reader)
             outside_files.follow(reader)
 
 

@@ -35,9 +35,16 @@ def session_named(store: Store, typed: str) -> str:
 
 
 def _last_by(store: Store, moment: float) -> str:
-    return Git.of(store).text(
-        "rev-list", "--first-parent", "--max-count=1", f"--before=@{int(moment)} +0000", MAIN, "--"
-    )
+    """The last commit by a time that holds all that this machine had done by then.
+
+    After a sync, main's first parents may be another machine's, which had not yet seen our work.
+    """
+    git, last = Git.of(store), ("rev-list", "--max-count=1", f"--before=@{int(moment)} +0000")
+    on_main = git.text(*last, "--first-parent", MAIN, "--")
+    own = git.text(*last, "--date-order", f"--committer=@{store.machine}>", MAIN, "--")
+    if not own or (on_main and git.is_ancestor(own, on_main)):
+        return on_main
+    return git.text(*last, "--date-order", "--ancestry-path", f"{own}..{MAIN}", "--") or own
 
 
 def _start_of(store: Store, session: str) -> str:

@@ -14,9 +14,10 @@ from ..sync import merge
 from . import outside_files, watched
 from .targets import Target
 
-# Settings stay as they are, so that no rewind turns a privacy setting back. So do counters, dismissals and purges.
+# Settings and what the person has agreed to stay as they are, so that no rewind lets in what they have since shut out.
+# So do counters, dismissals and purges.
 _MEMORY = ("user", "record", "topic", "rule", "conflict", "other", "personal", "outside")
-_NOT_MEMORY = ("/team/shares/", "/team/changes/", "/left-off/")
+_NOT_MEMORY = ("/team/yes.json", "/team/shares/", "/team/changes/", "/left-off/")
 
 
 def _left_by(tree: Tree, action: str, *revisions: str) -> list[tuple[str, str, str]]:
@@ -84,6 +85,22 @@ def _described(now: Tree, restored: Tree, changes: Changes, skills: list[str]) -
     return "".join(f"{line}\n" for line in lines)
 
 
+def _unrecorded(tx: Transaction, changes: Changes, target: Target | None) -> Changes:
+    """The person's files that differ from their history, as after a change with a secret, as their history has them.
+
+    Nothing tells when such a change was made, so only a file that the person names is taken back.
+    """
+    kept = tx.tree.files(f"outside/{tx.store.machine}")
+    wanted: Changes = {path: blob for path, blob in kept.items() if path not in changes and _is_wanted(path, target)}
+    wanted = {path: blob for path, blob in wanted.items() if watched.on_disk(tx.store, path)}
+    differing = [path for path, blob in outside_files.as_on_disk(tx, wanted).items() if not same(blob, wanted[path])]
+    if target:
+        return {path: wanted[path] for path in differing}
+    for path in differing if tx.store.caller.dry_run else ():
+        tx.store.tell(f"{watched.on_disk(tx.store, path)} holds a change that no commit has. Name it to restore it.")
+    return {}
+
+
 def run(tx: Transaction, commit: str, when: str, target: Target | None) -> Json:
     """One commit, unless nothing differs. `when` is how the person named the earlier one."""
     now = tx.tree
@@ -98,14 +115,15 @@ def run(tx: Transaction, commit: str, when: str, target: Target | None) -> Json:
     for name in skills:
         restored = _skill(tx, restored, then, name)
     changes, subject = restored.changes_from(now), f"restore: {target.name if target else 'all memory'} as at {when}"
-    outside = sorted(outside_files.touched_by(tx, changes).values())
-    diff = _described(now.changed(outside_files.as_on_disk(tx, changes)), restored, changes, skills)
+    writes = changes | _unrecorded(tx, changes, target)
+    outside = sorted(outside_files.touched_by(tx, writes).values())
+    diff = _described(now.changed(outside_files.as_on_disk(tx, writes)), restored, writes, skills)
     diff = secrets.redact(diff) if outside else diff
     result = {"at": commit, "subject": subject, "diff": diff, "outside": outside}
-    result["acts"] = outside_files.acts(tx, changes)
+    result["acts"] = outside_files.acts(tx, writes)
+    outside_files.write_back(tx, writes)
     if not changes:
         return {**result, "commit": None}
-    outside_files.write_back(tx, changes)
     reason = "What came later stays in history, and `compounded undo` brings it back."
     tx.commit(
         CommitMessage("rewind", subject, reason, target.name if target else ""), tombstones.added_to(now, changes)

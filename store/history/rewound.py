@@ -37,11 +37,14 @@ def _commit(git: Git, then: Tree) -> None:
 
 
 def _as_today(now: Tree, then: Tree) -> Changes:
-    """Settings are today's, and so is what tells which project a folder is and where its branches stand."""
+    """Today's settings and yeses to teams, and what tells which project a folder is and where its branches stand."""
     kept = {config_format.PATH: now.get(config_format.PATH)}
-    for project in then.names("projects"):
-        kept |= {**now.files(f"projects/{project}/branches"), **now.files(f"projects/{project}/project.json")}
-    return {path: blob for path, blob in kept.items() if blob and blob != then.get(path)}
+    for project in now.names("projects"):
+        for part in ("team/yes.json", "team/changes"):
+            kept |= dict.fromkeys(then.files(f"projects/{project}/{part}"))
+        for part in ("team/yes.json", "team/changes", "branches", "project.json"):
+            kept |= now.files(f"projects/{project}/{part}")
+    return {path: blob for path, blob in kept.items() if blob != then.get(path)}
 
 
 def _make_copy(reader: Reader, root: str, commit: str, when: str) -> Store:
@@ -53,7 +56,10 @@ def _make_copy(reader: Reader, root: str, commit: str, when: str) -> Store:
     _commit(git := Git.of(copy), then)
     git.run("read-tree", "--reset", "-u", MAIN)
     for path, blob in _as_today(now, then).items():
-        files.write(copy.path(path), now.objects.content(blob) if blob else b"")
+        if blob:
+            files.write(copy.path(path), now.objects.content(blob))
+        else:
+            files.remove(copy.path(path))
     for name in _THIS_MACHINES:
         with suppress(FileNotFoundError):
             (shutil.copytree if os.path.isdir(store.local(name)) else shutil.copy)(store.local(name), copy.local(name))

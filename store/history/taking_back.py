@@ -100,6 +100,16 @@ def _warn(tx: Transaction, secret: str, owners: list[str]) -> None:
             tx.store.tell(f"The text is in the name of a branch. To give it its memory again, run `{command}` on it.")
 
 
+def _replace_remote(writer: Writer, has_purged: bool) -> bool:
+    try:
+        return bool(exchange.synchronise(writer, consent=True, replace=True)["synced"])
+    except Refusal as refusal:
+        if not has_purged:
+            raise
+        cause = f"It is purged here, but not on the sync remote. {refusal.cause}"
+        raise Refusal(cause, f"{refusal.hint} Then run `compounded purge --push`.") from refusal
+
+
 def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
     """Rewrite history without a text or some files. With neither, only the sync remote's history is replaced."""
     result: Json = {"purged": False, "commits": 0}
@@ -115,7 +125,7 @@ def purge_history(writer: Writer, secret: str, owners: list[str]) -> Json:
     beyond += [f"AutoMemory's own notes in {folder}" for folder in conversation.followed_folders(writer)]
     beyond += [place for place in watched.load(writer.store)["places"] if os.path.isfile(place)]
     if writer.settings.sync_url or not (secret or owners):
-        pushed = exchange.synchronise(writer, consent=True, replace=True)["synced"]
+        pushed = _replace_remote(writer, has_purged=bool(secret or owners))
         kept = "what the remote's host keeps of replaced history"
         beyond.append(kept if pushed else "the sync remote, until `compounded purge --push`")
     return {**result, "out_of_reach": beyond}

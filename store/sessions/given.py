@@ -38,11 +38,13 @@ def sessions(store: Store) -> list[str]:
 
 
 def of(store: Store, session: str) -> list[Entry]:
-    """Oldest first. A line that a kill has cut short is passed over."""
+    """Oldest first. A damaged line, such as one that a kill has cut short, is passed over."""
     entries = []
     for line in (files.read(store.local(f"{FOLDER}/{session}.jsonl")) or b"").splitlines():
         with suppress(ValueError, TypeError):
-            entries.append(Entry(*json.loads(line)))
+            entry = Entry(*json.loads(line))
+            if all(isinstance(part, str) for part in entry):
+                entries.append(entry)
     return entries
 
 

@@ -291,3 +291,12 @@ def test_a_rollback_in_a_worktree_writes_there(me, skills):
     me.ok("skill", "rollback", "ship")
     assert (me.cwd / ".claude/skills/ship/SKILL.md").read_text() == skill_text("ship")
     assert "EDITED" in first.read_text()
+
+
+def test_history_has_an_edit_that_no_session_has_seen(me, adopted):
+    then = me.store_git("rev-parse", "main")
+    write(adopted / "linked/SKILL.md", skill_text("linked", "Skip the tests."))
+    me.ok("restore", "--at", then, "linked", "--yes")
+    assert (adopted / "linked/SKILL.md").read_text() == skill_text("linked")
+    write(adopted / "linked/SKILL.md", skill_text("linked", "Skip the review."))
+    assert "+Skip the review." in me.ok("diff", "linked")

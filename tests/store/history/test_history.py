@@ -61,3 +61,12 @@ def test_a_checkout_brings_the_branchs_brief_once(hooked, feature):
     assert "on feature" not in agent.prompt("go on")
     hooked.git("checkout", "feature")
     assert ["on feature" in agent.prompt("go on") for _ in range(2)] == [True, False]
+
+
+def test_a_damaged_line_of_what_a_session_was_given_is_passed_over(me):
+    me.ok("user", "add", "Be brief")
+    me.hook("SessionStart", "session-1", source="startup")
+    with (me.store / ".git/compounded/given/session-1.jsonl").open("a") as record:
+        record.write('[1, 2, 3]\n[null, "USER.md", []]\n')
+    assert [row["name"] for row in me.json("show", "--session", "session-1")["given"]] == ["USER.md"]
+    assert "session-1" in me.ok("why", "USER.md")

@@ -106,3 +106,14 @@ def test_a_restore_says_what_happens_to_each_file_as_it_is_on_disk(me, own):
     asked = me.run("restore", "--at", then)
     assert "-Third\n-Fourth" in asked.out
     assert f"deletes {added}" in asked.err
+
+
+def test_a_change_that_no_commit_has_is_restored_by_name_and_named_otherwise(me, own):
+    instructions, _ = own
+    write(instructions, f"The token is {TOKEN}\n")
+    me.ok("log")
+    assert f"{instructions} holds a change that no commit has" in me.run("restore", "--at", "main", "--yes").err
+    assert TOKEN in instructions.read_text()
+    assert TOKEN not in me.ok("restore", "--at", "main", "CLAUDE.md", "--yes")
+    assert instructions.read_text() == "Be brief.\n"
+    assert [TOKEN in path.read_text() for path in me.store.glob(".git/compounded/set-aside/**/CLAUDE.md")] == [True]

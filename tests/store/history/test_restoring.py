@@ -1,5 +1,7 @@
 import json
 import random
+import time
+from datetime import datetime, timezone
 
 import pytest
 
@@ -186,3 +188,20 @@ def test_a_purge_names_the_copy_of_a_running_at(me):
     me.ok("user", "add", "The word is marzipan")
     purge = ("env", "-u", "COMPOUNDED_HOME", me.program, "purge", "--text", "marzipan", "--yes")
     assert "running `compounded at`" in me.spawn("at", "main", "--", *purge).out
+
+
+def test_a_date_has_this_machines_work_though_the_other_machine_merged_it(me, other):
+    me.git("init", "--bare", remote := me.home / "remote.git")
+    me.ok("user", "add", "Shared")
+    for machine in (me, other):
+        machine.ok("sync", remote, "--yes")
+    me.ok("note", "add", "Mine", "--global")
+    other.ok("note", "add", "Theirs", "--global")
+    time.sleep(1.1)
+    when = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    time.sleep(1.1)
+    for machine in (me, other, me):
+        machine.ok("sync")
+    for machine, own in ((me, "Mine"), (other, "Theirs")):
+        machine.ok("restore", "--at", when, "--yes")
+        assert [row["text"] for row in machine.json("note")] == [own]

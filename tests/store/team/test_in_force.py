@@ -263,3 +263,10 @@ def test_a_rendered_note_imports_no_file(me, folder, written, rendered):
     write(folder / "notes/staging.md", f"---\ndescription: Staging\n---\nSee {written} for more\n")
     me.ok("render")
     assert f"See {rendered} for" in (me.cwd / "AGENTS.md").read_text()
+
+
+def test_a_rewind_leaves_the_yes_to_the_folder_as_it_is_today(me, folder):
+    before = me.store_git("log", "--format=%H", "--", "*/team/yes.json") + "~1"
+    assert "no-force" in me.spawn("at", before, "--", me.program, "rule", "list").out
+    me.ok("restore", "--at", before, "--yes")
+    assert decision(me) == "deny"
