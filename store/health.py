@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from .core import config_format, files, layout, secrets, system, text
+from .core import config, config_format, confirmed, files, layout, secrets, system, text
 from .core.diagnosis import Problem
 from .core.errors import Refusal, SecretFound
 from .core.store import Store
@@ -252,6 +252,11 @@ def _surroundings(reader: Reader) -> Iterator[Problem]:
             "take what you need from it, and delete it. `compounded sync` is safer than a cloud drive.",
             serious=False,
         )
+    for key in filter(reader.settings.by_key().get, confirmed.KEYS):
+        try:
+            config.check_confirmed(store, key, str(reader.settings.by_key()[key]))
+        except Refusal as refusal:
+            yield Problem(refusal.cause, refusal.hint, serious=False)
     if os.path.isdir(store.root) and shutil.disk_usage(store.root).free < 20_000_000:
         yield Problem("The disk is almost full.", "free some space.", serious=False)
 

@@ -36,13 +36,17 @@ def add(store: Store, key: str, value: object) -> None:
     """Record that the person has set this value."""
     known = files.load(_path(store))
     if key in KEYS and os.path.exists(_path(store)) and known.get(key) != _hash(value):
-        store.save_local(_path(store), {**known, key: _hash(value)}, durable=True)
+        try:
+            store.save_local(_path(store), {**known, key: _hash(value)}, durable=True)
+        except OSError as error:
+            cause = f"{key} could not be set, since {_path(store)} cannot be written: {error.strerror}."
+            raise Refusal(cause, "mend that, and set it again from a terminal of your own.") from error
 
 
 def check(store: Store, key: str, value: str) -> None:
     """Refuse a value that something else has written into the store."""
     if os.path.exists(_path(store)) and files.load(_path(store)).get(key) != _hash(value):
         raise Refusal(
-            f"The setting {key} was changed in the store's files, and not by a command of yours, so it is not used.",
+            f"The setting {key} was not set by a command of yours on this machine, so it is not used.",
             f"look at `compounded config get {key}`, and set the right value with `compounded config set {key} VALUE`.",
         )

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from ..core import files, kinds, text
+from ..core import config, files, kinds, text
 from ..core.errors import Refusal
 from ..core.files import Json
 from ..git import scan, scratch
@@ -122,10 +122,13 @@ def check_remote(reader: Reader, url: str, consent: bool) -> None:
 
 
 def synchronise(writer: Writer, url: str = "", consent: bool = False, replace: bool = False) -> Json:
-    url = sync.remote(writer.store, url)
+    remote = sync.remote(writer.store, url)
     _catch_up(writer)
     receive = partial(_receive, writer, options=Options(consent=consent, fast_forward=True))
-    return sync.run(writer.store, url, receive, replace, left_off.to_send(writer))
+    result = sync.run(writer.store, remote, receive, replace, left_off.to_send(writer))
+    if url and (result["synced"] or not writer.settings.sync_url):
+        config.save_local(writer.store, "sync.url", remote)
+    return result
 
 
 def list_conflicts(reader: Reader) -> list[Json]:

@@ -130,6 +130,4 @@ def run(store: Store, url: str, receive: Receive, replace: bool, left_off: dict[
             if attempt == _ATTEMPTS or not any(sign in cause for sign in _RACE):
                 raise Refusal(cause, "check the URL, and that `git ls-remote URL` works.") from failure
             time.sleep(random.uniform(0, 0.1 * attempt))
-    if result["synced"] or not config.load(store).sync_url:
-        config.save_local(store, "sync.url", url)
     return result

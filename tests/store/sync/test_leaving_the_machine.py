@@ -170,3 +170,23 @@ def test_a_repository_around_the_store_takes_none_of_our_files(me, is_repository
     write(me.config / "CLAUDE.md", "Mine\n")
     me.git("add", "-A", cwd=me.config)
     assert me.git("ls-files", cwd=me.config) == "CLAUDE.md"
+
+
+def test_a_remote_from_a_file_of_settings_is_not_remembered(me, remote):
+    write(me.home / "once.json", {"sync.url": str(remote)})
+    me.ok("sync", CLAUDE_MEMORY_CONFIG=str(me.home / "once.json"))
+    assert "No remote is set" in me.refused("sync")
+
+
+def test_a_remote_that_the_person_has_not_set_here_is_named_by_doctor_and_by_a_purge(me, remote):
+    me.hook("SessionStart", source="startup")
+    write(me.store / ".git/compounded/config.json", {"sync.url": str(remote)})
+    assert "config set sync.url" in me.run("doctor").out
+    refusal = me.refused("purge", "--text", "interviewing", "--yes")
+    assert "purged here" in refusal
+    assert "purge --push" in refusal
+
+
+def test_a_remote_that_cannot_be_remembered_is_named_with_the_cause(me, remote):
+    (me.config / "compounded-backups/confirmed.json").mkdir(parents=True)
+    assert "sync.url could not be set" in me.refused("sync", remote)
