@@ -11,7 +11,10 @@ _ANSWERS: tuple[Answer, ...] = ("no", "unclear", "yes")
 # In English, a denial of all that follows in its clause, and what shows that the words name a thing or a plan.
 _DENIAL = r"(?:\b(?:not|no|never|dont|without|stop|avoid|skip|hold off)|n['’]t)\b"
 _DENIAL += r"(?! (?:\w+ )?(?:work|care|matter|forget))"
-_NOT_ASKING = r"\b(?:last|previous|latest|that|i['’]ll|i will|let me) +\Z|[a-z\d_-]\Z"
+_NOT_ASKING = r"\b(?:last|previous|latest|that) +\Z|\b(?:i['’]ll|i will|let me) (?!.*(?:,|\byou\b))|[a-z\d_-]\Z"
+# Words that make what follows them a condition, and those that make a question a request.
+_CONDITION = r"\b(?:before|until|unless|whether)\b[^,]*\Z"
+_POLITE_QUESTION = r"\b(?:can|could|would|will) you\b"
 # What an English request has before the words and after them. Anything else may be a question, or another language.
 _LEADS = (
     r"(?:^|[,:(]|[-–—] |&&|\+|\b(?:and|then|but|so|just|please|pls|now|ok|okay|yes|also|lgtm|first|finally|ahead"
@@ -27,11 +30,14 @@ _ENGLISH = (
     r"^\W*(?:ok|okay|yes|no|lgtm|fix|add|update|remove|delete|rename|refactor|run|test|lint|bump|stage|push)\b"
     r"|\b(?:the|this|that|it|and|please|now|then|with|your?|good|great|looks|thanks|just|done|when|after|if)\b"
 )
-# In the other languages that we read: what marks a request, and what a denial.
-_REQUESTS = (
-    r"\b(?:bitte|mach\w*|committe|haz|puedes|por favor|fa[çc]a|faz|pode|fais|faites|peux|stp|fai|puoi|per favore"
-    r"|сделай\w*|закоммить\w*|пожалуйста)\b|して|お願い|しましょう|[帮幫]我|[请請]|一下|吧|해\s*[줘주]|하자"
+# In the other languages that we read: what marks a request just before the words or just after, and what a denial.
+_PLEASE = r"\b(?:bitte|puedes|por favor|pode|peux(?:-tu)?|stp|puoi|per favore|пожалуйста)\b"
+_REQUEST_BEFORE = (
+    rf"(?:{_PLEASE},?|\b(?:mach\w*|ha(?:z|cer)|fa(?:[çc]a|z|zer|is|ites|ire|i|re)|сделай\w*)(?: bitte)?"
+    r"(?: (?:einen|den|un|el|um|o|le|il))?|[帮幫]我|[请請]|\bза) *(?:git +)?\Z"
 )
+_REQUEST_AFTER = rf"te\b|,? *{_PLEASE}| *を?(?:して|お願い|しましょう)| *(?:一下|吧)| *[을를]? *(?:해\s*[줘주]|하자)"
+_VERB_ENDING = r"(?:t?e[nr]|t?e?ar|t?are)\b"
 _DENIALS = (
     r"\b(?:nicht\w*|kein\w*|nie\w*|ohne|nein|nunca|sin|ni|evit\w+|n[ãa]o|sem|nem|pas|jamais|sans|rien|non|ne|mai|senza"
     r"|не|нет|без|никогда|нельзя)\b|ない|なく|ません|せず|ずに|[るすむ]な|禁止|やめ|待っ|まだ|ダメ|だめ|後で|あとで"
@@ -39,16 +45,28 @@ _DENIALS = (
 )
 
 
+def _begins_anew(clause: str, after: str) -> bool:
+    """Whether a denial ends at a comma: it does in "no changes needed, commit it", and not in a list of verbs."""
+    denied = re.split(_DENIAL, clause)[-1]
+    has_an_object = re.match(r" (?:it|this|that|them|the|now|please)\b", after) and not re.search(r"\bn?or\b", after)
+    return bool(has_an_object and re.fullmatch(r"[^,]*\w, *(?:(?:please|now|go ahead and) )?", denied))
+
+
 def _answer(opening: str, closing: str) -> Answer:
     """`opening` and `closing` are the message before and after the words that the rule looks for."""
     before, after = re.split(r"[.;!?]\s|[\n。；！？]", opening)[-1], re.split(r"[.;!?\n。；！？]", closing)[0]
     clause = re.split(r"\b(?:but|then|just|so) ", re.sub(r"^\W*no, |\bif not\b", "", before))[-1]
-    if re.search(_DENIAL, clause) or re.search(_NOT_ASKING, clause):
+    is_denied = re.search(_DENIAL, clause) and not _begins_anew(clause, after)
+    if is_denied or re.search(_NOT_ASKING, clause) or re.search(r"\bmyself\b", after.partition(",")[0]):
         return "no"
     if re.search(_DENIALS, f"{re.split('[,，、]', before)[-1]} {re.split('[,，、]', after)[0]}"):
         return "no"
-    if re.search(_REQUESTS, f"{before} {after}"):
+    is_polite_verb = re.search(_PLEASE, f"{before} {after}") and re.match(_VERB_ENDING, after)
+    if is_polite_verb or re.search(_REQUEST_BEFORE, before) or re.match(_REQUEST_AFTER, after):
         return "unclear" if re.search(_DENIALS, f"{before} {after}") else "yes"
+    is_question = closing[len(after) :].startswith("?") and not re.search(_POLITE_QUESTION, before)
+    if is_question or re.search(_CONDITION, before):
+        return "unclear"
     is_english = not re.search(r"\w", before) or re.search(_ENGLISH, before) or re.match(_LEADS, before.strip() + " ")
     return "yes" if is_english and re.search(_LEADS, before) and re.match(_FOLLOWS, after) else "unclear"
 

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from itertools import pairwise
 
-from . import shell
+from . import git_commands, shell
 from .command_patterns import CLOSERS, Run
 from .wrappers import plain_name
 
@@ -27,8 +27,19 @@ _PLANS_ONLY = {
 _NONE_RAN = (
     r"(?im)\btests (?:are|were) skipped|\bno (?:tests?|examples|specs) (?:to run|ran|found|executed|match|were)"
     r"|^\W*(?:Ran )?0 (?:examples|tests|runs|passing)\b(?!\n+test result)|\b0 passed;.* [1-9]\d* filtered out"
+    r"|^\W*(?:Tests:? +)?\d+ skipped\b|\[no test files\]|^[#ℹ] pass 0$"
 )
-_SOME_RAN = r"(?m)\b[1-9]\d* (?:passed|passing|examples?,|tests?,)|(?:Tests run|Passed): +[1-9]|^ok\s+\S+\s+\S+$"
+_SOME_RAN = (
+    r"(?m)\b[1-9]\d* (?:passed|passing|examples?,|tests?,)|(?:Tests run|Passed): +[1-9]|^ok\s+\S+\s+\S+(?:$|\s+cov)"
+)
+_SOME_FAILED = r"(?m)^\W*(?:Tests:? +)?[1-9]\d* (?:failed|failing)\b"  # Though a script has swallowed the status.
+# With these, a runner goes on to its next part after one has failed, so that the last summary is only that part's.
+_IN_PARTS = ("--workspaces", "-ws", "foreach", "--no-bail", "--keep-going", "--continue", "--fail-never")
+# What a runner prints after its summary. Anything else is another step's, which may have failed.
+_CLOSING_LINE = (
+    r"\d ?m?s\b|\d\d:\d\d|duration_ms|^\W*$|\[INFO\] -|\b0\b|^[#ℹ] \w+ \d|^(?:Tests|Snapshots): |^Ran all |^\? "
+    r"|\bactionable task|^Consider enabling|Doc-tests|Leaving directory|\bseed\b|[Cc]overage|\|.*\||\S% "
+)
 # Commands that print nothing that could pass for a check's summary.
 _QUIET = (
     "",
@@ -53,6 +64,7 @@ _PACKAGE_PASSED = r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?! \[no tests)|^test resu
 _PASSED_TEST = (
     r"(?m)^\s*(?:[✔✓√]|ok \d+ |--- PASS|PASS(?:ED)? ).*|^.* (?:PASSED|\.\.\. ok)\b.*"  # Its name is no verdict.
 )
+_REPLACE_FILES = ("stash", "checkout", "switch", "restore", "reset", "merge", "pull", "rebase", "apply", "cherry-pick")
 _KEEP_THE_END = ("tail", "tee", "cat")
 _SEARCHES = ("grep", "egrep", "rg")  # They fail when they find nothing, which says nothing of the check before them.
 
@@ -75,10 +87,15 @@ def shows_failure(output: str) -> bool:
 
 
 def shows_success(output: str, has_its_end: bool = True) -> bool:
-    """Whether an output has a summary of success, and no mark of failure."""
+    """Whether an output ends with a summary of success, and has no mark of failure."""
     plain = _plain(output)
-    is_summed_up = _marks("success").search(plain) or (has_its_end and re.search(_PACKAGE_PASSED, plain, re.MULTILINE))
-    return bool(is_summed_up) and not shows_failure(output)
+    summaries = [*_marks("success").finditer(plain)]
+    if has_its_end:
+        summaries += re.finditer(_PACKAGE_PASSED, plain, re.MULTILINE)
+    if not summaries or shows_failure(output):
+        return False
+    later = plain[max(summary.end() for summary in summaries) :].splitlines()[1:]
+    return all(re.search(_CLOSING_LINE, line) for line in later)
 
 
 def only_asks(run: Run, pattern: str) -> bool:
@@ -95,8 +112,10 @@ def only_asks(run: Run, pattern: str) -> bool:
     return asks or any(word in more for word in run.words[1:] if word in _PLANS_ONLY.get(program, ()))
 
 
-def runs_a_script(run: Run) -> bool:
-    """Whether a command is a script or a generator, which may change files unseen."""
+def may_change_files(run: Run) -> bool:
+    """Whether a command may change files unseen: a script, a generator, or git putting other content in their place."""
+    if git_commands.read(run).verb in _REPLACE_FILES:
+        return True
     own = run.spellings[-1] if run.spellings else [""]
     script = own[-1] if own[0] == "tsx" else own[0]
     return (
@@ -207,10 +226,13 @@ def passed(runs: list[Run], check: int, outcome: str, output: str) -> bool:
     if re.search(_NONE_RAN, _plain(output)) and not re.search(_SOME_RAN, _plain(output)):
         return False
     if _status_shows(runs, check, end):
-        return outcome == "passed"
+        ending = "\n".join(_own_output(runs, check, output).splitlines()[-6:])
+        return outcome == "passed" and not re.search(_SOME_FAILED, re.sub(_PASSED_TEST, "", ending))
     if (echoed := _echoed_result(runs, check, end, output)) is not None:
         return echoed
     if outcome == "failed" and runs[-1].words[0] not in _SEARCHES:
+        return False
+    if any(word in _IN_PARTS for word in runs[check].spellings[0]):
         return False
     if outcome == "failed":
         output = re.sub(r"(?im)^exit code:? 1$", "", output)

@@ -11,7 +11,7 @@ from ..project import locating
 from ..team import folder, team_format
 from ..team import rules as team_rules
 from ..workspace import Reader
-from . import checked_range, deciding, enforcing, rule_matching
+from . import checked_range, deciding, diffs, enforcing, rule_matching
 from .checked_range import Range
 from .diffs import FileDiff
 from .places import Places
@@ -158,7 +158,9 @@ def check(reader: Reader, base: str | None, judge: Judge | None = None) -> Check
     top, changes = checkout.top, checked_range.find(checkout, base)
     changed = changes.listed()
     if not changed:
-        reader.tell("Nothing has changed since the base." if base else "Nothing is staged, so nothing was checked.")
+        reader.tell(
+            "No tracked file has changed since the base." if base else "Nothing is staged, so nothing was checked."
+        )
     for cause in folder.in_packages(top):
         reader.tell(cause)
     rules = _rules_for(reader, changes, changed)
@@ -171,6 +173,9 @@ def check(reader: Reader, base: str | None, judge: Judge | None = None) -> Check
     for paths, group in by_files.items():
         read = by_path | {diff.path: diff for diff in changes.with_lines([by_path[path] for path in paths], 3)}
         findings += [finding for rule in group for finding in _findings(rule, list(read.values()), top)]
+    for rule in (rule for rule in judged if base and rule.adds):  # A file that is only lying about breaks no other.
+        new = diffs.untracked(top, covering([rule], top), changes.comparisons[0][0], changed)
+        findings += _findings(rule, new, top)
     if judge and not changes.is_everything and (by_model := [rule for rule in rules if rule.judge]):
         findings += judge(by_model, changes.with_lines(_covered(by_model, changed, top), _CONTEXT), top)
         judged += [rule for rule in by_model if rule not in judged]

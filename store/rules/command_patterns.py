@@ -1,6 +1,7 @@
 """Which commands a shell line runs, and whether one of them is what a rule names."""
 
 import os
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,10 +35,18 @@ _FOLDER_OPTIONS = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("-C", "--prefix", "--dir", "--cwd")),
     "cargo": ("--manifest-path",),
 }
+_NODE_ALIASES = {"i": "install", "t": "test", "run-script": "run", "un": "uninstall"}
 # Short forms that mean the same, by program.
 _ALIASES = {
-    **dict.fromkeys(("npm", "pnpm", "bun"), {"i": "install", "t": "test", "run-script": "run", "un": "uninstall"}),
+    **dict.fromkeys(("pnpm", "bun"), _NODE_ALIASES),
+    "npm": {**_NODE_ALIASES, "add": "install", "rm": "uninstall", "remove": "uninstall"},
     "cargo": {"t": "test", "b": "build", "c": "check", "r": "run"},
+}
+# Flags that mean the same, by command.
+_SAME_FLAGS = {
+    "rm": (("-r", "-R", "--recursive"), ("-f", "--force")),
+    **dict.fromkeys(("git push", "git clean"), (("-f", "--force"),)),
+    "git commit": (("-n", "--no-verify"), ("-a", "--all")),
 }
 OPENERS, CLOSERS = ("{", "if", "for", "while", "until", "case"), ("}", "fi", "done", "esac")
 _PIPES = ("|", "|&")
@@ -57,7 +66,7 @@ class Run(NamedTuple):
     @property
     def words(self) -> list[str]:
         """The words of the program that runs in the end, without the program's path."""
-        return [self.spellings[-1][0].rpartition("/")[2], *self.spellings[-1][1:]] if self.spellings else [""]
+        return [wrappers.file_name(self.spellings[-1][0]), *self.spellings[-1][1:]] if self.spellings else [""]
 
     @property
     def place(self) -> str:
@@ -179,19 +188,37 @@ def _is_program(typed: str, wanted: str) -> bool:
     return not names_a_version and fits(wrappers.plain_name(name), wrappers.plain_name(wanted))
 
 
+def _flags(program: str, arguments: list[str]) -> list[str]:
+    """A command's flags, each in all its spellings."""
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    verb = next((word for word in options if f"{program} {word}" in _SAME_FLAGS), "")
+    flags, command = [word for word in options if word[:1] == "-"], f"{program} {verb}".strip()
+    if command == "git push" and any(word[:1] == "+" for word in arguments):
+        flags.append("-f")  # So does a refspec that starts with a plus.
+    if command == "git commit":  # What follows one of these letters is its value.
+        flags = [re.sub(r"^(-[a-zA-Z]*?[umFCcSt]).*", r"\1", flag) for flag in flags]
+    for same in _SAME_FLAGS.get(command, ()):
+        if any(_has_flag(flags, flag) for flag in same):
+            flags += same
+    return flags
+
+
+def _in_full(words: list[str]) -> list[str]:
+    """A command or a pattern without short forms, and with `docker-compose` as `docker compose`."""
+    program = wrappers.plain_name(words[0])
+    if program == "docker-compose":
+        return ["docker", "compose", *words[1:]]
+    return [words[0], *(_ALIASES[program].get(word, word) for word in words[1:])] if program in _ALIASES else words
+
+
 def _is(words: list[str], pattern: list[str]) -> bool:
+    words, pattern = _in_full(words), _in_full(pattern)
     if not _is_program(words[0], pattern[0]):
         return False
     program = wrappers.plain_name(words[0])
-    arguments = [_ALIASES.get(program, {}).get(word, word) for word in words[1:2]] + words[2:]
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    flags = [word for word in options if word[:1] == "-"]
-    if program == "git" and "push" in options and any(word[:1] == "+" for word in arguments):
-        flags += ["--force", "-f"]  # So does a refspec that starts with a plus.
-    if program == "git" and "commit" in options and _has_flag(flags, "-n"):
-        flags.append("--no-verify")
+    flags = _flags(program, words[1:])
     has_flags = all(_has_flag(flags, word) for word in pattern[1:] if word[:1] == "-" and word != "--")
-    return has_flags and _has_subcommands(program, arguments, [word for word in pattern[1:] if word[:1] != "-"])
+    return has_flags and _has_subcommands(program, words[1:], [word for word in pattern[1:] if word[:1] != "-"])
 
 
 def _runs_it(run: Run, pattern: list[str]) -> bool:
@@ -201,7 +228,13 @@ def _runs_it(run: Run, pattern: list[str]) -> bool:
     return any(_is(words, pattern) or _is(_without_run(words), _without_run(pattern)) for words in candidates)
 
 
+def _readings(pattern: str) -> list[str]:
+    """As in an agent's own permissions, `npm publish:*` and `npm publish *` also name the command with nothing more."""
+    bare = pattern.removesuffix(":*").removesuffix(" *").strip()
+    return [pattern, bare] if bare and bare != pattern else [pattern]
+
+
 def matching(found: list[Run], patterns: list[str]) -> list[int]:
     """The positions of the commands that one of the patterns names."""
-    split = [wrappers.without_interpreter(pattern.split()) for pattern in patterns]
+    split = [wrappers.without_interpreter(reading.split()) for pattern in patterns for reading in _readings(pattern)]
     return [at for at, run in enumerate(found) if any(_runs_it(run, pattern) for pattern in split)]

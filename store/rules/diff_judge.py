@@ -1,10 +1,13 @@
 """Having a model read a turn's changes for the rules that no pattern can check."""
 
+import os
+
 from ..agents import calls
 from ..agents.protocol import Agent
 from ..core import text
 from ..core.files import Json
 from ..sessions import conversation
+from ..sessions.transcripts import OF_TOOLS
 from ..workspace import Reader, Writer
 from . import checking, deciding, enforcing, judging
 
@@ -26,6 +29,13 @@ def begin(writer: Writer, host: Agent, job: Json) -> None:
     judging.begin_turn(writer, rules, job["turn"])
 
 
+def _edited(reader: Reader, host: Agent) -> list[str]:
+    transcript = conversation.state_of(reader).get("transcript", "")
+    entries = host.log.entries(transcript, None, OF_TOOLS) if transcript else ()
+    edits = ((entry.folder, entry.call.subject) for entry in entries if entry.call and entry.call.action == "edit")
+    return sorted({os.path.join(folder or reader.caller.folder, path) for folder, path in edits})
+
+
 def of_turn(writer: Writer, host: Agent, began: str, turn: float) -> list[str]:
     """The verified findings on a turn, in words. One call covers all the rules."""
     state = conversation.state_of(writer).get("rules", {})
@@ -33,7 +43,7 @@ def of_turn(writer: Writer, host: Agent, began: str, turn: float) -> list[str]:
         rule for rule in enforcing.in_force(writer, began, "") if rule.judge and not deciding.is_lifted(rule, state)
     ]
     try:
-        changed, top = judging.changes_of_turn(writer, rules, turn)
+        changed, top = judging.changes_of_turn(writer, rules, turn, lambda: _edited(writer, host))
         findings = judging.judge(writer, rules, changed, top, _asking(writer, host, False), 1)
     except calls.CallFailed as failure:
         with conversation.editing_state(writer) as session:

@@ -11,13 +11,13 @@ from ..core.errors import GitFailed, Refusal
 from ..git.gateway import Git
 from ..project.code_git import CodeGit
 
-_MOST_NEW_FILES = 500
+_MOST_NEW_FILES, _MOST_MOVED_FILES = 500, 50
 _PATHS_AT_ONCE = 1000
 # These override each setting and attribute that changes which lines git prints, or how.
 _LISTING = ("--no-relative", "--no-color", "--ignore-submodules=dirty", "--submodule=short", f"-O{os.devnull}")
 _PATCH = (
     *("--text", "--no-ext-diff", "--no-textconv", "--find-renames=50%", "-l0", "--src-prefix=a/", "--dst-prefix=b/"),
-    *("--diff-algorithm=myers", "--indent-heuristic", "--inter-hunk-context=0"),
+    *("--diff-algorithm=myers", "--indent-heuristic", "--inter-hunk-context=0", "--ignore-cr-at-eol"),
 )
 
 
@@ -130,15 +130,34 @@ def left_behind(top: str, is_wanted: Callable[[str], bool], since: float, contex
     ]
 
 
+def _without_moved_lines(new: FileDiff, gone: list[set[str]]) -> FileDiff:
+    """A file that has most of its lines from one that is gone was moved, and adds only the others."""
+    lines = {*new.added.values()}
+    old = max(gone, key=lambda old: len(old & lines), default=set())
+    if 2 * len(old & lines) < len(lines):
+        return new
+    added = {number: line for number, line in new.added.items() if line not in old}
+    return new._replace(added=added, around={number: line for number, line in new.added.items() if line in old})
+
+
 def of_worktree(top: str, is_wanted: Callable[[str], bool], base: str, context: int = 0) -> list[FileDiff]:
-    """The wanted files that differ from a commit, with the newest text files that git does not track yet."""
+    """The wanted files that differ from a commit, with those that git does not track yet."""
     found = between(top, is_wanted, base, context=context)
-    untracked = os.fsdecode(CodeGit(top, False).run("ls-files", "--others", "--exclude-standard", "-z")).split("\0")
-    wanted = [path for path in untracked if path and is_wanted(path)]
+    return [*found, *untracked(top, is_wanted, base, found)]
+
+
+def untracked(top: str, is_wanted: Callable[[str], bool], base: str, changed: list[FileDiff]) -> list[FileDiff]:
+    """The newest wanted text files that git does not track. `changed` tells which files of `base` are gone."""
+    git, found = CodeGit(top, False), []
+    paths = os.fsdecode(git.run("ls-files", "--others", "--exclude-standard", "-z")).split("\0")
+    wanted = [path for path in paths if path and is_wanted(path)]
+    removed = [diff.path for diff in changed if wanted and diff.is_gone and is_wanted(diff.path)][:_MOST_MOVED_FILES]
+    ids = {git.ask("rev-parse", "--verify", "-q", f"{base}:{path}") or "" for path in removed} - {""}
+    gone = [{*text.readable(data).splitlines()} for data in git.blobs(ids, limits.DOCUMENT).values()] if ids else []
     for path in sorted(wanted, key=lambda path: -files.modified(os.path.join(top, path)))[:_MOST_NEW_FILES]:
         full = os.path.join(top, path)
         if os.path.isfile(full) and not os.path.islink(full) and os.path.getsize(full) < limits.DOCUMENT:
             content = text.readable(files.read(full) or b"")
             if "\0" not in content:
-                found.append(FileDiff(path, dict(enumerate(content.splitlines(), 1))))
+                found.append(_without_moved_lines(FileDiff(path, dict(enumerate(content.splitlines(), 1))), gone))
     return found

@@ -63,28 +63,62 @@ def _switched_to(git: GitCommand, exists: Callable[[str], bool]) -> str:
     return git.operands[0] if len(git.operands) == 1 and not exists(joined(git.folder, git.operands[0])) else ""
 
 
+def _of_new_worktree(command: GitCommand, call: Call, folder: str) -> str:
+    """The branch of the worktree that a command adds around a folder, or ""."""
+    operands = command.operands[1:] if command.verb == "worktree" and command.operands[:1] == ["add"] else []
+    for path in operands:
+        if f"{call.absolute(folder)}/".startswith(f"{call.absolute(joined(command.folder, path))}/"):
+            return next((name for name in operands if name != path), path.rstrip("/").rpartition("/")[2])
+    return ""
+
+
+def _will_fail(command: GitCommand, call: Call, target: str, named_earlier: set[str]) -> bool:
+    """Whether a checkout makes a branch that is there, or wants one that is not."""
+    if command.verb not in ("checkout", "switch") or command.flags & {"-B", "-C", "-t", "--track", "-d", "--detach"}:
+        return False
+    if target in named_earlier or target.startswith(("$", "`", "-", "@")):
+        return False
+    makes = bool(command.flags & {"-b", "-c", "--create", "--orphan"})
+    return call.surroundings.has_branch(call.absolute(command.folder), target, or_remote=not makes) == makes
+
+
+def _checked_out(call: Call, at: int, folder: str) -> str:
+    """The branch that a folder is on when a line gets to a command."""
+    disk, previous, named = call.surroundings, None, set[str]()
+    current = first = "" if "$(mktemp" in folder else disk.branch_in(call.absolute(folder))
+    for place in range(max(at - 100, 0), at):
+        command = read(call.runs[place])
+        target = _switched_to(command, lambda path: disk.exists(call.absolute(path)))
+        goes_on_anyway = any(run.ending in (";", "\n", "||") for run in call.runs[place:at])
+        if target and goes_on_anyway and _will_fail(command, call, target, named):
+            continue
+        named.update(command.operands)
+        # Two worktrees of a repository are never on one branch.
+        if target and (command.folder == folder or disk.branch_in(call.absolute(command.folder)) == first):
+            if target in ("-", "@{-1}"):
+                target = disk.branch_before(call.absolute(folder)) if previous is None else previous
+            previous, current = current, target
+        current = _of_new_worktree(command, call, folder) or current
+    return current
+
+
 def branches(call: Call, at: int) -> list[str]:
     """The branch on which a line's command runs or, for a push, those that it pushes to."""
     git, disk = read(call.runs[at]), call.surroundings
-    current = first = disk.branch_in(call.absolute(git.folder))
-    previous = None
-    for command in map(read, call.runs[max(at - 100, 0) : at]):
-        target = _switched_to(command, lambda path: disk.exists(call.absolute(path)))
-        # Two worktrees of a repository are never on one branch.
-        if target and (command.folder == git.folder or disk.branch_in(call.absolute(command.folder)) == first):
-            if target in ("-", "@{-1}"):
-                target = disk.branch_before(call.absolute(git.folder)) if previous is None else previous
-            previous, current = current, target
+    current = _checked_out(call, at, git.folder)
     if git.verb != "push":
         return [current]
     if git.flags & {"--all", "--mirror", "--branches"}:
         return [EVERY_BRANCH]
-    targets = [
-        spec.lstrip("+").rpartition(":")[2].removeprefix("refs/").removeprefix("heads/") for spec in git.operands[1:]
-    ]
-    if targets or "--tags" in git.flags:
-        return [current if target in ("HEAD", "@") or target.startswith("$") else target for target in targets]
-    return [disk.pushed_to(call.absolute(git.folder), current)]
+    folder, targets = call.absolute(git.folder), []
+    specs = git.operands[1:] or ([] if "--tags" in git.flags else disk.usual_pushes(folder) or [current])
+    for spec in specs[:20]:
+        target = spec.lstrip("+").rpartition(":")[2].removeprefix("refs/").removeprefix("heads/")
+        if target in ("HEAD", "@") or target.startswith("$"):
+            targets.append(current)
+        else:
+            targets.append(target if ":" in spec else disk.pushed_to(folder, target))
+    return targets
 
 
 def named(paths: Iterable[str], git: GitCommand, absolute: Callable[[str], str]) -> set[str]:

@@ -22,6 +22,7 @@ from .rule import Rule
 from .rule_call import Call, checksum
 
 Ask = Callable[[str, str], Json]  # Puts instructions and a prompt to a model.
+Edited = Callable[[], list[str]]  # Gives the files that the session's tools have edited.
 CONTEXT = 6  # Unchanged lines on each side.
 _ROOM, _LINE = 40_000, 2000
 _INSTRUCTIONS = """You check a change to some code against its owner's rules. Each file is shown with the rules that \
@@ -108,7 +109,17 @@ def _in_other_trees(checkout: Checkout, is_covered: Callable[[str], bool]) -> It
                 yield diff._replace(path=f"{inner}/{diff.path}")
 
 
-def changes_of_turn(reader: Reader, rules: list[Rule], time: float) -> tuple[list[FileDiff], str]:
+def _in_worktrees_beside(checkout: Checkout, rules: list[Rule], edited: Edited) -> Iterator[FileDiff]:
+    """Another session may be at work there, so only the files count that this one has edited."""
+    tops = [top for top in locating.worktrees(checkout.home) if files.path_from(checkout.top, top) is None]
+    paths = edited() if tops else []
+    for top in tops:
+        own = {*filter(checking.covering(rules, top), filter(None, (files.path_from(top, path) for path in paths)))}
+        for diff in diffs.of_worktree(top, own.__contains__, diffs.head(top), CONTEXT) if own else ():
+            yield diff._replace(path=os.path.relpath(f"{top}/{diff.path}", checkout.top))
+
+
+def changes_of_turn(reader: Reader, rules: list[Rule], time: float, edited: Edited) -> tuple[list[FileDiff], str]:
     """What the turn that began at this time has added to the rules' files, and the root of its worktree."""
     checkout, start = locating.find(reader.caller.folder), local_state.turn_start(reader).load(reader)
     if not checkout.git_dir:
@@ -118,6 +129,7 @@ def changes_of_turn(reader: Reader, rules: list[Rule], time: float) -> tuple[lis
         base = start["head"] if is_noted else diffs.head(checkout.top)
         is_covered = checking.covering(rules, checkout.top)
         changed = [*diffs.of_worktree(checkout.top, is_covered, base, CONTEXT), *_in_other_trees(checkout, is_covered)]
+        changed += _in_worktrees_beside(checkout, rules, edited)
         merged = diffs.brought_in(checkout.top, is_covered, base, time)
     except GitFailed:
         return [], checkout.top

@@ -34,6 +34,13 @@ def _remotes(common_dir: str) -> set[str]:
     return {identity.normalise_remote(url) or os.path.realpath(url) for url in urls[:1]}
 
 
+def _git_says(folder: str, *arguments: str) -> str | None:
+    """None if the folder is not there, or git says no."""
+    from ..project.code_git import CodeGit
+
+    return CodeGit(folder, True).ask(*arguments) if os.path.isdir(folder) else None
+
+
 class Places(Surroundings):
     """The disk as a session's calls see it, from the project in which it began. It looks at each folder only once."""
 
@@ -67,24 +74,26 @@ class Places(Surroundings):
 
         checkout = locating.find(folder)
         if checkout.git_dir and os.path.isdir(f"{checkout.common_dir}/reftable"):  # Only git can read its HEAD.
-            from ..project.code_git import CodeGit
-
-            return CodeGit(checkout.top, True).ask("symbolic-ref", "--short", "-q", "HEAD") or ""
+            return _git_says(checkout.top, "symbolic-ref", "--short", "-q", "HEAD") or ""
         return checkout.checked_out() if checkout.git_dir else ""
 
     def branch_before(self, folder: str) -> str:
-        from ..project.code_git import CodeGit
-
-        return CodeGit(folder, True).ask("rev-parse", "--abbrev-ref", "@{-1}") or "" if os.path.isdir(folder) else ""
+        return _git_says(folder, "rev-parse", "--abbrev-ref", "@{-1}") or ""
 
     def pushed_to(self, folder: str, branch: str) -> str:
-        from ..project.code_git import CodeGit
+        return branch and (
+            _git_says(folder, "for-each-ref", "--format=%(push:lstrip=3)", f"refs/heads/{branch}") or branch
+        )
 
-        target = ""
-        if branch and os.path.isdir(folder):
-            with suppress(GitFailed):
-                target = CodeGit(folder, True).text("for-each-ref", "--format=%(push:lstrip=3)", f"refs/heads/{branch}")
-        return target or branch
+    def usual_pushes(self, folder: str) -> list[str]:
+        settings = _git_says(folder, "config", "--get-regexp", r"^remote\..*\.push$") or ""
+        return [spec for spec in settings.split()[1::2] if "*" not in spec]
+
+    def has_branch(self, folder: str, name: str, or_remote: bool) -> bool | None:
+        found = _git_says(
+            folder, "for-each-ref", f"refs/heads/{name}", *([f"refs/remotes/*/{name}"] if or_remote else [])
+        )
+        return None if found is None else bool(found)
 
     def _other_repository(self, folder: str) -> str:
         from ..project import locating
@@ -123,6 +132,13 @@ class Places(Surroundings):
             if len(found) + len(folders) > _MOST_FILES:
                 break
         return found
+
+    def unignored_below(self, folder: str, name: str = "*") -> list[str]:
+        listed = ""
+        with suppress(GitFailed):
+            options = ("--cached", "--others", "--exclude-standard", "-z")
+            listed = _git_says(folder, "ls-files", *options, "--", f":(glob)**/{name}") or ""
+        return [f"{folder}/{path}" for path in listed.split("\0")[:-1][:_MOST_FILES]]
 
     def content_of(self, path: str) -> str:
         return self._contents(path)

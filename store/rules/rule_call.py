@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from .command_patterns import Run
 
 Moment = Literal["prompt", "before", "after", "stop"]
-_SIGNS_OF_WRITING = (">", "sed", "perl", "tee", "cp", "mv", "rm", "unlink", "truncate")
+_MOST_FOLDERS = 10  # Behind one word, whose files git is asked for.
+_SIGNS_OF_WRITING = (">", "sed", "perl", "tee", "cp", "mv", "rm", "unlink", "truncate", "-delete")
 
 
 def checksum(*parts: object) -> str:
@@ -21,7 +22,8 @@ def checksum(*parts: object) -> str:
 
 def sure_words(pattern: str) -> list[str]:
     """The words that a line has wherever it runs a pattern's command, however that is spelled."""
-    program, *others = (word.rpartition("/")[2].partition("*")[0] for word in pattern.split() if word[0] != "-")
+    words = pattern.replace("docker-compose", "docker compose").replace(":*", "*").split()
+    program, *others = (word.rpartition("/")[2].partition("*")[0] for word in words if word[0] != "-")
     if program in ("npm", "pnpm", "bun", "cargo"):  # Their verbs have short forms.
         return [program]
     if program.rstrip("3") in ("php", "ruby", "node", "python", "sh", "bash", "zsh") and others:
@@ -44,8 +46,16 @@ class Surroundings:
         return ""
 
     def pushed_to(self, folder: str, branch: str) -> str:
-        """The remote's branch that a bare `git push` of this one goes to."""
+        """The remote's branch that a push of this one goes to, where it names none."""
         return branch
+
+    def usual_pushes(self, folder: str) -> list[str]:
+        """The refspecs that git's settings give a bare `git push`."""
+        return []
+
+    def has_branch(self, folder: str, name: str, or_remote: bool) -> bool | None:
+        """None if that cannot be told."""
+        return None
 
     def other_repository(self, folder: str) -> str:
         """The repository that a folder is in, or "" if that is the project's, one inside it, or none."""
@@ -56,6 +66,10 @@ class Surroundings:
         return [path]
 
     def files_below(self, folder: str, included: list[str], excluded: list[str]) -> list[str]:
+        return []
+
+    def unignored_below(self, folder: str, name: str = "*") -> list[str]:
+        """The files in a folder that git does not ignore, at any depth, whose names fit a pattern."""
         return []
 
     def content_of(self, path: str) -> str:
@@ -145,7 +159,23 @@ class Call:
         from . import shell_files
 
         found = shell_files.written(self.runs, lambda path: self.surroundings.is_folder(self.absolute(path)))
-        return self.tool_edits + [Edit(self.absolute(path), new or "", at, new is None) for at, path, new in found]
+        return self.tool_edits + [
+            Edit(meant, new or "", at, new is None)
+            for at, path, new in found
+            for meant in self._changed_by(self.absolute(path), is_removal=new is None)
+        ]
+
+    def _changed_by(self, path: str, is_removal: bool) -> list[str]:
+        """The files behind a wildcard, and those that go with a folder, apart from what git ignores there."""
+        folder, is_deep, name = path.partition("/**/")
+        if is_deep:
+            return self.surroundings.unignored_below(folder, name)
+        paths = self.surroundings.files_meant(path) if any(sign in path for sign in "*?[{") else [path]
+        folders = [place for place in paths if self.surroundings.is_folder(place)] if is_removal else []
+        return [
+            *paths,
+            *(file for place in folders[:_MOST_FOLDERS] for file in self.surroundings.unignored_below(place)),
+        ]
 
     @cached_property
     def reads(self) -> list[str]:
@@ -162,8 +192,12 @@ class Call:
         """The files that a recursive search in the shell reads."""
         from . import shell_files
 
-        searched = shell_files.searched(self.runs)
-        return [path for top, *names in searched for path in self.surroundings.files_below(self.absolute(top), *names)]
+        found: list[str] = []
+        for search in shell_files.searched(self.runs):
+            top = self.absolute(search.folder)
+            below = self.surroundings.files_below(top, search.included, search.excluded)
+            found += {*below} & {*self.surroundings.unignored_below(top)} if search.skips_ignored else below
+        return found
 
     def repository_of(self, position: int) -> str:
         """The other repository in which a line's command runs, or "". A negative position means the whole call."""

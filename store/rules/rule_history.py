@@ -88,8 +88,8 @@ def after(rule: Rule, history: History, call: Call, start: float, turn: float) -
         from . import check_results
 
         results[need] = at, check_results.passed(call.runs, at, call.outcome, call.text)
-        # What changed during such a line may be the script's work, and so is not put down to the check.
-        end = start if any(map(check_results.runs_a_script, call.runs[at + 1 : at + 50])) else call.time
+        # What changed during such a line may be that command's work, and so is not put down to the check.
+        end = start if any(map(check_results.may_change_files, call.runs[at + 1 : at + 50])) else call.time
     for need, (at, passed) in results.items():
         check = Check(start=start + at * _STEP, end=end, passed=passed, repository=call.repository_of(at))
         history = merged(history, {"checks": {need: check}})

@@ -124,7 +124,7 @@ def _by_other_routes(rule: Rule, call: Call) -> Iterator[str]:
     """The arguments of Read or WebFetch that a line amounts to. A rule on a tool as such says nothing of the shell."""
     names = [name.lower() for name in rule.tool] if rule.matches else []
     if "read" in names:
-        paths = [*call.reads, *call.searches] if "grep" in call.command else call.reads
+        paths = [*call.reads, *call.searches] if "grep" in call.command or "rg " in call.command else call.reads
         yield from (json.dumps({"file_path": path}, ensure_ascii=False) for path in paths)
         if not rule.unless:
             yield from paths

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from . import shell, wildcards
 from .command_patterns import CLOSERS, Run, joined
@@ -100,6 +101,16 @@ def _is_known(path: str) -> bool:
     return bool(path) and not path.startswith(("/dev/", "$", "`", ">(", "<(", "{}"))
 
 
+def _found_by(words: list[str]) -> list[str]:
+    """The files that `find` acts on, as globs, where it chooses them by name alone."""
+    words = list(takewhile(lambda word: word not in ("-exec", "-delete"), words[1:]))
+    folders = list(takewhile(lambda word: word[:1] not in "-!(", words))
+    tests = dict(zip(words[len(folders) :: 2], words[len(folders) + 1 :: 2], strict=False))
+    if len(folders) + 2 * len(tests) != len(words) or tests.keys() - {"-name", "-type"} or tests.get("-type") == "d":
+        return []
+    return [f"{folder}/**/{tests.get('-name', '*')}" for folder in folders or ["."]]
+
+
 def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterator[tuple[str, str | None]]:
     words = run.words
     yield from ((redirection.target, _printed(run) or fed) for redirection in run.redirections if redirection.writes)
@@ -107,6 +118,12 @@ def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterato
         return
     if words[:2] in (["git", "rm"], ["git", "mv"]) and "--cached" not in words:
         words = words[1:]
+    if run.spellings and run.spellings[0][0] == "find":
+        found = _found_by(run.spellings[0])
+        words = ["rm", "{}"] if "-delete" in words else words
+        words = [path for word in words if word not in ("+", ";") for path in (found if word == "{}" else [word])] or [
+            ""
+        ]
     if _is_in_place(words):
         script, paths = _script_and_files(words)
         added = _put_in_by(script)
@@ -151,19 +168,32 @@ def read(runs: list[Run]) -> Iterator[str]:
         yield from (joined(run.folder, path) for path in paths if _is_known(joined("", path)))
 
 
-def searched(runs: list[Run]) -> Iterator[tuple[str, list[str], list[str]]]:
-    """Each folder whose files a recursive grep prints from, with the names that it includes and excludes."""
-    for run in (run for run in runs if run.words[0] in ("grep", "egrep", "fgrep")):
+class Search(NamedTuple):
+    folder: str
+    included: list[str]  # Names of files.
+    excluded: list[str]
+    skips_ignored: bool  # What git ignores.
+
+
+def searched(runs: list[Run]) -> Iterator[Search]:
+    """Each folder whose files a recursive grep prints from, or a ripgrep that is told to read hidden ones too."""
+    for run in (run for run in runs if run.words[0] in ("grep", "egrep", "fgrep", "rg")):
         letters = "".join(word for word in run.words if word[:1] == "-" and word[1:].isalpha())
-        if not ({*letters} & {*"rR"} or "--recursive" in run.words) or {*letters} & {*"lLcq"}:
+        if is_ripgrep := run.words[0] == "rg":
+            reads_all = ("--hidden" in run.words or "uu" in letters) and not {"-t", "--type", "--files"} & {*run.words}
+        else:
+            reads_all = bool({*letters} & {*"rR"}) or "--recursive" in run.words
+        if not reads_all or {*letters} & {*"lLcq"}:
             continue
         words = [part for word in run.words for part in (word.split("=", 1) if word[:2] == "--" else [word])]
-        included, excluded = (
+        globs, excluded = (
             [name for before, word in pairwise(words) if before in options for name in wildcards.spellings(word)]
-            for options in (("--include",), ("--exclude", "--exclude-dir"))
+            for options in (("--include", "-g", "--glob"), ("--exclude", "--exclude-dir"))
         )
+        excluded += [glob[1:] for glob in globs if glob[:1] == "!"]
+        skips_ignored = is_ripgrep and not ("u" in letters or "--no-ignore" in words)
         for path in _script_and_files(run.words)[1] or ["."]:
-            yield joined(run.folder, path), included, excluded
+            yield Search(joined(run.folder, path), [glob for glob in globs if glob[:1] != "!"], excluded, skips_ignored)
 
 
 def fetched(runs: list[Run]) -> list[str]:

@@ -95,10 +95,14 @@ def meant(key: str, value: str) -> list[str]:
     if key in REGEXES:
         for name, letters in _POSIX_CLASSES.items():
             value = value.replace(f"[:{name}:]", letters)
-        as_in_javascript = re.fullmatch(r"/([^/]*\\[^/]*)/([gimsu]*)", value)
+        value = value.removesuffix("\n") or value  # YAML's block forms end in one.
+        as_in_javascript = re.fullmatch(r"/([^/]*\\[^/]*)/([gimsu]*)", value) or re.fullmatch(
+            r"/([^/]+)/(g?i|i?g)", value
+        )
         if as_in_javascript:
             value = ("(?i)" if "i" in as_in_javascript[2] else "") + as_in_javascript[1]
         return [value.replace("\b", r"\b")]
+    value = value.strip("\n").replace("\n", ", ")
     parts = re.split(r",\s+|,(?=[\w.-]+ \w)", value) if key in COMMANDS else re.findall(_ONE_GLOB, value)
     parts = [part.strip() for part in parts if part.strip()] or [value]
     if key == "branch":

@@ -72,16 +72,21 @@ _PLAIN_NAMES = """
 _PLAIN_PROGRAMS = frozenset(_PLAIN_NAMES.split())
 # How runners say that a command follows. One more word may name its environment, as in `rustup run nightly`.
 _RUN_VERBS = ("run", "exec", "execute", "x", "shell", "develop", "with", "proxy", "wrap", "enter", "exec-env", "env")
-_SCRIPT_OPTIONS = ("-c", "--command", "--run", "--exec", "--cmd", "-x", "--")
+_SCRIPT_OPTIONS = ("-c", "--command", "-Command", "--run", "--exec", "--cmd", "-x", "--")
 _TEXT_OPTIONS = ("-m", "--message", "--title", "--body", "--name", "--grep", "--query", "--search", "--help", "-h")
 _SHOW_TEXT = ("echo", "printf", "grep", "rg", "man", "help", "which", "install", "add", "log", "commit")
 _INTERPRETERS = ("php", "ruby", "node", "python", "sh", "bash", "zsh")
 _MOST_BEFORE = 24  # Words between a runner and its command.
 
 
+def file_name(program: str) -> str:
+    """A program without its folder, and without the ending that it has on Windows, as a shell in WSL may call it."""
+    return program.rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+
+
 def plain_name(program: str) -> str:
     """`bin/pip3.12` is pip, `npm@10` npm, `composer.phar` composer, and the wrapper script `mvnw` is mvn."""
-    name = program.rpartition("/")[2].partition("@")[0].removesuffix(".phar")
+    name = file_name(program).partition("@")[0].removesuffix(".phar")
     return name.removesuffix("w") if name in ("mvnw", "gradlew") else name.rstrip("0123456789.").rstrip("-") or name
 
 
@@ -130,7 +135,8 @@ def handed_scripts(words: list[str]) -> list[str]:
         return [word for word in words[1:_MOST_BEFORE] if " " in word]
     if _is_known(words[0]) and words[:2] != ["git", "rebase"]:
         return []
-    pairs = zip(words, words[1:_MOST_BEFORE], strict=False)
+    words = [part for word in words[:_MOST_BEFORE] for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    pairs = zip(words, words[1:], strict=False)
     return [word for before, word in pairs if before in (*_SCRIPT_OPTIONS, *_RUN_VERBS) and " " in word][:1]
 
 
@@ -171,8 +177,8 @@ def _is_a_command(words: list[str]) -> bool:
 
 
 def _unwrapped(words: list[str]) -> list[str]:
-    program = words[0].rpartition("/")[2]
-    if program.startswith("python") and "-m" in words[1:6]:
+    program = file_name(words[0])
+    if (program.startswith("python") or program == "py") and "-m" in words[1:6]:
         before = words[: words.index("-m")]
         are_options = (word[:1] == "-" or last in ("-X", "-W") for last, word in zip(before, before[1:], strict=False))
         return words[len(before) + 1 :] if all(are_options) else []

@@ -171,3 +171,14 @@ def test_the_teams_committed_rules_need_no_yes_and_a_broken_one_fails(me):
 def test_it_says_when_there_was_nothing_to_check(project):
     write(project.cwd / "src/a.py", "print(1)\n")
     assert "Nothing is staged" in project.run("check").err
+
+
+def test_a_branchs_new_file_is_read_before_git_tracks_it(project):
+    write(project.cwd / "src/new.py", "print(1)\n")
+    write(project.cwd / "PLAN.md", "Steps")
+    assert breaches(project, "--base", "main") == [("no-print", "src/new.py", 1)]
+
+
+def test_other_line_ends_make_no_line_new(project):
+    stage(project, "src/a.py", "print(0)\r\nx = 1\r\n")
+    assert [breach for breach in breaches(project) if breach[0] == "no-print"] == []

@@ -81,3 +81,21 @@ def test_check_judges_only_when_asked(me, model, turn):
     result = me.run("check", "--staged", "--judge", "--json")
     assert result.code == 1
     assert [(load["file"], load["line"]) for load in json.loads(result.out)] == [("a.py", 2)]
+
+
+def test_a_file_that_was_moved_without_git_adds_only_what_changed(me, model, turn):
+    (me.cwd / "a.py").rename(me.cwd / "b.py")
+    late_stop(me)
+    assert "2 + total" in model.prompts[0]
+    assert "+ old" not in model.prompts[0]
+
+
+def test_the_agents_edit_in_a_worktree_beside_the_project_is_judged_and_no_other_there(me, model, turn):
+    me.git("worktree", "add", beside := me.home / "beside")
+    write(beside / "other.py", "ANOTHER_SESSIONS = 1\n")
+    arguments = {"file_path": str(write(beside / "new.py", "AGENTS_OWN = 1\n")), "content": "AGENTS_OWN = 1\n"}
+    call = {"type": "tool_use", "id": "c1", "name": "Write", "input": arguments}
+    me.append_transcript({"type": "assistant", "message": {"role": "assistant", "content": [call]}})
+    late_stop(me)
+    assert "AGENTS_OWN" in model.prompts[0]
+    assert "ANOTHER_SESSIONS" not in model.prompts[0]

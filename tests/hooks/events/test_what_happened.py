@@ -108,6 +108,12 @@ def test_a_change_from_before_the_session_counts_only_when_it_is_committed(me, a
         ("main", "cd trees/one && git commit -m x", False),
         ("main", "git push", True),
         ("main", "git push origin fix", False),
+        ("main", "git checkout missing; git commit -m x", True),
+        ("main", "git checkout -b one\ngit commit -m x", True),
+        ("main", "git checkout -b new\ngit commit -m x", False),
+        ("main", "git branch new; git checkout new; git commit -m x", False),
+        ("main", "git worktree add -b new trees/two && cd trees/two && git commit -m x", False),
+        ("main", "cd $(mktemp -d) && git init && git commit -m x", False),
         ("fix", "git commit -m main", False),
         ("fix", "git switch main && git commit -m x", True),
         ("fix", "git switch main && cd src && git commit -m x", True),
@@ -250,6 +256,9 @@ def test_a_catch_up_that_runs_out_of_time_goes_on_in_the_background(me, agent, m
             "command: git commit,git push\nbranch: origin/main",
             {"command": ["git commit", "git push"], "branch": ["main"]},
         ),
+        ("edit: a\nadds: |\n  print", {"adds": ["print"]}),
+        ("command: |\n  git commit\n  git push", {"command": ["git commit", "git push"]}),
+        ("edit: a\nadds: /todo/i", {"adds": ["(?i)todo"]}),
         ("edit: .ts, .env", {"edit": ["*.ts", ".env"]}),
         ("edit: *.ts *.tsx", {"level": None}),
     ],
@@ -301,3 +310,51 @@ def test_more_ways_to_read(me, agent):
     me.ok(*example("no-env"))
     assert agent.bash(". .env") == agent.bash("cut -d = -f 2 .env") == agent.call("Grep", path=".env") == "deny"
     assert agent.bash("cat .env.example") == agent.bash("grep -r --exclude .env KEY src") == "ran"
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "line"),
+    [("push.default", "upstream", "git push origin fix"), ("remote.origin.push", "HEAD:refs/heads/main", "git push")],
+)
+def test_a_push_goes_where_gits_settings_send_it(me, agent, key, value, line):
+    me.git("remote", "add", "origin", me.cwd)
+    me.git("fetch")
+    me.git("checkout", "-b", "fix", "--track", "origin/main")
+    me.ok(*example("not-on-main"), "--command", "git push")
+    assert agent.bash(line) == "ran"
+    me.git("config", key, value)
+    assert agent.bash(line) == "deny"
+
+
+def test_a_check_of_other_files_than_those_that_the_line_leaves_is_no_pass(me, linted):
+    linted.write("a.py")
+    linted.bash("git stash -u && make lint && git stash pop", meanwhile=lambda: by_script(me.cwd / "a.py"))
+    assert linted.bash("git commit") == "deny"
+
+
+def test_a_file_is_changed_by_a_wildcard_by_find_and_with_its_folder(me, agent):
+    me.commit("db/old/1.sql")
+    me.commit(".gitignore", "build\n")
+    write(me.cwd / "build/made.sql", "x")
+    me.ok("rule", "add", "keep", "Leave the migrations", "--edit", "*.sql", "--level", "block")
+    held = [
+        "rm db/old/*",
+        "rm -rf db",
+        "mv db ../gone",
+        "find . -name '1.*' -exec sed -i s/a/b/ {} +",
+        "find db -delete",
+    ]
+    assert [agent.bash(line) for line in held] == ["deny"] * len(held)
+    assert [agent.bash(line) for line in ("rm -rf build", "rm *.txt", "find . -name '*.pyc' -delete")] == ["ran"] * 3
+
+
+def test_ripgrep_reads_hidden_and_ignored_files_only_when_told_to(me, agent):
+    me.ok(*example("no-env"))
+    write(me.cwd / ".env", "KEY=1")
+    assert [agent.bash(line) for line in ("rg KEY", "rg --hidden -g '*.py' KEY", "rg --hidden KEY")] == [
+        "ran",
+        "ran",
+        "deny",
+    ]
+    write(me.cwd / ".gitignore", ".env")
+    assert [agent.bash(line) for line in ("rg --hidden KEY", "rg -uu KEY")] == ["ran", "deny"]
