@@ -11,7 +11,7 @@ from . import checks, folders, skill_format
 from .folders import Folder
 from .skill_format import MAIN_FILE
 
-_HEADING = "## Corrections from the person"
+CORRECTIONS = "## Corrections from the person"
 
 
 class Edit(TypedDict):
@@ -55,7 +55,7 @@ def with_words(folder: Folder, words: str) -> Folder:
     content, line = main_text(folder).rstrip(), f"- {text.one_line(words)}"
     if line in content:
         return folder
-    heading = "" if f"#{content.rpartition(chr(10) + '#')[2]}".startswith(_HEADING) else f"\n{_HEADING}\n\n"
+    heading = "" if f"#{content.rpartition(chr(10) + '#')[2]}".startswith(CORRECTIONS) else f"\n{CORRECTIONS}\n\n"
     return _with_text(folder, f"{content}\n{heading}{line}\n")
 
 

@@ -1,13 +1,18 @@
 """Merging two edits of a skill's folder, three ways and file by file."""
 
 import os
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..core import text
 from ..git.trees import Blob, Objects, same
+from .edits import CORRECTIONS
 from .folders import Folder
+from .skill_format import MAIN_FILE
 
 _ALIKE = 0.5  # The share of its lines by which a file is known under a new name, as in git.
 
@@ -17,6 +22,25 @@ class _Change(NamedTuple):
     end: int
     lines: list[bytes]
     is_ours: bool
+
+
+class _Text(NamedTuple):
+    """An editor that changes every line's ending, or adds a mark or a last newline, has not changed the lines."""
+
+    lines: list[bytes]
+    mark: bytes
+    ending: bytes
+    is_ended: bool  # Its last line has an ending too.
+
+    @classmethod
+    def of(cls, data: bytes) -> "_Text":
+        body = data.removeprefix(BOM_UTF8)
+        ending = b"\r\n" if 0 < body.count(b"\n") == body.count(b"\r\n") else b"\n"
+        lines = body.removesuffix(ending).split(ending) if body else []
+        return cls(lines, BOM_UTF8 if body != data else b"", ending, body.endswith(ending))
+
+    def data(self) -> bytes:
+        return self.mark + self.ending.join(self.lines) + (self.ending if self.is_ended and self.lines else b"")
 
 
 class Clash(NamedTuple):
@@ -86,14 +110,7 @@ def _applied(base: list[bytes], start: int, end: int, changes: Iterable[_Change]
     return [*lines, *base[start:end]]
 
 
-def _content(path: str, mine: bytes, old: bytes, other: bytes, clashes: list[Clash]) -> bytes:
-    if mine == other or old in (mine, other):
-        return other if mine == old else mine
-    if b"\0" in mine + old + other:
-        clashes.append(Clash(path, "(a binary file)", "(another binary file)"))
-        return mine
-    # An editor that changes every line's ending, or adds a mark or a last newline, has not changed the lines.
-    own, base, theirs = (side.removeprefix(b"\xef\xbb\xbf").splitlines() for side in (mine, old, other))
+def _lines(path: str, own: list[bytes], base: list[bytes], theirs: list[bytes], clashes: list[Clash]) -> list[bytes]:
     settled = []
     for group in _overlapping([*_changes(base, own, True), *_changes(base, theirs, False)], path.endswith(".md")):
         start, end = group[0].start, max(change.end for change in group)
@@ -104,8 +121,54 @@ def _content(path: str, mine: bytes, old: bytes, other: bytes, clashes: list[Cla
                 Clash(path, *(text.readable(b"\n".join(lines)) if lines else "(deleted)" for lines in results))
             )
         settled.append(_Change(start, end, results[0], True))
-    ending = b"\r\n" if b"\r\n" in mine else b"\n"
-    return b"".join(line + ending for line in _applied(base, 0, len(base), settled))
+    return _applied(base, 0, len(base), settled)
+
+
+def _fields(lines: list[bytes]) -> dict[bytes, slice]:
+    """Where each key of the front matter stands, with its value."""
+    end = lines.index(b"---", 1) if lines[:1] == [b"---"] and b"---" in lines[1:] else 0
+    starts = [at for at in range(1, end) if re.match(rb"[\w-]+:", lines[at])]
+    return {lines[at].partition(b":")[0]: slice(at, after) for at, after in pairwise([*starts, end])}
+
+
+def _steps_and_corrections(lines: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+    """A skill's text, and the list of the person's corrections with which it ends."""
+    heading = CORRECTIONS.encode()
+    at = lines.index(heading) if heading in lines else 0
+    corrections = [line for line in lines[at + 1 :] if line]
+    if at and not lines[at - 1] and corrections and all(line.startswith(b"- ") for line in corrections):
+        return lines[: at - 1], corrections
+    return lines, []
+
+
+def _main_file(
+    path: str, own: list[bytes], base: list[bytes], theirs: list[bytes], clashes: list[Clash]
+) -> list[bytes]:
+    """A key can stand only once, wherever each side has put it. Corrections never clash, as each stands by itself."""
+    own_fields, their_fields = _fields(own), _fields(theirs)
+    for key in reversed([key for key in their_fields if key in own_fields and key not in _fields(base)]):
+        kept, other = own[own_fields[key]], theirs[their_fields[key]]
+        theirs = [*theirs[: their_fields[key].start], *theirs[their_fields[key].stop :]]
+        if kept != other:
+            clashes.append(Clash(path, *(text.readable(b"\n".join(lines)) for lines in (kept, other))))
+    (own, mine), (base, old), (theirs, others) = map(_steps_and_corrections, (own, base, theirs))
+    corrections = [
+        line for line in dict.fromkeys([*mine, *others]) if line not in old or (line in mine and line in others)
+    ]
+    ending = [b"", CORRECTIONS.encode(), b"", *corrections] if corrections else []
+    return [*_lines(path, own, base, theirs, clashes), *ending]
+
+
+def _content(path: str, mine: bytes, old: bytes, other: bytes, clashes: list[Clash]) -> bytes:
+    if mine == other or old in (mine, other):
+        return other if mine == old else mine
+    if b"\0" in mine + old + other:
+        clashes.append(Clash(path, "(a binary file)", "(another binary file)"))
+        return mine
+    own, base, theirs = map(_Text.of, (mine, old, other))
+    merge_lines = _main_file if path == MAIN_FILE else _lines
+    looks = theirs if own[1:] == base[1:] else own
+    return looks._replace(lines=merge_lines(path, own.lines, base.lines, theirs.lines, clashes)).data()
 
 
 def _file(path: str, mine: Blob | None, old: Blob | None, other: Blob | None, clashes: list[Clash]) -> Blob | None:

@@ -94,6 +94,9 @@ def add(
     with sources.opened(writer.store, url, ref) as source:
         places = source.skills(inside)
         wanted = _chosen(source, places, names)
+        if names:  # Two plugins may each have a skill of one name.
+            chosen = {name: places[name] for name in wanted}
+            places = source.skills(inside, chosen.values()) | chosen
         found, refused = _read(source, places, wanted)
     for name in list(found):  # Where a sibling reaches a skill by its folder, that is its name.
         own = os.path.basename(places[name])

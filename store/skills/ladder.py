@@ -209,6 +209,14 @@ def _adopted(skill: Skill, version: Version, event: SkillEvent) -> Skill:
     return _go_live(skill, version)
 
 
+def _fetched(skill: Skill, version: Version, event: SkillEvent) -> Skill:
+    """A fetch names the upstream version that it found in use. If another machine has moved on, it is not offered."""
+    upstream = skill.current.upstream if skill.live else None
+    if upstream and event.get("base", upstream["version"]) != upstream["version"]:
+        return skill.put(version)
+    return skill.put(version)._replace(offered=event)
+
+
 _RULES: dict[str, Callable[[Skill, Version, SkillEvent], Skill]] = {
     "proposed": _proposed,
     "edited": _edited,
@@ -220,7 +228,7 @@ _RULES: dict[str, Callable[[Skill, Version, SkillEvent], Skill]] = {
     "used": _used,
     "removed": _removed,
     "approved": lambda skill, version, _: skill.put(version._replace(approved=True)),
-    "fetched": lambda skill, version, event: skill.put(version)._replace(offered=event),
+    "fetched": _fetched,
     "based": lambda skill, version, _: skill.put(version)._replace(offered=None),
     "pinned": lambda skill, _, __: skill._replace(pinned=bool(skill.live)),
     "scoped": lambda skill, _, event: skill._replace(project=event.get("project", "")),

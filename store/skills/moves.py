@@ -137,14 +137,27 @@ def put_own_edit(draft: SkillDraft, version: str, reason: str) -> None:
     keep_approval(draft)
 
 
-def rebased(draft: SkillDraft, onto: Folder) -> Folder | None:
-    """`onto` with the changes of the revision that was waiting, or None if they clash."""
+def _waiting_change(draft: SkillDraft) -> tuple[Folder, Folder]:
+    """What the waiting revision was made from, and the revision."""
     skill = draft.before
     made = [event for event in ladder.uncancelled(draft.events) if event["version"] == skill.candidate]
-    origin = [event for event in made if event["type"] in ladder.INTRODUCING][-1]
-    base = origin["base"] if origin.get("base") in skill.versions else skill.live
-    old, revision = (ledger.content(draft.tree, draft.name, version) for version in (base, skill.candidate))
-    return folder_merge.without_clashes(draft.tree.objects, old, onto, revision)
+    bases = [event.get("base", "") for event in made if event["type"] in ("proposed", "edited", "adopted")]
+    base = bases[-1] if bases and bases[-1] in skill.versions else skill.live
+    return ledger.content(draft.tree, draft.name, base), ledger.content(draft.tree, draft.name, skill.candidate)
+
+
+def with_live_changes(draft: SkillDraft) -> tuple[Folder, str]:
+    """The waiting revision with what has gone live since it was made, and the version that lost a clash, if any did.
+
+    The revision wins, unless it is upstream's.
+    """
+    skill, (old, revision) = draft.before, _waiting_change(draft)
+    live = ledger.content(draft.tree, draft.name, skill.live)
+    if skill.versions[skill.candidate].source in ("merged", "upstream"):
+        both, clashes = folder_merge.merge(draft.tree.objects, old, live, revision)
+        return both, skill.candidate if clashes else ""
+    both, clashes = folder_merge.merge(draft.tree.objects, old, revision, live)
+    return both, skill.live if clashes else ""
 
 
 def rebase_candidate(draft: SkillDraft, onto: Folder) -> None:
@@ -152,7 +165,8 @@ def rebase_candidate(draft: SkillDraft, onto: Folder) -> None:
     before = draft.before
     if not (before.candidate and draft.skill.candidate):
         return
-    if not (revision := rebased(draft, onto)):
+    old, waiting = _waiting_change(draft)
+    if not (revision := folder_merge.without_clashes(draft.tree.objects, old, onto, waiting)):
         draft.add("rejected", before.candidate, code="stale", reason="The same lines were changed since.")
         draft.store.tell(f"A waiting revision of {draft.name} clashed with that change. `skill versions` still has it.")
     elif (version := draft.keep(revision)) == draft.skill.live:
@@ -172,9 +186,11 @@ def accept(tx: Transaction, name: str, version: str) -> Skill:
     draft, reason = begin(tx, name), "The person said yes."
     skill, tier = draft.skill, tier_for_a_yes(draft)
     if version == skill.candidate:  # Another machine may have made it from a version that is no longer live.
-        both = rebased(draft, ledger.content(tx.tree, name, skill.live))
+        both, loser = with_live_changes(draft)
+        if loser:
+            tx.store.tell(f"The other side of a conflict is kept: `compounded skill diff {name} {loser}`.")
         put_live(draft, version, tier, reason)
-        version = draft.keep(both) if both else version
+        version = draft.keep(both)
     put_live(draft, version, max(tier, Tier.TRUSTED, key=_HEIGHT.index) if version == skill.live else tier, reason)
     if skill.is_vouched_for:
         keep_approval(draft)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from ..core import documents, files, layout, limits, secrets, text
@@ -56,12 +56,14 @@ class Source:
     def places(self) -> list[str]:
         return [*map(os.path.dirname, self._main_files())]
 
-    def skills(self, inside: str = "") -> dict[str, str]:
-        """The folder of each skill, by its name. Of several copies, the one in the plainest place counts."""
+    def skills(self, inside: str = "", beside: Collection[str] = ()) -> dict[str, str]:
+        """The folder of each skill, by its name. Of several, one `beside` these counts, or else the plainest."""
         mains = [path for path in self._main_files() if path.startswith(inside)]
         mains = [path for path in mains if not re.search(_NOT_FOR_USE, os.path.dirname(os.path.dirname(path)))] or mains
         found: dict[str, str] = {}
-        for path in sorted(mains, key=lambda path: (path.count("/"), path.startswith("."), path)):
+        parents = {*map(os.path.dirname, beside)}
+        mains.sort(key=lambda path: (path.count("/"), path.startswith("."), path))
+        for path in sorted(mains, key=lambda path: os.path.dirname(os.path.dirname(path)) not in parents):
             place, name = os.path.dirname(path), ""
             with suppress(Refusal):  # The checks of a proposal will say why.
                 name = str(documents.parse(self.main_file(path), path).fields.get("name") or "").strip()

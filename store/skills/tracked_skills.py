@@ -217,6 +217,10 @@ def write_live_version(writer: Writer, name: str) -> None:
         tracked.update(tx.store, name, entry_for(tx.store, path, skill.live, saved))
     if changed:
         writer.tell(f"Wrote {text.some(changed)} in {path}.")
+    if dropped := [file for file in old if file not in new and os.path.lexists(f"{path}/{file}")]:
+        writer.tell(f"This version has no {text.some(dropped)}. Delete that from {path} if you do not need it.")
+    if kept := [file for file in saved if file in new and not same(new[file], old.get(file))]:
+        writer.tell(f"This version changes {text.some(kept)}, which the skill has saved to, and which stays as it is.")
 
 
 @contextmanager

@@ -90,7 +90,7 @@ def _fetch(tx: Transaction, name: str, origin: Upstream, source: sources.Source,
     at = new["ref"] or source.commit[:8] or source.url
     if is_changed := new["version"] != origin["version"]:
         if not (draft.skill.offered and draft.skill.offered["upstream"] == new):
-            draft.add("fetched", new["version"], upstream=new)
+            draft.add("fetched", new["version"], upstream=new, base=origin["version"])
     elif new["ref"] != origin["ref"] or (draft.skill.offered and draft.skill.offered["upstream"]["ref"] == new["ref"]):
         draft.add("based", draft.skill.live, upstream=new)
     if draft.changes:

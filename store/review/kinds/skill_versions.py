@@ -72,7 +72,7 @@ def _proposals(reader: Reader) -> Iterator[Suggestion]:
         if row.candidate:
             label, summary = "revision", f"Use the proposed revision of {row.name}"
             live = ledger.content(tree, row.name, row.version)
-            revised = moves.rebased(draft, live) or ledger.content(tree, row.name, version.id)
+            revised = moves.with_live_changes(draft)[0]
             lines = _fitted(
                 _without_context(catalog.diff_of(tree, live, revised, ("now", "revised"))), f"diff {row.name}"
             )

@@ -8,6 +8,7 @@ import pytest
 
 from compounded.store.git.trees import Blob, Objects
 from compounded.store.skills import folder_merge
+from support.exchange import cross
 from support.machine import write
 
 STEPS = [f"{number}. Do step {word}." for number, word in enumerate(["one", "two", "three", "four", "five"], 1)]
@@ -230,3 +231,82 @@ def test_new_shell_lines_reach_the_persons_own_folder_only_with_a_second_yes(me,
     assert "without a permission prompt" in me.ok("review", "list")
     me.ok("review", "accept", "--all")
     assert "date" in own.read_text()
+
+
+def merged_text(base, mine, theirs):
+    folder, clashes = folder_merge.merge(Objects(None), *({"SKILL.md": Blob.of(side)} for side in (base, mine, theirs)))
+    return folder["SKILL.md"].data, [clash.other for clash in clashes]
+
+
+@pytest.mark.parametrize(
+    ("start", "middle", "end"),
+    [(b"\xef\xbb\xbf", b"b", b"\n"), (b"", b"b\rb", b"\n"), (b"", b"b\r", b"\n"), (b"", b"b", b"")],
+)
+def test_a_merge_changes_no_byte_that_neither_side_changed(start, middle, end):
+    def side(first, last):
+        return start + b"\n".join([first, middle, last]) + end
+
+    assert merged_text(side(b"a", b"c"), side(b"A", b"c"), side(b"a", b"C")) == (side(b"A", b"C"), [])
+
+
+def test_a_key_that_both_sides_add_in_other_places_is_a_conflict():
+    base, mine = b"---\nname: a\nlicense: b\n---\nGo\n", b"---\nmodel: mine\nname: a\nlicense: b\n---\nGo\n"
+    theirs = b"---\nname: a\nlicense: b\nmodel: theirs\n---\nGo on\n"
+    assert merged_text(base, mine, theirs) == (mine.replace(b"Go", b"Go on"), ["model: theirs"])
+
+
+def test_corrections_stand_in_the_way_of_no_new_last_step_and_of_no_other_correction():
+    heading = b"\n## Corrections from the person\n\n"
+    mine, theirs = b"1. A\n" + heading + b"- Mine\n", b"1. A\n2. B\n" + heading + b"- Theirs\n"
+    assert merged_text(b"1. A\n", mine, theirs) == (b"1. A\n2. B\n" + heading + b"- Mine\n- Theirs\n", [])
+
+
+@pytest.mark.parametrize("is_same_line", [False, True])
+def test_a_yes_to_another_machines_update_keeps_an_edit_made_here(me, other, upstream, is_same_line):
+    me.ok("skill", "add", upstream.path, "--yes")
+    me.send_to(other)
+    upstream.replace("step two.", "step two slowly.")
+    edit(me, "SKILL.md", "step five.", "step five, and tell QA.")
+    if is_same_line:
+        edit(me, "SKILL.md", "step two.", "step two fast.")
+    me.ok("skill", "use", "ship")
+    me.ok("skill", "correct", "ship")
+    me.ok("skill", "trust", "ship", "--to", "trusted")
+    me.ok("skill", "update")
+    update(other)
+    cross(me, other)
+    me.ok("review", "accept", "--all")
+    assert all(words in files_of(me)["SKILL.md"][0] for words in ("tell QA", "fast" if is_same_line else "slowly"))
+
+
+def test_a_fetch_that_another_machine_has_overtaken_is_not_offered(me, other, upstream):
+    me.ok("skill", "add", upstream.path, "--yes")
+    me.send_to(other)
+    upstream.replace("step two.", "step two slowly.")
+    for verb in ("pin", "unpin") * 4:
+        me.ok("skill", verb, "ship")
+    me.ok("skill", "update")
+    upstream.replace("slowly", "at once")
+    update(other)
+    cross(me, other)
+    assert me.json("review", "list", "--kind", "update") == []
+
+
+def test_a_sibling_comes_from_the_skills_own_plugin(me, upstream):
+    helpers = {f"plugins/{kit}/skills/helper/SKILL.md": skill_md("helper", [f"Help {kit}."]) for kit in ("one", "two")}
+    upstream.commit({**helpers, "plugins/two/skills/plan/SKILL.md": skill_md("plan", ["Read ../helper/SKILL.md."])})
+    me.ok("skill", "add", upstream.path, "plan", "--yes")
+    assert "Help two." in files_of(me, "helper")["SKILL.md"][0]
+
+
+def test_a_file_that_upstream_dropped_and_that_stays_in_the_persons_folder_is_named(me, upstream):
+    own = write(me.config / "skills/ship/SKILL.md", skill_md("ship"))
+    write(own.parent / "run.sh", SCRIPT)
+    entry = {"sourceUrl": f"file://{upstream.path}", "skillPath": "skills/ship/SKILL.md", "skillFolderHash": ""}
+    write(me.home / ".agents/.skill-lock.json", json.dumps({"version": 3, "skills": {"ship": entry}}))
+    me.ok("skill", "adopt", "--all")
+    upstream.git("mv", "skills/ship/run.sh", "skills/ship/go.sh")
+    upstream.replace("step one.", "step 1.")
+    me.ok("skill", "update")
+    assert "run.sh" in me.run("review", "accept", "--kind", "update").err
+    assert (own.parent / "run.sh").exists()
