@@ -23,7 +23,7 @@ def _is_for_all(note: Heading) -> bool:
 
 def _line(note: Heading, most: int, projects_names: set[str]) -> str:
     """A name that says little gets more words. Those that the name has already are left out."""
-    name = note.id if note.kind == "topic" else note.id[:8]
+    name = note.id[:8] if note.kind != "topic" and re.fullmatch("[0-9a-f-]+", note.id) else note.id
     own = set(re.findall(r"[a-z]{2,}", name)) if note.kind == "topic" else set()
     words = note.title[:300].split()
     if len(words) > most:

@@ -1,5 +1,6 @@
 """Searching, and what is recalled for a prompt or a new session."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -102,7 +103,10 @@ def _is_current(reader: Reader, hit: Hit) -> bool:
         from ..team import team_notes
 
         return team_notes.is_current(reader.index(), reader.team().source, hit.data["teamFile"])
-    return 0 < files.modified(reader.store.path(hit.path)) <= files.modified(f"{reader.store.git_dir}/index")
+    try:  # A copy can keep the modification time of its source, but not this one.
+        return os.stat(reader.store.path(hit.path)).st_ctime <= files.modified(f"{reader.store.git_dir}/index")
+    except OSError:
+        return False
 
 
 def as_on_disk(reader: Reader, hits: list[Hit]) -> list[Hit]:

@@ -42,12 +42,13 @@ def note(store: Store, here: CheckoutState) -> dict[str, Json]:
 def given_up(store: Store) -> list[tuple[str, str, str]]:
     """The folders that a project has left to another: each with the time, and the name for its sessions until then.
 
-    Only a project that was seen elsewhere counts, since one whose first commit was rewritten looks like another too.
+    One without a remote counts only if it was seen elsewhere, since a new first commit makes it look like another.
     """
     seen, found = files.load(store.local(_SEEN)), []
     for name in (name for name in seen if "left" in seen[name]):
         folder, _, time = name.rpartition(_UNTIL)
-        if any(_are_one_project(seen[name], signs) for signs in seen.values() if "left" not in signs):
+        is_elsewhere = any(_are_one_project(seen[name], signs) for signs in seen.values() if "left" not in signs)
+        if is_elsewhere or seen[name].get("remotes"):
             found.append((folder, time, name))
     return found
 

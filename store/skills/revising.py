@@ -26,13 +26,17 @@ def due(state: SessionState) -> str:
 
 def note(reader: Reader, skill: str, words: str, time: str = "") -> Suggestion | None:
     """Put a correction in the inbox. The words stay on this machine until the person accepts them."""
+    from ..project import places
     from ..review import inbox
     from ..review.kinds import skills
     from ..review.suggestion import observed
 
     session, words = reader.caller.session, text.one_line(words, _WORDS)
     evidence = observed(words, f"session {session}" if session else "skill correct", time or clock.now(), "typed")
-    return inbox.offer(reader, skills.revision(skill, words, evidence, reader.checkout().home if session else ""))
+    here = reader.checkout()
+    folder = here.home if session or here.roots else ""  # Words that were typed outside any project are for all.
+    places.note(reader.store, here)
+    return inbox.offer(reader, skills.revision(skill, words, evidence, folder))
 
 
 def beside(reader: Reader, skill: str) -> str:
@@ -44,9 +48,12 @@ def beside(reader: Reader, skill: str) -> str:
     lines = []
     for suggestion in inbox_files.waiting(reader):
         if (suggestion.action, suggestion.change.get("name")) == ("revise skill", skill):
+            from ..project import places
             from ..review import inbox
 
-            if inbox.still_applies(reader, suggestion) and suggestion.folder in ("", reader.checkout().home):
+            here = reader.checkout()
+            is_here = suggestion.folder in ("", here.home) or suggestion.folder in places.others(reader.store, here)
+            if inbox.still_applies(reader, suggestion) and is_here:
                 lines.append(f"- “{suggestion.change['text']}”")
             elif inbox.still_applies(reader, suggestion):
                 lines += [

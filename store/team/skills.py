@@ -115,6 +115,9 @@ def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Chang
     elif version != before.live and (findings := checks.scan(skill.files)):
         draft.add("proposed", version, hint=skill.description, source="team")
         tx.store.tell(f"The team's skill {skill.name} waits in `compounded review`, because of {findings[0]}.")
+    elif version != before.live and before.live and not before.project:
+        draft.add("proposed", version, hint=skill.description, source="team", base=before.live)
+        tx.store.tell(f"The team's change of {skill.name} waits in `compounded review`, as all your projects use that.")
     elif version != before.live:
         if not before.live:
             draft.add("proposed", version, hint=skill.description, source="team")

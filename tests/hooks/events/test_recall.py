@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -83,3 +84,12 @@ def test_the_second_stage_leaves_no_telemetry_in_the_home_folder(me, sentence_mo
     done = subprocess.run(program, env=me.env, cwd=me.cwd, capture_output=True, check=True)
     assert b"caching" in done.stdout
     assert not list(me.home.rglob("*onnxruntime*"))
+
+
+def test_a_note_that_was_replaced_by_an_older_file_is_sent_as_it_is_now(hooked):
+    hooked.topic("kestrel", "The kestrel cluster restarts nightly", "It restarts at two.")
+    hooked.hook("SessionStart", source="startup")
+    (note,) = hooked.store.glob("**/kestrel.md")
+    write(note, note.read_text().replace("at two", "at five"))
+    os.utime(note, (1, 1))
+    assert "at five" in hooked.context("UserPromptSubmit", prompt="when does the kestrel cluster restart?")

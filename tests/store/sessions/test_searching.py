@@ -311,3 +311,12 @@ def test_sessions_do_not_pass_to_another_project_in_the_same_folder(me):
     assert found(me, "zebra") == []
     me.cwd = moved
     assert found(me, "zebra") == ["one"]
+
+
+def test_sessions_of_a_deleted_project_do_not_pass_to_the_next_in_its_folder(me):
+    me.git("remote", "add", "origin", "https://example.com/x/first")
+    session(me, "one", typed("the zebra is in the ledger"))
+    assert found(me, "zebra") == ["one"]
+    shutil.rmtree(me.cwd)
+    me.repository(remote="https://example.com/x/second")
+    assert found(me, "zebra") == []

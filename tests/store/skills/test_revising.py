@@ -31,3 +31,17 @@ def test_a_correction_outlasts_a_revision_that_is_about_something_else(me):
     me.propose("deploy", body="A typo mended")
     me.ok("review", "accept", "--all")
     assert all(words in me.skill("deploy")["content"] for words in ("A typo mended", "- tag it first"))
+
+
+def test_a_corrections_words_stay_with_their_project_through_a_rename(me):
+    def beside():
+        return me.context("PostToolUse", tool_name="Skill", tool_input={"skill": "deploy"}, cwd=str(me.cwd))
+
+    first = me.repository(remote="https://example.com/team/app")
+    me.hook("SessionStart", source="startup")
+    me.ok("skill", "trust", "deploy", "--to", "autonomous")
+    me.ok("skill", "correct", "deploy", "--reason", "tag it first")
+    me.cwd = me.repository(me.home / "elsewhere")
+    assert "tag it first" not in beside()
+    me.cwd = first.rename(me.home / "renamed")
+    assert "tag it first" in beside()

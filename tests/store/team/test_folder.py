@@ -315,3 +315,21 @@ def test_only_a_note_is_said_to_have_moved(me, folder):
     assert "ship/notes/ports.md" in shared
     assert "has moved" not in shared
     assert "has moved" in me.run("share", "replica").out
+
+
+def test_the_teams_change_of_a_skill_that_is_for_all_projects_waits_for_a_yes(me, joined):
+    me.propose("release", "trusted", "MY STEPS")
+    me.ok("share", "release")
+    write(joined / "skills/release/SKILL.md", skill_text("release", "TEAMS STEPS"))
+    assert "MY STEPS" in me.skill("release")["content"]
+    me.ok("review", "accept", "--all")
+    assert "TEAMS STEPS" in me.skill("release")["content"]
+
+
+def test_each_note_in_the_opening_list_can_be_read_by_the_name_that_it_has_there(me, joined):
+    for number in range(20):
+        write(joined / f"notes/decision-{number}.md", f"---\ndecision: Choice {number}\n---\nReason {number}\n")
+    write(joined / "notes/On Call.md", "Ring the pager first.\n")
+    listed = me.context("SessionStart", source="startup").partition("note show NAME`.\n")[2].partition("\n<")[0]
+    names = [line.partition(": ")[0] for line in listed.splitlines()]
+    assert len({me.ok("note", "show", name) for name in names}) == len(names) > 2
