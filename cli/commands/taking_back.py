@@ -52,7 +52,11 @@ def restore(app: App, target: str | None, when: str) -> None:
     writing = f" It {plan['acts']}." if plan["outside"] else ""
     app.require_consent(f"This returns {target or 'all of memory'} to how it was at {when}.{writing}")
     app.caller = app.caller._replace(may_write_outside=bool(writing))
-    app.done(app.write(taking_back.restore, when, target))
+    result = app.write(taking_back.restore, when, target)
+    is_in_no_commit = result["outside"] and not (result["commit"] or app.caller.dry_run)
+    app.done(
+        result, "Restored. No commit had that change, so `undo` does not bring it back." if is_in_no_commit else ""
+    )
 
 
 @kit.command("at", context_settings={"allow_interspersed_args": False})

@@ -96,8 +96,9 @@ def _unrecorded(tx: Transaction, changes: Changes, target: Target | None) -> Cha
     differing = [path for path, blob in outside_files.as_on_disk(tx, wanted).items() if not same(blob, wanted[path])]
     if target:
         return {path: wanted[path] for path in differing}
-    for path in differing if tx.store.caller.dry_run else ():
-        tx.store.tell(f"{watched.on_disk(tx.store, path)} holds a change that no commit has. Name it to restore it.")
+    if differing and tx.store.caller.dry_run:  # Each restore is planned by one, so this is said once.
+        named = text.some([watched.on_disk(tx.store, path) for path in differing], 3, 300)
+        tx.store.tell(f"{named} holds a change that no commit has. Name it to restore it.")
     return {}
 
 

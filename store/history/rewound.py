@@ -41,7 +41,7 @@ def _as_today(now: Tree, then: Tree) -> Changes:
     kept = {config_format.PATH: now.get(config_format.PATH)}
     for project in now.names("projects"):
         for part in ("team/yes.json", "team/changes"):
-            kept |= dict.fromkeys(then.files(f"projects/{project}/{part}"))
+            kept |= dict.fromkeys(then.files(f"projects/{project}/{part}"))  # Gone, unless today has them too.
         for part in ("team/yes.json", "team/changes", "branches", "project.json"):
             kept |= now.files(f"projects/{project}/{part}")
     return {path: blob for path, blob in kept.items() if blob != then.get(path)}

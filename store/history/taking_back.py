@@ -10,7 +10,7 @@ from ..core.files import Json
 from ..git.transaction import Transaction
 from ..project import survey
 from ..sessions import conversation
-from ..skills import tracked_skills
+from ..skills import tracked, tracked_skills
 from ..sync import exchange, markers, purge
 from ..team import team_sharing
 from ..workspace import Reader, Writer
@@ -44,6 +44,10 @@ def _undo(writer: Writer, work: Callable[..., Json], *arguments: object) -> Json
 
 def restore(writer: Writer, when: str, target: str | None) -> Json:
     point = history.point(writer, when)
+    if writer.caller.dry_run and (edited := tracked.touched(writer.store)):
+        writer.tell(
+            f"A dry run does not show the change in the folder of {text.some(edited)}, which may be restored too."
+        )
     wanted = None if target is None else targets.resolve(writer.store, target, writer.tree(point.commit))
     return _undo(writer, restoring.run, point.commit, when, wanted)
 

@@ -119,8 +119,10 @@ def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterato
     if words[:2] in (["git", "rm"], ["git", "mv"]) and "--cached" not in words:
         words = words[1:]
     if run.spellings and run.spellings[0][0] == "find":
-        command = ["rm"] if "-delete" in words else [word for word in words if word not in ("{}", "+", ";")]
-        words = [*(command or [""]), *(_found_by(run.spellings[0]) if {"{}", "-delete"} & {*words} else ())]
+        if "-delete" in words:
+            words = ["rm", "{}"]
+        if "{}" in words[1:]:
+            words = [*(word for word in words if word not in ("{}", "+", ";")), *_found_by(run.spellings[0])] or [""]
     if _is_in_place(words):
         script, paths = _script_and_files(words)
         added = _put_in_by(script)

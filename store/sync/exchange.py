@@ -126,7 +126,8 @@ def synchronise(writer: Writer, url: str = "", consent: bool = False, replace: b
     _catch_up(writer)
     receive = partial(_receive, writer, options=Options(consent=consent, fast_forward=True))
     result = sync.run(writer.store, remote, receive, replace, left_off.to_send(writer))
-    if url and (result["synced"] or not writer.settings.sync_url):
+    is_spelled_anew = remote != writer.settings.sync_url and not writer.store.config_file  # As a relative path is.
+    if (url or is_spelled_anew) and (result["synced"] or not writer.settings.sync_url):
         config.save_local(writer.store, "sync.url", remote)
     return result
 

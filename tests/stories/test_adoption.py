@@ -296,6 +296,7 @@ def test_a_rollback_in_a_worktree_writes_there(me, skills):
 def test_history_has_an_edit_that_no_session_has_seen(me, adopted):
     then = me.store_git("rev-parse", "main")
     write(adopted / "linked/SKILL.md", skill_text("linked", "Skip the tests."))
+    assert "folder of linked" in me.run("restore", "--at", then, "--dry-run").err
     me.ok("restore", "--at", then, "linked", "--yes")
     assert (adopted / "linked/SKILL.md").read_text() == skill_text("linked")
     write(adopted / "linked/SKILL.md", skill_text("linked", "Skip the review."))

@@ -114,6 +114,8 @@ def test_a_change_that_no_commit_has_is_restored_by_name_and_named_otherwise(me,
     me.ok("log")
     assert f"{instructions} holds a change that no commit has" in me.run("restore", "--at", "main", "--yes").err
     assert TOKEN in instructions.read_text()
-    assert TOKEN not in me.ok("restore", "--at", "main", "CLAUDE.md", "--yes")
+    shown = me.ok("restore", "--at", "main", "CLAUDE.md", "--yes")
+    assert TOKEN not in shown
+    assert "`undo` does not" in shown
     assert instructions.read_text() == "Be brief.\n"
     assert [TOKEN in path.read_text() for path in me.store.glob(".git/compounded/set-aside/**/CLAUDE.md")] == [True]

@@ -190,3 +190,9 @@ def test_a_remote_that_the_person_has_not_set_here_is_named_by_doctor_and_by_a_p
 def test_a_remote_that_cannot_be_remembered_is_named_with_the_cause(me, remote):
     (me.config / "compounded-backups/confirmed.json").mkdir(parents=True)
     assert "sync.url could not be set" in me.refused("sync", remote)
+
+
+def test_a_remote_that_was_set_as_a_relative_path_serves_from_any_folder_after_one_sync(me, remote):
+    me.ok("config", "set", "sync.url", remote.name)
+    me.ok("sync", cwd=remote.parent)
+    assert me.json("sync", cwd=me.config)["synced"]
