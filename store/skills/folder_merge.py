@@ -15,6 +15,7 @@ from .folders import Folder
 from .skill_format import MAIN_FILE
 
 _ALIKE = 0.5  # The share of its lines by which a file is known under a new name, as in git.
+_HEADING = [b"", CORRECTIONS.encode(), b""]
 
 
 class _Change(NamedTuple):
@@ -24,23 +25,18 @@ class _Change(NamedTuple):
     is_ours: bool
 
 
-class _Text(NamedTuple):
-    """An editor that changes every line's ending, or adds a mark or a last newline, has not changed the lines."""
+class _Sides(NamedTuple):
+    own: list[bytes]
+    base: list[bytes]
+    theirs: list[bytes]
 
-    lines: list[bytes]
+
+class _Looks(NamedTuple):
+    """How a text was saved. An editor that changes this has not changed its lines."""
+
     mark: bytes
-    ending: bytes
-    is_ended: bool  # Its last line has an ending too.
-
-    @classmethod
-    def of(cls, data: bytes) -> "_Text":
-        body = data.removeprefix(BOM_UTF8)
-        ending = b"\r\n" if 0 < body.count(b"\n") == body.count(b"\r\n") else b"\n"
-        lines = body.removesuffix(ending).split(ending) if body else []
-        return cls(lines, BOM_UTF8 if body != data else b"", ending, body.endswith(ending))
-
-    def data(self) -> bytes:
-        return self.mark + self.ending.join(self.lines) + (self.ending if self.is_ended and self.lines else b"")
+    ending: bytes  # Of most lines.
+    is_ended: bool  # The last line has an ending too.
 
 
 class Clash(NamedTuple):
@@ -110,17 +106,24 @@ def _applied(base: list[bytes], start: int, end: int, changes: Iterable[_Change]
     return [*lines, *base[start:end]]
 
 
-def _lines(path: str, own: list[bytes], base: list[bytes], theirs: list[bytes], clashes: list[Clash]) -> list[bytes]:
+def _clash(path: str, kept: list[bytes], other: list[bytes]) -> Clash:
+    return Clash(path, *(text.readable(b"\n".join(lines)) if lines else "(deleted)" for lines in (kept, other)))
+
+
+def _lines(path: str, sides: _Sides, clashes: list[Clash], is_a_list: bool = False) -> list[bytes]:
+    """In a list whose items each stand alone, both sides may add at one place."""
+    own, base, theirs = sides
     settled = []
     for group in _overlapping([*_changes(base, own, True), *_changes(base, theirs, False)], path.endswith(".md")):
         start, end = group[0].start, max(change.end for change in group)
         by_side = ([change for change in group if change.is_ours is side] for side in (True, False))
         results = [_applied(base, start, end, changes) for changes in by_side if changes]
-        if results[0] != results[-1]:
-            clashes.append(
-                Clash(path, *(text.readable(b"\n".join(lines)) if lines else "(deleted)" for lines in results))
-            )
-        settled.append(_Change(start, end, results[0], True))
+        kept, other = results[0], results[-1]
+        if is_a_list and start == end:
+            kept = [*kept, *(line for line in other if line not in kept)]
+        elif kept != other:
+            clashes.append(_clash(path, kept, other))
+        settled.append(_Change(start, end, kept, True))
     return _applied(base, 0, len(base), settled)
 
 
@@ -131,32 +134,50 @@ def _fields(lines: list[bytes]) -> dict[bytes, slice]:
     return {lines[at].partition(b":")[0]: slice(at, after) for at, after in pairwise([*starts, end])}
 
 
+def _with_each_key_once(sides: _Sides, clashes: list[Clash]) -> _Sides:
+    """Without their copy of a key that both have added to the front matter, wherever each has put it."""
+    own_fields, their_fields, theirs = _fields(sides.own), _fields(sides.theirs), list(sides.theirs)
+    for key in reversed([key for key in their_fields if key in own_fields and key not in _fields(sides.base)]):
+        kept, other = sides.own[own_fields[key]], theirs[their_fields[key]]
+        del theirs[their_fields[key]]
+        if kept != other:
+            clashes.append(_clash(MAIN_FILE, kept, other))
+    return sides._replace(theirs=theirs)
+
+
 def _steps_and_corrections(lines: list[bytes]) -> tuple[list[bytes], list[bytes]]:
-    """A skill's text, and the list of the person's corrections with which it ends."""
-    heading = CORRECTIONS.encode()
-    at = lines.index(heading) if heading in lines else 0
-    corrections = [line for line in lines[at + 1 :] if line]
-    if at and not lines[at - 1] and corrections and all(line.startswith(b"- ") for line in corrections):
-        return lines[: at - 1], corrections
+    """A skill's text, and the plain list of the person's corrections with which it ends, if it does."""
+    at = lines.index(_HEADING[1]) - 1 if _HEADING[1] in lines[1:] else len(lines)
+    corrections = lines[at + len(_HEADING) :]
+    if lines[at : at + len(_HEADING)] == _HEADING and corrections and all(line[:2] == b"- " for line in corrections):
+        return lines[:at], corrections
     return lines, []
 
 
-def _main_file(
-    path: str, own: list[bytes], base: list[bytes], theirs: list[bytes], clashes: list[Clash]
-) -> list[bytes]:
-    """A key can stand only once, wherever each side has put it. Corrections never clash, as each stands by itself."""
-    own_fields, their_fields = _fields(own), _fields(theirs)
-    for key in reversed([key for key in their_fields if key in own_fields and key not in _fields(base)]):
-        kept, other = own[own_fields[key]], theirs[their_fields[key]]
-        theirs = [*theirs[: their_fields[key].start], *theirs[their_fields[key].stop :]]
-        if kept != other:
-            clashes.append(Clash(path, *(text.readable(b"\n".join(lines)) for lines in (kept, other))))
-    (own, mine), (base, old), (theirs, others) = map(_steps_and_corrections, (own, base, theirs))
-    corrections = [
-        line for line in dict.fromkeys([*mine, *others]) if line not in old or (line in mine and line in others)
-    ]
-    ending = [b"", CORRECTIONS.encode(), b"", *corrections] if corrections else []
-    return [*_lines(path, own, base, theirs, clashes), *ending]
+def _main_file(sides: _Sides, clashes: list[Clash]) -> list[bytes]:
+    """The corrections are merged apart, so that they clash neither with a new last step nor with one another."""
+    sides = _with_each_key_once(sides, clashes)
+    steps, corrections = (_Sides(*parts) for parts in zip(*map(_steps_and_corrections, sides), strict=True))
+    if any(_HEADING[1] in lines for lines in steps):
+        return _lines(MAIN_FILE, sides, clashes)
+    merged, listed = _lines(MAIN_FILE, steps, clashes), _lines(MAIN_FILE, corrections, clashes, is_a_list=True)
+    return [*merged, *_HEADING, *listed] if listed else merged
+
+
+def _looks(data: bytes) -> _Looks:
+    ending = b"\r\n" if 2 * data.count(b"\r\n") > data.count(b"\n") else b"\n"
+    return _Looks(BOM_UTF8 if data.startswith(BOM_UTF8) else b"", ending, data.endswith(b"\n"))
+
+
+def _with_endings(data: bytes) -> list[tuple[bytes, bytes]]:
+    return re.findall(rb"(?s)(?!\Z)(.*?)(\r?\n|\Z)", data.removeprefix(BOM_UTF8))
+
+
+def _saved_like(model: bytes, lines: list[bytes]) -> bytes:
+    looks = _looks(model)
+    odd = {line: ending for line, ending in _with_endings(model) if line and ending not in (looks.ending, b"")}
+    data = looks.mark + b"".join(line + odd.get(line, looks.ending) for line in lines)
+    return data if looks.is_ended else data.removesuffix(looks.ending)
 
 
 def _content(path: str, mine: bytes, old: bytes, other: bytes, clashes: list[Clash]) -> bytes:
@@ -165,10 +186,10 @@ def _content(path: str, mine: bytes, old: bytes, other: bytes, clashes: list[Cla
     if b"\0" in mine + old + other:
         clashes.append(Clash(path, "(a binary file)", "(another binary file)"))
         return mine
-    own, base, theirs = map(_Text.of, (mine, old, other))
-    merge_lines = _main_file if path == MAIN_FILE else _lines
-    looks = theirs if own[1:] == base[1:] else own
-    return looks._replace(lines=merge_lines(path, own.lines, base.lines, theirs.lines, clashes)).data()
+    sides = _Sides(*([line for line, _ in _with_endings(side)] for side in (mine, old, other)))
+    lines = _main_file(sides, clashes) if path == MAIN_FILE else _lines(path, sides, clashes)
+    have_only_they_saved_anew = _looks(mine) == _looks(old) != _looks(other)
+    return _saved_like(other if have_only_they_saved_anew else mine, lines)
 
 
 def _file(path: str, mine: Blob | None, old: Blob | None, other: Blob | None, clashes: list[Clash]) -> Blob | None:

@@ -309,3 +309,17 @@ def tier_before_correction(name: str, events: Iterable[SkillEvent]) -> Tier | No
         elif event["type"] in ("moved", "restored", "adopted", "removed") and event.get("code") != "kept":
             held = None
     return held
+
+
+def origin_of(version: str, name: str, events: Iterable[SkillEvent]) -> str:
+    """The nearest of the versions that one was made from which has been live, or "" if none has."""
+    counted, skill, once_live = effective(events), Skill(name, {}), set[str]()
+    for event in counted:
+        skill = step(skill, event)
+        once_live.add(skill.live)
+    for event in reversed(counted):
+        if event["version"] == version and event["type"] in ("proposed", "edited", "adopted") and event.get("base"):
+            version = event["base"]
+            if version in once_live:
+                return version
+    return ""

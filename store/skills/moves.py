@@ -1,6 +1,7 @@
 """Everything that happens to a skill after its proposal. Each function makes at most one commit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ..core import layout, text
 from ..core.errors import Refusal
@@ -96,7 +97,8 @@ def move(tx: Transaction, name: str, tier: Tier, candidate: bool = False, reason
         draft.add("rejected", skill.candidate, code="other", reason=reason)
         return commit(tx, draft, CommitMessage("reject", f"candidate {skill.candidate} rejected", reason))
     version = skill.candidate if candidate else skill.live
-    draft.add("moved", version, to=tier, base=skill.live, reason=reason)
+    with _keeping_live_changes(draft, reason):
+        draft.add("moved", version, to=tier, base=skill.live, reason=reason)
     action = "reject" if tier is Tier.REJECTED else _direction(draft, "promote")
     return commit(tx, draft, CommitMessage(action, f"version {draft.skill.live} goes live", reason))
 
@@ -138,26 +140,35 @@ def put_own_edit(draft: SkillDraft, version: str, reason: str) -> None:
 
 
 def _waiting_change(draft: SkillDraft) -> tuple[Folder, Folder]:
-    """What the waiting revision was made from, and the revision."""
-    skill = draft.before
-    made = [event for event in ladder.uncancelled(draft.events) if event["version"] == skill.candidate]
-    bases = [event.get("base", "") for event in made if event["type"] in ("proposed", "edited", "adopted")]
-    base = bases[-1] if bases and bases[-1] in skill.versions else skill.live
-    return ledger.content(draft.tree, draft.name, base), ledger.content(draft.tree, draft.name, skill.candidate)
+    """The last version that was live here among those that the waiting revision stems from, and the revision."""
+    base = (
+        ladder.origin_of(draft.before.candidate, draft.name, ledger.events_of(draft.tree, draft.name))
+        or draft.before.live
+    )
+    return ledger.content(draft.tree, draft.name, base), ledger.content(draft.tree, draft.name, draft.before.candidate)
 
 
-def with_live_changes(draft: SkillDraft) -> tuple[Folder, str]:
-    """The waiting revision with what has gone live since it was made, and the version that lost a clash, if any did.
-
-    The revision wins, unless it is upstream's.
-    """
+def with_live_changes(draft: SkillDraft) -> tuple[Folder, list[folder_merge.Clash]]:
+    """The waiting revision with what has gone live since it was made. In a clash it wins, unless it is upstream's."""
     skill, (old, revision) = draft.before, _waiting_change(draft)
     live = ledger.content(draft.tree, draft.name, skill.live)
-    if skill.versions[skill.candidate].source in ("merged", "upstream"):
-        both, clashes = folder_merge.merge(draft.tree.objects, old, live, revision)
-        return both, skill.candidate if clashes else ""
-    both, clashes = folder_merge.merge(draft.tree.objects, old, revision, live)
-    return both, skill.live if clashes else ""
+    is_upstreams = skill.versions[skill.candidate].source in ("merged", "upstream")
+    winner, loser = (live, revision) if is_upstreams else (revision, live)
+    return folder_merge.merge(draft.tree.objects, old, winner, loser)
+
+
+@contextmanager
+def _keeping_live_changes(draft: SkillDraft, reason: str) -> Iterator[None]:
+    """Around what may put the waiting revision live. Another machine may have made that from an older version."""
+    candidate = draft.before.candidate
+    both, clashes = with_live_changes(draft) if candidate else ({}, [])
+    yield
+    if not candidate or draft.skill.live != candidate:
+        return
+    put_live(draft, draft.keep(both), draft.skill.tier, reason)
+    if clashes:
+        lost = text.one_line(clashes[0].other, 100)
+        draft.store.tell(f"Both sides changed the same lines of {draft.name}. `skill versions` still has: {lost}")
 
 
 def rebase_candidate(draft: SkillDraft, onto: Folder) -> None:
@@ -185,16 +196,13 @@ def accept(tx: Transaction, name: str, version: str) -> Skill:
     """The person's yes to a proposal."""
     draft, reason = begin(tx, name), "The person said yes."
     skill, tier = draft.skill, tier_for_a_yes(draft)
-    if version == skill.candidate:  # Another machine may have made it from a version that is no longer live.
-        both, loser = with_live_changes(draft)
-        if loser:
-            tx.store.tell(f"The other side of a conflict is kept: `compounded skill diff {name} {loser}`.")
+    if version == skill.live:
+        tier = max(tier, Tier.TRUSTED, key=_HEIGHT.index)
+    with _keeping_live_changes(draft, reason):
         put_live(draft, version, tier, reason)
-        version = draft.keep(both)
-    put_live(draft, version, max(tier, Tier.TRUSTED, key=_HEIGHT.index) if version == skill.live else tier, reason)
     if skill.is_vouched_for:
         keep_approval(draft)
-    return commit(tx, draft, CommitMessage("promote", f"version {version} goes live", reason))
+    return commit(tx, draft, CommitMessage("promote", f"version {draft.skill.live} goes live", reason))
 
 
 def revise(tx: Transaction, name: str, words: str, drafted: Sequence[edits.Edit]) -> Skill:
@@ -291,7 +299,10 @@ def apply_verdict(tx: Transaction, name: str, version: str, verdict: Json) -> Sk
     code, word = verdict["reason_code"], verdict["verdict"]
     reason = text.one_line(f"{word} ({code}). {verdict.get('reason_text', '')}", 400)
     failed = word == "FAIL"
-    draft.add("rejected" if failed else "verified", version, base=skill.live, verdict=verdict, code=code, reason=reason)
+    with _keeping_live_changes(draft, reason):
+        draft.add(
+            "rejected" if failed else "verified", version, base=skill.live, verdict=verdict, code=code, reason=reason
+        )
     subject = f"candidate {version} {'rejected' if failed else 'goes live'}"
     return commit(tx, draft, CommitMessage("reject" if failed else "verify", subject, reason, actor="verifier"))
 

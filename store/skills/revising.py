@@ -27,7 +27,7 @@ def due(state: SessionState) -> str:
 def note(reader: Reader, skill: str, words: str, time: str = "") -> Suggestion | None:
     """Put a correction in the inbox. The words stay on this machine until the person accepts them."""
     from ..project import places
-    from ..review import inbox
+    from ..review import inbox, inbox_files
     from ..review.kinds import skills
     from ..review.suggestion import observed
 
@@ -36,7 +36,11 @@ def note(reader: Reader, skill: str, words: str, time: str = "") -> Suggestion |
     here = reader.checkout()
     folder = here.home if session or here.roots else ""  # Words that were typed outside any project are for all.
     places.note(reader.store, here)
-    return inbox.offer(reader, skills.revision(skill, words, evidence, folder))
+    suggestion = inbox.offer(reader, skills.revision(skill, words, evidence, folder))
+    if suggestion and suggestion.folder not in ("", folder):  # Words that a second project has too are for all.
+        with inbox_files.locked(reader):
+            inbox_files.put(reader, suggestion := suggestion._replace(folder=""))
+    return suggestion
 
 
 def beside(reader: Reader, skill: str) -> str:

@@ -66,19 +66,22 @@ def last_followed(tree: Tree, projects: list[str], name: str) -> str:
     return next((str(mark["version"]) for mark in marks if mark.get("version")), "")
 
 
-def _with_own_changes(draft: SkillDraft, last: str, new: Folder) -> Folder:
-    """The team's new content with the person's own revisions of its last."""
+def with_own_changes(draft: SkillDraft, last: str, new: Folder) -> tuple[Folder, list[folder_merge.Clash]]:
+    """The team's new content with the person's own revisions of its last, which win where they clash."""
     skill = draft.before
     base = ledger.content(draft.tree, draft.name, last) if last else {}
     if not (base and skill.live) or last in (skill.live, skill.candidate):
-        return new
-    merged, clashes = folder_merge.merge(
-        draft.tree.objects, base, ledger.content(draft.tree, draft.name, skill.live), new
-    )
-    if clashes:
-        own = text.one_line(clashes[0].kept, 100)
-        draft.store.tell(f"You and the team changed the same lines of {draft.name}. Yours hold for you: {own}")
-    return merged
+        return new, []
+    return folder_merge.merge(draft.tree.objects, base, ledger.content(draft.tree, draft.name, skill.live), new)
+
+
+def why_a_change_waits(draft: SkillDraft, new: TeamSkill) -> str:
+    """Why the yes to the folder does not cover a change of a skill that is in use, or "" if it does."""
+    if not draft.before.active:
+        return ""
+    if findings := checks.scan(new.files):
+        return f"because of {findings[0]}"
+    return "" if draft.before.project else "because all your projects use that skill"
 
 
 def _tier_after_a_change(draft: SkillDraft) -> Tier:
@@ -90,40 +93,44 @@ def _tier_after_a_change(draft: SkillDraft) -> Tier:
     return ladder.capped(draft.before.tier) if draft.before.live and is_placed else Tier.TRUSTED
 
 
-def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Changes) -> None:
-    """Make the folder's content the one that counts, with whatever it has earned here before.
-
-    It never becomes a revision of a skill of the person's own, or of another team's.
-    """
-    draft = SkillDraft(tx.store, tx.tree, skill.name)
-    before, version = draft.skill, draft.keep(skill.files)
-    if before.live and version not in before.versions and not last_followed(tx.tree, projects, skill.name):
-        tx.store.tell(f"The team's skill {skill.name} is left out, since you have another skill of that name.")
-        return
-    last = last_followed(tx.tree, projects, skill.name)
-    if before.candidate == last != version and last:
-        draft.add("rejected", before.candidate, base=before.live, reason="The team's folder no longer has it.")
-    content = _with_own_changes(draft, last, skill.files)
-    version = draft.keep(content)
-    if (
-        version != before.live
-        and version in before.versions
-        and before.versions[version].tier in ACTIVE
-        and before.tier is Tier.TRUSTED
-    ):
+def _put_in_use(draft: SkillDraft, skill: TeamSkill, content: Folder, has_a_yes: bool) -> None:
+    before, version = draft.before, draft.keep(content)
+    if version in before.versions and before.versions[version].tier in ACTIVE and before.tier is Tier.TRUSTED:
         draft.add("restored", version)
-    elif version != before.live and (findings := checks.scan(skill.files)):
+    elif not has_a_yes and (findings := checks.scan(skill.files)):
         draft.add("proposed", version, hint=skill.description, source="team")
-        tx.store.tell(f"The team's skill {skill.name} waits in `compounded review`, because of {findings[0]}.")
-    elif version != before.live and before.live and not before.project:
-        draft.add("proposed", version, hint=skill.description, source="team", base=before.live)
-        tx.store.tell(f"The team's change of {skill.name} waits in `compounded review`, as all your projects use that.")
-    elif version != before.live:
+        draft.store.tell(f"The team's skill {skill.name} waits in `compounded review`, because of {findings[0]}.")
+    else:
         if not before.live:
             draft.add("proposed", version, hint=skill.description, source="team")
         moves.put_live(draft, version, _tier_after_a_change(draft), "It is in the team's folder.", "team")
         moves.rebase_candidate(draft, content)
+
+
+def follow(tx: Transaction, projects: list[str], skill: TeamSkill, beside: Changes, has_a_yes: bool = False) -> None:
+    """Make the folder's content the one that counts, with whatever it has earned here before.
+
+    It never becomes a revision of a skill of the person's own, or of another team's. A change that waits for a yes
+    leaves no trace in the store, so that the next is merged from the same content.
+    """
+    draft, last = SkillDraft(tx.store, tx.tree, skill.name), last_followed(tx.tree, projects, skill.name)
+    before, version = draft.skill, draft.keep(skill.files)
+    if before.live and version not in before.versions and not last:
+        tx.store.tell(f"The team's skill {skill.name} is left out, since you have another skill of that name.")
+        return
+    content, clashes = with_own_changes(draft, last, skill.files)
+    is_changed = folders.version_of(content) != before.live
+    if is_changed and not has_a_yes and (cause := why_a_change_waits(draft, skill)):
+        tx.store.tell(f"The team's change of {skill.name} waits in `compounded review`, {cause}.")
+        return
+    if before.candidate == last != version and last:
+        draft.add("rejected", before.candidate, base=before.live, reason="The team's folder no longer has it.")
+    if clashes:
+        own = text.one_line(clashes[0].kept, 100)
+        tx.store.tell(f"You and the team changed the same lines of {draft.name}. Yours hold for you: {own}")
+    if is_changed:
+        _put_in_use(draft, skill, content, has_a_yes)
     if not before.live:
-        draft.add("scoped", version, project=projects[0])
-    draft.changes |= {**beside, **mark(projects[0], skill.name, folders.version_of(skill.files))}
+        draft.add("scoped", draft.skill.live, project=projects[0])
+    draft.changes |= {**beside, **mark(projects[0], skill.name, version)}
     moves.commit(tx, draft, CommitMessage("follow", "as the team has it", f"It is in {folder.NAME}/skills."))

@@ -93,18 +93,22 @@ def say_yes(writer: Writer, top: str, change_keys: Sequence[str] = ()) -> None:
         follow(writer, quietly=True)
 
 
-def propose_skills(writer: Writer) -> tuple[dict[str, str], folder.Problems]:
-    """Put each new content on the person's ladder. Returns the version of each skill, by its path."""
+def propose_skills(writer: Writer, agreed: tuple[str, str] | None = None) -> tuple[dict[str, str], folder.Problems]:
+    """Put each new content on the person's ladder. Returns the version of each skill, by its path.
+
+    `agreed` is the name and version of one that the person has said yes to.
+    """
     from ..skills import folders
     from . import skills
 
     found, problems = skills.everything(writer.team().source)
     versions = {skill.name: folders.version_of(skill.files) for skill in found}
     for skill in found:
-        if versions[skill.name] != skills.last_followed(writer.tree(), writer.checkout().projects, skill.name):
+        is_new = versions[skill.name] != skills.last_followed(writer.tree(), writer.checkout().projects, skill.name)
+        if is_new and agreed in (None, (skill.name, versions[skill.name])):
             with writer.project() as project:
                 project.open_project()
-                skills.follow(project.tx, project.here.projects, skill, project.changes)
+                skills.follow(project.tx, project.here.projects, skill, project.changes, has_a_yes=bool(agreed))
     return {f"{folder.NAME}/skills/{name}": version for name, version in versions.items()}, problems
 
 

@@ -1,13 +1,16 @@
 """Suggestions to put a version of a skill in use, or to trust it more. A yes is the short way up the ladder."""
 
+import os
 from collections.abc import Iterator
 from typing import TypedDict
 
 from ...core import text
-from ...skills import catalog, checks, edits, ladder, ledger, moves, skills, updating
+from ...skills import catalog, checks, edits, folders, ladder, ledger, moves, skills, updating
 from ...skills.ledger import SkillDraft
 from ...skills.skill_row import SkillRow
 from ...skills.tiers import Tier
+from ...team import skills as team_skills
+from ...team import team
 from ...workspace import Reader, Writer
 from ..suggestion import Evidence, Suggestion, observed
 from .kind import Kind
@@ -23,6 +26,10 @@ class _Shown(TypedDict, total=False):
 
 class ShownVersion(OneVersion, _Shown):
     pass
+
+
+class TeamsVersion(ShownVersion):
+    top: str  # The worktree that has it.
 
 
 def _fitted(lines: list[str], command: str) -> list[str]:
@@ -135,6 +142,50 @@ def _updates(reader: Reader) -> Iterator[Suggestion]:
         yield UPDATE_SKILL.draft("update", summary, change, evidence, paths=[f"skill:{row.name}"], basis=row.offered)
 
 
+def _teams_changes(reader: Reader) -> Iterator[Suggestion]:
+    if not reader.has_team():
+        return
+    tree, here = reader.tree(), reader.checkout()
+    for skill in team_skills.everything(reader.team().source)[0]:
+        last, version = team_skills.last_followed(tree, here.projects, skill.name), folders.version_of(skill.files)
+        if last in ("", version):
+            continue
+        draft = SkillDraft(reader.store, tree, skill.name)
+        if cause := team_skills.why_a_change_waits(draft, skill):
+            live, (merged, _) = (
+                ledger.content(tree, skill.name, draft.before.live),
+                team_skills.with_own_changes(draft, last, skill.files),
+            )
+            lines = _without_context(catalog.diff_of(tree, live, merged, ("yours", "changed")))
+            change: TeamsVersion = {"name": skill.name, "version": version, "top": here.top}
+            change["lines"] = _fitted(lines, f"show {skill.name}")
+            summary, evidence = f"Use the team's change of {skill.name}", [observed(f"It waits {cause}.")]
+            yield FOLLOW_TEAM.draft(
+                "revision", summary, change, evidence, folder=here.home, paths=[f"skill:{skill.name}"]
+            )
+
+
+def _is_still_the_teams(reader: Reader, change: TeamsVersion, suggestion: Suggestion) -> bool:
+    if not os.path.isdir(change["top"]):
+        return False
+    with reader.acting_as(reader.caller._replace(folder=change["top"])):
+        return any(new.id == suggestion.id for new in _teams_changes(reader))
+
+
+def _follow_team(writer: Writer, change: TeamsVersion, _: Suggestion) -> None:
+    with writer.acting_as(writer.caller._replace(folder=change["top"])):
+        team.propose_skills(writer, (change["name"], change["version"]))
+
+
+FOLLOW_TEAM: Kind[TeamsVersion] = Kind(
+    "follow team skill",
+    TeamsVersion,
+    lambda change, _: [f"team skill {change['name']} {change['version']}"],
+    _follow_team,
+    _is_still_the_teams,
+    _card,
+    _teams_changes,
+)
 USE_CANDIDATE: Kind[ShownVersion] = Kind(
     "use candidate",
     ShownVersion,

@@ -45,3 +45,6 @@ def test_a_corrections_words_stay_with_their_project_through_a_rename(me):
     assert "tag it first" not in beside()
     me.cwd = first.rename(me.home / "renamed")
     assert "tag it first" in beside()
+    me.cwd = me.home / "elsewhere"
+    me.ok("skill", "correct", "deploy", "--reason", "tag it first")
+    assert "tag it first" in beside()

@@ -310,3 +310,34 @@ def test_a_file_that_upstream_dropped_and_that_stays_in_the_persons_folder_is_na
     me.ok("skill", "update")
     assert "run.sh" in me.run("review", "accept", "--kind", "update").err
     assert (own.parent / "run.sh").exists()
+
+
+@pytest.mark.parametrize(
+    "yes", [("review", "accept", "--all"), ("skill", "trust", "ship", "--candidate", "--to", "trusted")]
+)
+def test_several_edits_on_each_of_two_machines_all_stay(me, other, upstream, yes):
+    me.ok("skill", "add", upstream.path, "--yes")
+    me.send_to(other)
+    for machine, word in ((me, "one"), (me, "two"), (other, "four"), (other, "five")):
+        edit(machine, "SKILL.md", f"step {word}.", f"step {word} EDITED.")
+        machine.ok("skill", "list")
+    cross(me, other)
+    me.ok(*yes)
+    assert files_of(me)["SKILL.md"][0].count("EDITED") == 4
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "merged", "lost"),
+    [
+        (b"- A\n- B\n  and more\n", b"- B\n", b"- B\n  and more\n", []),
+        (b"- A2\n- B\n", b"- A3\n- B\n", b"- A2\n- B\n", ["- A3"]),
+        (b"- A\n- B\n\n## Notes\n", b"- Z\n- A\n- B\n", b"- Z\n- A\n- B\n\n## Notes\n", []),
+    ],
+)
+def test_corrections_that_were_edited_merge_as_any_lines_do(mine, theirs, merged, lost):
+    start = b"1. Go\n\n## Corrections from the person\n\n"
+    assert merged_text(start + b"- A\n- B\n", start + mine, start + theirs) == (start + merged, lost)
+
+
+def test_one_line_with_another_ending_is_no_conflict():
+    assert merged_text(b"a\r\nb\r\nc\r\n", b"a\r\nb\r\nc\r\nd\n", b"A\r\nb\r\nc\r\n") == (b"A\r\nb\r\nc\r\nd\n", [])

@@ -317,13 +317,22 @@ def test_only_a_note_is_said_to_have_moved(me, folder):
     assert "has moved" in me.run("share", "replica").out
 
 
-def test_the_teams_change_of_a_skill_that_is_for_all_projects_waits_for_a_yes(me, joined):
-    me.propose("release", "trusted", "MY STEPS")
+def test_the_teams_changes_of_a_skill_that_is_for_all_projects_wait_for_a_yes_and_displace_nothing(me, joined):
+    def replace(path, old):
+        write(path, path.read_text().replace(old, old.upper()))
+        return me.skill("release")
+
+    me.propose("release", "trusted", "- first\n- second\n- third\n- fourth\n")
     me.ok("share", "release")
-    write(joined / "skills/release/SKILL.md", skill_text("release", "TEAMS STEPS"))
-    assert "MY STEPS" in me.skill("release")["content"]
-    me.ok("review", "accept", "--all")
-    assert "TEAMS STEPS" in me.skill("release")["content"]
+    theirs, mine = joined / "skills/release/SKILL.md", me.store / "skills/.trusted/release/SKILL.md"
+    replace(theirs, "first")
+    replace(mine, "third")
+    me.ok("skill", "propose", "-", "--hint", "a task", stdin=mine.read_text().replace("fourth", "FOURTH"))
+    assert "- first\n- second\n- THIRD" in replace(theirs, "second")["content"]
+    assert "the team's change" in me.ok("review", "list")
+    for _ in range(2):
+        me.run("review", "accept", "--all")
+    assert "- FIRST\n- SECOND\n- THIRD\n- FOURTH" in me.skill("release")["content"]
 
 
 def test_each_note_in_the_opening_list_can_be_read_by_the_name_that_it_has_there(me, joined):
