@@ -11,10 +11,14 @@ _ANSWERS: tuple[Answer, ...] = ("no", "unclear", "yes")
 # In English, a denial of all that follows in its clause, and what shows that the words name a thing or a plan.
 _DENIAL = r"(?:\b(?:not|no|never|dont|without|stop|avoid|skip|hold off)|n['’]t)\b"
 _DENIAL += r"(?! (?:\w+ )?(?:work|care|matter|forget))"
-_NOT_ASKING = r"\b(?:last|previous|latest|that) +\Z|\b(?:i['’]ll|i will|let me) (?!.*(?:,|\byou\b))|[a-z\d_-]\Z"
-# Words that make what follows them a condition, and those that make a question a request.
-_CONDITION = r"\b(?:before|until|unless|whether)\b[^,]*\Z"
-_POLITE_QUESTION = r"\b(?:can|could|would|will) you\b"
+_DENIES_NOTHING = r"^\W*no(?:(?: \w+)* (?:needed|problems?|worries|issues|changes|comments))?, |\bif not\b"
+_NOT_ASKING = (
+    r"\b(?:last|previous|latest|that) +\Z|[a-z\d_-]\Z|\b(?:i['’]ll|i will|let me(?! know)) (?!.*(?:[,:–—]| - |\byou\b))"
+)
+_BY_THE_PERSON = r"(?: (?!and|but|so)\w+){0,2} myself\b"
+# What makes the words a matter to ask about first, and what makes them a question.
+_CONDITION = r"\b(?:(?:ask|tell|show|check with|wait|confirm)\b.*\b(?:before|until|unless)|whether)\b[^,]*\Z"
+_QUESTION = r"\b(?:(?:did|do|have|are|were) you|(?:should|shall|can|did) (?:i|we))\b"
 # What an English request has before the words and after them. Anything else may be a question, or another language.
 _LEADS = (
     r"(?:^|[,:(]|[-–—] |&&|\+|\b(?:and|then|but|so|just|please|pls|now|ok|okay|yes|also|lgtm|first|finally|ahead"
@@ -33,10 +37,14 @@ _ENGLISH = (
 # In the other languages that we read: what marks a request just before the words or just after, and what a denial.
 _PLEASE = r"\b(?:bitte|puedes|por favor|pode|peux(?:-tu)?|stp|puoi|per favore|пожалуйста)\b"
 _REQUEST_BEFORE = (
-    rf"(?:{_PLEASE},?|\b(?:mach\w*|ha(?:z|cer)|fa(?:[çc]a|z|zer|is|ites|ire|i|re)|сделай\w*)(?: bitte)?"
-    r"(?: (?:einen|den|un|el|um|o|le|il))?|[帮幫]我|[请請]|\bза) *(?:git +)?\Z"
+    rf"(?:{_PLEASE},?|\b(?:mach\w*|ha(?:z|cer)|cre[ae]r?|fa(?:[çc]a|z|zer|is|ites|ire|i|re)|сделай\w*))"
+    r"(?: (?:bitte|mal|jetzt|noch))*(?: (?:einen|den|un|el|um|o|le|il))? *(?:git +)?\Z"
+    r"|(?:[帮幫]我|[请請])(?:把.*)? *(?:git +)?\Z|\bза\Z"
 )
-_REQUEST_AFTER = rf"te\b|,? *{_PLEASE}| *を?(?:して|お願い|しましょう)| *(?:一下|吧)| *[을를]? *(?:해\s*[줘주]|하자)"
+_REQUEST_AFTER = (
+    rf"te\b|,? *{_PLEASE}| *(?:を?(?:作成)?|と\w+?)(?:して|お願い|しましょう)| *(?:代[码碼])?(?:一下|吧)"
+    r"| *(?:[을를]?|하고 \w+?) *(?:해\s*[줘주]|하자)"
+)
 _VERB_ENDING = r"(?:t?e[nr]|t?e?ar|t?are)\b"
 _DENIALS = (
     r"\b(?:nicht\w*|kein\w*|nie\w*|ohne|nein|nunca|sin|ni|evit\w+|n[ãa]o|sem|nem|pas|jamais|sans|rien|non|ne|mai|senza"
@@ -45,27 +53,21 @@ _DENIALS = (
 )
 
 
-def _begins_anew(clause: str, after: str) -> bool:
-    """Whether a denial ends at a comma: it does in "no changes needed, commit it", and not in a list of verbs."""
-    denied = re.split(_DENIAL, clause)[-1]
-    has_an_object = re.match(r" (?:it|this|that|them|the|now|please)\b", after) and not re.search(r"\bn?or\b", after)
-    return bool(has_an_object and re.fullmatch(r"[^,]*\w, *(?:(?:please|now|go ahead and) )?", denied))
-
-
 def _answer(opening: str, closing: str) -> Answer:
-    """`opening` and `closing` are the message before and after the words that the rule looks for."""
+    """`opening` and `closing` are the message before and after the words that the rule looks for.
+
+    `before` and `after` are the rest of their sentence, and `clause` the part of `before` that a denial can reach from.
+    """
     before, after = re.split(r"[.;!?]\s|[\n。；！？]", opening)[-1], re.split(r"[.;!?\n。；！？]", closing)[0]
-    clause = re.split(r"\b(?:but|then|just|so) ", re.sub(r"^\W*no, |\bif not\b", "", before))[-1]
-    is_denied = re.search(_DENIAL, clause) and not _begins_anew(clause, after)
-    if is_denied or re.search(_NOT_ASKING, clause) or re.search(r"\bmyself\b", after.partition(",")[0]):
+    clause = re.split(r"\b(?:but|then|just|so) ", re.sub(_DENIES_NOTHING, "", before))[-1]
+    if re.search(_DENIAL, clause) or re.search(_NOT_ASKING, clause) or re.match(_BY_THE_PERSON, after):
         return "no"
     if re.search(_DENIALS, f"{re.split('[,，、]', before)[-1]} {re.split('[,，、]', after)[0]}"):
         return "no"
     is_polite_verb = re.search(_PLEASE, f"{before} {after}") and re.match(_VERB_ENDING, after)
     if is_polite_verb or re.search(_REQUEST_BEFORE, before) or re.match(_REQUEST_AFTER, after):
         return "unclear" if re.search(_DENIALS, f"{before} {after}") else "yes"
-    is_question = closing[len(after) :].startswith("?") and not re.search(_POLITE_QUESTION, before)
-    if is_question or re.search(_CONDITION, before):
+    if re.search(_QUESTION, clause.rpartition(",")[2]) or re.search(_CONDITION, clause):
         return "unclear"
     is_english = not re.search(r"\w", before) or re.search(_ENGLISH, before) or re.match(_LEADS, before.strip() + " ")
     return "yes" if is_english and re.search(_LEADS, before) and re.match(_FOLLOWS, after) else "unclear"

@@ -34,11 +34,13 @@ _SOME_RAN = (
 )
 _SOME_FAILED = r"(?m)^\W*(?:Tests:? +)?[1-9]\d* (?:failed|failing)\b"  # Though a script has swallowed the status.
 # With these, a runner goes on to its next part after one has failed, so that the last summary is only that part's.
-_IN_PARTS = ("--workspaces", "-ws", "foreach", "--no-bail", "--keep-going", "--continue", "--fail-never")
-# What a runner prints after its summary. Anything else is another step's, which may have failed.
-_CLOSING_LINE = (
-    r"\d ?m?s\b|\d\d:\d\d|duration_ms|^\W*$|\[INFO\] -|\b0\b|^[#ℹ] \w+ \d|^(?:Tests|Snapshots): |^Ran all |^\? "
-    r"|\bactionable task|^Consider enabling|Doc-tests|Leaving directory|\bseed\b|[Cc]overage|\|.*\||\S% "
+_IN_PARTS = ("--workspaces", "-ws", "foreach", "--no-bail")
+# What JavaScript's test runners print after their summary.
+_CLOSING_LINES = (
+    r"\d ?m?s\b|\d\d:\d\d:\d\d",  # Times.
+    r"^(?:Tests|Snapshots): |^[#ℹ] \w+ \d|^ *\d+ (?:pending|skipped)",  # More counts.
+    r"^\W*$|\|.*\||%|[Cc]overage",  # A table of coverage.
+    r"^Ran all |^Force exiting|written to|^Shell cwd was reset",  # Remarks.
 )
 # Commands that print nothing that could pass for a check's summary.
 _QUIET = (
@@ -64,7 +66,6 @@ _PACKAGE_PASSED = r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?! \[no tests)|^test resu
 _PASSED_TEST = (
     r"(?m)^\s*(?:[✔✓√]|ok \d+ |--- PASS|PASS(?:ED)? ).*|^.* (?:PASSED|\.\.\. ok)\b.*"  # Its name is no verdict.
 )
-_REPLACE_FILES = ("stash", "checkout", "switch", "restore", "reset", "merge", "pull", "rebase", "apply", "cherry-pick")
 _KEEP_THE_END = ("tail", "tee", "cat")
 _SEARCHES = ("grep", "egrep", "rg")  # They fail when they find nothing, which says nothing of the check before them.
 
@@ -87,15 +88,19 @@ def shows_failure(output: str) -> bool:
 
 
 def shows_success(output: str, has_its_end: bool = True) -> bool:
-    """Whether an output ends with a summary of success, and has no mark of failure."""
+    """Whether an output has a summary of success, and no mark of failure."""
     plain = _plain(output)
-    summaries = [*_marks("success").finditer(plain)]
-    if has_its_end:
-        summaries += re.finditer(_PACKAGE_PASSED, plain, re.MULTILINE)
-    if not summaries or shows_failure(output):
+    is_summed_up = _marks("success").search(plain) or (has_its_end and re.search(_PACKAGE_PASSED, plain, re.MULTILINE))
+    return bool(is_summed_up) and not shows_failure(output)
+
+
+def _has_a_later_step(runs: list[Run], check: int, output: str) -> bool:
+    """Whether an npm script went on after its summary. Unlike other runners, npm says nothing when a step fails."""
+    if plain_name(runs[check].spellings[0][0]) != "npm" or any(run.words[0] in ("git", "ls") for run in runs[check:]):
         return False
-    later = plain[max(summary.end() for summary in summaries) :].splitlines()[1:]
-    return all(re.search(_CLOSING_LINE, line) for line in later)
+    ends = [summary.end() for summary in _marks("success").finditer(output)]
+    later = output[ends[-1] :].splitlines()[1:] if ends else []
+    return not all(re.search("|".join(_CLOSING_LINES), line) for line in later)
 
 
 def only_asks(run: Run, pattern: str) -> bool:
@@ -114,7 +119,7 @@ def only_asks(run: Run, pattern: str) -> bool:
 
 def may_change_files(run: Run) -> bool:
     """Whether a command may change files unseen: a script, a generator, or git putting other content in their place."""
-    if git_commands.read(run).verb in _REPLACE_FILES:
+    if git_commands.replaces_files(git_commands.read(run)):
         return True
     own = run.spellings[-1] if run.spellings else [""]
     script = own[-1] if own[0] == "tsx" else own[0]
@@ -238,6 +243,7 @@ def passed(runs: list[Run], check: int, outcome: str, output: str) -> bool:
         output = re.sub(r"(?im)^exit code:? 1$", "", output)
     has_its_end = all(run.words[0] in _KEEP_THE_END for before, run in pairwise(runs[check:]) if before.is_piped)
     can_be_cut_off = any(words[0] == "timeout" for words in runs[check].spellings)
-    return not shows_failure(output) and shows_success(
-        _own_output(runs, check, output), has_its_end and not can_be_cut_off
-    )
+    own = _own_output(runs, check, output)
+    if shows_failure(output) or _has_a_later_step(runs, check, own):
+        return False
+    return shows_success(own, has_its_end and not can_be_cut_off)

@@ -173,7 +173,7 @@ def check(reader: Reader, base: str | None, judge: Judge | None = None) -> Check
     for paths, group in by_files.items():
         read = by_path | {diff.path: diff for diff in changes.with_lines([by_path[path] for path in paths], 3)}
         findings += [finding for rule in group for finding in _findings(rule, list(read.values()), top)]
-    for rule in (rule for rule in judged if base and rule.adds):  # A file that is only lying about breaks no other.
+    for rule in (rule for rule in judged if base and rule.adds):  # An untracked file may never be added.
         new = diffs.untracked(top, covering([rule], top), changes.comparisons[0][0], changed)
         findings += _findings(rule, new, top)
     if judge and not changes.is_everything and (by_model := [rule for rule in rules if rule.judge]):

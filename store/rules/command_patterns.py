@@ -229,8 +229,8 @@ def _runs_it(run: Run, pattern: list[str]) -> bool:
 
 
 def _readings(pattern: str) -> list[str]:
-    """As in an agent's own permissions, `npm publish:*` and `npm publish *` also name the command with nothing more."""
-    bare = pattern.removesuffix(":*").removesuffix(" *").strip()
+    """As in an agent's own permissions, `npm publish:*` also names `npm publish`."""
+    bare = pattern.removesuffix(":*").strip()
     return [pattern, bare] if bare and bare != pattern else [pattern]
 
 

@@ -12,6 +12,7 @@ _VALUED = {
     "push": ("-o", "--push-option", "--repo", "--receive-pack"),
 }
 EVERY_BRANCH = "*"
+_MAKE_A_BRANCH = {"-b", "-c", "--create", "--orphan"}
 
 
 class GitCommand(NamedTuple):
@@ -48,6 +49,17 @@ def read(run: Run) -> GitCommand:
     return GitCommand(verb, folder, flags, operands)
 
 
+def replaces_files(git: GitCommand) -> bool:
+    """Whether a command puts other content in the worktree."""
+    if git.verb == "stash":
+        return git.operands[:1] not in (["list"], ["show"], ["drop"])
+    if git.verb in ("checkout", "switch"):
+        return not (git.flags & _MAKE_A_BRANCH and len(git.operands) == 1)
+    if git.verb == "restore":
+        return not git.flags & {"-S", "--staged"}
+    return git.verb in ("merge", "pull", "rebase", "apply", "cherry-pick", "revert") or "--hard" in git.flags
+
+
 def _switched_to(git: GitCommand, exists: Callable[[str], bool]) -> str:
     """The branch that a command checks out, or ""."""
     if git.verb == "branch" and git.flags & {"-m", "-M", "--move"} and len(git.operands) == 1:
@@ -68,31 +80,36 @@ def _of_new_worktree(command: GitCommand, call: Call, folder: str) -> str:
     operands = command.operands[1:] if command.verb == "worktree" and command.operands[:1] == ["add"] else []
     for path in operands:
         if f"{call.absolute(folder)}/".startswith(f"{call.absolute(joined(command.folder, path))}/"):
-            return next((name for name in operands if name != path), path.rstrip("/").rpartition("/")[2])
+            branch = next((name for name in operands if name != path), path.rstrip("/").rpartition("/")[2])
+            return "HEAD" if command.flags & {"-d", "--detach"} else branch
     return ""
 
 
-def _will_fail(command: GitCommand, call: Call, target: str, named_earlier: set[str]) -> bool:
-    """Whether a checkout makes a branch that is there, or wants one that is not."""
+def _will_fail(command: GitCommand, call: Call, target: str, earlier: list[GitCommand]) -> bool:
+    """Whether a checkout surely makes a branch that is there, or wants one that is not."""
     if command.verb not in ("checkout", "switch") or command.flags & {"-B", "-C", "-t", "--track", "-d", "--detach"}:
         return False
-    if target in named_earlier or target.startswith(("$", "`", "-", "@")):
+    if any(sign in target for sign in "$`@~^") or target == "-" or any(target in other.operands for other in earlier):
         return False
-    makes = bool(command.flags & {"-b", "-c", "--create", "--orphan"})
-    return call.surroundings.has_branch(call.absolute(command.folder), target, or_remote=not makes) == makes
+    folder = call.absolute(command.folder)
+    if command.flags & _MAKE_A_BRANCH:
+        return call.surroundings.has_ref(folder, f"heads/{target}") is True
+    if any(other.verb in ("fetch", "pull") for other in earlier):
+        return False
+    return call.surroundings.has_ref(folder, f"heads/{target}", f"tags/{target}", f"remotes/*/{target}") is False
 
 
 def _checked_out(call: Call, at: int, folder: str) -> str:
     """The branch that a folder is on when a line gets to a command."""
-    disk, previous, named = call.surroundings, None, set[str]()
+    disk, previous, earlier = call.surroundings, None, list[GitCommand]()
     current = first = "" if "$(mktemp" in folder else disk.branch_in(call.absolute(folder))
     for place in range(max(at - 100, 0), at):
         command = read(call.runs[place])
         target = _switched_to(command, lambda path: disk.exists(call.absolute(path)))
         goes_on_anyway = any(run.ending in (";", "\n", "||") for run in call.runs[place:at])
-        if target and goes_on_anyway and _will_fail(command, call, target, named):
+        if target and goes_on_anyway and _will_fail(command, call, target, earlier):
             continue
-        named.update(command.operands)
+        earlier.append(command)
         # Two worktrees of a repository are never on one branch.
         if target and (command.folder == folder or disk.branch_in(call.absolute(command.folder)) == first):
             if target in ("-", "@{-1}"):
@@ -110,8 +127,10 @@ def branches(call: Call, at: int) -> list[str]:
         return [current]
     if git.flags & {"--all", "--mirror", "--branches"}:
         return [EVERY_BRANCH]
-    folder, targets = call.absolute(git.folder), []
-    specs = git.operands[1:] or ([] if "--tags" in git.flags else disk.usual_pushes(folder) or [current])
+    folder, remote, targets = call.absolute(git.folder), "".join(git.operands[:1]), []
+    specs = git.operands[1:] or (
+        [] if "--tags" in git.flags else disk.usual_pushes(folder, remote, current) or [current]
+    )
     for spec in specs[:20]:
         target = spec.lstrip("+").rpartition(":")[2].removeprefix("refs/").removeprefix("heads/")
         if target in ("HEAD", "@") or target.startswith("$"):

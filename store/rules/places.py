@@ -11,7 +11,8 @@ from functools import cache
 from ..core import files, limits
 from ..core.errors import GitFailed
 from . import wildcards
-from .rule_call import Change, Surroundings
+from .rule_call import Change
+from .surroundings import Surroundings
 
 _MOST_FILES = 2000  # That one wildcard or one search is taken to read. The nearest to its folder come first.
 _LARGEST_READ = 4 * limits.MB  # A larger file is known by its size and dates.
@@ -39,6 +40,17 @@ def _git_says(folder: str, *arguments: str) -> str | None:
     from ..project.code_git import CodeGit
 
     return CodeGit(folder, True).ask(*arguments) if os.path.isdir(folder) else None
+
+
+def _of_branch(folder: str, branch: str, field: str) -> str:
+    return (_git_says(folder, "for-each-ref", f"--format=%({field})", f"refs/heads/{branch}") or "") if branch else ""
+
+
+def _most_telling(paths: list[str]) -> list[str]:
+    """Of too many files, first one of each kind in each folder, and those nearest to the root."""
+    paths = sorted(paths, key=lambda path: path.count("/"))
+    samples = {(path.rpartition("/")[0], path.rpartition(".")[2]): path for path in paths}
+    return list(dict.fromkeys([*samples.values(), *paths]))[:_MOST_FILES]
 
 
 class Places(Surroundings):
@@ -81,18 +93,15 @@ class Places(Surroundings):
         return _git_says(folder, "rev-parse", "--abbrev-ref", "@{-1}") or ""
 
     def pushed_to(self, folder: str, branch: str) -> str:
-        return branch and (
-            _git_says(folder, "for-each-ref", "--format=%(push:lstrip=3)", f"refs/heads/{branch}") or branch
-        )
+        return _of_branch(folder, branch, "push:lstrip=3") or branch
 
-    def usual_pushes(self, folder: str) -> list[str]:
-        settings = _git_says(folder, "config", "--get-regexp", r"^remote\..*\.push$") or ""
-        return [spec for spec in settings.split()[1::2] if "*" not in spec]
+    def usual_pushes(self, folder: str, remote: str, branch: str) -> list[str]:
+        remote = remote or _of_branch(folder, branch, "push:remotename") or "origin"
+        specs = _git_says(folder, "config", "--get-all", f"remote.{remote}.push") or ""
+        return [spec for spec in specs.split() if "*" not in spec]
 
-    def has_branch(self, folder: str, name: str, or_remote: bool) -> bool | None:
-        found = _git_says(
-            folder, "for-each-ref", f"refs/heads/{name}", *([f"refs/remotes/*/{name}"] if or_remote else [])
-        )
+    def has_ref(self, folder: str, *patterns: str) -> bool | None:
+        found = _git_says(folder, "for-each-ref", *(f"refs/{pattern}" for pattern in patterns))
         return None if found is None else bool(found)
 
     def _other_repository(self, folder: str) -> str:
@@ -133,12 +142,18 @@ class Places(Surroundings):
                 break
         return found
 
-    def unignored_below(self, folder: str, name: str = "*") -> list[str]:
-        listed = ""
+    def unignored_below(self, folders: list[str], name: str = "*") -> list[str]:
+        import fnmatch
+
+        if not (folders := [folder for folder in folders if not os.path.islink(folder)]):
+            return []
+        top, listed, starts = os.path.commonpath(folders), "", tuple(f"{folder}/" for folder in folders)
         with suppress(GitFailed):
-            options = ("--cached", "--others", "--exclude-standard", "-z")
-            listed = _git_says(folder, "ls-files", *options, "--", f":(glob)**/{name}") or ""
-        return [f"{folder}/{path}" for path in listed.split("\0")[:-1][:_MOST_FILES]]
+            listed = _git_says(top, "ls-files", "--cached", "--others", "--exclude-standard", "-z") or ""
+        paths = (
+            f"{top}/{path}" for path in listed.split("\0")[:-1] if fnmatch.fnmatchcase(path.rpartition("/")[2], name)
+        )
+        return _most_telling([path for path in paths if path.startswith(starts)])
 
     def content_of(self, path: str) -> str:
         return self._contents(path)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..agents.messages import Outcome
 from . import wildcards
+from .surroundings import Surroundings
 
 if TYPE_CHECKING:
     from .command_patterns import Run
 
 Moment = Literal["prompt", "before", "after", "stop"]
-_MOST_FOLDERS = 10  # Behind one word, whose files git is asked for.
 _SIGNS_OF_WRITING = (">", "sed", "perl", "tee", "cp", "mv", "rm", "unlink", "truncate", "-delete")
 
 
@@ -29,58 +29,6 @@ def sure_words(pattern: str) -> list[str]:
     if program.rstrip("3") in ("php", "ruby", "node", "python", "sh", "bash", "zsh") and others:
         program, *others = others
     return [program.partition("@")[0].removesuffix(".phar").rstrip("3w"), *(word for word in others if word != "run")]
-
-
-class Surroundings:
-    """What a call can ask about the disk. This one knows only that paths start at a project's root."""
-
-    def places_of(self, path: str) -> tuple[str, ...]:
-        """A file's path from the root of its own worktree and, in a nested repository, from the project's root."""
-        return (path.lstrip("/"),)
-
-    def branch_in(self, folder: str) -> str:
-        return ""
-
-    def branch_before(self, folder: str) -> str:
-        """The branch that `git checkout -` goes to."""
-        return ""
-
-    def pushed_to(self, folder: str, branch: str) -> str:
-        """The remote's branch that a push of this one goes to, where it names none."""
-        return branch
-
-    def usual_pushes(self, folder: str) -> list[str]:
-        """The refspecs that git's settings give a bare `git push`."""
-        return []
-
-    def has_branch(self, folder: str, name: str, or_remote: bool) -> bool | None:
-        """None if that cannot be told."""
-        return None
-
-    def other_repository(self, folder: str) -> str:
-        """The repository that a folder is in, or "" if that is the project's, one inside it, or none."""
-        return ""
-
-    def files_meant(self, path: str) -> list[str]:
-        """The files that a word of the shell stands for, with what each is a link to."""
-        return [path]
-
-    def files_below(self, folder: str, included: list[str], excluded: list[str]) -> list[str]:
-        return []
-
-    def unignored_below(self, folder: str, name: str = "*") -> list[str]:
-        """The files in a folder that git does not ignore, at any depth, whose names fit a pattern."""
-        return []
-
-    def content_of(self, path: str) -> str:
-        """A checksum of a file, or "" if it is gone."""
-        return ""
-
-    def is_folder(self, path: str) -> bool:
-        return False
-
-    def exists(self, path: str) -> bool:
-        return False
 
 
 class Edit(NamedTuple):
@@ -158,24 +106,8 @@ class Call:
             return self.tool_edits
         from . import shell_files
 
-        found = shell_files.written(self.runs, lambda path: self.surroundings.is_folder(self.absolute(path)))
-        return self.tool_edits + [
-            Edit(meant, new or "", at, new is None)
-            for at, path, new in found
-            for meant in self._changed_by(self.absolute(path), is_removal=new is None)
-        ]
-
-    def _changed_by(self, path: str, is_removal: bool) -> list[str]:
-        """The files behind a wildcard, and those that go with a folder, apart from what git ignores there."""
-        folder, is_deep, name = path.partition("/**/")
-        if is_deep:
-            return self.surroundings.unignored_below(folder, name)
-        paths = self.surroundings.files_meant(path) if any(sign in path for sign in "*?[{") else [path]
-        folders = [place for place in paths if self.surroundings.is_folder(place)] if is_removal else []
-        return [
-            *paths,
-            *(file for place in folders[:_MOST_FOLDERS] for file in self.surroundings.unignored_below(place)),
-        ]
+        found = shell_files.written(self.runs, shell_files.Disk(self.surroundings, self.absolute))
+        return self.tool_edits + [Edit(path, new or "", at, new is None) for at, path, new in found]
 
     @cached_property
     def reads(self) -> list[str]:
@@ -196,7 +128,7 @@ class Call:
         for search in shell_files.searched(self.runs):
             top = self.absolute(search.folder)
             below = self.surroundings.files_below(top, search.included, search.excluded)
-            found += {*below} & {*self.surroundings.unignored_below(top)} if search.skips_ignored else below
+            found += {*below} & {*self.surroundings.unignored_below([top])} if search.skips_ignored else below
         return found
 
     def repository_of(self, position: int) -> str:

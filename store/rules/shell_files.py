@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from . import shell, wildcards
 from .command_patterns import CLOSERS, Run, joined
+from .surroundings import Surroundings
 
 _ELSEWHERE = ("docker", "docker-compose", "podman", "kubectl")  # Their paths are a container's.
 _MOST_IN_GROUP = 200
@@ -42,6 +43,11 @@ _VALUED = {
     "sort": "-k -t -o",
     **dict.fromkeys(("cp", "mv"), "-t"),
 }
+
+
+class Disk(NamedTuple):
+    surroundings: Surroundings
+    absolute: Callable[[str], str]  # Of a path from the folder in which the line begins.
 
 
 def _operands(words: list[str]) -> tuple[list[str], list[str]]:
@@ -85,54 +91,82 @@ def _printed(run: Run) -> str:
     return "\n".join(fed) if run.words[0] in ("cat", "tee") else ""
 
 
-def _copies(words: list[str], is_folder: Callable[[str], bool]) -> list[tuple[str, str | None]]:
+def _meant(disk: Disk, run: Run, words: list[str]) -> list[str]:
+    """The whole paths that some words name, and those behind their wildcards."""
+    paths = [disk.absolute(joined(run.folder, word)) for word in words if word and _is_known(joined("", word))]
+    return [meant for path in paths for meant in (disk.surroundings.files_meant(path) if _is_wild(path) else [path])]
+
+
+def _is_wild(path: str) -> bool:
+    return any(sign in path for sign in "*?[{")
+
+
+def _removed(disk: Disk, paths: list[str]) -> list[tuple[str, str | None]]:
+    """The files of a folder go with it. What git ignores there, such as a build, does not count."""
+    inside = disk.surroundings.unignored_below([path for path in paths if disk.surroundings.is_folder(path)])
+    return [(path, None) for path in (*paths, *inside)]
+
+
+def _copies(disk: Disk, run: Run, words: list[str]) -> list[tuple[str, str | None]]:
     """The files that `cp` or `mv` makes, and those that `mv` takes away."""
-    sources, named_folder = _operands(words)
-    if len(sources) + len(named_folder) < 2:
+    named, named_folder = _operands(words)
+    if len(named) + len(named_folder) < 2:
         return []
-    target = named_folder[0] if named_folder else sources.pop()
-    made = [target]
-    if named_folder or len(sources) > 1 or target.endswith("/") or is_folder(target):
-        made = [os.path.join(target, os.path.basename(source.rstrip("/"))) for source in sources]
-    return [*((path, "") for path in made), *((path, None) for path in sources if words[0] == "mv")]
+    target = named_folder[0] if named_folder else named.pop()
+    sources, made = _meant(disk, run, named), _meant(disk, run, [target])[:1]
+    if made and (named_folder or len(named) > 1 or target.endswith("/") or disk.surroundings.is_folder(made[0])):
+        names = [os.path.basename(path.rstrip("/")) for path in (*sources, *named)]
+        made = [os.path.join(made[0], name) for name in dict.fromkeys(names)]
+    return [*((path, "") for path in made), *(_removed(disk, sources) if words[0] == "mv" else ())]
 
 
 def _is_known(path: str) -> bool:
     return bool(path) and not path.startswith(("/dev/", "$", "`", ">(", "<(", "{}"))
 
 
-def _found_by(words: list[str]) -> list[str]:
-    """The files that `find` acts on, as globs, where it chooses them by name alone."""
-    words = list(takewhile(lambda word: word not in ("-exec", "-delete"), words[1:]))
+def _found_by(disk: Disk, run: Run) -> list[str]:
+    """The files that `find` acts on, where it chooses them by name alone."""
+    words = list(takewhile(lambda word: word not in ("-exec", "-delete"), run.spellings[0][1:]))
     folders = list(takewhile(lambda word: word[:1] not in "-!(", words))
     tests = dict(zip(words[len(folders) :: 2], words[len(folders) + 1 :: 2], strict=False))
-    if len(folders) + 2 * len(tests) != len(words) or tests.keys() - {"-name", "-type"} or tests.get("-type") == "d":
+    name = tests.pop("-name", "*") if len(folders) + 2 * len(tests) == len(words) else ""
+    if not name or tests not in ({}, {"-type": "f"}):
         return []
-    return [f"{folder}/**/{tests.get('-name', '*')}" for folder in folders or ["."]]
+    return disk.surroundings.unignored_below(_meant(disk, run, folders or ["."]), name)
 
 
-def _written_by(run: Run, fed: str, is_folder: Callable[[str], bool]) -> Iterator[tuple[str, str | None]]:
+def _acting_words(disk: Disk, run: Run) -> list[str]:
+    """A command as it acts on files: `git rm` as `rm`, and behind `find` with the files that it finds."""
     words = run.words
-    yield from ((redirection.target, _printed(run) or fed) for redirection in run.redirections if redirection.writes)
+    if words[:2] in (["git", "rm"], ["git", "mv"]) and "--cached" not in words:
+        return words[1:]
+    if not run.spellings or run.spellings[0][0] != "find":
+        return words
+    if "-delete" in words:
+        words = ["rm", "{}"]
+    if "{}" not in words[1:]:
+        return words
+    at = words.index("{}", 1)
+    return [*words[:at], *_found_by(disk, run), *(word for word in words[at + 1 :] if word not in ("+", ";"))]
+
+
+def _written_by(disk: Disk, run: Run, fed: str) -> Iterator[tuple[str, str | None]]:
+    targets = [redirection.target for redirection in run.redirections if redirection.writes]
+    yield from ((path, _printed(run) or fed) for path in _meant(disk, run, targets))
     if run.spellings and run.spellings[0][0] in _ELSEWHERE:
         return
-    if words[:2] in (["git", "rm"], ["git", "mv"]) and "--cached" not in words:
-        words = words[1:]
-    if run.spellings and run.spellings[0][0] == "find":
-        if "-delete" in words:
-            words = ["rm", "{}"]
-        if "{}" in words[1:]:
-            words = [*(word for word in words if word not in ("{}", "+", ";")), *_found_by(run.spellings[0])] or [""]
+    words = _acting_words(disk, run)
     if _is_in_place(words):
         script, paths = _script_and_files(words)
         added = _put_in_by(script)
-        yield from ((path, added) for path in paths)
-    elif words[0] == "tee":
-        yield from ((path, _printed(run) or fed) for path in _operands(words)[0])
-    elif words[0] in ("rm", "unlink", "truncate"):
-        yield from ((path, "" if words[0] == "truncate" else None) for path in _operands(words)[0])
+        yield from ((path, added) for path in _meant(disk, run, paths))
+    elif words[0] in ("tee", "truncate"):
+        added = _printed(run) or fed if words[0] == "tee" else ""
+        yield from ((path, added) for path in _meant(disk, run, _operands(words)[0]))
+    elif words[0] in ("rm", "unlink"):
+        yield from _removed(disk, _meant(disk, run, _operands(words)[0]))
     elif words[0] in ("cp", "mv"):
-        yield from _copies(words, lambda path: is_folder(joined(run.folder, path)))
+        yield from _copies(disk, run, words)
 
 
 def _printed_by_group(runs: list[Run], end: int, depth: int) -> str:
@@ -142,7 +176,7 @@ def _printed_by_group(runs: list[Run], end: int, depth: int) -> str:
     return "\n".join(reversed([*filter(None, map(_printed, shown))]))
 
 
-def written(runs: list[Run], is_folder: Callable[[str], bool]) -> Iterator[tuple[int, str, str | None]]:
+def written(runs: list[Run], disk: Disk) -> Iterator[tuple[int, str, str | None]]:
     """Each file that a line changes: the command's position, the path, and the text it adds, or None if it goes."""
     fed = ""
     for at, run in enumerate(runs):
@@ -150,9 +184,7 @@ def written(runs: list[Run], is_folder: Callable[[str], bool]) -> Iterator[tuple
             fed = _printed_by_group(runs, at, run.depth)
         elif at and runs[at - 1].subshells > run.subshells and (runs[at - 1].is_piped or not run.spellings):
             fed = _printed_by_group(runs, at, run.depth + 1)
-        for path, added in _written_by(run, fed, is_folder):
-            if _is_known(joined("", path)) and path:
-                yield at, joined(run.folder, path), added
+        yield from ((at, path, added) for path, added in _written_by(disk, run, fed))
         fed = (_printed(run) or fed) if run.is_piped else ""
 
 
@@ -179,17 +211,19 @@ def searched(runs: list[Run]) -> Iterator[Search]:
     for run in (run for run in runs if run.words[0] in ("grep", "egrep", "fgrep", "rg")):
         letters = "".join(word for word in run.words if word[:1] == "-" and word[1:].isalpha())
         if is_ripgrep := run.words[0] == "rg":
-            reads_all = ("--hidden" in run.words or "uu" in letters) and not {"-t", "--type", "--files"} & {*run.words}
+            is_narrowed = any(word.startswith(("-t", "--type")) for word in run.words)
+            reads_all = ("--hidden" in run.words or "uu" in letters) and not is_narrowed
         else:
             reads_all = bool({*letters} & {*"rR"}) or "--recursive" in run.words
-        if not reads_all or {*letters} & {*"lLcq"}:
+        prints_no_lines = {*letters} & {*"lLcq"} or any(word.startswith(("--files", "--count")) for word in run.words)
+        if prints_no_lines or not reads_all:
             continue
         words = [part for word in run.words for part in (word.split("=", 1) if word[:2] == "--" else [word])]
         globs, excluded = (
             [name for before, word in pairwise(words) if before in options for name in wildcards.spellings(word)]
             for options in (("--include", "-g", "--glob"), ("--exclude", "--exclude-dir"))
         )
-        excluded += [glob[1:] for glob in globs if glob[:1] == "!"]
+        excluded += [glob[1:].removeprefix("**/") for glob in globs if glob[:1] == "!"]
         skips_ignored = is_ripgrep and not ("u" in letters or "--no-ignore" in words)
         for path in _script_and_files(run.words)[1] or ["."]:
             yield Search(joined(run.folder, path), [glob for glob in globs if glob[:1] != "!"], excluded, skips_ignored)

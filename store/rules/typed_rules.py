@@ -97,7 +97,7 @@ def meant(key: str, value: str) -> list[str]:
             value = value.replace(f"[:{name}:]", letters)
         value = value.removesuffix("\n") or value  # YAML's block forms end in one.
         as_in_javascript = re.fullmatch(r"/([^/]*\\[^/]*)/([gimsu]*)", value) or re.fullmatch(
-            r"/([^/]+)/(g?i|i?g)", value
+            r"/([^/]+)/(g?i|ig)", value
         )
         if as_in_javascript:
             value = ("(?i)" if "i" in as_in_javascript[2] else "") + as_in_javascript[1]

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 
 from ..core import text
 
@@ -56,12 +57,22 @@ def comparable(path: str) -> str:
     return text.folded(path) if sys.platform == "darwin" else text.composed(path)
 
 
+@cache
+def _sure_part(glob: str) -> str:
+    """Letters that every path has which a glob covers."""
+    if "{" in glob or "[" in glob:
+        return ""
+    return max(comparable(glob).removeprefix("~").replace("*", "/").split("/"), key=len).strip(".")
+
+
 def covers(glob: str, path: str, relative: str) -> bool:
     """`relative` is the path from its worktree's root, or "" outside one.
 
     A glob with no slash holds at any depth. One that starts with a slash counts from the disk's root and from that one.
     """
     path, relative = comparable(path), comparable(relative)
+    if (sure := _sure_part(glob)) not in path and sure not in relative:
+        return False
     for spelling in spellings(comparable(glob).replace("**.", "**/*.")):
         is_rooted = spelling.startswith(("/", "~/"))
         if is_rooted and _covers(

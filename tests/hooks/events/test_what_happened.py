@@ -111,6 +111,9 @@ def test_a_change_from_before_the_session_counts_only_when_it_is_committed(me, a
         ("main", "git checkout missing; git commit -m x", True),
         ("main", "git checkout -b one\ngit commit -m x", True),
         ("main", "git checkout -b new\ngit commit -m x", False),
+        ("main", "git fetch\ngit checkout colleague\ngit commit -m x", False),
+        ("main", "git checkout feat/$N; git commit -m x", False),
+        ("main", "git worktree add --detach trees/two main && cd trees/two && git commit -m x", False),
         ("main", "git branch new; git checkout new; git commit -m x", False),
         ("main", "git worktree add -b new trees/two && cd trees/two && git commit -m x", False),
         ("main", "cd $(mktemp -d) && git init && git commit -m x", False),
@@ -321,6 +324,7 @@ def test_a_push_goes_where_gits_settings_send_it(me, agent, key, value, line):
     me.git("fetch")
     me.git("checkout", "-b", "fix", "--track", "origin/main")
     me.ok(*example("not-on-main"), "--command", "git push")
+    me.git("config", "remote.heroku.push", "HEAD:refs/heads/main")
     assert agent.bash(line) == "ran"
     me.git("config", key, value)
     assert agent.bash(line) == "deny"
@@ -351,10 +355,33 @@ def test_a_file_is_changed_by_a_wildcard_by_find_and_with_its_folder(me, agent):
 def test_ripgrep_reads_hidden_and_ignored_files_only_when_told_to(me, agent):
     me.ok(*example("no-env"))
     write(me.cwd / ".env", "KEY=1")
-    assert [agent.bash(line) for line in ("rg KEY", "rg --hidden -g '*.py' KEY", "rg --hidden KEY")] == [
+    assert [agent.bash(line) for line in ("rg KEY", "rg --hidden -tpy KEY", "rg --hidden KEY")] == [
         "ran",
         "ran",
         "deny",
     ]
     write(me.cwd / ".gitignore", ".env")
     assert [agent.bash(line) for line in ("rg --hidden KEY", "rg -uu KEY")] == ["ran", "deny"]
+
+
+def test_a_copy_changes_only_the_files_that_it_makes(me, agent):
+    for path in ("db/1.sql", "new/2.sql", "db/ts/a.ts"):
+        me.commit(path)
+    (me.cwd / "link").symlink_to("db/ts")
+    me.ok("rule", "add", "keep", "Leave these", "--edit", "db/1.sql", "--edit", "db/ts/*.ts", "--level", "block")
+    free = ["mv new/*.sql db/", r"find db -name '*.sql' -exec cp {} new/ \;", "find . -type l -delete", "rm link"]
+    assert [agent.bash(line) for line in free] == ["ran"] * len(free)
+    assert agent.bash("rm db/**/*.{ts,tsx}") == "deny"
+
+
+def test_a_protected_folder_is_seen_among_more_files_than_are_looked_at(me, agent):
+    for number in range(2100):
+        write(me.cwd / f"src/a/{number}.ts", "x")
+    write(me.cwd / "src/zz/kept.ts", "x")
+    me.ok("rule", "add", "keep", "Leave it", "--edit", "src/zz/**", "--level", "block")
+    assert agent.bash("rm -rf src") != "ran"
+
+
+def test_a_formatters_change_does_not_count_for_a_new_branch_in_the_same_line(me, linted):
+    linted.bash("make lint && git checkout -b next && git stash list", meanwhile=lambda: by_script(me.cwd / "a.py"))
+    assert linted.bash("git commit") == "ran"

@@ -53,6 +53,17 @@ RULE = rule_format.build(
         ("请解释这个commit", "unclear"),
         ("このコミットを説明して", "unclear"),
         ("커밋해 줘", "yes"),
+        ("commit it and I'll push it myself", "yes"),
+        ("I'll review it later - commit it", "yes"),
+        ("Let me know if anything fails and commit the rest", "yes"),
+        ("Iterate until the build is green and commit", "yes"),
+        ("Fix it and commit, ok?", "yes"),
+        ("Do not stage the files, commit them, etc.", "no"),
+        ("Mach mal einen Commit", "yes"),
+        ("Por favor crea un commit", "yes"),
+        ("コミットとプッシュして", "yes"),
+        ("请把这些改动commit", "yes"),
+        ("커밋하고 푸시해줘", "yes"),
     ],
 )
 def test_only_a_request_that_we_can_read_excuses_a_rule(message, answer):

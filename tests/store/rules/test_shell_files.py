@@ -1,6 +1,8 @@
 import pytest
 
 from compounded.store.rules import check_results, command_patterns, shell_files
+from compounded.store.rules.rule_call import Call
+from compounded.store.rules.surroundings import Surroundings
 
 
 @pytest.mark.parametrize(
@@ -21,8 +23,9 @@ from compounded.store.rules import check_results, command_patterns, shell_files
     ],
 )
 def test_the_plain_forms_of_an_edit(line, written):
-    found = shell_files.written(command_patterns.runs(line), lambda path: path == "folder")
-    assert {path: added or "" for _, path, added in found} == written
+    disk = Surroundings()
+    disk.is_folder = lambda path: path == "/folder"
+    assert {edit.path[1:]: edit.added for edit in Call("before", command=line, surroundings=disk).edits} == written
 
 
 def test_the_plain_forms_of_a_read():
@@ -60,6 +63,7 @@ def test_the_marks_of_failure(output, has_failed):
         ("check | tail -5", "[ERROR] Re-run with -X", False),
         ("check | tail -5", "", False),
         ("check | tail -5", "3 passed in 0.10s", True),
+        ("check --continue | tail -5", "Ran 3 tests in 0.1s\nOK\nDestroying test database", True),
         ("check | tail -5", "  ✔ shows a 404 error page\n  2 passing (5ms)", True),
         ("check | tail -5", "Test Suites: 1 passed, 1 total\nTests: 1 passed, 1 total", False),
         ("check | tail -5", "ok  \tapp/sum\t0.01s", True),
