@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 import tree_sitter
 import tree_sitter_bash
@@ -99,6 +101,19 @@ SHAPES = [
 LINES = st.recursive(SIMPLE, lambda inner: st.builds(str.format, st.sampled_from(SHAPES), inner, inner), max_leaves=6)
 
 
+def joins_two_lines(node, line):
+    """After a pipeline of three, tree-sitter can take the next line for arguments, and reports no error."""
+    gaps = [line[left.end_byte : right.start_byte] for left, right in pairwise(node.children)]
+    if node.type == "command" and "\n" in "".join(gaps):
+        return True
+    return any(joins_two_lines(child, line) for child in node.children)
+
+
+def test_a_new_line_ends_a_long_pipeline():
+    runs = command_patterns.runs("cat | sort | uniq\ngit 2>&1")
+    assert [run.spellings[0][0] for run in runs] == ["cat", "sort", "uniq", "git"]
+
+
 @given(LINES)
 def test_the_shell_reader_finds_the_commands_that_tree_sitter_does(line):
     def names(node):
@@ -106,7 +121,7 @@ def test_the_shell_reader_finds_the_commands_that_tree_sitter_does(line):
         return own + [name for child in node.children for name in names(child)]
 
     root = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(line.encode()).root_node
-    assume(not root.has_error)
+    assume(not root.has_error and not joins_two_lines(root, line))
     ours = [run.spellings[0][0] for run in command_patterns.runs(line) if run.spellings]
     assert sorted(name for name in ours if name not in ("fi", "for", "done")) == sorted(names(root))
     assert len(shell.read(line).endings) == len(shell.read(line).commands)
