@@ -21,11 +21,14 @@ _ROOM = 3500  # Characters of a card, so that it fits the answer of a slash comm
 
 class _Shown(TypedDict, total=False):
     lines: list[str]
-    other: bool  # In a conflict, take upstream's side.
 
 
 class ShownVersion(OneVersion, _Shown):
     pass
+
+
+class UpstreamsVersion(ShownVersion, total=False):
+    other: bool  # In a conflict, take upstream's side.
 
 
 class TeamsVersion(ShownVersion):
@@ -129,7 +132,7 @@ def _updates(reader: Reader) -> Iterator[Suggestion]:
             lines += [f"  upstream: {line}" for line in clash.other.splitlines()]
         own = ledger.content(tree, row.name, row.version)
         lines += _without_context(catalog.diff_of(tree, own, folder, ("yours", "updated")))
-        change: ShownVersion = {"name": row.name, "version": skill.offered["version"]}
+        change: UpstreamsVersion = {"name": row.name, "version": skill.offered["version"]}
         change["lines"] = _fitted(lines, f"diff {row.name} {row.version} {change['version']}")
         found = [
             f"From {origin['url']} {origin['ref']} {origin['commit'][:8]}",
@@ -204,9 +207,9 @@ STOP_ASKING: Kind[OneVersion] = Kind(
     _is_still_proven,
     find=_proven,
 )
-UPDATE_SKILL: Kind[ShownVersion] = Kind(
+UPDATE_SKILL: Kind[UpstreamsVersion] = Kind(
     "update skill",
-    ShownVersion,
+    UpstreamsVersion,
     lambda change, suggestion: [f"update {change['name']} {suggestion.basis}"],
     lambda writer, change, _: updating.accept(writer, change["name"], change.get("other", False)),
     lambda reader, change, suggestion: row_of(reader, change["name"]).offered == suggestion.basis,
