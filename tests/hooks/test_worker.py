@@ -100,17 +100,19 @@ def test_random_kills_under_parallel_calls_give_no_wrong_answer(me, folder):
             (folder / "started").unlink(missing_ok=True)
 
     def calls(caller):
-        lines = ("git push --force", "rm x", "ls")
-        return {tuple(decision(me, line, f"s{caller}-{number}") for line in lines) for number in range(12)}
+        lines, found = ("git push --force", "rm x", "ls"), []
+        while not done.is_set():
+            found.append(tuple(decision(me, line, f"s{caller}-{len(found)}") for line in lines))
+        return found
 
     with ThreadPoolExecutor(5) as pool:
         pool.submit(kill)
+        answers = pool.map(calls, range(4))
         try:
-            answers = set().union(*pool.map(calls, range(4)))
+            wait_until(lambda: len(set(kills)) >= 8, 60)
         finally:
             done.set()
-    assert answers == {("deny", "deny", None)}
-    assert len(kills) > 1
+    assert set().union(*answers) == {("deny", "deny", None)}
 
 
 def test_it_leaves_with_its_agent(hooked):
