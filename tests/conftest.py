@@ -36,8 +36,10 @@ def scratch(monkeypatch):
 @pytest.fixture
 def machines(scratch):
     yield lambda name, **options: Machine(scratch / name, **options)
-    for bell in scratch.glob("*/.*/**/workers/*/bell"):  # Its agent is the test run, so it would stay.
-        bell.unlink()
+    # A worker's agent is the test run, so it would stay. Unlike glob, walk lets a background job remove folders.
+    for folder, _, names in os.walk(scratch):
+        if "bell" in names and Path(folder).parent.name == "workers":
+            Path(folder, "bell").unlink(missing_ok=True)
 
 
 @pytest.fixture
