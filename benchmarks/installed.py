@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import scratch
 
+from support.workers import bells_below
+
 
 class Process(NamedTuple):
     command: list
@@ -84,7 +86,7 @@ class Installed:
         return f"{max(sizes) / 1024:.0f} MB" if sizes else ""
 
     def stop_workers(self) -> None:
-        for bell in self.home.glob(".*/**/workers/*/bell"):
+        for bell in bells_below(self.home):
             shutil.rmtree(bell.parent)
         while self._workers():
             time.sleep(0.1)

@@ -10,6 +10,7 @@ from hypothesis import settings
 from support.machine import ROOT, TOOLS, Machine, base_environment, wait_for_background, write
 from support.model import Model
 from support.terminal import Terminal
+from support.workers import bells_below
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=int(os.environ.get("EXAMPLES", 20_000)), deadline=None, database=None)
@@ -36,10 +37,8 @@ def scratch(monkeypatch):
 @pytest.fixture
 def machines(scratch):
     yield lambda name, **options: Machine(scratch / name, **options)
-    # A worker's agent is the test run, so it would stay. Unlike glob, walk lets a background job remove folders.
-    for folder, _, names in os.walk(scratch):
-        if "bell" in names and Path(folder).parent.name == "workers":
-            Path(folder, "bell").unlink(missing_ok=True)
+    for bell in bells_below(scratch):  # Its agent is the test run, so it would stay.
+        bell.unlink(missing_ok=True)
 
 
 @pytest.fixture

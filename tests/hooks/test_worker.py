@@ -101,7 +101,7 @@ def test_random_kills_under_parallel_calls_give_no_wrong_answer(me, folder):
 
     def calls(caller):
         lines, found = ("git push --force", "rm x", "ls"), []
-        while not done.is_set():
+        while len(found) < 12 or not done.is_set():
             found.append(tuple(decision(me, line, f"s{caller}-{len(found)}") for line in lines))
         return found
 

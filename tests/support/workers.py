@@ -17,6 +17,12 @@ def workers_of(machine):
     return found
 
 
+def bells_below(top):
+    """The workers' FIFOs. Unlike Path.glob, os.walk goes on when a background job removes a folder."""
+    found = (Path(folder, "bell") for folder, _, names in os.walk(top) if "bell" in names)
+    return [bell for bell in found if bell.match("workers/*/bell")]
+
+
 def wait_until(is_so, seconds=20):
     deadline = time.time() + seconds
     while not is_so():
